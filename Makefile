@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := $(sort $(shell find crdt node cli -name '*.py'))
+# The editable install is a tree of links, so it is made again whenever a source file comes or goes.
+LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
+
+.PHONY: install run test lint format fuzz lock clean
+
+install: $(LINKED)
+
+run: install
+	$(BIN)/hivenode init --if-missing
+	$(BIN)/hivenode serve
+
+test: install
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix-only -q .
+	$(BIN)/ruff format -q .
+
+fuzz: install
+	$(BIN)/pytest -q fuzz --hypothesis-profile long --timeout 0
+
+lock:
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev \
+		pyproject.toml -o requirements.lock
+
+clean:
+	rm -rf .venv build dist *.egg-info
+
+.venv/.locked: requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo 'hivenode needs Python 3.11 or later: try `make PYTHON=python3.11`'; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements.lock
+	touch $@
+
+$(LINKED): .venv/.locked pyproject.toml
+	$(BIN)/pip install -q --no-deps --no-build-isolation -e . --config-settings editable_mode=strict
+	rm -f .venv/.linked-*
+	touch $@

@@ -1,0 +1,52 @@
+"""Every limit, with its reason."""
+
+# The envelope. These decide what is in the set, so they can never change.
+BODY_BYTES = 1 << 20  # Room for a long document in one body.
+PARENTS = 64  # Far more concurrent owner acts than one owner makes.
+LATEST_TIME_MS = 253_402_300_799_999  # The end of year 9999, so every time can be written in ISO 8601.
+
+# Bodies. One that exceeds these is skipped by the views, so every node must use the same numbers.
+BODY_DEPTH = 16  # Without it, the interpreter's stack would decide what decodes.
+TEXT_CHARS = 32_000  # About ten pages.
+WHY_CHARS = 8_000
+NAME_CHARS = 200  # Devices, principals, agents, sessions and tags.
+PROJECT_CHARS = 500  # A host and a repository's path.
+TAGS = 64
+LINKS = 64  # Ids in one field of a body.
+SAW = 4_096  # One id for each device.
+
+# Sync.
+FRAME_BYTES = 2 << 20  # The largest entry fits beside a full batch.
+BATCH_BYTES = 256 << 10  # Small enough that storing one batch does not keep local writers waiting.
+BATCH_ENTRIES = 500
+HEAD_IDS = 16_384  # Ids in one heads or probe frame. Leaving some out costs traffic, never correctness.
+WANT_IDS = 4_096  # Ids in one request for bodies.
+OWED_IDS = 100_000  # Bodies remembered as asked for by one peer and not yet held.
+GREETING_BYTES = 64 << 20  # What a dialler may send before it is admitted: about 200,000 acts.
+CARDS = 100  # Address cards in one frame.
+ADDRESSES = 16  # Addresses of one device.
+ADDRESS_CHARS = 261  # The longest host name and a port.
+
+# Connections.
+DIALLED_LINKS = 8  # Enough for a random graph to stay connected, with traffic that ignores the hive's size.
+ACCEPTED_LINKS = 64
+LINKS_PER_DEVICE = 4  # A copied home is one device in several processes.
+GREETINGS = 32  # Connections that have not yet proved a device.
+GREETINGS_PER_ADDRESS = 16
+GREETING_SECONDS = 20
+CONNECT_SECONDS = 4
+HEARTBEAT_SECONDS = 20
+SILENT_SECONDS = 20  # `sync` gives up on a peer that sends and takes nothing for this long.
+REPAIR_SECONDS = 30
+REDIAL_SECONDS = (0.25, 30.0)  # The first and the longest pause.
+INVITES = 64  # Open at one time.
+INVITE_SECONDS = 7 * 86_400
+
+# The local API.
+REQUEST_BYTES = 32 << 20
+REQUEST_ITEMS = 1_000
+RESULTS = 1_000
+RESULT_CHARS = 200_000  # All the text in one list of results.
+QUERY_TERMS = 256  # A pasted page is still a quick search.
+EVIDENCE = 200  # Voices listed for one memory.
+REPEAT_SECONDS = 3_600  # A voice that repeats itself sooner adds no entry, so a loop cannot grow the set.

@@ -1,0 +1,177 @@
+"""One replica: the set, its governance and its views, kept in step within one transaction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import msgspec
+
+from hivenode.crdt.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Verified
+from hivenode.crdt.entryset import EntrySet, Outcome, Reach
+from hivenode.crdt.governance import Authority, act_counts, counted_reach, fold_authority
+from hivenode.crdt.keys import digest
+from hivenode.crdt.memory.fold import Fold, fold_subject
+from hivenode.crdt.memory.stored import StoredViews
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.storage import Storage, Table
+
+# A hash of the authority acts held, which names the authority that they fold to.
+_AUTHORITY_MARK = b"authority"
+_CACHED_AUTHORITIES = 8
+
+
+class Arrivals(msgspec.Struct):
+    """What a transaction added, for those who pass it on."""
+
+    logs: set[bytes] = set()
+    # Entries that came without a body, and bodies that came after their entry.
+    absent: set[bytes] = set()
+    bodies: set[bytes] = set()
+    authority_changed: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.logs or self.bodies)
+
+
+class Hive:
+    """What outlives a transaction: the hive's id, and authorities already folded."""
+
+    def __init__(self, hive_id: bytes) -> None:
+        self.id = hive_id
+        self._authorities: dict[bytes, Authority] = {}
+
+    def authority(self, mark: bytes, entries: EntrySet) -> Authority:
+        # Keyed by content, so an aborted transaction or an older snapshot cannot make it wrong.
+        authority = self._authorities.get(mark)
+        if authority is None:
+            authority = fold_authority(entries)
+            recent = list(self._authorities.items())[1 - _CACHED_AUTHORITIES :]
+            self._authorities = dict([*recent, (mark, authority)])
+        return authority
+
+
+class Replica:
+    """If a method raises, the caller aborts the transaction and drops this object."""
+
+    def __init__(self, hive: Hive, storage: Storage) -> None:
+        self.hive = hive
+        self.storage = storage
+        self.entries = EntrySet(hive.id, storage)
+        self.views = StoredViews(storage)
+        self.arrivals = Arrivals()
+        self._counted: dict[bytes, Reach] = {}
+
+    @property
+    def authority(self) -> Authority:
+        return self.hive.authority(self.storage.get(Table.META, _AUTHORITY_MARK) or b"", self.entries)
+
+    def counts(self, entry: Entry) -> bool:
+        """Whether today's governance gives an entry of the set any effect."""
+        authority = self.authority
+        if entry.is_act:
+            return act_counts(self.entries, authority.lineage, entry)
+        if entry.author not in authority.revokes:
+            return entry.author in authority.devices
+        if entry.author not in self._counted:
+            self._counted[entry.author] = counted_reach(self.entries, authority, entry.author)
+        return self.entries.is_within(self._counted[entry.author], entry.id)
+
+    def is_wanted(self, entry_id: bytes) -> bool:
+        entry = self.entries.get(entry_id)
+        return entry is not None and entry.body is None and self.counts(entry)
+
+    def wanted(self) -> list[bytes]:
+        return [entry_id for entry_id in self.entries.absent() if self.is_wanted(entry_id)]
+
+    def ingest(self, batch: Sequence[Verified]) -> int:
+        """Add entries, parents first, and update the views. Returns how many lacked a parent."""
+        before = self.authority
+        named = {entry_id for keeps in before.revokes.values() for keep in keeps for _, entry_id in keep}
+        governs = any(entry.subject == AUTHORITY_SUBJECT or entry.id in named for entry in batch)
+        counted_before = self._all_counted(before) if governs else {}
+
+        orphans = 0
+        fresh: dict[bytes, list[Entry]] = defaultdict(list)
+        for entry in batch:
+            outcome = self.entries.add(entry)
+            if outcome is Outcome.ORPHAN:
+                orphans += 1
+            elif outcome is not Outcome.HELD:
+                self._record(entry, outcome)
+                fresh[entry.subject].append(entry)
+        self._counted.clear()
+
+        affected = self._affected(before, counted_before) if governs else set()
+        for subject in (fresh.keys() | affected) - {AUTHORITY_SUBJECT}:
+            if subject in affected:
+                candidates = self.entries.under(subject)
+            else:
+                candidates = list({e.id: e for e in (*self.kept(subject), *fresh[subject])}.values())
+            self.views.save(subject, self._fold(candidates))
+        return orphans
+
+    def _record(self, entry: Entry, outcome: Outcome) -> None:
+        if outcome is Outcome.BODY_ADDED:
+            self.arrivals.bodies.add(entry.id)
+            return
+        self.arrivals.logs.add(entry.log)
+        if entry.body is None:
+            self.arrivals.absent.add(entry.id)
+        if entry.subject == AUTHORITY_SUBJECT:
+            mark = self.storage.get(Table.META, _AUTHORITY_MARK) or b""
+            self.storage.put(Table.META, _AUTHORITY_MARK, digest("authority", mark + entry.id))
+            self.arrivals.authority_changed = True
+
+    def kept(self, subject: bytes) -> list[Entry]:
+        """The subject's counted entries that mattered at its last fold."""
+        return [entry for entry_id in self.views.kept(subject) if (entry := self.entries.get(entry_id))]
+
+    def _all_counted(self, authority: Authority) -> dict[bytes, Reach]:
+        return {device: counted_reach(self.entries, authority, device) for device in authority.devices}
+
+    def _affected(self, before: Authority, counted_before: dict[bytes, Reach]) -> set[bytes]:
+        """The subjects whose entries count differently than they did under `before`."""
+        entries, after = self.entries, self.authority
+        if _weighing(before) != _weighing(after):
+            return set(entries.subjects())
+        spans: list[tuple[Reach, Reach]] = []
+        if before.lineage != after.lineage:
+            spans.append(({}, entries.whole(GOVERNANCE_LOG)))
+        counted_after = self._all_counted(after)
+        for device in counted_before.keys() | counted_after.keys():
+            old, new = counted_before.get(device, {}), counted_after.get(device, {})
+            if old and new and before.devices[device].principal != after.devices[device].principal:
+                spans.append(({}, entries.whole(device)))
+            else:
+                spans += [(old, new), (new, old)]
+        affected = {entry.subject for lower, upper in spans for _, entry in entries.between(lower, upper)}
+        if before.has_one_principal() != after.has_one_principal():
+            affected |= {view.subject for view in self.views.all() if view.kind == "idea"}
+        return affected
+
+    def _fold(self, candidates: Sequence[Entry]) -> Fold:
+        return fold_subject(
+            self.entries, self.authority, [entry for entry in candidates if self.counts(entry)]
+        )
+
+    def memory_as_of(self, today: MemoryView, time_ms: int) -> MemoryView | None:
+        """Fold the entries dated up to a time, under today's forgets, revokes and settings."""
+        if today.is_hidden:
+            return today
+        dated = [
+            entry for entry in self.entries.under(today.subject) if entry.is_act or entry.time_ms <= time_ms
+        ]
+        return next((view for view in self._fold(dated).memories if view.id == today.id), None)
+
+    def rebuild_views(self) -> None:
+        self.views.clear()
+        for subject in self.entries.subjects():
+            if subject != AUTHORITY_SUBJECT:
+                self.views.save(subject, self._fold(self.entries.under(subject)))
+
+    def view_digest(self) -> bytes:
+        return digest("views", msgspec.msgpack.encode(self.authority) + self.views.checksum())
+
+
+def _weighing(authority: Authority) -> object:
+    """The settings that every memory's view depends on."""
+    return msgspec.structs.replace(authority.settings, min_version="")

@@ -1,0 +1,79 @@
+"""The hive's settings, which the owner changes with `set` acts.
+
+Numbers are whole thousandths, so that every node sums weights exactly and no tie depends on rounding.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import msgspec
+
+from hivenode.crdt.release import release_order
+
+THOUSAND = 1_000
+
+
+class Settings(msgspec.Struct, frozen=True):
+    introspect_weight: int = 0
+    same_device_weight: int = 500
+    device_cap: int = 2_000
+    principal_cap: int = 700
+    replace_authority: str = "device"
+    min_version: str = "0.0.0"
+
+
+class Setting(NamedTuple):
+    meaning: str
+    # Raises ValueError with a description of what it takes.
+    parse: Callable[[str], int | str]
+    # Of concurrent values, this one wins. Without one, the greatest (seq, id) does.
+    strictest: str | None = None
+
+
+def _number(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if match := re.fullmatch(r"(?=.*[0-9])([0-9]{0,3})(?:\.([0-9]{0,3}))?", text):
+            value = int(match[1] or 0) * THOUSAND + int((match[2] or "").ljust(3, "0"))
+            if lowest * THOUSAND <= value <= highest * THOUSAND:
+                return value
+        raise ValueError(f"a number from {lowest} to {highest}, with at most three decimals")
+
+    return parse
+
+
+def _replace_authority(text: str) -> str:
+    if text not in ("device", "principal"):
+        raise ValueError("`device` or `principal`")
+    return text
+
+
+def _release(text: str) -> str:
+    release_order(text)
+    return text
+
+
+SETTINGS = {
+    "introspect_weight": Setting("the weight of what an agent only reasoned", _number(0, 1)),
+    "same_device_weight": Setting("the share that each further agent on a device adds", _number(0, 1)),
+    "device_cap": Setting("the most weight that one device can give", _number(1, 100)),
+    "principal_cap": Setting("the most confidence that one principal can give", _number(0, 1)),
+    "replace_authority": Setting("whose support a correction withdraws", _replace_authority, "device"),
+    "min_version": Setting("the oldest release that may govern", _release),
+}
+
+
+def parse_setting(key: str, text: str) -> int | str | None:
+    """None stands for a key or value that this release does not know, which then changes nothing."""
+    try:
+        return SETTINGS[key].parse(text) if key in SETTINGS else None
+    except ValueError:
+        return None
+
+
+def spelled(settings: Settings) -> dict[str, str]:
+    """Each setting as the owner would type it."""
+    values = msgspec.structs.asdict(settings)
+    return {
+        key: value if isinstance(value, str) else f"{value / THOUSAND:g}" for key, value in values.items()
+    }

@@ -1,0 +1,39 @@
+"""What the core needs from a store: ordered tables of bytes, within one transaction."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Protocol
+
+
+class Table(StrEnum):
+    # The set. A place is (chain, seq); see `entryset`.
+    ENTRIES = "entries"  # place: id and entry
+    PLACES = "places"  # id: place
+    CHAINS = "chains"  # log and chain: where the chain starts and ends
+    SUBJECTS = "subjects"  # subject and place, newest first: nothing
+    OWNERS = "owners"  # owner key and the id of an act that appoints it: nothing
+    ABSENT = "absent"  # id of an entry whose body is not held: nothing
+    META = "meta"
+    # Views, which can be rebuilt from the set.
+    FOLDS = "folds"  # subject: the entries that still matter, and the memories they make
+    MEMORIES = "memories"  # memory id: number of its last change, and its view
+    CHANGES = "changes"  # change number: memory id, and the number of its previous change
+    # The node's own records, which are never synced.
+    LOCAL = "local"
+
+
+class Storage(Protocol):
+    def get(self, table: Table, key: bytes) -> bytes | None: ...
+
+    def put(self, table: Table, key: bytes, value: bytes) -> None: ...
+
+    def delete(self, table: Table, key: bytes) -> None: ...
+
+    def clear(self, table: Table) -> None: ...
+
+    def scan(self, table: Table, prefix: bytes = b"", start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """Pairs whose key begins with `prefix`, ascending from `prefix + start`.
+
+        The caller does not change a table while it scans it.
+        """
+        ...

@@ -1,0 +1,153 @@
+"""What peers send each other. A frame is one type byte and a MessagePack map.
+
+To change the protocol, add a frame type or an optional field: unknown ones are ignored. Anything else needs
+a new PROTOCOL number.
+"""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from hivenode.crdt import limits
+from hivenode.crdt.bodies import EntryId, Key, Name
+from hivenode.crdt.errors import PeerFault
+
+PROTOCOL = 1
+OLDEST_PROTOCOL = 1
+
+Nonce = Annotated[bytes, Meta(min_length=16, max_length=16)]
+Signature = Annotated[bytes, Meta(min_length=64, max_length=64)]
+Count = Annotated[int, Meta(ge=0, le=2**62)]
+Address = Annotated[str, Meta(max_length=limits.ADDRESS_CHARS)]
+
+
+class Frame(msgspec.Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Challenge(Frame, frozen=True):
+    """The listener's first frame."""
+
+    nonce: Nonce
+    protocol: Count
+    oldest_protocol: Count
+
+
+class Hello(Frame, frozen=True):
+    """The dialler proves its device key. One that is not admitted yet may spend an invite's secret."""
+
+    device: Key
+    proof: Signature
+    # Random for each process, which tells a copied home from a second connection.
+    instance: Nonce
+    protocol: Count
+    invite: Nonce | None = None
+    name: Name | None = None
+
+
+class Welcome(Frame, frozen=True):
+    instance: Nonce
+
+
+class Unknown(Frame, frozen=True):
+    """The listener does not count the dialler as a member. The dialler may present acts."""
+
+
+class Presented(Frame, frozen=True):
+    """The end of the acts that the dialler presents."""
+
+
+class Waiting(Frame, frozen=True):
+    """The join request is recorded, and the owner has yet to admit it."""
+
+
+class Refused(Frame, frozen=True):
+    """It gives no reason, so that a stranger learns nothing."""
+
+
+class Heads(Frame, frozen=True):
+    logs: dict[Key, list[EntryId]]
+    wants_reply: bool = False
+
+
+class Probe(Frame, frozen=True):
+    """Ids from further and further back in logs where the sender lacks one of the receiver's heads."""
+
+    logs: dict[Key, list[EntryId]]
+
+
+class Entries(Frame, frozen=True):
+    entries: Annotated[list[bytes], Meta(max_length=limits.BATCH_ENTRIES)]
+
+
+class Want(Frame, frozen=True):
+    """A request for bodies. The answer is their entries, whenever the receiver comes to hold them."""
+
+    ids: Annotated[list[EntryId], Meta(max_length=limits.WANT_IDS)]
+
+
+class Compare(Frame, frozen=True):
+    """Sent once the sender has nothing else to send."""
+
+    round: Count
+
+
+class Compared(Frame, frozen=True):
+    """The answer, sent once its sender has stored all that came before and has nothing else to send."""
+
+    round: Count
+    digest: Key
+
+
+class Card(msgspec.Struct, frozen=True):
+    """Where a device listens, signed by that device so that any member can relay it."""
+
+    device: Key
+    time_ms: Count
+    addresses: Annotated[list[Address], Meta(max_length=limits.ADDRESSES)]
+    signature: Signature
+
+
+class Cards(Frame, frozen=True):
+    cards: Annotated[list[Card], Meta(max_length=limits.CARDS)]
+
+
+class Upgrade(Frame, frozen=True):
+    """The last frame of a sender that must be upgraded before it can read what it was sent."""
+
+
+_TYPES: dict[int, type[Frame]] = {
+    1: Challenge,
+    2: Hello,
+    3: Welcome,
+    4: Unknown,
+    5: Presented,
+    6: Waiting,
+    7: Refused,
+    8: Upgrade,
+    16: Heads,
+    17: Probe,
+    18: Entries,
+    19: Want,
+    20: Compare,
+    21: Compared,
+    22: Cards,
+}
+_PREFIXES = {frame_type: bytes([number]) for number, frame_type in _TYPES.items()}
+_DECODERS = {number: msgspec.msgpack.Decoder(frame_type) for number, frame_type in _TYPES.items()}
+
+
+def encode_frame(frame: Frame) -> bytes:
+    return _PREFIXES[type(frame)] + msgspec.msgpack.encode(frame)
+
+
+def decode_frame(data: bytes) -> Frame | None:
+    """None stands for a frame type from a later release."""
+    if not 0 < len(data) <= limits.FRAME_BYTES:
+        raise PeerFault("a frame is empty or too large")
+    decoder = _DECODERS.get(data[0])
+    try:
+        return decoder.decode(memoryview(data)[1:]) if decoder else None
+    except (ValueError, RecursionError) as error:
+        raise PeerFault(f"a frame of type {data[0]} does not decode") from error

@@ -1,0 +1,227 @@
+"""One side of one connection between two members.
+
+The session tracks what the peer is known to hold, and `poll` returns the next piece of what it lacks. So a
+first sync, a push and a relay are the same thing, nothing queues up, and a slow peer only slows itself.
+
+    receive       then
+    Heads         if I hold them all, the peer lacks whatever is not their ancestor;
+                  if not, I send a Probe and hold that log back
+    Probe         the peer lacks whatever is not an ancestor of an id that I hold
+    Entries       the caller verifies and stores them; a missing parent trades heads again
+    Want          I send those bodies, now or when they reach me
+    Compare       I answer Compared once I have nothing left to send
+    Compared      a different digest trades heads again
+
+Governance goes first, and parents before children. Give a session only committed state: it must never
+pass on an entry that a crash could take back.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from hivenode.crdt import limits
+from hivenode.crdt.entry import GOVERNANCE_LOG, Entry, parse
+from hivenode.crdt.entryset import EntrySet, Reach
+from hivenode.crdt.errors import PeerFault
+from hivenode.crdt.replica import Arrivals, Replica
+from hivenode.crdt.sync.frames import Compare, Compared, Entries, Frame, Heads, Probe, Want
+
+
+class Session:
+    def __init__(self) -> None:
+        # The last round that the peer answered, and whether our sets were equal then.
+        self.answered_round = 0
+        self.agreed = False
+        # Entries sent and received, which shows that a long sync is moving.
+        self.moved = 0
+
+        self._known: dict[bytes, Reach] | None = None
+        self._unsent_logs: set[bytes] = set()
+        # Logs held back, each with the peer's heads that I lack.
+        self._awaited: dict[bytes, list[bytes]] = {}
+        self._incoming: dict[bytes, list[bytes]] = {}
+        self._heads_due = True
+        self._heads_want_reply = False
+        self._probes_due: list[bytes] = []
+
+        self._asked: set[bytes] = set()
+        self._maybe_wanted: set[bytes] = set()
+        self._rescan_wanted = True
+        self._owed: set[bytes] = set()
+        self._maybe_payable: set[bytes] = set()
+
+        self._round = 0
+        self._compare_due = False
+        self._answer_due: int | None = None
+        self._moved_at_repair = -1
+
+    def notice(self, arrivals: Arrivals) -> None:
+        """The replica has committed something, from whatever source."""
+        self._unsent_logs |= arrivals.logs
+        self._maybe_wanted |= arrivals.absent
+        self._rescan_wanted |= arrivals.authority_changed
+        self._maybe_payable |= self._owed if arrivals.logs else self._owed & arrivals.bodies
+
+    def compare(self) -> int:
+        """Start a round. Once `answered_round` reaches it, each side holds what the other held before."""
+        self._round += 1
+        self._compare_due = True
+        return self._round
+
+    def repair(self) -> None:
+        """Call this now and then, to find whatever a push missed."""
+        if self.answered_round < self._round and self.moved == self._moved_at_repair:
+            self._trade_heads()
+        self._moved_at_repair = self.moved
+        self.compare()
+
+    def _trade_heads(self) -> None:
+        self._heads_due = self._heads_want_reply = True
+
+    def receive(self, replica: Replica, frame: Frame) -> list[Entry]:
+        """Returns any entries to verify and ingest. Call `stored` after that, before the next frame."""
+        entries = replica.entries
+        match frame:
+            case Entries():
+                return self._receive_entries(entries, frame)
+            case Heads():
+                self._receive_heads(entries, frame)
+            case Probe():
+                for log, ids in frame.logs.items():
+                    self._learn(entries, log, ids)
+                    self._awaited.pop(log, None)
+            case Want():
+                ids = frame.ids[: limits.OWED_IDS - len(self._owed)]
+                self._owed.update(ids)
+                self._maybe_payable.update(ids)
+            case Compare():
+                self._answer_due = frame.round
+            case Compared():
+                self.answered_round = max(self.answered_round, min(frame.round, self._round))
+                self.agreed = frame.digest == entries.digest()
+                if not self.agreed:
+                    self._trade_heads()
+            case _:
+                raise PeerFault(f"a {type(frame).__name__} frame came after the greeting")
+        return []
+
+    def stored(self, replica: Replica, orphans: int) -> None:
+        self._learn_incoming(replica.entries)
+        self._incoming = {}
+        if orphans:
+            self._trade_heads()
+
+    def _receive_entries(self, entries: EntrySet, frame: Entries) -> list[Entry]:
+        parsed = [parse(data) for data in frame.entries]
+        self.moved += len(parsed)
+        # Noted before they are stored, or a poll between the commit and `stored` would echo them.
+        for entry in parsed:
+            self._incoming.setdefault(entry.log, []).append(entry.id)
+        return [entry for entry in parsed if entries.is_news(entry)]
+
+    def _receive_heads(self, entries: EntrySet, frame: Heads) -> None:
+        self._known, self._awaited = {}, {}
+        self._unsent_logs = set(entries.logs())
+        for log in self._unsent_logs & frame.logs.keys():
+            self._learn(entries, log, frame.logs[log])
+            if lacking := [head for head in frame.logs[log] if entries.place(head) is None]:
+                self._awaited[log] = lacking
+        self._probes_due = sorted(self._awaited)
+        self._heads_due |= frame.wants_reply
+
+    def _learn(self, entries: EntrySet, log: bytes, ids: Iterable[bytes]) -> None:
+        """The peer holds these entries, and so their ancestors."""
+        if self._known is not None and (reach := entries.reach(log, ids)):
+            known = self._known.setdefault(log, {})
+            known.update({chain: seq for chain, seq in reach.items() if seq > known.get(chain, -1)})
+
+    def _learn_incoming(self, entries: EntrySet) -> None:
+        for log, ids in self._incoming.items():
+            self._learn(entries, log, ids)
+
+    def poll(self, replica: Replica) -> Frame | None:
+        """The next frame to send. Ask only when the connection has room for it."""
+        entries = replica.entries
+        if self._heads_due:
+            logs = _shared_out({log: (head for _, head in entries.heads(log)) for log in entries.logs()})
+            heads = Heads(logs, self._heads_want_reply)
+            self._heads_due = self._heads_want_reply = False
+            return heads
+        if self._probes_due:
+            probed, self._probes_due = self._probes_due, []
+            return Probe(_shared_out({log: _samples(entries, log) for log in probed}))
+        if self._known is None:
+            return None
+        if ids := self._next_wanted(replica):
+            return Want(ids)
+        if batch := take_batch(self._unsent(entries, self._known)):
+            self.moved += len(batch)
+            return Entries(batch)
+        if self._awaited:
+            return None
+        if self._answer_due is not None:
+            answered, self._answer_due = self._answer_due, None
+            return Compared(answered, entries.digest())
+        if self._compare_due:
+            self._compare_due = False
+            return Compare(self._round)
+        return None
+
+    def _next_wanted(self, replica: Replica) -> list[bytes]:
+        if self._rescan_wanted:
+            self._rescan_wanted = False
+            self._maybe_wanted.update(replica.entries.absent())
+        ids: list[bytes] = []
+        while self._maybe_wanted and len(ids) < limits.WANT_IDS:
+            entry_id = self._maybe_wanted.pop()
+            if entry_id not in self._asked and replica.is_wanted(entry_id):
+                ids.append(entry_id)
+        self._asked.update(ids)
+        return sorted(ids)
+
+    def _unsent(self, entries: EntrySet, known: dict[bytes, Reach]) -> Iterator[Entry]:
+        """What the peer lacks. Each entry counts as sent the moment it is taken."""
+        self._learn_incoming(entries)
+        for log, heads in list(self._awaited.items()):
+            if all(entries.place(head) for head in heads):
+                self._learn(entries, log, self._awaited.pop(log))
+        if GOVERNANCE_LOG in self._awaited:
+            return
+        # The governance log's name sorts first.
+        for log in sorted(self._unsent_logs - self._awaited.keys()):
+            reach = known.setdefault(log, {})
+            for chain, entry in entries.between(dict(reach), entries.whole(log)):
+                reach[chain] = entry.seq
+                yield entry
+            self._unsent_logs.discard(log)
+        while self._maybe_payable:
+            owed = entries.get(self._maybe_payable.pop())
+            if owed and owed.body is not None:
+                self._owed.discard(owed.id)
+                yield owed
+
+
+def take_batch(entries: Iterator[Entry]) -> list[bytes]:
+    """Encode as many entries as belong in one frame."""
+    batch: list[bytes] = []
+    size = 0
+    for entry in entries:
+        batch.append(entry.encode())
+        size += len(batch[-1])
+        if len(batch) == limits.BATCH_ENTRIES or size >= limits.BATCH_BYTES:
+            break
+    return batch
+
+
+def _samples(entries: EntrySet, log: bytes) -> Iterator[bytes]:
+    """Each chain's last id, those 1, 2, 4, ... seqs behind it, and its first."""
+    for number, chain in reversed(entries.chains(log).items()):
+        length = chain.last_seq - chain.first_seq
+        for distance in sorted({0, length, *(1 << power for power in range(length.bit_length()))}):
+            yield entries.at((number, chain.last_seq - distance)).id
+
+
+def _shared_out(ids: dict[bytes, Iterator[bytes]]) -> dict[bytes, list[bytes]]:
+    """Give each log an equal share of a frame, so that a log with endless forks cannot overflow it."""
+    share = max(limits.HEAD_IDS // max(len(ids), 1), 1)
+    return {log: list(islice(log_ids, share)) for log, log_ids in ids.items()}
