@@ -1,1 +1,1 @@
-""""""
+"""Connections to other devices."""

@@ -1,1 +1,1 @@
-""""""
+"""Full-text search: a disposable index over the stored views."""

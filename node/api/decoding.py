@@ -1,0 +1,61 @@
+"""Request bodies to typed requests, or to an error that says what the field takes."""
+
+import codecs
+import re
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import inspect
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.schema.operation import Request
+
+_decoder = cache(msgspec.json.Decoder)
+
+
+def decode_request(shape: type[Request[Any]], body: bytes) -> Request[Any]:
+    try:
+        request: Request[Any] = _decoder(shape).decode(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+    except msgspec.ValidationError as error:
+        raise _explained(shape, str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise HivenodeError(
+            "invalid", f"the request is not JSON of valid Unicode ({error}); send one object"
+        ) from None
+    return request
+
+
+def _explained(shape: type[Request[Any]], problem: str) -> HivenodeError:
+    what, _, where = problem.partition(" - at `$.")
+    path = where.rstrip("`")
+    if too_long := re.search(r"length <= (\d+)", what):
+        unit = "items" if "array" in what else "characters"
+        return HivenodeError(
+            "too_large", f"`{path}` has more than {int(too_long[1]):,} {unit}; split or shorten it"
+        )
+    if "length >= 1" in what:
+        return HivenodeError("invalid", f"`{path}` is empty; give it a value, or leave it out")
+    subject = f"`{path}`: {what[:200]}" if path else what[:200]
+    found = _type_at(inspect.type_info(shape), re.findall(r"[a-z_]+", path))
+    if isinstance(found, inspect.LiteralType):
+        return HivenodeError("invalid", f"{subject}; use one of {', '.join(map(str, found.values))}")
+    if isinstance(found, inspect.StructType):
+        fields = ", ".join(field.encode_name for field in found.fields) or "none"
+        return HivenodeError("invalid", f"{subject}; the fields are: {fields}")
+    return HivenodeError("invalid", f"{subject}; GET /openapi.json says what each field takes")
+
+
+def _type_at(found: inspect.Type, names: list[str]) -> inspect.Type:
+    match found:
+        case (
+            inspect.Metadata(type=inner)
+            | inspect.ListType(item_type=inner)
+            | inspect.UnionType(types=[inner, *_])
+        ):
+            return _type_at(inner, names)
+        case inspect.StructType() if names:
+            return _type_at(
+                next(field.type for field in found.fields if field.encode_name == names[0]), names[1:]
+            )
+    return found

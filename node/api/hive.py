@@ -1,0 +1,202 @@
+"""Handlers for the node, its peers and joining."""
+
+import os
+from collections.abc import Collection
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.release import VERSION
+from hivenode.crdt.replica import Replica
+from hivenode.crdt.settings import spelled
+from hivenode.node.api.handlers import handler
+from hivenode.node.clock import now_ms, to_iso
+from hivenode.node.node import Node
+from hivenode.node.peers import invites
+from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
+from hivenode.node.schema.hive import (
+    AwaitJoiner,
+    Device,
+    DeviceList,
+    Devices,
+    Invitation,
+    Invite,
+    Join,
+    Joined,
+    Joiner,
+    NodeStatus,
+    Peer,
+    Status,
+    Stop,
+    Stopping,
+    Sync,
+    Synced,
+)
+
+_POLL_SECONDS = 10
+# How long `join` and `sync` wait for an admission that may be on its way.
+_ADMISSION_SECONDS = 5
+
+
+def _peers(node: Node, replica: Replica) -> list[Peer]:
+    authority = replica.authority
+    return [
+        Peer(
+            device=key.hex(),
+            name=device.name,
+            connected=node.mesh.is_linked(key),
+            problem=node.mesh.problem(key),
+        )
+        for key, device in authority.devices.items()
+        if key != node.author.key and authority.is_member(key)
+    ]
+
+
+def _membership(replica: Replica, device: bytes) -> str:
+    authority = replica.authority
+    return (
+        "revoked" if device in authority.revokes else "member" if device in authority.devices else "waiting"
+    )
+
+
+def _warnings(node: Node, replica: Replica) -> list[str]:
+    authority, entries = replica.authority, replica.entries
+    warnings = [node.why_not_a_member(replica)] if not authority.is_member(node.author.key) else []
+    if authority.is_ahead_of_this_release():
+        warnings.append(
+            f"this hive needs hivenode {authority.settings.min_version} or later; upgrade this device"
+        )
+    warnings += [
+        f"{device.name}'s log has forked, as a restored backup or a copied home makes it; nothing is lost"
+        for key, device in authority.devices.items()
+        if authority.is_member(key) and len(entries.heads(key)) > 1
+    ]
+    warnings += [
+        f"{waiting.name} asks to join: `hivenode owner admit {waiting.device[:12]}`"
+        for waiting in _waiting(replica)
+    ]
+    return warnings + node.listener.warnings
+
+
+@handler
+async def status(node: Node, request: Status) -> NodeStatus:
+    with node.store.read() as replica:
+        totals = replica.views.totals()
+        return NodeStatus(
+            hive=replica.hive.id.hex(),
+            device=node.author.key.hex(),
+            name=node.name(replica),
+            membership=_membership(replica, node.author.key),
+            pid=os.getpid(),
+            version=VERSION,
+            entries=len(replica.entries),
+            memories=totals.visible,
+            unindexed=totals.last_change - node.index.position,
+            set_digest=replica.entries.digest().hex(),
+            view_digest=replica.view_digest().hex(),
+            addresses=node.listener.addresses,
+            peers=_peers(node, replica),
+            settings=spelled(replica.authority.settings),
+            warnings=_warnings(node, replica),
+        )
+
+
+@handler
+async def sync(node: Node, request: Sync) -> Synced:
+    reached: Collection[bytes] = await node.mesh.sync()
+    if not node.is_member() and await node.mesh.until(node.is_member, _ADMISSION_SECONDS):
+        reached = await node.mesh.sync()
+    await node.index.caught_up()
+    with node.store.read() as replica:
+        node.require_membership(replica)
+        peers = _peers(node, replica)
+        return Synced(
+            entries=len(replica.entries),
+            set_digest=replica.entries.digest().hex(),
+            view_digest=replica.view_digest().hex(),
+            synced=[peer for peer in peers if bytes.fromhex(peer.device) in reached],
+            unreachable=[peer for peer in peers if bytes.fromhex(peer.device) not in reached],
+            wanted_bodies=len(replica.wanted()),
+        )
+
+
+def _as_waiting(record: invites.InviteRecord) -> Device | None:
+    if record.device is None:
+        return None
+    return Device(
+        device=record.device.hex(), name=record.name, principal=record.principal, membership="waiting"
+    )
+
+
+def _waiting(replica: Replica) -> list[Device]:
+    requests = {
+        record.device: _as_waiting(record) for record in invites.open_invites(replica, now_ms()).values()
+    }
+    return [device for device in requests.values() if device]
+
+
+@handler
+async def devices(node: Node, request: Devices) -> DeviceList:
+    with node.store.read() as replica:
+        admitted = [
+            Device(
+                device=key.hex(),
+                name=device.name,
+                principal=device.principal,
+                membership=_membership(replica, key),
+                this_device=key == node.author.key,
+                connected=node.mesh.is_linked(key),
+                entries=replica.entries.count(key),
+            )
+            for key, device in replica.authority.devices.items()
+        ]
+        return DeviceList(admitted + _waiting(replica))
+
+
+@handler
+async def invite(node: Node, request: Invite) -> Invitation:
+    await node.listener.follow_network()
+    code = InviteCode(
+        node.store.hive.id, node.author.key, os.urandom(16), node.listener.addresses, request.admit
+    )
+    record = invites.InviteRecord(now_ms() + round(request.expires_minutes * 60_000), request.principal)
+    await node.write_as_member(lambda replica: invites.add(replica, code.secret, record, now_ms()))
+    return Invitation(code=code.encode(), expires=to_iso(record.expires_ms), addresses=code.addresses)
+
+
+@handler
+async def await_joiner(node: Node, request: AwaitJoiner) -> Joiner:
+    secret = parse_invite_code(request.code).secret
+
+    def joiner() -> Device | None:
+        with node.store.read() as replica:
+            record = invites.find(replica, secret, now_ms())
+        if record is None:
+            raise HivenodeError(
+                "stale", "the code expired before anyone used it; run `hivenode invite` again"
+            )
+        return _as_waiting(record)
+
+    await node.mesh.until(lambda: joiner() is not None, _POLL_SECONDS)
+    return Joiner(joiner())
+
+
+@handler
+async def join(node: Node, request: Join) -> Joined:
+    code = parse_invite_code(request.code)
+    if code.hive != node.store.hive.id:
+        raise HivenodeError(
+            "conflict", "this home belongs to another hive; join from a new one, with `--home DIR`"
+        )
+    if code.inviter == node.author.key:
+        raise HivenodeError("invalid", "this device made that code; run `hivenode join` on the other one")
+    await node.mesh.join(invites.Joining(code, request.name or node.identity.name))
+    if code.admits:
+        await node.mesh.until(node.is_member, _ADMISSION_SECONDS)
+    with node.store.read() as replica:
+        name = node.name(replica)
+    return Joined(hive=code.hive.hex(), device=node.author.key.hex(), name=name, admitted=node.is_member())
+
+
+@handler
+async def stop(node: Node, request: Stop) -> Stopping:
+    node.stopping.set()
+    return Stopping(os.getpid())

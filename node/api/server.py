@@ -1,0 +1,101 @@
+"""The local API: one route for each operation, behind one guard.
+
+Loopback is not always local. A web page can reach it through DNS rebinding, and Tailscale's userspace mode
+forwards the tailnet to it. So every call needs the token, and a foreign Host or Origin is refused.
+"""
+
+import hmac
+import logging
+
+import msgspec
+from aiohttp import web
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.api import hive, memories, owner  # noqa: F401  (importing them registers their handlers)
+from hivenode.node.api.decoding import decode_request
+from hivenode.node.api.handlers import HANDLERS
+from hivenode.node.api.openapi import openapi_document
+from hivenode.node.node import Node
+from hivenode.node.schema.operation import OPERATIONS, Failure, Problem
+
+_STATUSES = {
+    "invalid": 400,
+    "unauthorized": 401,
+    "not_found": 404,
+    "conflict": 409,
+    "stale": 409,
+    "forgotten": 410,
+    "too_large": 413,
+    "quota": 429,
+    "internal": 500,
+    "unavailable": 503,
+}
+
+log = logging.getLogger(__name__)
+
+
+class Api:
+    def __init__(self, node: Node, port: int, token: str) -> None:
+        self._node = node
+        self._token = token.encode()
+        self._hosts = {f"{host}:{port}" for host in ("127.0.0.1", "localhost")}
+        self._origins = {None, *(f"http://{host}" for host in self._hosts)}
+        self._routes = {f"/v1/{operation.name}": operation for operation in OPERATIONS.values()}
+
+    async def handle(self, request: web.BaseRequest) -> web.Response:
+        host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
+        if host not in self._hosts or origin not in self._origins:
+            message = (
+                "this API is for programs on its own machine; call the `url` in api.json, with no Origin"
+            )
+            return _json(Failure(Problem("unauthorized", message)), 403)
+        try:
+            return _json(await self._answer(request))
+        except HivenodeError as error:
+            return _failure(error.code, error.message)
+        except ConnectionError:
+            return _failure("invalid", "the request was cut off; send it again")
+        except Exception:
+            log.exception("%s failed", request.path[:100])
+            return _failure(
+                "internal", f"the node met a fault; the details are in {self._node.home.log_file}"
+            )
+
+    async def _answer(self, request: web.BaseRequest) -> object:
+        if (request.method, request.path) == ("GET", "/openapi.json"):
+            return openapi_document()
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(token.encode(errors="replace"), self._token):
+            raise HivenodeError(
+                "unauthorized", "send `Authorization: Bearer TOKEN`, with the token in api.json"
+            )
+        operation = self._routes.get(request.path)
+        if operation is None:
+            raise HivenodeError("not_found", "there is no such operation; GET /openapi.json lists them")
+        if request.method != "POST":
+            raise HivenodeError("invalid", f"{operation.name} takes POST, with a JSON object")
+        decoded = decode_request(operation.request, await _read_body(request))
+        return await HANDLERS[operation.request](self._node, decoded)
+
+
+async def _read_body(request: web.BaseRequest) -> bytes:
+    body = bytearray()
+    size = request.content_length or 0
+    if size <= limits.REQUEST_BYTES and request.headers.get("Expect", "").lower() == "100-continue":
+        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    while max(size, len(body)) <= limits.REQUEST_BYTES:
+        if not (chunk := await request.content.readany()):
+            return bytes(body)
+        body += chunk
+    raise HivenodeError(
+        "too_large", f"a request can be {limits.REQUEST_BYTES >> 20} MiB at most; send it in parts"
+    )
+
+
+def _json(value: object, status: int = 200) -> web.Response:
+    return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
+
+
+def _failure(code: str, message: str) -> web.Response:
+    return _json(Failure(Problem(code, message)), _STATUSES[code])

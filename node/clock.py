@@ -1,0 +1,28 @@
+"""Times are milliseconds inside, and ISO 8601 outside."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+from hivenode.crdt.errors import HivenodeError
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def to_iso(time_ms: int) -> str:
+    return (_EPOCH + time_ms * _MILLISECOND).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def from_iso(text: str) -> int:
+    """A time without a zone is this machine's local time."""
+    try:
+        return (datetime.fromisoformat(text.strip().upper()).astimezone(UTC) - _EPOCH) // _MILLISECOND
+    except (ValueError, OverflowError):
+        raise HivenodeError(
+            "invalid",
+            f"{text[:60]!r} is not an ISO 8601 time; write it like 2026-03-01 or 2026-03-01T14:30:00Z",
+        ) from None

@@ -1,0 +1,85 @@
+"""A node from start to stop: open the store, listen, publish `api.json`, and shut down in order."""
+
+import asyncio
+import logging
+import secrets
+import signal
+
+import msgspec
+from aiohttp import web
+
+from hivenode.crdt.entry import parse, verify
+from hivenode.crdt.release import VERSION
+from hivenode.node.api.server import Api
+from hivenode.node.home import Endpoint, Home
+from hivenode.node.node import Node
+from hivenode.node.sockets import bind_loopback, port_of
+from hivenode.node.store import Store
+
+# Requests under way get this long to finish. A write that has reached the store is committed regardless.
+_DRAIN_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+class Network(msgspec.Struct):
+    """Kept from one run to the next, so that peers and scripts find the node where they left it."""
+
+    token: str
+    api_port: int = 0
+    peer_port: int = 0
+    listen: str | None = None
+
+
+async def run_node(home: Home, listen: str | None) -> None:
+    """`listen` is an address, `default`, or None for whatever was chosen last."""
+    identity = home.identity()
+    store = Store(home.store_folder, identity.hive)
+    try:
+        await store.prepare()
+        await store.write(lambda replica: replica.ingest([verify(parse(act)) for act in identity.founding]))
+        await _serve(Node(home, identity, store), listen)
+    finally:
+        home.endpoint_file.unlink(missing_ok=True)
+        await store.close()
+    log.info("stopped")
+
+
+async def _serve(node: Node, listen: str | None) -> None:
+    home = node.home
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, node.stopping.set)
+
+    last = home.read(home.network_file, Network) or Network(secrets.token_urlsafe(32))
+    chosen = last.listen if listen is None else None if listen == "default" else listen
+    await node.listener.open(chosen, last.peer_port, must_bind=listen is not None)
+    api_socket = bind_loopback(last.api_port)
+    network = Network(last.token, port_of(api_socket), node.listener.port, chosen)
+    if network != last:
+        home.write(home.network_file, network)
+
+    api = Api(node, network.api_port, network.token)
+    runner = web.ServerRunner(web.Server(api.handle, access_log=None), shutdown_timeout=_DRAIN_SECONDS)
+    await runner.setup()
+    await web.SockSite(runner, api_socket).start()
+    jobs = (node.stopping.wait(), node.index.run(), node.mesh.run(), node.listener.run())
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        url = f"http://127.0.0.1:{network.api_port}"
+        home.write(home.endpoint_file, Endpoint(url, network.token, VERSION))
+        log.info(
+            "hivenode %s serves %s at %s, and peers at %s",
+            VERSION,
+            home.path,
+            url,
+            ", ".join(node.listener.addresses),
+        )
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            task.result()
+    finally:
+        home.endpoint_file.unlink(missing_ok=True)
+        await runner.cleanup()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

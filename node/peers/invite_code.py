@@ -1,0 +1,36 @@
+"""The code that `invite` prints: which hive, whom to call, where, and a secret that buys one request."""
+
+from typing import Annotated
+
+import msgspec
+
+from hivenode.crdt import limits
+from hivenode.crdt.bodies import Key
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.sync.frames import Address, Nonce
+from hivenode.node.codes import spell, unspell
+
+_PREFIX = "hive1"
+
+
+class InviteCode(msgspec.Struct, frozen=True, array_like=True):
+    hive: Key
+    inviter: Key
+    secret: Nonce
+    addresses: Annotated[list[Address], msgspec.Meta(max_length=limits.ADDRESSES)]
+    # The owner is waiting to admit the joiner, so `join` can expect an answer.
+    admits: bool
+
+    def encode(self) -> str:
+        return _PREFIX + spell(_PREFIX, msgspec.msgpack.encode(self))
+
+
+def parse_invite_code(text: str) -> InviteCode:
+    try:
+        letters = text.strip("\ufeff \t\r\n").lower().removeprefix(_PREFIX)
+        return msgspec.msgpack.decode(unspell(_PREFIX, letters), type=InviteCode)
+    except (ValueError, RecursionError):
+        raise HivenodeError(
+            "invalid",
+            f"that is not a whole invite code; copy all of the `{_PREFIX}...` that `hivenode invite` printed",
+        ) from None

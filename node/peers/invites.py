@@ -1,0 +1,80 @@
+"""Invites that this node made, and the one that it is joining with. Neither is ever synced."""
+
+import msgspec
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import digest
+from hivenode.crdt.replica import Replica
+from hivenode.crdt.storage import Table
+from hivenode.node.peers.invite_code import InviteCode
+
+_INVITE = b"invite "
+_JOINING = b"joining"
+
+
+class InviteRecord(msgspec.Struct, frozen=True):
+    expires_ms: int
+    principal: str | None
+    # The one device that has used it.
+    device: bytes | None = None
+    name: str = ""
+
+
+class Joining(msgspec.Struct, frozen=True):
+    code: InviteCode
+    name: str
+
+
+def _key(secret: bytes) -> bytes:
+    return _INVITE + digest("invite", secret)
+
+
+def find(replica: Replica, secret: bytes, now_ms: int) -> InviteRecord | None:
+    stored = replica.storage.get(Table.LOCAL, _key(secret))
+    record = msgspec.msgpack.decode(stored, type=InviteRecord) if stored else None
+    return record if record and now_ms < record.expires_ms else None
+
+
+def open_invites(replica: Replica, now_ms: int) -> dict[bytes, InviteRecord]:
+    """Those that are unused, or whose device waits for the owner."""
+    authority = replica.authority
+    return {
+        key: record
+        for key, stored in replica.storage.scan(Table.LOCAL, _INVITE)
+        if now_ms < (record := msgspec.msgpack.decode(stored, type=InviteRecord)).expires_ms
+        and record.device not in authority.devices
+        and record.device not in authority.revokes
+    }
+
+
+def add(replica: Replica, secret: bytes, record: InviteRecord, now_ms: int) -> None:
+    still_open = open_invites(replica, now_ms)
+    if len(still_open) >= limits.INVITES:
+        raise HivenodeError(
+            "quota", f"{limits.INVITES} invites are open already; use one, or wait until one expires"
+        )
+    for key, _ in list(replica.storage.scan(Table.LOCAL, _INVITE)):
+        if key not in still_open:
+            replica.storage.delete(Table.LOCAL, key)
+    replica.storage.put(Table.LOCAL, _key(secret), msgspec.msgpack.encode(record))
+
+
+def redeem(replica: Replica, secret: bytes, device: bytes, name: str, now_ms: int) -> bool:
+    """Spend an invite on a device's request, which that device may repeat until the owner answers."""
+    record = find(replica, secret, now_ms)
+    if record is None or device in replica.authority.revokes:
+        return False
+    if record.device is None:
+        record = InviteRecord(now_ms + limits.INVITE_SECONDS * 1000, record.principal, device, name)
+        replica.storage.put(Table.LOCAL, _key(secret), msgspec.msgpack.encode(record))
+    return record.device == device
+
+
+def joining(replica: Replica) -> Joining | None:
+    stored = replica.storage.get(Table.LOCAL, _JOINING)
+    return msgspec.msgpack.decode(stored, type=Joining) if stored else None
+
+
+def save_joining(replica: Replica, value: Joining) -> None:
+    replica.storage.put(Table.LOCAL, _JOINING, msgspec.msgpack.encode(value))

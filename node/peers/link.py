@@ -1,0 +1,171 @@
+"""One connection to one member: it feeds the sync session, and sends what the session has to say."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from hivenode.crdt import limits
+from hivenode.crdt.entry import Entry, Verified, verify
+from hivenode.crdt.errors import UpgradeNeeded
+from hivenode.crdt.replica import Arrivals, Replica
+from hivenode.crdt.sync.frames import Card, Cards, Compare, Compared, Frame, Upgrade
+from hivenode.crdt.sync.session import Session
+from hivenode.node.peers.book import AddressBook
+from hivenode.node.peers.wire import Wire
+from hivenode.node.store import Store
+
+# Fewer signatures than this cost less to check than a trip to a thread.
+_INLINE_SIGNATURES = 4
+
+
+class Link:
+    def __init__(
+        self,
+        wire: Wire,
+        store: Store,
+        book: AddressBook,
+        may_sync: Callable[[Replica, bytes], bool],
+        *,
+        device: bytes,
+        instance: bytes,
+        is_dialled: bool,
+    ) -> None:
+        self.device = device
+        self.instance = instance
+        self.is_dialled = is_dialled
+        self.session = Session()
+        self.fell_silent = False
+        self._wire = wire
+        self._store = store
+        self._book = book
+        self._may_sync = may_sync
+        self._shared_cards: dict[bytes, Card] = {}
+        self._has_work = asyncio.Event()
+        self._has_news = asyncio.Event()
+        self._closed = asyncio.Event()
+        self._is_storing = False
+
+    @property
+    def is_closed(self) -> bool:
+        return self._closed.is_set()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._has_news.set()
+
+    def notice(self, arrivals: Arrivals) -> None:
+        self.session.notice(arrivals)
+        self._has_work.set()
+
+    def compare(self) -> int:
+        self._has_work.set()
+        return self.session.compare()
+
+    async def settle(self) -> bool:
+        """Wait until each side holds what the other held. False if the link closes or falls silent first."""
+        wanted = self.compare()
+        while self.session.answered_round < wanted and not self.is_closed:
+            moved = self.session.moved
+            self._has_news.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(limits.SILENT_SECONDS):
+                    await self._has_news.wait()
+                continue
+            if self.session.moved == moved and not self._is_storing:
+                self.fell_silent = True
+                self.close()
+        return self.session.answered_round >= wanted
+
+    async def run(self) -> None:
+        """Returns when closed from this side, and otherwise raises the reason."""
+        self.compare()
+        jobs = (self._read(), self._write(), self._repair(), self._closed.wait())
+        tasks = [asyncio.ensure_future(job) for job in jobs]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self.close()
+            for task in tasks:
+                task.cancel()
+            outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+        for outcome in outcomes:
+            if isinstance(outcome, Exception):
+                raise outcome
+
+    async def _read(self) -> None:
+        while True:
+            frame = await self._wire.receive()
+            try:
+                await self._take(frame)
+            except UpgradeNeeded:
+                await self._wire.send(Upgrade())
+                raise
+            self._has_work.set()
+            if isinstance(frame, Compared):
+                self._has_news.set()
+            # Frames that are already buffered would otherwise keep the event loop to themselves.
+            await asyncio.sleep(0)
+
+    async def _take(self, frame: Frame) -> None:
+        if isinstance(frame, Upgrade):
+            raise ConnectionError("it runs an older release that cannot read this hive's entries; upgrade it")
+        if isinstance(frame, Cards):
+            self._shared_cards.update(
+                {card.device: card for card in frame.cards if card.device in self._book.cards}
+            )
+            await self._book.receive(frame.cards)
+            return
+        with self._store.read() as replica:
+            self._require_member(replica)
+            fresh = self.session.receive(replica, frame)
+        orphans = await self._ingest(fresh) if fresh else 0
+        with self._store.read() as replica:
+            self.session.stored(replica, orphans)
+
+    async def _ingest(self, fresh: list[Entry]) -> int:
+        def verify_all() -> list[Verified]:
+            return [verify(entry) for entry in fresh]
+
+        self._is_storing = True
+        try:
+            verified = (
+                verify_all() if len(fresh) <= _INLINE_SIGNATURES else await asyncio.to_thread(verify_all)
+            )
+            return await self._store.write(lambda replica: replica.ingest(verified))
+        finally:
+            self._is_storing = False
+
+    def _require_member(self, replica: Replica) -> None:
+        """Checked in the same snapshot as each frame, so nothing passes once a revoke is stored."""
+        if not self._may_sync(replica, self.device):
+            raise ConnectionError("it is no longer a member")
+
+    async def _write(self) -> None:
+        while True:
+            self._has_work.clear()
+            with self._store.read() as replica:
+                self._require_member(replica)
+                frame = self.session.poll(replica)
+            if frame is None:
+                await self._has_work.wait()
+                continue
+            if isinstance(frame, (Compare, Compared)):
+                # By now the peer has been sent the acts that admit these cards' devices.
+                await self._share_cards()
+            await self._wire.send(frame)
+            await asyncio.sleep(0)
+
+    async def _share_cards(self) -> None:
+        shared = self._shared_cards
+        cards = [
+            c for key, c in self._book.cards.items() if key not in shared or shared[key].time_ms < c.time_ms
+        ]
+        shared.update({card.device: card for card in cards})
+        for start in range(0, len(cards), limits.CARDS):
+            await self._wire.send(Cards(cards[start : start + limits.CARDS]))
+
+    async def _repair(self) -> None:
+        while True:
+            await asyncio.sleep(limits.REPAIR_SECONDS)
+            self.session.repair()
+            self._has_work.set()

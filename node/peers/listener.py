@@ -1,0 +1,147 @@
+"""The peer port: on loopback and the Tailscale addresses, or wherever the user chose with `--listen`."""
+
+import asyncio
+import logging
+import socket
+import ssl
+from typing import Any
+
+import ifaddr
+from aiohttp import web
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.peers.address import is_loopback, join_address, split_address
+from hivenode.node.peers.book import AddressBook
+from hivenode.node.peers.gate import Gate
+from hivenode.node.peers.tailscale import Tailnet, own_tailnet
+from hivenode.node.sockets import bind, bind_loopback, port_of
+
+_NETWORK_SECONDS = 30
+_LOOPBACK = "127.0.0.1"
+_WILDCARDS = ("0.0.0.0", "::")
+
+log = logging.getLogger(__name__)
+# Strangers choose what they send, and must not be able to fill the log with it.
+_unheard = log.getChild("http")
+_unheard.disabled = True
+
+
+class _Connection(web.RequestHandler):
+    """A connection that is cut unless it proves a member's key soon. A flood evicts its own oldest."""
+
+    def __init__(self, server: web.Server, unproved: dict[Any, asyncio.TimerHandle]) -> None:
+        super().__init__(server, loop=asyncio.get_running_loop(), access_log=_unheard, logger=_unheard)
+        self._unproved = unproved
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._unproved[self] = asyncio.get_running_loop().call_later(limits.GREETING_SECONDS, self.cut)
+        if len(self._unproved) > limits.GREETINGS:
+            next(iter(self._unproved)).cut()
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        self.stop_timing()
+        super().connection_lost(exc)
+
+    def stop_timing(self) -> None:
+        if deadline := self._unproved.pop(self, None):
+            deadline.cancel()
+
+    def cut(self) -> None:
+        self.stop_timing()
+        if self.transport:
+            self.transport.abort()
+
+
+class Listener:
+    def __init__(self, gate: Gate, book: AddressBook, tls: ssl.SSLContext) -> None:
+        self.port = 0
+        self.addresses: list[str] = []
+        self.warnings: list[str] = []
+        self._gate = gate
+        self._book = book
+        self._tls = tls
+        self._http = web.Server(self._handle)
+        self._unproved: dict[Any, asyncio.TimerHandle] = {}
+        self._servers: dict[str, asyncio.Server] = {}
+        self._chosen_host: str | None = None
+        self._tailnet = Tailnet()
+        self._following = asyncio.Lock()
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        assert isinstance(request.protocol, _Connection)
+        return await self._gate.handle(request, request.protocol.stop_timing)
+
+    async def open(self, listen: str | None, last_port: int, *, must_bind: bool) -> None:
+        """A remembered `listen` that cannot be bound today must not keep the node from its local work."""
+        if listen is None:
+            listening = bind_loopback(last_port)
+            self.port = port_of(listening)
+            await self._serve(_LOOPBACK, listening)
+        else:
+            self._chosen_host, port = split_address(listen)
+            self.port = port or last_port
+            failure = await self._bind(self._chosen_host)
+            if failure and not port:
+                self.port = 0
+                failure = await self._bind(self._chosen_host)
+            if failure and must_bind:
+                raise HivenodeError("unavailable", f"{failure}; choose another address or port")
+        await self.follow_network()
+
+    async def _bind(self, host: str) -> str | None:
+        try:
+            listening = bind(host, self.port)
+        except OSError as error:
+            return f"cannot listen for peers on {join_address(host, self.port)} ({error.strerror})"
+        self.port = port_of(listening)
+        await self._serve(host, listening)
+        return None
+
+    async def _serve(self, host: str, listening: socket.socket) -> None:
+        self._servers[host] = await asyncio.get_running_loop().create_server(
+            lambda: _Connection(self._http, self._unproved),
+            sock=listening,
+            ssl=self._tls,
+            ssl_handshake_timeout=limits.CONNECT_SECONDS,
+        )
+
+    async def run(self) -> None:
+        try:
+            while True:
+                await asyncio.sleep(_NETWORK_SECONDS)
+                await self.follow_network()
+        finally:
+            for server in self._servers.values():
+                server.close()
+
+    async def follow_network(self) -> None:
+        """Bind addresses that have appeared, drop those that have gone, and tell the peers."""
+        async with self._following:
+            if self._chosen_host is None:
+                self._tailnet = await own_tailnet() or self._tailnet
+            tailnet = self._tailnet
+            wanted = [self._chosen_host or _LOOPBACK, *(tailnet.hosts if tailnet.has_interface else ())]
+            for gone in self._servers.keys() - wanted:
+                self._servers.pop(gone).close()
+            failures = [await self._bind(host) for host in wanted if host not in self._servers]
+            self.warnings = [f"{failure}; trying again shortly" for failure in failures if failure]
+            hosts = [reached for host in self._servers for reached in _reached_by(host)]
+            hosts += () if tailnet.has_interface else tailnet.hosts
+            addresses = [join_address(host, self.port) for host in dict.fromkeys(hosts)]
+            self.addresses = sorted(addresses, key=is_loopback)[: limits.ADDRESSES]
+            try:
+                await self._book.announce(self.addresses)
+            except HivenodeError as error:
+                log.warning("this node's addresses were not saved: %s", error)
+
+
+def _reached_by(host: str) -> list[str]:
+    """A wildcard is not an address that a peer can dial."""
+    if host not in _WILDCARDS:
+        return [host]
+    found = [address.ip for adapter in ifaddr.get_adapters() for address in adapter.ips]
+    if host == "::":
+        return [ip[0] for ip in found if isinstance(ip, tuple) and not ip[0].startswith("fe80")]
+    return [ip for ip in found if isinstance(ip, str)]

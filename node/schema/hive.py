@@ -1,0 +1,124 @@
+"""The node, its peers and joining."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from hivenode.crdt import limits
+from hivenode.node.schema.memories import Name
+from hivenode.node.schema.operation import Request, operation
+
+
+class Peer(Struct, kw_only=True):
+    device: str
+    name: str
+    connected: bool
+    problem: Annotated[str | None, Meta(description="Why the last connection failed.")]
+
+
+class NodeStatus(Struct, kw_only=True):
+    hive: str
+    device: str
+    name: str
+    membership: Annotated[str, Meta(description="`member`, `waiting` or `revoked`.")]
+    pid: int
+    version: str
+    entries: int
+    memories: int
+    unindexed: Annotated[int, Meta(description="Changes that the search index has yet to read.")]
+    set_digest: str
+    view_digest: str
+    addresses: list[str]
+    peers: list[Peer]
+    settings: dict[str, str]
+    warnings: list[str]
+
+
+class Synced(Struct, kw_only=True):
+    entries: int
+    set_digest: str
+    view_digest: str
+    synced: Annotated[
+        list[Peer], Meta(description="Peers that hold all that this node held, and the reverse.")
+    ]
+    unreachable: list[Peer]
+    wanted_bodies: Annotated[int, Meta(description="Entries whose body no reachable peer has.")]
+
+
+class Device(Struct, kw_only=True):
+    device: str
+    name: str
+    principal: str | None
+    membership: Annotated[str, Meta(description="`member`, `revoked`, or `waiting` for a join request.")]
+    this_device: bool = False
+    connected: bool = False
+    entries: int = 0
+
+
+class DeviceList(Struct):
+    devices: list[Device]
+
+
+class Invitation(Struct, kw_only=True):
+    code: str
+    expires: str
+    addresses: list[str]
+
+
+class Joiner(Struct):
+    device: Device | None
+
+
+class Joined(Struct, kw_only=True):
+    hive: str
+    device: str
+    name: str
+    admitted: bool
+
+
+class Stopping(Struct):
+    pid: int
+
+
+@operation("status", NodeStatus, writes=False)
+class Status(Request[NodeStatus]):
+    """This node, its digests and its peers. It answers before admission too."""
+
+
+@operation("sync", Synced, writes=False)
+class Sync(Request[Synced]):
+    """Return once this node and every reachable peer hold the same set, and it is searchable here."""
+
+
+@operation("devices", DeviceList, writes=False)
+class Devices(Request[DeviceList]):
+    """The hive's devices, and the join requests that this node has received."""
+
+
+@operation("invite", Invitation, writes=True)
+class Invite(Request[Invitation], kw_only=True):
+    """Make a code that buys one join request. Only the owner can admit the joiner."""
+
+    principal: Annotated[Name | None, Meta(description="Suggested to the owner at admission.")] = None
+    expires_minutes: Annotated[float, Meta(gt=0, le=limits.INVITE_SECONDS // 60)] = 60
+    admit: Annotated[bool, Meta(description="Tell the joiner that the owner is waiting to admit it.")] = False
+
+
+@operation("await_joiner", Joiner, writes=False)
+class AwaitJoiner(Request[Joiner]):
+    """Wait a few seconds for the device that uses a code."""
+
+    code: str
+
+
+@operation("join", Joined, writes=True)
+class Join(Request[Joined], kw_only=True):
+    """Deliver a join request to the device that made a code."""
+
+    code: str
+    name: Name | None = None
+
+
+@operation("stop", Stopping, writes=True)
+class Stop(Request[Stopping]):
+    """Finish the writes under way, then exit."""

@@ -1,0 +1,41 @@
+"""The table of operations. The HTTP routes, the OpenAPI document and the client all come from it."""
+
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+R = TypeVar("R")
+
+
+class Request(msgspec.Struct, Generic[R], forbid_unknown_fields=True, omit_defaults=True):
+    """The input of an operation whose reply is `R`."""
+
+
+class Operation(NamedTuple):
+    name: str
+    request: type[Request[Any]]
+    reply: type
+    writes: bool
+
+
+OPERATIONS: dict[type[Request[Any]], Operation] = {}
+
+_RequestType = TypeVar("_RequestType", bound=type[Request[Any]])
+
+
+def operation(name: str, reply: type, *, writes: bool) -> Callable[[_RequestType], _RequestType]:
+    def register(request: _RequestType) -> _RequestType:
+        OPERATIONS[request] = Operation(name, request, reply, writes)
+        return request
+
+    return register
+
+
+class Problem(msgspec.Struct):
+    code: str
+    message: str
+
+
+class Failure(msgspec.Struct):
+    error: Problem

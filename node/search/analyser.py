@@ -1,0 +1,94 @@
+"""Text to terms, for prose, identifiers, paths and scripts that use no spaces.
+
+A query is only ever a bag of these terms, so nothing that a user types is an operator.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from whoosh.analysis import STOP_WORDS
+from whoosh.lang.snowball.english import EnglishStemmer
+from whoosh.support.charset import accent_map
+
+from hivenode.crdt.memory.text import normalise
+
+# Raise this whenever the terms of any text change, and each node rebuilds its index.
+VERSION = 1
+
+_STOP_WORDS = STOP_WORDS | frozenset(
+    [
+        *("what", "which", "who", "whom", "whose", "where", "why", "how"),
+        *(
+            "do",
+            "does",
+            "did",
+            "was",
+            "were",
+            "am",
+            "been",
+            "being",
+            "has",
+            "had",
+            "would",
+            "should",
+            "could",
+        ),
+        *("i", "me", "my", "our", "he", "him", "his", "she", "her", "its", "they", "them", "their"),
+        *("there", "these", "those", "about", "into", "but", "so", "than", "then", "any", "some"),
+    ]
+)
+_TERM_CHARS = 64
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+# Indic vowel signs are not word characters to `re`, and would cut every word apart.
+_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_PIECE = re.compile(
+    f"([{_UNSPACED}]+)|({_LETTER}+(?:[-_./:'\\\\]{{1,3}}{_LETTER}+)*(?:(?:\\+\\+|#)(?!\\w))?|[\u2600-\u27bf\U0001f300-\U0001faff])"
+)
+_SEPARATOR = re.compile(r"[-_./:\\]+")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)")
+_CONTRACTION = re.compile(r"(?:n't|'s|'re|'ve|'ll|'d|'m)$", re.IGNORECASE)
+
+_stem = EnglishStemmer().stem
+
+
+def terms(text: str, *, is_query: bool = False) -> list[str]:
+    found: list[str] = []
+    stopped: list[str] = []
+    plain = text if text.isascii() else unicodedata.normalize("NFKC", normalise(text))
+    for run, word in _PIECE.findall(plain):
+        if run:
+            found += _run_terms(run, is_query)
+        elif word_terms := (_cached_word_terms if len(word) <= _TERM_CHARS else _word_terms)(word):
+            found += word_terms
+        else:
+            stopped.append(word.casefold()[:_TERM_CHARS])
+    # A text made only of stop words can still be found by them.
+    return found or stopped
+
+
+def _run_terms(run: str, is_query: bool) -> list[str]:
+    """Overlapping pairs stand in for words. Single characters are indexed only for one-character queries."""
+    pairs = [run[at : at + 2] for at in range(len(run) - 1)]
+    return pairs if is_query and pairs else [*pairs, *run]
+
+
+def _word_terms(word: str) -> tuple[str, ...]:
+    """`src/parseHttpHeader` gives itself, `src`, `parsehttpheader`, `parse`, `http` and `header`."""
+    word = _CONTRACTION.sub("", word)
+    parts = _SEPARATOR.split(word)
+    spellings = [word] if len(parts) > 1 else []
+    for part in parts:
+        humps = _HUMP.split(part)
+        spellings += [part, *humps] if len(humps) > 1 else humps
+    return tuple(term for spelling in spellings if (term := _term(spelling)))
+
+
+_cached_word_terms = lru_cache(maxsize=1 << 16)(_word_terms)
+
+
+def _term(spelling: str) -> str:
+    folded = spelling.casefold().translate(accent_map)[:_TERM_CHARS]
+    if folded in _STOP_WORDS and spelling not in ("IT", "US", "CAN"):
+        return ""
+    return str(_stem(folded)) if folded.isascii() and folded.isalpha() else folded
