@@ -1,1 +1,1 @@
-""""""
+"""The `hivenode` command, and the Python client in `hivenode.cli.client`."""

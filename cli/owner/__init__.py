@@ -1,1 +1,1 @@
-""""""
+"""The owner key, and the only commands that may touch it."""

@@ -1,0 +1,3 @@
+from hivenode.cli.main import main
+
+main()

@@ -1,0 +1,173 @@
+"""Running the node, and asking after it and its peers."""
+
+import os
+from typing import Annotated
+
+from typer import Option
+
+from hivenode.cli import daemon
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.terminal import counted, progress, table
+from hivenode.node.peers.address import split_address
+from hivenode.node.schema.hive import Devices, Peer, Status, Sync
+
+SHORT_KEY = 12
+
+ListenOption = Annotated[
+    str | None,
+    Option(
+        metavar="HOST:PORT",
+        help="Where peers reach this node, instead of loopback and the Tailscale addresses. Port 0 finds a "
+        "free one. The choice is kept until `--listen default`.",
+    ),
+]
+
+
+def _checked(listen: str | None) -> str | None:
+    if listen is not None and listen != "default":
+        split_address(listen)
+    return listen
+
+
+def serve(run: Invocation, listen: ListenOption = None) -> None:
+    """Run the node in the foreground, until Ctrl-C.
+
+    \b
+    Examples:
+      hivenode serve
+      hivenode serve --listen 192.168.1.5:7421
+    """
+    with daemon.reachable(run.home):
+        run.home.identity()
+    flags = ["--foreground", *(["--json"] if run.as_json else [])]
+    arguments, environment = daemon.node_command(run.home, _checked(listen), *flags)
+    # A new program image, so that no passphrase in this one's environment reaches the node.
+    os.execve(arguments[0], arguments, environment)
+
+
+def start(run: Invocation, listen: ListenOption = None) -> None:
+    """Start the node in the background.
+
+    Other commands do this by themselves when they need it.
+
+    \b
+    Examples:
+      hivenode start
+      hivenode start --listen 0.0.0.0:7421    # on a network without Tailscale
+    """
+    with progress(lambda: "starting the node"):
+        endpoint = daemon.start(run.home, _checked(listen))
+    node = run.call(Status())
+    run.reply(
+        {"running": True, "pid": node.pid, "url": endpoint.url, "addresses": node.addresses},
+        [f"The node is running (pid {node.pid}). API: {endpoint.url}. Peers: {', '.join(node.addresses)}."],
+    )
+
+
+def stop(run: Invocation) -> None:
+    """Stop the node.
+
+    \b
+    Example:
+      hivenode stop
+    """
+    with progress(lambda: "stopping the node"):
+        was_running = daemon.stop(run.home)
+    run.reply({"running": False}, ["The node has stopped." if was_running else "The node is not running."])
+
+
+def _standing(peer: Peer) -> str:
+    return (
+        "connected"
+        if peer.connected
+        else f"not connected: {peer.problem}"
+        if peer.problem
+        else "not connected"
+    )
+
+
+def status(run: Invocation) -> None:
+    """Show this node, its digests and its peers.
+
+    Two nodes with equal digests hold the same entries and believe the same things.
+
+    \b
+    Example:
+      hivenode status --json
+    """
+    node = run.call(Status())
+    holds = f"{counted(node.memories, 'memory', 'memories')} in {counted(node.entries, 'entry', 'entries')}"
+    rows = [
+        (
+            "device",
+            f"{node.name} ({node.device[:SHORT_KEY]}), {node.membership} in hive {node.hive[:SHORT_KEY]}",
+        ),
+        ("node", f"hivenode {node.version}, pid {node.pid}, in {run.home.path}"),
+        ("listens", ", ".join(node.addresses) or "nowhere"),
+        ("holds", holds + (f", {node.unindexed:,} not yet searchable" if node.unindexed else "")),
+        ("digests", f"set {node.set_digest[:SHORT_KEY]}, view {node.view_digest[:SHORT_KEY]}"),
+        *(("peer", f"{peer.name}, {_standing(peer)}") for peer in node.peers),
+        *(("note", warning) for warning in node.warnings),
+    ]
+    run.reply(node, table(rows))
+
+
+def sync(run: Invocation) -> None:
+    """Wait until this node and every reachable peer hold the same entries.
+
+    Nodes sync by themselves. Use this when you must know that it has happened.
+
+    \b
+    Example:
+      hivenode sync && hivenode stop
+    """
+
+    def so_far() -> str:
+        if not run.home.endpoint_file.exists():
+            return "waiting for the node"
+        node = daemon.call(run.home, Status())
+        return f"syncing: {node.entries:,} entries held, {node.unindexed:,} to index"
+
+    with progress(so_far):
+        done = daemon.call(run.home, Sync(), timeout_seconds=None)
+    entries = counted(done.entries, "entry", "entries")
+    names = ", ".join(peer.name for peer in done.synced)
+    lines = [
+        f"In sync with {names}: {entries}." if names else f"No peer was reached. This node holds {entries}."
+    ]
+    lines += [
+        f"Not reached: {peer.name}" + (f" ({peer.problem})" if peer.problem else "")
+        for peer in done.unreachable
+    ]
+    if done.wanted_bodies:
+        lines.append(
+            f"No reachable peer has {counted(done.wanted_bodies, 'body', 'bodies')} that this node lacks."
+        )
+    run.reply(done, lines)
+
+
+def devices(run: Invocation) -> None:
+    """List the hive's devices, and requests to join.
+
+    \b
+    Example:
+      hivenode devices
+    """
+    listed = run.call(Devices())
+    rows = [("DEVICE", "NAME", "PRINCIPAL", "MEMBERSHIP", "ENTRIES", "")]
+    for device in listed.devices:
+        link = "this device" if device.this_device else "connected" if device.connected else ""
+        principal = device.principal or "-"
+        rows.append(
+            (
+                device.device[:SHORT_KEY],
+                device.name,
+                principal,
+                device.membership,
+                f"{device.entries:,}",
+                link,
+            )
+        )
+    run.reply(
+        listed, table(rows) if listed.devices else ["This device is not admitted yet; see `hivenode status`."]
+    )

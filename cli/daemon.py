@@ -1,0 +1,173 @@
+"""Finding, starting and stopping a home's node, and calling it."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+import msgspec
+
+from hivenode.cli.transport import post
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.release import VERSION, release_order
+from hivenode.node.home import Endpoint, Home, open_private
+from hivenode.node.schema.operation import Failure, Request
+
+PASSPHRASE_VARIABLE = "HIVENODE_OWNER_PASSPHRASE"
+CALL_SECONDS = 300
+
+# After an upgrade, a node rebuilds its views before it answers.
+_START_SECONDS = 600
+_STOP_SECONDS = 60
+
+R = TypeVar("R")
+
+
+def call(home: Home, request: Request[R], timeout_seconds: float | None = CALL_SECONDS) -> R:
+    """Call the home's node, which is started if need be."""
+    with reachable(home):
+        endpoint = _endpoint(home)
+        if endpoint is None or _is_older(endpoint):
+            endpoint = start(home)
+        try:
+            return post(endpoint, request, timeout_seconds)
+        except ConnectionRefusedError:
+            # It stopped just now. Nothing was sent, so even a write is safe to send again.
+            _wait(lambda: _endpoint(home) is None, 1)
+            return post(start(home), request, timeout_seconds)
+
+
+@contextmanager
+def reachable(home: Home) -> Iterator[None]:
+    """Give the operating system's refusals their likely cause."""
+    try:
+        yield
+    except TimeoutError as error:
+        raise HivenodeError("unavailable", f"the node did not answer in time; see {home.log_file}") from error
+    except (ConnectionResetError, BrokenPipeError) as error:
+        raise HivenodeError(
+            "unavailable",
+            "the node stopped during the call, which may or may not have taken effect; try again",
+        ) from error
+    except OSError as error:
+        what = (
+            f"{error.filename} cannot be used"
+            if error.filename
+            else "the node cannot be reached on 127.0.0.1"
+        )
+        raise HivenodeError(
+            "unavailable",
+            f"{what} ({error.strerror or error}); a sandbox must allow loopback and {home.path}",
+        ) from error
+
+
+def _endpoint(home: Home) -> Endpoint | None:
+    return home.read(home.endpoint_file, Endpoint) if home.is_running() else None
+
+
+def _is_older(endpoint: Endpoint) -> bool:
+    try:
+        return release_order(endpoint.version) < release_order(VERSION)
+    except ValueError:
+        return True
+
+
+def _wait(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
+
+
+def _settled_endpoint(home: Home, seconds: float) -> Endpoint | None:
+    """Wait out a node that is starting or stopping."""
+    if not _wait(lambda: not home.is_running() or home.endpoint_file.exists(), seconds):
+        raise _stuck(home)
+    return _endpoint(home)
+
+
+def _stuck(home: Home) -> HivenodeError:
+    pid = home.node_lock_file.read_text()
+    return HivenodeError(
+        "unavailable", f"the node does not answer; see {home.log_file}, and end it with `kill {pid}`"
+    )
+
+
+def node_command(home: Home, listen: str | None, *flags: str) -> tuple[list[str], dict[str, str]]:
+    """The node's arguments, and an environment without the owner's passphrase."""
+    arguments = [sys.executable, "-P", "-m", "hivenode.node", str(home.path), *flags]
+    environment = {name: value for name, value in os.environ.items() if name != PASSPHRASE_VARIABLE}
+    # The node does no linear algebra, and each idle BLAS thread reserves memory.
+    environment["OPENBLAS_NUM_THREADS"] = "1"
+    return [*arguments, *([f"--listen={listen}"] if listen else [])], environment
+
+
+def start(home: Home, listen: str | None = None) -> Endpoint:
+    """Return once a node of this release or a later one answers. A new `listen` restarts it."""
+    with reachable(home):
+        home.identity()
+        with home.exclusively():
+            endpoint = _settled_endpoint(home, _START_SECONDS)
+            if endpoint and (listen or _is_older(endpoint)):
+                _stop(home, endpoint)
+            elif endpoint:
+                return endpoint
+            return _spawn(home, listen)
+
+
+def _spawn(home: Home, listen: str | None) -> Endpoint:
+    import subprocess
+    import threading
+
+    arguments, environment = node_command(home, listen, "--json")
+    home.endpoint_file.unlink(missing_ok=True)
+    with os.fdopen(open_private(home.output_file, os.O_TRUNC), "wb") as output:
+        child = subprocess.Popen(
+            arguments,
+            env=environment,
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    # A client that outlives the node must not leave it a zombie.
+    threading.Thread(target=child.wait, daemon=True).start()
+    if not _wait(lambda: child.returncode is not None or home.endpoint_file.exists(), _START_SECONDS):
+        raise _stuck(home)
+    if endpoint := _settled_endpoint(home, _START_SECONDS):
+        return endpoint
+    with suppress(ValueError, IndexError):
+        problem = msgspec.json.decode(home.output_file.read_bytes().splitlines()[-1], type=Failure).error
+        raise HivenodeError(problem.code, problem.message)
+    raise HivenodeError("unavailable", f"the node did not start; see {home.output_file} and {home.log_file}")
+
+
+def stop(home: Home) -> bool:
+    """Return once no node runs, and say whether one did."""
+    with reachable(home):
+        if not home.is_running():
+            return False
+        with home.exclusively():
+            if endpoint := _settled_endpoint(home, _STOP_SECONDS):
+                _stop(home, endpoint)
+        return True
+
+
+def _stop(home: Home, endpoint: Endpoint) -> None:
+    from hivenode.node.schema.hive import Stop
+
+    try:
+        post(endpoint, Stop(), _STOP_SECONDS / 6)
+    except TimeoutError:
+        raise _stuck(home) from None
+    except ConnectionError:
+        # It may be stopping already. If not, a sandbox is the likely cause, and the caller says so.
+        if not _wait(lambda: _endpoint(home) is None, 1):
+            raise
+    if not _wait(lambda: not home.is_running(), _STOP_SECONDS):
+        raise _stuck(home)

@@ -1,0 +1,68 @@
+"""What every command shares: its home, its node, and `--json`."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import typer
+
+from hivenode.cli import daemon
+from hivenode.cli.terminal import progress, say
+from hivenode.node.home import Home
+from hivenode.node.schema.operation import Request
+
+R = TypeVar("R")
+
+HomeOption = Annotated[
+    Path | None, typer.Option("--home", metavar="DIR", help="The node's folder. Also HIVENODE_HOME.")
+]
+_JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+class Invocation:
+    """One run of the program. `main` makes it, and each command takes it as its first parameter."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self.home_path: Path | None = None
+        self.has_replied = False
+
+    @functools.cached_property
+    def home(self) -> Home:
+        return Home(self.home_path)
+
+    def call(self, request: Request[R]) -> R:
+        with progress(lambda: "waiting for the node"):
+            return daemon.call(self.home, request)
+
+    def reply(self, value: object, lines: Iterable[str]) -> None:
+        self.has_replied = True
+        if self.as_json:
+            # ASCII escapes keep it valid in any locale, and keep C1 controls away from the terminal.
+            print(json.dumps(msgspec.to_builtins(value)), flush=True)
+        else:
+            say(*lines)
+
+
+def as_command(function: Callable[..., None], run: Invocation) -> Callable[..., None]:
+    """Bind a command's first parameter, and add the options that every command takes."""
+
+    def command(*, home: Path | None, as_json: bool, **options: Any) -> None:
+        run.home_path = home or run.home_path
+        run.as_json = as_json
+        function(run, **options)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        *list(inspect.signature(function).parameters.values())[1:],
+        inspect.Parameter("home", keyword, default=None, annotation=HomeOption),
+        inspect.Parameter("as_json", keyword, default=False, annotation=_JsonOption),
+    ]
+    command.__doc__ = function.__doc__
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command

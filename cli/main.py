@@ -1,0 +1,131 @@
+"""The `hivenode` command. Only the module of the command being run is imported."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from hivenode.cli.invocation import HomeOption, Invocation, as_command
+from hivenode.cli.terminal import hint
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.release import VERSION
+from hivenode.node.schema.operation import Failure, Problem
+
+# Each command, in the order of `--help`, and the module with the function of that name.
+COMMANDS = {
+    "remember": "commands.writing",
+    "search": "commands.reading",
+    "show": "commands.reading",
+    "support": "commands.writing",
+    "retract": "commands.writing",
+    "init": "owner.founding",
+    "invite": "owner.inviting",
+    "join": "commands.joining",
+    "devices": "commands.node",
+    "status": "commands.node",
+    "sync": "commands.node",
+    "start": "commands.node",
+    "stop": "commands.node",
+    "serve": "commands.node",
+    "demo": "commands.demo",
+    "owner admit": "owner.acts",
+    "owner revoke": "owner.acts",
+    "owner forget": "owner.acts",
+    "owner unforget": "owner.acts",
+    "owner set": "owner.acts",
+}
+_GROUPS = {"owner": "Govern the hive. These commands need the owner's passphrase."}
+_ABOUT = """Shared, signed memory for AI agents, with no server.
+
+\b
+Examples:
+  hivenode init
+  hivenode remember "staging db port is 5433" --channel sense
+  hivenode search "which port does staging use?"
+  hivenode invite --admit    # then `hivenode join CODE` on another device
+"""
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hivenode {VERSION}")
+        raise typer.Exit
+
+
+def _new_app(about: str) -> typer.Typer:
+    return typer.Typer(
+        help=about,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"max_content_width": 110},
+    )
+
+
+def build_app(run: Invocation, first_word: str = "") -> typer.Typer:
+    app = _new_app(_ABOUT)
+
+    @app.callback()
+    def before_command(
+        home: HomeOption = None,
+        version: Annotated[
+            bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the release.")
+        ] = False,
+    ) -> None:
+        run.home_path = home
+
+    groups = {"": app}
+    for name in [name for name in COMMANDS if name.split()[0] == first_word] or COMMANDS:
+        group, _, verb = name.rpartition(" ")
+        if group not in groups:
+            groups[group] = _new_app(_GROUPS[group])
+            app.add_typer(groups[group], name=group)
+        module = import_module(f"hivenode.cli.{COMMANDS[name]}")
+        # A trailing underscore keeps a function from hiding a built-in.
+        function = getattr(module, verb, None) or getattr(module, verb + "_")
+        groups[group].command(verb)(as_command(function, run))
+    return app
+
+
+def _usage_problem(error: typer.TyperException) -> Problem:
+    message = error.format_message().rstrip(".")
+    context = getattr(error, "ctx", None)
+    if message.startswith("No such option") and "possible options" not in message.lower():
+        message += ". Put `--` before text that starts with a dash"
+    return Problem("invalid", f"{message}. See `{context.command_path if context else 'hivenode'} --help`")
+
+
+def _run(run: Invocation, arguments: list[str]) -> int | Problem:
+    if not arguments or (len(arguments) == 1 and arguments[0] in _GROUPS):
+        arguments = [*arguments, "--help"]
+    try:
+        return int(build_app(run, arguments[0])(arguments, prog_name="hivenode", standalone_mode=False) or 0)
+    except HivenodeError as error:
+        return Problem(error.code, error.message)
+    except typer.TyperException as error:
+        return _usage_problem(error)
+    except typer.Abort:
+        return Problem("invalid", "the input ended before an answer was given; nothing was changed")
+    except OSError as error:
+        return Problem("unavailable", f"{error}; check the disk, permissions and any sandbox")
+    except Exception as error:
+        if os.environ.get("HIVENODE_DEBUG"):
+            raise
+        return Problem("internal", f"hivenode met a fault ({error!r}); set HIVENODE_DEBUG=1 for the details")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Known before parsing, so that a usage error is JSON too.
+    run = Invocation(as_json="--json" in arguments[: [*arguments, "--"].index("--")])
+    outcome = _run(run, arguments)
+    if isinstance(outcome, int):
+        sys.exit(outcome)
+    if run.as_json and not run.has_replied:
+        run.reply(Failure(outcome), [])
+    else:
+        hint(f"error: {outcome.message}")
+    sys.exit(1)

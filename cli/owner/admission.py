@@ -1,0 +1,61 @@
+"""Finding the device that the owner means, and admitting it."""
+
+import itertools
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from hivenode.cli.naming import checked_name
+from hivenode.cli.owner.signing import Owner
+from hivenode.crdt.bodies import Admit
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import is_sound
+from hivenode.node.schema.hive import Device
+
+
+def find_device(devices: Sequence[Device], reference: str) -> Device:
+    """By name, or by the start of its id. A whole id needs no join request on this node."""
+    wanted = reference.strip().casefold()
+    # A joiner chooses its own name, so a name must never outrank an id that it imitates.
+    by_id = [device for device in devices if wanted and device.device.startswith(wanted)]
+    by_name = [device for device in devices if device.name.casefold() == wanted]
+    matches = {
+        device.device: device for device in (*by_name, *(by_id if len(wanted) > 3 or not by_name else ()))
+    }
+    is_whole_id = re.fullmatch("[0-9a-f]{64}", wanted) and is_sound(bytes.fromhex(wanted))
+    if is_whole_id:
+        return matches.get(wanted) or Device(
+            device=wanted, name=wanted[:12], principal=None, membership="waiting"
+        )
+    if not matches:
+        raise HivenodeError("not_found", f"no device is called {reference!r}; `hivenode devices` lists them")
+    if len(matches) > 1:
+        ids = " or ".join(key[:16] for key in matches)
+        raise HivenodeError("invalid", f"{reference!r} fits several devices; use an id: {ids}")
+    return next(iter(matches.values()))
+
+
+def require_admissible(device: Device) -> None:
+    if device.membership == "revoked":
+        raise HivenodeError(
+            "conflict", f"{device.name} was revoked, which is final; let it join from a new home"
+        )
+
+
+def admit_device(
+    owner: Owner, devices: Sequence[Device], device: Device, name: str | None, principal: str | None
+) -> Device:
+    others = [other for other in devices if other.device != device.device and other.membership != "waiting"]
+    taken = {other.name.casefold() for other in others}
+    asked = checked_name(name if name is not None else device.name)
+    spellings = itertools.chain([asked], (f"{asked[:190]}-{number}" for number in itertools.count(2)))
+    name = next(spelling for spelling in spellings if spelling.casefold() not in taken)
+    principal = checked_name(principal if principal is not None else device.principal or owner.principal)
+    # A second spelling of one person would count as a second principal, and lift the cap on confidence.
+    known = {
+        other.casefold(): other for other in (*(other.principal or "" for other in others), owner.principal)
+    }
+    principal = known.get(principal.casefold(), principal)
+    owner.sign(Admit(device=bytes.fromhex(device.device), name=name, principal=principal))
+    return msgspec.structs.replace(device, name=name, principal=principal, membership="member")

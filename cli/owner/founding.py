@@ -1,0 +1,85 @@
+"""`init`."""
+
+import os
+from typing import Annotated
+
+from typer import Option
+
+from hivenode.cli import daemon
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.naming import NameOption, checked_name, device_name
+from hivenode.cli.owner.key import seal
+from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
+from hivenode.cli.owner.recovery import new_recovery_code, root_signer
+from hivenode.cli.terminal import hint
+from hivenode.crdt.authoring import Author, found_hive
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import Signer
+from hivenode.node.clock import now_ms
+from hivenode.node.home import FORMAT, Home, Identity
+
+_KEEP_IT = "Keep the recovery code somewhere safe, off this machine. It is shown only now, and it is the only"
+_WHY = "way to take the hive back if the passphrase is lost or the owner key is stolen."
+
+
+def init(
+    run: Invocation,
+    name: NameOption = None,
+    principal: Annotated[str, Option(metavar="NAME", help="What to call you, the owner.")] = "owner",
+    if_missing: Annotated[bool, Option("--if-missing", help="Do nothing if this home has a hive.")] = False,
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
+    """Start a new hive, with you as its owner.
+
+    To add this device to a hive that exists, use `join` instead.
+
+    \b
+    Example:
+      hivenode init --name desk
+    """
+    home, name, principal = run.home, device_name(name), checked_name(principal)
+    with daemon.reachable(home):
+        if if_missing and home.identity_file.exists():
+            identity = home.identity()
+            run.reply({"hive": identity.hive.hex(), "device": Signer(identity.seed).key.hex()}, [])
+            return
+        _require_unused(home)
+    passphrase, was_made = new_passphrase(passphrase_file)
+    recovery_code, owner_seed, device_seed = new_recovery_code(), os.urandom(32), os.urandom(32)
+    root, owner = (
+        Author(signer, now_ms, os.urandom) for signer in (root_signer(recovery_code), Signer(owner_seed))
+    )
+    device = Signer(device_seed).key
+    acts = found_hive(root, owner, principal, device, name)
+    hive = acts[0].id
+    with daemon.reachable(home):
+        home.create()
+        with home.exclusively():
+            _require_unused(home)
+            home.write(home.owner_key_file, seal(owner_seed, hive, passphrase))
+            # Last, so that a crash before it leaves a home that `init` can still use.
+            home.write(
+                home.identity_file, Identity(FORMAT, hive, device_seed, name, [act.encode() for act in acts])
+            )
+
+    reply = {"hive": hive.hex(), "device": device.hex(), "name": name, "recovery_code": recovery_code}
+    lines = [
+        f"Started a hive in {home.path}. This device is {name}.",
+        "",
+        f"  Recovery code:     {recovery_code}",
+    ]
+    if was_made:
+        reply["passphrase"] = passphrase
+        lines.append(f"  Owner passphrase:  {passphrase}  (also shown only now)")
+    run.reply(reply, [*lines, "", _KEEP_IT, _WHY])
+    if run.as_json:
+        hint(_KEEP_IT, _WHY)
+    else:
+        hint("", 'Next: `hivenode remember "..."`, or `hivenode invite --admit` to add a device.')
+
+
+def _require_unused(home: Home) -> None:
+    if home.identity_file.exists() or home.store_folder.exists():
+        raise HivenodeError(
+            "conflict", f"{home.path} already holds a hive; use it, or give another `--home DIR`"
+        )

@@ -1,0 +1,76 @@
+"""`invite`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from hivenode.cli import daemon
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.naming import checked_name
+from hivenode.cli.owner.admission import admit_device
+from hivenode.cli.owner.passphrase import PassphraseFileOption
+from hivenode.cli.owner.signing import Owner
+from hivenode.cli.render import local_time
+from hivenode.cli.terminal import ask, hint, is_interactive, progress
+from hivenode.node.peers.address import is_loopback
+from hivenode.node.schema.hive import AwaitJoiner, Devices, Invite
+
+_WHOLE_HIVE = "A member receives the whole hive: every memory, in every project."
+
+
+def invite(
+    run: Invocation,
+    admit: Annotated[bool, Option("--admit", help="Wait, and admit the device that uses the code.")] = False,
+    principal: Annotated[
+        str | None, Option(metavar="NAME", help="The person behind the new device. By default, the owner.")
+    ] = None,
+    expires_minutes: Annotated[float, Option(metavar="N", help="How long the code works.")] = 60,
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
+    """Make a code that lets one more device ask to join.
+
+    The code works once. Without --admit it needs no passphrase, and the owner admits the device later.
+
+    \b
+    Examples:
+      hivenode invite --admit
+      hivenode invite --admit --principal design-team
+    """
+    principal = None if principal is None else checked_name(principal)
+    owner = Owner(run, passphrase_file) if admit else None
+    hint(_WHOLE_HIVE)
+    if owner and principal is None and is_interactive():
+        principal = _ask_whose(owner.principal)
+    invitation = run.call(Invite(principal=principal, expires_minutes=expires_minutes, admit=admit))
+    hint(f"On the other device, run this before {local_time(invitation.expires)}. It works once.", "")
+    run.reply(invitation, [f"hivenode join {invitation.code}"])
+    if all(map(is_loopback, invitation.addresses)):
+        hint(
+            "",
+            "Only this machine can reach this node. For another machine, bring Tailscale up or run",
+            "`hivenode start --listen HOST:PORT`, then invite again.",
+        )
+    if owner is None:
+        hint("", "Then let it in with `hivenode owner admit NAME`.")
+        return
+    joiner = None
+    with progress(lambda: "waiting for the device to join"):
+        while joiner is None:
+            joiner = daemon.call(run.home, AwaitJoiner(invitation.code)).device
+    admitted = admit_device(owner, run.call(Devices()).devices, joiner, None, principal)
+    hint(f"Admitted {admitted.name} ({admitted.device[:12]}), for {admitted.principal}.")
+
+
+def _ask_whose(owner: str) -> str:
+    hint("Agreement counts for more between different people's devices, so it matters whose this one is.")
+    while (answer := ask("Is the new device yours, or someone else's? [mine/else]").lower()[:1]) not in (
+        "m",
+        "e",
+        "s",
+    ):
+        hint("Type `mine` or `else`.")
+    if answer == "m":
+        return owner
+    while not (name := ask("Whose is it?")):
+        hint("Type a name for that person or team.")
+    return checked_name(name)

@@ -1,0 +1,49 @@
+"""The owner key at rest: sealed with ChaCha20-Poly1305, under a key that scrypt draws from the passphrase."""
+
+import os
+import unicodedata
+from typing import Annotated, Literal
+
+import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import Signer, separated
+
+# 128 MiB for each guess.
+_COST_LOG2 = 17
+
+
+class SealedKey(msgspec.Struct, frozen=True):
+    format: Literal[1]
+    hive: bytes
+    owner: bytes
+    # Bounded, so that a damaged file cannot ask for all the memory there is.
+    scrypt_cost_log2: Annotated[int, msgspec.Meta(ge=10, le=20)]
+    salt: bytes
+    nonce: Annotated[bytes, msgspec.Meta(min_length=12, max_length=12)]
+    sealed: bytes
+
+
+def _cipher(passphrase: str, salt: bytes, cost_log2: int) -> ChaCha20Poly1305:
+    # Keyboards differ in how they compose accents.
+    typed = unicodedata.normalize("NFC", passphrase).encode(errors="surrogateescape")
+    return ChaCha20Poly1305(Scrypt(salt, length=32, n=1 << cost_log2, r=8, p=1).derive(typed))
+
+
+def seal(seed: bytes, hive: bytes, passphrase: str) -> SealedKey:
+    salt, nonce, owner = os.urandom(16), os.urandom(12), Signer(seed).key
+    sealed = _cipher(passphrase, salt, _COST_LOG2).encrypt(nonce, seed, separated("owner key", hive + owner))
+    return SealedKey(1, hive, owner, _COST_LOG2, salt, nonce, sealed)
+
+
+def unseal(key: SealedKey, passphrase: str) -> bytes:
+    try:
+        cipher = _cipher(passphrase, key.salt, key.scrypt_cost_log2)
+        return cipher.decrypt(key.nonce, key.sealed, separated("owner key", key.hive + key.owner))
+    except InvalidTag:
+        raise HivenodeError(
+            "unauthorized", "that is not the owner's passphrase; check it and try again"
+        ) from None

@@ -1,0 +1,25 @@
+"""The root key, which exists only as a code for the owner to keep."""
+
+import os
+import textwrap
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import Signer, digest
+from hivenode.node.codes import spell, unspell
+
+_PURPOSE = "recovery"
+# With the checksum this fills forty letters exactly.
+_SECRET_BYTES = 22
+
+
+def new_recovery_code() -> str:
+    return "-".join(textwrap.wrap(spell(_PURPOSE, os.urandom(_SECRET_BYTES)).upper(), 5))
+
+
+def root_signer(code: str) -> Signer:
+    try:
+        return Signer(digest("root key", unspell(_PURPOSE, code)))
+    except ValueError:
+        raise HivenodeError(
+            "invalid", "that recovery code has a mistake; check its eight groups of five"
+        ) from None

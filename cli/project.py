@@ -1,0 +1,50 @@
+"""One name for a repository, across its worktrees, clones and machines."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+_REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/]+?)(?::\d*)?/|(?:[^/@]*@)?([^/:]+):(?!//))(.+)")
+# Clones of clones are followed this far.
+_LOCAL_HOPS = 4
+
+
+def current_project(chosen: str | None = None) -> str | None:
+    if chosen is not None:
+        return chosen
+    return os.environ.get("HIVENODE_PROJECT") or _project_of(Path(), _LOCAL_HOPS)
+
+
+def _project_of(folder: Path, hops: int) -> str | None:
+    lines = _git(folder, "config", "--get-regexp", r"^(hivenode\.project|remote\..*\.url)$")
+    config = dict(line.split(" ", 1) for line in lines if " " in line)
+    if name := config.pop("hivenode.project", None):
+        return name
+    url = config.get("remote.origin.url") or next((config[key] for key in sorted(config)), None)
+    if url and (name := remote_name(url)):
+        return name
+    # A clone of a local folder belongs to that folder's project.
+    source = folder / url.removeprefix("file://") if url else None
+    if source and hops and source.is_dir() and (name := _project_of(source, hops - 1)):
+        return name
+    roots = _git(folder, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
+    return f"git:{roots[0][:16]}" if roots else None
+
+
+def remote_name(url: str) -> str | None:
+    """`git@Host:Team/App.git` and `https://user:secret@host/team/app` are both `host/team/app`."""
+    match = _REMOTE.fullmatch(url.strip().lower())
+    if match is None or url.startswith("file:"):
+        return None
+    return f"{match[1] or match[2]}/{match[3].partition('?')[0].strip('/').removesuffix('.git')}"
+
+
+def _git(folder: Path, *arguments: str) -> list[str]:
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=folder, capture_output=True, text=True, errors="replace"
+        )
+    except OSError:
+        return []
+    return done.stdout.splitlines() if done.returncode == 0 else []

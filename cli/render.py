@@ -1,0 +1,127 @@
+"""Memories as a person reads them."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from hivenode.cli.terminal import table
+from hivenode.node.schema.memories import Arithmetic, Explained, Memory, Written
+
+SHORT_ID = 10
+_PREVIEW_CHARS = 240
+
+
+def number(value: float) -> str:
+    return f"{round(value, 3) + 0:g}"
+
+
+def local_time(iso: str) -> str:
+    try:
+        return datetime.fromisoformat(iso).astimezone().strftime("%Y-%m-%d %H:%M")
+    except (OverflowError, ValueError):
+        return iso
+
+
+def _ids(ids: list[str]) -> str:
+    return ", ".join(memory[:SHORT_ID] for memory in ids)
+
+
+def _heading(memory: Memory) -> str:
+    confidence = "-" if memory.confidence is None else number(memory.confidence)
+    return f"{memory.id[:SHORT_ID]}  {confidence:>5}  {memory.state:<12}"
+
+
+def _marks(memory: Memory, project: str | None) -> list[str]:
+    marks = [
+        memory.kind != "fact" and memory.kind,
+        memory.project != project and (memory.project or "global"),
+        *(f"#{tag}" for tag in memory.tags),
+        memory.volatile and "volatile",
+        memory.stale and "stale",
+        memory.replaced_by and f"replaced by {_ids(memory.replaced_by)}",
+        memory.conflicts and f"conflicts with {_ids(memory.conflicts)}",
+    ]
+    return [mark for mark in marks if isinstance(mark, str)]
+
+
+def memory_line(memory: Memory, project: str | None) -> str:
+    """One line. The project is named only if it is not `project`."""
+    text = " ".join(memory.text.split())
+    preview = text if len(text) <= _PREVIEW_CHARS else text[:_PREVIEW_CHARS] + "..."
+    marks = _marks(memory, project)
+    return f"{_heading(memory)}  {preview}" + (f"  [{', '.join(marks)}]" if marks else "")
+
+
+def written_lines(memory: Written) -> Iterator[str]:
+    yield memory_line(memory, None)
+    if not memory.in_context:
+        yield f"It will not reach agents' context: {memory.not_in_context_because}."
+
+
+def explanation(memory: Explained) -> Iterator[str]:
+    place = memory.project or "global"
+    yield f"{_heading(memory)}  {memory.kind}, {place}, since {local_time(memory.created)}"
+    yield ""
+    yield from (f"  {line.expandtabs(4)}" for line in memory.text.replace("\r\n", "\n").split("\n"))
+    yield ""
+    details = {
+        "id": memory.id,
+        "why": memory.why,
+        "tags": ", ".join(memory.tags),
+        "replaces": _ids(memory.replaces),
+        "replaced by": _ids(memory.replaced_by),
+        "conflicts with": _ids(memory.conflicts),
+        "context": "yes" if memory.in_context else f"no: {memory.not_in_context_because}",
+    }
+    yield from table([(label, value) for label, value in details.items() if value])
+    yield ""
+    rows = [("STANCE", "WEIGHT", "AGENT", "ROLE", "CHANNEL", "DEVICE", "PRINCIPAL", "WHEN", "")]
+    rows += [
+        (
+            e.stance,
+            number(e.weight),
+            e.agent,
+            e.role,
+            e.channel,
+            e.device_name,
+            e.principal,
+            local_time(e.time),
+            why,
+        )
+        for e in memory.evidence
+        for why in [e.why if e.why and e.why != memory.why else ""]
+    ]
+    yield from table(rows)
+    if memory.evidence_omitted:
+        yield f"and {memory.evidence_omitted:,} lighter voices"
+    if memory.arithmetic:
+        yield ""
+        yield from table(list(_steps(memory, memory.arithmetic)))
+
+
+def _steps(memory: Explained, sums: Arithmetic) -> Iterator[tuple[str, str]]:
+    names = {evidence.device: evidence.device_name for evidence in memory.evidence}
+    totals = []
+    for label, weights in (("for", sums.weight_for), ("against", sums.weight_against)):
+        totals.append(sum(weights.values()))
+        parts = " + ".join(
+            f"{number(weight)} ({names.get(key, key[:12])})" for key, weight in weights.items()
+        )
+        yield label, f"{parts} = {number(totals[-1])}" if len(weights) > 1 else parts or "0"
+    if sum(evidence.weight > 0 for evidence in memory.evidence) > len(sums.weight_for) + len(
+        sums.weight_against
+    ):
+        share, cap = number(sums.same_device_weight), number(sums.device_cap)
+        yield "", f"(a device gives its strongest voice + {share} x the rest, at most {cap})"
+    difference = totals[0] - totals[1]
+    lifted = f", raised to {number(sums.net)}: one device cannot bury another's memory"
+    yield (
+        "net",
+        f"{number(totals[0])} - {number(totals[1])} = {number(difference)}"
+        + lifted * (sums.net > difference + 1e-6),
+    )
+    capped = f", capped at {number(sums.base)}: all support is from one principal"
+    curve = f"{'-' if sums.net < 0 else ''}0.9 x (1 - 0.5^{number(abs(sums.net))}) = {number(sums.curve)}"
+    yield "base", curve + capped * (sums.base < sums.curve)
+    if sums.base > 0 and memory.confidence is not None:
+        decay = f"0.5^({round(sums.age_days, 1):g} days / {sums.half_life_days})"
+        yield "decayed", f"{number(sums.base)} x {decay} = {number(memory.confidence)}"

@@ -1,0 +1,75 @@
+"""Writing to a person. Results go to stdout; hints and progress go to stderr."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from hivenode.crdt.errors import HivenodeError
+
+# Control characters, line breaks and the marks that reorder text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PATIENCE_SECONDS = 1.5
+_LOGGED_EVERY_SECONDS = 10
+
+
+def inert(text: str) -> str:
+    """Stored text can neither drive the terminal nor pass for a line of ours."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(inert(line))
+    sys.stdout.flush()
+
+
+def hint(*lines: str) -> None:
+    for line in lines:
+        print(inert(line), file=sys.stderr, flush=True)
+
+
+def is_interactive() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def ask(question: str) -> str:
+    print(inert(question), end=" ", file=sys.stderr, flush=True)
+    return input().strip()
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+@contextmanager
+def progress(describe: Callable[[], str]) -> Iterator[None]:
+    """Say what is happening once a wait grows long: in place at a terminal, and now and then in a log."""
+    finished = threading.Event()
+    in_place = sys.stderr.isatty()
+
+    def report() -> None:
+        started, pause = time.monotonic(), _PATIENCE_SECONDS
+        while not finished.wait(pause):
+            pause = 0.5 if in_place else _LOGGED_EVERY_SECONDS
+            with suppress(HivenodeError):
+                line = inert(f"{describe()} ({time.monotonic() - started:.0f} s)")
+                if not finished.is_set():
+                    shown.set()
+                    print(f"\r\x1b[K{line}" if in_place else line + "\n", end="", file=sys.stderr, flush=True)
+
+    shown = threading.Event()
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+        if in_place and shown.is_set():
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
