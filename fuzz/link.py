@@ -1,0 +1,115 @@
+"""A connection between two homes: the greeting, then two sessions and the bytes in flight between them."""
+
+from hivenode.crdt.entry import verify
+from hivenode.crdt.sync import greeting
+from hivenode.crdt.sync.frames import decode_frame, encode_frame
+from hivenode.crdt.sync.session import Session
+
+_FRAMES_IN_A_BURST = 1_000
+_FLIGHTS = 50
+
+
+def dial(dialler, listener, random):
+    """Greet, and return the link if each side ends up counting the other as a member."""
+    hive = dialler.hive.id
+    if not dialler.authority.is_member(listener.key):
+        return None
+    challenge = greeting.challenge(random(16))
+    hello = greeting.answer(_carried(challenge), dialler.author.signer, hive, listener.key, random(16))
+    greeting.check_hello(_carried(hello), challenge, listener.hive.id, listener.key)
+    if not listener.authority.is_member(hello.device):
+        _present(dialler, listener)
+    return Link(dialler, listener) if listener.authority.is_member(hello.device) else None
+
+
+def _present(dialler, listener):
+    presentation = greeting.Presentation(dialler.key)
+    for frame in greeting.credentials(dialler.read(), dialler.key):
+        presentation.add(listener.read(), _carried(frame))
+    try:
+        with listener.write() as replica:
+            presentation.ingest(replica)
+    except greeting.NotConvinced:
+        return
+
+
+def _carried(frame):
+    return decode_frame(encode_frame(frame))
+
+
+class End:
+    """One home's side of a link."""
+
+    def __init__(self, link, home):
+        self.link = link
+        self.home = home
+        self.peer = None
+        self.session = Session()
+        # Encoded frames that this end has sent and the peer has not yet received.
+        self.in_flight = []
+        self.sent = []
+        self.orphans = 0
+        home.ends.append(self)
+
+    def send(self):
+        """Poll the session until it has nothing to say."""
+        for _ in range(_FRAMES_IN_A_BURST):
+            frame = self.session.poll(self.home.read()) if self.link.is_open else None
+            if frame is None:
+                return
+            self.sent.append(frame)
+            self.in_flight.append(encode_frame(frame))
+        raise AssertionError(f"{self.home} never stops sending")
+
+    def deliver(self, index=0):
+        self.peer.receive(self.in_flight.pop(index))
+
+    def deliver_all(self):
+        while self.in_flight:
+            self.deliver()
+
+    def receive(self, data):
+        frame = decode_frame(data)
+        if frame is None:
+            return
+        news = [verify(entry) for entry in self.session.receive(self.home.read(), frame)]
+        orphans = self.home.ingest(news) if news else 0
+        self.orphans += orphans
+        self.session.stored(self.home.read(), orphans)
+
+
+class Link:
+    def __init__(self, dialler, listener):
+        self.is_open = True
+        # Whether a frame was ever lost, repeated or overtaken, which a real connection rules out.
+        self.is_damaged = False
+        self.ends = near, far = End(self, dialler), End(self, listener)
+        near.peer, far.peer = far, near
+
+    @property
+    def homes(self):
+        return [end.home for end in self.ends]
+
+    def close(self):
+        if self.is_open:
+            self.is_open = False
+            for end in self.ends:
+                end.home.ends.remove(end)
+                end.in_flight.clear()
+
+    def fly(self):
+        """One flight: both ends say all they can, then both hear it. Returns whether anything moved."""
+        for end in self.ends:
+            end.send()
+        has_moved = any(end.in_flight for end in self.ends)
+        for end in self.ends:
+            end.deliver_all()
+        return has_moved
+
+
+def settle(*links):
+    """Run the links until all are quiet, and return the number of flights that took."""
+    for flights in range(_FLIGHTS):
+        if not sum(link.fly() for link in links):
+            return flights
+    raise AssertionError("the links never go quiet")
