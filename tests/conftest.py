@@ -1,0 +1,62 @@
+import os
+
+import pytest
+
+from tests.harness import Device
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scratch_user(tmp_path_factory):
+    """No test can reach the real home, git settings or Tailscale."""
+    folder = tmp_path_factory.mktemp("user")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("HIVENODE_", "XDG_", "GIT_"))]:
+            patch.delenv(name)
+        patch.setenv("HOME", str(folder))
+        patch.setenv("HIVENODE_TAILSCALE", "off")
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
+        for role in ("AUTHOR", "COMMITTER"):
+            patch.setenv(f"GIT_{role}_NAME", "test")
+            patch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+        yield folder
+
+
+def devices_in(folder):
+    made = []
+
+    def make(name, **options):
+        made.append(Device(folder / name, **options))
+        return made[-1]
+
+    yield make
+    for device in made:
+        if device.home.is_running():
+            device.kill()
+
+
+@pytest.fixture
+def new_device(tmp_path):
+    yield from devices_in(tmp_path)
+
+
+@pytest.fixture
+def desk(new_device):
+    """The owner's device, with a running node."""
+    device = new_device("desk")
+    device.founded = device.cli("init", "--name", "desk")
+    return device.start()
+
+
+@pytest.fixture
+def laptop(desk, new_device):
+    return desk.admit(new_device("laptop"))
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """One node for a module whose tests keep out of each other's way."""
+    for make in devices_in(tmp_path_factory.mktemp("shared")):
+        device = make("shared")
+        device.cli("init", "--name", "shared")
+        yield device.start()

@@ -1,0 +1,180 @@
+"""Real homes, commands and node processes for tests."""
+
+import http.client
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from hivenode.cli import daemon
+from hivenode.node.home import Home
+
+HIVENODE = str(Path(sys.executable).with_name("hivenode"))
+CHECKOUT = Path(__file__).parent.parent
+PASSPHRASE = "correct horse battery"
+
+
+def eventually(condition, seconds=30):
+    """Wait for something that must happen. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+class Refusal(Exception):
+    def __init__(self, status, error):
+        super().__init__(status, error)
+        self.status, self.code, self.message = status, error["code"], error["message"]
+
+
+class Device:
+    def __init__(self, path, executable=HIVENODE):
+        self.name = path.name
+        self.path = path
+        self.home = Home(path)
+        self.executable = executable
+        self.env = {"HIVENODE_HOME": str(path), "HIVENODE_OWNER_PASSPHRASE": PASSPHRASE}
+
+    def _environment(self, extra):
+        return {key: value for key, value in {**os.environ, **self.env, **(extra or {})}.items() if value}
+
+    def launch(self, *arguments, env=None, cwd=None, prefix=()):
+        return subprocess.Popen(
+            [*prefix, self.executable, *arguments],
+            env=self._environment(env),
+            cwd=cwd or self.path.parent,
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def run(self, *arguments, stdin="", **options):
+        child = self.launch(*arguments, **options)
+        stdout, stderr = child.communicate(stdin)
+        assert "Traceback" not in stderr, stderr
+        return subprocess.CompletedProcess(arguments, child.returncode, stdout, stderr)
+
+    def cli(self, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode == 0, done
+        return json.loads(done.stdout)
+
+    def refused(self, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode != 0, done
+        return json.loads(done.stdout)["error"]
+
+    def at_terminal(self, *arguments, env=None):
+        return Terminal([self.executable, *arguments], self._environment(env), self.path.parent)
+
+    @property
+    def endpoint(self):
+        return json.loads(self.home.endpoint_file.read_text())
+
+    def request(self, method, path, body=None, headers=None):
+        endpoint = self.endpoint
+        headers = {"Authorization": f"Bearer {endpoint['token']}", **(headers or {})}
+        connection = http.client.HTTPConnection(endpoint["url"].removeprefix("http://"))
+        try:
+            connection.request(method, path, body, {key: value for key, value in headers.items() if value})
+            response = connection.getresponse()
+            return response.status, json.loads(response.read())
+        finally:
+            connection.close()
+
+    def post(self, operation, **fields):
+        status, reply = self.request("POST", f"/v1/{operation}", json.dumps(fields))
+        if status != 200:
+            raise Refusal(status, reply["error"])
+        return reply
+
+    def remember(self, text, channel="sense", **fields):
+        return self.post("remember", text=text, channel=channel, **fields)
+
+    def remember_all(self, texts, **fields):
+        items = [{"text": text, "channel": "sense", **fields} for text in texts]
+        for start in range(0, len(items), 1000):
+            self.post("remember_many", items=items[start : start + 1000])
+
+    def found(self, query=None, **fields):
+        return [memory["text"] for memory in self.post("search", query=query, **fields)["results"]]
+
+    def status(self):
+        return self.post("status")
+
+    def digests(self):
+        status = self.status()
+        return status["set_digest"], status["view_digest"]
+
+    def start(self):
+        daemon.start(self.home)
+        return self
+
+    def stop(self):
+        daemon.stop(self.home)
+
+    @property
+    def pid(self):
+        return int(self.home.node_lock_file.read_text())
+
+    def kill(self):
+        os.kill(self.pid, signal.SIGKILL)
+        eventually(lambda: not self.home.is_running())
+
+    def admit(self, joiner, *invite_options):
+        with self.launch("invite", "--admit", "--json", *invite_options) as inviter:
+            try:
+                joiner.cli("join", json.loads(inviter.stdout.readline())["code"], "--name", joiner.name)
+                assert inviter.wait() == 0, inviter.stderr.read()
+            finally:
+                inviter.kill()
+        joiner.post("sync")
+        return joiner
+
+
+class Terminal:
+    """A command on a pseudo-terminal, answered as a person would."""
+
+    def __init__(self, arguments, env, cwd):
+        self._master, slave = pty.openpty()
+        # Opening the terminal by name makes it the new session's controlling terminal, which getpass reads.
+        script = f'exec "$@" <>{os.ttyname(slave)} >&0 2>&0'
+        self._child = subprocess.Popen(
+            ["sh", "-c", script, "sh", *arguments], env=env, cwd=cwd, start_new_session=True
+        )
+        self._slave = slave
+        self.screen = ""
+
+    def _read(self):
+        while select.select([self._master], [], [], 0.02)[0]:
+            self.screen += os.read(self._master, 4096).decode(errors="replace")
+        return self.screen
+
+    def expect(self, text):
+        eventually(lambda: text in self._read())
+
+    def answer(self, question, reply):
+        self.expect(question)
+        os.write(self._master, reply.encode() + b"\n")
+
+    def finish(self):
+        eventually(lambda: (self._read(), self._child.poll())[1] is not None)
+        self._read()
+        return self._child.returncode
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._child.kill()
+        self._child.wait()
+        os.close(self._master)
+        os.close(self._slave)

@@ -1,0 +1,54 @@
+import asyncio
+import inspect
+import os
+from contextlib import asynccontextmanager
+
+import pytest
+
+from hivenode.crdt.authoring import Author, found_hive
+from hivenode.crdt.bodies import Claim
+from hivenode.crdt.keys import Signer
+from hivenode.crdt.memory import verbs
+from hivenode.node.clock import now_ms
+from hivenode.node.store import Store
+
+
+class Workshop:
+    """A real store in this process, for tests that look inside it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        root, owner, self.author = (Author(Signer(os.urandom(32)), now_ms, os.urandom) for _ in range(3))
+        self.acts = found_hive(root, owner, "owner", self.author.key, "desk")
+
+    @asynccontextmanager
+    async def store(self, **options):
+        store = Store(self.folder / "store", self.acts[0].id, **options)
+        try:
+            await store.prepare()
+            await store.write(lambda replica: replica.ingest(self.acts))
+            yield store
+        finally:
+            await store.close()
+
+    def claim(self, text, agent="test", **fields):
+        claim = Claim(text=text, normalisation=1, agent=agent, channel="sense", **fields)
+        return lambda replica: verbs.remember(replica, self.author, claim)
+
+    async def remember_all(self, store, texts, **fields):
+        return await asyncio.gather(*(store.write(self.claim(text, **fields)) for text in texts))
+
+
+@pytest.fixture
+def workshop(tmp_path):
+    return Workshop(tmp_path)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if inspect.iscoroutinefunction(pyfuncitem.obj):
+        asyncio.run(
+            pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
+        )
+        return True
+    return None

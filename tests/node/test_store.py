@@ -1,0 +1,105 @@
+import asyncio
+
+import pytest
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memory import stored
+from hivenode.crdt.storage import Table
+from hivenode.node import store as store_module
+from hivenode.node.schema.memories import Search
+from hivenode.node.search import query
+from hivenode.node.search.index import Index
+
+
+async def test_map_grows_while_readers_and_writers_go_on(workshop):
+    async with workshop.store(map_bytes=256 << 10) as store:
+        writing = asyncio.ensure_future(
+            workshop.remember_all(store, [f"{n} " + "x" * 4_000 for n in range(600)])
+        )
+        while not writing.done():
+            with store.read() as replica:
+                assert len(replica.entries) == replica.views.totals().visible + 2
+            await asyncio.sleep(0)
+        assert len({view.id for view in writing.result()}) == 600
+    assert (workshop.folder / "store" / "data.mdb").stat().st_size > 4 << 20
+
+
+async def test_waiting_writes_share_a_commit_and_a_refusal_undoes_only_itself(workshop):
+    def half_done(replica):
+        workshop.claim("never kept")(replica)
+        raise HivenodeError("invalid", "refused")
+
+    async with workshop.store() as store:
+        commits = store._env.info()["last_txnid"]
+        jobs = [workshop.claim("first"), half_done, workshop.claim("second")]
+        _, refusal, _ = await asyncio.gather(*map(store.write, jobs), return_exceptions=True)
+        assert str(refusal) == "refused"
+        assert store._env.info()["last_txnid"] == commits + 1
+        with store.read() as replica:
+            assert sorted(view.text for view in replica.views.all()) == ["first", "second"]
+            assert replica.entries.heads(workshop.author.key)[0][0] == 2
+
+
+async def test_every_commit_is_flushed(workshop):
+    async with workshop.store() as store:
+        flags = store._env.flags()
+        assert (flags["sync"], flags["metasync"], flags["writemap"]) == (True, True, False)
+
+
+async def test_views_of_another_version_are_rebuilt(workshop, monkeypatch):
+    async with workshop.store() as store:
+        await workshop.remember_all(store, ["one", "two"])
+        with store.read() as replica:
+            digest, epoch = replica.view_digest(), store.epoch
+        await store.write(lambda replica: replica.storage.clear(Table.MEMORIES))
+    monkeypatch.setattr(stored, "VERSION", stored.VERSION + 1)
+    async with workshop.store() as store:
+        with store.read() as replica:
+            assert (replica.view_digest(), len(list(replica.views.all()))) == (digest, 2)
+        assert store.epoch != epoch
+
+
+async def test_store_from_a_newer_release_is_refused_untouched(workshop):
+    async with workshop.store() as store:
+        await store.write(lambda replica: replica.storage.put(Table.META, b"format", (99).to_bytes(4)))
+    data = workshop.folder / "store" / "data.mdb"
+    before = data.read_bytes()
+    with pytest.raises(HivenodeError, match="newer release"):
+        store_module.Store(workshop.folder / "store", workshop.acts[0].id)
+    assert data.read_bytes() == before
+
+
+async def test_write_and_search_read_as_much_in_a_large_hive_as_in_a_small_one(workshop, monkeypatch):
+    reads = 0
+    get, scan = store_module._Transaction.get, store_module._Transaction.scan
+
+    def counted_get(*arguments):
+        nonlocal reads
+        reads += 1
+        return get(*arguments)
+
+    def counted_scan(*arguments, **options):
+        nonlocal reads
+        for pair in scan(*arguments, **options):
+            reads += 1
+            yield pair
+
+    monkeypatch.setattr(store_module._Transaction, "get", counted_get)
+    monkeypatch.setattr(store_module._Transaction, "scan", counted_scan)
+    async with workshop.store() as store:
+        index = Index(workshop.folder / "index", store)
+        costs = []
+        for size in (100, 3_000):
+            await workshop.remember_all(store, [f"common words {size} {n}" for n in range(size)])
+            await index.caught_up()
+            reads = 0
+            view = await store.write(workshop.claim(f"common words, fresh at {size}"))
+            await index.caught_up()
+            with store.read() as replica:
+                query.similar(replica, index.segments, view, view.created_ms)
+                for request in (Search(query="common words"), Search(), Search(query="common", tag="none")):
+                    query.search(replica, index.segments, request, view.created_ms)
+                replica.entries.digest()
+                replica.view_digest()
+            costs.append(reads)
+        assert costs[0] == costs[1] < 400
