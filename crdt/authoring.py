@@ -40,7 +40,7 @@ class Author:
             raise HivenodeError("unauthorized", "this device is not a member of the hive, so it cannot write")
         heads = replica.entries.heads(self.key)
         seq, parent = heads[0] if heads else (0, authority.devices[self.key].admission)
-        data = self._encode(body, _saw(replica, subject, self.key), bodies.decode_device_body)
+        data = self._encode(body, _saw(replica, subject, self.key))
         entry = sign(
             self.signer,
             act=False,
@@ -61,14 +61,15 @@ class Author:
             parents=slot.parents,
             time_ms=self.now_ms(),
             subject=slot.subject,
-            body=self._encode(body, slot.saw, bodies.decode_act),
+            body=self._encode(body, slot.saw),
         )
 
-    def _encode(self, body: bodies.Body, saw: tuple[bytes, ...], decode: Callable[[bytes], object]) -> bytes:
+    def _encode(self, body: bodies.Body, saw: tuple[bytes, ...]) -> bytes:
+        bodies.require_readable(body)
         data = bodies.encode(msgspec.structs.replace(body, salt=self._random(_SALT_BYTES), saw=saw))
-        if len(data) > limits.BODY_BYTES or decode(data) is None:
+        if len(data) > limits.BODY_BYTES:
             raise HivenodeError(
-                "invalid", "a field is empty or too long for peers to read; shorten or omit it"
+                "too_large", f"an entry holds {limits.BODY_BYTES >> 20} MiB at most; split it"
             )
         return data
 

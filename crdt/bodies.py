@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
 
 Key = Annotated[bytes, Meta(min_length=32, max_length=32)]
 EntryId = Key
@@ -114,6 +115,14 @@ def decode_device_body(data: bytes | None) -> DeviceBody | None:
     return _decode(_device_bodies, data)
 
 
+def require_readable(body: Body) -> None:
+    """Never write what a peer would skip."""
+    try:
+        (_device_bodies if isinstance(body, DeviceBody) else _acts).decode(encode(body))
+    except ValueError as error:
+        raise HivenodeError("invalid", f"peers could not read this ({error}); correct that field") from None
+
+
 def introduced_by(data: bytes | None) -> tuple[bytes | None, bytes | None]:
     """The (owner key, device key) that an act introduces as an author.
 
@@ -139,11 +148,12 @@ def _decode(decoder: msgspec.msgpack.Decoder[T], data: bytes | None) -> T | None
 
 
 def _is_shallow_map(data: bytes) -> bool:
+    """It must also be in its shortest form, or a repeated key could hide any depth."""
     try:
         value = _any.decode(data)
+        return isinstance(value, dict) and _is_within(value, limits.BODY_DEPTH) and encode(value) == data
     except (ValueError, TypeError, OverflowError, RecursionError):
         return False
-    return isinstance(value, dict) and _is_within(value, limits.BODY_DEPTH)
 
 
 def _is_within(container: dict[object, object] | list[object] | tuple[object, ...], depth: int) -> bool:

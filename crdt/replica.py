@@ -145,7 +145,7 @@ class Replica:
                 spans += [(old, new), (new, old)]
         affected = {entry.subject for lower, upper in spans for _, entry in entries.between(lower, upper)}
         if before.has_one_principal() != after.has_one_principal():
-            affected |= {view.subject for view in self.views.all() if view.kind == "idea"}
+            affected |= {view.subject for view in self.views.marked("idea")}
         return affected
 
     def _fold(self, candidates: Sequence[Entry]) -> Fold:

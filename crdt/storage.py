@@ -17,6 +17,7 @@ class Table(StrEnum):
     # Views, which can be rebuilt from the set.
     FOLDS = "folds"  # subject: the entries that still matter, and the memories they make
     MEMORIES = "memories"  # memory id: number of its last change, and its view
+    MARKS = "marks"  # hash of a mark, and the id of a memory that bears it: nothing
     CHANGES = "changes"  # change number: memory id, and the number of its previous change
     # The node's own records, which are never synced.
     LOCAL = "local"

@@ -1,4 +1,4 @@
-"""By default the fuzzers replay the same histories, quickly. `--hypothesis-profile long` looks for new ones."""
+"""The fuzzers replay the same histories, quickly. `--hypothesis-profile long` looks for new ones."""
 
 from hypothesis import HealthCheck, settings
 

@@ -2,7 +2,13 @@
 
 from hypothesis import strategies as st
 
-TEXTS = ["The cache is Redis", "the cache is redis.", "THE CACHE IS REDIS!", "The cache is Valkey", "Use tabs"]
+TEXTS = [
+    "The cache is Redis",
+    "the cache is redis.",
+    "THE CACHE IS REDIS!",
+    "The cache is Valkey",
+    "Use tabs",
+]
 SETTINGS = [
     ("replace_authority", "principal"),
     ("replace_authority", "device"),

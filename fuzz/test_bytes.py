@@ -75,7 +75,9 @@ def test_a_signed_entry_is_stored_whatever_its_body(data, edits):
     world = busy_world()
     home = world.homes[1]
     model = data.draw(st.sampled_from([entry for entry in home.entries() if entry.parents]))
-    signers = {author.key: author.signer for author in (*world.owners.values(), *(h.author for h in world.homes))}
+    signers = {
+        author.key: author.signer for author in (*world.owners.values(), *(h.author for h in world.homes))
+    }
     entry = sign(
         signers[model.author],
         act=model.is_act,

@@ -214,7 +214,9 @@ class Convergence(RuleBasedStateMachine):
     def admit(self, at, device, principal):
         self._acknowledge(at, self.world.admit(self.home(at), self.home(device), principal))
 
-    @rule(at=choices, device=choices, cut=st.sampled_from(["held", "earlier", "unseen", "nothing"]), to=choices)
+    @rule(
+        at=choices, device=choices, cut=st.sampled_from(["held", "earlier", "unseen", "nothing"]), to=choices
+    )
     def revoke(self, at, device, cut, to):
         home, device = self.home(at), self.home(device)
         if sum(home.authority.is_member(other.key) for other in self.world.homes) < 3:

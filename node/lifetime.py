@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 import signal
+import socket
 
 import msgspec
 from aiohttp import web
@@ -54,6 +55,8 @@ async def _serve(node: Node, listen: str | None) -> None:
     chosen = last.listen if listen is None else None if listen == "default" else listen
     await node.listener.open(chosen, last.peer_port, must_bind=listen is not None)
     api_socket = bind_loopback(last.api_port)
+    # Binding works even where loopback is down, and a node that nobody can call must not hold the home.
+    socket.create_connection(api_socket.getsockname()).close()
     network = Network(last.token, port_of(api_socket), node.listener.port, chosen)
     if network != last:
         home.write(home.network_file, network)

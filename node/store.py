@@ -87,7 +87,8 @@ class Store:
         self._is_closed = False
         self._writer = ThreadPoolExecutor(1, "store")
         try:
-            self._env = lmdb.open(str(folder), map_size=map_bytes, max_dbs=64, mode=0o700, lib_version=0)
+            folder.mkdir(mode=0o700, exist_ok=True)
+            self._env = lmdb.open(str(folder), map_size=map_bytes, max_dbs=64, mode=0o600, lib_version=0)
             self._env.reader_check()
             self._refuse_newer_format()
             self._tables = {table: self._env.open_db(table.encode()) for table in Table}

@@ -61,6 +61,10 @@ class StoredViews:
                 return
             yield _decode_view(record[8:])
 
+    def marked(self, mark: str) -> Iterator[MemoryView]:
+        keys = self._storage.scan(Table.MARKS, _mark_prefix(mark))
+        return (view for key, _ in keys if (view := self.get(key[16:])))
+
     def changes_after(self, number: int) -> Iterator[Change]:
         for key, record in self._storage.scan(Table.CHANGES, start=(number + 1).to_bytes(8)):
             yield Change(int.from_bytes(key), *_CHANGE.unpack(record))
@@ -100,7 +104,9 @@ class StoredViews:
         if new == old:
             return
         totals.last_change += 1
-        totals.visible += bool(view and not view.is_hidden) - bool(old and not _decode_view(old).is_hidden)
+        was = _decode_view(old) if old else None
+        totals.visible += bool(view and not view.is_hidden) - bool(was and not was.is_hidden)
+        self._move_marks(memory, was.marks if was else set(), view.marks if view else set())
         totals.checksum = ((int.from_bytes(totals.checksum) - _hash(old) + _hash(new)) % 2**256).to_bytes(32)
         key = totals.last_change.to_bytes(8)
         self._storage.put(Table.CHANGES, key, _CHANGE.pack(memory, previous))
@@ -109,11 +115,21 @@ class StoredViews:
         else:
             self._storage.put(Table.MEMORIES, memory, key + new)
 
+    def _move_marks(self, memory: bytes, old: set[str], new: set[str]) -> None:
+        for mark in old - new:
+            self._storage.delete(Table.MARKS, _mark_prefix(mark) + memory)
+        for mark in new - old:
+            self._storage.put(Table.MARKS, _mark_prefix(mark) + memory, b"")
+
     def clear(self) -> None:
-        for table in (Table.FOLDS, Table.MEMORIES, Table.CHANGES):
+        for table in (Table.FOLDS, Table.MEMORIES, Table.MARKS, Table.CHANGES):
             self._storage.clear(table)
         self._storage.put(Table.META, _TOTALS, _encode(Totals(VERSION)))
 
 
 def _hash(encoded_view: bytes) -> int:
     return int.from_bytes(hashlib.sha256(encoded_view).digest()) if encoded_view else 0
+
+
+def _mark_prefix(mark: str) -> bytes:
+    return hashlib.sha256(mark.encode()).digest()[:16]

@@ -4,11 +4,11 @@ import msgspec
 
 from hivenode.crdt import limits
 from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Claim, Retract, Support, decode_device_body
+from hivenode.crdt.bodies import Claim, Retract, Support, decode_device_body, require_readable
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.fold import is_forgotten
 from hivenode.crdt.memory.text import memory_id, normalise, subject_of
-from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.memory.view import KINDS, MemoryView
 from hivenode.crdt.replica import Replica
 
 FORGOTTEN = "the owner has had this forgotten; only `hivenode owner unforget` brings it back"
@@ -27,6 +27,9 @@ def visible(replica: Replica, memory: bytes) -> MemoryView:
 
 def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
     """Write the claim, and a stance against each memory that it replaces."""
+    require_readable(claim)
+    if claim.memory_kind not in KINDS:
+        raise HivenodeError("invalid", f"there is no such kind; use one of {', '.join(KINDS)}")
     if not normalise(claim.text):
         raise HivenodeError(
             "invalid", "the text is empty, or only spaces and invisible characters; give some words"

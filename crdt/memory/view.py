@@ -50,3 +50,8 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     @property
     def is_hidden(self) -> bool:
         return self.state == "forgotten"
+
+    @property
+    def marks(self) -> set[str]:
+        """What the memory can be looked up by, without a scan of the views."""
+        return {"idea"} if self.kind == "idea" else set()

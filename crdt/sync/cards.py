@@ -1,5 +1,7 @@
 """Address cards: each device's signed word on where it listens."""
 
+import msgspec
+
 from hivenode.crdt.keys import Signer, is_signed
 from hivenode.crdt.sync.frames import Card
 
@@ -13,4 +15,4 @@ def is_genuine(card: Card, hive: bytes) -> bool:
 
 
 def _signed_part(hive: bytes, time_ms: int, addresses: list[str]) -> bytes:
-    return hive + time_ms.to_bytes(8) + "\n".join(addresses).encode()
+    return hive + time_ms.to_bytes(8) + msgspec.msgpack.encode(addresses)

@@ -51,6 +51,7 @@ class Session:
         self._maybe_payable: set[bytes] = set()
 
         self._round = 0
+        self._first_valid_round = 0
         self._compare_due = False
         self._answer_due: int | None = None
         self._moved_at_repair = -1
@@ -94,8 +95,13 @@ class Session:
                 ids = frame.ids[: limits.OWED_IDS - len(self._owed)]
                 self._owed.update(ids)
                 self._maybe_payable.update(ids)
+                if self.answered_round < self._round:
+                    # The answer on its way was sent before these bodies can have arrived.
+                    self._first_valid_round = self.compare()
             case Compare():
                 self._answer_due = frame.round
+            case Compared() if frame.round < self._first_valid_round:
+                pass
             case Compared():
                 self.answered_round = max(self.answered_round, min(frame.round, self._round))
                 self.agreed = frame.digest == entries.digest()
@@ -122,9 +128,9 @@ class Session:
     def _receive_heads(self, entries: EntrySet, frame: Heads) -> None:
         self._known, self._awaited = {}, {}
         self._unsent_logs = set(entries.logs())
-        for log in self._unsent_logs & frame.logs.keys():
-            self._learn(entries, log, frame.logs[log])
-            if lacking := [head for head in frame.logs[log] if entries.place(head) is None]:
+        for log, heads in frame.logs.items():
+            self._learn(entries, log, heads)
+            if lacking := [head for head in heads if entries.place(head) is None]:
                 self._awaited[log] = lacking
         self._probes_due = sorted(self._awaited)
         self._heads_due |= frame.wants_reply

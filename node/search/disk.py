@@ -135,6 +135,8 @@ class DiskIndex:
                     stored.delete_document(number)
             for document in added:
                 writer.add_document(terms=document.terms or None, row=np.array(document.row, ROW).tobytes())
+        # Whoosh leaves its lock file behind, with a mode of its own choosing.
+        (self._folder / "MAIN_WRITELOCK").unlink(missing_ok=True)
         names = [path.name for path in self._folder.iterdir() if path.suffix in (".seg", ".toc")]
         checksums = {name: self._seal.checksums.get(name) or self._checksum(name) for name in names}
         self._seal = _Seal(_LAYOUT, self._seal.epoch, position, checksums)

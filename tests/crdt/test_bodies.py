@@ -34,7 +34,14 @@ DEVICE_BODIES = [
     ),
     (
         claim(
-            "x", role="cron", session="s", why="w", kind="idea", project="p", tags=("t",), volatile=True,
+            "x",
+            role="cron",
+            session="s",
+            why="w",
+            kind="idea",
+            project="p",
+            tags=("t",),
+            volatile=True,
             replaces=(MEMORY,),
         ),
         b"\x8d\xa4kind\xa5claim\xa5agent\xa3cli\xa4role\xa4cron\xa7channel\xa5sense\xa7session\xa1s\xa3why\xa1w"
@@ -47,7 +54,8 @@ DEVICE_BODIES = [
     ),
     (
         bodies.Retract(agent="cli", memory=MEMORY, replacement=OTHER),
-        b"\x84\xa4kind\xa7retract\xa5agent\xa3cli\xa6memory\xc4\x10%b\xabreplacement\xc4\x10%b" % (MEMORY, OTHER),
+        b"\x84\xa4kind\xa7retract\xa5agent\xa3cli\xa6memory\xc4\x10%b\xabreplacement\xc4\x10%b"
+        % (MEMORY, OTHER),
     ),
 ]
 

@@ -69,7 +69,9 @@ SMALL_ORDER_KEYS = [
 ]
 
 
-def build(version=1, log=1, author=SIGNER.key, seq=1, time_ms=0, subject=b"s" * 16, parents=(LOW,), body=BODY):
+def build(
+    version=1, log=1, author=SIGNER.key, seq=1, time_ms=0, subject=b"s" * 16, parents=(LOW,), body=BODY
+):
     """Lay out and sign an entry without the production encoder, which refuses to make a bad one."""
     header = b"".join(
         [
@@ -94,9 +96,21 @@ def many_parents(count):
 @pytest.mark.parametrize(
     ("data", "entry_id", "fields"),
     [
-        (GENESIS, "4425f4bcdc1253378034035cff457f82dbcee42d42ad49db161023d26a30e1e0", (True, 0, (), AUTHORITY_SUBJECT)),
-        (MERGE, "ca60677399c147617d2b1e057d080151e6cd4290c4787c8a9db2a74484cd5016", (True, 7, (LOW, HIGH), b"s" * 16)),
-        (WRITE, "21bf6e5c4042e131dffe71b7a8e5766f581f4d9a8a086426606ec3dea4912062", (False, 1, (LOW,), b"s" * 16)),
+        (
+            GENESIS,
+            "4425f4bcdc1253378034035cff457f82dbcee42d42ad49db161023d26a30e1e0",
+            (True, 0, (), AUTHORITY_SUBJECT),
+        ),
+        (
+            MERGE,
+            "ca60677399c147617d2b1e057d080151e6cd4290c4787c8a9db2a74484cd5016",
+            (True, 7, (LOW, HIGH), b"s" * 16),
+        ),
+        (
+            WRITE,
+            "21bf6e5c4042e131dffe71b7a8e5766f581f4d9a8a086426606ec3dea4912062",
+            (False, 1, (LOW,), b"s" * 16),
+        ),
     ],
     ids=["genesis", "merge", "write"],
 )
@@ -175,7 +189,9 @@ def test_every_byte_after_the_version_is_covered_by_the_signature():
             verify(parse(WRITE[:at] + bytes([WRITE[at] ^ 1]) + WRITE[at + 1 :]))
 
 
-@pytest.mark.parametrize("data", [build(version=2), b"\x02", b"\xff" + bytes(500)], ids=["same", "short", "long"])
+@pytest.mark.parametrize(
+    "data", [build(version=2), b"\x02", b"\xff" + bytes(500)], ids=["same", "short", "long"]
+)
 def test_a_later_version_asks_for_an_upgrade_whatever_its_layout(data):
     with pytest.raises(UpgradeNeeded):
         parse(data)

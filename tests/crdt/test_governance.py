@@ -211,7 +211,9 @@ def test_a_weight_is_a_plain_decimal_in_range(text):
 
 def test_settings_read_back_as_they_are_spelled():
     settings = Settings(introspect_weight=1, device_cap=99_999)
-    assert Settings(**{name: parse_setting(name, text) for name, text in spelled(settings).items()}) == settings
+    assert (
+        Settings(**{name: parse_setting(name, text) for name, text in spelled(settings).items()}) == settings
+    )
 
 
 def test_min_version_compares_numbers(world, a1):

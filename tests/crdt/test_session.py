@@ -219,7 +219,7 @@ def test_a_round_covers_the_bodies_that_either_side_can_supply(world, a1, b1, as
         end.send()
         while end.in_flight and near.session.answered_round < number:
             end.deliver()
-    assert near.session.answered_round == number
+    assert near.session.answered_round >= number
     assert b1.texts() == {"Use tabs"}
 
 
@@ -245,7 +245,10 @@ def test_a_bad_frame_stores_nothing(world, a1, b1):
     misplaced = forge.device_entry(b1.author.signer, good, seq=5).encode()
     foreign = World("A1", seed=1).homes[0].entries()[0].encode()
     before = a1.storage.dump()
-    for frame in [Refused(), *(Entries([good.encode(), bad]) for bad in (b"\x01", forged, misplaced, foreign))]:
+    for frame in [
+        Refused(),
+        *(Entries([good.encode(), bad]) for bad in (b"\x01", forged, misplaced, foreign)),
+    ]:
         with pytest.raises(PeerFault):
             near.receive(encode_frame(frame))
     assert a1.storage.dump() == before

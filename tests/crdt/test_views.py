@@ -47,7 +47,11 @@ def test_forgetting_hides_every_kind_project_spelling_and_restatement(world, a1,
 def test_nothing_more_can_be_said_under_a_forgotten_subject(world, a1):
     memory = a1.remember(TEXT).id
     world.forget(a1, TEXT)
-    for say in (lambda: a1.remember(TEXT, project="new"), lambda: a1.support(memory), lambda: a1.retract(memory)):
+    for say in (
+        lambda: a1.remember(TEXT, project="new"),
+        lambda: a1.support(memory),
+        lambda: a1.retract(memory),
+    ):
         with pytest.raises(HivenodeError, match="forgotten"):
             say()
 
