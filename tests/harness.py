@@ -42,13 +42,13 @@ class Device:
         self.executable = executable
         self.env = {"HIVENODE_HOME": str(path), "HIVENODE_OWNER_PASSPHRASE": PASSPHRASE}
 
-    def _environment(self, extra):
+    def environment(self, extra=None):
         return {key: value for key, value in {**os.environ, **self.env, **(extra or {})}.items() if value}
 
     def launch(self, *arguments, env=None, cwd=None, prefix=()):
         return subprocess.Popen(
             [*prefix, self.executable, *arguments],
-            env=self._environment(env),
+            env=self.environment(env),
             cwd=cwd or self.path.parent,
             text=True,
             stdin=subprocess.PIPE,
@@ -73,7 +73,7 @@ class Device:
         return json.loads(done.stdout)["error"]
 
     def at_terminal(self, *arguments, env=None):
-        return Terminal([self.executable, *arguments], self._environment(env), self.path.parent)
+        return Terminal([self.executable, *arguments], self.environment(env), self.path.parent)
 
     @property
     def endpoint(self):
