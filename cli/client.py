@@ -8,30 +8,23 @@ print(hive.search("which port does staging use?").results[0].text)
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, NotRequired, TypedDict, Unpack
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar, Unpack
 
 from hivenode.cli import daemon
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home import Home
-from hivenode.node.schema import hive, memories
+from hivenode.node.schema import hive, memories, upkeep
+from hivenode.node.schema.fields import Channel, Kind, Role, Sort, State, WritableKind
 from hivenode.node.schema.hive import NodeStatus, Synced
-from hivenode.node.schema.memories import (
-    Channel,
-    Explained,
-    Kind,
-    Memory,
-    Remembered,
-    Results,
-    Role,
-    State,
-    WritableKind,
-    Written,
-)
+from hivenode.node.schema.memories import Explained, Memory, Remembered, Results, Written
+from hivenode.node.schema.operation import Request
+from hivenode.node.schema.upkeep import Events
 
 __all__ = [
     "Client",
+    "Events",
     "Explained",
     "HivenodeError",
     "Memory",
@@ -43,16 +36,25 @@ __all__ = [
     "Written",
 ]
 
+_R = TypeVar("_R")
 
-class _Details(TypedDict):
+
+class _Labels(TypedDict, total=False):
+    tags: list[str]
+    entities: list[str]
+    key: str
+    replaces: str
+    importance: float
+    # Overrides the client's project. None writes a memory that every project sees.
+    project: str | None
+
+
+class _Details(_Labels):
     channel: Channel
     kind: NotRequired[WritableKind]
-    tags: NotRequired[list[str]]
     why: NotRequired[str]
-    replaces: NotRequired[str]
     volatile: NotRequired[bool]
-    # Overrides the client's project. None writes a memory that every project sees.
-    project: NotRequired[str | None]
+    instead: NotRequired[str]
 
 
 class NewMemory(_Details):
@@ -71,38 +73,66 @@ class Client:
         self,
         home: str | os.PathLike[str] | None = None,
         *,
-        agent: str = "cli",
+        agent: str | None = None,
         role: Role = "primary",
         session: str | None = None,
         project: str | None = None,
+        token: str | None = None,
     ) -> None:
         self._home = Home(home)
         self._writer: dict[str, Any] = {"agent": agent, "role": role, "session": session}
         self._project = project
+        self._token = token
+
+    def _call(self, request: Request[_R]) -> _R:
+        return daemon.call(self._home, request, token=self._token)
 
     def remember(self, text: str, **details: Unpack[_Details]) -> Remembered:
-        return daemon.call(self._home, self._claim({"text": text, **details}))
+        return self._call(self._claim({"text": text, **details}))
 
     def remember_many(self, items: Iterable[NewMemory]) -> list[Written]:
         """Store up to 1,000 memories in one commit: all of them, or none."""
-        return daemon.call(self._home, memories.RememberMany([self._claim(item) for item in items])).results
+        return self._call(memories.RememberMany([self._claim(item) for item in items])).results
 
-    def _claim(self, item: NewMemory) -> memories.Remember:
-        return memories.Remember(**{**self._writer, "project": self._project, **item})
+    def decide(
+        self, text: str, *, why: str, informed: Sequence[str] = (), **labels: Unpack[_Labels]
+    ) -> Remembered:
+        fields = {"text": text, "kind": "decision", "why": why, "informed": _listed(informed)}
+        return self._call(self._claim({**fields, **labels}))
+
+    def _claim(self, item: Mapping[str, Any]) -> memories.Remember:
+        try:
+            # A correction belongs where the memory that it corrects does.
+            place = {"project": None if "replaces" in item else self._project}
+            return memories.Remember(
+                **{**self._writer, **place, **item}, is_global=item.get("project", "") is None
+            )
+        except TypeError as error:
+            raise HivenodeError(
+                "invalid", f"that is not a memory ({error}); `NewMemory` has the fields"
+            ) from None
 
     def support(self, id: str, *, channel: Channel, why: str | None = None) -> Written:
-        return daemon.call(self._home, memories.Support(id=id, channel=channel, why=why, **self._writer))
+        return self._call(memories.Support(id=id, channel=channel, why=why, **self._writer))
 
     def retract(self, id: str, *, channel: Channel, why: str | None = None) -> Written:
-        return daemon.call(self._home, memories.Retract(id=id, channel=channel, why=why, **self._writer))
+        return self._call(memories.Retract(id=id, channel=channel, why=why, **self._writer))
+
+    def outcome(
+        self, id: str, result: Literal["good", "bad"], *, channel: Channel, why: str | None = None
+    ) -> Written:
+        return self._call(memories.Outcome(id=id, result=result, channel=channel, why=why, **self._writer))
 
     def search(
         self,
         query: str | None = None,
         *,
         limit: int = 10,
+        sort: Sort = "relevance",
         kind: Kind | None = None,
         tags: Sequence[str] = (),
+        entities: Sequence[str] = (),
+        key: str | None = None,
         state: State | Literal["all"] | None = None,
         min_confidence: float | None = None,
         as_of: datetime | str | None = None,
@@ -111,24 +141,37 @@ class Client:
         request = memories.Search(
             query=query,
             limit=limit,
+            sort=sort,
             project=self._project,
             all_projects=all_projects,
             kind=kind,
-            tags=[tags] if isinstance(tags, str) else list(tags),
+            tags=_listed(tags),
+            entities=_listed(entities),
+            key=key,
             state=state,
             min_confidence=min_confidence,
             as_of=_iso(as_of),
         )
-        return daemon.call(self._home, request)
+        return self._call(request)
 
     def show(self, id: str, *, as_of: datetime | str | None = None) -> Explained:
-        return daemon.call(self._home, memories.Show(id=id, as_of=_iso(as_of)))
+        return self._call(memories.Show(id=id, as_of=_iso(as_of)))
+
+    def feed(self, after: str = "0", *, limit: int = 100, wait_seconds: float = 0) -> Events:
+        """Changes since a cursor. The reply's `cursor` is the next call's `after`."""
+        return self._call(
+            upkeep.Feed(after=after, limit=limit, wait_seconds=wait_seconds, project=self._project)
+        )
 
     def status(self) -> NodeStatus:
-        return daemon.call(self._home, hive.Status())
+        return self._call(hive.Status())
 
     def sync(self) -> Synced:
-        return daemon.call(self._home, hive.Sync(), timeout_seconds=None)
+        return daemon.call(self._home, hive.Sync(), timeout_seconds=None, token=self._token)
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _iso(time: datetime | str | None) -> str | None:

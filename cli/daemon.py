@@ -16,6 +16,7 @@ from hivenode.node.home import Endpoint, Home, open_private
 from hivenode.node.schema.operation import Failure, Request
 
 PASSPHRASE_VARIABLE = "HIVENODE_OWNER_PASSPHRASE"
+NEW_PASSPHRASE_VARIABLE = "HIVENODE_NEW_OWNER_PASSPHRASE"
 CALL_SECONDS = 300
 
 # After an upgrade, a node rebuilds its views before it answers.
@@ -25,18 +26,21 @@ _STOP_SECONDS = 60
 R = TypeVar("R")
 
 
-def call(home: Home, request: Request[R], timeout_seconds: float | None = CALL_SECONDS) -> R:
+def call(
+    home: Home, request: Request[R], timeout_seconds: float | None = CALL_SECONDS, token: str | None = None
+) -> R:
     """Call the home's node, which is started if need be."""
+    token = token or os.environ.get("HIVENODE_TOKEN")
     with reachable(home):
         endpoint = _endpoint(home)
         if endpoint is None or _is_older(endpoint):
             endpoint = start(home)
         try:
-            return post(endpoint, request, timeout_seconds)
+            return post(endpoint, request, timeout_seconds, token)
         except ConnectionRefusedError:
             # It stopped just now. Nothing was sent, so even a write is safe to send again.
             _wait(lambda: _endpoint(home) is None, 1)
-            return post(start(home), request, timeout_seconds)
+            return post(start(home), request, timeout_seconds, token)
 
 
 @contextmanager
@@ -100,7 +104,8 @@ def _stuck(home: Home) -> HivenodeError:
 def node_command(home: Home, listen: str | None, *flags: str) -> tuple[list[str], dict[str, str]]:
     """The node's arguments, and an environment without the owner's passphrase."""
     arguments = [sys.executable, "-P", "-m", "hivenode.node", str(home.path), *flags]
-    environment = {name: value for name, value in os.environ.items() if name != PASSPHRASE_VARIABLE}
+    secret = (PASSPHRASE_VARIABLE, NEW_PASSPHRASE_VARIABLE)
+    environment = {name: value for name, value in os.environ.items() if name not in secret}
     # The node does no linear algebra, and each idle BLAS thread reserves memory.
     environment["OPENBLAS_NUM_THREADS"] = "1"
     return [*arguments, *([f"--listen={listen}"] if listen else [])], environment

@@ -4,6 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -49,16 +50,24 @@ class Invocation:
 
 
 def as_command(function: Callable[..., None], run: Invocation) -> Callable[..., None]:
-    """Bind a command's first parameter, and add the options that every command takes."""
+    """Bind a command's first parameter, and add the options that every command takes.
+
+    A parameter whose type is a dataclass stands for the options that are its fields.
+    """
+    own = list(inspect.signature(function).parameters.values())[1:]
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
 
     def command(*, home: Path | None, as_json: bool, **options: Any) -> None:
         run.home_path = home or run.home_path
         run.as_json = as_json
+        for name, group in groups.items():
+            options[name] = group(**{field.name: options.pop(field.name) for field in fields(group)})
         function(run, **options)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
+    grouped = [member for group in groups.values() for member in inspect.signature(group).parameters.values()]
     parameters = [
-        *list(inspect.signature(function).parameters.values())[1:],
+        *(parameter.replace(kind=keyword) for parameter in (*own, *grouped) if parameter.name not in groups),
         inspect.Parameter("home", keyword, default=None, annotation=HomeOption),
         inspect.Parameter("as_json", keyword, default=False, annotation=_JsonOption),
     ]

@@ -13,30 +13,33 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.schema.operation import Failure, Problem
 
-# Each command, in the order of `--help`, and the module with the function of that name.
-COMMANDS = {
-    "remember": "commands.writing",
-    "search": "commands.reading",
-    "show": "commands.reading",
-    "support": "commands.writing",
-    "retract": "commands.writing",
-    "init": "owner.founding",
-    "invite": "owner.inviting",
-    "join": "commands.joining",
-    "devices": "commands.node",
-    "status": "commands.node",
-    "sync": "commands.node",
-    "start": "commands.node",
-    "stop": "commands.node",
-    "serve": "commands.node",
-    "demo": "commands.demo",
-    "owner admit": "owner.acts",
-    "owner revoke": "owner.acts",
-    "owner forget": "owner.acts",
-    "owner unforget": "owner.acts",
-    "owner set": "owner.acts",
+# The commands, in the order of `--help`, under the modules that have their functions.
+_MODULES = (
+    ("commands.writing", "remember, decide, idea"),
+    ("commands.reading", "search, show"),
+    ("commands.stances", "support, retract, outcome"),
+    ("commands.upkeep", "review, audit, feed"),
+    ("owner.founding", "init"),
+    ("owner.inviting", "invite"),
+    ("commands.joining", "join"),
+    ("commands.node", "devices, status, sync, start, stop, serve"),
+    ("commands.demo", "demo"),
+    ("commands.names", "entity list, entity show, entity alias, project list, project alias"),
+    ("commands.tokens", "token create, token list, token revoke"),
+    ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
+    ("owner.rulings", "owner forget, owner unforget, owner forgotten"),
+    ("owner.erasing", "owner erase"),
+    ("owner.acts", "owner admit, owner revoke, owner set, owner log"),
+    ("owner.custody", "owner passphrase, owner export-key, owner import-key"),
+    ("owner.recovering", "owner recover"),
+)
+COMMANDS = {name: module for module, names in _MODULES for name in names.split(", ")}
+_GROUPS = {
+    "entity": "The things that memories are about.",
+    "project": "The projects that memories belong to.",
+    "token": "Scoped tokens for local tools.",
+    "owner": "Govern the hive, with the owner's passphrase.",
 }
-_GROUPS = {"owner": "Govern the hive. These commands need the owner's passphrase."}
 _ABOUT = """Shared, signed memory for AI agents, with no server.
 
 \b
@@ -83,8 +86,9 @@ def build_app(run: Invocation, first_word: str = "") -> typer.Typer:
             groups[group] = _new_app(_GROUPS[group])
             app.add_typer(groups[group], name=group)
         module = import_module(f"hivenode.cli.{COMMANDS[name]}")
+        stem = name.removeprefix("owner ").replace(" ", "_").replace("-", "_")
         # A trailing underscore keeps a function from hiding a built-in.
-        function = getattr(module, verb, None) or getattr(module, verb + "_")
+        function = getattr(module, stem, None) or getattr(module, stem + "_")
         groups[group].command(verb)(as_command(function, run))
     return app
 

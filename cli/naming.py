@@ -7,6 +7,7 @@ from typer import Option
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.guard.secrets import Redactor
 
 NameOption = Annotated[
     str | None, Option("--name", metavar="NAME", help="What to call this device. By default, its host name.")
@@ -19,6 +20,10 @@ def checked_name(name: str) -> str:
     if not 0 < len(tidy) <= limits.NAME_CHARS or not tidy.isprintable():
         raise HivenodeError(
             "invalid", f"{name[:60]!r} cannot be a name; use 1 to {limits.NAME_CHARS} printable characters"
+        )
+    if Redactor().clean(tidy) != tidy:
+        raise HivenodeError(
+            "invalid", "that name looks like a secret, and names are never erased; choose another"
         )
     return tidy
 

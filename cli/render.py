@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from hivenode.cli.terminal import table
-from hivenode.node.schema.memories import Arithmetic, Explained, Memory, Written
+from hivenode.node.schema.memories import Arithmetic, Evidence, Explained, Memory, Results, Written
 
 SHORT_ID = 10
 _PREVIEW_CHARS = 240
@@ -35,6 +35,9 @@ def _marks(memory: Memory, project: str | None) -> list[str]:
         memory.kind != "fact" and memory.kind,
         memory.project != project and (memory.project or "global"),
         *(f"#{tag}" for tag in memory.tags),
+        memory.key and f"key {memory.key}",
+        memory.outcome is not None and f"outcome {number(memory.outcome)}",
+        memory.pinned and "pinned",
         memory.volatile and "volatile",
         memory.stale and "stale",
         memory.replaced_by and f"replaced by {_ids(memory.replaced_by)}",
@@ -55,6 +58,12 @@ def written_lines(memory: Written) -> Iterator[str]:
     yield memory_line(memory, None)
     if not memory.in_context:
         yield f"It will not reach agents' context: {memory.not_in_context_because}."
+    yield from memory.notes
+
+
+def listing(found: Results, project: str | None) -> list[str]:
+    more = [f"and {found.omitted:,} more"] if found.omitted else []
+    return [memory_line(memory, project) for memory in found.results] + more
 
 
 def explanation(memory: Explained) -> Iterator[str]:
@@ -67,35 +76,47 @@ def explanation(memory: Explained) -> Iterator[str]:
         "id": memory.id,
         "why": memory.why,
         "tags": ", ".join(memory.tags),
+        "entities": ", ".join(memory.entities),
+        "key": memory.key,
         "replaces": _ids(memory.replaces),
-        "replaced by": _ids(memory.replaced_by),
         "conflicts with": _ids(memory.conflicts),
-        "context": "yes" if memory.in_context else f"no: {memory.not_in_context_because}",
+        "informed by": _ids(memory.informed),
+        "chosen instead": _ids([memory.instead] if memory.instead else []),
+        "outcome": None if memory.outcome is None else number(memory.outcome),
+        "importance": memory.importance and number(memory.importance),
+        "utility": memory.utility and number(memory.utility),
+        "context": ("pinned" if memory.pinned else "yes")
+        if memory.in_context
+        else f"no: {memory.not_in_context_because}",
     }
     yield from table([(label, value) for label, value in details.items() if value])
-    yield ""
-    rows = [("STANCE", "WEIGHT", "AGENT", "ROLE", "CHANNEL", "DEVICE", "PRINCIPAL", "WHEN", "")]
-    rows += [
-        (
-            e.stance,
-            number(e.weight),
-            e.agent,
-            e.role,
-            e.channel,
-            e.device_name,
-            e.principal,
-            local_time(e.time),
-            why,
-        )
-        for e in memory.evidence
-        for why in [e.why if e.why and e.why != memory.why else ""]
-    ]
-    yield from table(rows)
+    for title, linked in (
+        (f"Replaced, in this order, up to {memory.head[:SHORT_ID]}:", memory.chain),
+        ("Ruled out:", memory.ruled_out),
+        ("It informed:", memory.informs),
+    ):
+        yield from ("", title) if linked else ()
+        for other in linked:
+            yield memory_line(other, memory.project)
+            yield from [f"    why: {' '.join(other.why.split())[:_PREVIEW_CHARS]}"] if other.why else ()
+    yield from ("", *_voices("STANCE", memory.evidence, memory.why, {}))
     if memory.evidence_omitted:
         yield f"and {memory.evidence_omitted:,} lighter voices"
+    if memory.outcomes:
+        yield from ("", *_voices("OUTCOME", memory.outcomes, None, {"for": "good", "against": "bad"}))
     if memory.arithmetic:
-        yield ""
-        yield from table(list(_steps(memory, memory.arithmetic)))
+        yield from ("", *table(list(_steps(memory, memory.arithmetic))))
+
+
+def _voices(title: str, voices: list[Evidence], shown_why: str | None, wording: dict[str, str]) -> list[str]:
+    rows: list[tuple[str, ...]] = [
+        (title, "WEIGHT", "AGENT", "ROLE", "CHANNEL", "DEVICE", "PRINCIPAL", "WHEN", "")
+    ]
+    for e in voices:
+        who = (e.agent, e.role, e.channel, e.device_name, e.principal)
+        why = e.why if e.why and e.why != shown_why else ""
+        rows.append((wording.get(e.stance, e.stance), number(e.weight), *who, local_time(e.time), why))
+    return table(rows)
 
 
 def _steps(memory: Explained, sums: Arithmetic) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,7 @@ from hivenode.crdt.errors import HivenodeError
 
 # Control characters, line breaks and the marks that reorder text.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECRET_BYTES = 1 << 20
 _PATIENCE_SECONDS = 1.5
 _LOGGED_EVERY_SECONDS = 10
 
@@ -38,6 +39,22 @@ def is_interactive() -> bool:
 def ask(question: str) -> str:
     print(inert(question), end=" ", file=sys.stderr, flush=True)
     return input().strip()
+
+
+def confirm(question: str) -> bool:
+    return ask(f"{question} [y/N]").lower() in ("y", "yes")
+
+
+def read_secret(prompt: str) -> str:
+    """From stdin, and unechoed at a terminal. An argument would show in the process list and the history."""
+    if is_interactive():
+        import getpass
+
+        return getpass.getpass(prompt)
+    try:
+        return (sys.stdin.buffer.read(_SECRET_BYTES) if sys.stdin else b"").decode("utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise HivenodeError("invalid", "stdin is not UTF-8 text; convert it first") from None
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

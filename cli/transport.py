@@ -13,7 +13,9 @@ from hivenode.node.schema.operation import OPERATIONS, Failure, Request
 R = TypeVar("R")
 
 
-def post(endpoint: Endpoint, request: Request[R], timeout_seconds: float | None) -> R:
+def post(
+    endpoint: Endpoint, request: Request[R], timeout_seconds: float | None, token: str | None = None
+) -> R:
     """Raises HivenodeError if the node refuses, and OSError if it cannot be reached."""
     operation = OPERATIONS[type(request)]
     for field, value in msgspec.structs.asdict(request).items():
@@ -24,7 +26,10 @@ def post(endpoint: Endpoint, request: Request[R], timeout_seconds: float | None)
         body = msgspec.json.encode(request)
     except UnicodeEncodeError:
         raise HivenodeError("invalid", "the text is not valid Unicode; convert it to UTF-8 first") from None
-    headers = {"Authorization": f"Bearer {endpoint.token}", "Content-Type": "application/json"}
+    token = (token or endpoint.token).strip()
+    if not (token.isascii() and token.isprintable()):
+        raise HivenodeError("unauthorized", "that is not a token; copy it whole from `hivenode token create`")
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     connection = http.client.HTTPConnection(endpoint.url.removeprefix("http://"), timeout=timeout_seconds)
     try:
         connection.request("POST", f"/v1/{operation.name}", body, headers)

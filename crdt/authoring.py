@@ -40,7 +40,7 @@ class Author:
             raise HivenodeError("unauthorized", "this device is not a member of the hive, so it cannot write")
         heads = replica.entries.heads(self.key)
         seq, parent = heads[0] if heads else (0, authority.devices[self.key].admission)
-        data = self._encode(body, _saw(replica, subject, self.key))
+        data = self._encode(body, saw(replica, subject, self.key))
         entry = sign(
             self.signer,
             act=False,
@@ -88,13 +88,13 @@ def next_act_slot(replica: Replica, subject: bytes = AUTHORITY_SUBJECT) -> ActSl
     heads = entries.heads(GOVERNANCE_LOG)
     if len(heads) > limits.PARENTS:
         # A replaced key can make any number of heads, and must not crowd out the acts that count.
-        acts = [act for _, act in entries.between({}, entries.whole(GOVERNANCE_LOG)) if replica.counts(act)]
+        acts = filter(replica.counts, entries.acts())
         heads = sorted((act.position for act in latest_acts(entries, acts)), reverse=True)[: limits.PARENTS]
-    saw = () if subject == AUTHORITY_SUBJECT else _saw(replica, subject, GOVERNANCE_LOG)
-    return ActSlot(heads[0][0] + 1, tuple(head for _, head in heads), subject, saw)
+    seen = () if subject == AUTHORITY_SUBJECT else saw(replica, subject, GOVERNANCE_LOG)
+    return ActSlot(heads[0][0] + 1, tuple(head for _, head in heads), subject, seen)
 
 
-def _saw(replica: Replica, subject: bytes, own_log: bytes) -> tuple[bytes, ...]:
+def saw(replica: Replica, subject: bytes, own_log: bytes) -> tuple[bytes, ...]:
     newest = replica.entries.newest_under(subject)
     ids = sorted(entry.id for log, entry in newest.items() if log not in (own_log, GOVERNANCE_LOG))
     return tuple(ids[: limits.SAW])

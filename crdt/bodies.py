@@ -4,6 +4,7 @@ To change the format, add a kind or an optional field. Never rename, retype or t
 stops decoding stops counting. `introduced_by` decides what is in the set, and can never change at all.
 """
 
+from collections.abc import Iterator
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -15,8 +16,10 @@ from hivenode.crdt.errors import HivenodeError
 Key = Annotated[bytes, Meta(min_length=32, max_length=32)]
 EntryId = Key
 MemoryId = Annotated[bytes, Meta(min_length=16, max_length=16)]
+Subject = MemoryId
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
 Project = Annotated[str, Meta(min_length=1, max_length=limits.PROJECT_CHARS)]
+Links = Annotated[tuple[MemoryId, ...], Meta(max_length=limits.LINKS)]
 Why = Annotated[str, Meta(max_length=limits.WHY_CHARS)]
 
 
@@ -36,6 +39,8 @@ class Admit(Body, frozen=True, kw_only=True, tag="admit"):
     device: Key
     name: Name
     principal: Name | None = None
+    # The device that this one is a reinstall of. The two count as one.
+    replaces: Key | None = None
 
 
 class Revoke(Body, frozen=True, kw_only=True, tag="revoke"):
@@ -48,11 +53,40 @@ class Set(Body, frozen=True, kw_only=True, tag="set"):
     value: Name
 
 
+class Erase(Body, frozen=True, kw_only=True, tag="erase"):
+    # Each with the ids of its memories, which nothing else can tell once the bodies are gone.
+    subjects: tuple[tuple[Subject, tuple[MemoryId, ...]], ...] = ()
+    entries: tuple[EntryId, ...] = ()
+
+
 class Forget(Body, frozen=True, kw_only=True, tag="forget"):
     pass
 
 
 class Unforget(Body, frozen=True, kw_only=True, tag="unforget"):
+    pass
+
+
+class Pin(Body, frozen=True, kw_only=True, tag="pin"):
+    memory: MemoryId
+
+
+class Unpin(Body, frozen=True, kw_only=True, tag="unpin"):
+    memory: MemoryId
+
+
+class Verdict(Body, frozen=True, kw_only=True):
+    """On a memory or, with `replacement`, on one correction of it."""
+
+    memory: MemoryId
+    replacement: MemoryId | None = None
+
+
+class Approve(Verdict, frozen=True, kw_only=True, tag="approve"):
+    pass
+
+
+class Reject(Verdict, frozen=True, kw_only=True, tag="reject"):
     pass
 
 
@@ -73,7 +107,16 @@ class Claim(Spoken, frozen=True, kw_only=True, tag="claim"):
     project: Project | None = None
     tags: Annotated[tuple[Name, ...], Meta(max_length=limits.TAGS)] = ()
     volatile: bool = False
-    replaces: Annotated[tuple[MemoryId, ...], Meta(max_length=limits.LINKS)] = ()
+    replaces: Links = ()
+    key: Name | None = None
+    entities: Annotated[tuple[Name, ...], Meta(max_length=limits.TAGS)] = ()
+    importance: Annotated[int, Meta(ge=0, le=1_000)] = 0  # In thousandths.
+    # What a decision drew on, and the decision that was chosen instead of a dead end.
+    informed: Links = ()
+    instead: MemoryId | None = None
+    # Why the write guard holds it for review, and the decision that it reverses.
+    held: Name | None = None
+    reverses: MemoryId | None = None
 
 
 class Support(Spoken, frozen=True, kw_only=True, tag="support"):
@@ -85,8 +128,22 @@ class Retract(Spoken, frozen=True, kw_only=True, tag="retract"):
     replacement: MemoryId | None = None
 
 
-ActBody = Appoint | Admit | Revoke | Set | Forget | Unforget
-DeviceBody = Claim | Support | Retract
+class Outcome(Spoken, frozen=True, kw_only=True, tag="outcome"):
+    memory: MemoryId
+    good: bool
+
+
+class Alias(Spoken, frozen=True, kw_only=True, tag="alias"):
+    """`name` is another name for `target`, among entities or projects. With no target it stands alone."""
+
+    space: Name
+    name: Project
+    target: Project | None = None
+
+
+ActBody = Appoint | Admit | Revoke | Set | Erase | Forget | Unforget | Pin | Unpin | Approve | Reject
+MemoryBody = Claim | Support | Retract | Outcome
+DeviceBody = MemoryBody | Alias
 
 
 class _NewOwner(msgspec.Struct, tag_field="kind", tag="appoint"):
@@ -99,12 +156,17 @@ class _NewDevice(msgspec.Struct, tag_field="kind", tag="admit"):
 
 T = TypeVar("T")
 
-encode = msgspec.msgpack.Encoder().encode
+_encode = msgspec.msgpack.Encoder().encode
 _any = msgspec.msgpack.Decoder()
 _acts = msgspec.msgpack.Decoder[ActBody](ActBody)
 _device_bodies = msgspec.msgpack.Decoder[DeviceBody](DeviceBody)
 _new_owners = msgspec.msgpack.Decoder(_NewOwner)
 _new_devices = msgspec.msgpack.Decoder(_NewDevice)
+
+
+def encode(body: Body) -> bytes:
+    # By way of a dict, because msgspec sizes a struct's header for fields that it then omits.
+    return _encode(_any.decode(_encode(body)))
 
 
 def decode_act(data: bytes | None) -> ActBody | None:
@@ -118,7 +180,7 @@ def decode_device_body(data: bytes | None) -> DeviceBody | None:
 def require_readable(body: Body) -> None:
     """Never write what a peer would skip."""
     try:
-        (_device_bodies if isinstance(body, DeviceBody) else _acts).decode(encode(body))
+        (_device_bodies if isinstance(body, DeviceBody) else _acts).decode(_encode(body))
     except ValueError as error:
         raise HivenodeError("invalid", f"peers could not read this ({error}); correct that field") from None
 
@@ -137,6 +199,24 @@ def introduced_by(data: bytes | None) -> tuple[bytes | None, bytes | None]:
     return owner.owner if owner else None, device.device if device else None
 
 
+def texts_in(data: bytes) -> list[str]:
+    """Every text that a body holds, whether or not this release knows its kind."""
+    if not _is_shallow_map(data):
+        return [data.decode(errors="ignore")]
+    fields = _any.decode(data)
+    return list(_texts([value for name, value in fields.items() if name not in ("kind", "salt", "saw")]))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, bytes):
+        yield value.decode(errors="ignore")
+    elif isinstance(value, (dict, list, tuple)):
+        for member in value.items() if isinstance(value, dict) else value:
+            yield from _texts(member)
+
+
 def _decode(decoder: msgspec.msgpack.Decoder[T], data: bytes | None) -> T | None:
     """None stands for a body that is absent, of an unknown kind, or malformed."""
     if data is None or not _is_shallow_map(data):
@@ -151,7 +231,7 @@ def _is_shallow_map(data: bytes) -> bool:
     """It must also be in its shortest form, or a repeated key could hide any depth."""
     try:
         value = _any.decode(data)
-        return isinstance(value, dict) and _is_within(value, limits.BODY_DEPTH) and encode(value) == data
+        return isinstance(value, dict) and _is_within(value, limits.BODY_DEPTH) and _encode(value) == data
     except (ValueError, TypeError, OverflowError, RecursionError):
         return False
 

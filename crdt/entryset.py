@@ -25,6 +25,7 @@ _PLACE = struct.Struct(">IQ")
 _NUMBER = struct.Struct(">I")
 _GREATEST_SEQ = 2**64 - 1
 _CHAIN_COUNT = b"chains"
+_DESTROYED = b"destroyed"
 
 
 class Chain(msgspec.Struct, array_like=True):
@@ -35,7 +36,7 @@ class Chain(msgspec.Struct, array_like=True):
     is_head: bool
 
 
-class Outcome(Enum):
+class Addition(Enum):
     ADDED = auto()
     BODY_ADDED = auto()
     HELD = auto()
@@ -53,14 +54,14 @@ class EntrySet:
         self._storage = storage
         self._chains: dict[bytes, dict[int, Chain]] = {}
 
-    def add(self, entry: Verified) -> Outcome:
+    def add(self, entry: Verified) -> Addition:
         """Store an entry, or raise PeerFault if it can never belong."""
         place = self.place(entry.id)
         if place is not None:
             return self._add_body(place, entry)
         parents = [place for parent in entry.parents if (place := self.place(parent))]
         if len(parents) < len(entry.parents):
-            return Outcome.ORPHAN
+            return Addition.ORPHAN
         if entry.is_act:
             self._check_act(entry, parents)
         else:
@@ -74,14 +75,26 @@ class EntrySet:
             self._storage.put(Table.ABSENT, entry.id, b"")
         elif entry.is_act and (owner := introduced_by(entry.body)[0]) and entry.author == self.root_key():
             self._storage.put(Table.OWNERS, owner + entry.id, b"")
-        return Outcome.ADDED
+        return Addition.ADDED
 
-    def _add_body(self, place: Place, entry: Entry) -> Outcome:
+    def _add_body(self, place: Place, entry: Entry) -> Addition:
         if entry.body is None or self._storage.get(Table.ABSENT, entry.id) is None:
-            return Outcome.HELD
+            return Addition.HELD
         self._storage.put(Table.ENTRIES, _PLACE.pack(*place), entry.id + entry.encode())
         self._storage.delete(Table.ABSENT, entry.id)
-        return Outcome.BODY_ADDED
+        return Addition.BODY_ADDED
+
+    def destroy_body(self, entry: Entry) -> None:
+        """The header stays, so the chain still verifies. Acts keep their bodies."""
+        place = self.place(entry.id)
+        if place and entry.body is not None and not entry.is_act:
+            self._storage.put(Table.ENTRIES, _PLACE.pack(*place), entry.id + entry.envelope)
+            self._storage.put(Table.ABSENT, entry.id, b"")
+            self._storage.put(Table.META, _DESTROYED, (self.destroyed() + 1).to_bytes(8))
+
+    def destroyed(self) -> int:
+        """How many bodies this replica has ever destroyed."""
+        return int.from_bytes(self._storage.get(Table.META, _DESTROYED) or b"")
 
     def _check_act(self, act: Entry, parents: list[Place]) -> None:
         if not parents:
@@ -141,6 +154,17 @@ class EntrySet:
     def get(self, entry_id: bytes) -> Entry | None:
         place = self.place(entry_id)
         return None if place is None else self.at(place)
+
+    def starting_with(self, hex_prefix: str) -> Iterator[Entry]:
+        for entry_id, key in self._storage.scan(Table.PLACES, start=bytes.fromhex(hex_prefix.ljust(64, "0"))):
+            if not entry_id.hex().startswith(hex_prefix):
+                return
+            yield self.at(_PLACE.unpack(key))
+
+    def acts(self) -> list[Entry]:
+        """The governance log, in order."""
+        acts = [act for _, act in self.between({}, self.whole(GOVERNANCE_LOG))]
+        return sorted(acts, key=lambda act: act.position)
 
     def is_news(self, entry: Entry) -> bool:
         """Whether adding it could change anything, and so is worth a signature check."""
@@ -207,6 +231,12 @@ class EntrySet:
                 if entry.seq > last_seq:
                     break
                 yield number, entry
+
+    def after(self, place: Place | None) -> Iterator[tuple[Place, Entry]]:
+        """Every entry beyond a place, for a long scan that pauses between transactions."""
+        start = b"" if place is None else _PLACE.pack(*place) + b"\0"
+        for key, record in self._storage.scan(Table.ENTRIES, start=start):
+            yield _PLACE.unpack(key), load(record[:32], record[32:])
 
     def under(self, subject: bytes) -> list[Entry]:
         return [self.at(_subject_place(key)) for key, _ in self._storage.scan(Table.SUBJECTS, subject)]

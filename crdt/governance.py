@@ -4,7 +4,7 @@
 - An act counts if the key in force signed it and it descends from that appointment, or if it is an
   ancestor of that appointment and counts among those ancestors alone.
 - Among counted acts on one thing, ancestors of another are dropped. The strictest that remains wins, and
-  for plain values the greatest (seq, id). Nothing overrides a revoke.
+  for plain values the greatest (seq, id). Nothing overrides a revoke or an erase.
 """
 
 from collections import defaultdict
@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from hivenode.crdt.bodies import Admit, Appoint, Revoke, Set, decode_act
+from hivenode.crdt.bodies import Admit, Appoint, Erase, Revoke, Set, decode_act
 from hivenode.crdt.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Position
 from hivenode.crdt.entryset import EntrySet, Reach
 from hivenode.crdt.release import VERSION, release_order
@@ -32,6 +32,17 @@ class Device(msgspec.Struct, frozen=True):
     admission: bytes
 
 
+class Seat(msgspec.Struct, frozen=True):
+    """A device and its reinstalls are one seat, named after the newest, and so count as one device."""
+
+    device: bytes
+    generation: int = 0
+
+    def position(self, entry: Entry) -> Position:
+        """A reinstall's entries come after all of its predecessor's."""
+        return (self.generation << 64) + entry.seq, entry.id
+
+
 class Authority(msgspec.Struct, frozen=True):
     """The fold of the acts under the authority subject."""
 
@@ -42,6 +53,18 @@ class Authority(msgspec.Struct, frozen=True):
     # For each revoke of a device, the last entries that it keeps.
     revokes: dict[bytes, list[tuple[Position, ...]]] = {}
     settings: Settings = Settings()
+    # Only devices that were reinstalled, or are reinstalls.
+    seats: dict[bytes, Seat] = {}
+    # Erased subjects with their memories' ids, erased entries with their acts, and the last of those acts.
+    erased_subjects: dict[bytes, tuple[bytes, ...]] = {}
+    erased_entries: dict[bytes, bytes] = {}
+    last_erasures: tuple[bytes, ...] = ()
+
+    def seat(self, device: bytes) -> Seat:
+        return self.seats.get(device) or Seat(device)
+
+    def erases(self, entry: Entry) -> bool:
+        return not entry.is_act and (entry.subject in self.erased_subjects or entry.id in self.erased_entries)
 
     def is_member(self, device: bytes) -> bool:
         return device in self.devices and device not in self.revokes
@@ -60,18 +83,43 @@ def fold_authority(entries: EntrySet) -> Authority:
     devices: dict[bytes, Device] = {}
     revokes: dict[bytes, list[tuple[Position, ...]]] = {}
     proposed: dict[str, list[tuple[Entry, int | str]]] = defaultdict(list)
+    lines: dict[bytes, list[bytes]] = {}
+    erasures: list[tuple[Entry, Erase]] = []
     for act in acts:
         if not act_counts(entries, lineage, act):
             continue
         match decode_act(act.body):
-            case Admit(device=device, name=name, principal=principal):
+            case Admit(device=device, name=name, principal=principal, replaces=old):
+                if old and old in devices and device not in devices:
+                    lines[device] = lines.setdefault(old, [old])
+                    lines[device].append(device)
                 devices[device] = Device(name, principal or lineage[0].principal, act.id)
             case Revoke(device=device, keep=keep):
                 revokes.setdefault(device, []).append(keep)
+            case Erase() as erasure:
+                erasures.append((act, erasure))
             case Set(key=key, value=text) if (value := parse_setting(key, text)) is not None:
                 proposed[key].append((act, value))
     chosen = {key: _choose(entries, key, candidates) for key, candidates in proposed.items()}
-    return Authority(lineage, devices, revokes, msgspec.structs.replace(Settings(), **chosen))
+    return Authority(
+        lineage,
+        devices,
+        revokes,
+        msgspec.structs.replace(Settings(), **chosen),
+        seats={device: Seat(line[-1], line.index(device)) for device, line in lines.items()},
+        erased_subjects=_erased_subjects(erasure for _, erasure in erasures),
+        erased_entries={entry_id: act.id for act, erasure in erasures for entry_id in erasure.entries},
+        last_erasures=tuple(act.id for act in latest_acts(entries, (act for act, _ in erasures))),
+    )
+
+
+def _erased_subjects(erasures: Iterable[Erase]) -> dict[bytes, tuple[bytes, ...]]:
+    memories: dict[bytes, set[bytes]] = defaultdict(set)
+    for erasure in erasures:
+        for subject, ids in erasure.subjects:
+            if subject != AUTHORITY_SUBJECT:
+                memories[subject].update(ids)
+    return {subject: tuple(sorted(ids)) for subject, ids in memories.items()}
 
 
 def _lineage(entries: EntrySet, acts: Sequence[Entry]) -> tuple[Appointment, ...]:

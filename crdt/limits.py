@@ -23,7 +23,8 @@ HEAD_IDS = 16_384  # Ids in one heads or probe frame. Leaving some out costs tra
 WANT_IDS = 4_096  # Ids in one request for bodies.
 OWED_IDS = 100_000  # Bodies remembered as asked for by one peer and not yet held.
 GREETING_BYTES = 64 << 20  # What a dialler may send before it is admitted: about 200,000 acts.
-CARDS = 100  # Address cards in one frame.
+CARDS = 100  # In one frame.
+CARD_BYTES = 16 << 10
 ADDRESSES = 16  # Addresses of one device.
 ADDRESS_CHARS = 261  # The longest host name and a port.
 
@@ -42,6 +43,7 @@ INVITES = 64  # Open at one time.
 INVITE_SECONDS = 7 * 86_400
 
 # The local API.
+VOICES = 200  # Agent names on one device, for one memory. Three already reach the device's cap.
 REQUEST_BYTES = 32 << 20
 REQUEST_ITEMS = 1_000
 RESULTS = 1_000
@@ -49,3 +51,13 @@ RESULT_CHARS = 200_000  # All the text in one list of results.
 QUERY_TERMS = 256  # A pasted page is still a quick search.
 EVIDENCE = 200  # Voices listed for one memory.
 REPEAT_SECONDS = 3_600  # A voice that repeats itself sooner adds no entry, so a loop cannot grow the set.
+TOKENS = 256
+TOKEN_WRITES_PER_HOUR = 500  # By default. A busy agent saves a few dozen memories an hour.
+FEED_WAIT_SECONDS = 60
+CHAIN = 10_000  # Replacements followed from one memory to its head.
+
+# The owner.
+ERASED_PER_ACT = 2_000  # Subjects, and entries.
+SHORTEST_NEEDLE = 4  # Fewer characters would erase by accident.
+PROOF_SECONDS = 300  # How long an owner-signed request is good for.
+CONFIRM_SECONDS = 10  # How long `sync` waits for connected peers to confirm an erase.

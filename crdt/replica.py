@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import msgspec
 
 from hivenode.crdt.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Verified
-from hivenode.crdt.entryset import EntrySet, Outcome, Reach
+from hivenode.crdt.entryset import Addition, EntrySet, Reach
 from hivenode.crdt.governance import Authority, act_counts, counted_reach, fold_authority
 from hivenode.crdt.keys import digest
-from hivenode.crdt.memory.fold import Fold, fold_subject
-from hivenode.crdt.memory.stored import StoredViews
+from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.storage import Storage, Table
+from hivenode.crdt.subject import Fold, fold_subject, needs_every_entry
+from hivenode.crdt.views import StoredViews
 
 # A hash of the authority acts held, which names the authority that they fold to.
 _AUTHORITY_MARK = b"authority"
@@ -27,6 +29,7 @@ class Arrivals(msgspec.Struct):
     absent: set[bytes] = set()
     bodies: set[bytes] = set()
     authority_changed: bool = False
+    reappointed: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.logs or self.bodies)
@@ -77,7 +80,7 @@ class Replica:
 
     def is_wanted(self, entry_id: bytes) -> bool:
         entry = self.entries.get(entry_id)
-        return entry is not None and entry.body is None and self.counts(entry)
+        return bool(entry and entry.body is None and not self.authority.erases(entry) and self.counts(entry))
 
     def wanted(self) -> list[bytes]:
         return [entry_id for entry_id in self.entries.absent() if self.is_wanted(entry_id)]
@@ -92,25 +95,28 @@ class Replica:
         orphans = 0
         fresh: dict[bytes, list[Entry]] = defaultdict(list)
         for entry in batch:
-            outcome = self.entries.add(entry)
-            if outcome is Outcome.ORPHAN:
+            # An erased body is dropped before it can reach the disk.
+            if not entry.is_act and (self.authority if governs else before).erases(entry):
+                entry = msgspec.structs.replace(entry, body=None)
+            addition = self.entries.add(entry)
+            if addition is Addition.ORPHAN:
                 orphans += 1
-            elif outcome is not Outcome.HELD:
-                self._record(entry, outcome)
+            elif addition is not Addition.HELD:
+                self._record(entry, addition)
                 fresh[entry.subject].append(entry)
         self._counted.clear()
 
-        affected = self._affected(before, counted_before) if governs else set()
+        affected = self._erase(before) | self._affected(before, counted_before) if governs else set()
         for subject in (fresh.keys() | affected) - {AUTHORITY_SUBJECT}:
-            if subject in affected:
+            if subject in affected or any(map(needs_every_entry, fresh[subject])):
                 candidates = self.entries.under(subject)
             else:
                 candidates = list({e.id: e for e in (*self.kept(subject), *fresh[subject])}.values())
-            self.views.save(subject, self._fold(candidates))
+            self.views.save(subject, self._fold(subject, candidates))
         return orphans
 
-    def _record(self, entry: Entry, outcome: Outcome) -> None:
-        if outcome is Outcome.BODY_ADDED:
+    def _record(self, entry: Entry, addition: Addition) -> None:
+        if addition is Addition.BODY_ADDED:
             self.arrivals.bodies.add(entry.id)
             return
         self.arrivals.logs.add(entry.log)
@@ -128,9 +134,22 @@ class Replica:
     def _all_counted(self, authority: Authority) -> dict[bytes, Reach]:
         return {device: counted_reach(self.entries, authority, device) for device in authority.devices}
 
+    def _erase(self, before: Authority) -> set[bytes]:
+        """Destroy the bodies that are newly erased. Returns the subjects whose erasure has changed."""
+        after = self.authority
+        old, new = before.erased_subjects, after.erased_subjects
+        subjects = {subject for subject in old.keys() | new.keys() if old.get(subject) != new.get(subject)}
+        named = map(self.entries.get, before.erased_entries.keys() ^ after.erased_entries.keys())
+        subjects |= {entry.subject for entry in named if entry and not entry.is_act}
+        for subject in subjects:
+            for entry in filter(after.erases, self.entries.under(subject)):
+                self.entries.destroy_body(entry)
+        return subjects
+
     def _affected(self, before: Authority, counted_before: dict[bytes, Reach]) -> set[bytes]:
         """The subjects whose entries count differently than they did under `before`."""
         entries, after = self.entries, self.authority
+        self.arrivals.reappointed |= before.lineage != after.lineage
         if _weighing(before) != _weighing(after):
             return set(entries.subjects())
         spans: list[tuple[Reach, Reach]] = []
@@ -139,19 +158,17 @@ class Replica:
         counted_after = self._all_counted(after)
         for device in counted_before.keys() | counted_after.keys():
             old, new = counted_before.get(device, {}), counted_after.get(device, {})
-            if old and new and before.devices[device].principal != after.devices[device].principal:
+            if _standing(before, device) != _standing(after, device):
                 spans.append(({}, entries.whole(device)))
             else:
                 spans += [(old, new), (new, old)]
         affected = {entry.subject for lower, upper in spans for _, entry in entries.between(lower, upper)}
         if before.has_one_principal() != after.has_one_principal():
-            affected |= {view.subject for view in self.views.marked("idea")}
+            affected |= {view.subject for view in self.views.marked(Mark.IDEA)}
         return affected
 
-    def _fold(self, candidates: Sequence[Entry]) -> Fold:
-        return fold_subject(
-            self.entries, self.authority, [entry for entry in candidates if self.counts(entry)]
-        )
+    def _fold(self, subject: bytes, candidates: Sequence[Entry]) -> Fold:
+        return fold_subject(self.entries, self.authority, subject, list(filter(self.counts, candidates)))
 
     def memory_as_of(self, today: MemoryView, time_ms: int) -> MemoryView | None:
         """Fold the entries dated up to a time, under today's forgets, revokes and settings."""
@@ -160,13 +177,13 @@ class Replica:
         dated = [
             entry for entry in self.entries.under(today.subject) if entry.is_act or entry.time_ms <= time_ms
         ]
-        return next((view for view in self._fold(dated).memories if view.id == today.id), None)
+        return next((view for view in self._fold(today.subject, dated).memories if view.id == today.id), None)
 
     def rebuild_views(self) -> None:
         self.views.clear()
-        for subject in self.entries.subjects():
+        for subject in chain(self.entries.subjects(), self.authority.erased_subjects):
             if subject != AUTHORITY_SUBJECT:
-                self.views.save(subject, self._fold(self.entries.under(subject)))
+                self.views.save(subject, self._fold(subject, self.entries.under(subject)))
 
     def view_digest(self) -> bytes:
         return digest("views", msgspec.msgpack.encode(self.authority) + self.views.checksum())
@@ -175,3 +192,9 @@ class Replica:
 def _weighing(authority: Authority) -> object:
     """The settings that every memory's view depends on."""
     return msgspec.structs.replace(authority.settings, min_version="")
+
+
+def _standing(authority: Authority, device: bytes) -> object:
+    """What the views need to know about a device, apart from which of its entries count."""
+    seat = authority.seat(device)
+    return device in authority.devices and (seat, authority.devices[seat.device].principal)

@@ -17,8 +17,10 @@ class Table(StrEnum):
     # Views, which can be rebuilt from the set.
     FOLDS = "folds"  # subject: the entries that still matter, and the memories they make
     MEMORIES = "memories"  # memory id: number of its last change, and its view
-    MARKS = "marks"  # hash of a mark, and the id of a memory that bears it: nothing
-    CHANGES = "changes"  # change number: memory id, and the number of its previous change
+    MARKS = "marks"  # hash of a mark, and the id of a memory that bears it: the mark's name, and the project
+    ALIASES = "aliases"  # space and subject: the name, and what it stands for
+    # The order in which this replica's views changed. It outlives a rebuild, because feed cursors name it.
+    CHANGES = "changes"  # change number: see `views`
     # The node's own records, which are never synced.
     LOCAL = "local"
 

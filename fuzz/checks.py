@@ -36,6 +36,6 @@ def check_forgotten_is_hidden(home):
     }
     for view in home.views():
         if view.subject in forgotten:
-            assert view == MemoryView(view.id, view.subject, "forgotten")
+            assert view == MemoryView(view.id, view.subject, "forgotten", view.project)
         else:
             assert view.text and not view.is_hidden

@@ -24,5 +24,6 @@ def from_iso(text: str) -> int:
     except (ValueError, OverflowError):
         raise HivenodeError(
             "invalid",
-            f"{text[:60]!r} is not an ISO 8601 time; write it like 2026-03-01 or 2026-03-01T14:30:00Z",
+            f"{text[:60]!r} is not an ISO 8601 time from the years 2 to 9998; "
+            "write it like 2026-03-01 or 2026-03-01T14:30:00Z",
         ) from None

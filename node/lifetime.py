@@ -5,20 +5,25 @@ import logging
 import secrets
 import signal
 import socket
+from functools import partial
 
 import msgspec
 from aiohttp import web
 
-from hivenode.crdt.entry import parse, verify
+from hivenode.crdt.entry import Verified, parse, verify
+from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
+from hivenode.crdt.replica import Replica
 from hivenode.node.api.server import Api
 from hivenode.node.home import Endpoint, Home
 from hivenode.node.node import Node
+from hivenode.node.operations.recovery import note_signed_here
 from hivenode.node.sockets import bind_loopback, port_of
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 # Requests under way get this long to finish. A write that has reached the store is committed regardless.
 _DRAIN_SECONDS = 2
+_PUBLISH_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +43,7 @@ async def run_node(home: Home, listen: str | None) -> None:
     store = Store(home.store_folder, identity.hive)
     try:
         await store.prepare()
-        await store.write(lambda replica: replica.ingest([verify(parse(act)) for act in identity.founding]))
+        await store.write(partial(_found, [verify(parse(act)) for act in identity.founding]))
         await _serve(Node(home, identity, store), listen)
     finally:
         home.endpoint_file.unlink(missing_ok=True)
@@ -46,12 +51,17 @@ async def run_node(home: Home, listen: str | None) -> None:
     log.info("stopped")
 
 
+def _found(acts: list[Verified], replica: Replica) -> None:
+    replica.ingest(acts)
+    note_signed_here(replica, acts)
+
+
 async def _serve(node: Node, listen: str | None) -> None:
     home = node.home
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, node.stopping.set)
 
-    last = home.read(home.network_file, Network) or Network(secrets.token_urlsafe(32))
+    last = _last_network(home) or Network(secrets.token_urlsafe(32))
     chosen = last.listen if listen is None else None if listen == "default" else listen
     await node.listener.open(chosen, last.peer_port, must_bind=listen is not None)
     api_socket = bind_loopback(last.api_port)
@@ -65,11 +75,13 @@ async def _serve(node: Node, listen: str | None) -> None:
     runner = web.ServerRunner(web.Server(api.handle, access_log=None), shutdown_timeout=_DRAIN_SECONDS)
     await runner.setup()
     await web.SockSite(runner, api_socket).start()
-    jobs = (node.stopping.wait(), node.index.run(), node.mesh.run(), node.listener.run())
-    tasks = [asyncio.ensure_future(job) for job in jobs]
+    url = f"http://127.0.0.1:{network.api_port}"
+    endpoint = Endpoint(url, network.token, VERSION)
+    home.write(home.endpoint_file, endpoint)
+    publishing = asyncio.create_task(_publish(home, endpoint))
+    jobs = (node.stopping.wait(), node.index.run(), node.mesh.run(), node.listener.run(), node.purger.run())
+    tasks = [publishing, *(asyncio.ensure_future(job) for job in jobs)]
     try:
-        url = f"http://127.0.0.1:{network.api_port}"
-        home.write(home.endpoint_file, Endpoint(url, network.token, VERSION))
         log.info(
             "hivenode %s serves %s at %s, and peers at %s",
             VERSION,
@@ -81,8 +93,25 @@ async def _serve(node: Node, listen: str | None) -> None:
         for task in done:
             task.result()
     finally:
+        publishing.cancel()
         home.endpoint_file.unlink(missing_ok=True)
         await runner.cleanup()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _last_network(home: Home) -> Network | None:
+    try:
+        return home.read(home.network_file, Network)
+    except HivenodeError:
+        log.warning("%s is damaged, so the ports and the token start afresh", home.network_file)
+        return None
+
+
+async def _publish(home: Home, endpoint: Endpoint) -> None:
+    """Keep `api.json` in place. If the home itself is deleted, nobody could stop this node, so it stops."""
+    while home.node_lock_file.exists():
+        if not home.endpoint_file.exists():
+            home.write(home.endpoint_file, endpoint)
+        await asyncio.sleep(_PUBLISH_SECONDS)

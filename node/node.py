@@ -2,30 +2,40 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from hivenode.crdt.authoring import Author
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import Signer
 from hivenode.crdt.replica import Replica
+from hivenode.node.access.lens import Lens
+from hivenode.node.access.tokens import Quotas, Scope
 from hivenode.node.clock import now_ms
+from hivenode.node.guard.holds import Holds
 from hivenode.node.home import Home, Identity
-from hivenode.node.peers.book import AddressBook
+from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.gate import Gate
 from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.tls import listener_context
+from hivenode.node.purging import Purger
 from hivenode.node.search.index import Index
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 T = TypeVar("T")
+
+SHUT_OUT = (
+    "peers refuse this device, so it has probably been revoked and what it writes reaches nobody; ask the "
+    "owner, or if the owner key was stolen run `hivenode owner recover`"
+)
 
 
 class Node:
     def __init__(self, home: Home, identity: Identity, store: Store) -> None:
         signer = Signer(identity.seed)
-        book = AddressBook(store, signer)
+        book = CardBook(store, signer)
         self.home = home
         self.identity = identity
         self.store = store
@@ -34,6 +44,9 @@ class Node:
         self.mesh = Mesh(store, signer, book)
         tls = listener_context(identity.seed, home.certificate_file)
         self.listener = Listener(Gate(store, self.mesh, signer.key), book, tls)
+        self.purger = Purger(store, self.index, book)
+        self.holds = Holds()
+        self._quotas = Quotas()
         self.stopping = asyncio.Event()
 
     def name(self, replica: Replica) -> str:
@@ -55,9 +68,17 @@ class Node:
         if not replica.authority.is_member(self.author.key):
             raise HivenodeError("unauthorized", self.why_not_a_member(replica))
 
-    async def write_as_member(self, job: Callable[[Replica], T]) -> T:
+    @contextmanager
+    def reading(self, scope: Scope) -> Iterator[Lens]:
+        with self.store.read() as replica:
+            yield Lens(replica, scope)
+
+    async def write(self, scope: Scope, job: Callable[[Lens], T], writes: int = 1) -> T:
+        """Commit a job as a member, within the caller's scope and quota."""
+
         def checked(replica: Replica) -> T:
             self.require_membership(replica)
-            return job(replica)
+            return job(Lens(replica, scope))
 
-        return await self.store.write(checked)
+        with self._quotas.spending(scope, writes):
+            return await self.store.write(checked)

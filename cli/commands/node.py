@@ -9,7 +9,7 @@ from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import counted, progress, table
 from hivenode.node.peers.address import split_address
-from hivenode.node.schema.hive import Devices, Peer, Status, Sync
+from hivenode.node.schema.hive import Devices, Peer, Status, Sync, Synced
 
 SHORT_KEY = 12
 
@@ -96,7 +96,13 @@ def status(run: Invocation) -> None:
       hivenode status --json
     """
     node = run.call(Status())
-    holds = f"{counted(node.memories, 'memory', 'memories')} in {counted(node.entries, 'entry', 'entries')}"
+    holds = counted(node.memories, "memory", "memories")
+    holds += (
+        " in this token's scope"
+        if node.entries is None
+        else f" in {counted(node.entries, 'entry', 'entries')}"
+    )
+    digests = f"set {node.set_digest or '-':.{SHORT_KEY}}, view {node.view_digest or '-':.{SHORT_KEY}}"
     rows = [
         (
             "device",
@@ -105,11 +111,22 @@ def status(run: Invocation) -> None:
         ("node", f"hivenode {node.version}, pid {node.pid}, in {run.home.path}"),
         ("listens", ", ".join(node.addresses) or "nowhere"),
         ("holds", holds + (f", {node.unindexed:,} not yet searchable" if node.unindexed else "")),
-        ("digests", f"set {node.set_digest[:SHORT_KEY]}, view {node.view_digest[:SHORT_KEY]}"),
+        ("digests", digests),
         *(("peer", f"{peer.name}, {_standing(peer)}") for peer in node.peers),
         *(("note", warning) for warning in node.warnings),
     ]
     run.reply(node, table(rows))
+
+
+def wait_for_sync(run: Invocation, doing: str = "syncing") -> Synced:
+    def so_far() -> str:
+        if not run.home.endpoint_file.exists():
+            return "waiting for the node"
+        node = daemon.call(run.home, Status())
+        return f"{doing}: {node.entries or 0:,} entries held, {node.unindexed or 0:,} to index"
+
+    with progress(so_far):
+        return daemon.call(run.home, Sync(), timeout_seconds=None)
 
 
 def sync(run: Invocation) -> None:
@@ -122,14 +139,7 @@ def sync(run: Invocation) -> None:
       hivenode sync && hivenode stop
     """
 
-    def so_far() -> str:
-        if not run.home.endpoint_file.exists():
-            return "waiting for the node"
-        node = daemon.call(run.home, Status())
-        return f"syncing: {node.entries:,} entries held, {node.unindexed:,} to index"
-
-    with progress(so_far):
-        done = daemon.call(run.home, Sync(), timeout_seconds=None)
+    done = wait_for_sync(run)
     entries = counted(done.entries, "entry", "entries")
     names = ", ".join(peer.name for peer in done.synced)
     lines = [
@@ -139,6 +149,8 @@ def sync(run: Invocation) -> None:
         f"Not reached: {peer.name}" + (f" ({peer.problem})" if peer.problem else "")
         for peer in done.unreachable
     ]
+    if done.unconfirmed:
+        lines.append(f"Yet to confirm an erase: {', '.join(done.unconfirmed)}.")
     if done.wanted_bodies:
         lines.append(
             f"No reachable peer has {counted(done.wanted_bodies, 'body', 'bodies')} that this node lacks."

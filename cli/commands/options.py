@@ -1,29 +1,63 @@
 """Options that several commands take."""
 
-from typing import Annotated
+import sys
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from hivenode.node.schema.memories import Channel, Role
+from hivenode.cli.project import current_project
+from hivenode.cli.terminal import is_interactive
+from hivenode.crdt import limits
+from hivenode.node.schema.fields import Channel, Role
 
 IdArgument = Annotated[str, Argument(metavar="ID", help="A memory's id, or the start of it.")]
-ChannelOption = Annotated[
-    Channel | None,
-    Option(
-        help="How you know: you saw it (sense), did it (act), a person said so (told), or you reasoned it "
-        "(introspect, which weighs nothing). At a terminal the default is told."
-    ),
-]
-WhyOption = Annotated[str | None, Option(metavar="TEXT", help="The reason or the evidence.")]
-AgentOption = Annotated[
-    str, Option(envvar="HIVENODE_AGENT", metavar="NAME", help="Who is writing. Each name is one voice.")
-]
-RoleOption = Annotated[Role, Option(envvar="HIVENODE_ROLE", help="They weigh 1, 0.5 and 0.3.")]
-SessionOption = Annotated[
-    str | None, Option(envvar="HIVENODE_SESSION", metavar="ID", help="The writer's session.")
-]
 ProjectOption = Annotated[
     str | None,
     Option(metavar="NAME", help="By default HIVENODE_PROJECT, or the git repository that you are in."),
 ]
 AsOfOption = Annotated[str | None, Option(metavar="TIME", help="As it stood then, such as 2026-03-01T14:30.")]
+LimitOption = Annotated[int, Option(metavar="N", help=f"At most this many, up to {limits.RESULTS:,}.")]
+
+
+@dataclass
+class Speaker:
+    """Who is writing, and how they know."""
+
+    channel: Annotated[
+        Channel | None,
+        Option(
+            help="How you know: you saw it (sense), did it (act), a person said so (told), or you reasoned "
+            "it (introspect, which weighs nothing). At a terminal the default is told."
+        ),
+    ] = None
+    why: Annotated[str | None, Option(metavar="TEXT", help="The reason or the evidence.")] = None
+    agent: Annotated[
+        str | None,
+        Option(
+            envvar="HIVENODE_AGENT",
+            metavar="NAME",
+            help="Who is writing, by default `cli`. Each name is one voice.",
+        ),
+    ] = None
+    role: Annotated[Role, Option(envvar="HIVENODE_ROLE", help="They weigh 1, 0.5 and 0.3.")] = "primary"
+    session: Annotated[
+        str | None, Option(envvar="HIVENODE_SESSION", metavar="ID", help="The writer's session.")
+    ] = None
+
+    def fields(self) -> dict[str, Any]:
+        is_a_person = is_interactive() and sys.stdout.isatty()
+        return {**vars(self), "channel": self.channel or ("told" if is_a_person else None)}
+
+
+@dataclass
+class Place:
+    """Which projects a read covers."""
+
+    project: ProjectOption = None
+    all_projects: Annotated[bool, Option("--all-projects", help="Look in every project.")] = False
+    is_global: Annotated[bool, Option("--global", help="Only memories with no project.")] = False
+
+    def fields(self) -> dict[str, Any]:
+        project = None if self.all_projects or self.is_global else current_project(self.project)
+        return {"project": project, "is_global": self.is_global}

@@ -4,31 +4,31 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import AsOfOption, IdArgument, ProjectOption
+from hivenode.cli.commands.options import AsOfOption, IdArgument, LimitOption, Place
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.project import current_project
 from hivenode.cli.render import explanation, memory_line
-from hivenode.crdt import limits
-from hivenode.node.schema.memories import Kind, Search, Show, State
+from hivenode.node.schema.fields import Kind, Sort, State
+from hivenode.node.schema.memories import Search, Show
 
 
 def search(
     run: Invocation,
+    place: Place,
     query: Annotated[list[str] | None, Argument(metavar="[QUERY]", help="Plain words or a question.")] = None,
-    limit: Annotated[int, Option(metavar="N", help=f"At most this many, up to {limits.RESULTS:,}.")] = 10,
+    limit: LimitOption = 10,
+    sort: Annotated[Sort, Option(help="What puts a memory first.")] = "relevance",
     kind: Annotated[Kind | None, Option(help="Only this kind.")] = None,
     tag: Annotated[
         list[str] | None, Option(metavar="TAG", help="Only with this tag. Repeat it for several.")
     ] = None,
+    entity: Annotated[list[str] | None, Option(metavar="NAME", help="Only about this entity.")] = None,
+    key: Annotated[str | None, Option(metavar="SLOT", help="Only in this slot.")] = None,
     state: Annotated[
         Literal[State, "all"] | None,
-        Option(metavar="STATE", help="Only this state, such as superseded or refuted, or `all`."),
+        Option(metavar="STATE", help="Only this state, such as held or superseded, or `all`."),
     ] = None,
     min_confidence: Annotated[float | None, Option(metavar="X", help="At least this confidence.")] = None,
     as_of: AsOfOption = None,
-    project: ProjectOption = None,
-    all_projects: Annotated[bool, Option("--all-projects", help="Search every project.")] = False,
-    is_global: Annotated[bool, Option("--global", help="Only memories with no project.")] = False,
 ) -> None:
     """Find memories, best first.
 
@@ -40,7 +40,8 @@ def search(
       hivenode search deploy --tag ci --min-confidence 0.6
       hivenode search "db port" --state all --all-projects
     """
-    scope = None if all_projects or is_global else current_project(project)
+    where = place.fields()
+    scope = where["project"]
     found = run.call(
         Search(
             query=" ".join(query) if query else None,
@@ -50,8 +51,10 @@ def search(
             state=state,
             min_confidence=min_confidence,
             as_of=as_of,
-            project=scope,
-            is_global=is_global,
+            sort=sort,
+            entities=entity or [],
+            key=key,
+            **where,
         )
     )
     lines = [memory_line(memory, scope) for memory in found.results]
@@ -66,7 +69,7 @@ def search(
 
 
 def show(run: Invocation, id: IdArgument, as_of: AsOfOption = None) -> None:
-    """Explain a memory: who said it, how they know, and the arithmetic.
+    """Explain a memory: who said it, the arithmetic, and what replaced it or was ruled out.
 
     \b
     Examples:

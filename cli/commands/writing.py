@@ -1,45 +1,77 @@
-"""`remember`, `support` and `retract`."""
+"""`remember`, `decide` and `idea`."""
 
-import sys
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import (
-    AgentOption,
-    ChannelOption,
-    IdArgument,
-    ProjectOption,
-    RoleOption,
-    SessionOption,
-    WhyOption,
-)
+from hivenode.cli.commands.options import ProjectOption, Speaker
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.project import current_project
 from hivenode.cli.render import memory_line, written_lines
-from hivenode.cli.terminal import is_interactive
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema.memories import Channel, Remember, Retract, Support, WritableKind
+from hivenode.node.schema.fields import WritableKind
+from hivenode.node.schema.memories import Decide, Idea, Remember
+
+TextArgument = Annotated[str, Argument(metavar="TEXT", help="One statement that makes sense by itself.")]
 
 
-def _how_known(channel: Channel | None) -> Channel | None:
-    return channel or ("told" if is_interactive() and sys.stdout.isatty() else None)
+@dataclass
+class Details:
+    tag: Annotated[list[str] | None, Option(metavar="TAG", help="A label. Repeat it for several.")] = None
+    entity: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A thing that it is about. Repeat it for several.")
+    ] = None
+    replaces: Annotated[
+        str | None,
+        Option(metavar="ID", help="The memory that this corrects, whose project and labels it takes."),
+    ] = None
+    key: Annotated[
+        str | None, Option(metavar="SLOT", help="A slot, such as staging/db/port. It replaces what is there.")
+    ] = None
+    importance: Annotated[float, Option(metavar="X", help="A hint, which counts up to 0.3.")] = 0
+    project: ProjectOption = None
+    is_global: Annotated[bool, Option("--global", help="Belong to no project, and be seen in all.")] = False
+
+    def fields(self) -> dict[str, Any]:
+        if self.is_global and self.project is not None:
+            raise HivenodeError("invalid", "--global and --project contradict each other; give one")
+        is_chosen = self.is_global or self.replaces is not None
+        return {
+            "tags": self.tag or [],
+            "entities": self.entity or [],
+            "replaces": self.replaces,
+            "key": self.key,
+            "importance": self.importance,
+            "project": self.project if is_chosen else current_project(self.project),
+            "is_global": self.is_global,
+        }
+
+
+def _write(run: Invocation, request: Remember | Decide | Idea) -> None:
+    memory = run.call(request)
+    run.reply(
+        memory, [*written_lines(memory), *(memory_line(other, memory.project) for other in memory.similar)]
+    )
 
 
 def remember(
     run: Invocation,
-    text: Annotated[str, Argument(metavar="TEXT", help="One statement that makes sense by itself.")],
-    channel: ChannelOption = None,
-    kind: Annotated[WritableKind, Option(help="What sort of memory it is.")] = "fact",
-    tag: Annotated[list[str] | None, Option(metavar="TAG", help="A label. Repeat it for several.")] = None,
-    why: WhyOption = None,
-    replaces: Annotated[str | None, Option(metavar="ID", help="The memory that this one corrects.")] = None,
-    volatile: Annotated[bool, Option("--volatile", help="It soon goes out of date.")] = False,
-    project: ProjectOption = None,
-    is_global: Annotated[bool, Option("--global", help="Belong to no project, and be seen in all.")] = False,
-    agent: AgentOption = "cli",
-    role: RoleOption = "primary",
-    session: SessionOption = None,
+    text: TextArgument,
+    speaker: Speaker,
+    details: Details,
+    kind: Annotated[
+        WritableKind | None, Option(help="What sort of memory it is. By default, a fact.")
+    ] = None,
+    volatile: Annotated[
+        bool | None,
+        Option(
+            "--volatile/--no-volatile", help="It soon goes out of date. By default, if it reports a status."
+        ),
+    ] = None,
+    instead: Annotated[
+        str | None, Option(metavar="ID", help="For a dead end, the decision that was chosen instead.")
+    ] = None,
 ) -> None:
     """Store a memory.
 
@@ -47,74 +79,46 @@ def remember(
 
     \b
     Examples:
-      hivenode remember "staging db port is 5433" --channel sense
+      hivenode remember "staging db port is 5433" --channel sense --key staging/db/port
       hivenode remember "staging db port is 6543" --channel sense --replaces 3fa85f64
+      hivenode remember "polling the queue" --kind dead_end --why "hit the rate limit" --instead 9c1e07b2
       hivenode remember --channel told -- "-Werror stays on in CI"
     """
-    if is_global and project is not None:
-        raise HivenodeError("invalid", "--global and --project contradict each other; give one")
-    memory = run.call(
+    _write(
+        run,
         Remember(
-            text=text,
-            channel=_how_known(channel),
-            kind=kind,
-            tags=tag or [],
-            why=why,
-            replaces=replaces,
-            volatile=volatile,
-            project=None if is_global else current_project(project),
-            agent=agent,
-            role=role,
-            session=session,
-        )
+            text=text, kind=kind, volatile=volatile, instead=instead, **speaker.fields(), **details.fields()
+        ),
     )
-    lines = list(written_lines(memory))
-    if memory.similar:
-        lines += ["Similar, in case you meant `support ID` or `--replaces ID`:"]
-        lines += [memory_line(other, memory.project) for other in memory.similar]
-    run.reply(memory, lines)
 
 
-def support(
+def decide(
     run: Invocation,
-    id: IdArgument,
-    channel: ChannelOption = None,
-    why: WhyOption = None,
-    agent: AgentOption = "cli",
-    role: RoleOption = "primary",
-    session: SessionOption = None,
+    text: TextArgument,
+    speaker: Speaker,
+    details: Details,
+    informed: Annotated[
+        list[str] | None, Option(metavar="ID", help="A memory that it drew on. Repeat it for several.")
+    ] = None,
 ) -> None:
-    """Stand for a memory that you have found to hold.
+    """Record a decision and its reason.
+
+    One that has no reason, says nothing, or reverses another without replacing it is held for review.
 
     \b
     Example:
-      hivenode support 3fa85f64 --channel sense --why "connected just now"
+      hivenode decide "chose Postgres over Mongo" --why "we need joins" --informed 3fa85f64
     """
-    memory = run.call(
-        Support(id=id, channel=_how_known(channel), why=why, agent=agent, role=role, session=session)
-    )
-    run.reply(memory, written_lines(memory))
+    _write(run, Decide(text=text, informed=informed or [], **speaker.fields(), **details.fields()))
 
 
-def retract(
-    run: Invocation,
-    id: IdArgument,
-    channel: ChannelOption = None,
-    why: WhyOption = None,
-    agent: AgentOption = "cli",
-    role: RoleOption = "primary",
-    session: SessionOption = None,
-) -> None:
-    """Stand against a memory.
+def idea(run: Invocation, text: TextArgument, speaker: Speaker, details: Details) -> None:
+    """Record a hypothesis.
 
-    It withdraws this device's support. What other devices saw still counts, so the memory may end up
-    contested. If you know the right value, use `remember --replaces` instead.
+    It has no confidence until someone else supports it. Until then, find it with `search --kind idea`.
 
     \b
     Example:
-      hivenode retract 3fa85f64 --channel sense --why "connection refused"
+      hivenode idea "the flaky test comes from clock skew"
     """
-    memory = run.call(
-        Retract(id=id, channel=_how_known(channel), why=why, agent=agent, role=role, session=session)
-    )
-    run.reply(memory, written_lines(memory))
+    _write(run, Idea(text=text, **speaker.fields(), **details.fields()))

@@ -1,23 +1,22 @@
-"""The `owner` commands."""
+"""The owner's commands for devices and settings, and the log of acts."""
 
 from typing import Annotated
 
 import msgspec
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import IdArgument
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.admission import admit_device, find_device, require_admissible
 from hivenode.cli.owner.passphrase import PassphraseFileOption
-from hivenode.cli.owner.signing import Owner
-from hivenode.cli.render import SHORT_ID, memory_line
-from hivenode.crdt.bodies import Forget, Revoke, Set, Unforget
+from hivenode.cli.owner.signing import AUTHORITY, Owner
+from hivenode.cli.render import SHORT_ID, local_time
+from hivenode.cli.terminal import confirm, counted, hint, is_interactive, table
+from hivenode.crdt.bodies import Revoke, Set
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION, release_order
 from hivenode.crdt.settings import SETTINGS, Settings, spelled
 from hivenode.node.schema.hive import Devices
-from hivenode.node.schema.memories import Show
-from hivenode.node.schema.owner import PrepareAct
+from hivenode.node.schema.owner import Act, OwnerLog, PrepareAct
 
 DeviceArgument = Annotated[str, Argument(metavar="DEVICE", help="A name or id from `hivenode devices`.")]
 
@@ -50,62 +49,68 @@ def admit(
 def revoke(
     run: Invocation,
     device: DeviceArgument,
+    keep_until: Annotated[
+        str | None, Option(metavar="TIME", help="Cut its log at its first entry dated after this.")
+    ] = None,
+    keep_through: Annotated[str | None, Option(metavar="ENTRY", help="Cut its log after this entry.")] = None,
     keep_nothing: Annotated[bool, Option("--keep-nothing", help="Discount all that it ever wrote.")] = False,
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
     """Shut a device out, for good.
 
-    Its entries that this node holds still count, and no others do. It keeps the copy that it has.
+    By default its entries that this node holds still count, and no others do. Revoking it again can only
+    cut earlier. It keeps the copy that it has.
 
     \b
     Examples:
       hivenode owner revoke laptop
-      hivenode owner revoke laptop --keep-nothing
+      hivenode owner revoke laptop --keep-until 2026-03-01T09:00
     """
+    if (keep_until is not None) + (keep_through is not None) + keep_nothing > 1:
+        raise HivenodeError("invalid", "give only one of --keep-until, --keep-through and --keep-nothing")
     devices = run.call(Devices()).devices
     found = find_device(devices, device)
     if [other.device for other in devices if other.membership == "member"] == [found.device]:
         raise HivenodeError("conflict", f"{found.name} is the hive's last device; admit another one first")
-    key = bytes.fromhex(found.device)
-    Owner(run, passphrase_file).sign(
-        lambda prepared: Revoke(device=key, keep=() if keep_nothing else tuple(prepared.device_heads)),
-        PrepareAct(device=key),
-    )
+    if found.this_device:
+        hint(
+            "This device cannot govern once it is revoked. Move the key with `owner export-key` and",
+            "`owner import-key`, and keep this node running until a peer has heard.",
+        )
+        if is_interactive() and not confirm("Revoke this very device?"):
+            raise HivenodeError("invalid", "nothing was changed")
+    key, owner = bytes.fromhex(found.device), Owner(run, passphrase_file)
+    cut = run.call(PrepareAct(device=key, keep_until=keep_until, keep_through=keep_through))
+    owner.sign([(AUTHORITY, Revoke(device=key, keep=() if keep_nothing else tuple(cut.keep)))])
     effect = "Nothing that it wrote counts." if keep_nothing else "Nothing more that it writes will count."
+    if cut.dropped:
+        effect += f" Discounted: {counted(cut.dropped, 'entry', 'entries')}."
     run.reply(
         msgspec.structs.replace(found, membership="revoked", connected=False),
         [f"Revoked {found.name}. {effect}"],
     )
 
 
-def forget(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption = None) -> None:
-    """Hide a memory on every device, and refuse it from now on.
-
-    It covers that text in every project, kind and spelling. The text stays in each device's store.
-
-    \b
-    Example:
-      hivenode owner forget 3fa85f64
-    """
-    memory = run.call(PrepareAct(id=id)).memory or id
-    Owner(run, passphrase_file).sign(Forget(), PrepareAct(id=memory))
-    run.reply(
-        {"id": memory, "state": "forgotten", "confidence": -1.0},
-        [f"Forgotten. To undo it: `hivenode owner unforget {memory[:SHORT_ID]}`"],
-    )
+def act_lines(acts: list[Act]) -> list[str]:
+    rows = [
+        (a.id[:SHORT_ID], local_time(a.time), a.signer, "yes" if a.counts else "no", a.kind, a.about)
+        for a in acts
+    ]
+    return table([("ACT", "DATED", "SIGNER", "COUNTS", "KIND", ""), *rows])
 
 
-def unforget(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption = None) -> None:
-    """Bring a forgotten memory back, as it was.
+def log(
+    run: Invocation,
+    limit: Annotated[int, Option(metavar="N", help="Only the newest so many.", show_default=False)] = -1,
+) -> None:
+    """List every act of the owner, and whether it counts. It needs no passphrase.
 
     \b
     Example:
-      hivenode owner unforget 3fa85f64
+      hivenode owner log
     """
-    whole_id = run.call(PrepareAct(id=id)).memory or id
-    Owner(run, passphrase_file).sign(Unforget(), PrepareAct(id=whole_id))
-    memory = run.call(Show(id=whole_id))
-    run.reply(memory, [memory_line(memory, None)])
+    found = run.call(OwnerLog(limit))
+    run.reply(found, act_lines(found.acts))
 
 
 def set_(
@@ -125,7 +130,7 @@ def set_(
         raise HivenodeError(
             "invalid", f"this device runs {VERSION}, and could no longer govern; upgrade it first"
         )
-    Owner(run, passphrase_file).sign(Set(key=key, value=value))
+    Owner(run, passphrase_file).sign([(AUTHORITY, Set(key=key, value=value))])
     run.reply({"key": key, "value": value}, [f"{key} is now {value}, on every device."])
 
 

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 import msgspec
 
 from hivenode.cli.naming import checked_name
-from hivenode.cli.owner.signing import Owner
-from hivenode.crdt.bodies import Admit
+from hivenode.cli.owner.signing import AUTHORITY, Owner
+from hivenode.crdt.bodies import ActBody, Admit, Revoke
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import is_sound
 from hivenode.node.schema.hive import Device
+from hivenode.node.schema.owner import PrepareAct, Target
 
 
 def find_device(devices: Sequence[Device], reference: str) -> Device:
@@ -19,7 +20,9 @@ def find_device(devices: Sequence[Device], reference: str) -> Device:
     wanted = reference.strip().casefold()
     # A joiner chooses its own name, so a name must never outrank an id that it imitates.
     by_id = [device for device in devices if wanted and device.device.startswith(wanted)]
-    by_name = [device for device in devices if device.name.casefold() == wanted]
+    named = [device for device in devices if device.name.casefold() == wanted]
+    # A reinstall takes over the name of a device that is revoked.
+    by_name = [device for device in named if device.membership != "revoked"] or named
     matches = {
         device.device: device for device in (*by_name, *(by_id if len(wanted) > 3 or not by_name else ()))
     }
@@ -44,10 +47,15 @@ def require_admissible(device: Device) -> None:
 
 
 def admit_device(
-    owner: Owner, devices: Sequence[Device], device: Device, name: str | None, principal: str | None
+    owner: Owner,
+    devices: Sequence[Device],
+    device: Device,
+    name: str | None,
+    principal: str | None,
+    replaces: Device | None = None,
 ) -> Device:
     others = [other for other in devices if other.device != device.device and other.membership != "waiting"]
-    taken = {other.name.casefold() for other in others}
+    taken = {other.name.casefold() for other in others if other.membership == "member" and other != replaces}
     asked = checked_name(name if name is not None else device.name)
     spellings = itertools.chain([asked], (f"{asked[:190]}-{number}" for number in itertools.count(2)))
     name = next(spelling for spelling in spellings if spelling.casefold() not in taken)
@@ -57,5 +65,11 @@ def admit_device(
         other.casefold(): other for other in (*(other.principal or "" for other in others), owner.principal)
     }
     principal = known.get(principal.casefold(), principal)
-    owner.sign(Admit(device=bytes.fromhex(device.device), name=name, principal=principal))
+    old = bytes.fromhex(replaces.device) if replaces else None
+    deeds: list[tuple[Target, ActBody]] = [
+        (AUTHORITY, Admit(device=bytes.fromhex(device.device), name=name, principal=principal, replaces=old))
+    ]
+    if old and replaces and replaces.membership == "member":
+        deeds.append((AUTHORITY, Revoke(device=old, keep=tuple(owner.run.call(PrepareAct(device=old)).keep))))
+    owner.sign(deeds)
     return msgspec.structs.replace(device, name=name, principal=principal, membership="member")

@@ -10,7 +10,7 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.naming import NameOption, checked_name, device_name
 from hivenode.cli.owner.key import seal
 from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
-from hivenode.cli.owner.recovery import new_recovery_code, root_signer
+from hivenode.cli.owner.root import new_recovery_code, root_signer
 from hivenode.cli.terminal import hint
 from hivenode.crdt.authoring import Author, found_hive
 from hivenode.crdt.errors import HivenodeError

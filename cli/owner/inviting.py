@@ -7,11 +7,12 @@ from typer import Option
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.naming import checked_name
-from hivenode.cli.owner.admission import admit_device
+from hivenode.cli.owner.admission import admit_device, find_device
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import Owner
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import ask, hint, is_interactive, progress
+from hivenode.crdt.errors import HivenodeError
 from hivenode.node.peers.address import is_loopback
 from hivenode.node.schema.hive import AwaitJoiner, Devices, Invite
 
@@ -24,6 +25,13 @@ def invite(
     principal: Annotated[
         str | None, Option(metavar="NAME", help="The person behind the new device. By default, the owner.")
     ] = None,
+    replace: Annotated[
+        str | None,
+        Option(
+            metavar="DEVICE",
+            help="The joiner is a reinstall of this device, and takes its place. Implies --admit.",
+        ),
+    ] = None,
     expires_minutes: Annotated[float, Option(metavar="N", help="How long the code works.")] = 60,
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
@@ -35,8 +43,16 @@ def invite(
     Examples:
       hivenode invite --admit
       hivenode invite --admit --principal design-team
+      hivenode invite --replace laptop
     """
     principal = None if principal is None else checked_name(principal)
+    old = None if replace is None else find_device(run.call(Devices()).devices, replace)
+    if old:
+        if old.this_device or old.membership == "waiting":
+            raise HivenodeError(
+                "invalid", "only another device that was admitted can be replaced; see `hivenode devices`"
+            )
+        admit, principal = True, principal or old.principal
     owner = Owner(run, passphrase_file) if admit else None
     hint(_WHOLE_HIVE)
     if owner and principal is None and is_interactive():
@@ -57,8 +73,12 @@ def invite(
     with progress(lambda: "waiting for the device to join"):
         while joiner is None:
             joiner = daemon.call(run.home, AwaitJoiner(invitation.code)).device
-    admitted = admit_device(owner, run.call(Devices()).devices, joiner, None, principal)
+    admitted = admit_device(
+        owner, run.call(Devices()).devices, joiner, old.name if old else None, principal, old
+    )
     hint(f"Admitted {admitted.name} ({admitted.device[:12]}), for {admitted.principal}.")
+    if old:
+        hint(f"It takes the place of {old.device[:12]}, which is revoked. The two count as one device.")
 
 
 def _ask_whose(owner: str) -> str:

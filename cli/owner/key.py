@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import Signer, separated
+from hivenode.node.home import Home
 
 # 128 MiB for each guess.
 _COST_LOG2 = 17
@@ -25,6 +26,17 @@ class SealedKey(msgspec.Struct, frozen=True):
     salt: bytes
     nonce: Annotated[bytes, msgspec.Meta(min_length=12, max_length=12)]
     sealed: bytes
+
+
+def read_sealed(home: Home) -> SealedKey:
+    sealed = home.read(home.owner_key_file, SealedKey)
+    if sealed is None:
+        raise HivenodeError(
+            "unauthorized",
+            "the owner key is not on this device; run this where it is, or bring it with `owner export-key` "
+            "and `owner import-key`",
+        )
+    return sealed
 
 
 def _cipher(passphrase: str, salt: bytes, cost_log2: int) -> ChaCha20Poly1305:

@@ -22,9 +22,9 @@ PassphraseFileOption = Annotated[
 ]
 
 
-def _supplied(file: Path | None) -> str | None:
+def _supplied(file: Path | None, variable: str = PASSPHRASE_VARIABLE) -> str | None:
     if file is None:
-        return os.environ.get(PASSPHRASE_VARIABLE) or None
+        return os.environ.get(variable) or None
     try:
         passphrase = file.read_text(encoding="utf-8-sig").strip("\r\n")
     except (OSError, UnicodeDecodeError) as error:
@@ -48,9 +48,9 @@ def existing_passphrase(file: Path | None) -> str:
     return getpass.getpass("Owner's passphrase: ")
 
 
-def new_passphrase(file: Path | None) -> tuple[str, bool]:
+def new_passphrase(file: Path | None, variable: str = PASSPHRASE_VARIABLE) -> tuple[str, bool]:
     """A passphrase, and whether it was made here and so must be shown."""
-    if passphrase := _supplied(file):
+    if passphrase := _supplied(file, variable):
         return passphrase, False
     while is_interactive() and (
         typed := getpass.getpass("Choose the owner's passphrase (Enter makes one): ")

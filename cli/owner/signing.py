@@ -1,42 +1,68 @@
 """The unlocked owner key, signing acts for the node to store."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.owner.key import SealedKey, unseal
+from hivenode.cli.owner.key import read_sealed, unseal
 from hivenode.cli.owner.passphrase import existing_passphrase
+from hivenode.crdt import limits
 from hivenode.crdt.authoring import ActSlot, Author
 from hivenode.crdt.bodies import ActBody
+from hivenode.crdt.entry import AUTHORITY_SUBJECT, Verified
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import Signer
+from hivenode.node.access import proofs
 from hivenode.node.clock import now_ms
-from hivenode.node.schema.owner import NextAct, PrepareAct, SubmitActs
+from hivenode.node.schema.owner import PrepareAct, Proof, Proved, SubmitActs, Target
+
+AUTHORITY = Target(subject=AUTHORITY_SUBJECT)
+
+Deeds = Sequence[tuple[Target, ActBody]]
+_P = TypeVar("_P", bound=Proved)
+
+
+def sign_in_turn(author: Author, seq: int, parents: Sequence[bytes], deeds: Deeds) -> list[Verified]:
+    """Each act follows the one before."""
+    acts: list[Verified] = []
+    for target, body in deeds:
+        acts.append(author.act(ActSlot(seq, tuple(parents), target.subject, tuple(target.saw)), body))
+        seq, parents = seq + 1, [acts[-1].id]
+    return acts
+
+
+def submit(run: Invocation, acts: Sequence[Verified]) -> None:
+    for start in range(0, len(acts), limits.REQUEST_ITEMS):
+        run.call(SubmitActs([act.encode() for act in acts[start : start + limits.REQUEST_ITEMS]]))
 
 
 class Owner:
     def __init__(self, run: Invocation, passphrase_file: Path | None) -> None:
         """Unlock the key, asking for the passphrase only if this device's key is the one in force."""
         in_force = run.call(PrepareAct())
-        sealed = run.home.read(run.home.owner_key_file, SealedKey)
-        if sealed is None:
-            raise HivenodeError(
-                "unauthorized", "the owner key is not on this device; run this where `init` was run"
-            )
+        sealed = read_sealed(run.home)
         if sealed.owner != in_force.owner:
             raise HivenodeError(
                 "unauthorized", "the owner key on this device has been replaced; use the new one"
             )
         self.principal = in_force.principal
-        self._run = run
+        self.run = run
         self._author = Author(
             Signer(unseal(sealed, existing_passphrase(passphrase_file))), now_ms, os.urandom
         )
 
-    def sign(self, body: ActBody | Callable[[NextAct], ActBody], where: PrepareAct | None = None) -> str:
-        """Sign and store one act, after all that the node holds now. Returns its id."""
-        prepared = self._run.call(where or PrepareAct())
-        slot = ActSlot(prepared.seq, tuple(prepared.parents), prepared.subject, tuple(prepared.saw))
-        act = self._author.act(slot, body(prepared) if callable(body) else body)
-        return self._run.call(SubmitActs([act.encode()])).ids[0]
+    def sign(self, deeds: Deeds) -> None:
+        """Sign and store acts, after all that the node holds now."""
+        slot = self.run.call(PrepareAct())
+        submit(self.run, sign_in_turn(self._author, slot.seq, slot.parents, deeds))
+
+    def proved(self, request: _P) -> _P:
+        identity, time_ms = self.run.home.identity(), now_ms()
+        signed = proofs.signed_part(request, identity.hive, Signer(identity.seed).key, time_ms)
+        return msgspec.structs.replace(
+            request, proof=Proof(time_ms, self._author.signer.sign(proofs.DOMAIN, signed))
+        )

@@ -13,15 +13,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hivenode.crdt.memory.view import WILLED_KINDS, MemoryView, Voice
+from hivenode.crdt.memory.view import WILLED_KINDS, MemoryView, Tally, Voice
 from hivenode.crdt.settings import THOUSAND, Settings
 
 ONE = THOUSAND**3  # Role, channel and same-device share are each in thousandths, so no product is rounded.
 CEILING = 0.9
 DAY_MS = 86_400_000
+_HALF_LIFE_DAYS = 180
 ROLES = {"primary": 1_000, "subagent": 500, "cron": 300}
 GROUNDED_CHANNELS = ("sense", "act", "told")
-CHANNELS = (*GROUNDED_CHANNELS, "introspect")
 
 
 def known_role(role: str) -> str:
@@ -64,8 +64,8 @@ def curve(net: int) -> float:
     return math.copysign(CEILING * (1 - 0.5 ** (abs(net) / ONE)), net)
 
 
-def base_confidence(view: MemoryView) -> float:
-    return curve(view.net) if view.cap is None else min(curve(view.net), view.cap / THOUSAND)
+def base_score(tally: Tally) -> float:
+    return curve(tally.net) if tally.cap is None else min(curve(tally.net), tally.cap / THOUSAND)
 
 
 class Decayed(NamedTuple):
@@ -75,19 +75,31 @@ class Decayed(NamedTuple):
     is_stale: bool
 
 
+def half_life_days(view: MemoryView) -> int:
+    return 14 if view.volatile else 90 if view.kind == "idea" else _HALF_LIFE_DAYS
+
+
 def decayed(view: MemoryView, now_ms: int) -> Decayed:
-    half_life_days = 14 if view.volatile else 90 if view.kind == "idea" else 180
-    if view.is_hidden:
-        return Decayed(-1.0, 0.0, half_life_days, False)
-    if view.kind in WILLED_KINDS:
-        return Decayed(None, 0.0, half_life_days, False)
-    base = base_confidence(view)
+    if view.is_hidden or view.kind in WILLED_KINDS:
+        return Decayed(-1.0 if view.is_hidden else None, 0.0, half_life_days(view), False)
+    decay = _decayed(view.belief, half_life_days(view), now_ms)
+    return decay._replace(is_stale=False) if view.pinned else decay
+
+
+def outcome_score(decision: MemoryView, now_ms: int) -> float | None:
+    return _decayed(decision.outcome, _HALF_LIFE_DAYS, now_ms).confidence if decision.outcome else None
+
+
+def support_times(tally: Tally) -> list[int]:
+    return [voice.time_ms for voice in tally.voices if voice.stance == "for" and voice.weight]
+
+
+def _decayed(tally: Tally, half_life_days: int, now_ms: int) -> Decayed:
+    base = base_score(tally)
     if base <= 0:
         return Decayed(base, 0.0, half_life_days, False)
     # A date from a clock that runs far ahead must not keep a memory fresh.
-    times = [
-        v.time_ms for v in view.voices if v.stance == "for" and v.weight and v.time_ms <= now_ms + DAY_MS
-    ]
+    times = [time_ms for time_ms in support_times(tally) if time_ms <= now_ms + DAY_MS]
     if not times:
         return Decayed(base, 0.0, half_life_days, True)
     age_days = max(now_ms - max(times), 0) / DAY_MS

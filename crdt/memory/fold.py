@@ -1,123 +1,137 @@
-"""A subject's memories, as a pure function of its counted entries and today's authority."""
+"""One memory's view, as a pure function of its statements, the owner's rulings and today's authority."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from hivenode.crdt.bodies import Claim, Forget, Unforget, decode_act
-from hivenode.crdt.entry import Entry
-from hivenode.crdt.entryset import EntrySet
-from hivenode.crdt.governance import Authority, latest_acts
-from hivenode.crdt.memory.confidence import device_weights, net_weight
-from hivenode.crdt.memory.statement import NOTHING, Statement, essential, read_statement
-from hivenode.crdt.memory.view import WILLED_KINDS, MemoryView, Voice
-from hivenode.crdt.memory.voices import first_of, fold_voices
+from hivenode.crdt.bodies import Claim, Outcome
+from hivenode.crdt.governance import Authority
+from hivenode.crdt.memory.confidence import device_weights
+from hivenode.crdt.memory.corrections import awaits_review, live_corrections
+from hivenode.crdt.memory.rulings import Rulings
+from hivenode.crdt.memory.statement import NOTHING, Statement
+from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memory.view import WILLED_KINDS, Informed, MemoryView, Tally, Voice
+from hivenode.crdt.memory.voices import first_of, fold_voices, tally
 
-
-class Fold(NamedTuple):
-    memories: list[MemoryView]
-    # Folding these entries with any later ones gives what folding every entry would.
-    kept: list[bytes]
+_Claims = Sequence[tuple[Statement, Claim]]
 
 
-def fold_subject(entries: EntrySet, authority: Authority, counted: Sequence[Entry]) -> Fold:
-    acts = [entry for entry in counted if entry.is_act]
-    by_memory: dict[bytes, list[Statement]] = defaultdict(list)
-    for entry in counted:
-        if not entry.is_act and (statement := read_statement(entries, entry)):
-            by_memory[statement.memory].append(statement)
+def fold_memory(
+    subject: bytes, said: Sequence[Statement], rulings: Rulings, authority: Authority
+) -> MemoryView | None:
+    """`said` ascends by position. None stands for a memory that nobody has claimed."""
+    claims = [(s, s.body) for s in said if isinstance(s.body, Claim)]
+    if not claims:
+        return None
+    memory, kind, project = said[0].memory, claims[0][1].memory_kind, claims[0][1].project
+    if rulings.is_forgotten:
+        return MemoryView(memory, subject, "forgotten", project)
 
-    forgotten = is_forgotten(entries, acts)
-    fold = Fold([], [act.id for act in acts])
-    for memory, statements in sorted(by_memory.items()):
-        statements.sort(key=lambda statement: statement.position)
-        fold.kept.extend(statement.id for statement in essential(statements))
-        claims = [(s, s.body) for s in statements if isinstance(s.body, Claim)]
-        if claims and forgotten:
-            fold.memories.append(MemoryView(memory, counted[0].subject, "forgotten"))
-        elif claims:
-            fold.memories.append(_fold_memory(counted[0].subject, statements, claims, authority))
-    return fold
-
-
-def is_forgotten(entries: EntrySet, counted_acts: Sequence[Entry]) -> bool:
-    if not counted_acts:
-        return False
-    said = {act.id: decode_act(act.body) for act in counted_acts}
-    relevant = [act for act in counted_acts if isinstance(said[act.id], (Forget, Unforget))]
-    return any(isinstance(said[act.id], Forget) for act in latest_acts(entries, relevant))
-
-
-def _fold_memory(
-    subject: bytes, statements: list[Statement], claims: list[tuple[Statement, Claim]], authority: Authority
-) -> MemoryView:
+    verdicts = rulings.verdicts.get(memory, {})
+    verdict = verdicts.get(None)
+    dismissed = verdict.seen if verdict and verdict.approves else {}
+    statements = [
+        s
+        for s in said
+        if not isinstance(s.body, Outcome)
+        and not (s.is_against and s.position <= dismissed.get(s.device, NOTHING))
+    ]
+    # Rejecting the memory and approving its replacement both overrule its support.
+    overruled = [
+        ruling.seen for replacement, ruling in verdicts.items() if ruling.approves == bool(replacement)
+    ]
     first_claims = first_of([statement for statement, _ in claims])
-    original = next(claim for statement, claim in claims if statement is first_claims[0])
-    voices = fold_voices(statements, first_claims, original.memory_kind, authority)
+    first = first_claims[0]
+    voices = fold_voices(statements, first_claims, kind, authority, overruled)
+    belief = tally(voices, authority)
     support = device_weights(voices, "for", authority.settings)
-    against = device_weights(voices, "against", authority.settings)
-    net = net_weight(voices, support, against)
-    has_one_principal = len({authority.devices[device].principal for device in support}) == 1
-    current = _current_claims(claims, voices)
-    was_replaced = any(statement.replacement for statement in statements)
+    stands = any(voice.stands for voice in voices)
+
+    backed = _backers_claims(claims, voices)
+    current = [claim for _, claim in _newest_first(backed)]
+    corrections = live_corrections(statements)
+    approved = [new for new, ruling in verdicts.items() if new and ruling.approves]
+    was_replaced = bool(approved) or any(statement.replacement for statement in statements)
+    is_flagged = stands and all(claim.held for claim in current)
+    if is_flagged and not (verdict and verdict.approves):
+        state = "refuted" if verdict else "held"
+    elif not stands:
+        state = "superseded" if was_replaced else "refuted"
+    else:
+        state = _standing_state(kind, belief, len(support))
+    outcomes = [s for s in said if isinstance(s.body, Outcome)] if kind == "decision" else []
     return MemoryView(
-        id=statements[0].memory,
+        id=memory,
         subject=subject,
-        state=_state(original.memory_kind, voices, net, len(support), bool(against), was_replaced),
-        kind=original.memory_kind,
-        project=original.project,
-        text=original.text,
-        why=next((claim.why for claim in current if claim.why), None),
+        state=state,
+        project=project,
+        kind=kind,
+        text=next(claim.text for statement, claim in claims if statement is first),
+        why=next((claim.why for _, claim in _last_giving("why", backed)), None),
         tags=tuple(sorted({tag for claim in current for tag in claim.tags})),
+        entities=_one_spelling_each(entity for claim in current for entity in claim.entities),
+        key=next((claim.key for _, claim in _last_giving("key", claims)), None),
         volatile=all(claim.volatile for claim in current),
-        created_ms=first_claims[0].time_ms,
-        net=net,
-        cap=authority.settings.principal_cap if has_one_principal else None,
-        voices=tuple(voices),
-        replaces=tuple(sorted({old for _, claim in _last_replacing(claims) for old in claim.replaces})),
-        replaced_by=_replacements(statements) if was_replaced else (),
+        pinned=memory in rulings.pinned,
+        created_ms=first.time_ms,
+        belief=belief,
+        # An outcome is an observation, so it is weighed as a fact is.
+        outcome=tally(fold_voices(outcomes, [], "fact", authority), authority) if outcomes else None,
+        importance_hint=next(
+            (claim.importance for s, claim in _last_giving("importance", claims) if s.voice == first.voice), 0
+        ),
+        outside_weight=sum(weight for device, weight in support.items() if device != first.device),
+        replaces=_ids(old for _, claim in _last_giving("replaces", claims) for old in claim.replaces),
+        replaced_by=_ids([*(s.replacement for s in corrections), *(() if stands else approved)]),
+        informed=tuple(
+            Informed(s.device, claim.agent, s.role, claim.informed)
+            for s, claim in (_last_giving("informed", claims) if kind == "decision" else ())
+        ),
+        instead=next((claim.instead for _, claim in _last_giving("instead", backed)), None),
+        held=current[0].held if state == "held" else None,
+        reverses=current[0].reverses if state == "held" else None,
+        disputed_by=_ids(
+            s.replacement
+            for s in corrections
+            if awaits_review(s, statements, voices, verdicts, kind, authority)
+        ),
     )
 
 
-def _state(
-    kind: str, voices: list[Voice], net: int, supporters: int, is_opposed: bool, was_replaced: bool
-) -> str:
-    if not any(voice.stands for voice in voices):
-        return "superseded" if was_replaced else "refuted"
-    if net < 0:
+def _standing_state(kind: str, belief: Tally, supporters: int) -> str:
+    if belief.net < 0:
         return "refuted"
-    if is_opposed:
+    if any(voice.stance == "against" and voice.weight for voice in belief.voices):
         return "contested"
     if kind in WILLED_KINDS:
         return "active"
     return "ungrounded" if supporters == 0 else "asserted" if supporters == 1 else "corroborated"
 
 
-def _current_claims(claims: list[tuple[Statement, Claim]], voices: list[Voice]) -> list[Claim]:
-    """The standing backers' latest claims, or else all backers', newest first."""
-    latest = {statement.voice: (statement, claim) for statement, claim in claims}
-    backers = [
-        (voice.stands, latest[key])
-        for voice in voices
-        if voice.is_backer and (key := (voice.device, voice.agent)) in latest
+def _backers_claims(claims: _Claims, voices: Sequence[Voice]) -> _Claims:
+    """Those of the standing backers, or else of all backers."""
+    standing = {(voice.device, voice.agent) for voice in voices if voice.stands}
+    backers = {(voice.device, voice.agent) for voice in voices if voice.is_backer}
+    return [pair for pair in claims if pair[0].voice in standing] or [
+        pair for pair in claims if pair[0].voice in backers
     ]
-    chosen = [pair for stands, pair in backers if stands] or [pair for _, pair in backers]
-    chosen.sort(key=lambda pair: (pair[0].time_ms, pair[0].position), reverse=True)
-    return [claim for _, claim in chosen]
 
 
-def _last_replacing(claims: list[tuple[Statement, Claim]]) -> list[tuple[Statement, Claim]]:
-    """Each voice's latest claim that replaced something: saying a thing again does not cut its history."""
-    return list(
-        {statement.voice: (statement, claim) for statement, claim in claims if claim.replaces}.values()
-    )
+def _newest_first(claims: _Claims) -> _Claims:
+    """Each voice's last claim."""
+    if len(claims) < 2:
+        return claims
+    latest = {pair[0].voice: pair for pair in claims}.values()
+    return sorted(latest, key=lambda pair: (pair[0].time_ms, pair[0].position), reverse=True)
 
 
-def _replacements(statements: list[Statement]) -> tuple[bytes, ...]:
-    """The replacements that no other follows and whose writers have not come round. Two are a conflict."""
-    last_support = {s.voice: s.position for s in statements if not s.is_against}
-    written = [s for s in statements if s.replacement]
-    last_on_device = {s.device: s for s in written}.values()
-    heads = [s for s in last_on_device if not any(other.is_after(s) for other in written)] or last_on_device
-    live = {s.replacement for s in heads if s.replacement and s.position > last_support.get(s.voice, NOTHING)}
-    return tuple(sorted(live))
+def _last_giving(field: str, claims: _Claims) -> _Claims:
+    """Each voice's last claim that gives one of the `LASTING_FIELDS`."""
+    return _newest_first([pair for pair in claims if getattr(pair[1], field)])
+
+
+def _one_spelling_each(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted({folded(name): name for name in sorted(names, reverse=True)}.values()))
+
+
+def _ids(ids: Iterable[bytes | None]) -> tuple[bytes, ...]:
+    return tuple(sorted({memory for memory in ids if memory}))

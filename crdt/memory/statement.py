@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from hivenode.crdt.bodies import Claim, DeviceBody, Retract, decode_device_body
+from hivenode.crdt.bodies import Claim, DeviceBody, MemoryBody, Outcome, Retract, Support
 from hivenode.crdt.entry import Entry, Position
 from hivenode.crdt.entryset import EntrySet
+from hivenode.crdt.governance import Authority
 from hivenode.crdt.memory.confidence import known_channel, known_role
 from hivenode.crdt.memory.text import NORMALISATION, memory_id, subject_of
 from hivenode.crdt.memory.view import KINDS
@@ -15,15 +16,19 @@ from hivenode.crdt.memory.view import KINDS
 NOTHING: Position = (0, b"")
 """A position before every entry of a device."""
 
+LASTING_FIELDS = ("why", "replaces", "key", "importance", "informed", "instead")
+"""A voice that states a memory again without one of these keeps what it last gave."""
+
 
 class Statement(msgspec.Struct, frozen=True):
     memory: bytes
+    # The author's seat, and the position in that seat's logs.
     device: bytes
     position: Position
     time_ms: int
     role: str
     channel: str
-    body: DeviceBody
+    body: MemoryBody
     # `saw`, as far as this replica holds it: the position seen in each device's log.
     seen: dict[bytes, Position]
     unknown: frozenset[bytes]
@@ -38,7 +43,7 @@ class Statement(msgspec.Struct, frozen=True):
 
     @property
     def is_against(self) -> bool:
-        return isinstance(self.body, Retract)
+        return is_against(self.body)
 
     @property
     def replacement(self) -> bytes | None:
@@ -50,20 +55,26 @@ class Statement(msgspec.Struct, frozen=True):
         return self.seen.get(other.device, NOTHING) >= other.position
 
 
-def read_statement(entries: EntrySet, entry: Entry) -> Statement | None:
+def is_against(body: DeviceBody) -> bool:
+    return isinstance(body, Retract) or (isinstance(body, Outcome) and not body.good)
+
+
+def read_statement(
+    entries: EntrySet, authority: Authority, entry: Entry, body: MemoryBody
+) -> Statement | None:
     """None stands for an entry that the views skip."""
-    body = decode_device_body(entry.body)
-    if body is None:
-        return None
     if not isinstance(body, Claim):
         memory = body.memory
     elif _is_sound(entries.hive, entry.subject, body):
         memory = memory_id(entry.subject, body.memory_kind, body.project, entry.id)
     else:
         return None
-    seen, unknown = resolve_saw(entries, entry.subject, body.saw)
+    seen, unknown = resolve_saw(entries, authority, entry.subject, body.saw)
     role, channel = known_role(body.role), known_channel(body.channel)
-    return Statement(memory, entry.author, entry.position, entry.time_ms, role, channel, body, seen, unknown)
+    seat = authority.seat(entry.author)
+    return Statement(
+        memory, seat.device, seat.position(entry), entry.time_ms, role, channel, body, seen, unknown
+    )
 
 
 def _is_sound(hive: bytes, subject: bytes, claim: Claim) -> bool:
@@ -76,7 +87,7 @@ def _is_sound(hive: bytes, subject: bytes, claim: Claim) -> bool:
 
 
 def resolve_saw(
-    entries: EntrySet, subject: bytes, saw: Iterable[bytes]
+    entries: EntrySet, authority: Authority, subject: bytes, saw: Iterable[bytes]
 ) -> tuple[dict[bytes, Position], frozenset[bytes]]:
     """The positions that `saw` names under this subject, and the ids that are not held yet."""
     seen: dict[bytes, Position] = {}
@@ -86,29 +97,37 @@ def resolve_saw(
         if entry is None:
             unknown.append(entry_id)
         elif entry.subject == subject and not entry.is_act:
-            seen[entry.author] = max(entry.position, seen.get(entry.author, NOTHING))
+            seat = authority.seat(entry.author)
+            seen[seat.device] = max(seat.position(entry), seen.get(seat.device, NOTHING))
     return seen, frozenset(unknown)
 
 
 def essential(statements: Iterable[Statement]) -> list[Statement]:
     """Drop the statements that cannot affect a memory's view, whatever arrives later.
 
-    The fold reads each device's first claim, and each voice's last statement of each type and weight. It
-    also reads what objections saw, and in a forked log an earlier one may have seen more than a later one.
-    What is left grows with the voices, never with their repetition.
+    The fold reads each device's first claim, each voice's first support, and each voice's last statement
+    of each shape and weight. It also reads what objections saw, and in a forked log an earlier one may have
+    seen more than a later one. What is left grows with the voices, never with their repetition.
     """
-    first_claims: dict[bytes, Statement] = {}
+    firsts: dict[object, Statement] = {}
     alike: dict[object, list[Statement]] = defaultdict(list)
     for statement in sorted(statements, key=lambda s: s.position, reverse=True):
         if isinstance(statement.body, Claim):
-            first_claims[statement.device] = statement
-        body = statement.body
-        replaces = bool(body.replaces if isinstance(body, Claim) else statement.replacement)
-        later = alike[statement.voice, type(body), replaces, statement.role, statement.channel]
+            firsts[statement.device] = statement
+        if isinstance(statement.body, (Claim, Support)):
+            firsts[statement.voice] = statement
+        later = alike[statement.voice, _shape(statement), statement.role, statement.channel]
         if not later or (statement.is_against and not any(_saw_as_much(s, statement) for s in later)):
             later.append(statement)
-    kept = {s.id: s for group in (first_claims.values(), *alike.values()) for s in group}
+    kept = {s.id: s for group in (firsts.values(), *alike.values()) for s in group}
     return list(kept.values())
+
+
+def _shape(statement: Statement) -> object:
+    body = statement.body
+    if isinstance(body, Claim):
+        return tuple([bool(getattr(body, field)) for field in LASTING_FIELDS])
+    return type(body), statement.is_against, bool(statement.replacement)
 
 
 def _saw_as_much(later: Statement, earlier: Statement) -> bool:

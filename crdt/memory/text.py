@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from hivenode.crdt.keys import digest
 
@@ -35,3 +36,14 @@ def memory_id(subject: bytes, kind: str, project: str | None, entry_id: bytes = 
     """Every device computes the same id. Only an idea is also keyed by its entry."""
     fields = [kind.encode(), (project or "").encode(), entry_id if kind == "idea" else b""]
     return digest("memory id", subject + b"".join(len(field).to_bytes(2) + field for field in fields))[:16]
+
+
+def folded(name: str) -> str:
+    """Keys and entities are compared without regard to case or spacing."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+@lru_cache(maxsize=1024)
+def project_code(project: str | None) -> int:
+    """A project in eight bytes, for records that must be small or hold no text."""
+    return int.from_bytes(digest("project", project.encode())[:8]) if project else 0

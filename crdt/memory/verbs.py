@@ -3,15 +3,34 @@
 import msgspec
 
 from hivenode.crdt import limits
-from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Claim, Retract, Support, decode_device_body, require_readable
+from hivenode.crdt.authoring import Author, saw
+from hivenode.crdt.bodies import (
+    Claim,
+    DeviceBody,
+    MemoryBody,
+    Outcome,
+    Retract,
+    Support,
+    decode_device_body,
+    require_readable,
+)
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memory.fold import is_forgotten
+from hivenode.crdt.memory.rulings import read_rulings
+from hivenode.crdt.memory.statement import is_against
 from hivenode.crdt.memory.text import memory_id, normalise, subject_of
-from hivenode.crdt.memory.view import KINDS, MemoryView
+from hivenode.crdt.memory.view import KINDS, MemoryView, Tally
 from hivenode.crdt.replica import Replica
 
-FORGOTTEN = "the owner has had this forgotten; only `hivenode owner unforget` brings it back"
+_HIDDEN = {
+    "forgotten": "the owner has had this forgotten; only `hivenode owner unforget` brings it back",
+    "erased": "the owner has erased this, which is final; leave it out",
+}
+
+
+def require_visible(view: MemoryView) -> MemoryView:
+    if view.is_hidden:
+        raise HivenodeError("forgotten", _HIDDEN[view.state])
+    return view
 
 
 def visible(replica: Replica, memory: bytes) -> MemoryView:
@@ -20,9 +39,23 @@ def visible(replica: Replica, memory: bytes) -> MemoryView:
         raise HivenodeError(
             "not_found", f"no memory has the id {memory.hex()}; find it with `hivenode search`"
         )
-    if view.is_hidden:
-        raise HivenodeError("forgotten", FORGOTTEN)
-    return view
+    return require_visible(view)
+
+
+def writable_subject(replica: Replica, text: str) -> bytes:
+    if not normalise(text):
+        raise HivenodeError(
+            "invalid", "the text is empty, or only spaces and invisible characters; give some words"
+        )
+    subject = subject_of(replica.hive.id, text)
+    authority = replica.authority
+    if subject in authority.erased_subjects:
+        raise HivenodeError("forgotten", _HIDDEN["erased"])
+    # The subject's acts decide, because the memory may be new in this kind or project.
+    acts = [entry for entry in replica.kept(subject) if entry.is_act]
+    if acts and read_rulings(replica.entries, authority, acts).is_forgotten:
+        raise HivenodeError("forgotten", _HIDDEN["forgotten"])
+    return subject
 
 
 def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
@@ -30,55 +63,73 @@ def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
     require_readable(claim)
     if claim.memory_kind not in KINDS:
         raise HivenodeError("invalid", f"there is no such kind; use one of {', '.join(KINDS)}")
-    if not normalise(claim.text):
-        raise HivenodeError(
-            "invalid", "the text is empty, or only spaces and invisible characters; give some words"
-        )
-    subject = subject_of(replica.hive.id, claim.text)
-    # The subject's acts decide, because the memory may be new in this kind or project.
-    if is_forgotten(replica.entries, [entry for entry in replica.kept(subject) if entry.is_act]):
-        raise HivenodeError("forgotten", FORGOTTEN)
+    subject = writable_subject(replica, claim.text)
     replaced = [visible(replica, old) for old in claim.replaces]
     existing = replica.views.get(memory_id(subject, claim.memory_kind, claim.project))
     if existing and existing.id in claim.replaces:
         raise HivenodeError("invalid", "a memory cannot replace itself; change the text, or use `support`")
-    if existing and not replaced and _is_repetition(replica, author, existing, claim):
-        return existing
-
-    memory = memory_id(subject, claim.memory_kind, claim.project, author.append(replica, subject, claim).id)
-    for old in replaced:
+    if existing and _is_repetition(replica, author, existing, claim):
+        written = existing
+    else:
+        entry = author.append(replica, subject, claim)
+        written = visible(replica, memory_id(subject, claim.memory_kind, claim.project, entry.id))
+    # What is held replaces nothing until the owner approves it.
+    for old in () if claim.held and not written.is_live else replaced:
         stance = Retract(
             memory=old.id,
-            replacement=memory,
+            replacement=written.id,
             agent=claim.agent,
             role=claim.role,
             channel=claim.channel,
             session=claim.session,
         )
-        author.append(replica, old.subject, stance)
-    return visible(replica, memory)
+        take_stance(replica, author, stance)
+    return written
 
 
-def take_stance(replica: Replica, author: Author, stance: Support | Retract) -> MemoryView:
+def take_stance(replica: Replica, author: Author, stance: Support | Retract | Outcome) -> MemoryView:
     view = visible(replica, stance.memory)
-    if isinstance(stance, Retract) or not _is_repetition(replica, author, view, stance):
+    if isinstance(stance, Outcome) and view.kind != "decision":
+        raise HivenodeError(
+            "invalid",
+            f"only a decision has an outcome, and this is a {view.kind}; use `support` or `retract`",
+        )
+    if not _is_repetition(replica, author, view, stance):
         author.append(replica, view.subject, stance)
     return visible(replica, stance.memory)
 
 
-def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: Claim | Support) -> bool:
-    """Whether this voice lately said the same, and nobody has objected."""
-    own = [entry for entry in replica.kept(view.subject) if entry.log == author.key]
-    if not replica.authority.is_member(author.key) or any(voice.stance != "for" for voice in view.voices):
+def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: MemoryBody) -> bool:
+    """Whether this voice lately said the same, and saying it again would change nothing."""
+    tally = (view.outcome or Tally()) if isinstance(body, Outcome) else view.belief
+    seat = replica.authority.seat(author.key).device
+    stances = {voice.agent: voice.stance for voice in tally.voices if voice.device == seat}
+    if body.agent not in stances and len(stances) >= limits.VOICES:
+        raise HivenodeError(
+            "quota",
+            f"{limits.VOICES} agent names on this device have spoken about that memory; use one of them, "
+            "and tell sessions apart with `session`",
+        )
+    objects = is_against(body)
+    if stances.get(body.agent) != ("against" if objects else "for") or not replica.authority.is_member(
+        author.key
+    ):
         return False
+    own = [entry for entry in replica.kept(view.subject) if entry.log == author.key]
+    has_new_support_here = False
     for entry in sorted(own, key=lambda entry: entry.position, reverse=True):
         said = decode_device_body(entry.body)
         if said and said.agent == body.agent:
             is_recent = 0 <= author.now_ms() - entry.time_ms < limits.REPEAT_SECONDS * 1000
-            return is_recent and _substance(said) == _substance(body)
+            # An objection reaches only what came before it.
+            has_news = objects and (
+                has_new_support_here or said.saw != saw(replica, view.subject, author.key)
+            )
+            return is_recent and not has_news and _substance(said) == _substance(body)
+        has_new_support_here |= bool(said and not is_against(said))
     return False
 
 
-def _substance(body: Claim | Support | Retract) -> object:
+def _substance(body: DeviceBody) -> object:
     body = msgspec.structs.replace(body, salt=b"", saw=(), session=None)
     return msgspec.structs.replace(body, text="") if isinstance(body, Claim) else body

@@ -5,6 +5,7 @@ import msgspec
 KINDS = ("fact", "preference", "dead_end", "idea", "decision", "task")
 # Decisions and tasks are acts of will: they have no confidence, and every channel weighs the same.
 WILLED_KINDS = ("decision", "task")
+LIVE_STATES = ("contested", "ungrounded", "corroborated", "asserted", "active")
 
 
 class Voice(msgspec.Struct, frozen=True, array_like=True):
@@ -27,31 +28,58 @@ class Voice(msgspec.Struct, frozen=True, array_like=True):
         return self.is_backer and self.stance == "for"
 
 
+class Tally(msgspec.Struct, frozen=True, array_like=True):
+    """Voices, and what they add up to."""
+
+    voices: tuple[Voice, ...] = ()
+    # Weight for less weight against, and the ceiling in thousandths if one principal gives all the support.
+    net: int = 0
+    cap: int | None = None
+
+
+class Informed(msgspec.Struct, frozen=True, array_like=True):
+    """The memories that one voice says its decision drew on."""
+
+    device: bytes
+    agent: str
+    role: str
+    memories: tuple[bytes, ...]
+
+
 class MemoryView(msgspec.Struct, frozen=True, array_like=True):
-    """A hidden memory keeps only its id, subject and state, so no read path has text to leak."""
+    """A hidden memory keeps only its id, subject, state and project, so no read path has text to leak."""
 
     id: bytes
     subject: bytes
     state: str
-    kind: str = ""
     project: str | None = None
+    kind: str = ""
     text: str = ""
     why: str | None = None
     tags: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()
+    key: str | None = None
     volatile: bool = False
+    pinned: bool = False
     created_ms: int = 0
-    # Weight for less weight against, and the ceiling in thousandths if one principal gives all the support.
-    net: int = 0
-    cap: int | None = None
-    voices: tuple[Voice, ...] = ()
+    belief: Tally = Tally()
+    outcome: Tally | None = None
+    # The first author's hint in thousandths, and the weight for it from other devices.
+    importance_hint: int = 0
+    outside_weight: int = 0
     replaces: tuple[bytes, ...] = ()
     replaced_by: tuple[bytes, ...] = ()
+    informed: tuple[Informed, ...] = ()
+    instead: bytes | None = None
+    # What waits for review: why it is held and what it reverses, and corrections that a backer resists.
+    held: str | None = None
+    reverses: bytes | None = None
+    disputed_by: tuple[bytes, ...] = ()
 
     @property
     def is_hidden(self) -> bool:
-        return self.state == "forgotten"
+        return self.state in ("forgotten", "erased")
 
     @property
-    def marks(self) -> set[str]:
-        """What the memory can be looked up by, without a scan of the views."""
-        return {"idea"} if self.kind == "idea" else set()
+    def is_live(self) -> bool:
+        return self.state in LIVE_STATES

@@ -4,18 +4,19 @@
   is the greatest since it last changed sides or was withdrawn.
 - A weighted objection withdraws the earlier support of the other voices on its device and, with
   `replace_authority = principal`, the support that it saw from its principal's other devices.
+- The owner's verdict withdraws the support that the owner saw.
 - Backers are the voices that ever gave weight for the memory, and its first authors.
 - Support for an idea has weight only from another principal or, in a hive of one, from another device.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from hivenode.crdt.entry import Position
 from hivenode.crdt.governance import Authority
-from hivenode.crdt.memory.confidence import entry_weight
+from hivenode.crdt.memory.confidence import device_weights, entry_weight, net_weight
 from hivenode.crdt.memory.statement import NOTHING, Statement
-from hivenode.crdt.memory.view import Voice
+from hivenode.crdt.memory.view import Tally, Voice
 
 
 def first_of(claims: Sequence[Statement]) -> list[Statement]:
@@ -27,11 +28,17 @@ def first_of(claims: Sequence[Statement]) -> list[Statement]:
 
 
 def fold_voices(
-    statements: Sequence[Statement], first_claims: Sequence[Statement], kind: str, authority: Authority
+    statements: Sequence[Statement],
+    first_claims: Sequence[Statement],
+    kind: str,
+    authority: Authority,
+    overruled: Iterable[Mapping[bytes, Position]] = (),
 ) -> list[Voice]:
     """`statements` ascends by position."""
-    weights = {s.id: _weight(s, first_claims[0], kind, authority) for s in statements}
-    withdrawn = _withdrawn([s for s in statements if s.is_against and weights[s.id]], authority)
+    weights = {s.id: _weight(s, first_claims, kind, authority) for s in statements}
+    withdrawn = _furthest(
+        [withdrawn_by([s for s in statements if s.is_against], kind, authority), *overruled]
+    )
     first_authors = {claim.voice for claim in first_claims}
     said: dict[tuple[bytes, str], list[Statement]] = defaultdict(list)
     for statement in statements:
@@ -62,25 +69,41 @@ def fold_voices(
     return voices
 
 
-def _weight(statement: Statement, first_claim: Statement, kind: str, authority: Authority) -> int:
+def _weight(statement: Statement, first_claims: Sequence[Statement], kind: str, authority: Authority) -> int:
     if kind == "idea" and not statement.is_against:
-        author, supporter = first_claim.device, statement.device
+        author, supporter = first_claims[0].device, statement.device
         same_principal = authority.devices[author].principal == authority.devices[supporter].principal
         if supporter == author or (same_principal and not authority.has_one_principal()):
             return 0
     return entry_weight(statement.role, statement.channel, kind, authority.settings)
 
 
-def _withdrawn(objections: Sequence[Statement], authority: Authority) -> dict[bytes, Position]:
-    """For each device, the position up to which support is withdrawn."""
-    withdrawn: dict[bytes, Position] = {}
-    for objection in objections:
-        reached = {objection.device: objection.position}
-        if authority.settings.replace_authority == "principal":
-            principal = authority.devices[objection.device].principal
-            for device, position in objection.seen.items():
-                if device in authority.devices and authority.devices[device].principal == principal:
-                    reached.setdefault(device, position)
-        for device, position in reached.items():
-            withdrawn[device] = max(position, withdrawn.get(device, NOTHING))
-    return withdrawn
+def withdrawn_by(objections: Iterable[Statement], kind: str, authority: Authority) -> dict[bytes, Position]:
+    """For each device, the position up to which these withdraw its support."""
+    weighted = [s for s in objections if entry_weight(s.role, s.channel, kind, authority.settings)]
+    return _furthest(_reached(objection, authority) for objection in weighted)
+
+
+def _reached(objection: Statement, authority: Authority) -> dict[bytes, Position]:
+    reached = {objection.device: objection.position}
+    if authority.settings.replace_authority == "principal":
+        principal = authority.devices[objection.device].principal
+        for device, position in objection.seen.items():
+            if device in authority.devices and authority.devices[device].principal == principal:
+                reached.setdefault(device, position)
+    return reached
+
+
+def _furthest(reaches: Iterable[Mapping[bytes, Position]]) -> dict[bytes, Position]:
+    furthest: dict[bytes, Position] = {}
+    for reach in reaches:
+        for device, position in reach.items():
+            furthest[device] = max(position, furthest.get(device, NOTHING))
+    return furthest
+
+
+def tally(voices: Sequence[Voice], authority: Authority) -> Tally:
+    support = device_weights(voices, "for", authority.settings)
+    net = net_weight(voices, support, device_weights(voices, "against", authority.settings))
+    has_one_principal = len({authority.devices[device].principal for device in support}) == 1
+    return Tally(tuple(voices), net, authority.settings.principal_cap if has_one_principal else None)

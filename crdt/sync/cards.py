@@ -1,18 +1,34 @@
-"""Address cards: each device's signed word on where it listens."""
+"""Cards: each device's signed, latest word about itself. They are gossiped, and never enter the set."""
+
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
+from hivenode.crdt import limits
+from hivenode.crdt.bodies import EntryId
+from hivenode.crdt.errors import PeerFault
 from hivenode.crdt.keys import Signer, is_signed
-from hivenode.crdt.sync.frames import Card
+from hivenode.crdt.sync.frames import Address, Count, SignedCard
 
 
-def sign_card(signer: Signer, hive: bytes, time_ms: int, addresses: list[str]) -> Card:
-    return Card(signer.key, time_ms, addresses, signer.sign("card", _signed_part(hive, time_ms, addresses)))
+class Card(msgspec.Struct, frozen=True, omit_defaults=True):
+    time_ms: Count = 0
+    addresses: Annotated[list[Address], Meta(max_length=limits.ADDRESSES)] = []
+    # No file of the device holds what these erase acts, or their ancestors, name.
+    erasures: Annotated[list[EntryId], Meta(max_length=limits.LINKS)] = []
 
 
-def is_genuine(card: Card, hive: bytes) -> bool:
-    return is_signed(card.device, card.signature, "card", _signed_part(hive, card.time_ms, card.addresses))
+def sign_card(signer: Signer, hive: bytes, card: Card) -> SignedCard:
+    content = msgspec.msgpack.encode(card)
+    return SignedCard(signer.key, content, signer.sign("card", hive + content))
 
 
-def _signed_part(hive: bytes, time_ms: int, addresses: list[str]) -> bytes:
-    return hive + time_ms.to_bytes(8) + msgspec.msgpack.encode(addresses)
+def read_card(signed: SignedCard, hive: bytes) -> Card:
+    """Raises PeerFault for a forgery. A card that its own device garbled is blank: the relay is blameless."""
+    if not is_signed(signed.device, signed.signature, "card", hive + signed.content):
+        raise PeerFault("a card's signature is wrong")
+    try:
+        return msgspec.msgpack.decode(signed.content, type=Card)
+    except (ValueError, RecursionError):
+        return Card()

@@ -100,17 +100,16 @@ class Compared(Frame, frozen=True):
     digest: Key
 
 
-class Card(msgspec.Struct, frozen=True):
-    """Where a device listens, signed by that device so that any member can relay it."""
+class SignedCard(msgspec.Struct, frozen=True):
+    """Any member relays the content unchanged, so a later release can add to it."""
 
     device: Key
-    time_ms: Count
-    addresses: Annotated[list[Address], Meta(max_length=limits.ADDRESSES)]
+    content: Annotated[bytes, Meta(max_length=limits.CARD_BYTES)]
     signature: Signature
 
 
 class Cards(Frame, frozen=True):
-    cards: Annotated[list[Card], Meta(max_length=limits.CARDS)]
+    cards: Annotated[list[SignedCard], Meta(max_length=limits.CARDS)]
 
 
 class Upgrade(Frame, frozen=True):

@@ -61,6 +61,9 @@ class Session:
         self._unsent_logs |= arrivals.logs
         self._maybe_wanted |= arrivals.absent
         self._rescan_wanted |= arrivals.authority_changed
+        if arrivals.reappointed:
+            # An erase may have been disowned, so bodies that came and were destroyed are wanted again.
+            self._asked.clear()
         self._maybe_payable |= self._owed if arrivals.logs else self._owed & arrivals.bodies
 
     def compare(self) -> int:

@@ -1,1 +1,1 @@
-"""The local HTTP API: its guard, its routes and a handler for each operation."""
+"""The local HTTP API: its guard, its routes and its description."""

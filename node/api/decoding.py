@@ -34,7 +34,7 @@ def _explained(shape: type[Request[Any]], problem: str) -> HivenodeError:
         return HivenodeError(
             "too_large", f"`{path}` has more than {int(too_long[1]):,} {unit}; split or shorten it"
         )
-    if "length >= 1" in what:
+    if "length >= 1" in what or "matching regex" in what:
         return HivenodeError("invalid", f"`{path}` is empty; give it a value, or leave it out")
     subject = f"`{path}`: {what[:200]}" if path else what[:200]
     found = _type_at(inspect.type_info(shape), re.findall(r"[a-z_]+", path))

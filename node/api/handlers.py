@@ -1,18 +1,27 @@
 """Which function answers each operation."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
-from hivenode.node.node import Node
 from hivenode.node.schema.operation import Request
 
-Handler = Callable[[Node, Any], Awaitable[Any]]
+_Function = Callable[..., Awaitable[Any]]
+_F = TypeVar("_F", bound=_Function)
+
+
+class Handler(NamedTuple):
+    function: _Function
+    takes_scope: bool
+
+
 HANDLERS: dict[type[Request[Any]], Handler] = {}
 
-_H = TypeVar("_H", bound=Handler)
 
+def handler(function: _F) -> _F:
+    """Register `function(node, request)` for the operation that its request's type names.
 
-def handler(function: _H) -> _H:
-    """Register a function for the operation that its `request` parameter's type names."""
-    HANDLERS[get_type_hints(function)["request"]] = function
+    Scoped tokens can call it only if it also takes a `scope`, so a new operation is closed to them at first.
+    """
+    hints = get_type_hints(function)
+    HANDLERS[hints["request"]] = Handler(function, "scope" in hints)
     return function

@@ -12,7 +12,9 @@ from aiohttp import web
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.api import hive, memories, owner  # noqa: F401  (importing them registers their handlers)
+from hivenode.node import operations  # noqa: F401  (importing it registers the handlers)
+from hivenode.node.access import tokens
+from hivenode.node.access.tokens import UNBOUNDED, Scope
 from hivenode.node.api.decoding import decode_request
 from hivenode.node.api.handlers import HANDLERS
 from hivenode.node.api.openapi import openapi_document
@@ -65,18 +67,37 @@ class Api:
     async def _answer(self, request: web.BaseRequest) -> object:
         if (request.method, request.path) == ("GET", "/openapi.json"):
             return openapi_document()
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(token.encode(errors="replace"), self._token):
-            raise HivenodeError(
-                "unauthorized", "send `Authorization: Bearer TOKEN`, with the token in api.json"
-            )
+        scope = self._scope_of(request)
         operation = self._routes.get(request.path)
         if operation is None:
             raise HivenodeError("not_found", "there is no such operation; GET /openapi.json lists them")
         if request.method != "POST":
             raise HivenodeError("invalid", f"{operation.name} takes POST, with a JSON object")
+        function, takes_scope = HANDLERS[operation.request]
+        if scope is not UNBOUNDED and not takes_scope:
+            raise HivenodeError(
+                "unauthorized", f"a scoped token cannot call {operation.name}; use the one in api.json"
+            )
+        if scope.read_only and operation.writes:
+            raise HivenodeError(
+                "unauthorized", "this token only reads; make another with `hivenode token create`"
+            )
         decoded = decode_request(operation.request, await _read_body(request))
-        return await HANDLERS[operation.request](self._node, decoded)
+        return await (function(self._node, decoded, scope) if takes_scope else function(self._node, decoded))
+
+    def _scope_of(self, request: web.BaseRequest) -> Scope:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            if hmac.compare_digest(token.encode(errors="replace"), self._token):
+                return UNBOUNDED
+            with self._node.store.read() as replica:
+                if scope := tokens.find(replica, tokens.id_of(token)):
+                    return scope
+        raise HivenodeError(
+            "unauthorized",
+            "the token is missing, wrong or revoked; send `Authorization: Bearer TOKEN`, with the one in "
+            "api.json or from `hivenode token create`",
+        )
 
 
 async def _read_body(request: web.BaseRequest) -> bytes:

@@ -1,75 +1,77 @@
-"""The address book: the newest card from each device, this one included."""
+"""The newest card from each device, this one included."""
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
-from hivenode.crdt.errors import PeerFault
 from hivenode.crdt.keys import Signer
 from hivenode.crdt.replica import Replica
 from hivenode.crdt.storage import Table
-from hivenode.crdt.sync.cards import is_genuine, sign_card
-from hivenode.crdt.sync.frames import Card
+from hivenode.crdt.sync.cards import Card, read_card, sign_card
+from hivenode.crdt.sync.frames import SignedCard
 from hivenode.node.clock import now_ms
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 _CARD = b"card "
 # Two copies of one home would otherwise outbid each other as fast as they could.
 _OUTBID_SECONDS = 60
 
 
-class AddressBook:
+class CardBook:
     def __init__(self, store: Store, signer: Signer) -> None:
         self.on_change: Callable[[], None] = lambda: None
         self._store = store
         self._signer = signer
-        self._own_addresses: list[str] = []
         self._outbid_at = -float(_OUTBID_SECONDS)
         with store.read() as replica:
             stored = [
-                msgspec.msgpack.decode(value, type=Card)
+                msgspec.msgpack.decode(value, type=SignedCard)
                 for _, value in replica.storage.scan(Table.LOCAL, _CARD)
             ]
-        self.cards = {card.device: card for card in stored}
+        self.signed = {signed.device: signed for signed in stored}
+        self._cards = {signed.device: read_card(signed, store.hive.id) for signed in stored}
 
-    def addresses(self, device: bytes) -> list[str]:
-        return self.cards[device].addresses if device in self.cards else []
+    def card(self, device: bytes) -> Card:
+        return self._cards.get(device) or Card()
 
-    async def announce(self, addresses: list[str]) -> None:
-        self._own_addresses = addresses
-        old = self.cards.get(self._signer.key)
-        if old is None or old.addresses != addresses:
-            await self._keep([self._own_card(after=old)])
+    async def announce(self, **fields: Any) -> None:
+        """Change some of this device's card."""
+        old = self.card(self._signer.key)
+        if (new := msgspec.structs.replace(old, **fields)) != old:
+            await self._keep([self._dated(new, after=old)])
 
-    def _own_card(self, after: Card | None) -> Card:
-        time_ms = max(now_ms(), after.time_ms + 1 if after else 0)
-        return sign_card(self._signer, self._store.hive.id, time_ms, self._own_addresses)
+    def _dated(self, card: Card, after: Card) -> tuple[SignedCard, Card]:
+        card = msgspec.structs.replace(card, time_ms=max(now_ms(), after.time_ms + 1))
+        return sign_card(self._signer, self._store.hive.id, card), card
 
-    async def receive(self, cards: list[Card]) -> None:
+    async def receive(self, cards: list[SignedCard]) -> None:
         with self._store.read() as replica:
             authority = replica.authority
         newer = {}
-        for card in cards:
-            held = self.cards.get(card.device)
-            if not authority.is_member(card.device) or (held and card.time_ms <= held.time_ms):
+        for signed in cards:
+            device = signed.device
+            if not authority.is_member(device) or signed == self.signed.get(device):
                 continue
-            if not is_genuine(card, self._store.hive.id):
-                raise PeerFault("an address card's signature is wrong")
-            if card.device != self._signer.key:
-                newer[card.device] = card
+            card = read_card(signed, self._store.hive.id)
+            if card.time_ms <= self.card(device).time_ms:
+                continue
+            if device != self._signer.key:
+                newer[device] = signed, card
             elif time.monotonic() - self._outbid_at > _OUTBID_SECONDS:
                 # After a restore or a clock that stepped back, peers hold a card of ours that looks newer.
                 self._outbid_at = time.monotonic()
-                newer[card.device] = self._own_card(after=card)
+                newer[device] = self._dated(self.card(device), after=card)
         if newer:
             await self._keep(list(newer.values()))
 
-    async def _keep(self, cards: list[Card]) -> None:
+    async def _keep(self, cards: list[tuple[SignedCard, Card]]) -> None:
         def save(replica: Replica) -> None:
-            for card in cards:
-                replica.storage.put(Table.LOCAL, _CARD + card.device, msgspec.msgpack.encode(card))
+            for signed, _ in cards:
+                replica.storage.put(Table.LOCAL, _CARD + signed.device, msgspec.msgpack.encode(signed))
 
-        self.cards.update({card.device: card for card in cards})
+        for signed, card in cards:
+            self.signed[signed.device], self._cards[signed.device] = signed, card
         self.on_change()
         await self._store.write(save)

@@ -16,7 +16,7 @@ from hivenode.node.peers.address import split_address
 from hivenode.node.peers.invites import Joining
 from hivenode.node.peers.tls import PinnedConnector, WrongListener
 from hivenode.node.peers.wire import PATH, Wire
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 
 class NotLetIn(Exception):

@@ -15,7 +15,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.peers import invites
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.wire import PATH, Wire
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from hivenode.crdt import limits
 from hivenode.crdt.entry import Entry, Verified, verify
 from hivenode.crdt.errors import UpgradeNeeded
 from hivenode.crdt.replica import Arrivals, Replica
-from hivenode.crdt.sync.frames import Card, Cards, Compare, Compared, Frame, Upgrade
+from hivenode.crdt.sync.frames import Cards, Compare, Compared, Frame, SignedCard, Upgrade
 from hivenode.crdt.sync.session import Session
-from hivenode.node.peers.book import AddressBook
+from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.wire import Wire
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 # Fewer signatures than this cost less to check than a trip to a thread.
 _INLINE_SIGNATURES = 4
@@ -23,7 +23,7 @@ class Link:
         self,
         wire: Wire,
         store: Store,
-        book: AddressBook,
+        book: CardBook,
         may_sync: Callable[[Replica, bytes], bool],
         *,
         device: bytes,
@@ -39,7 +39,7 @@ class Link:
         self._store = store
         self._book = book
         self._may_sync = may_sync
-        self._shared_cards: dict[bytes, Card] = {}
+        self._shared_cards: dict[bytes, SignedCard] = {}
         self._has_work = asyncio.Event()
         self._has_news = asyncio.Event()
         self._closed = asyncio.Event()
@@ -111,7 +111,7 @@ class Link:
             raise ConnectionError("it runs an older release that cannot read this hive's entries; upgrade it")
         if isinstance(frame, Cards):
             self._shared_cards.update(
-                {card.device: card for card in frame.cards if card.device in self._book.cards}
+                {card.device: card for card in frame.cards if card.device in self._book.signed}
             )
             await self._book.receive(frame.cards)
             return
@@ -157,9 +157,7 @@ class Link:
 
     async def _share_cards(self) -> None:
         shared = self._shared_cards
-        cards = [
-            c for key, c in self._book.cards.items() if key not in shared or shared[key].time_ms < c.time_ms
-        ]
+        cards = [card for device, card in self._book.signed.items() if shared.get(device) != card]
         shared.update({card.device: card for card in cards})
         for start in range(0, len(cards), limits.CARDS):
             await self._wire.send(Cards(cards[start : start + limits.CARDS]))

@@ -12,7 +12,7 @@ from aiohttp import web
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.peers.address import is_loopback, join_address, split_address
-from hivenode.node.peers.book import AddressBook
+from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.gate import Gate
 from hivenode.node.peers.tailscale import Tailnet, own_tailnet
 from hivenode.node.sockets import bind, bind_loopback, port_of
@@ -55,7 +55,7 @@ class _Connection(web.RequestHandler):
 
 
 class Listener:
-    def __init__(self, gate: Gate, book: AddressBook, tls: ssl.SSLContext) -> None:
+    def __init__(self, gate: Gate, book: CardBook, tls: ssl.SSLContext) -> None:
         self.port = 0
         self.addresses: list[str] = []
         self.warnings: list[str] = []
@@ -132,7 +132,7 @@ class Listener:
             addresses = [join_address(host, self.port) for host in dict.fromkeys(hosts)]
             self.addresses = sorted(addresses, key=is_loopback)[: limits.ADDRESSES]
             try:
-                await self._book.announce(self.addresses)
+                await self._book.announce(addresses=self.addresses)
             except HivenodeError as error:
                 log.warning("this node's addresses were not saved: %s", error)
 

@@ -20,10 +20,10 @@ from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
 from hivenode.crdt.keys import Signer, digest
 from hivenode.crdt.replica import Arrivals, Replica
 from hivenode.node.peers import dial, invites
-from hivenode.node.peers.book import AddressBook
+from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.link import Link
 from hivenode.node.peers.wire import Wire
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 # One round fetches from each peer and a second passes that on. More help only while writes keep coming.
 _SYNC_ROUNDS = 4
@@ -45,7 +45,7 @@ class _Contact:
 
 
 class Mesh:
-    def __init__(self, store: Store, signer: Signer, book: AddressBook) -> None:
+    def __init__(self, store: Store, signer: Signer, book: CardBook) -> None:
         self.instance = os.urandom(16)
         self._store = store
         self._signer = signer
@@ -67,6 +67,10 @@ class Mesh:
     def problem(self, device: bytes) -> str | None:
         failure = self._contacts[device].failure
         return None if failure is None or self.is_linked(device) else _described(failure)
+
+    def is_shut_out(self) -> bool:
+        """A revoked device is told nothing, so all that it can know is that it is refused and alone."""
+        return not self.links and any(isinstance(c.failure, dial.NotLetIn) for c in self._contacts.values())
 
     def may_sync(self, replica: Replica, device: bytes) -> bool:
         """Until it holds its own admission, a joiner trusts the device that its code names."""
@@ -156,7 +160,7 @@ class Mesh:
         invited_at = (
             self.joining.code.addresses if self.joining and self.joining.code.inviter == device else []
         )
-        return list(dict.fromkeys([*self._book.addresses(device), *invited_at]))
+        return list(dict.fromkeys([*self._book.card(device).addresses, *invited_at]))
 
     def _call(self, device: bytes) -> None:
         contact = self._contacts[device]

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
-from hivenode.node.schema.memories import Name
+from hivenode.node.schema.fields import Name
 from hivenode.node.schema.operation import Request, operation
 
 
@@ -23,11 +23,12 @@ class NodeStatus(Struct, kw_only=True):
     membership: Annotated[str, Meta(description="`member`, `waiting` or `revoked`.")]
     pid: int
     version: str
-    entries: int
-    memories: int
-    unindexed: Annotated[int, Meta(description="Changes that the search index has yet to read.")]
-    set_digest: str
-    view_digest: str
+    memories: Annotated[int, Meta(description="Those that the token may see.")]
+    # These describe the whole hive, so they are null for a token with chosen projects.
+    entries: int | None
+    unindexed: Annotated[int | None, Meta(description="Changes that the search index has yet to read.")]
+    set_digest: str | None
+    view_digest: str | None
     addresses: list[str]
     peers: list[Peer]
     settings: dict[str, str]
@@ -42,6 +43,7 @@ class Synced(Struct, kw_only=True):
         list[Peer], Meta(description="Peers that hold all that this node held, and the reverse.")
     ]
     unreachable: list[Peer]
+    unconfirmed: Annotated[list[str], Meta(description="Names of devices that have yet to confirm an erase.")]
     wanted_bodies: Annotated[int, Meta(description="Entries whose body no reachable peer has.")]
 
 
@@ -87,7 +89,10 @@ class Status(Request[NodeStatus]):
 
 @operation("sync", Synced, writes=False)
 class Sync(Request[Synced]):
-    """Return once this node and every reachable peer hold the same set, and it is searchable here."""
+    """Return once this node and every reachable peer hold the same set, and it is searchable here.
+
+    After an erase, it also waits until no file of this node holds the text.
+    """
 
 
 @operation("devices", DeviceList, writes=False)

@@ -1,24 +1,25 @@
 """Writing, finding and explaining memories."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 from hivenode.crdt import limits
+from hivenode.node.schema.fields import (
+    Id,
+    Kind,
+    Limit,
+    Name,
+    Names,
+    Project,
+    Sort,
+    Speech,
+    State,
+    Time,
+    Where,
+    WritableKind,
+)
 from hivenode.node.schema.operation import Request, operation
-
-Channel = Literal["sense", "act", "told", "introspect"]
-Role = Literal["primary", "subagent", "cron"]
-Kind = Literal["fact", "preference", "dead_end", "idea", "decision", "task"]
-WritableKind = Literal["fact", "preference", "dead_end"]
-State = Literal["superseded", "refuted", "contested", "ungrounded", "corroborated", "asserted", "active"]
-STATES: tuple[str, ...] = get_args(State)
-
-Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
-Project = Annotated[str, Meta(min_length=1, max_length=limits.PROJECT_CHARS)]
-Tags = Annotated[list[Name], Meta(max_length=limits.TAGS)]
-Id = Annotated[str, Meta(max_length=64, description="A memory's id, or any prefix that only it has.")]
-Time = Annotated[str, Meta(max_length=64, description="ISO 8601. Without a zone it is local time.")]
 
 
 class Memory(Struct, kw_only=True):
@@ -33,16 +34,30 @@ class Memory(Struct, kw_only=True):
     ]
     created: str
     why: str | None
+    entities: list[str]
+    key: str | None
     volatile: bool
     stale: bool
+    pinned: bool
+    importance: float
+    utility: Annotated[float, Meta(description="From the decisions that it informed, and how they went.")]
+    outcome: Annotated[float | None, Meta(description="A decision's outcomes, scored like confidence.")]
+    informed: Annotated[list[str], Meta(description="The memories that a decision drew on.")]
+    instead: Annotated[str | None, Meta(description="The decision chosen instead of a dead end.")]
+    held: Annotated[str | None, Meta(description="Why it waits for review.")]
     replaces: list[str]
     replaced_by: list[str]
-    conflicts: Annotated[list[str], Meta(description="Concurrent replacements of the same memory.")]
+    conflicts: Annotated[list[str], Meta(description="Concurrent replacements, and other heads of its key.")]
 
 
-class Written(Memory, kw_only=True):
+class Judged(Memory, kw_only=True):
     in_context: Annotated[bool, Meta(description="Whether the memory will reach agents' context.")]
     not_in_context_because: str | None
+
+
+class Written(Judged, kw_only=True):
+    redacted: Annotated[list[str], Meta(description="The sorts of secret that were taken out.")]
+    notes: Annotated[list[str], Meta(description="What the writer should know, or do next.")]
 
 
 class Remembered(Written, kw_only=True):
@@ -56,6 +71,13 @@ class RememberedMany(Struct):
 class Results(Struct):
     results: list[Memory]
     omitted: Annotated[int, Meta(description="At most this many more match.")]
+
+
+class Retracted(Results, kw_only=True):
+    """The first of the memories that match: as they stand in a preview, and otherwise as they now are."""
+
+    matched: int
+    retracted: int
 
 
 class Evidence(Struct, kw_only=True):
@@ -86,43 +108,59 @@ class Arithmetic(Struct, kw_only=True):
     half_life_days: int
 
 
-class Explained(Written, kw_only=True):
+class Explained(Judged, kw_only=True):
     evidence: list[Evidence]
     evidence_omitted: int
     arithmetic: Arithmetic | None
+    outcomes: Annotated[list[Evidence], Meta(description="`for` is a good outcome, and `against` a bad one.")]
+    head: Annotated[str, Meta(description="The end of its chain of replacements, which may be itself.")]
+    chain: Annotated[
+        list[Memory], Meta(description="What replaced it, in order. A long chain skips to its end.")
+    ]
+    ruled_out: Annotated[list[Memory], Meta(description="What it replaced, and the dead ends that name it.")]
+    informs: Annotated[list[Memory], Meta(description="Decisions that drew on it.")]
 
 
-class Speech(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Who is writing, and how they know."""
-
-    channel: Annotated[
-        Channel | None,
-        Meta(
-            description="How the writer knows: `sense` (saw it), `act` (did it), `told` (a person said "
-            "so) or `introspect` (reasoned it). `introspect` and none weigh nothing."
-        ),
-    ] = None
-    why: Annotated[str, Meta(max_length=limits.WHY_CHARS)] | None = None
-    agent: Name = "cli"
-    role: Annotated[Role, Meta(description="`primary` weighs 1, `subagent` 0.5 and `cron` 0.3.")] = "primary"
-    session: Name | None = None
-
-
-@operation("remember", Remembered, writes=True)
-class Remember(Speech, Request[Remembered], kw_only=True):
-    """Store a memory. Saying it again adds no weight; another agent or device saying it does."""
+class Statement(Speech, kw_only=True):
+    """What every new memory can have."""
 
     text: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
-    kind: WritableKind = "fact"
     project: Project | None = None
     is_global: Annotated[bool, Meta(description="Write with no project.")] = field(
         default=False, name="global"
     )
-    tags: Tags = []
-    volatile: Annotated[bool, Meta(description="It soon goes out of date: halve in 14 days, not 180.")] = (
-        False
-    )
-    replaces: Id | None = None
+    tags: Names = []
+    entities: Annotated[Names, Meta(description="The things that it is about.")] = []
+    key: Annotated[
+        Name | None, Meta(description="A slot, such as `staging/db/port`. It replaces what is there.")
+    ] = None
+    replaces: Annotated[
+        Id | None,
+        Meta(description="What it corrects, whose project, key, tags and entities are the defaults."),
+    ] = None
+    importance: Annotated[float, Meta(ge=0, le=1, description="A hint, which counts up to 0.3.")] = 0
+    volatile: Annotated[
+        bool | None, Meta(description="Halve in 14 days, not 180. By default, if it reports a status.")
+    ] = None
+    informed: Annotated[list[Id], Meta(max_length=limits.LINKS, description="What a decision drew on.")] = []
+    instead: Annotated[Id | None, Meta(description="The decision chosen instead of a dead end.")] = None
+
+
+@operation("remember", Remembered, writes=True)
+class Remember(Statement, Request[Remembered], kw_only=True):
+    """Store a memory. Saying it again adds no weight; another agent or device saying it does."""
+
+    kind: Annotated[WritableKind | None, Meta(description="By default `fact`.")] = None
+
+
+@operation("decide", Remembered, writes=True)
+class Decide(Statement, Request[Remembered], kw_only=True):
+    """Record a decision. One with no `why` is held for review."""
+
+
+@operation("idea", Remembered, writes=True)
+class Idea(Statement, Request[Remembered], kw_only=True):
+    """Record a hypothesis. It has no confidence until someone else supports it."""
 
 
 @operation("remember_many", RememberedMany, writes=True)
@@ -146,22 +184,40 @@ class Retract(Speech, Request[Written], kw_only=True):
     id: Id
 
 
+@operation("retract_many", Retracted, writes=True)
+class RetractMany(Speech, Request[Retracted], kw_only=True):
+    """Retract every memory that passes the filters, of which there must be one. Without `yes`, preview."""
+
+    by: Annotated[Name | None, Meta(description="An agent that stands for it.")] = None
+    tags: Names = []
+    since: Annotated[Time | None, Meta(description="Created at or after this.")] = None
+    until: Annotated[Time | None, Meta(description="Created before this.")] = None
+    project: Annotated[Project | None, Meta(description="Only this project, and memories with none.")] = None
+    yes: bool = False
+
+
+@operation("outcome", Written, writes=True)
+class Outcome(Speech, Request[Written], kw_only=True):
+    """Say how a decision turned out."""
+
+    id: Id
+    result: Literal["good", "bad"]
+
+
 @operation("search", Results, writes=False)
-class Search(Request[Results], kw_only=True):
+class Search(Where, Request[Results], kw_only=True):
     """Find memories, best first. With no query, list the newest."""
 
     query: (
         Annotated[str, Meta(max_length=1 << 20, description="Plain words. Nothing is an operator.")] | None
     ) = None
-    limit: Annotated[int, Meta(description=f"A negative or larger number means {limits.RESULTS}.")] = 10
-    project: Annotated[Project | None, Meta(description="See this project, and memories with none.")] = None
-    all_projects: bool = False
-    is_global: Annotated[bool, Meta(description="See only memories with no project.")] = field(
-        default=False, name="global"
-    )
+    limit: Limit = 10
+    sort: Sort = "relevance"
     kind: Kind | None = None
     tag: Name | None = None
-    tags: Annotated[Tags, Meta(description="A result has every one of these, and `tag`.")] = []
+    tags: Annotated[Names, Meta(description="A result has every one of these, and `tag`.")] = []
+    entities: Annotated[Names, Meta(description="A result has every one of these, under any alias.")] = []
+    key: Name | None = None
     state: Annotated[State | Literal["all"] | None, Meta(description="By default, the live states.")] = None
     min_confidence: Annotated[float, Meta(ge=-1, le=1)] | None = None
     as_of: Time | None = None
@@ -169,7 +225,7 @@ class Search(Request[Results], kw_only=True):
 
 @operation("show", Explained, writes=False)
 class Show(Request[Explained], kw_only=True):
-    """One memory, with who stands for it and how that makes its confidence."""
+    """One memory, with who stands for it, how that makes its confidence, and what it is linked to."""
 
     id: Id
     as_of: Time | None = None

@@ -47,6 +47,7 @@ _PIECE = re.compile(
 )
 _SEPARATOR = re.compile(r"[-_./:\\]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)")
+_QUANTITY = re.compile(r"([0-9]+)([A-Za-z]{1,3})")
 _CONTRACTION = re.compile(r"(?:n't|'s|'re|'ve|'ll|'d|'m)$", re.IGNORECASE)
 
 _stem = EnglishStemmer().stem
@@ -79,7 +80,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
     parts = _SEPARATOR.split(word)
     spellings = [word] if len(parts) > 1 else []
     for part in parts:
-        humps = _HUMP.split(part)
+        humps = list(quantity.groups()) if (quantity := _QUANTITY.fullmatch(part)) else _HUMP.split(part)
         spellings += [part, *humps] if len(humps) > 1 else humps
     return tuple(term for spelling in spellings if (term := _term(spelling)))
 
@@ -88,7 +89,7 @@ _cached_word_terms = lru_cache(maxsize=1 << 16)(_word_terms)
 
 
 def _term(spelling: str) -> str:
-    folded = spelling.casefold().translate(accent_map)[:_TERM_CHARS]
+    folded = spelling.casefold().replace("\u0307", "").translate(accent_map)[:_TERM_CHARS]
     if folded in _STOP_WORDS and spelling not in ("IT", "US", "CAN"):
         return ""
     return str(_stem(folded)) if folded.isascii() and folded.isalpha() else folded

@@ -124,12 +124,19 @@ class DiskIndex:
             for stored in self._index._segments()
         ]
 
-    def commit(self, added: Sequence[Document], dead: dict[str, list[int]], position: int) -> None:
-        """Add documents, and delete each named segment's dead ones. It is slow: run it off the event loop."""
+    def commit(
+        self, added: Sequence[Document], dead: dict[str, list[int]], position: int, *, scrubs: bool
+    ) -> None:
+        """Add documents, and delete each named segment's dead ones. It is slow: run it off the event loop.
+
+        A deleted document's terms stay in its segment until that is rewritten, which `scrubs` forces.
+        """
         if self._index is None:
             self._folder.mkdir(exist_ok=True)
             self._index = index.create_in(str(self._folder), _schema())
         with self._index.writer(limitmb=32) as writer:
+            if scrubs:
+                writer.mergetype = _rewrite_those_with_deletions
             for stored in writer.segments:
                 for number in dead.get(stored.segment_id(), ()):
                     stored.delete_document(number)
@@ -141,6 +148,14 @@ class DiskIndex:
         checksums = {name: self._seal.checksums.get(name) or self._checksum(name) for name in names}
         self._seal = _Seal(_LAYOUT, self._seal.epoch, position, checksums)
         write_private(self._folder / _SEAL, msgspec.json.encode(self._seal))
+
+
+def _rewrite_those_with_deletions(writer: Any, segments: list[Any]) -> list[Any]:
+    for stored in segments:
+        if stored.has_deletions():
+            with SegmentReader(writer.storage, writer.schema, stored) as reader:
+                writer.add_reader(reader)
+    return [stored for stored in segments if not stored.has_deletions()]
 
 
 def _schema() -> Any:

@@ -15,7 +15,7 @@ import numpy as np
 
 from hivenode.node.search.disk import DiskIndex, DiskSegment
 from hivenode.node.search.segment import Segment, Tail, document
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 TAIL_DOCUMENTS = 2_000
 # Indexing waits for Whoosh beyond this, which bounds memory during a first sync or a rebuild.
@@ -38,6 +38,7 @@ class Index:
         self._has_room = asyncio.Event()
         self._is_damaged = False
         self._can_write = True
+        self._scrubs: list[asyncio.Future[None]] = []
         self._open()
         store.listeners.append(lambda _: self._has_changes.set())
 
@@ -83,7 +84,7 @@ class Index:
             for change in islice(replica.views.changes_after(self.position), _SLICE):
                 if change.previous:
                     self._kill(change.previous)
-                view = replica.views.left_by(change.number)
+                view = replica.views.left_by(change)
                 if view and not view.is_hidden:
                     self._tail.add(document(change.number, view))
                 self.position = change.number
@@ -106,6 +107,13 @@ class Index:
         self._is_damaged = True
         self._has_full_tail.set()
 
+    async def scrub(self) -> None:
+        """Return once no file holds a term of a memory that was gone before the call."""
+        await self.caught_up()
+        self._scrubs.append(scrubbed := asyncio.get_running_loop().create_future())
+        self._has_full_tail.set()
+        await asyncio.shield(scrubbed)
+
     async def _persist(self) -> None:
         while True:
             position = self.position
@@ -113,11 +121,12 @@ class Index:
                 await asyncio.wait_for(
                     self._has_full_tail.wait(), _QUIET_SECONDS if self._can_write else _RETRY_SECONDS
                 )
-            if position == self.position > self._full_position:
+            scrubs, self._scrubs = self._scrubs, []
+            if scrubs or position == self.position > self._full_position:
                 self._close_tail()
             self._has_full_tail.clear()
             if self._full and not self._is_damaged:
-                await self._try_to_commit()
+                await self._try_to_commit(scrubs=bool(scrubs))
             if self._is_damaged:
                 for segment in self._on_disk:
                     segment.close()
@@ -125,20 +134,22 @@ class Index:
                 self._open()
                 self._is_damaged = False
             self._has_room.set()
+            for scrubbed in scrubs:
+                scrubbed.set_result(None)
 
-    async def _try_to_commit(self) -> None:
+    async def _try_to_commit(self, *, scrubs: bool) -> None:
         """A first failure may be damage, so start again. After that, search goes on from memory."""
         try:
-            await self._commit()
+            await self._commit(scrubs=scrubs)
             self._can_write = True
         except Exception:
             log.exception("the search index could not be written")
-            self._is_damaged |= self._can_write or bool(self._on_disk)
+            self._is_damaged |= scrubs or self._can_write or bool(self._on_disk)
             self._can_write = False
         finally:
             self._killed = None
 
-    async def _commit(self) -> None:
+    async def _commit(self, *, scrubs: bool) -> None:
         tails, old, position = list(self._full), self._on_disk, self._full_position
         added = [tail.documents[number] for tail in tails for number in np.flatnonzero(tail.live)]
         dead = {segment.name: np.flatnonzero(~segment.live).tolist() for segment in old}
@@ -146,7 +157,7 @@ class Index:
         self._killed = killed
 
         def commit() -> list[DiskSegment]:
-            self._disk.commit(added, dead, position)
+            self._disk.commit(added, dead, position, scrubs=scrubs)
             return self._disk.segments(old)
 
         self._on_disk = await asyncio.to_thread(commit)

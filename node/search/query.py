@@ -3,52 +3,53 @@
 Every result is read from the store and checked again, so a stale index can never show a forgotten memory.
 """
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
-from typing import NamedTuple
 
 from hivenode.crdt import limits
 from hivenode.crdt.memory.confidence import decayed
-from hivenode.crdt.memory.view import KINDS, MemoryView
-from hivenode.crdt.replica import Replica
+from hivenode.crdt.memory.marks import Mark
+from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memory.view import KINDS, LIVE_STATES, MemoryView
+from hivenode.node.access.lens import Lens, is_among
+from hivenode.node.access.tokens import Scope
 from hivenode.node.clock import from_iso
-from hivenode.node.schema.memories import STATES, Search
+from hivenode.node.presenting.links import successors
+from hivenode.node.presenting.memories import Presenter, within_budget
+from hivenode.node.schema.fields import STATES, bounded
+from hivenode.node.schema.memories import Results, Search
 from hivenode.node.search.analyser import terms
-from hivenode.node.search.ranking import Filter, Ranking, confidence_factor, live_postings
-from hivenode.node.search.segment import WILLED_BASE, Segment
+from hivenode.node.search.ranking import Filter, Ranking, confidence_factor
+from hivenode.node.search.segment import WILLED_BASE, Segment, label_term, labels_of
+from hivenode.node.store.commits import Store
 
-LIVE_STATES = ("contested", "ungrounded", "corroborated", "asserted", "active")
+LIVE = frozenset(product(KINDS, LIVE_STATES))
 
 _ALL = frozenset(product(KINDS, STATES))
-_LIVE = frozenset(product(KINDS, LIVE_STATES))
-_SHOWN_UNASKED = _LIVE - {("idea", "ungrounded")}
+_SHOWN_UNASKED = LIVE - {("idea", "ungrounded")}
 # The index ranks by confidence before decay. This many more are read, in case decay reorders them.
 _SPARE = 20
-_SIMILAR = 3
-_SIMILAR_OVERLAP = 0.5
-_SIMILAR_TERMS = 6
+# Other requests get a turn after this many candidates. Only a filtered as-of read rejects so many.
+_SLICE = 200
 
 
-class Found(NamedTuple):
-    views: list[MemoryView]
-    omitted: int
-    # The time to decay to.
-    at_ms: int
+class _Wanted:
+    """Which views a request wants, and at what time."""
 
-
-class _Reader:
-    """Reads views as the request wants them: at its time, and only those that pass its filters."""
-
-    def __init__(self, replica: Replica, request: Search, now_ms: int) -> None:
-        self.replica = replica
+    def __init__(self, lens: Lens, request: Search, now_ms: int) -> None:
         self.as_of_ms = from_iso(request.as_of) if request.as_of is not None else None
         self.at_ms = now_ms if self.as_of_ms is None else self.as_of_ms
         self.least = request.min_confidence
-        everywhere = request.all_projects or not (request.project or request.is_global)
+        labels = [{label_term("tag", tag)} for tag in (*request.tags, request.tag) if tag]
+        labels += [{label_term("key", request.key)}] if request.key else []
+        if request.entities:
+            aliases = lens.replica.views.aliases("entity")
+            labels += [{label_term("entity", a) for a in aliases.group(folded(e))} for e in request.entities]
         self.only = Filter(
-            projects=None if everywhere else (None if request.is_global else request.project, None),
+            projects=lens.projects(request),
             shown=_shown(request.kind, request.state),
-            tags=(*request.tags, request.tag) if request.tag else tuple(request.tags),
+            labels=tuple(map(frozenset, labels)),
             # Decay lowers only a positive confidence, so the base is an upper bound, less float rounding.
             min_base=None if self.least is None else self.least - 1e-4,
         )
@@ -62,16 +63,15 @@ class _Reader:
             projects=self.only.projects, shown=frozenset(product(kinds, STATES)), created_by_ms=self.as_of_ms
         )
 
-    def read(self, view: MemoryView | None) -> MemoryView | None:
-        if view and self.as_of_ms is not None:
-            view = self.replica.memory_as_of(view, self.as_of_ms)
-        return view if view and self._passes(view) else None
+    def then(self, lens: Lens, memory: bytes) -> MemoryView | None:
+        view = lens.get(memory)
+        return lens.replica.memory_as_of(view, self.as_of_ms) if view and self.as_of_ms is not None else view
 
-    def _passes(self, view: MemoryView) -> bool:
+    def passes(self, view: MemoryView) -> bool:
         only = self.only
-        if (view.kind, view.state) not in only.shown or (only.projects and view.project not in only.projects):
+        if (view.kind, view.state) not in only.shown or not is_among(view.project, only.projects):
             return False
-        if only.tags and not {tag.casefold() for tag in only.tags} <= {tag.casefold() for tag in view.tags}:
+        if only.labels and any(labels_of(view).isdisjoint(labels) for labels in only.labels):
             return False
         if self.least is None:
             return True
@@ -86,81 +86,76 @@ class _Reader:
 
 
 def _shown(kind: str | None, state: str | None) -> frozenset[tuple[str, str]]:
-    pairs = _ALL if state else _LIVE if kind else _SHOWN_UNASKED
+    pairs = _ALL if state else LIVE if kind else _SHOWN_UNASKED
     if kind is None and state is None:
         return pairs
     return frozenset((k, s) for k, s in pairs if kind in (None, k) and state in (None, "all", s))
 
 
-def search(replica: Replica, segments: Sequence[Segment], request: Search, now_ms: int) -> Found:
-    reader = _Reader(replica, request, now_ms)
-    limit = request.limit if 0 <= request.limit <= limits.RESULTS else limits.RESULTS
+async def search(
+    store: Store, segments: Sequence[Segment], request: Search, scope: Scope, now_ms: int
+) -> Results:
+    limit = bounded(request.limit)
     words = _distinct_terms(request.query) if request.query and request.query.strip() else None
-    ranking = Ranking(segments, words, reader.index_filter(), now_ms)
-
+    with store.read() as replica:
+        lens = Lens(replica, scope)
+        wanted = _Wanted(lens, request, now_ms)
+        utilities = _utilities(lens, wanted.at_ms) if request.sort == "utility" else None
+    ranking = Ranking(segments, words, wanted.index_filter(), now_ms, request.sort, utilities)
+    matches, unread = ranking.best_first(limit + _SPARE), len(ranking)
     scored: list[tuple[float, MemoryView]] = []
-    unread = len(ranking)
-    for match in ranking.best_first(limit + _SPARE):
-        unread -= 1
-        if view := reader.read(_current(replica, match.change)):
-            scored.append((match.relevance * reader.standing(view), view))
-            if len(scored) == limit + _SPARE:
-                break
-    if words is not None:
+    while True:
+        with store.read() as replica:
+            lens = Lens(replica, scope)
+            for match in islice(matches, _SLICE):
+                unread -= 1
+                change = replica.views.change(match.change)
+                if change and (view := wanted.then(lens, change.memory)) and wanted.passes(view):
+                    scored.append((match.relevance * wanted.standing(view), view))
+                    if len(scored) == limit + _SPARE:
+                        break
+            if len(scored) == limit + _SPARE or not unread:
+                return _results(lens, wanted, request, scored, unread, len(ranking) - unread > _SLICE)
+        await asyncio.sleep(0)
+
+
+def _results(
+    lens: Lens,
+    wanted: _Wanted,
+    request: Search,
+    scored: list[tuple[float, MemoryView]],
+    unread: int,
+    has_paused: bool,
+) -> Results:
+    if request.sort == "relevance" and request.query and request.query.strip():
         scored.sort(key=lambda pair: pair[0], reverse=True)
-
-    ordered = list(_replacements_first(reader, [view for _, view in scored]))
-    views = list(_within_budget(ordered[:limit]))
-    return Found(views, len(ordered) - len(views) + unread, reader.at_ms)
-
-
-def _current(replica: Replica, change: int) -> MemoryView | None:
-    """The memory as it is now, which may be newer than the version that the index holds."""
-    return replica.views.get(next(replica.views.changes_after(change - 1)).memory)
+    views = [view for _, view in scored if not has_paused or lens.get(view.id)]
+    if request.sort == "relevance":
+        views = list(_replacements_first(lens, wanted, views))
+    presenter = Presenter(lens, wanted.at_ms)
+    memories = [presenter.memory(view) for view in within_budget(views[: bounded(request.limit)])]
+    if request.sort == "confidence":
+        memories.sort(key=lambda memory: 1 if memory.confidence is None else -memory.confidence)
+    return Results(memories, len(views) - len(memories) + unread)
 
 
 def _distinct_terms(text: str) -> list[str]:
     return list(dict.fromkeys(terms(text, is_query=True)))[: limits.QUERY_TERMS]
 
 
-def _replacements_first(reader: _Reader, views: list[MemoryView]) -> Iterator[MemoryView]:
+def _utilities(lens: Lens, at_ms: int) -> dict[int, float]:
+    views, presenter = lens.replica.views, Presenter(lens, at_ms)
+    informing = {bytes.fromhex(name) for name, _, _ in views.names(Mark.INFORMED_BY)}
+    return {views.last_change_of(memory): presenter.utility(memory) for memory in informing}
+
+
+def _replacements_first(lens: Lens, wanted: _Wanted, views: list[MemoryView]) -> Iterator[MemoryView]:
     """A correction comes before what it disputes, even if it shares no word with the query."""
     placed: set[bytes] = set()
-    for match in views:
-        stack = [(match, False)]
-        while stack:
-            view, is_ready = stack.pop()
-            if is_ready:
-                yield view
-            elif view.id not in placed:
-                placed.add(view.id)
-                stack.append((view, True))
-                newer = (reader.read(reader.replica.views.get(memory)) for memory in view.replaced_by)
-                stack += [(replacement, False) for replacement in newer if replacement]
-
-
-def _within_budget(views: list[MemoryView]) -> Iterator[MemoryView]:
-    room = limits.RESULT_CHARS
     for view in views:
-        room -= len(view.text) + len(view.why or "")
-        if room < 0:
-            return
-        yield view
-
-
-def similar(replica: Replica, segments: Sequence[Segment], to: MemoryView, now_ms: int) -> list[MemoryView]:
-    """Live memories that its writer could see, and that share at least half of their words with it."""
-    words = set(terms(to.text))
-    holders = {term: sum(len(p[0]) for _, p in live_postings(segments, term)) for term in sorted(words)[:64]}
-    rarest = sorted((term for term in holders if holders[term]), key=lambda term: holders[term])[
-        :_SIMILAR_TERMS
-    ]
-    only = Filter(projects=(to.project, None) if to.project else None, shown=_LIVE)
-    overlaps = []
-    for match in islice(Ranking(segments, rarest, only, now_ms).best_first(_SPARE // 2), _SPARE // 2):
-        view = _current(replica, match.change)
-        if view and view.state in LIVE_STATES and view.id not in (to.id, *to.replaces):
-            other = set(terms(view.text))
-            overlaps.append((len(words & other) / max(len(words | other), 1), view))
-    overlaps.sort(key=lambda pair: pair[0], reverse=True)
-    return [view for overlap, view in overlaps[:_SIMILAR] if overlap >= _SIMILAR_OVERLAP]
+        newer = successors(view, lambda memory: None if memory in placed else wanted.then(lens, memory))
+        for each in (*reversed(newer), view):
+            if each.id not in placed:
+                placed.add(each.id)
+                if each is view or wanted.passes(each):
+                    yield each

@@ -7,15 +7,16 @@ marks it dead and adds another, so nothing is updated in place.
 import hashlib
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hivenode.crdt.memory.confidence import base_confidence
+from hivenode.crdt.memory.confidence import base_score, half_life_days, support_times
+from hivenode.crdt.memory.text import folded, project_code
 from hivenode.crdt.memory.view import KINDS, WILLED_KINDS, MemoryView
-from hivenode.node.schema.memories import STATES
+from hivenode.crdt.memory.worth import importance
+from hivenode.node.schema.fields import STATES
 from hivenode.node.search.analyser import terms
 
 # What filters and ranking need to know about a document without reading its view.
@@ -23,9 +24,12 @@ ROW = np.dtype(
     [
         ("change", "<u8"),
         ("created_ms", "<i8"),
+        ("supported_ms", "<i8"),
         ("project", "<u8"),
         ("base", "<f4"),
+        ("importance", "<f4"),
         ("length", "<u4"),
+        ("half_life_days", "u1"),
         ("kind", "u1"),
         ("state", "u1"),
     ]
@@ -38,26 +42,37 @@ Postings = tuple[NDArray[np.int32], NDArray[np.float32]]
 
 
 class Document(NamedTuple):
-    row: tuple[int, int, int, float, int, int, int]
+    change: int
+    length: int
+    row: tuple[int | float, ...]
     terms: list[str]
 
 
-@lru_cache(maxsize=1024)
-def project_code(project: str | None) -> int:
-    return int.from_bytes(hashlib.sha256(project.encode()).digest()[:8]) if project else 0
+def label_term(family: str, name: str) -> str:
+    """For a tag, entity or key. No word begins with a space, so a query cannot reach these."""
+    return " " + hashlib.sha256(f"{family} {folded(name)}".encode()).hexdigest()[:16]
 
 
-def tag_term(tag: str) -> str:
-    """No word begins with a space, so a query cannot reach these."""
-    return " " + hashlib.sha256(tag.casefold().encode()).hexdigest()[:16]
+def labels_of(view: MemoryView) -> set[str]:
+    named = (("tag", view.tags), ("entity", view.entities), ("key", [view.key] if view.key else []))
+    return {label_term(family, name) for family, names in named for name in names}
 
 
 def document(change: int, view: MemoryView) -> Document:
-    words = terms(" ".join([view.text, view.why or "", *view.tags]))
-    base = WILLED_BASE if view.kind in WILLED_KINDS else base_confidence(view)
-    kind, state = KINDS.index(view.kind), STATES.index(view.state)
-    row = (change, view.created_ms, project_code(view.project), base, len(words), kind, state)
-    return Document(row, words + [tag_term(tag) for tag in view.tags])
+    words = terms(" ".join([view.text, view.why or "", view.key or "", *view.tags, *view.entities]))
+    row = (
+        change,
+        view.created_ms,
+        max(support_times(view.belief), default=0),
+        project_code(view.project),
+        WILLED_BASE if view.kind in WILLED_KINDS else base_score(view.belief),
+        importance(view),
+        len(words),
+        half_life_days(view),
+        KINDS.index(view.kind),
+        STATES.index(view.state),
+    )
+    return Document(change, len(words), row, [*words, *labels_of(view)])
 
 
 class Segment(ABC):
@@ -102,12 +117,12 @@ class Tail(Segment):
 
     def add(self, added: Document) -> None:
         number = len(self.documents)
-        change, _, _, _, length, _, _ = self._rows[number] = added.row
+        self._rows[number] = added.row
         self.documents.append(added)
-        self._numbers[change] = number
+        self._numbers[added.change] = number
         self.live[number] = True
         self.live_count += 1
-        self.live_length += length
+        self.live_length += added.length
         for term, count in Counter(added.terms).items():
             numbers, counts = self._postings[term]
             numbers.append(number)

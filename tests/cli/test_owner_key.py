@@ -5,7 +5,7 @@ import os
 import pytest
 
 from hivenode.cli.owner.key import SealedKey, unseal
-from hivenode.cli.owner.recovery import root_signer
+from hivenode.cli.owner.root import root_signer
 from hivenode.crdt.authoring import ActSlot, Author
 from hivenode.crdt.bodies import Set
 from hivenode.crdt.entry import parse

@@ -44,4 +44,4 @@ def test_todays_revokes_apply(world, a1, b1, memory):
 
 def test_todays_settings_apply(world, a1, memory):
     world.set(a1, "principal_cap", 0.1)
-    assert a1.read().memory_as_of(a1.view(memory), START_MS).cap == 100
+    assert a1.read().memory_as_of(a1.view(memory), START_MS).belief.cap == 100

@@ -26,6 +26,22 @@ ACTS = [
     (bodies.Set(key="device_cap", value="3"), b"\x83\xa4kind\xa3set\xa3key\xaadevice_cap\xa5value\xa13"),
     (bodies.Forget(saw=(ID,)), b"\x82\xa4kind\xa6forget\xa3saw\x91\xc4\x20" + ID),
     (bodies.Unforget(), b"\x81\xa4kind\xa8unforget"),
+    (
+        bodies.Admit(device=KEY, name="desk", replaces=ID),
+        b"\x84\xa4kind\xa5admit\xa6device\xc4\x20%b\xa4name\xa4desk\xa8replaces\xc4\x20%b" % (KEY, ID),
+    ),
+    (
+        bodies.Erase(subjects=((OTHER, (MEMORY,)),), entries=(ID,)),
+        b"\x83\xa4kind\xa5erase\xa8subjects\x91\x92\xc4\x10%b\x91\xc4\x10%b\xa7entries\x91\xc4\x20%b"
+        % (OTHER, MEMORY, ID),
+    ),
+    (bodies.Pin(memory=MEMORY), b"\x82\xa4kind\xa3pin\xa6memory\xc4\x10" + MEMORY),
+    (bodies.Unpin(memory=MEMORY), b"\x82\xa4kind\xa5unpin\xa6memory\xc4\x10" + MEMORY),
+    (bodies.Approve(memory=MEMORY), b"\x82\xa4kind\xa7approve\xa6memory\xc4\x10" + MEMORY),
+    (
+        bodies.Reject(memory=MEMORY, replacement=OTHER),
+        b"\x83\xa4kind\xa6reject\xa6memory\xc4\x10%b\xabreplacement\xc4\x10%b" % (MEMORY, OTHER),
+    ),
 ]
 DEVICE_BODIES = [
     (
@@ -57,6 +73,30 @@ DEVICE_BODIES = [
         b"\x84\xa4kind\xa7retract\xa5agent\xa3cli\xa6memory\xc4\x10%b\xabreplacement\xc4\x10%b"
         % (MEMORY, OTHER),
     ),
+    (
+        claim(
+            "x",
+            channel=None,
+            key="k",
+            entities=("e",),
+            importance=300,
+            informed=(MEMORY,),
+            instead=OTHER,
+            held="vague",
+            reverses=OTHER,
+        ),
+        b"\x8b\xa4kind\xa5claim\xa5agent\xa3cli\xa4text\xa1x\xadnormalisation\x01\xa3key\xa1k\xa8entities\x91\xa1e"
+        b"\xaaimportance\xcd\x01\x2c\xa8informed\x91\xc4\x10%b\xa7instead\xc4\x10%b\xa4held\xa5vague"
+        b"\xa8reverses\xc4\x10%b" % (MEMORY, OTHER, OTHER),
+    ),
+    (
+        bodies.Outcome(agent="cli", memory=MEMORY, good=False),
+        b"\x84\xa4kind\xa7outcome\xa5agent\xa3cli\xa6memory\xc4\x10%b\xa4good\xc2" % MEMORY,
+    ),
+    (
+        bodies.Alias(agent="cli", space="entity", name="pg", target="postgres"),
+        b"\x85\xa4kind\xa5alias\xa5agent\xa3cli\xa5space\xa6entity\xa4name\xa2pg\xa6target\xa8postgres",
+    ),
 ]
 
 
@@ -66,7 +106,9 @@ def test_pinned_acts(body, data):
     assert (bodies.decode_act(data), bodies.decode_device_body(data)) == (body, None)
 
 
-@pytest.mark.parametrize(("body", "data"), DEVICE_BODIES, ids=["Claim", "full Claim", "Support", "Retract"])
+@pytest.mark.parametrize(
+    ("body", "data"), DEVICE_BODIES, ids=[type(body).__name__ for body, _ in DEVICE_BODIES]
+)
 def test_pinned_device_bodies(body, data):
     assert bodies.encode(body) == data
     assert (bodies.decode_act(data), bodies.decode_device_body(data)) == (None, body)

@@ -72,7 +72,7 @@ def test_a_clock_that_steps_back_does_not_reorder_a_log(a1):
 
 
 def test_unknown_roles_and_channels_weigh_the_least(a1):
-    assert a1.remember("one", role="oracle").net == a1.remember("two", role="cron").net
+    assert a1.remember("one", role="oracle").belief.net == a1.remember("two", role="cron").belief.net
     assert a1.remember("three", channel="dream").state == "ungrounded"
 
 
@@ -88,9 +88,9 @@ def test_relabelling_a_device_lifts_the_principal_cap(world, a1, a2):
     memory = a1.remember(TEXT).id
     a2.remember(TEXT)
     a1.take_from(a2)
-    assert a1.view(memory).cap == 700
+    assert a1.view(memory).belief.cap == 700
     world.admit(a1, a2, "C")
-    assert a1.view(memory).cap is None
+    assert a1.view(memory).belief.cap is None
 
 
 def test_a_setting_reweighs_what_was_said_before_it(world, a1):

@@ -6,7 +6,7 @@ from hivenode.crdt import limits
 from hivenode.crdt.errors import PeerFault
 from hivenode.crdt.keys import Signer
 from hivenode.crdt.sync import frames
-from hivenode.crdt.sync.cards import is_genuine, sign_card
+from hivenode.crdt.sync.cards import Card, read_card, sign_card
 from hivenode.crdt.sync.frames import decode_frame, encode_frame
 
 KEY, ID, NONCE, PROOF = b"K" * 32, b"I" * 32, b"N" * 16, b"P" * 64
@@ -37,8 +37,8 @@ PINNED = [
     (frames.Compare(7), b"\x14\x81\xa5round\x07"),
     (frames.Compared(7, KEY), b"\x15\x82\xa5round\x07\xa6digest\xc4\x20" + KEY),
     (
-        frames.Cards([frames.Card(KEY, 7, ["desk:1"], PROOF)]),
-        b"\x16\x81\xa5cards\x91\x84\xa6device\xc4\x20%b\xa7time_ms\x07\xa9addresses\x91\xa6desk:1"
+        frames.Cards([frames.SignedCard(KEY, b"card", PROOF)]),
+        b"\x16\x81\xa5cards\x91\x83\xa6device\xc4\x20%b\xa7content\xc4\x04card"
         b"\xa9signature\xc4\x40%b" % (KEY, PROOF),
     ),
 ]
@@ -79,17 +79,15 @@ def test_what_a_later_release_may_add_is_ignored():
     assert decode_frame(b"\x14" + encode({"round": 7, "hurry": True})) == frames.Compare(7)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"time_ms": 8},
-        {"device": Signer(bytes(32)).key},
-        {"addresses": ["desk:1"]},
-        {"addresses": ["desk:1\ndesk:2"]},
-    ],
-)
-def test_a_relay_cannot_alter_a_card(change):
-    card = sign_card(Signer(KEY), ID, 7, ["desk:1", "desk:2"])
-    assert is_genuine(card, ID)
-    assert not is_genuine(card, KEY)
-    assert not is_genuine(replace(card, **change), ID)
+def test_a_relay_cannot_alter_a_card():
+    card = Card(7, ["desk:1"], [ID])
+    signed = sign_card(Signer(KEY), ID, card)
+    assert signed.content == b"\x83\xa7time_ms\x07\xa9addresses\x91\xa6desk:1\xa8erasures\x91\xc4\x20" + ID
+    assert read_card(signed, ID) == card
+    for altered, hive in (
+        (signed, KEY),
+        (replace(signed, content=signed.content.replace(b"desk", b"dusk")), ID),
+        (replace(signed, device=Signer(bytes(32)).key), ID),
+    ):
+        with pytest.raises(PeerFault):
+            read_card(altered, hive)

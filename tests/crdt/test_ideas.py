@@ -14,8 +14,8 @@ def idea(world, a1):
 
 
 def test_an_idea_starts_at_zero_and_its_own_device_cannot_raise_it(a1, idea):
-    assert (idea.state, idea.net) == ("ungrounded", 0)
-    assert a1.support(idea.id, agent="codex").net == 0
+    assert (idea.state, idea.belief.net) == ("ungrounded", 0)
+    assert a1.support(idea.id, agent="codex").belief.net == 0
 
 
 def test_two_agents_with_one_hypothesis_make_two_ideas(a1, idea):

@@ -17,14 +17,14 @@ def test_repeating_later_restarts_the_clock_and_adds_no_weight(a1):
     first = a1.remember(TEXT)
     a1.clock.now_ms += HOUR_MS
     again = a1.remember(TEXT)
-    assert (again.net, again.created_ms) == (first.net, first.created_ms)
-    assert [voice.time_ms for voice in again.voices] == [a1.clock()]
+    assert (again.belief.net, again.created_ms) == (first.belief.net, first.created_ms)
+    assert [voice.time_ms for voice in again.belief.voices] == [a1.clock()]
 
 
 def test_a_clock_that_ran_ahead_does_not_block_the_repetition_that_corrects_it(a1):
     a1.remember(TEXT)
     a1.clock.now_ms -= 1_000 * HOUR_MS
-    assert [voice.time_ms for voice in a1.remember(TEXT).voices] == [a1.clock()]
+    assert [voice.time_ms for voice in a1.remember(TEXT).belief.voices] == [a1.clock()]
 
 
 def test_repeated_support_adds_no_entry(a1, b1):

@@ -60,7 +60,7 @@ def test_a_principals_correction_withdraws_only_the_support_that_it_saw(world, a
     a2.remember("The port is 2", replaces=(old,))
     a1.support(old, agent="codex")
     world.share()
-    stances = {voice.agent: voice.stance for voice in a2.view(old).voices if voice.device == a1.key}
+    stances = {voice.agent: voice.stance for voice in a2.view(old).belief.voices if voice.device == a1.key}
     assert stances == {"cli": "withdrawn", "codex": "for"}
     assert a2.view(old).state == "contested"
 

@@ -38,7 +38,7 @@ def test_forgetting_hides_every_kind_project_spelling_and_restatement(world, a1,
     world.forget(a1, TEXT)
     b1.remember("the cache is redis!", kind="decision")
     world.share()
-    assert [MemoryView(view.id, a1.subject(TEXT), "forgotten") for view in b1.views()] == b1.views()
+    assert [MemoryView(view.id, a1.subject(TEXT), "forgotten", view.project) for view in b1.views()] == b1.views()
     assert (len(b1.views()), b1.read().views.totals().visible) == (3, 0)
     world.unforget(b1, TEXT)
     assert (b1.texts(), b1.read().views.totals().visible) == ({TEXT, "the cache is redis!"}, 3)
@@ -63,8 +63,13 @@ def test_changes_are_numbered_by_arrival_and_not_by_date(a1, b1):
     a1.take_from(b1)
     a1.retract(first)
     views = a1.read().views
-    assert list(views.changes_after(1)) == [(2, late, 0), (3, first, 1)]
-    assert [views.left_by(number) for number in (1, 2, 3, 4)] == [None, a1.view(late), a1.view(first), None]
+    assert [change[:3] for change in views.changes_after(1)] == [(2, late, 0), (3, first, 1)]
+    assert [views.left_by(views.change(number)) for number in (1, 2, 3, 4)] == [
+        None,
+        a1.view(late),
+        a1.view(first),
+        None,
+    ]
 
 
 def test_a_memory_whose_only_claim_stops_counting_is_removed(world, a1, b1):

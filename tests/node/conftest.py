@@ -10,7 +10,7 @@ from hivenode.crdt.bodies import Claim
 from hivenode.crdt.keys import Signer
 from hivenode.crdt.memory import verbs
 from hivenode.node.clock import now_ms
-from hivenode.node.store import Store
+from hivenode.node.store.commits import Store
 
 
 class Workshop:

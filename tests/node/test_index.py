@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from hivenode.node.access.tokens import UNBOUNDED
 from hivenode.node.clock import now_ms
 from hivenode.node.schema.memories import Search
 from hivenode.node.search import query
@@ -39,9 +40,8 @@ async def answers(store, index):
     await index.caught_up()
     requests = [Search(query=f"{a} {b}", limit=30) for a, b in zip(WORDS, WORDS[3:], strict=False)]
     requests += [Search(tag="again", limit=1000), Search(limit=1000)]
-    with store.read() as replica:
-        found = [query.search(replica, index.segments, request, now_ms()) for request in requests]
-    return [([view.text for view in views], omitted) for views, omitted, _ in found]
+    found = [await query.search(store, index.segments, request, UNBOUNDED, now_ms()) for request in requests]
+    return [([memory.text for memory in each.results], each.omitted) for each in found]
 
 
 async def expected(workshop, store):

@@ -2,13 +2,17 @@ import asyncio
 
 import pytest
 
+from hivenode.crdt import views
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memory import stored
 from hivenode.crdt.storage import Table
-from hivenode.node import store as store_module
+from hivenode.node.access.lens import Lens
+from hivenode.node.access.tokens import UNBOUNDED
 from hivenode.node.schema.memories import Search
 from hivenode.node.search import query
 from hivenode.node.search.index import Index
+from hivenode.node.search.similar import similar
+from hivenode.node.store.commits import Store
+from hivenode.node.store.tables import Transaction
 
 
 async def test_map_grows_while_readers_and_writers_go_on(workshop):
@@ -52,7 +56,7 @@ async def test_views_of_another_version_are_rebuilt(workshop, monkeypatch):
         with store.read() as replica:
             digest, epoch = replica.view_digest(), store.epoch
         await store.write(lambda replica: replica.storage.clear(Table.MEMORIES))
-    monkeypatch.setattr(stored, "VERSION", stored.VERSION + 1)
+    monkeypatch.setattr(views, "VERSION", views.VERSION + 1)
     async with workshop.store() as store:
         with store.read() as replica:
             assert (replica.view_digest(), len(list(replica.views.all()))) == (digest, 2)
@@ -65,13 +69,13 @@ async def test_store_from_a_newer_release_is_refused_untouched(workshop):
     data = workshop.folder / "store" / "data.mdb"
     before = data.read_bytes()
     with pytest.raises(HivenodeError, match="newer release"):
-        store_module.Store(workshop.folder / "store", workshop.acts[0].id)
+        Store(workshop.folder / "store", workshop.acts[0].id)
     assert data.read_bytes() == before
 
 
 async def test_write_and_search_read_as_much_in_a_large_hive_as_in_a_small_one(workshop, monkeypatch):
     reads = 0
-    get, scan = store_module._Transaction.get, store_module._Transaction.scan
+    get, scan = Transaction.get, Transaction.scan
 
     def counted_get(*arguments):
         nonlocal reads
@@ -84,8 +88,8 @@ async def test_write_and_search_read_as_much_in_a_large_hive_as_in_a_small_one(w
             reads += 1
             yield pair
 
-    monkeypatch.setattr(store_module._Transaction, "get", counted_get)
-    monkeypatch.setattr(store_module._Transaction, "scan", counted_scan)
+    monkeypatch.setattr(Transaction, "get", counted_get)
+    monkeypatch.setattr(Transaction, "scan", counted_scan)
     async with workshop.store() as store:
         index = Index(workshop.folder / "index", store)
         costs = []
@@ -95,10 +99,10 @@ async def test_write_and_search_read_as_much_in_a_large_hive_as_in_a_small_one(w
             reads = 0
             view = await store.write(workshop.claim(f"common words, fresh at {size}"))
             await index.caught_up()
+            for request in (Search(query="common words"), Search(), Search(query="common", tag="none")):
+                await query.search(store, index.segments, request, UNBOUNDED, view.created_ms)
             with store.read() as replica:
-                query.similar(replica, index.segments, view, view.created_ms)
-                for request in (Search(query="common words"), Search(), Search(query="common", tag="none")):
-                    query.search(replica, index.segments, request, view.created_ms)
+                similar(Lens(replica), index.segments, view, view.created_ms)
                 replica.entries.digest()
                 replica.view_digest()
             costs.append(reads)

@@ -3,13 +3,18 @@
 import os
 from collections.abc import Collection
 
+import msgspec
+
+from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.crdt.replica import Replica
 from hivenode.crdt.settings import spelled
+from hivenode.node.access.tokens import UNBOUNDED, Scope
 from hivenode.node.api.handlers import handler
 from hivenode.node.clock import now_ms, to_iso
-from hivenode.node.node import Node
+from hivenode.node.node import SHUT_OUT, Node
+from hivenode.node.operations.names import project_list
 from hivenode.node.peers import invites
 from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
 from hivenode.node.schema.hive import (
@@ -30,6 +35,7 @@ from hivenode.node.schema.hive import (
     Sync,
     Synced,
 )
+from hivenode.node.schema.upkeep import ProjectList
 
 _POLL_SECONDS = 10
 # How long `join` and `sync` wait for an admission that may be on its way.
@@ -57,9 +63,17 @@ def _membership(replica: Replica, device: bytes) -> str:
     )
 
 
+def _unconfirmed(node: Node, replica: Replica) -> list[str]:
+    return [replica.authority.devices[device].name for device in node.purger.unconfirmed(replica)]
+
+
 def _warnings(node: Node, replica: Replica) -> list[str]:
     authority, entries = replica.authority, replica.entries
     warnings = [node.why_not_a_member(replica)] if not authority.is_member(node.author.key) else []
+    if not warnings and node.mesh.is_shut_out():
+        warnings.append(SHUT_OUT)
+    if unconfirmed := _unconfirmed(node, replica):
+        warnings.append(f"yet to confirm an erase: {', '.join(unconfirmed)}")
     if authority.is_ahead_of_this_release():
         warnings.append(
             f"this hive needs hivenode {authority.settings.min_version} or later; upgrade this device"
@@ -77,7 +91,22 @@ def _warnings(node: Node, replica: Replica) -> list[str]:
 
 
 @handler
-async def status(node: Node, request: Status) -> NodeStatus:
+async def status(node: Node, request: Status, scope: Scope) -> NodeStatus:
+    if not scope.projects:
+        return _whole_status(node)
+    seen = await project_list(node, ProjectList(), scope)
+    memories = seen.global_memories + sum(project.memories for project in seen.projects)
+    return msgspec.structs.replace(
+        _whole_status(node),
+        memories=memories,
+        entries=None,
+        unindexed=None,
+        set_digest=None,
+        view_digest=None,
+    )
+
+
+def _whole_status(node: Node) -> NodeStatus:
     with node.store.read() as replica:
         totals = replica.views.totals()
         return NodeStatus(
@@ -104,9 +133,18 @@ async def sync(node: Node, request: Sync) -> Synced:
     reached: Collection[bytes] = await node.mesh.sync()
     if not node.is_member() and await node.mesh.until(node.is_member, _ADMISSION_SECONDS):
         reached = await node.mesh.sync()
+
+    def linked_peers_have_confirmed() -> bool:
+        with node.store.read() as replica:
+            return not any(map(node.mesh.is_linked, node.purger.unconfirmed(replica)))
+
+    await node.purger.purge()
+    await node.mesh.until(linked_peers_have_confirmed, limits.CONFIRM_SECONDS)
     await node.index.caught_up()
     with node.store.read() as replica:
         node.require_membership(replica)
+        if not reached and node.mesh.is_shut_out():
+            raise HivenodeError("unauthorized", SHUT_OUT)
         peers = _peers(node, replica)
         return Synced(
             entries=len(replica.entries),
@@ -114,6 +152,7 @@ async def sync(node: Node, request: Sync) -> Synced:
             view_digest=replica.view_digest().hex(),
             synced=[peer for peer in peers if bytes.fromhex(peer.device) in reached],
             unreachable=[peer for peer in peers if bytes.fromhex(peer.device) not in reached],
+            unconfirmed=_unconfirmed(node, replica),
             wanted_bodies=len(replica.wanted()),
         )
 
@@ -158,7 +197,7 @@ async def invite(node: Node, request: Invite) -> Invitation:
         node.store.hive.id, node.author.key, os.urandom(16), node.listener.addresses, request.admit
     )
     record = invites.InviteRecord(now_ms() + round(request.expires_minutes * 60_000), request.principal)
-    await node.write_as_member(lambda replica: invites.add(replica, code.secret, record, now_ms()))
+    await node.write(UNBOUNDED, lambda lens: invites.add(lens.replica, code.secret, record, now_ms()))
     return Invitation(code=code.encode(), expires=to_iso(record.expires_ms), addresses=code.addresses)
 
 

@@ -10,6 +10,7 @@ open, which is the only time that LMDB's map may grow.
 import asyncio
 import logging
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,11 +19,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import lmdb
 
+from hivenode.crdt import views
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memory import stored
 from hivenode.crdt.replica import Arrivals, Hive, Replica
 from hivenode.crdt.storage import Table
 from hivenode.node.home import sync_folder
+from hivenode.node.store.copying import Copy
+from hivenode.node.store.tables import DATA_FILE, Touched, Transaction, open_environment, open_tables
 
 FORMAT = 1
 FIRST_MAP_BYTES = 64 << 20
@@ -30,37 +33,10 @@ FIRST_MAP_BYTES = 64 << 20
 _FORMAT_KEY = b"format"
 _EPOCH_KEY = b"views epoch"
 _JOBS_PER_COMMIT = 256
+_COMPACTING = "compacting"
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
-
-
-class _Transaction:
-    """The core's `Storage`, on an LMDB transaction."""
-
-    def __init__(self, txn: "lmdb.Transaction[bytes]", tables: dict[Table, Any]) -> None:
-        self._txn = txn
-        self._tables = tables
-
-    def get(self, table: Table, key: bytes) -> bytes | None:
-        return self._txn.get(key, None, self._tables[table])
-
-    def put(self, table: Table, key: bytes, value: bytes) -> None:
-        self._txn.put(key, value, db=self._tables[table])
-
-    def delete(self, table: Table, key: bytes) -> None:
-        self._txn.delete(key, db=self._tables[table])
-
-    def clear(self, table: Table) -> None:
-        self._txn.drop(self._tables[table], delete=False)
-
-    def scan(self, table: Table, prefix: bytes = b"", start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
-        cursor = self._txn.cursor(self._tables[table])
-        if cursor.set_range(prefix + start):
-            for pair in cursor:
-                if not pair[0].startswith(prefix):
-                    return
-                yield pair
 
 
 class _Job(NamedTuple):
@@ -86,12 +62,14 @@ class Store:
         self._committing: asyncio.Task[None] | None = None
         self._is_closed = False
         self._writer = ThreadPoolExecutor(1, "store")
+        # Held for each commit and each step of a copy, which take turns.
+        self._turn = asyncio.Lock()
+        self._copying = asyncio.Lock()
+        self._touched: Touched | None = None
+        self._has_committed = asyncio.Event()
+        shutil.rmtree(folder / _COMPACTING, ignore_errors=True)
         try:
-            folder.mkdir(mode=0o700, exist_ok=True)
-            self._env = lmdb.open(str(folder), map_size=map_bytes, max_dbs=64, mode=0o600, lib_version=0)
-            self._env.reader_check()
-            self._refuse_newer_format()
-            self._tables = {table: self._env.open_db(table.encode()) for table in Table}
+            self._open(map_bytes)
         except lmdb.Error as error:
             raise HivenodeError(
                 "unavailable",
@@ -99,6 +77,12 @@ class Store:
             ) from error
         sync_folder(folder)
         sync_folder(folder.parent)
+
+    def _open(self, map_bytes: int) -> None:
+        self._env = open_environment(self._folder, map_bytes)
+        self._env.reader_check()
+        self._refuse_newer_format()
+        self._tables = open_tables(self._env)
 
     def _refuse_newer_format(self) -> None:
         meta = self._env.open_db(Table.META.encode())
@@ -114,7 +98,7 @@ class Store:
         """Stamp a new store, and rebuild views that another release folded."""
 
         def bring_up_to_date(replica: Replica) -> bytes:
-            if replica.views.totals().version != stored.VERSION:
+            if replica.views.totals().version != views.VERSION:
                 log.info("building the views from %d entries", len(replica.entries))
                 replica.rebuild_views()
                 replica.storage.put(Table.META, _FORMAT_KEY, FORMAT.to_bytes(4))
@@ -126,7 +110,11 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Replica]:
         with self._env.begin() as txn:
-            yield Replica(self.hive, _Transaction(txn, self._tables))
+            yield Replica(self.hive, Transaction(txn, self._tables))
+
+    async def next_commit(self) -> None:
+        """Return after the next commit that adds something."""
+        await self._has_committed.wait()
 
     def write(self, job: Callable[[Replica], T]) -> asyncio.Future[T]:
         """Run `job` in the next commit. It may run again if the map fills, so it changes only the replica."""
@@ -142,7 +130,9 @@ class Store:
         try:
             while self._waiting:
                 jobs, self._waiting = self._waiting[:_JOBS_PER_COMMIT], self._waiting[_JOBS_PER_COMMIT:]
-                for job, outcome in zip(jobs, await self._commit_growing(jobs), strict=True):
+                async with self._turn:
+                    outcomes = await self._commit_growing(jobs)
+                for job, outcome in zip(jobs, outcomes, strict=True):
                     self._finish(job, outcome)
         finally:
             self._committing = None
@@ -168,7 +158,7 @@ class Store:
     def _attempt(self, job: _Job, parent: "lmdb.Transaction[bytes] | None") -> _Outcome:
         try:
             with self._env.begin(write=True, parent=parent) as txn:
-                replica = Replica(self.hive, _Transaction(txn, self._tables))
+                replica = Replica(self.hive, Transaction(txn, self._tables, self._touched))
                 return _Outcome(job.run(replica), replica.arrivals)
         except lmdb.Error:
             raise
@@ -185,6 +175,40 @@ class Store:
         if outcome.arrivals:
             for listener in self.listeners:
                 listener(outcome.arrivals)
+            self._has_committed.set()
+            self._has_committed = asyncio.Event()
+
+    async def compact(self) -> None:
+        """Replace the file with one that holds no deleted bytes. Reads and writes go on meanwhile."""
+
+        def swap() -> None:
+            map_bytes = self._env.info()["map_size"]
+            self._env.close()
+            try:
+                (self._folder / _COMPACTING / DATA_FILE).replace(self._folder / DATA_FILE)
+                sync_folder(self._folder)
+            finally:
+                self._open(map_bytes)
+            shutil.rmtree(self._folder / _COMPACTING)
+
+        await self.copy_to(self._folder / _COMPACTING, swap)
+
+    async def copy_to(self, folder: Path, when_equal: Callable[[], None] = lambda: None) -> None:
+        """Copy the store into a new folder. `when_equal` runs before any later commit."""
+        loop = asyncio.get_running_loop()
+        async with self._copying:
+            copy = Copy(folder)
+            try:
+                while True:
+                    async with self._turn:
+                        self._touched = copy.touched
+                        if await loop.run_in_executor(self._writer, copy.step, self._env, self._tables):
+                            return when_equal()
+            except BaseException:
+                await loop.run_in_executor(self._writer, copy.discard)
+                raise
+            finally:
+                self._touched = None
 
     async def close(self) -> None:
         self._is_closed = True

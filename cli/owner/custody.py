@@ -1,0 +1,105 @@
+"""Changing the owner key's passphrase, and moving the key between devices."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from typer import Argument, Option
+
+from hivenode.cli.daemon import NEW_PASSPHRASE_VARIABLE
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.owner.key import SealedKey, read_sealed, seal, unseal
+from hivenode.cli.owner.passphrase import PassphraseFileOption, existing_passphrase, new_passphrase
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.home import open_private
+from hivenode.node.schema.owner import PrepareAct
+
+FileArgument = Annotated[Path, Argument(metavar="FILE")]
+
+
+def passphrase(
+    run: Invocation,
+    passphrase_file: PassphraseFileOption = None,
+    new_passphrase_file: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help=f"Read the new one here, not from {NEW_PASSPHRASE_VARIABLE} or the terminal."
+        ),
+    ] = None,
+) -> None:
+    """Change the passphrase of the owner key on this device.
+
+    Copies of the key keep their old one. If a copy may have been stolen, use `owner recover`.
+
+    \b
+    Example:
+      hivenode owner passphrase
+    """
+    run.home.identity()
+    sealed = read_sealed(run.home)
+    seed = unseal(sealed, existing_passphrase(passphrase_file))
+    chosen, was_made = new_passphrase(new_passphrase_file, NEW_PASSPHRASE_VARIABLE)
+    run.home.write(run.home.owner_key_file, seal(seed, sealed.hive, chosen))
+    if was_made:
+        run.reply({"changed": True, "passphrase": chosen}, [f"The new passphrase, shown only now: {chosen}"])
+    else:
+        run.reply({"changed": True}, ["The passphrase is changed."])
+
+
+def export_key(
+    run: Invocation,
+    file: FileArgument,
+    remove: Annotated[bool, Option("--remove", help="Then delete it from this device.")] = False,
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
+    """Write the owner key, still sealed, to a new file.
+
+    \b
+    Example:
+      hivenode owner export-key /media/stick/owner.key --remove
+    """
+    run.home.identity()
+    sealed = read_sealed(run.home)
+    unseal(sealed, existing_passphrase(passphrase_file))
+    if file.exists():
+        raise HivenodeError("conflict", f"{file} exists; name a new file")
+    with os.fdopen(open_private(file, os.O_EXCL), "wb") as stream:
+        stream.write(msgspec.json.format(msgspec.json.encode(sealed)) + b"\n")
+        stream.flush()
+        os.fsync(stream.fileno())
+    if remove:
+        run.home.owner_key_file.unlink()
+    run.reply(
+        {"file": str(file), "removed": remove},
+        [
+            f"The key is {'now only' if remove else 'also'} in {file}.",
+            "On another member, run `hivenode owner import-key FILE`.",
+        ],
+    )
+
+
+def import_key(run: Invocation, file: FileArgument, passphrase_file: PassphraseFileOption = None) -> None:
+    """Let this device govern, with a key from `owner export-key`.
+
+    \b
+    Example:
+      hivenode owner import-key /media/stick/owner.key
+    """
+    try:
+        sealed = msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=SealedKey)
+    except (OSError, ValueError) as error:
+        raise HivenodeError(
+            "invalid", f"{file} is not a file from `owner export-key` ({error}); check the path"
+        ) from None
+    if sealed.hive != run.home.identity().hive:
+        raise HivenodeError("conflict", "that key belongs to another hive; check the file and `--home`")
+    if sealed.owner != run.call(PrepareAct()).owner:
+        raise HivenodeError(
+            "stale", "that is not the key in force here; run `hivenode sync`, or export the new key"
+        )
+    unseal(sealed, existing_passphrase(passphrase_file))
+    run.home.write(run.home.owner_key_file, sealed)
+    run.reply(
+        {"owner": sealed.owner.hex()}, [f"This device can now govern. Delete {file} if you need no copy."]
+    )

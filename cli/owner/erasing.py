@@ -1,0 +1,88 @@
+"""`owner erase`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hivenode.cli.commands.node import wait_for_sync
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.owner.passphrase import PassphraseFileOption
+from hivenode.cli.owner.signing import AUTHORITY, Owner
+from hivenode.cli.render import SHORT_ID
+from hivenode.cli.terminal import confirm, counted, is_interactive, read_secret, say
+from hivenode.crdt import limits
+from hivenode.crdt.bodies import Erase
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.schema.owner import ErasurePlan, PlanErasure
+
+_BEYOND = (
+    "Backups, agents' transcripts and revoked devices are beyond an erase. If it was a secret, change it."
+)
+
+
+def erase(
+    run: Invocation,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Memories, forgotten or not.")] = None,
+    containing: Annotated[
+        bool, Option("--containing", help="Everything that holds the string on stdin, in any letter case.")
+    ] = False,
+    entry: Annotated[list[str] | None, Option(metavar="ID", help="One entry, from `show --json`.")] = None,
+    yes: Annotated[bool, Option("--yes", help="Do it, rather than preview it.")] = False,
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
+    """Destroy text on every device. It cannot be undone.
+
+    When it reports done, no file of this node holds the text, and it names the devices that have yet to say
+    the same. Those that are offline do it when they return.
+
+    \b
+    Examples:
+      hivenode owner erase 3fa85f64 --yes
+      hivenode owner erase --containing < leaked.txt
+    """
+    if not (ids or containing or entry):
+        raise HivenodeError("invalid", "give a memory's id, --entry or --containing")
+    needle = read_secret("String to erase: ") if containing else None
+    owner = Owner(run, passphrase_file)
+    if containing:
+        # So that what peers hold is searched too.
+        wait_for_sync(run)
+    plan = run.call(owner.proved(PlanErasure(ids=ids or [], entries=entry or [], containing=needle)))
+    sizes = ((plan.subjects, "memory", "memories"), (plan.entries, "single entry", "single entries"))
+    amount = " and ".join(counted(len(doomed), *nouns) for doomed, *nouns in sizes if doomed)
+    reply = {"erased": False, "memories": len(plan.subjects), "entries": len(plan.entries), "acts": plan.acts}
+    notes = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
+    if not (plan.subjects or plan.entries):
+        run.reply({**reply, "preview": []}, [*notes, "No memory or entry holds that string."])
+        return
+    if not yes:
+        preview = [f"{d.id[:SHORT_ID]}  {d.text}  [{d.what}: {d.effect}]" for d in plan.preview]
+        if run.as_json or not is_interactive():
+            ending = f"Nothing has changed. With --yes, this erases {amount}."
+            run.reply({**reply, "preview": plan.preview}, [*preview, *notes, ending])
+            return
+        say(*preview)
+        if not confirm(f"Erase {amount}, for good?"):
+            raise HivenodeError("invalid", "nothing was erased")
+
+    owner.sign([(AUTHORITY, act) for act in _acts(plan)])
+    waiting = wait_for_sync(run, "rewriting the files").unconfirmed
+    progress = (
+        f"Yet to confirm: {', '.join(waiting)}. `hivenode status` follows that."
+        if waiting
+        else "Every device has confirmed."
+    )
+    run.reply(
+        {**reply, "erased": True, "unconfirmed": waiting}, [f"Erased {amount}.", progress, *notes, _BEYOND]
+    )
+
+
+def _acts(plan: ErasurePlan) -> list[Erase]:
+    size = limits.ERASED_PER_ACT
+    return [
+        Erase(
+            subjects=tuple((subject, tuple(ids)) for subject, ids in plan.subjects[at : at + size]),
+            entries=tuple(plan.entries[at : at + size]),
+        )
+        for at in range(0, max(len(plan.subjects), len(plan.entries)), size)
+    ]

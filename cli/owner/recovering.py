@@ -1,0 +1,131 @@
+"""`owner recover`."""
+
+import os
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Option
+
+from hivenode.cli.commands.node import wait_for_sync
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.owner.acts import act_lines
+from hivenode.cli.owner.key import seal
+from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
+from hivenode.cli.owner.root import root_signer
+from hivenode.cli.owner.signing import Deeds, sign_in_turn, submit
+from hivenode.cli.terminal import ask, confirm, counted, hint, is_interactive, read_secret
+from hivenode.crdt.authoring import ActSlot, Author
+from hivenode.crdt.bodies import Appoint, decode_act
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import Signer
+from hivenode.node.clock import now_ms
+from hivenode.node.schema.hive import Devices
+from hivenode.node.schema.owner import OwnerLog, PrepareRecovery, Recovery, Resignable, Target
+
+_SHOWN_ACTS = 30
+
+
+def recover(
+    run: Invocation,
+    disown: Annotated[
+        list[str] | None,
+        Option(metavar="ACT", help="Undo this act from `owner log`, and all that follow it."),
+    ] = None,
+    keep_all: Annotated[bool, Option("--keep-all", help="Undo nothing that this node holds.")] = False,
+    sign_again: Annotated[
+        list[str] | None,
+        Option(metavar="ACT", help="Repeat this act with the new key. Repeat it for several."),
+    ] = None,
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
+    """Replace a lost or stolen owner key, on any member, with the recovery code.
+
+    The code comes from the terminal or stdin, and the passphrase is a new one. The old key can do nothing
+    more. Without --disown or --keep-all, it undoes what looks like a thief's work, and says what that was.
+
+    \b
+    Examples:
+      hivenode owner recover
+      hivenode owner recover --disown 5d41402a --sign-again 7b52009b < recovery-code.txt
+    """
+    if disown and keep_all:
+        raise HivenodeError("invalid", "--disown and --keep-all contradict each other; give one")
+    hive = run.home.identity().hive
+    root = root_signer(read_secret("Recovery code: "))
+    _sync_if_let_in(run)
+    request = PrepareRecovery(disown=disown or ([] if keep_all else None), sign_again=sign_again or [])
+    plan = run.call(request)
+    if root.key != plan.root:
+        raise HivenodeError(
+            "unauthorized", "that recovery code belongs to another hive; check it and `--home`"
+        )
+    if is_interactive():
+        plan = _talk_through(run, request, plan)
+    deeds = _repeated(plan.signed_again)
+    passphrase, was_made = new_passphrase(passphrase_file)
+
+    seed = os.urandom(32)
+    owner = Author(Signer(seed), now_ms, os.urandom)
+    sealed = seal(seed, hive, passphrase)
+    appointment = Author(root, lambda: max(now_ms(), plan.earliest_time_ms), os.urandom).act(
+        ActSlot(plan.seq, tuple(plan.parents)), Appoint(owner=owner.key, principal=plan.principal)
+    )
+    submit(run, [appointment, *sign_in_turn(owner, plan.seq + 1, [appointment.id], deeds)])
+    run.home.write(run.home.owner_key_file, sealed)
+    _sync_if_let_in(run)
+
+    members = [device for device in run.call(Devices()).devices if device.membership == "member"]
+    disowned = [each.act for each in plan.disowned]
+    reply = {
+        "owner": owner.key.hex(),
+        "disowned": disowned,
+        "because": plan.because,
+        "signed_again": [each.act.id for each in plan.signed_again],
+        "members": members,
+        **({"passphrase": passphrase} if was_made else {}),
+    }
+    lines = ["This device has a new owner key, and the old one can do nothing more."]
+    lines += [f"Its passphrase, shown only now: {passphrase}"] if was_made else []
+    lines += [
+        f"Disowned {counted(len(disowned), 'act')}" + (f", because {plan.because}." if plan.because else ".")
+    ]
+    lines += act_lines(disowned) if disowned else []
+    names = [d.name + ("" if d.connected or d.this_device else " (not reached)") for d in members]
+    run.reply(reply, [*lines, f"Members: {', '.join(names)}."])
+    hint("Check them and `hivenode owner log`. To correct this, run it again with --disown or --sign-again.")
+
+
+def _sync_if_let_in(run: Invocation) -> None:
+    """A thief may have had this device shut out, which is no reason to stop."""
+    with suppress(HivenodeError):
+        wait_for_sync(run)
+
+
+def _talk_through(run: Invocation, request: PrepareRecovery, plan: Recovery) -> Recovery:
+    if request.disown is None:
+        hint(*act_lines(run.call(OwnerLog(_SHOWN_ACTS)).acts), "")
+        suggested = plan.disowned[0].act.id[:10] if plan.disowned else "none"
+        hint(
+            f"It looks like a theft: {plan.because}." if plan.because else "Nothing here looks like a theft."
+        )
+        if answer := ask(f"Which is the first act that was not yours? An id, or `none` [{suggested}]"):
+            request.disown = [] if answer.lower() == "none" else [answer]
+            plan = run.call(request)
+    if plan.disowned:
+        hint("These will be disowned:", *act_lines([each.act for each in plan.disowned]))
+        if answer := ask("Sign any of them again? Their ids, or Enter for none:"):
+            request.sign_again += answer.replace(",", " ").split()
+            plan = run.call(request)
+    if not confirm("Replace the owner key?"):
+        raise HivenodeError("invalid", "nothing was changed")
+    return plan
+
+
+def _repeated(acts: list[Resignable]) -> Deeds:
+    deeds = []
+    for each in sorted(acts, key=lambda each: each.act.seq):
+        body = decode_act(each.body)
+        if body is None or isinstance(body, Appoint):
+            raise HivenodeError("invalid", f"act {each.act.id[:10]} cannot be signed again; leave it out")
+        deeds.append((Target(subject=each.subject, saw=list(body.saw)), body))
+    return deeds

@@ -1,0 +1,150 @@
+"""The owner's commands for memories: forget, pin and the verdicts."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hivenode.cli.commands.options import IdArgument
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.owner.passphrase import PassphraseFileOption
+from hivenode.cli.owner.signing import Owner
+from hivenode.cli.render import SHORT_ID, memory_line
+from hivenode.cli.terminal import counted
+from hivenode.crdt.bodies import ActBody, Approve, Forget, Pin, Reject, Unforget, Unpin
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.schema.memories import Show
+from hivenode.node.schema.owner import ListForgotten, PrepareAct, PrepareVerdicts
+
+ItemsArgument = Annotated[list[str] | None, Argument(metavar="[ITEM]...", help="Ids from `hivenode review`.")]
+AllOption = Annotated[bool, Option("--all", help="Everything that waits, in every project.")]
+
+_LISTED = 20
+
+
+def _rule(run: Invocation, id: str, passphrase_file: Path | None, body: Callable[[bytes], ActBody]) -> str:
+    """Sign one act under a memory's subject, and return the memory's whole id."""
+    [target] = run.call(PrepareAct(ids=[id])).targets
+    assert target.memory
+    Owner(run, passphrase_file).sign([(target, body(target.memory))])
+    return target.memory.hex()
+
+
+def _show(run: Invocation, id: str) -> None:
+    memory = run.call(Show(id=id))
+    run.reply(memory, [memory_line(memory, None)])
+
+
+def forget(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption = None) -> None:
+    """Hide a memory on every device, and refuse it from now on.
+
+    It covers that text in every project, kind and spelling. The text stays in each device's store; to
+    destroy it, use `owner erase`.
+
+    \b
+    Example:
+      hivenode owner forget 3fa85f64
+    """
+    memory = _rule(run, id, passphrase_file, lambda _: Forget())
+    run.reply(
+        {"id": memory, "state": "forgotten", "confidence": -1.0},
+        [f"Forgotten. To undo it: `hivenode owner unforget {memory[:SHORT_ID]}`"],
+    )
+
+
+def unforget(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption = None) -> None:
+    """Bring a forgotten memory back, as it was.
+
+    \b
+    Example:
+      hivenode owner unforget 3fa85f64
+    """
+    _show(run, _rule(run, id, passphrase_file, lambda _: Unforget()))
+
+
+def forgotten(run: Invocation, passphrase_file: PassphraseFileOption = None) -> None:
+    """List what has been forgotten.
+
+    \b
+    Example:
+      hivenode owner forgotten
+    """
+    found = run.call(Owner(run, passphrase_file).proved(ListForgotten()))
+    lines = [f"{each.id[:SHORT_ID]}  {each.text}  [{each.project or 'global'}]" for each in found.results]
+    lines += [f"and {found.omitted:,} more"] if found.omitted else []
+    run.reply(found, lines or ["Nothing is forgotten."])
+
+
+def pin(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption = None) -> None:
+    """Keep a memory from going stale, and mark it for every context.
+
+    \b
+    Example:
+      hivenode owner pin 3fa85f64
+    """
+    _show(run, _rule(run, run.call(Show(id=id)).id, passphrase_file, lambda memory: Pin(memory=memory)))
+
+
+def unpin(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption = None) -> None:
+    """Let a pinned memory age again.
+
+    \b
+    Example:
+      hivenode owner unpin 3fa85f64
+    """
+    _show(run, _rule(run, run.call(Show(id=id)).id, passphrase_file, lambda memory: Unpin(memory=memory)))
+
+
+def _judge(
+    run: Invocation,
+    items: list[str] | None,
+    everything: bool,
+    passphrase_file: Path | None,
+    body: type[Approve | Reject],
+) -> None:
+    if bool(items) == everything:
+        raise HivenodeError("invalid", "give either ids from `hivenode review`, or --all")
+    # Prepared before the passphrase is asked for, so that what arrives meanwhile is not judged unseen.
+    verdicts = run.call(PrepareVerdicts(ids=items or None, approve=body is Approve))
+    deeds = [(t, body(memory=t.memory, replacement=t.replacement)) for t in verdicts.targets if t.memory]
+    Owner(run, passphrase_file).sign(deeds)
+    done = "approved" if body is Approve else "rejected"
+    lines = [memory_line(run.call(Show(id=id)), None) for id in verdicts.ids[: 0 if run.as_json else _LISTED]]
+    run.reply({done: verdicts.ids}, [*lines, f"{done.capitalize()} {counted(len(verdicts.ids), 'item')}."])
+
+
+def approve(
+    run: Invocation,
+    items: ItemsArgument = None,
+    everything: AllOption = False,
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
+    """Accept held writes and corrections, for good and on every device.
+
+    What they replace or reverse is superseded. Given a contested memory, it dismisses the objections so far.
+
+    \b
+    Examples:
+      hivenode owner approve 3fa85f64 9c1e07b2
+      hivenode owner approve --all
+    """
+    _judge(run, items, everything, passphrase_file, Approve)
+
+
+def reject(
+    run: Invocation,
+    items: ItemsArgument = None,
+    everything: AllOption = False,
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
+    """Turn down held writes and corrections, for good and on every device.
+
+    They stay as refuted history, and what they disputed stands again. Given any other live memory, it
+    withdraws the support so far.
+
+    \b
+    Example:
+      hivenode owner reject 3fa85f64
+    """
+    _judge(run, items, everything, passphrase_file, Reject)

@@ -1,0 +1,45 @@
+"""What a memory can be looked up by, without a scan of the views."""
+
+from enum import IntEnum
+
+from hivenode.crdt.memory.choice import read_choice
+from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memory.view import MemoryView
+
+
+class Mark(IntEnum):
+    IDEA = 1
+    FORGOTTEN = 2
+    REVIEW = 3
+    PINNED = 4
+    # These go with a name.
+    KEY = 5
+    ENTITY = 6
+    CHOICE = 7
+    INFORMED_BY = 8
+    INSTEAD = 9
+
+
+def choice_name(chosen: str, dropped: str) -> str:
+    return f"{chosen}\n{dropped}"
+
+
+def marks_of(view: MemoryView) -> set[tuple[Mark, str]]:
+    flags = (
+        (Mark.IDEA, view.kind == "idea"),
+        (Mark.FORGOTTEN, view.state == "forgotten"),
+        (Mark.REVIEW, view.state == "held" or view.disputed_by),
+        (Mark.PINNED, view.pinned),
+    )
+    marks = {(mark, "") for mark, applies in flags if applies}
+    if view.state != "held":
+        marks |= {(Mark.INFORMED_BY, memory.hex()) for voice in view.informed for memory in voice.memories}
+    if view.is_live:
+        marks |= {(Mark.ENTITY, folded(entity)) for entity in view.entities}
+        if view.key:
+            marks.add((Mark.KEY, folded(view.key)))
+        if view.instead:
+            marks.add((Mark.INSTEAD, view.instead.hex()))
+        if view.kind == "decision" and (choice := read_choice(view.text)):
+            marks.add((Mark.CHOICE, choice_name(choice.chosen, choice.dropped)))
+    return marks

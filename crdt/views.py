@@ -1,0 +1,201 @@
+"""The stored views, which can be rebuilt from the set, and the numbered list of their changes."""
+
+import hashlib
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from hivenode.crdt.aliases import Aliases, AliasView, Space
+from hivenode.crdt.memory.marks import Mark, marks_of
+from hivenode.crdt.memory.text import project_code
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.storage import Storage, Table
+from hivenode.crdt.subject import Fold
+
+# Raise this whenever the fold or a stored shape changes, and each node rebuilds its views when it starts.
+VERSION = 1
+
+# Changes and totals outlive a rebuild, so they belong to the store's format. Only append to these.
+EVENTS = ("added", "updated", "removed", "forgotten", "erased")
+_CHANGE = struct.Struct(">16sQQB4s")
+_TOTALS = b"views"
+# For a memory that was erased before this replica ever saw it.
+_UNKNOWN_PROJECT = 1
+
+
+class Totals(msgspec.Struct, array_like=True):
+    version: int = 0
+    last_change: int = 0
+    visible: int = 0
+    # Sums of the views' hashes, which one change can update without reading the others.
+    checksum: bytes = bytes(32)
+    hidden_checksum: bytes = bytes(32)
+
+
+class Change(NamedTuple):
+    number: int
+    memory: bytes
+    previous: int  # The number of that memory's change before this one, or 0.
+    project_code: int
+    event: int
+    # Tells this change from another with its number, in a store that was restored since.
+    stamp: bytes
+
+
+class _Folded(msgspec.Struct, array_like=True):
+    kept: list[bytes] = []
+    memories: list[bytes] = []
+    has_alias: bool = False
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_view = msgspec.msgpack.Decoder(MemoryView).decode
+_decode_folded = msgspec.msgpack.Decoder(_Folded).decode
+_decode_totals = msgspec.msgpack.Decoder(Totals).decode
+_decode_alias = msgspec.msgpack.Decoder(AliasView).decode
+_decode_mark = msgspec.msgpack.Decoder[tuple[str, str | None]](tuple[str, str | None]).decode
+
+
+class StoredViews:
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+
+    def get(self, memory: bytes) -> MemoryView | None:
+        record = self._storage.get(Table.MEMORIES, memory)
+        return None if record is None else _decode_view(record[8:])
+
+    def all(self, after: bytes | None = None) -> Iterator[MemoryView]:
+        start = b"" if after is None else after + b"\0"
+        return (_decode_view(record[8:]) for _, record in self._storage.scan(Table.MEMORIES, start=start))
+
+    def starting_with(self, hex_prefix: str) -> Iterator[MemoryView]:
+        lowest = bytes.fromhex(hex_prefix.ljust(32, "0"))
+        for memory, record in self._storage.scan(Table.MEMORIES, start=lowest):
+            if not memory.hex().startswith(hex_prefix):
+                return
+            yield _decode_view(record[8:])
+
+    def under(self, subject: bytes) -> list[MemoryView]:
+        return [view for memory in self._folded(subject).memories if (view := self.get(memory))]
+
+    def marked(self, mark: Mark, name: str = "") -> Iterator[MemoryView]:
+        keys = self._storage.scan(Table.MARKS, _mark_prefix(mark, name))
+        return (view for key, _ in keys if (view := self.get(key[16:])))
+
+    def names(self, mark: Mark) -> Iterator[tuple[str, str | None, bytes]]:
+        """(name, project, memory id) for each use of a mark."""
+        return (
+            (*_decode_mark(value), key[16:]) for key, value in self._storage.scan(Table.MARKS, bytes([mark]))
+        )
+
+    def aliases(self, space: Space) -> Aliases:
+        records = self._storage.scan(Table.ALIASES, _space_prefix(space))
+        return Aliases(_decode_alias(record) for _, record in records)
+
+    def changes_after(self, number: int) -> Iterator[Change]:
+        for key, record in self._storage.scan(Table.CHANGES, start=(number + 1).to_bytes(8)):
+            yield Change(int.from_bytes(key), *_CHANGE.unpack(record))
+
+    def change(self, number: int) -> Change | None:
+        record = self._storage.get(Table.CHANGES, number.to_bytes(8))
+        return None if record is None else Change(number, *_CHANGE.unpack(record))
+
+    def last_change_of(self, memory: bytes) -> int:
+        return int.from_bytes((self._storage.get(Table.MEMORIES, memory) or b"")[:8])
+
+    def left_by(self, change: Change) -> MemoryView | None:
+        """The view that a change produced, unless a later change has replaced it."""
+        record = self._storage.get(Table.MEMORIES, change.memory)
+        return _decode_view(record[8:]) if record and int.from_bytes(record[:8]) == change.number else None
+
+    def totals(self) -> Totals:
+        record = self._storage.get(Table.META, _TOTALS)
+        return Totals() if record is None else _decode_totals(record)
+
+    def checksum(self) -> bytes:
+        return self.totals().checksum
+
+    def kept(self, subject: bytes) -> list[bytes]:
+        return self._folded(subject).kept
+
+    def _folded(self, subject: bytes) -> _Folded:
+        record = self._storage.get(Table.FOLDS, subject)
+        return _Folded() if record is None else _decode_folded(record)
+
+    def save(self, subject: bytes, fold: Fold) -> None:
+        views = {view.id: view for view in fold.memories}
+        totals, before = self.totals(), self._folded(subject)
+        for memory in dict.fromkeys([*before.memories, *views]):
+            self._save_view(totals, memory, views.get(memory), "erased" if fold.has_erasures else "removed")
+        if fold.alias or before.has_alias:
+            self._save_alias(totals, subject, fold.alias)
+        self._storage.put(Table.META, _TOTALS, _encode(totals))
+        self._storage.put(Table.FOLDS, subject, _encode(_Folded(fold.kept, list(views), bool(fold.alias))))
+
+    def _save_view(self, totals: Totals, memory: bytes, view: MemoryView | None, if_gone: str) -> None:
+        record = self._storage.get(Table.MEMORIES, memory) or b""
+        previous, old, new = int.from_bytes(record[:8]), record[8:], _encode(view) if view else b""
+        if new == old:
+            return
+        was = _decode_view(old) if old else None
+        was_hidden, is_hidden = bool(was and was.is_hidden), bool(view and view.is_hidden)
+        was_shown = bool(was) and not was_hidden
+        totals.visible += (bool(view) and not is_hidden) - was_shown
+        totals.checksum = _swapped(totals.checksum, old, new)
+        if was_hidden or is_hidden:
+            totals.hidden_checksum = _swapped(totals.hidden_checksum, old * was_hidden, new * is_hidden)
+        self._move_marks(memory, was, view)
+
+        totals.last_change += 1
+        event = if_gone if view is None else view.state if is_hidden else "updated" if was_shown else "added"
+        known = next((either for either in (view, was) if either and either.state != "erased"), None)
+        project = project_code(known.project) if known else _UNKNOWN_PROJECT
+        key = totals.last_change.to_bytes(8)
+        change = _CHANGE.pack(memory, previous, project, EVENTS.index(event), totals.checksum[-4:])
+        self._storage.put(Table.CHANGES, key, change)
+        if view is None:
+            self._storage.delete(Table.MEMORIES, memory)
+        else:
+            self._storage.put(Table.MEMORIES, memory, key + new)
+
+    def _move_marks(self, memory: bytes, was: MemoryView | None, view: MemoryView | None) -> None:
+        old, new = marks_of(was) if was else set(), marks_of(view) if view else set()
+        for mark, name in old - new:
+            self._storage.delete(Table.MARKS, _mark_prefix(mark, name) + memory)
+        for mark, name in new - old:
+            self._storage.put(
+                Table.MARKS, _mark_prefix(mark, name) + memory, _encode((name, view and view.project))
+            )
+
+    def _save_alias(self, totals: Totals, subject: bytes, alias: AliasView | None) -> None:
+        for space in ("entity", "project"):
+            key = _space_prefix(space) + subject
+            new = _encode(alias) if alias and alias.space == space else b""
+            totals.checksum = _swapped(totals.checksum, self._storage.get(Table.ALIASES, key) or b"", new)
+            if new:
+                self._storage.put(Table.ALIASES, key, new)
+            else:
+                self._storage.delete(Table.ALIASES, key)
+
+    def clear(self) -> None:
+        for table in (Table.FOLDS, Table.MEMORIES, Table.MARKS, Table.ALIASES):
+            self._storage.clear(table)
+        self._storage.put(Table.META, _TOTALS, _encode(Totals(VERSION, self.totals().last_change)))
+
+
+def _swapped(checksum: bytes, old: bytes, new: bytes) -> bytes:
+    return ((int.from_bytes(checksum) - _hash(old) + _hash(new)) % 2**256).to_bytes(32)
+
+
+def _hash(encoded_view: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(encoded_view).digest()) if encoded_view else 0
+
+
+def _mark_prefix(mark: Mark, name: str) -> bytes:
+    return bytes([mark]) + hashlib.sha256(name.encode()).digest()[:15]
+
+
+def _space_prefix(space: str) -> bytes:
+    return space.encode() + b" "

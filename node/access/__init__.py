@@ -1,0 +1,1 @@
+"""Who is calling the local API, and what they may see and write."""

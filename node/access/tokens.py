@@ -1,0 +1,97 @@
+"""Scoped tokens for local tools. They belong to this node alone, and only their hashes are stored."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import digest
+from hivenode.crdt.replica import Replica
+from hivenode.crdt.storage import Table
+
+_TOKEN = b"token "
+_HOUR_SECONDS = 3_600
+
+
+class Scope(msgspec.Struct, frozen=True):
+    """What a caller may do. The defaults are those of the token in `api.json`, which has no bounds."""
+
+    id: bytes = b""
+    agent: str | None = None
+    projects: tuple[str, ...] = ()
+    read_only: bool = False
+    writes_per_hour: int | None = None
+    created_ms: int = 0
+
+
+UNBOUNDED = Scope()
+
+
+def new_secret() -> str:
+    return "hvn_" + secrets.token_urlsafe(32)
+
+
+def id_of(secret: str) -> bytes:
+    return digest("token", secret.encode(errors="replace"))
+
+
+def find(replica: Replica, token_id: bytes) -> Scope | None:
+    stored = replica.storage.get(Table.LOCAL, _TOKEN + token_id)
+    return msgspec.msgpack.decode(stored, type=Scope) if stored else None
+
+
+def listed(replica: Replica) -> list[Scope]:
+    scopes = [
+        msgspec.msgpack.decode(value, type=Scope) for _, value in replica.storage.scan(Table.LOCAL, _TOKEN)
+    ]
+    return sorted(scopes, key=lambda scope: scope.created_ms)
+
+
+def add(replica: Replica, scope: Scope) -> None:
+    if len(listed(replica)) >= limits.TOKENS:
+        raise HivenodeError("quota", f"there are {limits.TOKENS} tokens already; revoke one first")
+    replica.storage.put(Table.LOCAL, _TOKEN + scope.id, msgspec.msgpack.encode(scope))
+
+
+def remove(replica: Replica, scope: Scope) -> None:
+    replica.storage.delete(Table.LOCAL, _TOKEN + scope.id)
+
+
+class Quotas:
+    """An hour's writes can be spent at once, and come back evenly. A restart of the node refills them."""
+
+    def __init__(self) -> None:
+        # For each token, the writes spent and when that was counted.
+        self._spent: dict[bytes, tuple[float, float]] = {}
+
+    @contextmanager
+    def spending(self, scope: Scope, writes: int) -> Iterator[None]:
+        """A refused write costs nothing."""
+        quota = scope.writes_per_hour
+        if quota is None:
+            yield
+            return
+        if writes > quota:
+            raise HivenodeError("quota", f"this token may write {quota:,} times an hour; send fewer at once")
+        if (excess := self._add(scope.id, quota, 0) + writes - quota) > 0:
+            seconds = excess * _HOUR_SECONDS / quota + 1
+            raise HivenodeError(
+                "quota", f"this token has used its {quota:,} writes an hour; try again in {seconds:.0f} s"
+            )
+        self._add(scope.id, quota, writes)
+        try:
+            yield
+        except HivenodeError:
+            self._add(scope.id, quota, -writes)
+            raise
+
+    def _add(self, token_id: bytes, quota: int, writes: int) -> float:
+        now = time.monotonic()
+        spent, since = self._spent.get(token_id, (0.0, now))
+        spent = max(max(spent - (now - since) * quota / _HOUR_SECONDS, 0) + writes, 0)
+        self._spent[token_id] = spent, now
+        return spent

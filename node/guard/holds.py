@@ -1,0 +1,112 @@
+"""Which writes wait for the owner's review."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from hivenode.crdt.bodies import Claim, decode_device_body
+from hivenode.crdt.memory.choice import read_choice
+from hivenode.crdt.memory.marks import Mark, choice_name
+from hivenode.crdt.replica import Replica
+from hivenode.node.search.analyser import terms
+
+REASONS = {
+    "no_reason": "the decision gives no reason; state it again with a `why`",
+    "vague": "the decision does not say what was decided; state it again in full",
+    "reversal": "it reverses a live decision without replacing it; state it again with `replaces`",
+    "resembles_forgotten": "it closely resembles something that the owner had forgotten",
+}
+
+_EMPTY_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """
+        a an the it its this that these those some all we i and to of for on up with is are was now again
+        fix fixed fixes fixing do did done made make change changed changes update updated updates tweak
+        tweaked tweaks clean cleaned cleanup refactor refactored improve improved improvements resolved
+        solved handled finished decide decided decision work works worked working stuff thing things
+        something misc minor small various bug bugs issue issues problem code wip ok okay yes no tbd todo
+        """,
+    )
+)
+_RESEMBLANCE = 0.75
+
+
+class Hold(NamedTuple):
+    reason: str
+    reverses: bytes | None = None
+
+
+class Holds:
+    """Only the store's writing thread uses it."""
+
+    def __init__(self) -> None:
+        # The terms of each forgotten subject, as of one checksum of the hidden views.
+        self._checksum = b""
+        self._terms: dict[bytes, frozenset[str]] = {}
+        self._subjects: dict[str, list[bytes]] = {}
+
+    def judge(self, replica: Replica, claim: Claim, projects: Collection[str | None]) -> Hold | None:
+        """`projects` are those whose decisions the claim could reverse."""
+        if self._resembles_forgotten(replica, claim.text):
+            return Hold("resembles_forgotten")
+        if claim.memory_kind != "decision":
+            return None
+        if _EMPTY_WORDS.issuperset(re.findall(r"\w+", claim.text.casefold())):
+            return Hold("vague")
+        if reversed_decision := _reversed_by(replica, claim, projects):
+            return Hold("reversal", reversed_decision)
+        return None if claim.why else Hold("no_reason")
+
+    def _resembles_forgotten(self, replica: Replica, text: str) -> bool:
+        self._refresh(replica)
+        if not self._terms:
+            return False
+        words = set(terms(text))
+        shared = Counter(subject for word in words for subject in self._subjects.get(word, ()))
+        return any(_resembles(words, self._terms[subject], count) for subject, count in shared.items())
+
+    def _refresh(self, replica: Replica) -> None:
+        checksum = replica.views.totals().hidden_checksum
+        if checksum == self._checksum:
+            return
+        subjects = {view.subject for view in replica.views.marked(Mark.FORGOTTEN)}
+        self._terms = {
+            subject: self._terms.get(subject) or frozenset(terms(forgotten_text(replica, subject)))
+            for subject in subjects
+        }
+        self._subjects = defaultdict(list)
+        for subject, words in self._terms.items():
+            for word in words:
+                self._subjects[word].append(subject)
+        self._checksum = checksum
+
+
+def forgotten_text(replica: Replica, subject: bytes) -> str:
+    """The views no longer hold it, so it comes from a claim."""
+    bodies = (decode_device_body(entry.body) for entry in replica.kept(subject) if not entry.is_act)
+    return next((body.text for body in bodies if isinstance(body, Claim)), "")
+
+
+def _resembles(words: set[str], forgotten: frozenset[str], shared: int) -> bool:
+    # Another number makes it another statement, and most likely the correction.
+    if any(re.search("[0-9]", word) for word in forgotten - words):
+        return False
+    quotes_it = shared == len(forgotten) > 2 and len(words) <= 2 * shared
+    return quotes_it or shared / (len(words) + len(forgotten) - shared) >= _RESEMBLANCE
+
+
+def _reversed_by(replica: Replica, claim: Claim, projects: Collection[str | None]) -> bytes | None:
+    choice = read_choice(claim.text)
+    if choice is None:
+        return None
+    for other in replica.views.marked(Mark.CHOICE, choice_name(choice.dropped, choice.chosen)):
+        earlier = read_choice(other.text)
+        is_for_something_else = (
+            earlier and earlier.purpose and choice.purpose and earlier.purpose != choice.purpose
+        )
+        is_open = other.id not in claim.replaces and not other.replaced_by
+        if is_open and other.project in projects and not is_for_something_else:
+            return other.id
+    return None

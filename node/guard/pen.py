@@ -1,0 +1,148 @@
+"""Everything that a caller writes goes through a pen, which applies the guard and the caller's scope."""
+
+from typing import Any
+
+import msgspec
+
+from hivenode.crdt import limits
+from hivenode.crdt.aliases import Space, alias_subject
+from hivenode.crdt.authoring import Author
+from hivenode.crdt.bodies import Alias, Claim, Outcome, Retract, Support
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memory import verbs
+from hivenode.crdt.memory.text import NORMALISATION, folded, memory_id
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.settings import THOUSAND
+from hivenode.node.access.lens import Lens
+from hivenode.node.guard.holds import Holds
+from hivenode.node.guard.secrets import Redactor
+from hivenode.node.guard.volatility import reports_status
+from hivenode.node.presenting.links import in_slot
+from hivenode.node.schema.fields import Speech
+from hivenode.node.schema.memories import Statement
+
+
+class Pen:
+    """For one request, or one item of it, within its transaction."""
+
+    def __init__(self, lens: Lens, author: Author, holds: Holds, speech: Speech) -> None:
+        self._lens = lens
+        self._replica = lens.replica
+        self._author = author
+        self._holds = holds
+        self._redactor = Redactor()
+        self.redacted = self._redactor.found
+        self.notes: list[str] = []
+        bound, agent = lens.scope.agent, self._clean(speech.agent)
+        if bound and agent not in (None, bound):
+            raise HivenodeError("unauthorized", f"this token writes as {bound}; leave the agent out")
+        self._spoken: dict[str, Any] = {
+            "agent": agent or bound or "cli",
+            "role": speech.role,
+            "channel": speech.channel,
+            "session": self._clean(speech.session),
+            "why": self._clean(speech.why),
+        }
+
+    def _clean(self, text: str | None) -> str | None:
+        return (self._redactor.clean(text).strip() or None) if text else None
+
+    def _names(self, names: list[str]) -> tuple[str, ...]:
+        return tuple(sorted({name for name in map(self._clean, names) if name}))
+
+    def stance(self, body: type[Support | Retract | Outcome], view: MemoryView, **fields: Any) -> MemoryView:
+        self._lens.require_writable(view.project)
+        stance = body(memory=view.id, **{**self._spoken, **fields})
+        return verbs.take_stance(self._replica, self._author, stance)
+
+    def alias(self, space: Space, name: str, target: str | None) -> str:
+        """Returns the name as it was stored."""
+        spell = folded if space == "entity" else str.strip
+        name, target = spell(self._redactor.clean(name)), target and spell(self._redactor.clean(target))
+        if name == target:
+            raise HivenodeError("invalid", "a name cannot be an alias of itself; give two different names")
+        subject = alias_subject(self._replica.hive.id, space, name)
+        self._author.append(
+            self._replica, subject, Alias(space=space, name=name, target=target, **self._spoken)
+        )
+        return name
+
+    def claim(self, request: Statement, kind: str | None) -> MemoryView:
+        lens = self._lens
+        old = lens.find_writable(request.replaces) if request.replaces is not None else None
+        kind = kind or ("preference" if old and old.kind == "preference" else "fact")
+        text = self._clean(request.text) or ""
+        project = self._project(request, old)
+        subject = verbs.writable_subject(self._replica, text)
+        existing = self._existing(subject, kind, project)
+        key = self._clean(request.key) or (old.key if old else None)
+        claim = Claim(
+            text=text,
+            normalisation=NORMALISATION,
+            memory_kind=kind,
+            # Under a project's old name, if that is where the memory is, so that agreement still adds up.
+            project=existing.project if existing else project,
+            tags=self._names(request.tags) or (old.tags[: limits.TAGS] if old else ()),
+            entities=self._names(request.entities) or (old.entities[: limits.TAGS] if old else ()),
+            key=key,
+            volatile=kind == "fact" and reports_status(text)
+            if request.volatile is None
+            else request.volatile,
+            importance=round(request.importance * THOUSAND),
+            replaces=self._replaced(old, key, project, existing),
+            **self._links(request, kind),
+            **self._spoken,
+        )
+        # What is live already has passed the guard or the owner, and saying it again must not hold it.
+        if not (existing and existing.is_live):
+            reversible = lens.with_global([project] if project else [])
+            if hold := self._holds.judge(self._replica, claim, reversible):
+                claim = msgspec.structs.replace(claim, held=hold.reason, reverses=hold.reverses)
+        return verbs.remember(self._replica, self._author, claim)
+
+    def _project(self, request: Statement, old: MemoryView | None) -> str | None:
+        if request.is_global and request.project:
+            raise HivenodeError("invalid", "`global` and `project` contradict each other; give one")
+        own = self._lens.scope.projects
+        default = old.project if old else own[0] if len(own) == 1 else None
+        project = None if request.is_global else self._clean(request.project) or default
+        self._lens.require_writable(project)
+        if old and project and old.project not in self._lens.project_aliases.group(project):
+            self.notes.append(
+                f"It replaces a memory of {old.project or 'every project'}, and is seen only in {project}."
+            )
+        return project
+
+    def _existing(self, subject: bytes, kind: str, project: str | None) -> MemoryView | None:
+        aliases = sorted(self._lens.project_aliases.group(project) - {project}) if project else []
+        found = self._lens.each(memory_id(subject, kind, name) for name in (project, *aliases))
+        return found[0] if found else None
+
+    def _replaced(
+        self, old: MemoryView | None, key: str | None, project: str | None, existing: MemoryView | None
+    ) -> tuple[bytes, ...]:
+        named = [old.id] if old else []
+        if key is None:
+            return tuple(named)
+        if existing and existing.is_live and existing.key and folded(existing.key) != folded(key):
+            raise HivenodeError(
+                "conflict",
+                f"that text already fills the slot {existing.key}; say in the text which thing it is about",
+            )
+        slot = [
+            view.id for view in in_slot(self._lens, key, project) if not existing or view.id != existing.id
+        ]
+        return tuple(dict.fromkeys([*named, *slot]))[: limits.LINKS]
+
+    def _links(self, request: Statement, kind: str) -> dict[str, Any]:
+        if request.informed and kind != "decision":
+            raise HivenodeError("invalid", "only a decision is informed by memories; use `decide`")
+        instead = self._lens.find(request.instead) if request.instead is not None else None
+        if instead and (kind != "dead_end" or instead.kind != "decision"):
+            raise HivenodeError(
+                "invalid", "`instead` goes on a dead_end, and names a decision; check both kinds"
+            )
+        return {
+            "informed": tuple(sorted({self._lens.find(prefix).id for prefix in request.informed})),
+            "instead": instead.id if instead else None,
+        }

@@ -1,0 +1,107 @@
+"""Recognisable secrets, which are replaced before anything is signed.
+
+A secret is known by its issuer's prefix or by where it stands, never by looking random: commit hashes and
+UUIDs look random too. Every pattern takes time in proportion to the text.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class _Rule(NamedTuple):
+    name: str
+    # Only the group `secret` is replaced.
+    pattern: re.Pattern[str]
+    is_harmless: Callable[[re.Match[str]], object] = lambda match: False
+
+
+_PLACEHOLDER = re.compile(
+    r"[$<{%\[].*|[*x.]+|\.*/.*|~/.*|\w+://.*|[A-Z]+(?:_[A-Z0-9]+)+|pass(?:word)?|PASS(?:WORD)?"
+)
+_HASH_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+def _issued(name: str, pattern: str) -> _Rule:
+    return _Rule(name, re.compile(rf"(?<![A-Za-z0-9])(?P<secret>{pattern})"))
+
+
+def _is_placeholder(match: re.Match[str]) -> object:
+    return _PLACEHOLDER.fullmatch(match["secret"])
+
+
+def _is_words(match: re.Match[str]) -> bool:
+    """Such as `sk-learn-pipeline-settings`, or `Bearer authentication-is-required`."""
+    return not re.search("[0-9]|[a-z][A-Z]", match["secret"])
+
+
+def _is_harmless_value(match: re.Match[str]) -> object:
+    value = match["secret"]
+    is_mixed = re.search("[A-Za-z]", value) and re.search("[0-9]", value)
+    is_an_id = match["name"].lower() == "token" and _HASH_OR_UUID.fullmatch(value)
+    return not is_mixed or is_an_id or _is_placeholder(match)
+
+
+_RULES = [
+    _Rule(
+        "private key",
+        re.compile(
+            r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+            r"(?:(?:(?!-----).)*+-----END [A-Z0-9 ]{0,50}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)+))",
+            re.DOTALL,
+        ),
+    ),
+    _issued("private key", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
+    _issued("GitHub token", r"(?:gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})"),
+    _issued("GitLab token", r"glpat-[\w-]{20,}"),
+    _issued("Slack token", r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}"),
+    _issued("Slack webhook", r"hooks\.slack\.com/services/[\w/]{20,}"),
+    _issued("AWS key", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    _issued("Google key", r"(?:AIza[\w-]{30,}|ya29\.[\w-]{20,})"),
+    _issued("Stripe key", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
+    _issued("API key", r"sk-[\w-]{20,}")._replace(is_harmless=_is_words),
+    _issued("registry token", r"(?:(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,})"),
+    _issued("Tailscale key", r"tskey-[A-Za-z0-9-]{20,}"),
+    _issued("JSON web token", r"(?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
+    _issued("hivenode token", r"hvn_[\w-]{40,}"),
+    _issued("invite code", r"hive1[a-z2-7]{120,}"),
+    _issued("recovery code", r"[A-Z2-7]{5}(?:-[A-Z2-7]{5}){7}\b"),
+    _Rule("password", re.compile(r"://[^\s/:@]*+:(?P<secret>[^\s/]+)@"), _is_placeholder),
+    _Rule("token", re.compile(r"(?:\bBearer|Authorization: Basic) (?P<secret>[\w.~+/=-]{16,})"), _is_words),
+    _Rule(
+        "secret",
+        re.compile(
+            r"(?P<name>(?:api|access|auth|secret)[_-]?(?:key|token)|passw(?:or)?d|passphrase|secret|token)"
+            r"""["']? ?[=:] ?["']?(?P<secret>[^\s"',;&]{8,})""",
+            re.IGNORECASE,
+        ),
+        _is_harmless_value,
+    ),
+]
+# Most text has none of these, and is spared the rules.
+_CLUE = re.compile(r"[_:=-]|\w\.\w|Bearer|AKIA|ASIA|AIza|hive1")
+
+
+class Redactor:
+    """Cleans the fields of one write, and remembers what sorts of secret it found."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    def clean(self, text: str) -> str:
+        if _CLUE.search(text):
+            for rule in _RULES:
+                if rule.pattern.search(text):
+                    text = self._apply(rule, text)
+        return text
+
+    def _apply(self, rule: _Rule, text: str) -> str:
+        def replace(match: re.Match[str]) -> str:
+            if rule.is_harmless(match):
+                return match[0]
+            if rule.name not in self.found:
+                self.found.append(rule.name)
+            start, end = match.span("secret")
+            return f"{text[match.start() : start]}[redacted]{text[end : match.end()]}"
+
+        return rule.pattern.sub(replace, text)

@@ -1,0 +1,98 @@
+"""What needs attention among the live memories, and the command that settles each thing."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from hivenode.crdt import limits
+from hivenode.crdt.memory.confidence import base_score, decayed
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.node.access.lens import Lens, is_among
+from hivenode.node.access.tokens import Scope
+from hivenode.node.api.handlers import handler
+from hivenode.node.clock import now_ms
+from hivenode.node.node import Node
+from hivenode.node.presenting.links import rivals
+from hivenode.node.presenting.memories import Presenter, size_of
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.upkeep import Audit, Finding, Findings
+from hivenode.node.search.similar import NearDuplicates
+from hivenode.node.store.scans import every_view
+
+_GROUP_LISTED = 10
+
+
+@handler
+async def audit(node: Node, request: Audit, scope: Scope) -> Findings:
+    with node.reading(scope) as lens:
+        projects, aliases = lens.projects(request), lens.project_aliases
+    at_ms, duplicates = now_ms(), NearDuplicates()
+    linked, contested, stale = [], [], []
+    async for view in every_view(node.store):
+        if not view.is_live or not is_among(view.project, projects):
+            continue
+        if view.state == "contested" or view.disputed_by:
+            contested.append(view.id)
+        elif decayed(view, at_ms).is_stale:
+            stale.append(view.id)
+        if view.key or view.replaces:
+            linked.append(view.id)
+        # What has a slot or a replacement is like its neighbours on purpose.
+        if not view.key and not view.replaced_by:
+            duplicates.add(view, view.project and aliases.main_name(view.project))
+
+    with node.reading(scope) as lens:
+        conflicts = list(_conflicts(lens, linked))
+        rivalries = set(map(frozenset, conflicts))
+        found = list(
+            chain(
+                (("conflict", group) for group in conflicts),
+                (("contested", [memory]) for memory in contested),
+                (("near_duplicate", g) for g in duplicates.groups() if frozenset(g) not in rivalries),
+                (("stale", [memory]) for memory in stale),
+            )
+        )
+        findings: list[Finding] = []
+        room, presenter = limits.RESULT_CHARS, Presenter(lens, at_ms)
+        for problem, group in found[: bounded(request.limit)]:
+            views = sorted(lens.each(group[:_GROUP_LISTED]), key=_standing, reverse=True)
+            room -= sum(map(size_of, views))
+            if room < 0 and findings:
+                break
+            if len(views) == len(group[:_GROUP_LISTED]):
+                findings.append(_finding(presenter, problem, views))
+        return Findings(findings, len(found) - len(findings))
+
+
+def _conflicts(lens: Lens, linked: list[bytes]) -> Iterator[list[bytes]]:
+    reported: set[bytes] = set()
+    for view in lens.each(linked):
+        if view.id not in reported and (others := rivals(lens, view)):
+            group = [view.id, *(other.id for other in others)]
+            reported.update(group)
+            yield group
+
+
+def _standing(view: MemoryView) -> tuple[float, int]:
+    return round(base_score(view.belief), 3), view.created_ms
+
+
+def _finding(presenter: Presenter, problem: str, views: list[MemoryView]) -> Finding:
+    first, *others = (view.id.hex()[:10] for view in views)
+    corrections = presenter.lens.each(views[0].disputed_by)
+    if problem == "contested" and corrections:
+        views = [*views, corrections[0]]
+        command = f"owner approve {corrections[0].id.hex()[:10]}"
+        advice = "if the correction is right; `owner reject` if it is wrong"
+    elif problem == "contested":
+        command, advice = f"owner reject {first}", "if it is wrong; `owner approve` if it holds"
+    elif problem == "stale":
+        command, advice = (
+            f"support {first} --channel sense",
+            "if you see that it still holds; `retract` if not",
+        )
+    else:
+        command = f"owner reject {' '.join(others)}"
+        advice = f"if {first} is the right one" if problem == "conflict" else f"if {first} says it all"
+    return Finding(
+        problem=problem, memories=presenter.memories(views), command=f"hivenode {command}", advice=advice
+    )

@@ -1,0 +1,140 @@
+"""Handlers for owner acts. Their authority is the signature, never the API token."""
+
+from itertools import islice
+
+from hivenode.crdt import limits
+from hivenode.crdt.authoring import next_act_slot, saw
+from hivenode.crdt.entry import GOVERNANCE_LOG, Position, parse, verify
+from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
+from hivenode.crdt.memory.marks import Mark
+from hivenode.crdt.replica import Replica
+from hivenode.node.access.lens import Lens
+from hivenode.node.access.proofs import require_proof
+from hivenode.node.api.handlers import handler
+from hivenode.node.clock import from_iso, now_ms
+from hivenode.node.guard.holds import forgotten_text
+from hivenode.node.node import Node
+from hivenode.node.operations.recovery import note_signed_here
+from hivenode.node.presenting.acts import find_entry, present_act
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.owner import (
+    ActLog,
+    Hidden,
+    HiddenList,
+    ListForgotten,
+    NextAct,
+    OwnerLog,
+    PrepareAct,
+    SubmitActs,
+    Submitted,
+    Target,
+)
+
+_PREVIEW_CHARS = 200
+
+
+def _require_able_to_govern(node: Node, replica: Replica) -> None:
+    """Peers would never hear of an act that a revoked device stored."""
+    node.require_membership(replica)
+    if replica.authority.is_ahead_of_this_release():
+        needed = replica.authority.settings.min_version
+        raise HivenodeError(
+            "unavailable", f"this hive needs hivenode {needed} or later to govern; upgrade first"
+        )
+
+
+@handler
+async def prepare_act(node: Node, request: PrepareAct) -> NextAct:
+    with node.store.read() as replica:
+        _require_able_to_govern(node, replica)
+        slot, appointment, entries = next_act_slot(replica), replica.authority.lineage[0], replica.entries
+        keep, dropped = [], 0
+        if device := request.device:
+            keep = _last_to_keep(replica, device, request)[: limits.LINKS]
+            kept = entries.reach(device, [entry_id for _, entry_id in keep])
+            dropped = sum(
+                c.last_seq - kept.get(n, c.first_seq - 1) for n, c in entries.chains(device).items()
+            )
+        return NextAct(
+            owner=appointment.owner,
+            principal=appointment.principal,
+            seq=slot.seq,
+            parents=list(slot.parents),
+            targets=[
+                Target(
+                    subject=view.subject, saw=list(saw(replica, view.subject, GOVERNANCE_LOG)), memory=view.id
+                )
+                for view in map(Lens(replica).resolve, request.ids)
+            ],
+            keep=keep,
+            dropped=dropped,
+        )
+
+
+def _last_to_keep(replica: Replica, device: bytes, request: PrepareAct) -> list[Position]:
+    entries = replica.entries
+    if request.keep_through is not None:
+        last = find_entry(replica, request.keep_through, act=False)
+        if last.log != device:
+            raise HivenodeError("invalid", "another device wrote that entry; name one of this device's")
+        return [last.position]
+    if request.keep_until is None:
+        return entries.heads(device)
+    # The first later date cuts the log, so nothing after it gets back in by being dated early.
+    until_ms, kept, tips = from_iso(request.keep_until), set[bytes](), dict[bytes, Position]()
+    for _, entry in entries.between({}, entries.whole(device)):
+        if entry.time_ms <= until_ms and (entry.seq == 1 or entry.parents[0] in kept):
+            kept.add(entry.id)
+            tips.pop(entry.parents[0], None)
+            tips[entry.id] = entry.position
+    return sorted(tips.values(), reverse=True)
+
+
+@handler
+async def submit_acts(node: Node, request: SubmitActs) -> Submitted:
+    def store(replica: Replica) -> list[str]:
+        acts = [verify(parse(data)) for data in request.acts]
+        # Nothing that a thief has signed may stand in the way of the root key.
+        if acts[0].author != replica.entries.root_key():
+            _require_able_to_govern(node, replica)
+        if not all(act.is_act for act in acts) or replica.ingest(acts):
+            raise HivenodeError(
+                "invalid", "these are not acts that follow this hive's; start from `prepare_act`"
+            )
+        if not all(replica.counts(act) for act in acts):
+            raise HivenodeError(
+                "unauthorized", "the key that signed this is no longer the owner's; nothing was stored"
+            )
+        note_signed_here(replica, acts)
+        return [act.id.hex() for act in acts]
+
+    try:
+        return Submitted(await node.store.write(store))
+    except (PeerFault, UpgradeNeeded) as error:
+        raise HivenodeError(
+            "unauthorized", f"nothing was stored, because {error}; sign with the owner key"
+        ) from error
+
+
+@handler
+async def owner_log(node: Node, request: OwnerLog) -> ActLog:
+    with node.store.read() as replica:
+        acts = replica.entries.acts()
+        omitted = max(len(acts) - request.limit, 0) if request.limit >= 0 else 0
+        return ActLog([present_act(replica, act) for act in acts[omitted:]], omitted)
+
+
+@handler
+async def list_forgotten(node: Node, request: ListForgotten) -> HiddenList:
+    with node.store.read() as replica:
+        require_proof(request, replica, node.author.key, now_ms())
+        views = replica.views.marked(Mark.FORGOTTEN)
+        listed = [
+            Hidden(
+                id=view.id.hex(),
+                project=view.project,
+                text=forgotten_text(replica, view.subject)[:_PREVIEW_CHARS],
+            )
+            for view in islice(views, bounded(request.limit))
+        ]
+        return HiddenList(listed, sum(1 for _ in views))

@@ -1,0 +1,44 @@
+"""Handlers that find and explain memories."""
+
+import logging
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.access.tokens import Scope
+from hivenode.node.api.handlers import handler
+from hivenode.node.clock import from_iso, now_ms
+from hivenode.node.node import Node
+from hivenode.node.presenting.explanation import explain
+from hivenode.node.presenting.memories import Presenter
+from hivenode.node.schema.memories import Explained, Results, Search, Show
+from hivenode.node.search import query
+
+log = logging.getLogger(__name__)
+
+
+@handler
+async def search(node: Node, request: Search, scope: Scope) -> Results:
+    async def attempt() -> Results:
+        await node.index.caught_up()
+        return await query.search(node.store, node.index.segments, request, scope, now_ms())
+
+    try:
+        return await attempt()
+    except HivenodeError:
+        raise
+    except Exception:
+        log.exception("the search index failed, and is being rebuilt")
+        node.index.rebuild()
+        return await attempt()
+
+
+@handler
+async def show(node: Node, request: Show, scope: Scope) -> Explained:
+    with node.reading(scope) as lens:
+        view = lens.find(request.id)
+        if request.as_of is None:
+            return explain(Presenter(lens, now_ms()), view)
+        at_ms = from_iso(request.as_of)
+        then = lens.replica.memory_as_of(view, at_ms)
+        if then is None:
+            raise HivenodeError("not_found", "nobody had written that memory by then; try a later time")
+        return explain(Presenter(lens, at_ms), then)

@@ -1,0 +1,103 @@
+"""Where a new appointment goes, and which acts it disowns.
+
+No act says who held the key, so when the owner names none the node can only go by signs. It disowns from:
+
+1. the first act signed elsewhere, on a device where the owner has signed before; or else,
+2. if this device has been shut out, the newest admission of a device that is still a member, or the
+   revokes that end the log.
+
+Without a sign it keeps everything, as after a lost passphrase.
+"""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from hivenode.crdt import limits
+from hivenode.crdt.bodies import Admit, Appoint, Revoke, decode_act
+from hivenode.crdt.entry import Entry
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance import latest_acts
+from hivenode.crdt.replica import Replica
+from hivenode.crdt.storage import Table
+from hivenode.node.api.handlers import handler
+from hivenode.node.node import Node
+from hivenode.node.presenting.acts import find_entry, present_act
+from hivenode.node.schema.owner import PrepareRecovery, Recovery, Resignable
+
+_SIGNED_HERE = b"signed "
+
+
+def note_signed_here(replica: Replica, acts: Sequence[Entry]) -> None:
+    for act in acts:
+        replica.storage.put(Table.LOCAL, _SIGNED_HERE + act.id, b"1")
+
+
+@handler
+async def prepare_recovery(node: Node, request: PrepareRecovery) -> Recovery:
+    with node.store.read() as replica:
+        lineage, root = replica.authority.lineage, replica.entries.root_key()
+        if not lineage or root is None:
+            raise HivenodeError("unauthorized", node.why_not_a_member(replica))
+        acts = replica.entries.acts()
+        counted = list(filter(replica.counts, acts))
+        if request.disown is None:
+            starts, because = _suspects(node, replica, counted)
+        else:
+            starts, because = [find_entry(replica, prefix, act=True) for prefix in request.disown], None
+        gone = {act.id for act in starts}
+        for act in acts:
+            if not gone.isdisjoint(act.parents):
+                gone.add(act.id)
+        kept = [act for act in counted if act.id not in gone]
+        _require_still_a_member(node, kept)
+        heads = latest_acts(replica.entries, kept)[-limits.PARENTS :]
+
+        def resignable(act: Entry) -> Resignable:
+            return Resignable(present_act(replica, act), act.subject, act.body or b"")
+
+        return Recovery(
+            root=root,
+            principal=lineage[0].principal,
+            seq=heads[-1].seq + 1,
+            parents=[act.id for act in heads],
+            earliest_time_ms=lineage[0].time_ms + 1,
+            disowned=[resignable(act) for act in counted if act.id in gone],
+            because=because,
+            signed_again=[resignable(find_entry(replica, prefix, act=True)) for prefix in request.sign_again],
+        )
+
+
+def _suspects(node: Node, replica: Replica, counted: list[Entry]) -> tuple[list[Entry], str | None]:
+    authority, device = replica.authority, node.author.key
+    # Only the key in force is in question.
+    recent = [act for act in counted if act.author == authority.lineage[0].owner]
+    own = [act for act in recent if replica.storage.get(Table.LOCAL, _SIGNED_HERE + act.id)]
+    own_ids = {act.id for act in own}
+    foreign = [act for act in recent if own and act.seq >= own[0].seq and act.id not in own_ids]
+    if foreign:
+        return foreign, "the owner key has been used on another device"
+    if authority.is_member(device) and not node.mesh.is_shut_out():
+        return [], None
+
+    said = [(act, decode_act(act.body)) for act in reversed(recent)]
+    since_own_admission = takewhile(
+        lambda pair: not (isinstance(pair[1], Admit) and pair[1].device == device), said
+    )
+    admissions = [
+        a for a, body in since_own_admission if isinstance(body, Admit) and authority.is_member(body.device)
+    ]
+    last_revokes = [act for act, _ in takewhile(lambda pair: isinstance(pair[1], Revoke), said)]
+    own_revokes = [act for act, body in said if isinstance(body, Revoke) and body.device == device]
+    suspects = [*admissions[:1], *last_revokes, *own_revokes]
+    return suspects, "this device has been shut out" if suspects else None
+
+
+def _require_still_a_member(node: Node, kept: list[Entry]) -> None:
+    said = [decode_act(act.body) for act in kept]
+    about_it = [body for body in said if isinstance(body, (Admit, Revoke)) and body.device == node.author.key]
+    if not about_it or Revoke in map(type, about_it) or Appoint not in map(type, said):
+        raise HivenodeError(
+            "conflict",
+            "this device would not be a member afterwards; pick `--disown ACT` from `hivenode owner log`, "
+            "after its admission and no later than its revoke",
+        )

@@ -1,0 +1,118 @@
+"""The review queue, and the acts that take an item out of it.
+
+An item is a new memory that waits: because the guard held it, or because it corrects a memory that another
+voice still stands for. So an item's id is that memory's.
+"""
+
+from typing import NamedTuple
+
+from hivenode.crdt import limits
+from hivenode.crdt.authoring import saw
+from hivenode.crdt.entry import GOVERNANCE_LOG
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memory.marks import Mark
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.node.access.lens import Lens, is_among
+from hivenode.node.access.tokens import UNBOUNDED, Scope
+from hivenode.node.api.handlers import handler
+from hivenode.node.clock import now_ms
+from hivenode.node.node import Node
+from hivenode.node.presenting.memories import Presenter, size_of
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.owner import PrepareVerdicts, Target, Verdicts
+from hivenode.node.schema.upkeep import Review, ReviewItem, ReviewQueue
+
+
+class _Item(NamedTuple):
+    view: MemoryView
+    # The memories that it corrects, and whose backers resist.
+    disputed: list[MemoryView]
+
+
+def _queue(lens: Lens) -> dict[bytes, _Item]:
+    items: dict[bytes, _Item] = {}
+    for view in lens.marked(Mark.REVIEW):
+        if view.state == "held":
+            items.setdefault(view.id, _Item(view, []))
+        for new in lens.each(view.disputed_by):
+            items.setdefault(new.id, _Item(new, [])).disputed.append(view)
+    return dict(sorted(items.items(), key=lambda pair: (pair[1].view.created_ms, pair[0])))
+
+
+def _opposed(lens: Lens, item: _Item) -> list[MemoryView]:
+    """All that approving it would replace."""
+    view = item.view
+    meant = lens.each([*view.replaces, *([view.reverses] if view.reverses else [])]) if view.held else []
+    return list(
+        {old.id: old for old in (*item.disputed, *meant) if old.is_live or old in item.disputed}.values()
+    )
+
+
+@handler
+async def review(node: Node, request: Review, scope: Scope) -> ReviewQueue:
+    with node.reading(scope) as lens:
+        projects, presenter = lens.projects(request), Presenter(lens, now_ms())
+        waiting = [item for item in _queue(lens).values() if is_among(item.view.project, projects)]
+        items: list[ReviewItem] = []
+        room = limits.RESULT_CHARS
+        for item in waiting[: bounded(request.limit)]:
+            against = _opposed(lens, item)
+            room -= sum(map(size_of, (item.view, *against)))
+            if room < 0 and items:
+                break
+            items.append(
+                ReviewItem(
+                    id=item.view.id.hex(),
+                    reason=item.view.held or "correction",
+                    memory=presenter.memory(item.view),
+                    against=presenter.memories(against),
+                )
+            )
+        return ReviewQueue(items, len(waiting) - len(items))
+
+
+@handler
+async def prepare_verdicts(node: Node, request: PrepareVerdicts) -> Verdicts:
+    with node.reading(UNBOUNDED) as lens:
+        queue = _queue(lens)
+        if request.ids is None:
+            items = list(queue.values())
+        else:
+            views = {view.id: view for view in map(lens.find, request.ids)}.values()
+            items = [queue.get(view.id) or _outside_queue(view, request.approve) for view in views]
+        targets = [target for item in items for target in _targets(lens, item, request.approve)]
+        return Verdicts([item.view.id.hex() for item in items], targets)
+
+
+def _outside_queue(view: MemoryView, approve: bool) -> _Item:
+    """The owner can also overrule the voices on a memory that does not wait."""
+    if view.disputed_by:
+        raise HivenodeError(
+            "invalid",
+            f"that memory is disputed by {view.disputed_by[0].hex()[:10]}; give the verdict on that one",
+        )
+    if not (view.state in ("contested", "refuted") if approve else view.is_live):
+        raise HivenodeError(
+            "not_found", f"that memory is {view.state}, and needs no such verdict; see `hivenode review`"
+        )
+    return _Item(view, [])
+
+
+def _targets(lens: Lens, item: _Item, approve: bool) -> list[Target]:
+    new = item.view
+    corrected = _opposed(lens, item) if approve else item.disputed
+    # A rejected correction falls with its dispute, unless a device that took no part also stands for it.
+    objectors = {v.device for old in item.disputed for v in old.belief.voices if v.stance == "against"}
+    stands_alone = all(voice.device in objectors for voice in new.belief.voices if voice.stands)
+    judges_itself = new.held or not item.disputed or (not approve and stands_alone)
+    pairs: list[tuple[MemoryView, bytes | None]] = [(new, None)] if judges_itself else []
+    pairs += [(old, new.id) for old in corrected]
+    return [
+        Target(
+            subject=view.subject,
+            saw=list(saw(lens.replica, view.subject, GOVERNANCE_LOG)),
+            memory=view.id,
+            replacement=replacement,
+        )
+        for view, replacement in pairs
+    ]

@@ -1,0 +1,1 @@
+"""Stored views as clients see them."""

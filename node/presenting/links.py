@@ -1,0 +1,49 @@
+"""Following the links between memories."""
+
+from collections.abc import Callable
+
+from hivenode.crdt import limits
+from hivenode.crdt.memory.marks import Mark
+from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.node.access.lens import Lens
+
+_Getter = Callable[[bytes], MemoryView | None]
+
+
+def successors(view: MemoryView, get: _Getter) -> list[MemoryView]:
+    """What replaced it, what replaced that, and so on, nearest first."""
+    return _walk(view, get, lambda each: each.replaced_by, limits.CHAIN)
+
+
+def predecessors(view: MemoryView, get: _Getter, most: int) -> list[MemoryView]:
+    return _walk(view, get, lambda each: each.replaces, most)
+
+
+def _walk(
+    start: MemoryView, get: _Getter, step: Callable[[MemoryView], tuple[bytes, ...]], most: int
+) -> list[MemoryView]:
+    found, seen = [start], {start.id}
+    for view in found:
+        for memory in step(view):
+            if memory not in seen and len(found) <= most:
+                seen.add(memory)
+                if linked := get(memory):
+                    found.append(linked)
+    return found[1:]
+
+
+def in_slot(lens: Lens, key: str, project: str | None) -> list[MemoryView]:
+    """The live memories under a key. Each project has its own slots."""
+    names = lens.project_aliases.group(project) if project else {None}
+    return [view for view in lens.marked(Mark.KEY, folded(key)) if view.project in names]
+
+
+def rivals(lens: Lens, view: MemoryView) -> list[MemoryView]:
+    """Live memories that replaced the same one concurrently, or head the same slot."""
+    if not view.is_live or view.replaced_by or not (view.replaces or view.key):
+        return []
+    ids = [new for old in lens.each(view.replaces) if view.id in old.replaced_by for new in old.replaced_by]
+    found = lens.each(ids) + (in_slot(lens, view.key, view.project) if view.key else [])
+    distinct = {rival.id: rival for rival in found if rival.is_live and not rival.replaced_by}
+    return [rival for memory, rival in sorted(distinct.items()) if memory != view.id]

@@ -1,0 +1,55 @@
+"""Fields and groups of fields that several requests share."""
+
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct, field
+
+from hivenode.crdt import limits
+
+Channel = Literal["sense", "act", "told", "introspect"]
+Role = Literal["primary", "subagent", "cron"]
+Kind = Literal["fact", "preference", "dead_end", "idea", "decision", "task"]
+WritableKind = Literal["fact", "preference", "dead_end", "idea", "decision"]
+State = Literal[
+    "held", "superseded", "refuted", "contested", "ungrounded", "corroborated", "asserted", "active"
+]
+STATES: tuple[str, ...] = get_args(State)
+Sort = Literal["relevance", "confidence", "recency", "importance", "utility"]
+
+NOT_BLANK = r"\S"
+Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS, pattern=NOT_BLANK)]
+Project = Annotated[str, Meta(min_length=1, max_length=limits.PROJECT_CHARS, pattern=NOT_BLANK)]
+Names = Annotated[list[Name], Meta(max_length=limits.TAGS)]
+Id = Annotated[str, Meta(max_length=64, description="An id, or any prefix that only it has.")]
+Time = Annotated[str, Meta(max_length=64, description="ISO 8601. Without a zone it is local time.")]
+Limit = Annotated[int, Meta(description=f"A negative or larger number means {limits.RESULTS}.")]
+
+
+def bounded(limit: int) -> int:
+    return limit if 0 <= limit <= limits.RESULTS else limits.RESULTS
+
+
+class Speech(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Who is writing, and how they know."""
+
+    channel: Annotated[
+        Channel | None,
+        Meta(
+            description="How the writer knows: `sense` (saw it), `act` (did it), `told` (a person said "
+            "so) or `introspect` (reasoned it). `introspect` and none weigh nothing."
+        ),
+    ] = None
+    why: Annotated[str, Meta(max_length=limits.WHY_CHARS)] | None = None
+    agent: Annotated[Name | None, Meta(description="By default the token's agent, or else `cli`.")] = None
+    role: Annotated[Role, Meta(description="`primary` weighs 1, `subagent` 0.5 and `cron` 0.3.")] = "primary"
+    session: Name | None = None
+
+
+class Where(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Which projects a read covers. By default, all that the token may see."""
+
+    project: Annotated[Project | None, Meta(description="See this project, and memories with none.")] = None
+    all_projects: bool = False
+    is_global: Annotated[bool, Meta(description="See only memories with no project.")] = field(
+        default=False, name="global"
+    )

@@ -1,0 +1,51 @@
+"""Scoped tokens."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from hivenode.crdt import limits
+from hivenode.node.schema.fields import Name, Project
+from hivenode.node.schema.operation import Request, operation
+
+
+class Token(Struct, kw_only=True):
+    id: str
+    agent: str
+    projects: list[str]
+    read_only: bool
+    quota: int | None
+    created: str
+
+
+class NewToken(Token, kw_only=True):
+    token: Annotated[str, Meta(description="The secret. It is shown only now.")]
+
+
+class Tokens(Struct):
+    tokens: list[Token]
+
+
+@operation("token_create", NewToken, writes=True)
+class TokenCreate(Request[NewToken], kw_only=True):
+    """Make a token for a local tool."""
+
+    agent: Annotated[Name, Meta(description="The only name that it writes under.")]
+    projects: Annotated[
+        list[Project],
+        Meta(max_length=limits.LINKS, description="What it reads and writes. It also reads global memories."),
+    ] = []
+    read_only: bool = False
+    quota: Annotated[int, Meta(ge=1, le=10**9, description="Writes an hour.")] = limits.TOKEN_WRITES_PER_HOUR
+
+
+@operation("token_list", Tokens, writes=False)
+class TokenList(Request[Tokens]):
+    """This node's scoped tokens, without their secrets."""
+
+
+@operation("token_revoke", Token, writes=True)
+class TokenRevoke(Request[Token]):
+    """End a token at once. What it wrote stays."""
+
+    id: Annotated[Name, Meta(description="The start of its id, or its agent's name.")]

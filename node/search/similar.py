@@ -1,0 +1,72 @@
+"""Memories that say nearly the same thing."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.node.access.lens import Lens
+from hivenode.node.search.analyser import terms
+from hivenode.node.search.query import LIVE
+from hivenode.node.search.ranking import Filter, Ranking, live_postings
+from hivenode.node.search.segment import Segment
+
+_LISTED = 3
+_CANDIDATES = 10
+_OVERLAP = 0.5
+_RAREST_TERMS = 6
+_MOST_TERMS = 64
+_FEWEST_SHARED = 3
+
+
+def similar(lens: Lens, segments: Sequence[Segment], to: MemoryView, now_ms: int) -> list[MemoryView]:
+    """Live memories that its writer could see, and that share at least half of their words with it."""
+    words = set(terms(to.text))
+    holders = {t: sum(len(p[0]) for _, p in live_postings(segments, t)) for t in sorted(words)[:_MOST_TERMS]}
+    rarest = sorted((term for term in holders if holders[term]), key=lambda term: holders[term])
+    only = Filter(projects=lens.with_global([to.project]) if to.project else lens.readable, shown=LIVE)
+    ranking = Ranking(segments, rarest[:_RAREST_TERMS], only, now_ms)
+    overlaps = []
+    for match in islice(ranking.best_first(_CANDIDATES), _CANDIDATES):
+        change = lens.replica.views.change(match.change)
+        view = lens.get(change.memory) if change else None
+        if view and view.is_live and view.id not in (to.id, *to.replaces):
+            other = set(terms(view.text))
+            overlaps.append((len(words & other) / max(len(words | other), 1), view))
+    overlaps.sort(key=lambda pair: pair[0], reverse=True)
+    return [view for overlap, view in overlaps[:_LISTED] if overlap >= _OVERLAP]
+
+
+class NearDuplicates:
+    """Finds, without comparing pairs, memories whose terms are equal or differ by one.
+
+    Each memory is hashed whole, and once without each term. Two that share a hash are that close.
+    """
+
+    def __init__(self) -> None:
+        self._memories: list[bytes] = []
+        self._hashes = array("q")
+        self._owners = array("I")
+
+    def add(self, view: MemoryView, project: str | None) -> None:
+        hashes = [hash((term, view.kind, project)) >> 16 for term in set(terms(view.text))]
+        whole = sum(hashes)
+        near = [whole - one for one in hashes] if _FEWEST_SHARED < len(hashes) <= _MOST_TERMS else []
+        if hashes:
+            self._hashes.extend([whole, *near])
+            self._owners.extend([len(self._memories)] * (len(near) + 1))
+            self._memories.append(view.id)
+
+    def groups(self) -> Iterator[list[bytes]]:
+        """No memory is in two groups."""
+        hashes, owners = np.frombuffer(self._hashes, np.int64), np.frombuffer(self._owners, np.uint32)
+        order = np.argsort(hashes, kind="stable")
+        _, starts, counts = np.unique(hashes[order], return_index=True, return_counts=True)
+        grouped: set[int] = set()
+        for start, count in zip(starts[counts > 1].tolist(), counts[counts > 1].tolist(), strict=True):
+            group = [owner for owner in owners[order[start : start + count]].tolist() if owner not in grouped]
+            if len(group) > 1:
+                grouped.update(group)
+                yield [self._memories[owner] for owner in group]

@@ -1,0 +1,1 @@
+"""The set and its views on disk."""

@@ -1,0 +1,65 @@
+"""A copy of a store that is in use, made in steps between its commits.
+
+It copies values and not pages. LMDB's own compacting copy would stop the writers, and can carry deleted
+bytes along in the unused end of a large value's last page.
+"""
+
+import shutil
+from pathlib import Path
+
+import lmdb
+
+from hivenode.crdt.storage import Table
+from hivenode.node.store.tables import Tables, Touched, Transaction, open_environment, open_tables
+
+# A writer waits for one step at most.
+_STEP_BYTES = 512 << 10
+
+
+class Copy:
+    def __init__(self, folder: Path) -> None:
+        # Keys written since the copy began, which the last step copies again.
+        self.touched: Touched = set()
+        self._folder = folder
+        self._env = open_environment(folder, _STEP_BYTES, sync=False)
+        self._tables = open_tables(self._env)
+        self._remaining = list(Table)
+        self._next_key = b""
+
+    def step(self, source_env: lmdb.Environment, source_tables: Tables) -> bool:
+        """True once the copy equals the source, and is on disk and closed."""
+        self._env.set_mapsize(2 * source_env.info()["map_size"])
+        with source_env.begin() as reading, self._env.begin(write=True) as writing:
+            source = Transaction(reading, source_tables)
+            if self._remaining:
+                writing.cursor(self._tables[self._remaining[0]]).putmulti(
+                    self._next_pairs(source), append=True
+                )
+                return False
+            copy = Transaction(writing, self._tables)
+            for table, key in self.touched:
+                value = source.get(table, key)
+                if value is None:
+                    copy.delete(table, key)
+                else:
+                    copy.put(table, key, value)
+        self._env.sync(True)
+        self._env.close()
+        return True
+
+    def _next_pairs(self, source: Transaction) -> list[tuple[bytes, bytes]]:
+        pairs: list[tuple[bytes, bytes]] = []
+        room = _STEP_BYTES
+        for key, value in source.scan(self._remaining[0], start=self._next_key):
+            if room < 0:
+                self._next_key = key
+                return pairs
+            pairs.append((key, value))
+            room -= len(key) + len(value)
+        del self._remaining[0]
+        self._next_key = b""
+        return pairs
+
+    def discard(self) -> None:
+        self._env.close()
+        shutil.rmtree(self._folder, ignore_errors=True)

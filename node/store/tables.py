@@ -1,0 +1,60 @@
+"""The core's `Storage`, on LMDB."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import lmdb
+
+from hivenode.crdt.storage import Table
+
+DATA_FILE = "data.mdb"
+
+Tables = dict[Table, Any]
+Touched = set[tuple[Table, bytes]]
+
+
+def open_environment(folder: Path, map_bytes: int, *, sync: bool = True) -> lmdb.Environment:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return lmdb.open(str(folder), map_size=map_bytes, max_dbs=64, mode=0o600, sync=sync, lib_version=0)
+
+
+def open_tables(environment: lmdb.Environment) -> Tables:
+    return {table: environment.open_db(table.encode()) for table in Table}
+
+
+class Transaction:
+    """While a copy is being made, it notes each key that it writes in `touched`."""
+
+    def __init__(
+        self, txn: "lmdb.Transaction[bytes]", tables: Tables, touched: Touched | None = None
+    ) -> None:
+        self._txn = txn
+        self._tables = tables
+        self._touched = touched
+
+    def get(self, table: Table, key: bytes) -> bytes | None:
+        return self._txn.get(key, None, self._tables[table])
+
+    def put(self, table: Table, key: bytes, value: bytes) -> None:
+        self._txn.put(key, value, db=self._tables[table])
+        if self._touched is not None:
+            self._touched.add((table, key))
+
+    def delete(self, table: Table, key: bytes) -> None:
+        self._txn.delete(key, db=self._tables[table])
+        if self._touched is not None:
+            self._touched.add((table, key))
+
+    def clear(self, table: Table) -> None:
+        if self._touched is not None:
+            self._touched.update((table, key) for key, _ in self.scan(table))
+        self._txn.drop(self._tables[table], delete=False)
+
+    def scan(self, table: Table, prefix: bytes = b"", start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        cursor = self._txn.cursor(self._tables[table])
+        if cursor.set_range(prefix + start):
+            for pair in cursor:
+                if not pair[0].startswith(prefix):
+                    return
+                yield pair
