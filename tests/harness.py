@@ -28,6 +28,12 @@ def eventually(condition, seconds=30):
     return value
 
 
+def synced(*devices):
+    for device in (*devices, *devices):
+        device.post("sync")
+    assert len({device.digests() for device in devices}) == 1
+
+
 class Refusal(Exception):
     def __init__(self, status, error):
         super().__init__(status, error)

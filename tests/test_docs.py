@@ -6,6 +6,8 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from tests.harness import CHECKOUT, eventually
 
 
@@ -49,8 +51,9 @@ class Reader:
         return match
 
 
-def test_readme_walk_through(new_device):
-    [transcript] = blocks("README.md", "console")
+@pytest.mark.parametrize("page", ["README.md", "docs/memories.md"])
+def test_walk_through(new_device, page):
+    [transcript] = blocks(page, "console")
     Reader(new_device).play(transcript)
 
 

@@ -179,3 +179,11 @@ def test_sandbox_without_the_home_is_named(desk):
         True,
         False,
     )
+
+
+def test_files_that_the_node_can_make_again_never_lock_the_user_out(desk):
+    desk.home.endpoint_file.unlink()
+    assert desk.cli("status")["pid"] == desk.pid
+    desk.stop()
+    desk.home.network_file.write_text("")
+    assert desk.cli("status")["name"] == "desk"

@@ -38,7 +38,9 @@ def test_forgetting_hides_every_kind_project_spelling_and_restatement(world, a1,
     world.forget(a1, TEXT)
     b1.remember("the cache is redis!", kind="decision")
     world.share()
-    assert [MemoryView(view.id, a1.subject(TEXT), "forgotten", view.project) for view in b1.views()] == b1.views()
+    assert [
+        MemoryView(view.id, a1.subject(TEXT), "forgotten", view.project) for view in b1.views()
+    ] == b1.views()
     assert (len(b1.views()), b1.read().views.totals().visible) == (3, 0)
     world.unforget(b1, TEXT)
     assert (b1.texts(), b1.read().views.totals().visible) == ({TEXT, "the cache is redis!"}, 3)

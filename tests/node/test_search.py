@@ -19,6 +19,8 @@ def project(request):
         ("猫がキーボードに乗る", "猫"),
         ("the core is in C++", "C++"),
         ("plots are made in R", "R"),
+        ("retry after 500ms", "500"),
+        ("the office is in İstanbul", "istanbul"),
         ("call get_user_by_id first", "user"),
         ("call get_user_by_id first", "get_user_by_id"),
         ("parseHttpHeader drops case", "header"),

@@ -1,0 +1,195 @@
+"""Scoped tokens, and what no operation may reveal."""
+
+import json
+
+import pytest
+
+from hivenode.node.api.server import OPERATIONS
+from tests.harness import Refusal
+
+
+@pytest.fixture(scope="module")
+def planted(shared):
+    """A live memory, and a forgotten and a foreign one that are linked to it in every way there is."""
+    labels = {"tags": ["t"], "entities": ["gateway"], "why": "seen"}
+    memories = {}
+    for name, project in (("forgottenword", "mine"), ("foreignword", "foreignproject")):
+        own = {"project": project, **labels, "entities": ["gateway", name], "key": name}
+        memories[name] = shared.post("decide", text=f"gateway retries three times {name}", **own)
+        shared.post("decide", text=f"held gateway {name} for review", project=project)
+    live = shared.post(
+        "decide",
+        text="gateway retries three times liveword",
+        project="mine",
+        **labels,
+        informed=[m["id"] for m in memories.values()],
+    )
+    for name, memory in memories.items():
+        linked = {"project": memory["project"], "agent": "other"}
+        shared.remember(f"dead end for {name}", kind="dead_end", instead=live["id"], **linked)
+        shared.post("decide", text=f"follows from {name}", why="so", informed=[live["id"]], **linked)
+    shared.post("entity_alias", name="foreignword", target="gateway")
+    shared.post("decide", text="liveword waits for review", project="mine")
+    for memory in shared.post("search", query="forgottenword", state="all")["results"]:
+        shared.cli("owner", "forget", memory["id"])
+    return live["id"], memories["forgottenword"]["id"], memories["foreignword"]["id"]
+
+
+def requests(live, forgotten, foreign):
+    """For each operation, calls that would reveal the other two if anything could."""
+    ids, places = (live, forgotten, foreign), [{}, {"all_projects": True}, {"project": "foreignproject"}]
+    writes = [{"text": "gateway retries three times more", "why": "w", "project": "mine"}]
+    writes += [{"text": f"replacing {n}", "why": "w", "replaces": each} for n, each in enumerate(ids[1:])]
+    sorts = [{"sort": sort} for sort in ("confidence", "recency", "importance", "utility")]
+    reads = [*places, *sorts, {"as_of": "2999-01-01"}, {"key": "foreignword"}, {"entities": ["gateway"]}]
+    return {
+        "search": [{"query": q, "state": "all", "limit": -1, **r} for q in (None, "gateway") for r in reads],
+        "show": [
+            {"id": each[:size], **when}
+            for each in ids
+            for size in (1, 32)
+            for when in ({}, {"as_of": "2999-01-01"})
+        ],
+        "review": places,
+        "audit": places,
+        "feed": [{**place, "limit": -1} for place in places],
+        "entity_list": places,
+        "entity_show": [{"name": "gateway", **place} for place in places],
+        "project_list": [{}],
+        "status": [{}],
+        "retract_many": [{"since": "2000-01-01"}, {"tags": ["t"], "project": "foreignproject"}],
+        "support": [{"id": each} for each in ids],
+        "outcome": [{"id": each, "result": "good"} for each in ids],
+        "retract": [{"id": each, "channel": "introspect"} for each in ids[1:]],
+        "remember": writes,
+        "idea": writes,
+        "decide": [*writes, *({"text": "drawing on it", "why": "w", "informed": [each]} for each in ids)],
+        "remember_many": [{"items": [write]} for write in writes],
+        "entity_alias": [{"name": "gw", "target": "gateway"}],
+        "project_alias": [{"name": "a", "target": "b"}],
+        "sync": [{}],
+        "devices": [{}],
+        "invite": [{}],
+        "await_joiner": [{"code": "x"}],
+        "join": [{"code": "x"}],
+        "token_create": [{"agent": "a"}],
+        "token_list": [{}],
+        "token_revoke": [{"id": "nobody"}],
+        "owner_log": [{}],
+        "prepare_act": [{"ids": list(ids)}],
+        "prepare_verdicts": [{"ids": None, "approve": True}, {"ids": [forgotten], "approve": False}],
+        "prepare_recovery": [{}],
+        "submit_acts": [{"acts": ["AQID"]}],
+        "list_forgotten": [{}, {"proof": {"time_ms": 0, "signature": "AQID"}}],
+        "plan_erasure": [{"ids": [forgotten]}, {"containing": "gateway"}],
+        # Last, and refused for its field so that the node stays up.
+        "stop": [{"now": True}],
+    }
+
+
+RETURN_THE_LIVE_ONE = {
+    "search",
+    "show",
+    "review",
+    "feed",
+    "entity_show",
+    "retract_many",
+    "support",
+    "outcome",
+    "remember",
+    "decide",
+}
+
+
+@pytest.mark.parametrize("is_scoped", [True, False])
+def test_no_operation_reveals_what_is_forgotten_or_out_of_scope(shared, planted, is_scoped):
+    table = requests(*planted)
+    assert table.keys() == {operation.name for operation in OPERATIONS.values()}
+    token = (
+        shared.post("token_create", agent="tool", projects=["mine"])["token"]
+        if is_scoped
+        else shared.endpoint["token"]
+    )
+    secrets = ["forgottenword", *(["foreignword", "foreignproject", planted[2]] if is_scoped else [])]
+    for name, bodies in table.items():
+        replies = []
+        for body in bodies:
+            status, reply = shared.request(
+                "POST", f"/v1/{name}", json.dumps(body), {"Authorization": f"Bearer {token}"}
+            )
+            assert status != 500
+            replies.append(json.dumps(reply))
+            # An error may repeat what the caller itself sent.
+            revealed = [
+                s for s in secrets if s in replies[-1] and (status == 200 or s not in json.dumps(body))
+            ]
+            assert revealed == [], (name, body)
+        assert name not in RETURN_THE_LIVE_ONE or "liveword" in "".join(replies), name
+
+
+def as_tool(device, *options):
+    token = device.cli("token", "create", "--agent", "tool", *options)["token"]
+
+    def call(operation, **fields):
+        status, reply = device.request(
+            "POST", f"/v1/{operation}", json.dumps(fields), {"Authorization": f"Bearer {token}"}
+        )
+        return reply if status == 200 else reply["error"]["code"]
+
+    call.token = token
+    return call
+
+
+def test_scope_bounds_counts_writes_and_the_agents_name(desk):
+    everywhere, foreign = desk.remember("seen in every project"), desk.remember("foreign", project="theirs")
+    tool = as_tool(desk, "--project", "mine")
+    written = tool("remember", text="by the tool", channel="sense")
+    assert (written["project"], tool("show", id=written["id"])["evidence"][0]["agent"]) == ("mine", "tool")
+    status = tool("status")
+    assert (status["memories"], status["entries"], status["set_digest"]) == (2, None, None)
+    assert tool("search", limit=0)["omitted"] == 2
+    assert tool("show", id=foreign["id"]) == tool("support", id=foreign["id"]) == "not_found"
+    for operation, fields in [
+        ("remember", {"text": "x", "agent": "someone else"}),
+        ("remember", {"text": "x", "project": "theirs"}),
+        ("remember", {"text": "x", "global": True}),
+        ("remember", {"text": "x", "replaces": everywhere["id"]}),
+        ("retract", {"id": everywhere["id"]}),
+        ("retract_many", {"by": "cli", "yes": True}),
+        ("token_create", {"agent": "wider"}),
+        ("project_alias", {"name": "theirs", "target": "mine"}),
+        ("stop", {}),
+    ]:
+        assert tool(operation, **fields) == "unauthorized", (operation, fields)
+    assert tool("retract_many", since="2000-01-01", yes=True)["retracted"] == 1
+    assert len(desk.cli("search", env={"HIVENODE_TOKEN": tool.token})["results"]) == 1
+
+
+def test_read_only_token_is_refused_every_write(desk):
+    tool = as_tool(desk, "--read-only")
+    assert {tool(each.name) for each in OPERATIONS.values() if each.writes} == {"unauthorized"}
+    assert tool("search")["results"] == []
+
+
+def test_looping_agent_meets_its_quota_and_bulk_loads_do_not(desk):
+    tool = as_tool(desk, "--quota", "5")
+    assert tool("remember", text=" ") == "invalid"
+    assert tool("remember_many", items=[{"text": f"batch {n}"} for n in range(6)]) == "quota"
+    assert [tool("remember", text=f"loop {n}") == "quota" for n in range(7)] == [False] * 5 + [True] * 2
+    desk.remember_all(f"load {n}" for n in range(1_000))
+    assert tool("status")["memories"] == 1_005
+
+
+def test_token_survives_a_restart_and_not_a_revoke(desk):
+    tool = as_tool(desk)
+    desk.stop()
+    desk.start()
+    [listed] = desk.cli("token", "list")["tokens"]
+    assert tool("search")["results"] == [] and "token" not in listed
+    assert not any(
+        tool.token.encode() in path.read_bytes() for path in desk.path.rglob("*") if path.is_file()
+    )
+    desk.cli("token", "revoke", listed["id"][:6])
+    assert tool("search") == "unauthorized"
+    with pytest.raises(Refusal, match="no token"):
+        desk.post("token_revoke", id="tool")
