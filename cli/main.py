@@ -23,7 +23,11 @@ _MODULES = (
     ("owner.inviting", "invite"),
     ("commands.joining", "join"),
     ("commands.node", "devices, status, sync, start, stop, serve"),
+    ("commands.checking", "doctor, reindex"),
+    ("commands.backups", "backup, restore"),
     ("commands.demo", "demo"),
+    ("commands.peers", "peers list, peers add, peers remove"),
+    ("commands.service", "service install, service remove"),
     ("commands.names", "entity list, entity show, entity alias, project list, project alias"),
     ("commands.tokens", "token create, token list, token revoke"),
     ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
@@ -37,6 +41,8 @@ COMMANDS = {name: module for module, names in _MODULES for name in names.split("
 _GROUPS = {
     "entity": "The things that memories are about.",
     "project": "The projects that memories belong to.",
+    "peers": "Where this node dials its peers.",
+    "service": "Run the node at login, and again if it fails.",
     "token": "Scoped tokens for local tools.",
     "owner": "Govern the hive, with the owner's passphrase.",
 }

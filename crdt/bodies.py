@@ -128,6 +128,12 @@ class Retract(Spoken, frozen=True, kw_only=True, tag="retract"):
     replacement: MemoryId | None = None
 
 
+class Recant(Spoken, frozen=True, kw_only=True, tag="recant"):
+    """The voice's support so far ends, and its objections and outcomes are as if never written."""
+
+    memory: MemoryId
+
+
 class Outcome(Spoken, frozen=True, kw_only=True, tag="outcome"):
     memory: MemoryId
     good: bool
@@ -142,7 +148,7 @@ class Alias(Spoken, frozen=True, kw_only=True, tag="alias"):
 
 
 ActBody = Appoint | Admit | Revoke | Set | Erase | Forget | Unforget | Pin | Unpin | Approve | Reject
-MemoryBody = Claim | Support | Retract | Outcome
+MemoryBody = Claim | Support | Retract | Recant | Outcome
 DeviceBody = MemoryBody | Alias
 
 

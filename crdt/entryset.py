@@ -253,9 +253,9 @@ class EntrySet:
             number = place[0] + 1
         return newest
 
-    def subjects(self) -> Iterator[bytes]:
-        previous = None
-        for key, _ in self._storage.scan(Table.SUBJECTS):
+    def subjects(self, after: bytes | None = None) -> Iterator[bytes]:
+        previous = after
+        for key, _ in self._storage.scan(Table.SUBJECTS, start=after or b""):
             if key[:16] != previous:
                 previous = key[:16]
                 yield previous

@@ -39,12 +39,14 @@ HEARTBEAT_SECONDS = 20
 SILENT_SECONDS = 10  # `sync` gives up on a peer that sends and takes nothing for this long.
 REPAIR_SECONDS = 30
 REDIAL_SECONDS = (0.25, 30.0)  # The first and the longest pause.
+ADDED_ADDRESSES = 256
 INVITES = 64  # Open at one time.
 INVITE_SECONDS = 7 * 86_400
 
 # The local API.
 VOICES = 200  # Agent names on one device, for one memory. Three already reach the device's cap.
 REQUEST_BYTES = 32 << 20
+REQUEST_STRINGS = 500_000  # A full batch has 300,000. Each costs memory before any limit on a list applies.
 REQUEST_ITEMS = 1_000
 RESULTS = 1_000
 RESULT_CHARS = 200_000  # All the text in one list of results.

@@ -179,11 +179,15 @@ class Replica:
         ]
         return next((view for view in self._fold(today.subject, dated).memories if view.id == today.id), None)
 
+    def refold(self, subject: bytes) -> Fold:
+        """From every entry under the subject, and not only those that the last fold kept."""
+        return self._fold(subject, self.entries.under(subject))
+
     def rebuild_views(self) -> None:
         self.views.clear()
         for subject in chain(self.entries.subjects(), self.authority.erased_subjects):
             if subject != AUTHORITY_SUBJECT:
-                self.views.save(subject, self._fold(subject, self.entries.under(subject)))
+                self.views.save(subject, self.refold(subject))
 
     def view_digest(self) -> bytes:
         return digest("views", msgspec.msgpack.encode(self.authority) + self.views.checksum())

@@ -36,24 +36,18 @@ def fold_subject(entries: EntrySet, authority: Authority, subject: bytes, counte
         body = None if entry.is_act else decode_device_body(entry.body)
         if isinstance(body, Alias):
             aliases.append((entry, body))
-        elif body and (said := read_statement(entries, authority, entry, body)) and _is_heard(said, rulings):
+        elif body and (said := read_statement(entries, authority, entry, body)):
             by_memory[said.memory].append(said)
 
     alias, kept = fold_alias(entries, authority, aliases) if aliases else (None, [])
     kept += [act.id for act in acts]
     memories = []
-    for _, statements in sorted(by_memory.items()):
+    for memory, statements in sorted(by_memory.items()):
         statements.sort(key=lambda statement: statement.position)
-        kept += [statement.id for statement in essential(statements)]
+        kept += [statement.id for statement in essential(statements, rulings.verdicts.get(memory, ()))]
         if view := fold_memory(subject, statements, rulings, authority):
             memories.append(view)
     return Fold(memories, kept, alias, any(map(authority.erases, counted)))
-
-
-def _is_heard(statement: Statement, rulings: Rulings) -> bool:
-    """A correction that the owner rejected is as if never written."""
-    ruling = statement.replacement and rulings.verdicts.get(statement.memory, {}).get(statement.replacement)
-    return not ruling or ruling.approves
 
 
 def needs_every_entry(fresh: Entry) -> bool:

@@ -15,7 +15,7 @@ from hivenode.crdt.storage import Storage, Table
 from hivenode.crdt.subject import Fold
 
 # Raise this whenever the fold or a stored shape changes, and each node rebuilds its views when it starts.
-VERSION = 1
+VERSION = 2
 
 # Changes and totals outlive a rebuild, so they belong to the store's format. Only append to these.
 EVENTS = ("added", "updated", "removed", "forgotten", "erased")
@@ -119,6 +119,19 @@ class StoredViews:
 
     def kept(self, subject: bytes) -> list[bytes]:
         return self._folded(subject).kept
+
+    def holds(self, subject: bytes, fold: Fold) -> bool:
+        """Whether what is stored for a subject is what this fold would store."""
+        marks = (_mark_prefix(*mark) + view.id for view in fold.memories for mark in marks_of(view))
+        return self.under(subject) == fold.memories and all(
+            self._storage.get(Table.MARKS, key) for key in marks
+        )
+
+    def adds_up(self) -> bool:
+        """Whether the checksum is that of the records. It reads them all."""
+        total = sum(_hash(record[8:]) for _, record in self._storage.scan(Table.MEMORIES))
+        total += sum(_hash(record) for _, record in self._storage.scan(Table.ALIASES))
+        return (total % 2**256).to_bytes(32) == self.checksum()
 
     def _folded(self, subject: bytes) -> _Folded:
         record = self._storage.get(Table.FOLDS, subject)

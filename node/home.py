@@ -46,6 +46,8 @@ class Home:
         self.path = Path(chosen).expanduser().absolute()
         self.identity_file = self.path / "device.json"
         self.owner_key_file = self.path / "owner.key"
+        # Present once the key has been exported or imported, so that acts signed elsewhere are no surprise.
+        self.key_moved_file = self.path / "owner.moved"
         self.endpoint_file = self.path / "api.json"
         self.network_file = self.path / "network.json"
         self.certificate_file = self.path / "tls.pem"
@@ -54,6 +56,8 @@ class Home:
         self.node_lock_file = self.path / "node.lock"
         self.store_folder = self.path / "store"
         self.index_folder = self.path / "index"
+        # Copies of the store, on their way into a backup.
+        self.snapshot_folder = self.path / "snapshots"
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import secrets
+import shutil
 import signal
 import socket
+from contextlib import suppress
 from functools import partial
 
 import msgspec
@@ -40,6 +42,7 @@ class Network(msgspec.Struct):
 async def run_node(home: Home, listen: str | None) -> None:
     """`listen` is an address, `default`, or None for whatever was chosen last."""
     identity = home.identity()
+    shutil.rmtree(home.snapshot_folder, ignore_errors=True)
     store = Store(home.store_folder, identity.hive)
     try:
         await store.prepare()
@@ -52,8 +55,10 @@ async def run_node(home: Home, listen: str | None) -> None:
 
 
 def _found(acts: list[Verified], replica: Replica) -> None:
-    replica.ingest(acts)
-    note_signed_here(replica, acts)
+    """It writes only once, so that a node can start on a full disk."""
+    if acts and replica.entries.place(acts[-1].id) is None:
+        replica.ingest(acts)
+        note_signed_here(replica, acts)
 
 
 async def _serve(node: Node, listen: str | None) -> None:
@@ -64,6 +69,7 @@ async def _serve(node: Node, listen: str | None) -> None:
     last = _last_network(home) or Network(secrets.token_urlsafe(32))
     chosen = last.listen if listen is None else None if listen == "default" else listen
     await node.listener.open(chosen, last.peer_port, must_bind=listen is not None)
+    await node.watch.look()
     api_socket = bind_loopback(last.api_port)
     # Binding works even where loopback is down, and a node that nobody can call must not hold the home.
     socket.create_connection(api_socket.getsockname()).close()
@@ -79,7 +85,7 @@ async def _serve(node: Node, listen: str | None) -> None:
     endpoint = Endpoint(url, network.token, VERSION)
     home.write(home.endpoint_file, endpoint)
     publishing = asyncio.create_task(_publish(home, endpoint))
-    jobs = (node.stopping.wait(), node.index.run(), node.mesh.run(), node.listener.run(), node.purger.run())
+    jobs = (node.stopping.wait(), node.index.run(), node.mesh.run(), node.watch.run(), node.purger.run())
     tasks = [publishing, *(asyncio.ensure_future(job) for job in jobs)]
     try:
         log.info(
@@ -96,9 +102,12 @@ async def _serve(node: Node, listen: str | None) -> None:
         publishing.cancel()
         home.endpoint_file.unlink(missing_ok=True)
         await runner.cleanup()
+        node.listener.close()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        with suppress(HivenodeError):
+            await node.mesh.progress.save()
 
 
 def _last_network(home: Home) -> Network | None:

@@ -20,6 +20,7 @@ from hivenode.node.peers.gate import Gate
 from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.tls import listener_context
+from hivenode.node.peers.watch import Watch
 from hivenode.node.purging import Purger
 from hivenode.node.search.index import Index
 from hivenode.node.store.commits import Store
@@ -44,7 +45,8 @@ class Node:
         self.mesh = Mesh(store, signer, book)
         tls = listener_context(identity.seed, home.certificate_file)
         self.listener = Listener(Gate(store, self.mesh, signer.key), book, tls)
-        self.purger = Purger(store, self.index, book)
+        self.watch = Watch(self.listener, self.mesh)
+        self.purger = Purger(home, store, self.index, book)
         self.holds = Holds()
         self._quotas = Quotas()
         self.stopping = asyncio.Event()
@@ -67,6 +69,13 @@ class Node:
     def require_membership(self, replica: Replica) -> None:
         if not replica.authority.is_member(self.author.key):
             raise HivenodeError("unauthorized", self.why_not_a_member(replica))
+
+    async def rebuild(self, *, views: bool) -> None:
+        """Make the index, and perhaps the views, again from the set."""
+        if views:
+            await self.store.prepare(rebuild=True)
+        self.index.rebuild()
+        await self.index.caught_up()
 
     @contextmanager
     def reading(self, scope: Scope) -> Iterator[Lens]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shutil
 from contextlib import suppress
 
 import lmdb
@@ -11,6 +12,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.limits import LINKS
 from hivenode.crdt.replica import Arrivals, Replica
 from hivenode.crdt.storage import Table
+from hivenode.node.home import Home
 from hivenode.node.peers.book import CardBook
 from hivenode.node.search.index import Index
 from hivenode.node.store.commits import Store
@@ -23,7 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class Purger:
-    def __init__(self, store: Store, index: Index, book: CardBook) -> None:
+    def __init__(self, home: Home, store: Store, index: Index, book: CardBook) -> None:
+        self._home = home
         self._store = store
         self._index = index
         self._book = book
@@ -63,6 +66,7 @@ class Purger:
                         f"erased text is hidden but still on disk ({error}); free as much space as the store "
                         "takes, and the node tries again",
                     ) from error
+                shutil.rmtree(self._home.snapshot_folder, ignore_errors=True)
                 await self._store.write(lambda r: r.storage.put(Table.LOCAL, _PURGED, destroyed.to_bytes(8)))
             await self._book.announce(erasures=list(erasures[-LINKS:]))
 

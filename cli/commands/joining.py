@@ -4,7 +4,7 @@ import os
 import shutil
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from hivenode.cli import daemon
 from hivenode.cli.commands.node import SHORT_KEY
@@ -20,6 +20,9 @@ def join(
     run: Invocation,
     code: Annotated[str, Argument(metavar="CODE", help="What `hivenode invite` printed.")],
     name: NameOption = None,
+    address: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Reach the inviter here, as behind a forwarded port.")
+    ] = None,
 ) -> None:
     """Ask to join the hive that made an invite code.
 
@@ -37,7 +40,7 @@ def join(
             if is_new:
                 home.write(home.identity_file, Identity(FORMAT, hive, os.urandom(32), chosen))
     try:
-        joined = run.call(Join(code=code, name=None if name is None else chosen))
+        joined = run.call(Join(code=code, name=None if name is None else chosen, address=address))
     except HivenodeError:
         if is_new and run.call(Status()).entries == 0:
             _undo(home)

@@ -7,6 +7,7 @@ from typer import Option
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.render import local_time
 from hivenode.cli.terminal import counted, progress, table
 from hivenode.node.peers.address import split_address
 from hivenode.node.schema.hive import Devices, Peer, Status, Sync, Synced
@@ -29,7 +30,11 @@ def _checked(listen: str | None) -> str | None:
     return listen
 
 
-def serve(run: Invocation, listen: ListenOption = None) -> None:
+def serve(
+    run: Invocation,
+    listen: ListenOption = None,
+    take_over: Annotated[bool, Option("--take-over", help="First stop a node that is running.")] = False,
+) -> None:
     """Run the node in the foreground, until Ctrl-C.
 
     \b
@@ -39,6 +44,8 @@ def serve(run: Invocation, listen: ListenOption = None) -> None:
     """
     with daemon.reachable(run.home):
         run.home.identity()
+    if take_over:
+        daemon.stop(run.home)
     flags = ["--foreground", *(["--json"] if run.as_json else [])]
     arguments, environment = daemon.node_command(run.home, _checked(listen), *flags)
     # A new program image, so that no passphrase in this one's environment reaches the node.
@@ -77,13 +84,12 @@ def stop(run: Invocation) -> None:
 
 
 def _standing(peer: Peer) -> str:
-    return (
-        "connected"
-        if peer.connected
-        else f"not connected: {peer.problem}"
-        if peer.problem
-        else "not connected"
-    )
+    parts = [peer.name, "connected" if peer.connected else "not connected"]
+    if peer.last_synced:
+        parts.append(f"last synced {local_time(peer.last_synced)}")
+    if peer.behind is not None:
+        parts.append(f"{counted(peer.behind, 'entry', 'entries')} behind" if peer.behind else "up to date")
+    return ", ".join(parts) + (f" ({peer.problem})" if peer.problem else "")
 
 
 def status(run: Invocation) -> None:
@@ -112,7 +118,7 @@ def status(run: Invocation) -> None:
         ("listens", ", ".join(node.addresses) or "nowhere"),
         ("holds", holds + (f", {node.unindexed:,} not yet searchable" if node.unindexed else "")),
         ("digests", digests),
-        *(("peer", f"{peer.name}, {_standing(peer)}") for peer in node.peers),
+        *(("peer", _standing(peer)) for peer in node.peers),
         *(("note", warning) for warning in node.warnings),
     ]
     run.reply(node, table(rows))

@@ -47,7 +47,7 @@ def retract(
     run: Invocation,
     speaker: Speaker,
     id: Annotated[str | None, Argument(metavar="[ID]", help="A memory's id, or the start of it.")] = None,
-    by: Annotated[str | None, Option(metavar="AGENT", help="In bulk: what this agent stands for.")] = None,
+    by: Annotated[str | None, Option(metavar="AGENT", help="In bulk: what this agent has said.")] = None,
     tag: Annotated[list[str] | None, Option(metavar="TAG", help="In bulk: what has this tag.")] = None,
     since: Annotated[
         str | None, Option(metavar="TIME", help="In bulk: what was created from then on.")

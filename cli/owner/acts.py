@@ -5,8 +5,9 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Option
 
+from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.owner.admission import admit_device, find_device, require_admissible
+from hivenode.cli.owner.admission import admit_device, require_admissible
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, Owner
 from hivenode.cli.render import SHORT_ID, local_time

@@ -1,7 +1,6 @@
-"""Finding the device that the owner means, and admitting it."""
+"""Admitting a device, under a name and a principal that cannot be mistaken for another's."""
 
 import itertools
-import re
 from collections.abc import Sequence
 
 import msgspec
@@ -10,33 +9,8 @@ from hivenode.cli.naming import checked_name
 from hivenode.cli.owner.signing import AUTHORITY, Owner
 from hivenode.crdt.bodies import ActBody, Admit, Revoke
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import is_sound
 from hivenode.node.schema.hive import Device
 from hivenode.node.schema.owner import PrepareAct, Target
-
-
-def find_device(devices: Sequence[Device], reference: str) -> Device:
-    """By name, or by the start of its id. A whole id needs no join request on this node."""
-    wanted = reference.strip().casefold()
-    # A joiner chooses its own name, so a name must never outrank an id that it imitates.
-    by_id = [device for device in devices if wanted and device.device.startswith(wanted)]
-    named = [device for device in devices if device.name.casefold() == wanted]
-    # A reinstall takes over the name of a device that is revoked.
-    by_name = [device for device in named if device.membership != "revoked"] or named
-    matches = {
-        device.device: device for device in (*by_name, *(by_id if len(wanted) > 3 or not by_name else ()))
-    }
-    is_whole_id = re.fullmatch("[0-9a-f]{64}", wanted) and is_sound(bytes.fromhex(wanted))
-    if is_whole_id:
-        return matches.get(wanted) or Device(
-            device=wanted, name=wanted[:12], principal=None, membership="waiting"
-        )
-    if not matches:
-        raise HivenodeError("not_found", f"no device is called {reference!r}; `hivenode devices` lists them")
-    if len(matches) > 1:
-        ids = " or ".join(key[:16] for key in matches)
-        raise HivenodeError("invalid", f"{reference!r} fits several devices; use an id: {ids}")
-    return next(iter(matches.values()))
 
 
 def require_admissible(device: Device) -> None:

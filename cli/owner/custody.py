@@ -68,6 +68,7 @@ def export_key(
         stream.write(msgspec.json.format(msgspec.json.encode(sealed)) + b"\n")
         stream.flush()
         os.fsync(stream.fileno())
+    run.home.key_moved_file.touch(0o600)
     if remove:
         run.home.owner_key_file.unlink()
     run.reply(
@@ -100,6 +101,7 @@ def import_key(run: Invocation, file: FileArgument, passphrase_file: PassphraseF
         )
     unseal(sealed, existing_passphrase(passphrase_file))
     run.home.write(run.home.owner_key_file, sealed)
+    run.home.key_moved_file.touch(0o600)
     run.reply(
         {"owner": sealed.owner.hex()}, [f"This device can now govern. Delete {file} if you need no copy."]
     )

@@ -67,6 +67,8 @@ def erase(
 
     owner.sign([(AUTHORITY, act) for act in _acts(plan)])
     waiting = wait_for_sync(run, "rewriting the files").unconfirmed
+    if waiting and containing:
+        notes.append("They may hold other entries with the string, so run this again once they are back.")
     progress = (
         f"Yet to confirm: {', '.join(waiting)}. `hivenode status` follows that."
         if waiting

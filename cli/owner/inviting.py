@@ -5,9 +5,10 @@ from typing import Annotated
 from typer import Option
 
 from hivenode.cli import daemon
+from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.naming import checked_name
-from hivenode.cli.owner.admission import admit_device, find_device
+from hivenode.cli.owner.admission import admit_device
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import Owner
 from hivenode.cli.render import local_time

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from typing import Annotated
 
+import msgspec
 from typer import Option
 
 from hivenode.cli.commands.node import wait_for_sync
@@ -54,7 +55,8 @@ def recover(
     root = root_signer(read_secret("Recovery code: "))
     _sync_if_let_in(run)
     request = PrepareRecovery(disown=disown or ([] if keep_all else None), sign_again=sign_again or [])
-    plan = run.call(request)
+    request.key_was_moved = run.home.key_moved_file.exists()
+    plan = _first_plan(run, request)
     if root.key != plan.root:
         raise HivenodeError(
             "unauthorized", "that recovery code belongs to another hive; check it and `--home`"
@@ -72,10 +74,11 @@ def recover(
     )
     submit(run, [appointment, *sign_in_turn(owner, plan.seq + 1, [appointment.id], deeds)])
     run.home.write(run.home.owner_key_file, sealed)
+    run.home.key_moved_file.unlink(missing_ok=True)
     _sync_if_let_in(run)
 
     members = [device for device in run.call(Devices()).devices if device.membership == "member"]
-    disowned = [each.act for each in plan.disowned]
+    disowned = [msgspec.structs.replace(each.act, counts=False) for each in plan.disowned]
     reply = {
         "owner": owner.key.hex(),
         "disowned": disowned,
@@ -95,6 +98,16 @@ def recover(
     hint("Check them and `hivenode owner log`. To correct this, run it again with --disown or --sign-again.")
 
 
+def _first_plan(run: Invocation, request: PrepareRecovery) -> Recovery:
+    try:
+        return run.call(request)
+    except HivenodeError as error:
+        if error.code != "conflict" or request.disown is not None or not is_interactive():
+            raise
+    # The node will not guess, and the person is about to be asked.
+    return run.call(msgspec.structs.replace(request, disown=[]))
+
+
 def _sync_if_let_in(run: Invocation) -> None:
     """A thief may have had this device shut out, which is no reason to stop."""
     with suppress(HivenodeError):
@@ -105,11 +118,10 @@ def _talk_through(run: Invocation, request: PrepareRecovery, plan: Recovery) -> 
     if request.disown is None:
         hint(*act_lines(run.call(OwnerLog(_SHOWN_ACTS)).acts), "")
         suggested = plan.disowned[0].act.id[:10] if plan.disowned else "none"
-        hint(
-            f"It looks like a theft: {plan.because}." if plan.because else "Nothing here looks like a theft."
-        )
-        if answer := ask(f"Which is the first act that was not yours? An id, or `none` [{suggested}]"):
-            request.disown = [] if answer.lower() == "none" else [answer]
+        hint(f"It looks like a theft: {plan.because}." if plan.because else "Nothing here proves a theft.")
+        answer = ask(f"Which is the first act that was not yours? An id, or `none` [{suggested}]")
+        if answer or not plan.disowned:
+            request.disown = [] if answer.lower() in ("", "none") else [answer]
             plan = run.call(request)
     if plan.disowned:
         hint("These will be disowned:", *act_lines([each.act for each in plan.disowned]))

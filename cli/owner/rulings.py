@@ -107,7 +107,11 @@ def _judge(
         raise HivenodeError("invalid", "give either ids from `hivenode review`, or --all")
     # Prepared before the passphrase is asked for, so that what arrives meanwhile is not judged unseen.
     verdicts = run.call(PrepareVerdicts(ids=items or None, approve=body is Approve))
-    deeds = [(t, body(memory=t.memory, replacement=t.replacement)) for t in verdicts.targets if t.memory]
+    deeds = [
+        (t, (Approve if t.approves else Reject)(memory=t.memory, replacement=t.replacement))
+        for t in verdicts.targets
+        if t.memory
+    ]
     Owner(run, passphrase_file).sign(deeds)
     done = "approved" if body is Approve else "rejected"
     lines = [memory_line(run.call(Show(id=id)), None) for id in verdicts.ids[: 0 if run.as_json else _LISTED]]

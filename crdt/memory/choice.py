@@ -16,6 +16,8 @@ _PATTERNS = [
     )
 ]
 _PURPOSE = re.compile(r" (?:for|in|on) ([^,;:(]+?)(?= because| since|[,;:(]|$)")
+_LEADING_PURPOSE = re.compile(r"(?:for|in|on) (.+?)(?:[,:]| we\b| use\b| cho)")
+_NEGATION = re.compile(r"\b(?:never|not|no|dont|avoid|stop)\b|n['\u2019]t\b")
 _WORD = re.compile(r"\w[\w+#]*")
 _ARTICLES = ("the", "a", "an", "our")
 
@@ -32,8 +34,9 @@ def read_choice(text: str) -> Choice | None:
     for pattern in _PATTERNS:
         if match := pattern.match(plain):
             chosen, dropped = (" ".join(_words(match[name])) for name in ("chosen", "dropped"))
-            purpose = _PURPOSE.match(plain, match.end())
-            if chosen and dropped and chosen != dropped:
+            purpose = _PURPOSE.match(plain, match.end()) or _LEADING_PURPOSE.match(plain)
+            is_negated = _NEGATION.search(plain, 0, match.end("chosen"))
+            if chosen and dropped and chosen != dropped and not is_negated:
                 return Choice(chosen, dropped, frozenset(_words(purpose[1]) if purpose else ()))
     return None
 

@@ -30,9 +30,7 @@ def awaits_review(
 ) -> bool:
     """It waits while a backer from before it has stood throughout. Later support does not reopen it."""
     approvals = [ruling for replacement, ruling in verdicts.items() if replacement and ruling.approves]
-    if correction.replacement in verdicts or any(
-        ruling.seen.get(correction.device, NOTHING) >= correction.position for ruling in approvals
-    ):
+    if any(ruling.seen.get(correction.device, NOTHING) >= correction.position for ruling in approvals):
         return False
     since = [s for s in statements if s.is_against and (s is correction or s.is_after(correction))]
     came_round = {objection.voice for objection in since}

@@ -1,12 +1,13 @@
 """One memory's view, as a pure function of its statements, the owner's rulings and today's authority."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from hivenode.crdt.bodies import Claim, Outcome
+from hivenode.crdt.bodies import Claim, Outcome, Recant, Support
+from hivenode.crdt.entry import Position
 from hivenode.crdt.governance import Authority
 from hivenode.crdt.memory.confidence import device_weights
 from hivenode.crdt.memory.corrections import awaits_review, live_corrections
-from hivenode.crdt.memory.rulings import Rulings
+from hivenode.crdt.memory.rulings import Ruling, Rulings
 from hivenode.crdt.memory.statement import NOTHING, Statement
 from hivenode.crdt.memory.text import folded
 from hivenode.crdt.memory.view import WILLED_KINDS, Informed, MemoryView, Tally, Voice
@@ -28,20 +29,16 @@ def fold_memory(
 
     verdicts = rulings.verdicts.get(memory, {})
     verdict = verdicts.get(None)
-    dismissed = verdict.seen if verdict and verdict.approves else {}
-    statements = [
-        s
-        for s in said
-        if not isinstance(s.body, Outcome)
-        and not (s.is_against and s.position <= dismissed.get(s.device, NOTHING))
-    ]
+    recanted = {s.voice: s.position for s in said if isinstance(s.body, Recant)}
+    heard = [s for s in said if _is_heard(s, verdicts, recanted)] if verdicts or recanted else said
+    statements = [s for s in heard if not isinstance(s.body, Outcome)]
     # Rejecting the memory and approving its replacement both overrule its support.
     overruled = [
         ruling.seen for replacement, ruling in verdicts.items() if ruling.approves == bool(replacement)
     ]
     first_claims = first_of([statement for statement, _ in claims])
     first = first_claims[0]
-    voices = fold_voices(statements, first_claims, kind, authority, overruled)
+    voices = fold_voices(statements, first_claims, kind, authority, overruled, recanted)
     belief = tally(voices, authority)
     support = device_weights(voices, "for", authority.settings)
     stands = any(voice.stands for voice in voices)
@@ -51,14 +48,14 @@ def fold_memory(
     corrections = live_corrections(statements)
     approved = [new for new, ruling in verdicts.items() if new and ruling.approves]
     was_replaced = bool(approved) or any(statement.replacement for statement in statements)
-    is_flagged = stands and all(claim.held for claim in current)
-    if is_flagged and not (verdict and verdict.approves):
+    is_flagged = all(claim.held for claim in current) and not (verdict and verdict.approves)
+    if is_flagged and stands:
         state = "refuted" if verdict else "held"
     elif not stands:
         state = "superseded" if was_replaced else "refuted"
     else:
         state = _standing_state(kind, belief, len(support))
-    outcomes = [s for s in said if isinstance(s.body, Outcome)] if kind == "decision" else []
+    outcomes = [s for s in heard if isinstance(s.body, Outcome)] if kind == "decision" else []
     return MemoryView(
         id=memory,
         subject=subject,
@@ -81,19 +78,39 @@ def fold_memory(
         ),
         outside_weight=sum(weight for device, weight in support.items() if device != first.device),
         replaces=_ids(old for _, claim in _last_giving("replaces", claims) for old in claim.replaces),
-        replaced_by=_ids([*(s.replacement for s in corrections), *(() if stands else approved)]),
+        replaced_by=_ids(
+            [*(s.replacement for s in corrections), *(() if stands or corrections else approved)]
+        ),
         informed=tuple(
             Informed(s.device, claim.agent, s.role, claim.informed)
             for s, claim in (_last_giving("informed", claims) if kind == "decision" else ())
         ),
         instead=next((claim.instead for _, claim in _last_giving("instead", backed)), None),
-        held=current[0].held if state == "held" else None,
+        held=current[0].held if is_flagged else None,
         reverses=current[0].reverses if state == "held" else None,
         disputed_by=_ids(
             s.replacement
             for s in corrections
             if awaits_review(s, statements, voices, verdicts, kind, authority)
         ),
+    )
+
+
+def _is_heard(
+    statement: Statement,
+    verdicts: Mapping[bytes | None, Ruling],
+    recanted: Mapping[tuple[bytes, str], Position],
+) -> bool:
+    """Objections go if the owner, having seen them, approved the memory or rejected the correction."""
+    if isinstance(statement.body, (Claim, Support)):
+        return True
+    if statement.position <= recanted.get(statement.voice, NOTHING):
+        return False
+    return isinstance(statement.body, Outcome) or not any(
+        ruling.approves == (replacement is None)
+        and statement.position <= ruling.seen.get(statement.device, NOTHING)
+        for replacement in {None, statement.replacement}
+        if (ruling := verdicts.get(replacement))
     )
 
 

@@ -32,7 +32,7 @@ def marks_of(view: MemoryView) -> set[tuple[Mark, str]]:
         (Mark.PINNED, view.pinned),
     )
     marks = {(mark, "") for mark, applies in flags if applies}
-    if view.state != "held":
+    if view.state not in ("held", "refuted"):
         marks |= {(Mark.INFORMED_BY, memory.hex()) for voice in view.informed for memory in voice.memories}
     if view.is_live:
         marks |= {(Mark.ENTITY, folded(entity)) for entity in view.entities}

@@ -1,7 +1,7 @@
 """Device entries read as statements about one memory, and which of them still matter."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import msgspec
 
@@ -102,12 +102,14 @@ def resolve_saw(
     return seen, frozenset(unknown)
 
 
-def essential(statements: Iterable[Statement]) -> list[Statement]:
+def essential(statements: Iterable[Statement], judged: Container[bytes | None] = ()) -> list[Statement]:
     """Drop the statements that cannot affect a memory's view, whatever arrives later.
 
     The fold reads each device's first claim, each voice's first support, and each voice's last statement
     of each shape and weight. It also reads what objections saw, and in a forked log an earlier one may have
     seen more than a later one. What is left grows with the voices, never with their repetition.
+
+    A verdict can dismiss the corrections that name a `judged` replacement, so those hide no others.
     """
     firsts: dict[object, Statement] = {}
     alike: dict[object, list[Statement]] = defaultdict(list)
@@ -116,7 +118,8 @@ def essential(statements: Iterable[Statement]) -> list[Statement]:
             firsts[statement.device] = statement
         if isinstance(statement.body, (Claim, Support)):
             firsts[statement.voice] = statement
-        later = alike[statement.voice, _shape(statement), statement.role, statement.channel]
+        apart = statement.replacement if statement.replacement in judged else None
+        later = alike[statement.voice, _shape(statement), statement.role, statement.channel, apart]
         if not later or (statement.is_against and not any(_saw_as_much(s, statement) for s in later)):
             later.append(statement)
     kept = {s.id: s for group in (firsts.values(), *alike.values()) for s in group}

@@ -9,8 +9,11 @@ from hivenode.crdt.bodies import (
     DeviceBody,
     MemoryBody,
     Outcome,
+    Recant,
+    Reject,
     Retract,
     Support,
+    decode_act,
     decode_device_body,
     require_readable,
 )
@@ -87,7 +90,7 @@ def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
     return written
 
 
-def take_stance(replica: Replica, author: Author, stance: Support | Retract | Outcome) -> MemoryView:
+def take_stance(replica: Replica, author: Author, stance: Support | Retract | Recant | Outcome) -> MemoryView:
     view = visible(replica, stance.memory)
     if isinstance(stance, Outcome) and view.kind != "decision":
         raise HivenodeError(
@@ -111,11 +114,12 @@ def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: Mem
             "and tell sessions apart with `session`",
         )
     objects = is_against(body)
-    if stances.get(body.agent) != ("against" if objects else "for") or not replica.authority.is_member(
-        author.key
-    ):
+    if not replica.authority.is_member(author.key):
         return False
-    own = [entry for entry in replica.kept(view.subject) if entry.log == author.key]
+    kept = replica.kept(view.subject)
+    own = [entry for entry in kept if entry.log == author.key]
+    acts = (decode_act(entry.body) for entry in kept if entry.is_act)
+    rejected = {entry_id for act in acts if isinstance(act, Reject) for entry_id in act.saw}
     has_new_support_here = False
     for entry in sorted(own, key=lambda entry: entry.position, reverse=True):
         said = decode_device_body(entry.body)
@@ -125,7 +129,9 @@ def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: Mem
             has_news = objects and (
                 has_new_support_here or said.saw != saw(replica, view.subject, author.key)
             )
-            return is_recent and not has_news and _substance(said) == _substance(body)
+            # Saying again at once what the owner has rejected does not reopen it.
+            stands_so = entry.id in rejected or stances.get(body.agent) == ("against" if objects else "for")
+            return is_recent and stands_so and not has_news and _substance(said) == _substance(body)
         has_new_support_here |= bool(said and not is_against(said))
     return False
 

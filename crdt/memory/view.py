@@ -71,7 +71,7 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     replaced_by: tuple[bytes, ...] = ()
     informed: tuple[Informed, ...] = ()
     instead: bytes | None = None
-    # What waits for review: why it is held and what it reverses, and corrections that a backer resists.
+    # Why the guard flagged it, unless it has been released; what it reverses; and corrections that wait.
     held: str | None = None
     reverses: bytes | None = None
     disputed_by: tuple[bytes, ...] = ()

@@ -4,7 +4,7 @@
   is the greatest since it last changed sides or was withdrawn.
 - A weighted objection withdraws the earlier support of the other voices on its device and, with
   `replace_authority = principal`, the support that it saw from its principal's other devices.
-- The owner's verdict withdraws the support that the owner saw.
+- The owner's verdict withdraws the support that the owner saw, and a voice that recants withdraws its own.
 - Backers are the voices that ever gave weight for the memory, and its first authors.
 - Support for an idea has weight only from another principal or, in a hive of one, from another device.
 """
@@ -33,6 +33,7 @@ def fold_voices(
     kind: str,
     authority: Authority,
     overruled: Iterable[Mapping[bytes, Position]] = (),
+    recanted: Mapping[tuple[bytes, str], Position] | None = None,
 ) -> list[Voice]:
     """`statements` ascends by position."""
     weights = {s.id: _weight(s, first_claims, kind, authority) for s in statements}
@@ -49,7 +50,7 @@ def fold_voices(
         latest = own[-1]
         since = max((s.position for s in own if s.is_against != latest.is_against), default=NOTHING)
         if not latest.is_against:
-            since = max(since, withdrawn.get(device, NOTHING))
+            since = max(since, withdrawn.get(device, NOTHING), (recanted or {}).get(latest.voice, NOTHING))
         live = [s for s in own if s.position > since]
         strongest = max(reversed(live), key=lambda s: weights[s.id], default=latest)
         voices.append(

@@ -17,6 +17,9 @@ class Card(msgspec.Struct, frozen=True, omit_defaults=True):
     addresses: Annotated[list[Address], Meta(max_length=limits.ADDRESSES)] = []
     # No file of the device holds what these erase acts, or their ancestors, name.
     erasures: Annotated[list[EntryId], Meta(max_length=limits.LINKS)] = []
+    # Its machine's id and name in Tailscale, by which it is found again if its addresses change.
+    tailscale_id: Address = ""
+    tailscale_name: Address = ""
 
 
 def sign_card(signer: Signer, hive: bytes, card: Card) -> SignedCard:

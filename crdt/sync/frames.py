@@ -44,10 +44,13 @@ class Hello(Frame, frozen=True):
     protocol: Count
     invite: Nonce | None = None
     name: Name | None = None
+    # The sender's clock, only so that a skew can be reported.
+    time_ms: Count | None = None
 
 
 class Welcome(Frame, frozen=True):
     instance: Nonce
+    time_ms: Count | None = None
 
 
 class Unknown(Frame, frozen=True):

@@ -11,6 +11,7 @@ from hivenode.crdt.memory.verbs import require_visible
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.replica import Replica
 from hivenode.node.access.tokens import UNBOUNDED, Scope
+from hivenode.node.guard.holds import RESEMBLES_FORGOTTEN
 from hivenode.node.schema.fields import Where
 
 Projects = frozenset[str | None] | None
@@ -60,6 +61,8 @@ class Lens:
         )
 
     def _covers(self, view: MemoryView) -> bool:
+        if self.scope.id and view.held == RESEMBLES_FORGOTTEN:
+            return False
         # Nothing is left to say which project an erased memory had.
         return self.readable is None or (view.project in self.readable and view.state != "erased")
 

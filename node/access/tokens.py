@@ -13,7 +13,7 @@ from hivenode.crdt.keys import digest
 from hivenode.crdt.replica import Replica
 from hivenode.crdt.storage import Table
 
-_TOKEN = b"token "
+PREFIX = b"token "
 _HOUR_SECONDS = 3_600
 
 
@@ -40,13 +40,13 @@ def id_of(secret: str) -> bytes:
 
 
 def find(replica: Replica, token_id: bytes) -> Scope | None:
-    stored = replica.storage.get(Table.LOCAL, _TOKEN + token_id)
+    stored = replica.storage.get(Table.LOCAL, PREFIX + token_id)
     return msgspec.msgpack.decode(stored, type=Scope) if stored else None
 
 
 def listed(replica: Replica) -> list[Scope]:
     scopes = [
-        msgspec.msgpack.decode(value, type=Scope) for _, value in replica.storage.scan(Table.LOCAL, _TOKEN)
+        msgspec.msgpack.decode(value, type=Scope) for _, value in replica.storage.scan(Table.LOCAL, PREFIX)
     ]
     return sorted(scopes, key=lambda scope: scope.created_ms)
 
@@ -54,11 +54,11 @@ def listed(replica: Replica) -> list[Scope]:
 def add(replica: Replica, scope: Scope) -> None:
     if len(listed(replica)) >= limits.TOKENS:
         raise HivenodeError("quota", f"there are {limits.TOKENS} tokens already; revoke one first")
-    replica.storage.put(Table.LOCAL, _TOKEN + scope.id, msgspec.msgpack.encode(scope))
+    replica.storage.put(Table.LOCAL, PREFIX + scope.id, msgspec.msgpack.encode(scope))
 
 
 def remove(replica: Replica, scope: Scope) -> None:
-    replica.storage.delete(Table.LOCAL, _TOKEN + scope.id)
+    replica.storage.delete(Table.LOCAL, PREFIX + scope.id)
 
 
 class Quotas:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.operation import Request
 
@@ -15,6 +16,10 @@ _decoder = cache(msgspec.json.Decoder)
 
 
 def decode_request(shape: type[Request[Any]], body: bytes) -> Request[Any]:
+    if _has_too_many_strings(body):
+        raise HivenodeError(
+            "too_large", f"a request can hold {limits.REQUEST_STRINGS:,} strings at most; send it in parts"
+        )
     try:
         request: Request[Any] = _decoder(shape).decode(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
     except msgspec.ValidationError as error:
@@ -24,6 +29,11 @@ def decode_request(shape: type[Request[Any]], body: bytes) -> Request[Any]:
             "invalid", f"the request is not JSON of valid Unicode ({error}); send one object"
         ) from None
     return request
+
+
+def _has_too_many_strings(body: bytes) -> bool:
+    most = 2 * limits.REQUEST_STRINGS
+    return len(body) > most and body.count(b'"') - body.replace(b"\\\\", b"").count(b'\\"') > most
 
 
 def _explained(shape: type[Request[Any]], problem: str) -> HivenodeError:

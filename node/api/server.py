@@ -18,6 +18,7 @@ from hivenode.node.access.tokens import UNBOUNDED, Scope
 from hivenode.node.api.decoding import decode_request
 from hivenode.node.api.handlers import HANDLERS
 from hivenode.node.api.openapi import openapi_document
+from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.node import Node
 from hivenode.node.schema.operation import OPERATIONS, Failure, Problem
 
@@ -43,6 +44,7 @@ class Api:
         self._token = token.encode()
         self._hosts = {f"{host}:{port}" for host in ("127.0.0.1", "localhost")}
         self._origins = {None, *(f"http://{host}" for host in self._hosts)}
+        self._metrics = Metrics(node)
         self._routes = {f"/v1/{operation.name}": operation for operation in OPERATIONS.values()}
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
@@ -53,8 +55,9 @@ class Api:
             )
             return _json(Failure(Problem("unauthorized", message)), 403)
         try:
-            return _json(await self._answer(request))
+            return await self._answer(request)
         except HivenodeError as error:
+            self._metrics.refusals.labels(error.code).inc()
             return _failure(error.code, error.message)
         except ConnectionError:
             return _failure("invalid", "the request was cut off; send it again")
@@ -64,10 +67,16 @@ class Api:
                 "internal", f"the node met a fault; the details are in {self._node.home.log_file}"
             )
 
-    async def _answer(self, request: web.BaseRequest) -> object:
+    async def _answer(self, request: web.BaseRequest) -> web.Response:
         if (request.method, request.path) == ("GET", "/openapi.json"):
-            return openapi_document()
+            return _json(openapi_document())
         scope = self._scope_of(request)
+        if (request.method, request.path) == ("GET", "/metrics"):
+            if scope.projects:
+                raise HivenodeError(
+                    "unauthorized", "these count the whole hive; use a token with no chosen projects"
+                )
+            return web.Response(body=self._metrics.render(), headers={"Content-Type": CONTENT_TYPE})
         operation = self._routes.get(request.path)
         if operation is None:
             raise HivenodeError("not_found", "there is no such operation; GET /openapi.json lists them")
@@ -83,7 +92,8 @@ class Api:
                 "unauthorized", "this token only reads; make another with `hivenode token create`"
             )
         decoded = decode_request(operation.request, await _read_body(request))
-        return await (function(self._node, decoded, scope) if takes_scope else function(self._node, decoded))
+        with self._metrics.seconds.labels(operation.name).time():
+            return _json(await function(self._node, decoded, *([scope] if takes_scope else [])))
 
     def _scope_of(self, request: web.BaseRequest) -> Scope:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")

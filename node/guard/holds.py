@@ -11,11 +11,12 @@ from hivenode.crdt.memory.marks import Mark, choice_name
 from hivenode.crdt.replica import Replica
 from hivenode.node.search.analyser import terms
 
+RESEMBLES_FORGOTTEN = "resembles_forgotten"
 REASONS = {
     "no_reason": "the decision gives no reason; state it again with a `why`",
     "vague": "the decision does not say what was decided; state it again in full",
     "reversal": "it reverses a live decision without replacing it; state it again with `replaces`",
-    "resembles_forgotten": "it closely resembles something that the owner had forgotten",
+    RESEMBLES_FORGOTTEN: "it closely resembles something that the owner had forgotten",
 }
 
 _EMPTY_WORDS = frozenset(
@@ -44,13 +45,13 @@ class Holds:
     def __init__(self) -> None:
         # The terms of each forgotten subject, as of one checksum of the hidden views.
         self._checksum = b""
-        self._terms: dict[bytes, frozenset[str]] = {}
+        self._terms: dict[bytes, list[str]] = {}
         self._subjects: dict[str, list[bytes]] = {}
 
     def judge(self, replica: Replica, claim: Claim, projects: Collection[str | None]) -> Hold | None:
         """`projects` are those whose decisions the claim could reverse."""
-        if self._resembles_forgotten(replica, claim.text):
-            return Hold("resembles_forgotten")
+        if any(self._resembles_forgotten(replica, text) for text in (claim.text, claim.why) if text):
+            return Hold(RESEMBLES_FORGOTTEN)
         if claim.memory_kind != "decision":
             return None
         if _EMPTY_WORDS.issuperset(re.findall(r"\w+", claim.text.casefold())):
@@ -63,8 +64,8 @@ class Holds:
         self._refresh(replica)
         if not self._terms:
             return False
-        words = set(terms(text))
-        shared = Counter(subject for word in words for subject in self._subjects.get(word, ()))
+        words = terms(text)
+        shared = Counter(subject for word in set(words) for subject in self._subjects.get(word, ()))
         return any(_resembles(words, self._terms[subject], count) for subject, count in shared.items())
 
     def _refresh(self, replica: Replica) -> None:
@@ -73,12 +74,12 @@ class Holds:
             return
         subjects = {view.subject for view in replica.views.marked(Mark.FORGOTTEN)}
         self._terms = {
-            subject: self._terms.get(subject) or frozenset(terms(forgotten_text(replica, subject)))
+            subject: self._terms.get(subject) or terms(forgotten_text(replica, subject))
             for subject in subjects
         }
         self._subjects = defaultdict(list)
         for subject, words in self._terms.items():
-            for word in words:
+            for word in set(words):
                 self._subjects[word].append(subject)
         self._checksum = checksum
 
@@ -89,12 +90,14 @@ def forgotten_text(replica: Replica, subject: bytes) -> str:
     return next((body.text for body in bodies if isinstance(body, Claim)), "")
 
 
-def _resembles(words: set[str], forgotten: frozenset[str], shared: int) -> bool:
-    # Another number makes it another statement, and most likely the correction.
-    if any(re.search("[0-9]", word) for word in forgotten - words):
+def _resembles(words: list[str], forgotten: list[str], shared: int) -> bool:
+    if shared < _RESEMBLANCE * len(set(forgotten)):
         return False
-    quotes_it = shared == len(forgotten) > 2 and len(words) <= 2 * shared
-    return quotes_it or shared / (len(words) + len(forgotten) - shared) >= _RESEMBLANCE
+    # Another number makes it another statement, and most likely the correction.
+    if any(re.search("[0-9]", word) for word in set(forgotten).difference(words)):
+        return False
+    quotes_it = shared > 2 and f" {' '.join(forgotten)} " in f" {' '.join(words)} "
+    return quotes_it or shared / len({*words, *forgotten}) >= _RESEMBLANCE
 
 
 def _reversed_by(replica: Replica, claim: Claim, projects: Collection[str | None]) -> bytes | None:

@@ -7,7 +7,7 @@ import msgspec
 from hivenode.crdt import limits
 from hivenode.crdt.aliases import Space, alias_subject
 from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Alias, Claim, Outcome, Retract, Support
+from hivenode.crdt.bodies import Alias, Claim, Outcome, Recant, Retract, Support, decode_device_body
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory import verbs
 from hivenode.crdt.memory.text import NORMALISATION, folded, memory_id
@@ -50,10 +50,31 @@ class Pen:
     def _names(self, names: list[str]) -> tuple[str, ...]:
         return tuple(sorted({name for name in map(self._clean, names) if name}))
 
-    def stance(self, body: type[Support | Retract | Outcome], view: MemoryView, **fields: Any) -> MemoryView:
+    def stance(
+        self, body: type[Support | Retract | Recant | Outcome], view: MemoryView, **fields: Any
+    ) -> MemoryView:
         self._lens.require_writable(view.project)
         stance = body(memory=view.id, **{**self._spoken, **fields})
+        # Taking back a correction ends the dispute that it began.
+        for old in self._lens.each(view.replaces) if body is Retract else ():
+            if old.is_live and self._corrections_here(old).get(stance.agent) == view.id:
+                self._recant(old, stance.agent)
         return verbs.take_stance(self._replica, self._author, stance)
+
+    def _corrections_here(self, view: MemoryView) -> dict[str, bytes]:
+        """This device's agents that stand against a memory by a correction, each with its replacement."""
+        objections = [v for v in view.belief.voices if v.stance == "against" and v.device == self._author.key]
+        bodies = (
+            decode_device_body(entry.body)
+            for v in objections
+            if (entry := self._replica.entries.get(v.entry))
+        )
+        return {
+            body.agent: body.replacement for body in bodies if isinstance(body, Retract) and body.replacement
+        }
+
+    def _recant(self, view: MemoryView, agent: str) -> None:
+        verbs.take_stance(self._replica, self._author, Recant(memory=view.id, agent=agent))
 
     def alias(self, space: Space, name: str, target: str | None) -> str:
         """Returns the name as it was stored."""
@@ -75,7 +96,7 @@ class Pen:
         project = self._project(request, old)
         subject = verbs.writable_subject(self._replica, text)
         existing = self._existing(subject, kind, project)
-        key = self._clean(request.key) or (old.key if old else None)
+        key = self._key(request, kind, old, existing)
         claim = Claim(
             text=text,
             normalisation=NORMALISATION,
@@ -98,7 +119,25 @@ class Pen:
             reversible = lens.with_global([project] if project else [])
             if hold := self._holds.judge(self._replica, claim, reversible):
                 claim = msgspec.structs.replace(claim, held=hold.reason, reverses=hold.reverses)
+        if existing and claim.replaces and not claim.held:
+            # A value has come back, so this device's other agents no longer hold that it was replaced.
+            for agent in self._corrections_here(existing).keys() - {claim.agent}:
+                self._recant(existing, agent)
         return verbs.remember(self._replica, self._author, claim)
+
+    def _key(
+        self, request: Statement, kind: str, old: MemoryView | None, existing: MemoryView | None
+    ) -> str | None:
+        if kind == "idea" and old and old.kind != "idea":
+            raise HivenodeError("invalid", f"an idea cannot replace a {old.kind}; leave out `replaces`")
+        if kind in ("idea", "dead_end"):
+            if request.key:
+                raise HivenodeError(
+                    "invalid", "an idea or a dead end cannot fill a slot; use an entity or a tag"
+                )
+            return None
+        held = existing if existing and existing.state == "held" else None
+        return self._clean(request.key) or next((view.key for view in (old, held) if view and view.key), None)
 
     def _project(self, request: Statement, old: MemoryView | None) -> str | None:
         if request.is_global and request.project:
@@ -122,6 +161,13 @@ class Pen:
         self, old: MemoryView | None, key: str | None, project: str | None, existing: MemoryView | None
     ) -> tuple[bytes, ...]:
         named = [old.id] if old else []
+        if not old and existing and existing.state == "held":
+            # Releasing it carries out the replacement that waited with it.
+            named = [
+                v.id
+                for v in self._lens.each(existing.replaces)
+                if v.is_live and v.project == existing.project
+            ]
         if key is None:
             return tuple(named)
         if existing and existing.is_live and existing.key and folded(existing.key) != folded(key):

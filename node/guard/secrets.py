@@ -17,29 +17,52 @@ class _Rule(NamedTuple):
 
 
 _PLACEHOLDER = re.compile(
-    r"[$<{%\[].*|[*x.]+|\.*/.*|~/.*|\w+://.*|[A-Z]+(?:_[A-Z0-9]+)+|pass(?:word)?|PASS(?:WORD)?"
+    r"\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$[{(].*|[<{\[].*|%\w+%|%\(.*|%s|[*x.]+"
+    r"|[A-Z]+(?:_[A-Z0-9]+)+|(?i:pass(?:word)?)"
+)
+# A path, an address or a piece of code says where a secret is, and is not one.
+_REFERENCE = re.compile(
+    r"(?:~|\.{0,2})/[a-z0-9_./-]*|\w+://.*|[A-Za-z_][\w.]*[(\[](?:.*[)\]])?|[a-z_]+\.[A-Za-z_.]+"
 )
 _HASH_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_JOINED_WORDS = re.compile(r"[a-z]+(?:[0-9]{1,3}[a-z]{0,2})?(?:[-_][a-z]+[0-9]{0,3})+")
+_SETTING_WORDS = ("required", "optional", "disabled", "enabled", "default")
+_NAME = (
+    r"(?P<name>(?:api|access|auth|secret|private|account)[_ -]?key"
+    r"|pass(?:word|wd|phrase)|(?<![a-z])pwd|_pass|secret|token)"
+)
+_SIGN = r"""["'*`]{0,2} {0,16}(?P<sign>:=|=(?!=)|:)\*{0,2} {0,16}"""
+_VALUE = r"""(?P<quote>["'`])?(?P<secret>(?(quote)[^\s"'`]{6,}|[^\s"'`,;&]{6,}))"""
 
 
 def _issued(name: str, pattern: str) -> _Rule:
-    return _Rule(name, re.compile(rf"(?<![A-Za-z0-9])(?P<secret>{pattern})"))
+    return _Rule(name, re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?P<secret>{pattern})"))
 
 
-def _is_placeholder(match: re.Match[str]) -> object:
-    return _PLACEHOLDER.fullmatch(match["secret"])
+def _is_not_a_url_password(match: re.Match[str]) -> object:
+    is_port_and_query = re.match(r"[0-9]+[?#]", match["secret"])
+    return is_port_and_query or _PLACEHOLDER.fullmatch(match["secret"])
 
 
 def _is_words(match: re.Match[str]) -> bool:
-    """Such as `sk-learn-pipeline-settings`, or `Bearer authentication-is-required`."""
-    return not re.search("[0-9]|[a-z][A-Z]", match["secret"])
+    """Such as `sk-1234-fix-login-loop`, or `Bearer authentication-is-required`."""
+    runs = re.findall("[A-Za-z0-9]{12,}", match["secret"])
+    return not any(re.search("[0-9]|[a-z][A-Z]", run) for run in runs)
 
 
-def _is_harmless_value(match: re.Match[str]) -> object:
-    value = match["secret"]
-    is_mixed = re.search("[A-Za-z]", value) and re.search("[0-9]", value)
-    is_an_id = match["name"].lower() == "token" and _HASH_OR_UUID.fullmatch(value)
-    return not is_mixed or is_an_id or _is_placeholder(match)
+def _is_harmless_value(match: re.Match[str]) -> bool:
+    """After a colon it may be prose, so the value must look like a secret. A password setting needs not."""
+    value, name = match["secret"].rstrip(".:"), match["name"].lower()
+    if _PLACEHOLDER.fullmatch(value) or _REFERENCE.fullmatch(value) or value.lower() in _SETTING_WORDS:
+        return True
+    is_setting = "=" in match["sign"] or bool(match["quote"])
+    if is_setting and ("pass" in name or name == "pwd"):
+        return False
+    is_bare_word = name in ("token", "secret") and match.string[match.start() - 1 : match.start()] != "_"
+    if _JOINED_WORDS.fullmatch(value) or (is_bare_word and _HASH_OR_UUID.fullmatch(value)):
+        return True
+    is_mixed = bool(re.search("[A-Za-z]", value) and re.search("[0-9]", value))
+    return not (is_mixed and len(value) >= 7) and not (is_setting and len(value) >= 20)
 
 
 _RULES = [
@@ -66,20 +89,13 @@ _RULES = [
     _issued("hivenode token", r"hvn_[\w-]{40,}"),
     _issued("invite code", r"hive1[a-z2-7]{120,}"),
     _issued("recovery code", r"[A-Z2-7]{5}(?:-[A-Z2-7]{5}){7}\b"),
-    _Rule("password", re.compile(r"://[^\s/:@]*+:(?P<secret>[^\s/]+)@"), _is_placeholder),
-    _Rule("token", re.compile(r"(?:\bBearer|Authorization: Basic) (?P<secret>[\w.~+/=-]{16,})"), _is_words),
-    _Rule(
-        "secret",
-        re.compile(
-            r"(?P<name>(?:api|access|auth|secret)[_-]?(?:key|token)|passw(?:or)?d|passphrase|secret|token)"
-            r"""["']? ?[=:] ?["']?(?P<secret>[^\s"',;&]{8,})""",
-            re.IGNORECASE,
-        ),
-        _is_harmless_value,
-    ),
+    _Rule("password", re.compile(r"://[^\s/:@]*+:(?P<secret>[^\s/]+)@(?!sha256:)"), _is_not_a_url_password),
+    _Rule("token", re.compile(r"(?i:\bbearer|authorization: basic) (?P<secret>[\w.~+/=-]{16,})"), _is_words),
+    _Rule("secret", re.compile(_NAME + _SIGN + _VALUE, re.IGNORECASE), _is_harmless_value),
+    _Rule("secret", re.compile(f"--{_NAME}(?P<sign> ){_VALUE}"), _is_harmless_value),
 ]
 # Most text has none of these, and is spared the rules.
-_CLUE = re.compile(r"[_:=-]|\w\.\w|Bearer|AKIA|ASIA|AIza|hive1")
+_CLUE = re.compile(r"[_:=-]|\w\.\w|[Bb]earer|AKIA|ASIA|AIza|hive1")
 
 
 class Redactor:

@@ -11,6 +11,7 @@ from hivenode.node.operations import (  # noqa: F401
     reading,
     recovery,
     review,
+    running,
     tokens,
     writing,
 )

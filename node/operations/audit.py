@@ -15,7 +15,7 @@ from hivenode.node.presenting.links import rivals
 from hivenode.node.presenting.memories import Presenter, size_of
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.upkeep import Audit, Finding, Findings
-from hivenode.node.search.similar import NearDuplicates
+from hivenode.node.search.similar import NearDuplicates, says_the_same
 from hivenode.node.store.scans import every_view
 
 _GROUP_LISTED = 10
@@ -47,7 +47,7 @@ async def audit(node: Node, request: Audit, scope: Scope) -> Findings:
             chain(
                 (("conflict", group) for group in conflicts),
                 (("contested", [memory]) for memory in contested),
-                (("near_duplicate", g) for g in duplicates.groups() if frozenset(g) not in rivalries),
+                (("near_duplicate", g) for g in _repeats(lens, duplicates) if frozenset(g) not in rivalries),
                 (("stale", [memory]) for memory in stale),
             )
         )
@@ -70,6 +70,15 @@ def _conflicts(lens: Lens, linked: list[bytes]) -> Iterator[list[bytes]]:
             group = [view.id, *(other.id for other in others)]
             reported.update(group)
             yield group
+
+
+def _repeats(lens: Lens, duplicates: NearDuplicates) -> Iterator[list[bytes]]:
+    for group in duplicates.groups():
+        views = lens.each(group[:_GROUP_LISTED])
+        for view in views:
+            if len(same := [other.id for other in views if says_the_same(view.text, other.text)]) > 1:
+                yield same
+                break
 
 
 def _standing(view: MemoryView) -> tuple[float, int]:

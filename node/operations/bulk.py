@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hivenode.crdt.bodies import Retract
+from hivenode.crdt.bodies import Recant, Retract
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.text import folded
 from hivenode.crdt.memory.view import MemoryView, Voice
@@ -22,6 +22,8 @@ _LISTED = 100
 
 
 class _Sweep:
+    """An agent on this device recants, which undoes its objections too. Anything else gets an objection."""
+
     def __init__(self, node: Node, request: RetractMany, lens: Lens) -> None:
         if not (request.by or request.tags or request.since is not None or request.until is not None):
             raise HivenodeError(
@@ -40,39 +42,45 @@ class _Sweep:
             raise HivenodeError("unauthorized", f"this token takes back only what {lens.scope.agent} wrote")
 
     def matches(self, view: MemoryView) -> bool:
+        has_tags = set(map(folded, self._request.tags)) <= set(map(folded, view.tags))
         return (
-            (view.is_live or view.state == "held")
+            has_tags
             and is_among(view.project, self._projects)
-            and (self._since is None or view.created_ms >= self._since)
-            and (self._until is None or view.created_ms < self._until)
-            and set(map(folded, self._request.tags)) <= set(map(folded, view.tags))
-            and (
-                self._by is None
-                or any(voice.stands and voice.agent == self._by for voice in view.belief.voices)
-            )
-            and not self._is_done(view)
+            and (self._recants(view) or self._objects(view))
         )
 
-    def _here(self, view: MemoryView, agent: str | None) -> Voice | None:
-        voices = view.belief.voices
-        return next((v for v in voices if (v.device, v.agent) == (self._node.author.key, agent)), None)
-
-    def _is_done(self, view: MemoryView) -> bool:
-        """Whether the caller has objected already, and only other devices still stand."""
-        own = self._here(view, self._agent)
-        stands_here = any(
-            voice.stands and voice.device == self._node.author.key for voice in view.belief.voices
+    def _is_in_period(self, time_ms: int) -> bool:
+        return (self._since is None or time_ms >= self._since) and (
+            self._until is None or time_ms < self._until
         )
-        return bool(own and own.stance == "against" and own.weight and not stands_here)
+
+    def _named(self, voices: tuple[Voice, ...]) -> list[Voice]:
+        return [
+            v
+            for v in voices
+            if v.agent == self._by and v.stance != "withdrawn" and self._is_in_period(v.time_ms)
+        ]
+
+    def _recants(self, view: MemoryView) -> bool:
+        voices = view.belief.voices + (view.outcome.voices if view.outcome else ())
+        return any(voice.device == self._node.author.key for voice in self._named(voices))
+
+    def _objects(self, view: MemoryView) -> bool:
+        here = [voice for voice in view.belief.voices if voice.device == self._node.author.key]
+        has_objected = any(v.agent == self._agent and v.stance == "against" and v.weight for v in here)
+        if not (view.is_live or view.state == "held") or (has_objected and not any(v.stands for v in here)):
+            return False
+        if self._by is None:
+            return self._is_in_period(view.created_ms)
+        return any(voice.stands and voice not in here for voice in self._named(view.belief.voices))
 
     def retract(self, memories: list[bytes], lens: Lens) -> int:
         pen = Pen(lens, self._node.author, self._node.holds, self._request)
         views = list(filter(self.matches, lens.each(memories)))
         for view in views:
-            if (voice := self._here(view, self._by)) and voice.stands:
-                # In that agent's name and without weight, so that the device's other agents still stand.
-                pen.stance(Retract, view, agent=self._by, channel=None)
-            else:
+            if self._recants(view):
+                pen.stance(Recant, view, agent=self._by)
+            if self._objects(view):
                 pen.stance(Retract, view, channel=self._request.channel or "act")
         return len(views)
 

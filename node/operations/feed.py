@@ -19,6 +19,7 @@ from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
 from hivenode.node.clock import now_ms
+from hivenode.node.guard.holds import RESEMBLES_FORGOTTEN
 from hivenode.node.node import Node
 from hivenode.node.presenting.memories import Presenter, size_of
 from hivenode.node.schema.fields import bounded
@@ -89,7 +90,7 @@ def _read(node: Node, lens: Lens, request: Feed, position: int) -> tuple[list[Ev
             has_text = EVENTS[change.event] in ("added", "updated")
             view = lens.get(change.memory) if has_text else None
             # If it is gone, a later change says why.
-            if view or not has_text:
+            if (view and view.held != RESEMBLES_FORGOTTEN) or not has_text:
                 room -= size_of(view) if view else 0
                 events.append(
                     Event(

@@ -16,6 +16,7 @@ from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.node import SHUT_OUT, Node
 from hivenode.node.operations.names import project_list
 from hivenode.node.peers import invites
+from hivenode.node.peers.address import split_address
 from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
 from hivenode.node.schema.hive import (
     AwaitJoiner,
@@ -42,14 +43,16 @@ _POLL_SECONDS = 10
 _ADMISSION_SECONDS = 5
 
 
-def _peers(node: Node, replica: Replica) -> list[Peer]:
-    authority = replica.authority
+def peers_of(node: Node, replica: Replica) -> list[Peer]:
+    authority, progress = replica.authority, node.mesh.progress.of
     return [
         Peer(
             device=key.hex(),
             name=device.name,
             connected=node.mesh.is_linked(key),
             problem=node.mesh.problem(key),
+            last_synced=to_iso(synced_ms) if (synced_ms := progress[key].synced_ms) else None,
+            behind=progress[key].behind(replica.entries) if synced_ms else None,
         )
         for key, device in authority.devices.items()
         if key != node.author.key and authority.is_member(key)
@@ -96,14 +99,10 @@ async def status(node: Node, request: Status, scope: Scope) -> NodeStatus:
         return _whole_status(node)
     seen = await project_list(node, ProjectList(), scope)
     memories = seen.global_memories + sum(project.memories for project in seen.projects)
-    return msgspec.structs.replace(
-        _whole_status(node),
-        memories=memories,
-        entries=None,
-        unindexed=None,
-        set_digest=None,
-        view_digest=None,
-    )
+    whole = _whole_status(node)
+    peers = [msgspec.structs.replace(peer, behind=None) for peer in whole.peers]
+    withheld = dict.fromkeys(("entries", "unindexed", "set_digest", "view_digest"))
+    return msgspec.structs.replace(whole, memories=memories, peers=peers, **withheld)
 
 
 def _whole_status(node: Node) -> NodeStatus:
@@ -122,7 +121,7 @@ def _whole_status(node: Node) -> NodeStatus:
             set_digest=replica.entries.digest().hex(),
             view_digest=replica.view_digest().hex(),
             addresses=node.listener.addresses,
-            peers=_peers(node, replica),
+            peers=peers_of(node, replica),
             settings=spelled(replica.authority.settings),
             warnings=_warnings(node, replica),
         )
@@ -130,6 +129,8 @@ def _whole_status(node: Node) -> NodeStatus:
 
 @handler
 async def sync(node: Node, request: Sync) -> Synced:
+    if node.mesh.is_missing_someone():
+        await node.watch.look()
     reached: Collection[bytes] = await node.mesh.sync()
     if not node.is_member() and await node.mesh.until(node.is_member, _ADMISSION_SECONDS):
         reached = await node.mesh.sync()
@@ -145,7 +146,7 @@ async def sync(node: Node, request: Sync) -> Synced:
         node.require_membership(replica)
         if not reached and node.mesh.is_shut_out():
             raise HivenodeError("unauthorized", SHUT_OUT)
-        peers = _peers(node, replica)
+        peers = peers_of(node, replica)
         return Synced(
             entries=len(replica.entries),
             set_digest=replica.entries.digest().hex(),
@@ -192,7 +193,7 @@ async def devices(node: Node, request: Devices) -> DeviceList:
 
 @handler
 async def invite(node: Node, request: Invite) -> Invitation:
-    await node.listener.follow_network()
+    await node.watch.look()
     code = InviteCode(
         node.store.hive.id, node.author.key, os.urandom(16), node.listener.addresses, request.admit
     )
@@ -227,7 +228,12 @@ async def join(node: Node, request: Join) -> Joined:
         )
     if code.inviter == node.author.key:
         raise HivenodeError("invalid", "this device made that code; run `hivenode join` on the other one")
+    if request.address is not None:
+        split_address(request.address)
+        code = msgspec.structs.replace(code, addresses=[request.address])
     await node.mesh.join(invites.Joining(code, request.name or node.identity.name))
+    if request.address is not None:
+        await node.mesh.directory.add(request.address, code.inviter)
     if code.admits:
         await node.mesh.until(node.is_member, _ADMISSION_SECONDS)
     with node.store.read() as replica:

@@ -2,11 +2,10 @@
 
 No act says who held the key, so when the owner names none the node can only go by signs. It disowns from:
 
-1. the first act signed elsewhere, on a device where the owner has signed before; or else,
-2. if this device has been shut out, the newest admission of a device that is still a member, or the
-   revokes that end the log.
+1. the first act signed elsewhere, on a device where the owner has signed and from which the key never left;
+2. or else, if this device has been shut out, the admissions that came with the last revokes.
 
-Without a sign it keeps everything, as after a lost passphrase.
+It refuses to guess about a key that the owner moved. Without a sign it keeps everything.
 """
 
 from collections.abc import Sequence
@@ -41,7 +40,7 @@ async def prepare_recovery(node: Node, request: PrepareRecovery) -> Recovery:
         acts = replica.entries.acts()
         counted = list(filter(replica.counts, acts))
         if request.disown is None:
-            starts, because = _suspects(node, replica, counted)
+            starts, because = _suspects(node, replica, counted, request.key_was_moved)
         else:
             starts, because = [find_entry(replica, prefix, act=True) for prefix in request.disown], None
         gone = {act.id for act in starts}
@@ -67,28 +66,38 @@ async def prepare_recovery(node: Node, request: PrepareRecovery) -> Recovery:
         )
 
 
-def _suspects(node: Node, replica: Replica, counted: list[Entry]) -> tuple[list[Entry], str | None]:
+def _suspects(
+    node: Node, replica: Replica, counted: list[Entry], key_was_moved: bool
+) -> tuple[list[Entry], str | None]:
     authority, device = replica.authority, node.author.key
     # Only the key in force is in question.
     recent = [act for act in counted if act.author == authority.lineage[0].owner]
     own = [act for act in recent if replica.storage.get(Table.LOCAL, _SIGNED_HERE + act.id)]
     own_ids = {act.id for act in own}
     foreign = [act for act in recent if own and act.seq >= own[0].seq and act.id not in own_ids]
-    if foreign:
+    if foreign and not key_was_moved:
         return foreign, "the owner key has been used on another device"
     if authority.is_member(device) and not node.mesh.is_shut_out():
+        if foreign:
+            raise HivenodeError(
+                "conflict",
+                "the owner key has signed on other devices, which may or may not have been you; read "
+                "`hivenode owner log`, then give --keep-all or --disown ACT",
+            )
         return [], None
 
     said = [(act, decode_act(act.body)) for act in reversed(recent)]
-    since_own_admission = takewhile(
-        lambda pair: not (isinstance(pair[1], Admit) and pair[1].device == device), said
+    last_revokes = list(takewhile(lambda pair: isinstance(pair[1], Revoke), said))
+    victims = {device, *(body.device for _, body in last_revokes if isinstance(body, Revoke))}
+    since_victims = takewhile(
+        lambda pair: not (isinstance(pair[1], Admit) and pair[1].device in victims), said
     )
     admissions = [
-        a for a, body in since_own_admission if isinstance(body, Admit) and authority.is_member(body.device)
+        act for act, body in since_victims if isinstance(body, Admit) and authority.is_member(body.device)
     ]
-    last_revokes = [act for act, _ in takewhile(lambda pair: isinstance(pair[1], Revoke), said)]
     own_revokes = [act for act, body in said if isinstance(body, Revoke) and body.device == device]
-    suspects = [*admissions[:1], *last_revokes, *own_revokes]
+    # A device is never sent its own revoke. If it has seen no other, only the newest admission is in doubt.
+    suspects = [*admissions[: None if last_revokes else 1], *(act for act, _ in last_revokes), *own_revokes]
     return suspects, "this device has been shut out" if suspects else None
 
 

@@ -17,6 +17,7 @@ from hivenode.node.access.tokens import UNBOUNDED, Scope
 from hivenode.node.api.handlers import handler
 from hivenode.node.clock import now_ms
 from hivenode.node.node import Node
+from hivenode.node.presenting.links import successors
 from hivenode.node.presenting.memories import Presenter, size_of
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.owner import PrepareVerdicts, Target, Verdicts
@@ -42,7 +43,11 @@ def _queue(lens: Lens) -> dict[bytes, _Item]:
 def _opposed(lens: Lens, item: _Item) -> list[MemoryView]:
     """All that approving it would replace."""
     view = item.view
-    meant = lens.each([*view.replaces, *([view.reverses] if view.reverses else [])]) if view.held else []
+    meant = (
+        lens.each([*view.replaces, *([view.reverses] if view.reverses else [])])
+        if view.state == "held"
+        else []
+    )
     return list(
         {old.id: old for old in (*item.disputed, *meant) if old.is_live or old in item.disputed}.values()
     )
@@ -63,7 +68,7 @@ async def review(node: Node, request: Review, scope: Scope) -> ReviewQueue:
             items.append(
                 ReviewItem(
                     id=item.view.id.hex(),
-                    reason=item.view.held or "correction",
+                    reason=(item.view.state == "held" and item.view.held) or "correction",
                     memory=presenter.memory(item.view),
                     against=presenter.memories(against),
                 )
@@ -79,17 +84,17 @@ async def prepare_verdicts(node: Node, request: PrepareVerdicts) -> Verdicts:
             items = list(queue.values())
         else:
             views = {view.id: view for view in map(lens.find, request.ids)}.values()
-            items = [queue.get(view.id) or _outside_queue(view, request.approve) for view in views]
+            items = [queue.get(view.id) or _outside_queue(lens, view, request.approve) for view in views]
         targets = [target for item in items for target in _targets(lens, item, request.approve)]
         return Verdicts([item.view.id.hex() for item in items], targets)
 
 
-def _outside_queue(view: MemoryView, approve: bool) -> _Item:
+def _outside_queue(lens: Lens, view: MemoryView, approve: bool) -> _Item:
     """The owner can also overrule the voices on a memory that does not wait."""
-    if view.disputed_by:
+    if corrections := lens.each(view.disputed_by):
         raise HivenodeError(
             "invalid",
-            f"that memory is disputed by {view.disputed_by[0].hex()[:10]}; give the verdict on that one",
+            f"that memory is disputed by {corrections[0].id.hex()[:10]}; give the verdict on that one",
         )
     if not (view.state in ("contested", "refuted") if approve else view.is_live):
         raise HivenodeError(
@@ -104,15 +109,26 @@ def _targets(lens: Lens, item: _Item, approve: bool) -> list[Target]:
     # A rejected correction falls with its dispute, unless a device that took no part also stands for it.
     objectors = {v.device for old in item.disputed for v in old.belief.voices if v.stance == "against"}
     stands_alone = all(voice.device in objectors for voice in new.belief.voices if voice.stands)
-    judges_itself = new.held or not item.disputed or (not approve and stands_alone)
-    pairs: list[tuple[MemoryView, bytes | None]] = [(new, None)] if judges_itself else []
-    pairs += [(old, new.id) for old in corrected]
+    judges_itself = new.state == "held" or not item.disputed or (not approve and stands_alone)
+    verdicts: list[tuple[MemoryView, bytes | None, bool]] = [(new, None, approve)] if judges_itself else []
+    verdicts += [(old, new.id, approve) for old in corrected]
+    # Approving a value that has come back also ends the correction that once replaced it.
+    verdicts += [
+        (new, later, False) for later in new.replaced_by if approve and _leads_to(lens, later, corrected)
+    ]
     return [
         Target(
             subject=view.subject,
             saw=list(saw(lens.replica, view.subject, GOVERNANCE_LOG)),
             memory=view.id,
             replacement=replacement,
+            approves=approves,
         )
-        for view, replacement in pairs
+        for view, replacement, approves in verdicts
     ]
+
+
+def _leads_to(lens: Lens, memory: bytes, ends: list[MemoryView]) -> bool:
+    view = lens.get(memory)
+    chain = [view, *successors(view, lens.get)] if view else []
+    return any(end in chain for end in ends)

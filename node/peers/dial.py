@@ -1,6 +1,7 @@
 """The dialler's side of a connection: reach a device at any of its addresses, and greet it."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 
@@ -12,6 +13,7 @@ from hivenode.crdt.errors import HivenodeError, PeerFault
 from hivenode.crdt.keys import Signer
 from hivenode.crdt.sync import greeting
 from hivenode.crdt.sync.frames import Challenge, Presented, Refused, Unknown, Waiting, Welcome
+from hivenode.node.clock import now_ms
 from hivenode.node.peers.address import split_address
 from hivenode.node.peers.invites import Joining
 from hivenode.node.peers.tls import PinnedConnector, WrongListener
@@ -27,7 +29,11 @@ class NotLetIn(Exception):
 async def connect(device: bytes, addresses: Sequence[str]) -> AsyncIterator[Wire]:
     """Try every address at once, and keep the first at which `device` answers. Raises ConnectionError."""
     async with aiohttp.ClientSession(connector=PinnedConnector(device)) as session:
-        attempts = [asyncio.create_task(_open(session, address)) for address in addresses]
+        # Tailscale in userspace mode has no interface, and carries outbound connections only as a proxy.
+        routes = dict.fromkeys([None, os.environ.get("HIVENODE_PROXY") or None])
+        attempts = [
+            asyncio.create_task(_open(session, address, proxy)) for address in addresses for proxy in routes
+        ]
         problems = []
         socket = None
         try:
@@ -42,7 +48,7 @@ async def connect(device: bytes, addresses: Sequence[str]) -> AsyncIterator[Wire
                 other.cancel()
             opened = await asyncio.gather(*attempts, return_exceptions=True)
         if socket is None:
-            raise ConnectionError("; ".join(problems) or "its address is not known yet")
+            raise ConnectionError("; ".join(dict.fromkeys(problems)) or "its address is not known yet")
         try:
             for spare in opened:
                 if isinstance(spare, aiohttp.ClientWebSocketResponse) and spare is not socket:
@@ -52,12 +58,17 @@ async def connect(device: bytes, addresses: Sequence[str]) -> AsyncIterator[Wire
             await Wire(socket).close()
 
 
-async def _open(session: aiohttp.ClientSession, address: str) -> aiohttp.ClientWebSocketResponse:
+async def _open(
+    session: aiohttp.ClientSession, address: str, proxy: str | None
+) -> aiohttp.ClientWebSocketResponse:
     try:
         split_address(address)
         async with asyncio.timeout(limits.CONNECT_SECONDS):
             return await session.ws_connect(
-                f"wss://{address}{PATH}", max_msg_size=limits.FRAME_BYTES, heartbeat=limits.HEARTBEAT_SECONDS
+                f"wss://{address}{PATH}",
+                max_msg_size=limits.FRAME_BYTES,
+                heartbeat=limits.HEARTBEAT_SECONDS,
+                proxy=proxy,
             )
     except WrongListener:
         raise ConnectionError(f"something else answers at {address}") from None
@@ -79,6 +90,7 @@ async def greet(
     if not isinstance(challenge, Challenge):
         raise PeerFault("a listener did not start with a challenge")
     hello = greeting.answer(challenge, signer, store.hive.id, listener, instance)
+    hello = msgspec.structs.replace(hello, time_ms=now_ms())
     if joining:
         hello = msgspec.structs.replace(hello, invite=joining.code.secret, name=joining.name)
     await wire.send(hello)

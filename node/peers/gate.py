@@ -37,8 +37,8 @@ class Gate:
             await socket.prepare(request)
             if hello := await self._greet(wire):
                 on_admitted()
-                await wire.send(Welcome(self._mesh.instance))
-                await self._mesh.serve(wire, hello.device, hello.instance, is_dialled=False)
+                await wire.send(Welcome(self._mesh.instance, now_ms()))
+                await self._mesh.serve(wire, hello.device, hello)
         except (OSError, HivenodeError) as error:
             log.debug("a connection from %s ended: %s", request.remote, error)
         await wire.close()

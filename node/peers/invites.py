@@ -9,7 +9,7 @@ from hivenode.crdt.replica import Replica
 from hivenode.crdt.storage import Table
 from hivenode.node.peers.invite_code import InviteCode
 
-_INVITE = b"invite "
+PREFIX = b"invite "
 _JOINING = b"joining"
 
 
@@ -27,7 +27,7 @@ class Joining(msgspec.Struct, frozen=True):
 
 
 def _key(secret: bytes) -> bytes:
-    return _INVITE + digest("invite", secret)
+    return PREFIX + digest("invite", secret)
 
 
 def find(replica: Replica, secret: bytes, now_ms: int) -> InviteRecord | None:
@@ -41,7 +41,7 @@ def open_invites(replica: Replica, now_ms: int) -> dict[bytes, InviteRecord]:
     authority = replica.authority
     return {
         key: record
-        for key, stored in replica.storage.scan(Table.LOCAL, _INVITE)
+        for key, stored in replica.storage.scan(Table.LOCAL, PREFIX)
         if now_ms < (record := msgspec.msgpack.decode(stored, type=InviteRecord)).expires_ms
         and record.device not in authority.devices
         and record.device not in authority.revokes
@@ -54,7 +54,7 @@ def add(replica: Replica, secret: bytes, record: InviteRecord, now_ms: int) -> N
         raise HivenodeError(
             "quota", f"{limits.INVITES} invites are open already; use one, or wait until one expires"
         )
-    for key, _ in list(replica.storage.scan(Table.LOCAL, _INVITE)):
+    for key, _ in list(replica.storage.scan(Table.LOCAL, PREFIX)):
         if key not in still_open:
             replica.storage.delete(Table.LOCAL, key)
     replica.storage.put(Table.LOCAL, _key(secret), msgspec.msgpack.encode(record))

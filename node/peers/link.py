@@ -8,14 +8,18 @@ from hivenode.crdt import limits
 from hivenode.crdt.entry import Entry, Verified, verify
 from hivenode.crdt.errors import UpgradeNeeded
 from hivenode.crdt.replica import Arrivals, Replica
-from hivenode.crdt.sync.frames import Cards, Compare, Compared, Frame, SignedCard, Upgrade
+from hivenode.crdt.sync.frames import Cards, Compare, Compared, Entries, Frame, SignedCard, Upgrade
 from hivenode.crdt.sync.session import Session
+from hivenode.node.clock import now_ms
 from hivenode.node.peers.book import CardBook
+from hivenode.node.peers.progress import Counts, Progress, counts_of
 from hivenode.node.peers.wire import Wire
 from hivenode.node.store.commits import Store
 
 # Fewer signatures than this cost less to check than a trip to a thread.
 _INLINE_SIGNATURES = 4
+# How soon after sending entries a link asks the peer to confirm them.
+_RECEIPT_SECONDS = 1
 
 
 class Link:
@@ -24,6 +28,7 @@ class Link:
         wire: Wire,
         store: Store,
         book: CardBook,
+        progress: Progress,
         may_sync: Callable[[Replica, bytes], bool],
         *,
         device: bytes,
@@ -38,7 +43,11 @@ class Link:
         self._wire = wire
         self._store = store
         self._book = book
+        self._progress = progress
         self._may_sync = may_sync
+        # What this node held when it last asked to compare, and in which round.
+        self._offered: tuple[int, Counts] = (0, {})
+        self._receipt: asyncio.TimerHandle | None = None
         self._shared_cards: dict[bytes, SignedCard] = {}
         self._has_work = asyncio.Event()
         self._has_news = asyncio.Event()
@@ -121,6 +130,23 @@ class Link:
         orphans = await self._ingest(fresh) if fresh else 0
         with self._store.read() as replica:
             self.session.stored(replica, orphans)
+            self._progress.has_sent(fresh)
+            if isinstance(frame, Compared):
+                self._note_answer(replica, frame)
+
+    def _note_answer(self, replica: Replica, answer: Compared) -> None:
+        is_equal = answer.digest == replica.entries.digest()
+        if is_equal or answer.round == self._offered[0]:
+            self._progress.synced_ms = now_ms()
+        if is_equal:
+            self._progress.held = counts_of(replica.entries)
+        elif answer.round == self._offered[0]:
+            held = self._progress.held
+            held.update({log: count for log, count in self._offered[1].items() if count > held.get(log, 0)})
+
+    def _ask_for_receipt(self) -> None:
+        self._receipt = None
+        self.compare()
 
     async def _ingest(self, fresh: list[Entry]) -> int:
         def verify_all() -> list[Verified]:
@@ -146,9 +172,13 @@ class Link:
             with self._store.read() as replica:
                 self._require_member(replica)
                 frame = self.session.poll(replica)
+                if isinstance(frame, Compare):
+                    self._offered = frame.round, counts_of(replica.entries)
             if frame is None:
                 await self._has_work.wait()
                 continue
+            if isinstance(frame, Entries) and self._receipt is None:
+                self._receipt = asyncio.get_running_loop().call_later(_RECEIPT_SECONDS, self._ask_for_receipt)
             if isinstance(frame, (Compare, Compared)):
                 # By now the peer has been sent the acts that admit these cards' devices.
                 await self._share_cards()

@@ -14,10 +14,9 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node.peers.address import is_loopback, join_address, split_address
 from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.gate import Gate
-from hivenode.node.peers.tailscale import Tailnet, own_tailnet
+from hivenode.node.peers.tailscale import Tailnet
 from hivenode.node.sockets import bind, bind_loopback, port_of
 
-_NETWORK_SECONDS = 30
 _LOOPBACK = "127.0.0.1"
 _WILDCARDS = ("0.0.0.0", "::")
 
@@ -66,7 +65,6 @@ class Listener:
         self._unproved: dict[Any, asyncio.TimerHandle] = {}
         self._servers: dict[str, asyncio.Server] = {}
         self._chosen_host: str | None = None
-        self._tailnet = Tailnet()
         self._following = asyncio.Lock()
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -88,7 +86,6 @@ class Listener:
                 failure = await self._bind(self._chosen_host)
             if failure and must_bind:
                 raise HivenodeError("unavailable", f"{failure}; choose another address or port")
-        await self.follow_network()
 
     async def _bind(self, host: str) -> str | None:
         try:
@@ -107,21 +104,15 @@ class Listener:
             ssl_handshake_timeout=limits.CONNECT_SECONDS,
         )
 
-    async def run(self) -> None:
-        try:
-            while True:
-                await asyncio.sleep(_NETWORK_SECONDS)
-                await self.follow_network()
-        finally:
-            for server in self._servers.values():
-                server.close()
+    def close(self) -> None:
+        for server in self._servers.values():
+            server.close()
 
-    async def follow_network(self) -> None:
+    async def follow(self, tailnet: Tailnet) -> None:
         """Bind addresses that have appeared, drop those that have gone, and tell the peers."""
         async with self._following:
-            if self._chosen_host is None:
-                self._tailnet = await own_tailnet() or self._tailnet
-            tailnet = self._tailnet
+            own = tailnet.own
+            tailnet = Tailnet() if self._chosen_host else tailnet
             wanted = [self._chosen_host or _LOOPBACK, *(tailnet.hosts if tailnet.has_interface else ())]
             for gone in self._servers.keys() - wanted:
                 self._servers.pop(gone).close()
@@ -132,7 +123,9 @@ class Listener:
             addresses = [join_address(host, self.port) for host in dict.fromkeys(hosts)]
             self.addresses = sorted(addresses, key=is_loopback)[: limits.ADDRESSES]
             try:
-                await self._book.announce(addresses=self.addresses)
+                await self._book.announce(
+                    addresses=self.addresses, tailscale_id=own.id, tailscale_name=own.name
+                )
             except HivenodeError as error:
                 log.warning("this node's addresses were not saved: %s", error)
 

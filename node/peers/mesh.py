@@ -19,9 +19,13 @@ from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
 from hivenode.crdt.keys import Signer, digest
 from hivenode.crdt.replica import Arrivals, Replica
+from hivenode.crdt.sync.frames import Hello, Welcome
+from hivenode.node.clock import now_ms
 from hivenode.node.peers import dial, invites
 from hivenode.node.peers.book import CardBook
+from hivenode.node.peers.directory import Directory
 from hivenode.node.peers.link import Link
+from hivenode.node.peers.progress import ProgressBook
 from hivenode.node.peers.wire import Wire
 from hivenode.node.store.commits import Store
 
@@ -50,6 +54,8 @@ class Mesh:
         self._store = store
         self._signer = signer
         self._book = book
+        self.directory = Directory(store, book)
+        self.progress = ProgressBook(store)
         self._contacts: dict[bytes, _Contact] = defaultdict(_Contact)
         self._changed = asyncio.Event()
         with store.read() as replica:
@@ -78,6 +84,17 @@ class Mesh:
         if self.joining and device == self.joining.code.inviter and self._signer.key not in authority.devices:
             return True
         return authority.is_member(device) and device != self._signer.key
+
+    def is_missing_someone(self) -> bool:
+        return bool(self._unlinked_targets())
+
+    def redial(self, *, hang_up: bool = False) -> None:
+        """The network has changed, so the pauses that failures have earned no longer mean anything."""
+        for contact in self._contacts.values():
+            contact.next_call, contact.pause_seconds = 0.0, _FIRST_PAUSE
+        for link in self.links if hang_up else ():
+            link.close()
+        self.wake()
 
     def wake(self) -> None:
         """Something that `until` may be waiting for has changed."""
@@ -160,7 +177,7 @@ class Mesh:
         invited_at = (
             self.joining.code.addresses if self.joining and self.joining.code.inviter == device else []
         )
-        return list(dict.fromkeys([*self._book.card(device).addresses, *invited_at]))
+        return list(dict.fromkeys([*self.directory.addresses(device), *invited_at]))
 
     def _call(self, device: bytes) -> None:
         contact = self._contacts[device]
@@ -189,7 +206,7 @@ class Mesh:
                         on_waiting=on_waiting,
                     )
                 contact.is_ringing = False
-                await self.serve(wire, device, welcome.instance, is_dialled=True)
+                await self.serve(wire, device, welcome)
         except Exception as error:
             self._note_failure(device, error)
         finally:
@@ -198,16 +215,19 @@ class Mesh:
             contact.pause_seconds = min(2 * contact.pause_seconds, _LONGEST_PAUSE)
             self.wake()
 
-    async def serve(self, wire: Wire, device: bytes, instance: bytes, *, is_dialled: bool) -> None:
+    async def serve(self, wire: Wire, device: bytes, greeting: Hello | Welcome) -> None:
         """Sync over a greeted connection until it ends."""
+        progress = self.progress.of[device]
+        progress.skew_ms = None if greeting.time_ms is None else greeting.time_ms - now_ms()
         link = Link(
             wire,
             self._store,
             self._book,
+            progress,
             self.may_sync,
             device=device,
-            instance=instance,
-            is_dialled=is_dialled,
+            instance=greeting.instance,
+            is_dialled=isinstance(greeting, Welcome),
         )
         contact = self._contacts[device]
         contact.links.append(link)
@@ -223,6 +243,8 @@ class Mesh:
             if link.session.answered_round and not isinstance(contact.failure, (PeerFault, UpgradeNeeded)):
                 contact.pause_seconds = _FIRST_PAUSE
             self.wake()
+            with suppress(HivenodeError):
+                await self.progress.save()
 
     def _close_spare_links(self, device: bytes, contact: _Contact) -> None:
         """If both sides dial at once, both keep the link that the lower key dialled."""
@@ -251,6 +273,9 @@ class Mesh:
                 if not self.is_linked(device):
                     self._call(device)
             await self.until(lambda: not any(contact.is_ringing for contact in contacts))
+
+    async def call_missing(self) -> None:
+        await self._call_now(self._unlinked_targets())
 
     async def sync(self) -> set[bytes]:
         """Exchange everything with each reachable peer, and return their keys."""

@@ -63,7 +63,7 @@ class Presenter:
             "outcome": None if outcome is None else round(outcome, DIGITS),
             "informed": self._ids(sorted({memory for voice in view.informed for memory in voice.memories})),
             "instead": view.instead.hex() if view.instead and self.lens.get(view.instead) else None,
-            "held": view.held,
+            "held": view.held if view.state == "held" else None,
             "replaces": self._ids(view.replaces),
             "replaced_by": self._ids(view.replaced_by),
             "conflicts": [rival.id.hex() for rival in rivals(self.lens, view)],

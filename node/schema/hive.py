@@ -8,12 +8,21 @@ from hivenode.crdt import limits
 from hivenode.node.schema.fields import Name
 from hivenode.node.schema.operation import Request, operation
 
+Address = Annotated[str, Meta(max_length=limits.ADDRESS_CHARS, description="HOST:PORT")]
+
 
 class Peer(Struct, kw_only=True):
     device: str
     name: str
     connected: bool
     problem: Annotated[str | None, Meta(description="Why the last connection failed.")]
+    last_synced: Annotated[
+        str | None, Meta(description="When it last confirmed holding all that this node held.")
+    ]
+    behind: Annotated[
+        int | None,
+        Meta(description="Entries that it has not confirmed. It may have had them from another peer."),
+    ]
 
 
 class NodeStatus(Struct, kw_only=True):
@@ -122,6 +131,9 @@ class Join(Request[Joined], kw_only=True):
 
     code: str
     name: Name | None = None
+    address: Annotated[
+        Address | None, Meta(description="Where the inviter is, if not where the code says.")
+    ] = None
 
 
 @operation("stop", Stopping, writes=True)

@@ -188,10 +188,10 @@ class Retract(Speech, Request[Written], kw_only=True):
 class RetractMany(Speech, Request[Retracted], kw_only=True):
     """Retract every memory that passes the filters, of which there must be one. Without `yes`, preview."""
 
-    by: Annotated[Name | None, Meta(description="An agent that stands for it.")] = None
+    by: Annotated[Name | None, Meta(description="An agent that has spoken about it.")] = None
     tags: Names = []
-    since: Annotated[Time | None, Meta(description="Created at or after this.")] = None
-    until: Annotated[Time | None, Meta(description="Created before this.")] = None
+    since: Annotated[Time | None, Meta(description="Created, or with `by` said, at or after this.")] = None
+    until: Annotated[Time | None, Meta(description="The same, before this.")] = None
     project: Annotated[Project | None, Meta(description="Only this project, and memories with none.")] = None
     yes: bool = False
 

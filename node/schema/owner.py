@@ -19,6 +19,7 @@ class Target(Struct, kw_only=True):
     saw: list[bytes] = []
     memory: bytes | None = None
     replacement: bytes | None = None
+    approves: bool | None = None
 
 
 class NextAct(Struct, kw_only=True):
@@ -130,6 +131,7 @@ class PrepareRecovery(Request[Recovery], kw_only=True):
 
     disown: Ids | None = None
     sign_again: Ids = []
+    key_was_moved: bool = False
 
 
 @operation("submit_acts", Submitted, writes=True)

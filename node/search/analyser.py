@@ -45,6 +45,8 @@ _LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _PIECE = re.compile(
     f"([{_UNSPACED}]+)|({_LETTER}+(?:[-_./:'\\\\]{{1,3}}{_LETTER}+)*(?:(?:\\+\\+|#)(?!\\w))?|[\u2600-\u27bf\U0001f300-\U0001faff])"
 )
+# Accents that compose with nothing, such as the dot that lower-casing leaves of a Turkish capital I.
+_MARKS = re.compile("[\u0300-\u036f]")
 _SEPARATOR = re.compile(r"[-_./:\\]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)")
 _QUANTITY = re.compile(r"([0-9]+)([A-Za-z]{1,3})")
@@ -56,7 +58,7 @@ _stem = EnglishStemmer().stem
 def terms(text: str, *, is_query: bool = False) -> list[str]:
     found: list[str] = []
     stopped: list[str] = []
-    plain = text if text.isascii() else unicodedata.normalize("NFKC", normalise(text))
+    plain = text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFKC", normalise(text)))
     for run, word in _PIECE.findall(plain):
         if run:
             found += _run_terms(run, is_query)
@@ -89,7 +91,7 @@ _cached_word_terms = lru_cache(maxsize=1 << 16)(_word_terms)
 
 
 def _term(spelling: str) -> str:
-    folded = spelling.casefold().replace("\u0307", "").translate(accent_map)[:_TERM_CHARS]
+    folded = spelling.casefold().translate(accent_map)[:_TERM_CHARS]
     if folded in _STOP_WORDS and spelling not in ("IT", "US", "CAN"):
         return ""
     return str(_stem(folded)) if folded.isascii() and folded.isalpha() else folded

@@ -106,6 +106,13 @@ class DiskIndex:
             return None
         return seal
 
+    def is_sealed(self) -> bool:
+        """Whether the files are still those that the last commit wrote."""
+        try:
+            return all(self._checksum(name) == checksum for name, checksum in self._seal.checksums.items())
+        except OSError:
+            return False
+
     def _checksum(self, name: str) -> int:
         checksum = 0
         with (self._folder / name).open("rb") as stream:

@@ -38,6 +38,7 @@ class Index:
         self._has_room = asyncio.Event()
         self._is_damaged = False
         self._can_write = True
+        self._files = asyncio.Lock()
         self._scrubs: list[asyncio.Future[None]] = []
         self._open()
         store.listeners.append(lambda _: self._has_changes.set())
@@ -107,6 +108,10 @@ class Index:
         self._is_damaged = True
         self._has_full_tail.set()
 
+    async def is_sealed(self) -> bool:
+        async with self._files:
+            return await asyncio.to_thread(self._disk.is_sealed)
+
     async def scrub(self) -> None:
         """Return once no file holds a term of a memory that was gone before the call."""
         await self.caught_up()
@@ -160,7 +165,8 @@ class Index:
             self._disk.commit(added, dead, position, scrubs=scrubs)
             return self._disk.segments(old)
 
-        self._on_disk = await asyncio.to_thread(commit)
+        async with self._files:
+            self._on_disk = await asyncio.to_thread(commit)
         del self._full[: len(tails)]
         for change in killed:
             any(segment.kill(change) for segment in self._on_disk)

@@ -19,6 +19,7 @@ _OVERLAP = 0.5
 _RAREST_TERMS = 6
 _MOST_TERMS = 64
 _FEWEST_SHARED = 3
+_LONG_TEXT_TERMS = 7
 
 
 def similar(lens: Lens, segments: Sequence[Segment], to: MemoryView, now_ms: int) -> list[MemoryView]:
@@ -70,3 +71,16 @@ class NearDuplicates:
             if len(group) > 1:
                 grouped.update(group)
                 yield [self._memories[owner] for owner in group]
+
+
+def says_the_same(one: str, other: str) -> bool:
+    """For texts that differ by a term. In a short text, one word swapped for another is a new statement."""
+    ours, theirs = set(terms(one)), set(terms(other))
+    if ours <= theirs or theirs <= ours:
+        return True
+    shorter, *_, longer = sorted(ours ^ theirs, key=len)
+    if any(letter.isdigit() for letter in shorter + longer):
+        return False
+    letters = iter(longer)
+    is_abbreviation = shorter[0] == longer[0] and all(letter in letters for letter in shorter)
+    return is_abbreviation or len(ours & theirs) >= _LONG_TEXT_TERMS

@@ -94,11 +94,11 @@ class Store:
                 "unavailable", f"a newer release wrote {self._folder}; upgrade hivenode to open it"
             )
 
-    async def prepare(self) -> None:
+    async def prepare(self, *, rebuild: bool = False) -> None:
         """Stamp a new store, and rebuild views that another release folded."""
 
         def bring_up_to_date(replica: Replica) -> bytes:
-            if replica.views.totals().version != views.VERSION:
+            if rebuild or replica.views.totals().version != views.VERSION:
                 log.info("building the views from %d entries", len(replica.entries))
                 replica.rebuild_views()
                 replica.storage.put(Table.META, _FORMAT_KEY, FORMAT.to_bytes(4))
@@ -193,11 +193,13 @@ class Store:
 
         await self.copy_to(self._folder / _COMPACTING, swap)
 
-    async def copy_to(self, folder: Path, when_equal: Callable[[], None] = lambda: None) -> None:
+    async def copy_to(
+        self, folder: Path, when_equal: Callable[[], T], local_left_out: tuple[bytes, ...] = ()
+    ) -> T:
         """Copy the store into a new folder. `when_equal` runs before any later commit."""
         loop = asyncio.get_running_loop()
         async with self._copying:
-            copy = Copy(folder)
+            copy = Copy(folder, local_left_out)
             try:
                 while True:
                     async with self._turn:

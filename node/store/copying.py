@@ -17,10 +17,12 @@ _STEP_BYTES = 512 << 10
 
 
 class Copy:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, local_left_out: tuple[bytes, ...]) -> None:
+        """`local_left_out` holds prefixes of the node's own records."""
         # Keys written since the copy began, which the last step copies again.
         self.touched: Touched = set()
         self._folder = folder
+        self._local_left_out = local_left_out
         self._env = open_environment(folder, _STEP_BYTES, sync=False)
         self._tables = open_tables(self._env)
         self._remaining = list(Table)
@@ -43,6 +45,8 @@ class Copy:
                     copy.delete(table, key)
                 else:
                     copy.put(table, key, value)
+            for key in [key for prefix in self._local_left_out for key, _ in copy.scan(Table.LOCAL, prefix)]:
+                copy.delete(Table.LOCAL, key)
         self._env.sync(True)
         self._env.close()
         return True

@@ -90,6 +90,10 @@ DEVICE_BODIES = [
         b"\xa8reverses\xc4\x10%b" % (MEMORY, OTHER, OTHER),
     ),
     (
+        bodies.Recant(agent="cli", memory=MEMORY),
+        b"\x83\xa4kind\xa6recant\xa5agent\xa3cli\xa6memory\xc4\x10" + MEMORY,
+    ),
+    (
         bodies.Outcome(agent="cli", memory=MEMORY, good=False),
         b"\x84\xa4kind\xa7outcome\xa5agent\xa3cli\xa6memory\xc4\x10%b\xa4good\xc2" % MEMORY,
     ),

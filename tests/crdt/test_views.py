@@ -66,11 +66,10 @@ def test_changes_are_numbered_by_arrival_and_not_by_date(a1, b1):
     a1.retract(first)
     views = a1.read().views
     assert [change[:3] for change in views.changes_after(1)] == [(2, late, 0), (3, first, 1)]
-    assert [views.left_by(views.change(number)) for number in (1, 2, 3, 4)] == [
+    assert [views.left_by(views.change(number)) for number in (1, 2, 3)] == [
         None,
         a1.view(late),
         a1.view(first),
-        None,
     ]
 
 

@@ -93,6 +93,7 @@ def test_key_is_resealed_and_moved(desk, laptop, tmp_path):
     laptop.cli("owner", "import-key", file, env=NEW)
     laptop.cli("owner", "set", "device_cap", "3", env=NEW)
     eventually(lambda: desk.status()["settings"]["device_cap"] == "3")
+    assert "--keep-all" in desk.refused("owner", "recover", stdin=desk.founded["recovery_code"])["message"]
 
 
 def test_revoked_device_does_not_pretend_to_govern(desk, laptop):

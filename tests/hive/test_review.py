@@ -99,6 +99,7 @@ def test_concurrent_heads_conflict_until_the_audits_command_is_run(desk, laptop)
 
 def test_each_audit_command_settles_its_finding(desk, laptop, dispute):
     desk.remember_all(["builds need the office VPN", "the builds need our office VPN now", "Use tabs"])
+    desk.remember_all(f"the {name} service listens on port 8001" for name in ("auth", "billing"))
     doubted = desk.remember("the cache holds a week")
     synced(desk, laptop)
     laptop.post("retract", id=doubted["id"], channel="sense")
@@ -125,3 +126,34 @@ def test_pin_keeps_a_memory_from_going_stale(shared):
     assert shared.cli(*later)["in_context"]
     shared.cli("owner", "unpin", memory["id"])
     assert shared.cli(*later)["stale"]
+
+
+def test_backer_can_later_make_the_correction_that_the_owner_rejected(desk, dispute):
+    old, new = dispute
+    desk.cli("owner", "reject", new["id"])
+    desk.remember(new["text"], replaces=old["id"])
+    assert (state(desk, old), state(desk, new)) == ("superseded", "asserted")
+
+
+def test_value_can_go_back_and_forth_with_the_owners_approval(desk, laptop):
+    desk.remember("pool size is 10", key="pool")
+    for writer, size in ((laptop, 20), (desk, 10), (laptop, 20)):
+        synced(desk, laptop)
+        memory = writer.remember(f"pool size is {size}", key="pool")
+        synced(desk, laptop)
+        assert desk.cli("owner", "approve", "--all")["approved"] == [memory["id"]]
+        [head] = desk.post("search", key="pool")["results"]
+        assert (head["id"], head["state"], head["replaced_by"]) == (memory["id"], "asserted", [])
+
+
+def test_retracting_a_correction_ends_its_dispute(laptop, dispute):
+    old, new = dispute
+    laptop.post("retract", id=new["id"], channel="sense")
+    assert (state(laptop, old), queue(laptop)) == ("asserted", {})
+
+
+def test_dispute_whose_correction_is_forgotten_can_be_dismissed(desk, dispute):
+    old, new = dispute
+    desk.cli("owner", "forget", new["id"])
+    desk.cli("owner", "approve", old["id"])
+    assert state(desk, old) == "asserted"

@@ -26,6 +26,17 @@ BEGIN, END = (f"-----{edge} OPENSSH PRIVATE KEY-----" for edge in ("BEGIN", "END
         ("redis://:", "p@ss:w0rd", "@cache"),
         ("Authorization: Bearer ", RANDOM, ""),
         ('DB_PASSWORD="', "tr0ub4dor&3"[:9], '"'),
+        ("postgres://app:", "%40bc123xyz", "@db/x"),
+        ("postgres://app:", "$ecr3tPass9", "@db/x"),
+        ("SECRET_KEY='", "django-insecure-a8&k2!x9q", "'"),
+        ("DB_PASS=", "correcthorsebatterystaple", ""),
+        ("password=", "hunter2", "&user=app"),
+        ('{"db_password":  "', "83920174650192", '"}'),
+        ("GITHUB_TOKEN=", "3f786850e387550fdab836ed7e6dc881de23001b", ""),
+        ("**API key:** ", RANDOM, ""),
+        ("authorization: bearer ", RANDOM, ""),
+        ("login --password ", "Xk9fLq2vTz81", " --user app"),
+        ("line\\n", TOKEN, ""),
         ("aws_secret_access_key = ", RANDOM + "/+ab", ""),
     ],
 )
@@ -44,6 +55,11 @@ def test_only_the_secret_is_replaced(before, secret, after):
         "image sha256:" + "9f86d081884c7d65" * 4,
         "postgres://app:${DB_PASSWORD}@db/shop, or postgres://app:<password>@db",
         "clone git@example.invalid:team/app.git or http://localhost:8080/a@b",
+        "the k8s secret: postgres-creds-v2, token: base64-encoded JSON, password: argon2id-hashed",
+        "token = oauth2_client.fetch_token() and password = os.environ['DB_PASSWORD']",
+        "branch sk-1234-fix-login-redirect-loop",
+        "http://localhost:3000?user=bob@example.com and docker://node:18@sha256:9f86d081884c7d65",
+        "secret: 550e8400-e29b-41d4-a716-446655440000",
         "sk-learn-pipeline-settings-are-in-the-repo",
         "the password is in the vault; token: optional; secret=/run/secrets/db1",
         f"a key file starts with {BEGIN} and has no other header",
@@ -83,6 +99,9 @@ def test_no_field_reaches_the_disk_with_a_secret(desk):
         ("the queue is down", True),
         ("CI is currently failing on main", True),
         ("The staging API has been unreachable since noon.", True),
+        ("staging is down for maintenance", True),
+        ("the build is red", True),
+        ("The primary button is green.", False),
         ("the choice is up to the team", False),
         ("when the queue is down, restart the broker", False),
         ("staging db port is 5433", False),
@@ -108,6 +127,8 @@ def test_status_is_volatile_unless_the_writer_says_otherwise(shared):
         ("We went with Mongo instead of Postgres, because of the documents", "reversal"),
         ("switched from Postgres to Mongo for billing", "reversal"),
         ("chose Mongo over Postgres for logs", None),
+        ("For logs we chose Mongo over Postgres", None),
+        ("Never use Mongo over Postgres", None),
         ("chose Redis over Memcached", None),
         ("chose Postgres over MySQL", None),
     ],
@@ -122,9 +143,7 @@ def test_stating_it_properly_releases_a_hold(shared):
     assert shared.post("decide", text="chose spaces over tabs", why="diffs", project="other")["held"] is None
     assert shared.post("decide", text="chose spaces over tabs", replaces=old["id"])["held"] == "no_reason"
     assert shared.post("show", id=old["id"])["state"] == "active"
-    assert (
-        shared.post("decide", text="chose spaces over tabs", why="diffs", replaces=old["id"])["held"] is None
-    )
+    assert shared.post("decide", text="chose spaces over tabs", why="diffs", project="style")["held"] is None
     assert shared.post("show", id=old["id"])["state"] == "superseded"
     again = shared.post("decide", text="chose spaces over tabs", project="style")
     assert (again["state"], again["why"]) == ("active", "diffs")
@@ -134,6 +153,11 @@ def test_rewording_of_something_forgotten_is_held_and_its_correction_is_not(desk
     desk.cli("owner", "forget", desk.remember("staging db port is 5433")["id"])
     assert desk.remember("the port of the staging DB is 5433")["held"] == "resembles_forgotten"
     assert desk.remember("note that staging db port is 5433 today")["held"] == "resembles_forgotten"
+    quoting = desk.remember("a long story about how the team learned one day that staging db port is 5433")
+    assert (quoting["held"], desk.post("feed")["events"][-1]["change"]) == (
+        "resembles_forgotten",
+        "forgotten",
+    )
     assert desk.remember("staging db port is 6543")["state"] == "asserted"
     assert [each["text"] for each in desk.cli("owner", "forgotten")["results"]] == ["staging db port is 5433"]
 

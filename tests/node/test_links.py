@@ -157,3 +157,21 @@ def test_loops_do_not_grow_the_set(shared, project):
     assert len(set(sizes)) == 1
     with pytest.raises(Refusal, match="agent names"):
         shared.post("remember_many", items=[{"text": "crowd", "agent": f"a{n}"} for n in range(201)])
+
+
+def test_another_agent_can_bring_a_value_back(shared, project):
+    for agent, size in (("one", 1), ("two", 2), ("three", 1)):
+        memory = shared.remember(f"the size is {size}", key="size", project=project, agent=agent)
+    assert (memory["state"], memory["replaced_by"]) == ("asserted", [])
+    with pytest.raises(Refusal, match="cannot fill a slot"):
+        shared.post("idea", text="maybe the size is 3", key="size", project=project)
+
+
+def test_bulk_retraction_undoes_an_agents_replacements_and_objections(shared, project):
+    shared.remember("good value", key="slot", project=project)
+    doubted = shared.remember("good fact", project=project)
+    shared.remember("bad value", key="slot", project=project, agent="rogue")
+    shared.post("retract", id=doubted["id"], agent="rogue", channel="sense")
+    assert shared.post("retract_many", by="rogue", yes=True)["retracted"] == 3
+    assert sorted(shared.found("good bad", project=project)) == ["good fact", "good value"]
+    assert shared.post("retract_many", by="rogue")["matched"] == 0

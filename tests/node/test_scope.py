@@ -82,6 +82,12 @@ def requests(live, forgotten, foreign):
         "submit_acts": [{"acts": ["AQID"]}],
         "list_forgotten": [{}, {"proof": {"time_ms": 0, "signature": "AQID"}}],
         "plan_erasure": [{"ids": [forgotten]}, {"containing": "gateway"}],
+        "peers_list": [{}],
+        "peers_add": [{"address": "127.0.0.1:1"}],
+        "peers_remove": [{"address": "127.0.0.1:1"}],
+        "doctor": [{}],
+        "reindex": [{}],
+        "snapshot": [{}],
         # Last, and refused for its field so that the node stays up.
         "stop": [{"now": True}],
     }

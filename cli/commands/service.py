@@ -1,0 +1,143 @@
+"""`service`: a systemd user unit or a launchd agent that keeps one home's node running."""
+
+import hashlib
+import os
+import plistlib
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from typer import Option
+
+from hivenode.cli import daemon
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.terminal import hint
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.home import Home, write_private
+
+Manager = Literal["systemd", "launchd"]
+ManagerOption = Annotated[Manager | None, Option(help="By default, launchd on macOS and systemd elsewhere.")]
+
+_PASSED_ON = ("PATH", "HIVENODE_TAILSCALE", "HIVENODE_PROXY")
+_RESTART_SECONDS = 5
+
+
+class _Service(NamedTuple):
+    file: Path
+    content: bytes
+    # Commands to run once the file is written, and before it is removed.
+    enable: list[list[str]]
+    disable: list[list[str]]
+
+
+def _service(home: Home, manager: Manager | None) -> _Service:
+    name = "hivenode-" + hashlib.sha256(os.fsencode(home.path.resolve())).hexdigest()[:8]
+    command = [sys.executable, "-P", "-m", "hivenode.cli", "serve", "--take-over", "--home", str(home.path)]
+    environment = {variable: os.environ[variable] for variable in _PASSED_ON if variable in os.environ}
+    if not all(word.isprintable() for word in (*command, *environment.values())):
+        raise HivenodeError("invalid", "the home's path or PATH has a control character in it; remove that")
+    is_launchd = manager == "launchd" if manager else sys.platform == "darwin"
+    return (_launchd if is_launchd else _systemd)(name, command, environment)
+
+
+def _quoted(word: str) -> str:
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+
+def _systemd(name: str, command: list[str], environment: dict[str, str]) -> _Service:
+    unit, control = f"{name}.service", ["systemctl", "--user"]
+    lines = [
+        "[Unit]",
+        "Description=hivenode, shared memory for AI agents",
+        "StartLimitIntervalSec=0",
+        "",
+        "[Service]",
+        # The colon turns off the expansion of `$`.
+        f"ExecStart=:{' '.join(map(_quoted, command))}",
+        *(f"Environment={_quoted(f'{variable}={value}')}" for variable, value in environment.items()),
+        "Restart=on-failure",
+        f"RestartSec={_RESTART_SECONDS}",
+        "UMask=0077",
+        "",
+        "[Install]",
+        "WantedBy=default.target",
+        "",
+    ]
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
+    return _Service(
+        folder / unit,
+        "\n".join(lines).encode(),
+        enable=[[*control, "daemon-reload"], [*control, "enable", unit], [*control, "restart", unit]],
+        disable=[[*control, "disable", "--now", unit]],
+    )
+
+
+def _launchd(name: str, command: list[str], environment: dict[str, str]) -> _Service:
+    file, domain = Path.home() / "Library" / "LaunchAgents" / f"{name}.plist", f"gui/{os.getuid()}"
+    job = {
+        "Label": name,
+        "ProgramArguments": command,
+        "EnvironmentVariables": environment,
+        "RunAtLoad": True,
+        "KeepAlive": {"SuccessfulExit": False},
+        "ThrottleInterval": _RESTART_SECONDS,
+        "Umask": 0o077,
+    }
+    return _Service(
+        file,
+        plistlib.dumps(job),
+        enable=[["launchctl", "bootstrap", domain, str(file)]],
+        disable=[["launchctl", "bootout", f"{domain}/{name}"]],
+    )
+
+
+def _first_failure(commands: list[list[str]]) -> str | None:
+    for command in commands:
+        try:
+            subprocess.run(command, check=True, capture_output=True, text=True, errors="replace", timeout=60)
+        except (OSError, subprocess.SubprocessError) as error:
+            return f"`{' '.join(command)}` failed: {(getattr(error, 'stderr', None) or str(error)).strip()}"
+    return None
+
+
+def service_install(run: Invocation, manager: ManagerOption = None) -> None:
+    """Start this home's node at login, and again whenever it fails.
+
+    \b
+    Example:
+      hivenode service install
+    """
+    with daemon.reachable(run.home):
+        run.home.identity()
+    service = _service(run.home, manager)
+    if service.file.exists():
+        _first_failure(service.disable)
+    service.file.parent.mkdir(parents=True, exist_ok=True)
+    write_private(service.file, service.content)
+    problem = _first_failure(service.enable)
+    reply = {"file": str(service.file), "started": problem is None, "problem": problem}
+    if problem:
+        run.reply(reply, [f"Wrote {service.file}, but the service is not running: {problem}"])
+        hint("Run this again from a login session. Meanwhile, commands start the node when they need it.")
+        return
+    run.reply(reply, [f"Wrote {service.file}, and started the service."])
+    if service.file.suffix == ".service":
+        hint("To keep it running while you are logged out: `loginctl enable-linger`")
+
+
+def service_remove(run: Invocation, manager: ManagerOption = None) -> None:
+    """Stop the service and remove it. The home stays as it is.
+
+    \b
+    Example:
+      hivenode service remove
+    """
+    service = _service(run.home, manager)
+    was_installed = service.file.exists()
+    if was_installed:
+        if problem := _first_failure(service.disable):
+            hint(problem)
+        service.file.unlink()
+    lines = [f"Removed {service.file}." if was_installed else "No service is installed for this home."]
+    run.reply({"file": str(service.file), "removed": was_installed}, lines)

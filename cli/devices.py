@@ -1,0 +1,32 @@
+"""Finding the device that a person means."""
+
+import re
+from collections.abc import Sequence
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import is_sound
+from hivenode.node.schema.hive import Device
+
+
+def find_device(devices: Sequence[Device], reference: str) -> Device:
+    """By name, or by the start of its id. A whole id needs no join request on this node."""
+    wanted = reference.strip().casefold()
+    # A joiner chooses its own name, so a name must never outrank an id that it imitates.
+    by_id = [device for device in devices if wanted and device.device.startswith(wanted)]
+    named = [device for device in devices if device.name.casefold() == wanted]
+    # A reinstall takes over the name of a device that is revoked.
+    by_name = [device for device in named if device.membership != "revoked"] or named
+    matches = {
+        device.device: device for device in (*by_name, *(by_id if len(wanted) > 3 or not by_name else ()))
+    }
+    is_whole_id = re.fullmatch("[0-9a-f]{64}", wanted) and is_sound(bytes.fromhex(wanted))
+    if is_whole_id:
+        return matches.get(wanted) or Device(
+            device=wanted, name=wanted[:12], principal=None, membership="waiting"
+        )
+    if not matches:
+        raise HivenodeError("not_found", f"no device is called {reference!r}; `hivenode devices` lists them")
+    if len(matches) > 1:
+        ids = " or ".join(key[:16] for key in matches)
+        raise HivenodeError("invalid", f"{reference!r} fits several devices; use an id: {ids}")
+    return next(iter(matches.values()))

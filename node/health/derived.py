@@ -1,0 +1,60 @@
+"""Checks of what is derived from the set, and so can be made again: the views and the index."""
+
+import asyncio
+from itertools import islice
+
+from hivenode.crdt.entry import AUTHORITY_SUBJECT
+from hivenode.node.node import Node
+from hivenode.node.schema.running import Diagnosis
+
+_SLICE = 100
+
+
+async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
+    views_problem = await _views_problem(node)
+    index_problem = None if views_problem else await _index_problem(node)
+    if fix and (views_problem or index_problem):
+        await node.rebuild(views=bool(views_problem))
+    advice = "run `hivenode doctor --fix`, which rebuilds from the entries"
+    return [
+        Diagnosis(check=name, severity="error", message=problem, advice=advice, fixed=fix)
+        for name, problem in (("views", views_problem), ("index", index_problem))
+        if problem
+    ]
+
+
+async def _views_problem(node: Node) -> str | None:
+    wrong, last = 0, AUTHORITY_SUBJECT
+    try:
+        while True:
+            with node.store.read() as replica:
+                subjects = list(islice(replica.entries.subjects(after=last), _SLICE))
+                wrong += sum(
+                    not replica.views.holds(subject, replica.refold(subject)) for subject in subjects
+                )
+                if not subjects:
+                    is_whole = replica.views.adds_up()
+                    break
+            last = subjects[-1]
+            await asyncio.sleep(0)
+    except ValueError:
+        return "a stored view cannot be read"
+    if wrong:
+        return f"subjects whose stored views differ from what their entries give: {wrong:,}"
+    return None if is_whole else "the stored views do not match their checksum"
+
+
+async def _index_problem(node: Node) -> str | None:
+    if not await node.index.is_sealed():
+        return "the search index's files are missing or damaged"
+    while True:
+        await node.index.caught_up()
+        with node.store.read() as replica:
+            totals = replica.views.totals()
+        if totals.last_change == node.index.position:
+            indexed = sum(segment.live_count for segment in node.index.segments)
+            return (
+                None
+                if indexed == totals.visible
+                else f"the index has {indexed:,} of {totals.visible:,} memories"
+            )

@@ -1,0 +1,109 @@
+"""Checks of what is around the store: its files, its disk and its peers."""
+
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from hivenode.crdt.memory.confidence import DAY_MS
+from hivenode.crdt.replica import Replica
+from hivenode.node.clock import now_ms, to_iso
+from hivenode.node.node import SHUT_OUT, Node
+from hivenode.node.schema.running import Diagnosis
+from hivenode.node.store.tables import DATA_FILE
+
+_SKEW_MS = 300_000
+_SILENT_MS = 3 * DAY_MS
+
+
+async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
+    await node.mesh.call_missing()
+    with node.store.read() as replica:
+        return [
+            *_files(node.home.path, fix),
+            *_space(node),
+            *_standing(node, replica),
+            *_peers(node, replica),
+        ]
+
+
+def _files(home: Path, fix: bool) -> Iterator[Diagnosis]:
+    exposed = []
+    for path in (home.resolve(), *home.rglob("*")):
+        # The index replaces its files as it goes.
+        with suppress(FileNotFoundError):
+            mode = path.lstat().st_mode
+            if mode & 0o077 and not stat.S_ISLNK(mode):
+                exposed.append(path)
+                if fix:
+                    path.chmod(0o700 if stat.S_ISDIR(mode) else 0o600)
+    if exposed:
+        message = f"permissions let other users at {exposed[0]}" + (
+            f" and {len(exposed) - 1} more" if exposed[1:] else ""
+        )
+        yield Diagnosis(
+            check="permissions",
+            severity="warning",
+            message=message,
+            advice="run `hivenode doctor --fix`",
+            fixed=fix,
+        )
+
+
+def _space(node: Node) -> Iterator[Diagnosis]:
+    free, store = shutil.disk_usage(node.home.path).free, (node.home.store_folder / DATA_FILE).stat().st_size
+    if free < store:
+        message = f"{free >> 20:,} MiB is free, and an erase or a backup needs {store >> 20:,} MiB"
+        yield Diagnosis(check="disk", severity="warning", message=message, advice="free some space")
+
+
+def _standing(node: Node, replica: Replica) -> Iterator[Diagnosis]:
+    authority = replica.authority
+    problems = [
+        ("listening", warning, "free the port, or use `hivenode start --listen`")
+        for warning in node.listener.warnings
+    ]
+    if not authority.is_member(node.author.key):
+        problems.append(("membership", "this device is not a member", node.why_not_a_member(replica)))
+    elif node.mesh.is_shut_out():
+        problems.append(("membership", "this device is shut out", SHUT_OUT))
+    if authority.is_ahead_of_this_release():
+        problems.append(
+            ("release", f"this hive needs hivenode {authority.settings.min_version}", "upgrade this device")
+        )
+    if names := [authority.devices[device].name for device in node.purger.unconfirmed(replica)]:
+        problems.append(("erasures", f"yet to confirm an erase: {', '.join(names)}", "bring them online"))
+    for name, message, advice in problems:
+        yield Diagnosis(check=name, severity="warning", message=message, advice=advice)
+
+
+def _peers(node: Node, replica: Replica) -> Iterator[Diagnosis]:
+    for key, device in replica.authority.devices.items():
+        if key == node.author.key or not replica.authority.is_member(key):
+            continue
+        progress = node.mesh.progress.of[key]
+        if progress.skew_ms and abs(progress.skew_ms) > _SKEW_MS:
+            side = "ahead of" if progress.skew_ms > 0 else "behind"
+            message = (
+                f"clock skew: {device.name}'s clock is {_spelled(abs(progress.skew_ms))} {side} this one"
+            )
+            yield Diagnosis(
+                check="skew", severity="warning", message=message, advice="set whichever clock is wrong"
+            )
+        # A peer that was never dialled, because enough others answer, has no problem to report.
+        if problem := node.mesh.problem(key):
+            synced_ms = progress.synced_ms
+            since = (
+                f"last synced {to_iso(synced_ms)[:16]}Z" if synced_ms else "has never synced with this device"
+            )
+            yield Diagnosis(
+                check="silent_peers",
+                severity="warning" if synced_ms and now_ms() - synced_ms > _SILENT_MS else "note",
+                message=f"{device.name} is silent ({problem}), and {since}",
+                advice="start its node, give its new address to `hivenode peers add`, or revoke it",
+            )
+
+
+def _spelled(span_ms: int) -> str:
+    return f"{span_ms / DAY_MS:,.0f} days" if span_ms > 2 * DAY_MS else f"{span_ms / 60_000:,.0f} minutes"

@@ -1,0 +1,106 @@
+"""Handlers for addresses, checks and backups."""
+
+import tempfile
+from pathlib import Path
+
+import lmdb
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.access import tokens
+from hivenode.node.api.handlers import handler
+from hivenode.node.health import derived, entries, surroundings
+from hivenode.node.node import Node
+from hivenode.node.operations.hive import peers_of
+from hivenode.node.peers import invites
+from hivenode.node.peers.address import split_address
+from hivenode.node.schema.running import (
+    Addresses,
+    Checkup,
+    Doctor,
+    PeerAddresses,
+    PeersAdd,
+    PeersList,
+    PeersRemove,
+    Reindex,
+    Reindexed,
+    Snapshot,
+    Snapshotted,
+)
+from hivenode.node.store.tables import DATA_FILE
+
+
+@handler
+async def peers_list(node: Node, request: PeersList) -> Addresses:
+    with node.store.read() as replica:
+        peers = peers_of(node, replica)
+    directory = node.mesh.directory
+    return Addresses(
+        peers=[
+            PeerAddresses(
+                device=peer.device,
+                name=peer.name,
+                connected=peer.connected,
+                addresses=directory.addresses(bytes.fromhex(peer.device)),
+            )
+            for peer in peers
+        ],
+        added=list(directory.added),
+    )
+
+
+@handler
+async def peers_add(node: Node, request: PeersAdd) -> Addresses:
+    address = request.address.strip()
+    if split_address(address)[1] == 0:
+        raise HivenodeError(
+            "invalid", "port 0 cannot be dialled; `hivenode status` on that device shows its port"
+        )
+    await node.mesh.directory.add(address, bytes.fromhex(request.device[:64]) if request.device else None)
+    await node.mesh.call_missing()
+    return await peers_list(node, PeersList())
+
+
+@handler
+async def peers_remove(node: Node, request: PeersRemove) -> Addresses:
+    await node.mesh.directory.remove(request.address.strip())
+    return await peers_list(node, PeersList())
+
+
+@handler
+async def doctor(node: Node, request: Doctor) -> Checkup:
+    findings, count = await entries.check(node)
+    # Views of a damaged set cannot be judged, and rebuilding them would mend nothing.
+    if not any(finding.severity == "error" for finding in findings):
+        findings += await derived.check(node, fix=request.fix)
+    findings += await surroundings.check(node, fix=request.fix)
+    findings.sort(key=lambda finding: ("error", "warning", "note").index(finding.severity))
+    return Checkup(
+        ok=all(f.fixed or f.severity == "note" for f in findings), findings=findings, entries=count
+    )
+
+
+@handler
+async def reindex(node: Node, request: Reindex) -> Reindexed:
+    await node.rebuild(views=False)
+    return Reindexed(sum(segment.live_count for segment in node.index.segments))
+
+
+@handler
+async def snapshot(node: Node, request: Snapshot) -> Snapshotted:
+    def describe() -> Snapshotted:
+        with node.store.read() as replica:
+            held = replica.entries
+            return Snapshotted(
+                file=str(folder / DATA_FILE), entries=len(held), set_digest=held.digest().hex()
+            )
+
+    try:
+        node.home.snapshot_folder.mkdir(mode=0o700, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=node.home.snapshot_folder))
+        # Restoring these would bring back what has since been revoked or used.
+        return await node.store.copy_to(folder, describe, (tokens.PREFIX, invites.PREFIX))
+    except (OSError, lmdb.Error) as error:
+        raise HivenodeError(
+            "unavailable",
+            f"the store could not be copied ({error}); free as much space in the home as it takes",
+        ) from error
