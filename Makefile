@@ -4,7 +4,7 @@ SOURCES := $(sort $(shell find crdt node cli -name '*.py'))
 # The editable install is a tree of links, so it is made again whenever a source file comes or goes.
 LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install run test lint format fuzz lock clean
+.PHONY: install run test lint format fuzz crashes lock clean
 
 install: $(LINKED)
 
@@ -27,6 +27,9 @@ format: install
 
 fuzz: install
 	$(BIN)/pytest -q fuzz --hypothesis-profile long --timeout 0
+
+crashes: install
+	KILLS=200 $(BIN)/pytest -qs tests/faults/test_crashes.py
 
 lock:
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev \

@@ -38,7 +38,7 @@ def post(
             return cast(R, msgspec.json.decode(response.read(), type=operation.reply))
         problem = msgspec.json.decode(response.read(), type=Failure).error
     except (http.client.HTTPException, msgspec.DecodeError) as error:
-        raise ConnectionError(f"its answer was cut off or unreadable: {error}") from error
+        raise ConnectionResetError(f"its answer was cut off or unreadable: {error}") from error
     finally:
         connection.close()
     raise HivenodeError(problem.code, problem.message)

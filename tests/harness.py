@@ -1,18 +1,22 @@
 """Real homes, commands and node processes for tests."""
 
+import asyncio
 import http.client
 import json
 import os
 import pty
 import select
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from hivenode.cli import daemon
 from hivenode.node.home import Home
+from hivenode.node.store.commits import Store
 
 HIVENODE = str(Path(sys.executable).with_name("hivenode"))
 CHECKOUT = Path(__file__).parent.parent
@@ -26,6 +30,35 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def can_run(*command):
+    return (
+        shutil.which(command[0]) and subprocess.run([*command, "true"], capture_output=True).returncode == 0
+    )
+
+
+@contextmanager
+def namespaces(*command):
+    """Hold open the namespaces that a command makes, and give the id of the process in them."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*command, "sh", "-c", "echo ready; exec cat"], **pipes) as holder:
+        assert holder.stdout.readline()
+        yield holder.pid
+
+
+def edit_store(device, job):
+    """Stop the node, and change its store as no honest node would."""
+
+    async def edit():
+        store = Store(device.home.store_folder, device.home.identity().hive)
+        try:
+            return await store.write(job)
+        finally:
+            await store.close()
+
+    device.stop()
+    return asyncio.run(edit())
 
 
 def synced(*devices):
@@ -46,6 +79,8 @@ class Device:
         self.path = path
         self.home = Home(path)
         self.executable = executable
+        # A command that the device's own commands run under, such as one that enters a namespace.
+        self.prefix = ()
         self.env = {"HIVENODE_HOME": str(path), "HIVENODE_OWNER_PASSPHRASE": PASSPHRASE}
 
     def environment(self, extra=None):
@@ -53,7 +88,7 @@ class Device:
 
     def launch(self, *arguments, env=None, cwd=None, prefix=()):
         return subprocess.Popen(
-            [*prefix, self.executable, *arguments],
+            [*self.prefix, *prefix, self.executable, *arguments],
             env=self.environment(env),
             cwd=cwd or self.path.parent,
             text=True,

@@ -85,7 +85,11 @@ class Index:
             for change in islice(replica.views.changes_after(self.position), _SLICE):
                 if change.previous:
                     self._kill(change.previous)
-                view = replica.views.left_by(change)
+                try:
+                    view = replica.views.left_by(change)
+                except ValueError:
+                    log.error("a stored view cannot be read; run `hivenode doctor --fix`")
+                    view = None
                 if view and not view.is_hidden:
                     self._tail.add(document(change.number, view))
                 self.position = change.number

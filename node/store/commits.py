@@ -199,7 +199,11 @@ class Store:
         """Copy the store into a new folder. `when_equal` runs before any later commit."""
         loop = asyncio.get_running_loop()
         async with self._copying:
-            copy = Copy(folder, local_left_out)
+            try:
+                copy = Copy(folder, local_left_out)
+            except (OSError, lmdb.Error):
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
             try:
                 while True:
                     async with self._turn:

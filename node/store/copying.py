@@ -23,7 +23,7 @@ class Copy:
         self.touched: Touched = set()
         self._folder = folder
         self._local_left_out = local_left_out
-        self._env = open_environment(folder, _STEP_BYTES, sync=False)
+        self._env = open_environment(folder, _STEP_BYTES, is_copy=True)
         self._tables = open_tables(self._env)
         self._remaining = list(Table)
         self._next_key = b""

@@ -14,9 +14,18 @@ Tables = dict[Table, Any]
 Touched = set[tuple[Table, bytes]]
 
 
-def open_environment(folder: Path, map_bytes: int, *, sync: bool = True) -> lmdb.Environment:
+def open_environment(folder: Path, map_bytes: int, *, is_copy: bool = False) -> lmdb.Environment:
+    """A copy is flushed once, at its end. It has no lock file, whose mapping a full disk would make fatal."""
     folder.mkdir(mode=0o700, exist_ok=True)
-    return lmdb.open(str(folder), map_size=map_bytes, max_dbs=64, mode=0o600, sync=sync, lib_version=0)
+    return lmdb.open(
+        str(folder),
+        map_size=map_bytes,
+        max_dbs=64,
+        mode=0o600,
+        sync=not is_copy,
+        lock=not is_copy,
+        lib_version=0,
+    )
 
 
 def open_tables(environment: lmdb.Environment) -> Tables:

@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import shutil
 import signal
 import socket
 import stat
@@ -17,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import PASSPHRASE, eventually
+from tests.harness import PASSPHRASE, can_run, eventually
 
 WRITER = """
 import sys
@@ -140,12 +139,6 @@ def test_log_rotates(desk):
     desk.start()
     eventually((desk.path / "node.log.1").exists)
     assert desk.home.log_file.stat().st_size < 1 << 20
-
-
-def can_run(*command):
-    return (
-        shutil.which(command[0]) and subprocess.run([*command, "true"], capture_output=True).returncode == 0
-    )
 
 
 @pytest.mark.parametrize("is_running", [True, False])

@@ -1,6 +1,7 @@
 """Who gets what from the peer port, seen from a client that speaks the protocol by hand."""
 
 import asyncio
+import base64
 import os
 import socket
 import ssl
@@ -19,7 +20,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.peers import dial
 from hivenode.node.peers.address import split_address
 from hivenode.node.peers.tls import listener_context
-from tests.harness import eventually
+from tests.harness import Refusal, edit_store, eventually, synced
 
 
 def call(target, signer, *then, hive=None, listener=None):
@@ -194,3 +195,22 @@ def test_tailscale_addresses_are_bound_and_put_in_invites_even_when_late(new_dev
     socket.create_connection(("127.0.0.2", port)).close()
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.3", port))
+
+
+def test_old_act_and_another_hives_acts_have_no_effect(desk, laptop, new_device):
+    memory = desk.remember("forgotten once")
+    for verb in ("forget", "unforget"):
+        desk.cli("owner", verb, memory["id"])
+    synced(desk, laptop)
+    acts = edit_store(laptop, lambda replica: [act.encode() for act in replica.entries.acts()])
+    other = new_device("other")
+    other.cli("init")
+    before, member = desk.digests(), Signer(laptop.home.identity().seed)
+    genesis, admission = other.home.identity().founding
+    # The replayed forget changes nothing, the admission has no parent here, and the genesis ends the link.
+    assert isinstance(
+        call(desk, member, Entries([acts[-2]]), Entries([admission]), Entries([genesis]))[0], Welcome
+    )
+    assert (desk.digests(), desk.found("forgotten")) == (before, ["forgotten once"])
+    with pytest.raises(Refusal):
+        other.start().post("submit_acts", acts=[base64.b64encode(acts[-2]).decode()])

@@ -8,16 +8,16 @@ from hivenode.node.api.server import OPERATIONS
 from tests.harness import Refusal
 
 
-@pytest.fixture(scope="module")
-def planted(shared):
+@pytest.fixture
+def planted(desk):
     """A live memory, and a forgotten and a foreign one that are linked to it in every way there is."""
     labels = {"tags": ["t"], "entities": ["gateway"], "why": "seen"}
     memories = {}
     for name, project in (("forgottenword", "mine"), ("foreignword", "foreignproject")):
         own = {"project": project, **labels, "entities": ["gateway", name], "key": name}
-        memories[name] = shared.post("decide", text=f"gateway retries three times {name}", **own)
-        shared.post("decide", text=f"held gateway {name} for review", project=project)
-    live = shared.post(
+        memories[name] = desk.post("decide", text=f"gateway retries three times {name}", **own)
+        desk.post("decide", text=f"held gateway {name} for review", project=project)
+    live = desk.post(
         "decide",
         text="gateway retries three times liveword",
         project="mine",
@@ -26,12 +26,12 @@ def planted(shared):
     )
     for name, memory in memories.items():
         linked = {"project": memory["project"], "agent": "other"}
-        shared.remember(f"dead end for {name}", kind="dead_end", instead=live["id"], **linked)
-        shared.post("decide", text=f"follows from {name}", why="so", informed=[live["id"]], **linked)
-    shared.post("entity_alias", name="foreignword", target="gateway")
-    shared.post("decide", text="liveword waits for review", project="mine")
-    for memory in shared.post("search", query="forgottenword", state="all")["results"]:
-        shared.cli("owner", "forget", memory["id"])
+        desk.remember(f"dead end for {name}", kind="dead_end", instead=live["id"], **linked)
+        desk.post("decide", text=f"follows from {name}", why="so", informed=[live["id"]], **linked)
+    desk.post("entity_alias", name="foreignword", target="gateway")
+    desk.post("decide", text="liveword waits for review", project="mine")
+    for memory in desk.post("search", query="forgottenword", state="all")["results"]:
+        desk.cli("owner", "forget", memory["id"])
     return live["id"], memories["forgottenword"]["id"], memories["foreignword"]["id"]
 
 
@@ -108,19 +108,19 @@ RETURN_THE_LIVE_ONE = {
 
 
 @pytest.mark.parametrize("is_scoped", [True, False])
-def test_no_operation_reveals_what_is_forgotten_or_out_of_scope(shared, planted, is_scoped):
+def test_no_operation_reveals_what_is_forgotten_or_out_of_scope(desk, planted, is_scoped):
     table = requests(*planted)
     assert table.keys() == {operation.name for operation in OPERATIONS.values()}
     token = (
-        shared.post("token_create", agent="tool", projects=["mine"])["token"]
+        desk.post("token_create", agent="tool", projects=["mine"])["token"]
         if is_scoped
-        else shared.endpoint["token"]
+        else desk.endpoint["token"]
     )
     secrets = ["forgottenword", *(["foreignword", "foreignproject", planted[2]] if is_scoped else [])]
     for name, bodies in table.items():
         replies = []
         for body in bodies:
-            status, reply = shared.request(
+            status, reply = desk.request(
                 "POST", f"/v1/{name}", json.dumps(body), {"Authorization": f"Bearer {token}"}
             )
             assert status != 500
