@@ -59,6 +59,8 @@ class Authority(msgspec.Struct, frozen=True):
     erased_subjects: dict[bytes, tuple[bytes, ...]] = {}
     erased_entries: dict[bytes, bytes] = {}
     last_erasures: tuple[bytes, ...] = ()
+    # Nothing proves that an id is under the subject that an erase lists it with, so it is erased anywhere.
+    erased_memories: dict[bytes, bytes] = {}
 
     def seat(self, device: bytes) -> Seat:
         return self.seats.get(device) or Seat(device)
@@ -101,24 +103,29 @@ def fold_authority(entries: EntrySet) -> Authority:
             case Set(key=key, value=text) if (value := parse_setting(key, text)) is not None:
                 proposed[key].append((act, value))
     chosen = {key: _choose(entries, key, candidates) for key, candidates in proposed.items()}
+    erased_subjects = _erased_subjects(erasure for _, erasure in erasures)
     return Authority(
         lineage,
         devices,
         revokes,
         msgspec.structs.replace(Settings(), **chosen),
         seats={device: Seat(line[-1], line.index(device)) for device, line in lines.items()},
-        erased_subjects=_erased_subjects(erasure for _, erasure in erasures),
+        erased_subjects=erased_subjects,
         erased_entries={entry_id: act.id for act, erasure in erasures for entry_id in erasure.entries},
         last_erasures=tuple(act.id for act in latest_acts(entries, (act for act, _ in erasures))),
+        erased_memories={memory: subject for subject, ids in erased_subjects.items() for memory in ids},
     )
 
 
 def _erased_subjects(erasures: Iterable[Erase]) -> dict[bytes, tuple[bytes, ...]]:
+    """An id that is listed with several subjects stays with the first."""
     memories: dict[bytes, set[bytes]] = defaultdict(set)
+    listed: set[bytes] = set()
     for erasure in erasures:
         for subject, ids in erasure.subjects:
             if subject != AUTHORITY_SUBJECT:
-                memories[subject].update(ids)
+                memories[subject].update(set(ids) - listed)
+                listed.update(ids)
     return {subject: tuple(sorted(ids)) for subject, ids in memories.items()}
 
 

@@ -150,7 +150,11 @@ class Replica:
         """The subjects whose entries count differently than they did under `before`."""
         entries, after = self.entries, self.authority
         self.arrivals.reappointed |= before.lineage != after.lineage
-        if _weighing(before) != _weighing(after):
+        # Only a fold can tell which subject an id belongs to, once its erase is disowned.
+        if (
+            _weighing(before) != _weighing(after)
+            or before.erased_memories.keys() - after.erased_memories.keys()
+        ):
             return set(entries.subjects())
         spans: list[tuple[Reach, Reach]] = []
         if before.lineage != after.lineage:
@@ -163,6 +167,8 @@ class Replica:
             else:
                 spans += [(old, new), (new, old)]
         affected = {entry.subject for lower, upper in spans for _, entry in entries.between(lower, upper)}
+        newly_erased = map(self.views.get, after.erased_memories.keys() - before.erased_memories.keys())
+        affected |= {view.subject for view in newly_erased if view}
         if before.has_one_principal() != after.has_one_principal():
             affected |= {view.subject for view in self.views.marked(Mark.IDEA)}
         return affected

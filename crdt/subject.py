@@ -45,6 +45,8 @@ def fold_subject(entries: EntrySet, authority: Authority, subject: bytes, counte
     for memory, statements in sorted(by_memory.items()):
         statements.sort(key=lambda statement: statement.position)
         kept += [statement.id for statement in essential(statements, rulings.verdicts.get(memory, ()))]
+        if memory in authority.erased_memories:
+            continue
         if view := fold_memory(subject, statements, rulings, authority):
             memories.append(view)
     return Fold(memories, kept, alias, any(map(authority.erases, counted)))

@@ -15,7 +15,7 @@ from hivenode.crdt.storage import Storage, Table
 from hivenode.crdt.subject import Fold
 
 # Raise this whenever the fold or a stored shape changes, and each node rebuilds its views when it starts.
-VERSION = 2
+VERSION = 3
 
 # Changes and totals outlive a rebuild, so they belong to the store's format. Only append to these.
 EVENTS = ("added", "updated", "removed", "forgotten", "erased")
@@ -141,6 +141,9 @@ class StoredViews:
         views = {view.id: view for view in fold.memories}
         totals, before = self.totals(), self._folded(subject)
         for memory in dict.fromkeys([*before.memories, *views]):
+            # An erase can list an id with any subject, so the view may be another subject's by now.
+            if memory not in views and (stored := self.get(memory)) and stored.subject != subject:
+                continue
             self._save_view(totals, memory, views.get(memory), "erased" if fold.has_erasures else "removed")
         if fold.alias or before.has_alias:
             self._save_alias(totals, subject, fold.alias)

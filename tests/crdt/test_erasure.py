@@ -1,0 +1,22 @@
+from fuzz import checks
+from hivenode.crdt.bodies import Erase
+
+
+def holds(home, text):
+    return any(text.encode() in value for table in home.storage.dump().values() for value in table.values())
+
+
+def last_act(home):
+    return home.read().entries.acts()[-1]
+
+
+def test_an_erase_that_names_another_subjects_memory_is_the_same_everywhere_and_can_be_disowned(world, a1):
+    memory, trusted = a1.remember("The port is 1").id, last_act(a1)
+    for text in ("Something else", "A third thing"):
+        world.govern(a1, Erase(subjects=((a1.subject(text), (memory,)),)))
+        assert a1.view(memory).state == "erased"
+        checks.check_views_match_rebuild(a1)
+        checks.check_order_is_irrelevant(world, a1)
+    world.appoint(a1, after=trusted)
+    assert a1.view(memory).state == "asserted"
+    checks.check_views_match_rebuild(a1)
