@@ -1,41 +1,91 @@
 """What must hold of any home, whatever its history."""
 
-from hivenode.crdt.bodies import Forget, Unforget, decode_act
+from math import isclose
+
+from fuzz.reference.government import Government
+from fuzz.reference.memories import judge
+from hivenode.crdt.bodies import Verdict, decode_device_body
+from hivenode.crdt.entry import verify
+from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.storage import Table
 
 
 def check_views_match_rebuild(home):
-    replica = home.read()
-    views, digest, visible = home.views(), replica.view_digest(), replica.views.totals().visible
+    kept_up = _derived(home.read())
     with home.rebuilt() as rebuilt:
-        assert views == list(rebuilt.views.all())
-        assert digest == rebuilt.view_digest()
-    assert visible == sum(not view.is_hidden for view in views)
+        assert kept_up == _derived(rebuilt)
+    assert kept_up["visible"] == sum(not view.is_hidden for view in kept_up["views"])
+
+
+def _derived(replica):
+    totals = replica.views.totals()
+    return {
+        "views": list(replica.views.all()),
+        "marks": list(replica.storage.scan(Table.MARKS)),
+        "aliases": list(replica.storage.scan(Table.ALIASES)),
+        "digest": replica.view_digest(),
+        "visible": totals.visible,
+        "hidden checksum": totals.hidden_checksum,
+    }
 
 
 def check_order_is_irrelevant(world, home, batch_size=1):
-    replay = world.replayed(home.entries(), batch_size)
+    entries = home.entries()
+    replay = world.replayed(entries, batch_size)
+    # An erase that was disowned later in this order has cost it bodies, which it would ask a peer for.
+    if wanted := set(replay.read().wanted()):
+        replay.ingest(verify(entry) for entry in entries if entry.id in wanted)
     assert replay.authority == home.authority
     assert replay.views() == home.views()
     assert replay.digests() == home.digests()
+    return replay
 
 
-def check_forgotten_is_hidden(home):
-    """Ancestry is worked out from the parents here, so that it does not lean on the chains it checks."""
-    replica = home.read()
-    ancestors, forgets, unforgets = {}, [], []
-    for act in [entry for entry in home.entries() if entry.is_act]:
-        ancestors[act.id] = set(act.parents).union(*(ancestors[parent] for parent in act.parents))
-        body = decode_act(act.body)
-        if isinstance(body, Forget | Unforget) and replica.counts(act):
-            (forgets if isinstance(body, Forget) else unforgets).append(act)
-    forgotten = {
-        act.subject
-        for act in forgets
-        if not any(undo.subject == act.subject and act.id in ancestors[undo.id] for undo in unforgets)
-    }
+def check_forgotten_is_hidden(home, government):
     for view in home.views():
-        if view.subject in forgotten:
+        if view.id in government.erased_memories:
+            assert view == MemoryView(view.id, view.subject, "erased")
+        elif government.is_forgotten(view.subject):
             assert view == MemoryView(view.id, view.subject, "forgotten", view.project)
         else:
-            assert view.text and not view.is_hidden
+            assert view.text and not view.is_hidden and view.subject not in government.erased_subjects
+
+
+def check_erased_is_gone(home, government, bodies):
+    """`bodies` has every body that was ever written, by its entry's id."""
+    held = government.entries.values()
+    erased = [bodies[entry.id] for entry in held if government.erases(entry)]
+    if not erased:
+        return
+    stored = b"\0".join(key + value for table in home.storage.dump().values() for key, value in table.items())
+    spared = b"\0".join(entry.body for entry in held if entry.body and not government.erases(entry))
+    for body in erased:
+        assert body not in stored
+        for text in _texts(decode_device_body(body)):
+            assert text in spared.lower() or text not in stored.lower()
+
+
+def _texts(body):
+    texts = [getattr(body, field, None) for field in ("text", "why", "key", "name", "target")]
+    texts += [*getattr(body, "tags", ()), *getattr(body, "entities", ())]
+    # A shorter one turns up in a hash now and then.
+    return [text.lower().encode() for text in texts if text and len(text) > 5]
+
+
+def check_verdicts_close_reviews(home, government):
+    for view in home.views():
+        judged = {v.replacement for _, v in government.said(Verdict, view.subject) if v.memory == view.id}
+        assert not judged & {*view.disputed_by, *([None] if view.state == "held" else [])}
+
+
+def check_against_reference(home, government=None):
+    government = government or Government(home.entries())
+    replica = home.read()
+    for entry in government.entries.values():
+        assert replica.counts(entry) == government.counts(entry)
+    expected, views = judge(government, home.hive.id, home.clock()), home.views()
+    assert {view.id: view.state for view in views} == {key: state for key, (state, _) in expected.items()}
+    for view in views:
+        found, (_, confidence) = decayed(view, home.clock()).confidence, expected[view.id]
+        assert found is None if confidence is None else isclose(found, confidence, abs_tol=1e-12)

@@ -1,6 +1,9 @@
 """The fuzzers replay the same histories, quickly. `--hypothesis-profile long` looks for new ones."""
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("fuzz.checks", "fuzz.healing", "fuzz.scenario")
 
 settings.register_profile(
     "quick",

@@ -1,10 +1,12 @@
 """One node's home: a device key, a clock and a store, used the way the node uses them."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
+from fuzz.releases import earlier_release
 from fuzz.storage import MemoryStorage
+from hivenode.crdt.aliases import alias_subject
 from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Claim, Retract, Support
+from hivenode.crdt.bodies import Alias, Claim, Outcome, Retract, Support
 from hivenode.crdt.entry import parse, verify
 from hivenode.crdt.memory import verbs
 from hivenode.crdt.memory.text import NORMALISATION, subject_of
@@ -45,6 +47,10 @@ class Home:
         # This home's side of each open link.
         self.ends = []
         self.commits = 0
+        # Faults. The frames for a home that this one cannot reach wait until it can.
+        self.cannot_reach = set()
+        self.withholds_bodies = False
+        self.is_outdated = False
 
     def __repr__(self):
         return f"<{self.name}>"
@@ -55,7 +61,7 @@ class Home:
     @contextmanager
     def write(self):
         """One transaction. Sessions hear of it after the commit, and links to ex-members close."""
-        with self.storage.transaction():
+        with self._release(), self.storage.transaction():
             replica = self.read()
             yield replica
         self.commits += 1
@@ -68,11 +74,22 @@ class Home:
     @contextmanager
     def rebuilt(self):
         """The replica as it would be with its views rebuilt. Nothing is kept."""
-        with self.storage.transaction(commit=False):
+        with self._release(), self.storage.transaction(commit=False):
             # A new Hive has no folded authority to reuse.
             replica = Replica(Hive(self.hive.id), self.storage)
             replica.rebuild_views()
             yield replica
+
+    def _release(self):
+        return earlier_release() if self.is_outdated else nullcontext()
+
+    def install(self, *, is_outdated):
+        """Restart on an earlier release or on this one, which rebuilds the views."""
+        self.hang_up()
+        self.is_outdated = is_outdated
+        self.hive = Hive(self.hive.id)
+        with self.write() as replica:
+            replica.rebuild_views()
 
     def hang_up(self):
         for end in list(self.ends):
@@ -103,6 +120,14 @@ class Home:
 
     def retract(self, memory, *, agent="cli", channel="sense", **fields):
         return self._take_stance(Retract(memory=memory, agent=agent, channel=channel, **fields))
+
+    def outcome(self, memory, *, good, agent="cli", channel="sense", **fields):
+        return self._take_stance(Outcome(memory=memory, good=good, agent=agent, channel=channel, **fields))
+
+    def alias(self, name, target, *, space="entity", agent="cli", **fields):
+        alias = Alias(space=space, name=name, target=target, agent=agent, **fields)
+        with self.write() as replica:
+            return self.author.append(replica, alias_subject(self.hive.id, space, name), alias)
 
     def _take_stance(self, stance):
         with self.write() as replica:

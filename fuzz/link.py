@@ -1,8 +1,8 @@
 """A connection between two homes: the greeting, then two sessions and the bytes in flight between them."""
 
-from hivenode.crdt.entry import verify
+from hivenode.crdt.entry import parse, verify
 from hivenode.crdt.sync import greeting
-from hivenode.crdt.sync.frames import decode_frame, encode_frame
+from hivenode.crdt.sync.frames import Entries, decode_frame, encode_frame
 from hivenode.crdt.sync.session import Session
 
 _FRAMES_IN_A_BURST = 1_000
@@ -12,7 +12,7 @@ _FLIGHTS = 50
 def dial(dialler, listener, random):
     """Greet, and return the link if each side ends up counting the other as a member."""
     hive = dialler.hive.id
-    if not dialler.authority.is_member(listener.key):
+    if listener in dialler.cannot_reach or not dialler.authority.is_member(listener.key):
         return None
     challenge = greeting.challenge(random(16))
     hello = greeting.answer(_carried(challenge), dialler.author.signer, hive, listener.key, random(16))
@@ -57,6 +57,9 @@ class End:
             frame = self.session.poll(self.home.read()) if self.link.is_open else None
             if frame is None:
                 return
+            if self.home.withholds_bodies and isinstance(frame, Entries):
+                frame = Entries([e.encode() if e.is_act else e.envelope for e in map(parse, frame.entries)])
+                self.link.is_damaged = True
             self.sent.append(frame)
             self.in_flight.append(encode_frame(frame))
         raise AssertionError(f"{self.home} never stops sending")
@@ -65,8 +68,11 @@ class End:
         self.peer.receive(self.in_flight.pop(index))
 
     def deliver_all(self):
-        while self.in_flight:
+        while self.can_deliver():
             self.deliver()
+
+    def can_deliver(self):
+        return bool(self.in_flight) and self.peer.home not in self.home.cannot_reach
 
     def receive(self, data):
         frame = decode_frame(data)
@@ -81,7 +87,7 @@ class End:
 class Link:
     def __init__(self, dialler, listener):
         self.is_open = True
-        # Whether a frame was ever lost, repeated or overtaken, which a real connection rules out.
+        # Whether a frame was ever lost, repeated, overtaken or stripped, which an honest link rules out.
         self.is_damaged = False
         self.ends = near, far = End(self, dialler), End(self, listener)
         near.peer, far.peer = far, near
@@ -101,7 +107,7 @@ class Link:
         """One flight: both ends say all they can, then both hear it. Returns whether anything moved."""
         for end in self.ends:
             end.send()
-        has_moved = any(end.in_flight for end in self.ends)
+        has_moved = any(end.can_deliver() for end in self.ends)
         for end in self.ends:
             end.deliver_all()
         return has_moved

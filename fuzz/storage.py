@@ -1,20 +1,21 @@
 """An in-memory `Storage` that is as strict as the real one, and counts its reads."""
 
+from bisect import bisect_left, insort
 from contextlib import contextmanager
-
-from sortedcontainers import SortedDict
 
 from hivenode.crdt.storage import Table
 
 _KEY_BYTES = 511  # LMDB's limit.
+_TABLES = tuple(Table)
 
 
 class MemoryStorage:
     def __init__(self):
         # Gets, scans, and the pairs that scans yield.
         self.reads = 0
-        self._tables = {table: SortedDict() for table in Table}
-        self._edits = dict.fromkeys(Table, 0)
+        self._tables = {table: {} for table in _TABLES}
+        self._sorted_keys = {table: [] for table in _TABLES}
+        self._edits = dict.fromkeys(_TABLES, 0)
         self._undo = None
 
     @contextmanager
@@ -35,6 +36,7 @@ class MemoryStorage:
         assert self._undo is None, "only committed state can be copied"
         other = MemoryStorage()
         other._tables = {table: pairs.copy() for table, pairs in self._tables.items()}
+        other._sorted_keys = {table: keys.copy() for table, keys in self._sorted_keys.items()}
         return other
 
     def dump(self):
@@ -57,8 +59,9 @@ class MemoryStorage:
 
     def scan(self, table, prefix=b"", start=b""):
         self.reads += 1
-        pairs, edits = self._tables[table], self._edits[table]
-        for key in pairs.irange(prefix + start):
+        pairs, keys, edits = self._tables[table], self._sorted_keys[table], self._edits[table]
+        for index in range(bisect_left(keys, prefix + start), len(keys)):
+            key = keys[index]
             if not key.startswith(prefix):
                 return
             self.reads += 1
@@ -72,7 +75,10 @@ class MemoryStorage:
 
     def _set(self, table, key, value):
         self._edits[table] += 1
-        if value is None:
-            self._tables[table].pop(key, None)
-        else:
-            self._tables[table][key] = value
+        pairs, keys = self._tables[table], self._sorted_keys[table]
+        if value is not None:
+            if key not in pairs:
+                insort(keys, key)
+            pairs[key] = value
+        elif pairs.pop(key, None) is not None:
+            del keys[bisect_left(keys, key)]

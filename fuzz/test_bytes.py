@@ -10,25 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fuzz import checks
+from fuzz.damage import damage, damaged
 from fuzz.world import World
 from hivenode.crdt.entry import parse, sign, verify
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
 from hivenode.crdt.sync.frames import encode_frame
 
 more_examples = settings(max_examples=settings().max_examples * 2)
-
-# MessagePack's markers for long containers, extensions and nothing at all.
-markers = st.sampled_from([b"\xdd\xff\xff\xff\xff", b"\xdf\xff\xff\xff\xff", b"\xd7\xff", b"\x91", b"\xc1"])
-damage = st.lists(
-    st.tuples(st.integers(0, 999), st.integers(0, 2), markers | st.binary(max_size=3)), min_size=1, max_size=3
-)
-
-
-def damaged(data, edits):
-    for at, removed, inserted in edits:
-        at %= len(data) + 1
-        data = data[:at] + inserted + data[at + removed :]
-    return data
 
 
 def busy_world():

@@ -1,29 +1,45 @@
-"""One memory is argued over at length by devices whose logs fork.
+"""One memory is argued over at length by devices whose logs fork, while the owner rules on it.
 
 A write folds only the entries that the last fold kept. The invariant: whatever order the entries and their
-bodies arrive in, that gives the view that folding all of them gives.
+bodies arrive in, that gives the view that folding all of them gives, and the reference agrees with it.
 """
 
+from contextlib import suppress
 from random import Random
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz import checks
+from fuzz.caches import cached_decoding, remembered_signatures
 from fuzz.home import HOUR_MS, without_body
+from fuzz.speech import attributes
 from fuzz.world import World, shuffled
+from hivenode.crdt.errors import HivenodeError
 
 TEXT = "The cache is Redis"
+DEEDS = ["remember", "support", "retract", "replace"] * 3 + [
+    "restore",
+    "outcome",
+    "verdict",
+    "verdict",
+    "erase",
+]
 
 
 def argue(world, random):
     """Plain random choices, because the cases that matter need many steps that all differ."""
-    memory = world.homes[0].remember(TEXT, channel=random.choice(["sense", None])).id
+    kind = random.choice(["fact", "fact", "decision", "idea"])
+    first = world.homes[0]
+    memory = first.remember(TEXT, kind=kind, channel=random.choice(["sense", None]))
+    corrections = [first.remember(text) for text in ("It is Valkey", "It is gone")]
     world.share()
     for home in random.sample(world.homes, 2):
         world.clone(home)
+    if random.random() < 0.3:
+        world.join("A9", first, replaces=world.homes[1])
     agents = random.choice([["claude"], ["claude", "codex"]])
-    for _ in range(random.randint(5, 25)):
+    for _ in range(random.randint(5, 30)):
         home = random.choice(world.homes)
         if random.random() < 0.5:
             home.take_from(random.choice(world.homes))
@@ -33,38 +49,56 @@ def argue(world, random):
             "role": random.choice(["primary"] * 4 + ["cron"]),
             "channel": random.choice(["sense"] * 4 + [None]),
         }
-        match random.choice(["remember", "support", "retract", "replace", "restore"]):
-            case "remember":
-                home.remember(random.choice([TEXT, TEXT.lower()]), tags=(random.choice("xy"),), **speaker)
-            case "support":
-                home.support(memory, **speaker)
-            case "retract":
-                home.retract(memory, **speaker)
-            case "replace":
-                home.remember(random.choice(["It is Valkey", "It is gone"]), replaces=(memory,), **speaker)
-            case "restore":
-                home.remember(TEXT, replaces=(home.remember("It is gone", **speaker).id,), **speaker)
+        # An erase can leave nothing to speak of, and only a decision has outcomes.
+        with suppress(HivenodeError):
+            take_turn(world, home, memory, random.choice(corrections), speaker, random)
+
+
+def take_turn(world, home, memory, correction, speaker, random):
+    match random.choice(DEEDS):
+        case "remember":
+            fields = attributes(random, [correction.id])
+            home.remember(random.choice([TEXT, TEXT.lower()]), kind=memory.kind, **speaker, **fields)
+        case "support":
+            home.support(memory.id, **speaker)
+        case "retract":
+            home.retract(memory.id, **speaker)
+        case "replace":
+            home.remember(correction.text, replaces=(memory.id,), **speaker)
+        case "restore":
+            home.remember(TEXT, kind=memory.kind, replaces=(correction.id,), **speaker)
+        case "outcome":
+            home.outcome(memory.id, good=random.choice([True, False]), **speaker)
+        case "verdict":
+            random.choice([world.approve, world.reject])(home, memory, random.choice([None, correction.id]))
+        case "erase":
+            said = [entry for entry in home.entries() if entry.subject == memory.subject]
+            world.erase(home, entries=[random.choice(said)])
 
 
 @given(seed=st.integers(0, 2**32), replace_authority=st.sampled_from(["principal", "device"]))
 def test_kept_entries_fold_as_all_entries_do(seed, replace_authority):
-    random = Random(seed)
-    world = World("A1", "A2", "B1", seed=seed)
-    first, *_ = world.homes
-    world.set(first, "replace_authority", replace_authority)
-    argue(world, random)
-    first.take_from(*world.homes)
-    checks.check_views_match_rebuild(first)
+    with remembered_signatures(), cached_decoding():
+        random = Random(seed)
+        world = World("A1", "A2", "B1", seed=seed)
+        first, *_ = world.homes
+        world.set(first, "replace_authority", replace_authority)
+        argue(world, random)
+        for home in world.homes:
+            checks.check_views_match_rebuild(home)
+        first.take_from(*world.homes)
+        checks.check_views_match_rebuild(first)
+        checks.check_against_reference(first)
+        assert arrive_late(world, first.entries(), random).digests() == first.digests()
 
-    late = world.outsider()
-    entries = shuffled(first.entries(), random)
-    late.ingest(without_body(entry) for entry in entries if entry.is_act)
+
+def arrive_late(world, entries, random):
+    late, entries = world.outsider(), shuffled(entries, random)
     # With every header held, bodies can arrive in any order at all.
     if random.random() < 0.5:
         late.ingest(map(without_body, entries))
         random.shuffle(entries)
     for entry in entries:
         late.ingest([entry])
-        if not entry.is_act:
-            checks.check_views_match_rebuild(late)
-    assert late.digests() == first.digests()
+        checks.check_views_match_rebuild(late)
+    return late

@@ -6,7 +6,19 @@ from random import Random
 from fuzz.home import Clock, Home
 from fuzz.link import dial, settle
 from hivenode.crdt.authoring import ActSlot, Author, found_hive, next_act_slot
-from hivenode.crdt.bodies import Admit, Appoint, Forget, Revoke, Set, Unforget
+from hivenode.crdt.bodies import (
+    Admit,
+    Appoint,
+    Approve,
+    Erase,
+    Forget,
+    Pin,
+    Reject,
+    Revoke,
+    Set,
+    Unforget,
+    Unpin,
+)
 from hivenode.crdt.entry import AUTHORITY_SUBJECT, verify
 from hivenode.crdt.keys import Signer
 
@@ -45,9 +57,9 @@ class World:
         """An empty home that nobody has admitted."""
         return self._home(name, self.new_signer())
 
-    def join(self, name, sponsor):
+    def join(self, name, sponsor, replaces=None):
         home = self.outsider(name)
-        self.admit(sponsor, home, name[0])
+        self.admit(sponsor, home, name[0], replaces)
         home.take_from(sponsor)
         self.homes.append(home)
         return home
@@ -56,6 +68,7 @@ class World:
         """A second process with a copy of the home, key included."""
         twin = self._home(f"{home.name}'", home.author.signer, home.storage.copy())
         twin.clock.now_ms = home.clock.now_ms
+        twin.is_outdated = home.is_outdated
         self.homes.append(twin)
         return twin
 
@@ -92,8 +105,11 @@ class World:
         assert home.ingest([act]) == 0
         return act
 
-    def admit(self, home, device, principal=None):
-        return self.govern(home, Admit(device=device.key, name=device.name, principal=principal))
+    def admit(self, home, device, principal=None, replaces=None):
+        old = replaces and replaces.key
+        return self.govern(
+            home, Admit(device=device.key, name=device.name, principal=principal, replaces=old)
+        )
 
     def revoke(self, home, device, keep=None):
         """By default, keep what this home holds."""
@@ -108,6 +124,23 @@ class World:
 
     def unforget(self, home, text):
         return self.govern(home, Unforget(), home.subject(text))
+
+    def pin(self, home, view):
+        return self.govern(home, Pin(memory=view.id), view.subject)
+
+    def unpin(self, home, view):
+        return self.govern(home, Unpin(memory=view.id), view.subject)
+
+    def approve(self, home, view, replacement=None):
+        return self.govern(home, Approve(memory=view.id, replacement=replacement), view.subject)
+
+    def reject(self, home, view, replacement=None):
+        return self.govern(home, Reject(memory=view.id, replacement=replacement), view.subject)
+
+    def erase(self, home, texts=(), entries=()):
+        views = home.read().views
+        subjects = [(s, tuple(view.id for view in views.under(s))) for s in map(home.subject, texts)]
+        return self.govern(home, Erase(subjects=tuple(subjects), entries=tuple(e.id for e in entries)))
 
     # The network.
 

@@ -1,0 +1,37 @@
+"""Work that every replica in one process would repeat. Neither cache can change a history."""
+
+from contextlib import contextmanager
+from functools import cache
+from unittest.mock import patch
+
+from hivenode.crdt import bodies, entry
+from hivenode.crdt.keys import Signer, is_signed
+from hivenode.crdt.sync import greeting
+
+
+@contextmanager
+def remembered_signatures():
+    """A signature that was just made needs no check. Any other gets one."""
+    made, sign = set(), Signer.sign
+
+    def sign_and_remember(signer, domain, data):
+        signature = sign(signer, domain, data)
+        made.add((signer.key, signature, domain, data))
+        return signature
+
+    def is_known_or_signed(*signed):
+        return signed in made or is_signed(*signed)
+
+    with (
+        patch.object(Signer, "sign", sign_and_remember),
+        patch.object(entry, "is_signed", is_known_or_signed),
+        patch.object(greeting, "is_signed", is_known_or_signed),
+    ):
+        yield
+
+
+def cached_decoding():
+    """Bodies are frozen, so replicas can share the decoding of the same bytes."""
+    return patch.multiple(
+        bodies, _decode=cache(bodies._decode), _is_shallow_map=cache(bodies._is_shallow_map)
+    )

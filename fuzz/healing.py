@@ -1,0 +1,84 @@
+"""The faults end, and the replicas must agree.
+
+1. A link that kept its frames in order brings its ends to one set by pushes alone. Any other link does
+   so after repair, without reconnecting.
+2. Two replicas that would both be members if they pooled their acts are linked, provided that one knows to
+   dial the other.
+3. Linked replicas have equal set digests and view digests, and so has a new replica that is given the
+   same entries in another order.
+4. A replica holds every write that it or a linked replica acknowledged, with its body if it counts. Only
+   restoring a backup can lose a write, and only an erase a body. If the erase is disowned, a body that a
+   linked replica still has comes back.
+5. What counts, and each memory's state and confidence, are what the reference works out.
+"""
+
+from itertools import combinations
+
+from fuzz import checks
+from fuzz.reference.government import Government
+from hivenode.crdt.entry import verify
+
+
+def heal(scenario):
+    world = scenario.world
+    for home in world.homes:
+        home.cannot_reach.clear()
+        home.withholds_bodies = False
+    world.settle()
+    _check_sets_are_equal([link for link in world.links if not link.is_damaged])
+    if any(link.is_damaged for link in world.links):
+        # The first tick asks, the second sees that nothing moved, and the third covers what that set off.
+        for _ in range(3):
+            world.repair()
+        _check_sets_are_equal(world.links)
+    # A body is asked for once a connection, so only a new connection makes up for a lost request.
+    for link in world.links:
+        if link.is_damaged:
+            link.close()
+    world.connect_all()
+    # An outdated home has relayed what it could not read. Now it learns to.
+    for home in world.homes:
+        if home.is_outdated:
+            _check_sets_are_equal([end.link for end in home.ends])
+            home.install(is_outdated=False)
+            world.connect_all()
+
+    scenario.check()
+    _check_nobody_is_cut_off(world)
+    _check_linked_homes_agree(world)
+    _check_nothing_is_lost(scenario)
+    for home in {home.digests(): home for home in world.homes}.values():
+        government = Government(home.entries())
+        checks.check_against_reference(home, government)
+        replay = checks.check_order_is_irrelevant(world, home, world.random.choice([1, 3, 500]))
+        checks.check_erased_is_gone(replay, government, scenario.bodies)
+
+
+def _check_sets_are_equal(links):
+    for one, other in (link.homes for link in links):
+        assert one.set_digest() == other.set_digest()
+
+
+def _check_nobody_is_cut_off(world):
+    for one, other in combinations(world.homes, 2):
+        would_dial = one.authority.is_member(other.key) or other.authority.is_member(one.key)
+        if would_dial and not world.link_between(one, other):
+            pooled = world.outsider()
+            pooled.ingest(verify(entry) for entry in one.entries() + other.entries() if entry.is_act)
+            assert not (pooled.authority.is_member(one.key) and pooled.authority.is_member(other.key))
+
+
+def _check_linked_homes_agree(world):
+    held = {home: (home.views(), home.digests(), home.ids(), home.read().wanted()) for home in world.homes}
+    for one, other in (link.homes for link in world.links):
+        assert held[one] == held[other]
+
+
+def _check_nothing_is_lost(scenario):
+    for home in scenario.homes:
+        replica = home.read()
+        writers = [home, *(end.peer.home for end in home.ends)]
+        acknowledged = set().union(*(scenario.acknowledged[writer] for writer in writers))
+        assert all(map(replica.entries.place, acknowledged))
+        for entry in map(replica.entries.get, acknowledged.intersection(replica.wanted())):
+            assert scenario.ever_erased & {entry.id, entry.subject}

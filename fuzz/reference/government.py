@@ -1,0 +1,110 @@
+"""Which entries count, who the devices are, and what is erased or forgotten."""
+
+from fractions import Fraction
+
+from hivenode.crdt.bodies import Admit, Appoint, Erase, Forget, Revoke, Set, Unforget, decode_act
+from hivenode.crdt.entry import AUTHORITY_SUBJECT
+
+# The default, the lowest and the highest.
+_NUMBERS = {
+    "introspect_weight": (Fraction(0), 0, 1),
+    "same_device_weight": (Fraction(1, 2), 0, 1),
+    "device_cap": (Fraction(2), 1, 100),
+    "principal_cap": (Fraction(7, 10), 0, 1),
+}
+
+
+class Government:
+    def __init__(self, entries):
+        """`entries` is a whole set, parents first."""
+        self.entries = {entry.id: entry for entry in entries}
+        self.ancestors = {}
+        for entry in entries:
+            self.ancestors[entry.id] = set(entry.parents).union(*map(self.ancestors.get, entry.parents))
+        acts = [(entry, decode_act(entry.body)) for entry in entries if entry.is_act]
+        self.acts = sorted(self._counted(acts, root=entries[0].author), key=lambda pair: pair[0].position)
+        self._read_devices()
+        self.revokes = [revoke for _, revoke in self.said(Revoke)]
+        erasures = [erasure for _, erasure in self.said(Erase)]
+        self.erased_subjects = {subject for erasure in erasures for subject, _ in erasure.subjects}
+        self.erased_memories = {m for erasure in erasures for _, ids in erasure.subjects for m in ids}
+        self.erased_entries = {entry_id for erasure in erasures for entry_id in erasure.entries}
+
+    def _counted(self, acts, root):
+        appointments = [(act, body) for act, body in acts if isinstance(body, Appoint) and act.author == root]
+        if not appointments:
+            return []
+        in_force, appoint = max(appointments, key=lambda pair: (pair[0].time_ms, pair[0].id))
+        earlier = [(act, body) for act, body in acts if act.id in self.ancestors[in_force.id]]
+        later = [
+            (act, body)
+            for act, body in acts
+            if in_force.id in self.ancestors[act.id] and act.author == appoint.owner
+        ]
+        return [*self._counted(earlier, root), (in_force, appoint), *later]
+
+    def _read_devices(self):
+        owners_principal = self.said(Appoint)[-1][1].principal
+        self._principals = {}
+        # Each device with its reinstalls, oldest first.
+        self._installs = {}
+        for _, admit in self.said(Admit):
+            if admit.device not in self._installs:
+                self._installs[admit.device] = self._installs.get(admit.replaces, [])
+                self._installs[admit.device].append(admit.device)
+            self._principals[admit.device] = admit.principal or owners_principal
+
+    def said(self, kinds, subject=AUTHORITY_SUBJECT):
+        """The counted acts of these kinds, by ascending (seq, id)."""
+        return [(act, body) for act, body in self.acts if isinstance(body, kinds) and act.subject == subject]
+
+    def latest(self, acts):
+        """The bodies of the acts that are ancestors of no other."""
+        return [body for act, body in acts if not any(act.id in self.ancestors[one.id] for one, _ in acts)]
+
+    def seat(self, device):
+        return self._installs.get(device, [device])[-1]
+
+    def order(self, entry):
+        """Where an entry comes among all those of its seat."""
+        return self._installs.get(entry.author, [entry.author]).index(entry.author), entry.seq, entry.id
+
+    def principal(self, device):
+        return self._principals.get(self.seat(device))
+
+    def has_one_principal(self):
+        revoked = {revoke.device for revoke in self.revokes}
+        return len({principal for device, principal in self._principals.items() if device not in revoked}) < 2
+
+    def counts(self, entry):
+        if entry.is_act:
+            return any(act.id == entry.id for act, _ in self.acts)
+        return entry.author in self._principals and all(
+            any(self._keeps(seq, last, entry) for seq, last in revoke.keep)
+            for revoke in self.revokes
+            if revoke.device == entry.author
+        )
+
+    def _keeps(self, seq, last, entry):
+        if last not in self.entries:
+            return entry.seq < seq
+        return entry.id == last or entry.id in self.ancestors[last]
+
+    def erases(self, entry):
+        return not entry.is_act and (entry.subject in self.erased_subjects or entry.id in self.erased_entries)
+
+    def is_forgotten(self, subject):
+        return any(isinstance(body, Forget) for body in self.latest(self.said((Forget, Unforget), subject)))
+
+    def number(self, key):
+        default, lowest, highest = _NUMBERS[key]
+        values = self._values(key, lambda text: text[0].isdigit() and lowest <= Fraction(text) <= highest)
+        return Fraction(values[-1]) if values else default
+
+    def principals_withdraw(self):
+        values = self._values("replace_authority", lambda text: text in ("device", "principal"))
+        return set(values) == {"principal"}
+
+    def _values(self, key, is_valid):
+        acts = [(act, body) for act, body in self.said(Set) if body.key == key and is_valid(body.value)]
+        return [body.value for body in self.latest(acts)]

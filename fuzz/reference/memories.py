@@ -1,0 +1,186 @@
+"""Each memory's state and confidence, as `docs/trust.md` words them."""
+
+from collections import defaultdict
+from fractions import Fraction
+from typing import NamedTuple
+
+from hivenode.crdt.bodies import Claim, Reject, Retract, Support, Verdict, decode_device_body
+from hivenode.crdt.entry import Entry
+from hivenode.crdt.memory.text import memory_id, subject_of
+
+_ROLES = {"primary": 1, "subagent": Fraction(1, 2)}
+_LEAST_ROLE = Fraction(3, 10)
+_WILLED = ("decision", "task")
+_DAY_MS = 86_400_000
+
+
+class Word(NamedTuple):
+    entry: Entry
+    body: Claim | Support | Retract
+    seat: bytes
+
+    @property
+    def voice(self):
+        return self.seat, self.body.agent
+
+    @property
+    def is_for(self):
+        return not isinstance(self.body, Retract)
+
+
+def judge(government, hive, now_ms):
+    """(state, confidence) by memory id."""
+    words = defaultdict(list)
+    for entry in sorted(government.entries.values(), key=government.order):
+        if entry.is_act or not government.counts(entry) or government.erases(entry):
+            continue
+        body, seat = decode_device_body(entry.body), government.seat(entry.author)
+        if isinstance(body, Claim) and subject_of(hive, body.text) == entry.subject:
+            memory = memory_id(entry.subject, body.memory_kind, body.project, entry.id)
+            words[entry.subject, memory].append(Word(entry, body, seat))
+        elif isinstance(body, Support | Retract):
+            words[entry.subject, body.memory].append(Word(entry, body, seat))
+    judged = {}
+    for (subject, memory), said in words.items():
+        if not any(isinstance(word.body, Claim) for word in said):
+            continue
+        if government.is_forgotten(subject):
+            judged[memory] = "forgotten", -1
+        else:
+            argument = _Argument(government, subject, memory, said)
+            judged[memory] = argument.state(), argument.confidence(now_ms)
+    return judged | dict.fromkeys(government.erased_memories, ("erased", -1))
+
+
+class _Argument:
+    """All that was said about one memory, with each device's words in their order."""
+
+    def __init__(self, government, subject, memory, words):
+        self.government = government
+        self._read_verdicts(subject, memory)
+        self.words = [word for word in words if word.is_for or not self._is_dismissed(word)]
+        self.claims = [word for word in self.words if isinstance(word.body, Claim)]
+        self.kind = self.claims[0].body.memory_kind
+
+        # Each voice's words since it last changed sides or was withdrawn.
+        self.runs = {}
+        for word in self.words:
+            run = [earlier for earlier in self.runs.get(word.voice, []) if earlier.is_for == word.is_for]
+            self.runs[word.voice] = [] if word.is_for and self._is_withdrawn(word) else [*run, word]
+        self.backers = self._first_authors() | {w.voice for w in self.words if w.is_for and self._weight(w)}
+        self.standing = {voice for voice in self.backers if self.runs[voice] and self.runs[voice][0].is_for}
+        self.support, self.against = self._side(is_for=True), self._side(is_for=False)
+
+    def _read_verdicts(self, subject, memory):
+        """The winning verdicts on the memory (under None), and on each correction of it."""
+        given = defaultdict(list)
+        for act, verdict in self.government.said(Verdict, subject):
+            if verdict.memory == memory:
+                given[verdict.replacement].append((act, verdict))
+        self.approvals, self.rejections = {}, {}
+        for matter, acts in given.items():
+            latest = self.government.latest(acts)
+            if rejections := [verdict for verdict in latest if isinstance(verdict, Reject)]:
+                self.rejections[matter] = rejections
+            else:
+                self.approvals[matter] = latest
+
+    def _saw(self, body, word):
+        government = self.government
+        return any(
+            seen.subject == word.entry.subject
+            and government.seat(seen.author) == word.seat
+            and government.order(seen) >= government.order(word.entry)
+            for seen in filter(None, map(government.entries.get, body.saw))
+        )
+
+    def _is_after(self, one, other):
+        if one.seat == other.seat:
+            return self.government.order(one.entry) > self.government.order(other.entry)
+        return self._saw(one.body, other)
+
+    def _is_dismissed(self, objection):
+        replacement = objection.body.replacement
+        if replacement and replacement in self.rejections:
+            return True
+        return any(self._saw(approval, objection) for approval in self.approvals.get(None, []))
+
+    def _is_withdrawn(self, support):
+        overruling = [verdict for matter, won in self.approvals.items() if matter for verdict in won]
+        if any(self._saw(verdict, support) for verdict in overruling + self.rejections.get(None, [])):
+            return True
+        principal = self.government.principal
+        return any(
+            objection.seat == support.seat
+            or (
+                self.government.principals_withdraw() and principal(objection.seat) == principal(support.seat)
+            )
+            for objection in self.words
+            if not objection.is_for and self._is_after(objection, support) and self._weight(objection)
+        )
+
+    def _first_authors(self):
+        first = [c for c in self.claims if not any(self._is_after(c, other) for other in self.claims)]
+        # Forks can put every claim after another. Then each device's first will do.
+        return {claim.voice for claim in first or {c.seat: c for c in reversed(self.claims)}.values()}
+
+    def _weight(self, word):
+        government = self.government
+        if self.kind == "idea" and word.is_for:
+            party = (lambda seat: seat) if government.has_one_principal() else government.principal
+            if party(word.seat) == party(self.claims[0].seat):
+                return 0
+        is_grounded = self.kind in _WILLED or word.body.channel in ("sense", "act", "told")
+        channel = 1 if is_grounded else government.number("introspect_weight")
+        return _ROLES.get(word.body.role, _LEAST_ROLE) * channel
+
+    def _side(self, is_for):
+        """What each device gives."""
+        voices = defaultdict(list)
+        for (seat, _), run in self.runs.items():
+            if run and run[0].is_for == is_for and (weight := max(map(self._weight, run))):
+                voices[seat].append(weight)
+        number = self.government.number
+        return {
+            seat: min(max(own) + number("same_device_weight") * (sum(own) - max(own)), number("device_cap"))
+            for seat, own in voices.items()
+        }
+
+    def _net(self):
+        net = sum(self.support.values()) - sum(self.against.values())
+        is_protected = len(self.against) == 1 and any(seat not in self.against for seat, _ in self.standing)
+        return max(net, 0) if is_protected else net
+
+    def _all_say(self, field):
+        latest = {claim.voice: claim.body for claim in self.claims}
+        voices = self.standing & latest.keys() or self.backers & latest.keys()
+        return all(getattr(latest[voice], field) for voice in voices)
+
+    def state(self):
+        if self.standing and self._all_say("held") and None not in self.approvals:
+            return "refuted" if None in self.rejections else "held"
+        is_replaced = any(self.approvals) or any(not w.is_for and w.body.replacement for w in self.words)
+        if is_replaced and not self.standing:
+            return "superseded"
+        if self._net() < 0 or not self.standing:
+            return "refuted"
+        if self.against:
+            return "contested"
+        if self.kind in _WILLED:
+            return "active"
+        return ["ungrounded", "asserted", "corroborated"][min(len(self.support), 2)]
+
+    def confidence(self, now_ms):
+        if self.kind in _WILLED:
+            return None
+        net = self._net()
+        base = (1 if net > 0 else -1) * 0.9 * (1 - 0.5 ** abs(float(net)))
+        if len(set(map(self.government.principal, self.support))) == 1:
+            base = min(base, float(self.government.number("principal_cap")))
+        weighted = [[w for w in run if w.is_for and self._weight(w)] for run in self.runs.values()]
+        times = [run[-1].entry.time_ms for run in weighted if run]
+        times = [time_ms for time_ms in times if time_ms <= now_ms + _DAY_MS]
+        if base <= 0 or not times:
+            return base
+        half_life_days = 14 if self._all_say("volatile") else 90 if self.kind == "idea" else 180
+        return base * 0.5 ** (max(now_ms - max(times), 0) / _DAY_MS / half_life_days)

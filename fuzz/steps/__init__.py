@@ -1,0 +1,40 @@
+"""What can happen in a history. A step takes the scenario and a `Random`, and makes its own choices."""
+
+from fuzz.steps import agents, homes, network, owner, thief
+
+# Each step, and how often it comes up.
+WEIGHTS = {
+    agents.write: 6,
+    agents.write_at_one_home: 4,
+    agents.converse: 6,
+    network.connect: 3,
+    network.connect_all: 2,
+    network.partition: 2,
+    network.partition_one_way: 2,
+    network.end_partitions: 1,
+    network.carry_frames: 4,
+    network.cut_mid_frame: 2,
+    network.send_rubbish: 2,
+    network.relay_without_bodies: 1,
+    homes.withhold_bodies: 1,
+    homes.sign_rubbish: 1,
+    homes.change_release: 1,
+    homes.jump_clock: 3,
+    homes.back_up: 1,
+    homes.restore_and_write: 2,
+    homes.clone_and_write: 2,
+    owner.join: 1,
+    owner.reinstall: 2,
+    owner.relabel: 1,
+    owner.revoke: 2,
+    owner.appoint: 2,
+    owner.change_setting: 3,
+    owner.forget_or_unforget: 2,
+    owner.pin_or_unpin: 1,
+    owner.give_verdict: 4,
+    owner.erase: 2,
+    owner.disagree: 2,
+    thief.steal_owner_key: 1,
+    thief.use_replaced_key: 1,
+    thief.recover: 2,
+}

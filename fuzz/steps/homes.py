@@ -1,0 +1,72 @@
+"""Homes are restored and copied, keep bad time, run other releases, and misbehave."""
+
+import msgspec
+
+from fuzz.home import HOUR_MS, claim
+from fuzz.speech import TEXTS
+from hivenode.crdt import bodies
+from hivenode.crdt.entry import sign
+
+_YEAR_MS = 365 * 24 * HOUR_MS
+
+
+def jump_clock(scenario, random):
+    home = random.choice(scenario.homes)
+    home.clock.now_ms += random.choice([2 * HOUR_MS, -2 * HOUR_MS, _YEAR_MS, -_YEAR_MS // 12])
+    scenario.say(home, random)
+
+
+def back_up(scenario, random):
+    scenario.back_up(random.choice(scenario.homes))
+
+
+def restore_and_write(scenario, random):
+    home = random.choice(scenario.homes)
+    scenario.restore(home)
+    scenario.say(home, random)
+
+
+def clone_and_write(scenario, random):
+    if scenario.has_room():
+        home = random.choice(scenario.homes)
+        twin = scenario.adopt(scenario.world.clone(home))
+        scenario.say(home, random)
+        scenario.say(twin, random)
+
+
+def change_release(scenario, random):
+    home = random.choice(scenario.homes)
+    home.install(is_outdated=not home.is_outdated)
+
+
+def withhold_bodies(scenario, random):
+    home = random.choice(scenario.homes)
+    home.withholds_bodies = not home.withholds_bodies
+
+
+def sign_rubbish(scenario, random):
+    """A member signs a body that no release reads, or a claim under another text's subject."""
+    home = random.choice(scenario.homes)
+    if not home.read().entries.heads(home.key):
+        return
+    salt, text, head = random.randbytes(16), random.choice(TEXTS), home.head()
+    body = random.choice(
+        [
+            b"\xc1" + salt,
+            msgspec.msgpack.encode({"kind": "from a later release", "salt": salt, "agent": "claude"}),
+            msgspec.msgpack.encode({"kind": "claim", "salt": salt, "text": 7}),
+            bodies.encode(claim("Not what the subject says", salt=salt)),
+            bodies.encode(bodies.Forget(salt=salt)),
+        ]
+    )
+    entry = sign(
+        home.author.signer,
+        act=False,
+        seq=head.seq + 1,
+        parents=[head.id],
+        time_ms=home.clock(),
+        subject=home.subject(text),
+        body=body,
+    )
+    home.ingest([entry])
+    scenario.acknowledge(home, entry)

@@ -1,0 +1,115 @@
+"""The owner acts, at any home and so often concurrently."""
+
+from fuzz.speech import TEXTS
+
+_SETTINGS = [
+    ("replace_authority", "principal"),
+    ("replace_authority", "principal"),
+    ("replace_authority", "device"),
+    ("introspect_weight", "0.5"),
+    ("introspect_weight", "0"),
+    ("same_device_weight", "1"),
+    ("device_cap", "1"),
+    ("principal_cap", "0.5"),
+    ("min_version", "0.0.1"),
+    ("device_cap", "nonsense"),
+]
+
+
+def join(scenario, random):
+    if scenario.has_room():
+        scenario.adopt(scenario.world.join(random.choice(["A9", "C9"]), random.choice(scenario.homes)))
+
+
+def reinstall(scenario, random):
+    """The old install may go on writing, because its revoke may never come."""
+    if scenario.has_room():
+        sponsor, old = random.choice(scenario.homes), random.choice(scenario.homes)
+        home = scenario.adopt(scenario.world.join(old.name + "+", sponsor, replaces=old))
+        if old.key != sponsor.key and random.choice([True, False]):
+            scenario.acknowledge(sponsor, scenario.world.revoke(sponsor, old))
+        scenario.say(home, random)
+
+
+def relabel(scenario, random):
+    home, device = random.choice(scenario.homes), random.choice(scenario.homes)
+    scenario.acknowledge(home, scenario.world.admit(home, device, random.choice(["A", "B", None])))
+
+
+def revoke(scenario, random):
+    home, device = random.choice(scenario.homes), random.choice(scenario.homes)
+    if sum(home.authority.is_member(other.key) for other in scenario.homes) < 3:
+        return
+    cut = random.choice(["held", "earlier", "unseen", "nothing"])
+    log = [e.position for e in (device if cut == "unseen" else home).entries() if e.log == device.key]
+    keep = None if cut == "held" else [random.choice(log)] if log and cut != "nothing" else []
+    scenario.acknowledge(home, scenario.world.revoke(home, device, keep))
+
+
+def appoint(scenario, random):
+    home = random.choice(scenario.homes)
+    # Disowning only the newest acts usually leaves some device admitted.
+    after = random.choice([None, *home.read().entries.acts()[-4:]])
+    scenario.acknowledge(home, scenario.world.appoint(home, random.choice("AB"), after))
+
+
+def change_setting(scenario, random):
+    home = random.choice(scenario.homes)
+    scenario.acknowledge(home, scenario.world.set(home, *random.choice(_SETTINGS)))
+
+
+def forget_or_unforget(scenario, random):
+    home, verb = (
+        random.choice(scenario.homes),
+        random.choice([scenario.world.forget, scenario.world.unforget]),
+    )
+    scenario.acknowledge(home, verb(home, random.choice(TEXTS)))
+
+
+def pin_or_unpin(scenario, random):
+    home, verb = random.choice(scenario.homes), random.choice([scenario.world.pin, scenario.world.unpin])
+    if (views := home.views()) and not home.is_outdated:
+        scenario.acknowledge(home, verb(home, random.choice(views)))
+
+
+def give_verdict(scenario, random):
+    home, verb = random.choice(scenario.homes), random.choice([scenario.world.approve, scenario.world.reject])
+    if matter := _matter(home, random):
+        scenario.acknowledge(home, verb(home, *matter))
+
+
+def _matter(home, random):
+    """A memory, with one of its corrections or None. What waits for review is the likeliest."""
+    views = home.views()
+    waiting = [(view, new) for view in views for new in view.replaced_by + view.disputed_by]
+    waiting += [(view, None) for view in views if view.state in ("held", "contested")]
+    others = [(view, random.choice([None, random.choice(views).id])) for view in views]
+    return views and random.choice(waiting * 3 + others)
+
+
+def erase(scenario, random):
+    home = random.choice(scenario.homes)
+    # The owner may name an entry that this home has yet to receive.
+    entries = [entry for entry in random.choice(scenario.homes).entries() if not entry.is_act]
+    if entries and random.choice([True, True, False]):
+        scenario.acknowledge(home, scenario.world.erase(home, entries=[random.choice(entries)]))
+    else:
+        scenario.acknowledge(home, scenario.world.erase(home, texts=[random.choice(TEXTS)]))
+
+
+def disagree(scenario, random):
+    """Opposite acts on one thing at two homes, neither of which has heard of the other's."""
+    world, (one, other) = scenario.world, random.sample(scenario.homes, 2)
+    text, matter = random.choice(TEXTS), _matter(one, random)
+    match random.choice(["forget", "set", "verdict", "pin"]):
+        case "set":
+            key = "replace_authority"
+            acts = world.set(one, key, "device"), world.set(other, key, "principal")
+        case "verdict" if matter:
+            acts = world.reject(one, *matter), world.approve(other, *matter)
+        case "pin" if matter and not (one.is_outdated or other.is_outdated):
+            acts = world.unpin(one, matter[0]), world.pin(other, matter[0])
+        case _:
+            acts = world.forget(one, text), world.unforget(other, text)
+    scenario.acknowledge(one, acts[0])
+    scenario.acknowledge(other, acts[1])
