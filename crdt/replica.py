@@ -94,7 +94,8 @@ class Replica:
 
         orphans = 0
         fresh: dict[bytes, list[Entry]] = defaultdict(list)
-        for entry in batch:
+        # Acts go first, so that each body meets the authority that the whole batch leaves.
+        for entry in sorted(batch, key=lambda entry: not entry.is_act):
             # An erased body is dropped before it can reach the disk.
             if not entry.is_act and (self.authority if governs else before).erases(entry):
                 entry = msgspec.structs.replace(entry, body=None)

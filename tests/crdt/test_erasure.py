@@ -1,5 +1,6 @@
 from fuzz import checks
 from hivenode.crdt.bodies import Erase
+from hivenode.crdt.entry import verify
 
 
 def holds(home, text):
@@ -20,3 +21,14 @@ def test_an_erase_that_names_another_subjects_memory_is_the_same_everywhere_and_
     world.appoint(a1, after=trusted)
     assert a1.view(memory).state == "asserted"
     checks.check_views_match_rebuild(a1)
+
+
+def test_a_body_that_arrives_between_a_disowned_erase_and_its_repeat_is_not_kept(world, a1, b1):
+    trusted = last_act(a1)
+    a1.remember("The password is hunter2")
+    secret = verify(a1.head())
+    b1.ingest([world.erase(a1, entries=[secret])])
+    recovery = world.appoint(a1, after=trusted)
+    repeat = world.erase(a1, entries=[secret])
+    b1.ingest([recovery, secret, repeat])
+    assert not holds(b1, "hunter2")
