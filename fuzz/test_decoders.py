@@ -1,0 +1,135 @@
+"""Every decoder either parses its input or raises its one expected error.
+
+Random bytes rarely get past the first check, so most inputs are good ones with a little damage, or are well
+formed on the outside with any values inside.
+"""
+
+import json
+from contextlib import suppress
+from functools import cache
+from typing import get_args
+
+import msgspec
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import hivenode.node.operations  # noqa: F401
+from fuzz.damage import damage, damaged
+from fuzz.shapes import anything, shaped_like
+from fuzz.simulate import simulate
+from hivenode.cli.owner.root import root_signer
+from hivenode.crdt import bodies
+from hivenode.crdt.entry import parse
+from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
+from hivenode.crdt.keys import Signer
+from hivenode.crdt.sync.cards import Card, read_card
+from hivenode.crdt.sync.frames import Frame, SignedCard, decode_frame, encode_frame
+from hivenode.node.api.decoding import decode_request
+from hivenode.node.codes import spell
+from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
+from hivenode.node.schema.operation import OPERATIONS
+
+HIVE = bytes(range(32))
+SIGNER = Signer(HIVE)
+DEEP = 100_000
+
+
+@cache
+def real_entries():
+    return [entry.encode() for entry in simulate(0).homes[0].entries()]
+
+
+def spoiled(inputs):
+    return inputs | st.builds(damaged, inputs, damage) | st.binary()
+
+
+def packed(*shapes):
+    nested = st.just(b"\x81\xa1x" + b"\x91" * DEEP)
+    return spoiled(st.one_of(*map(shaped_like, shapes)).map(msgspec.msgpack.encode)) | nested
+
+
+def mistyped(codes):
+    def retype(code, at, removed, inserted):
+        return code[:at] + inserted + code[at + removed :]
+
+    return (
+        codes
+        | st.builds(retype, codes, st.integers(0, 200), st.integers(0, 2), st.text(max_size=2))
+        | st.text()
+    )
+
+
+@given(spoiled(st.deferred(lambda: st.sampled_from(real_entries()))))
+def test_an_entry_parses_to_its_own_bytes_or_is_the_peers_error(data):
+    with suppress(PeerFault, UpgradeNeeded):
+        assert parse(data).encode() == data
+
+
+@given(packed(*get_args(bodies.ActBody), *get_args(bodies.DeviceBody)))
+def test_a_body_decodes_or_is_skipped(data):
+    for body in filter(None, [bodies.decode_act(data), bodies.decode_device_body(data)]):
+        bodies.require_readable(body)
+    assert all(key is None or len(key) == 32 for key in bodies.introduced_by(data))
+    assert all(isinstance(text, str) for text in bodies.texts_in(data))
+
+
+@given(packed(*Frame.__subclasses__()))
+def test_a_frame_of_any_type_decodes_or_is_a_peer_fault(content):
+    for data in [content, *(bytes([number]) + content for number in range(32))]:
+        with suppress(PeerFault):
+            frame = decode_frame(data)
+            assert frame is None or decode_frame(encode_frame(frame)) == frame
+
+
+@given(packed(Card), st.binary(min_size=32, max_size=32))
+def test_a_card_is_read_if_its_device_signed_it_and_is_otherwise_a_peer_fault(content, other_key):
+    signature = SIGNER.sign("card", HIVE + content)
+    assert isinstance(read_card(SignedCard(SIGNER.key, content, signature), HIVE), Card)
+    for forged in (
+        SignedCard(other_key, content, signature),
+        SignedCard(SIGNER.key, content + b"!", signature),
+    ):
+        with pytest.raises(PeerFault):
+            read_card(forged, HIVE)
+
+
+@given(mistyped(packed(InviteCode).map(lambda content: "hive1" + spell("hive1", content))))
+def test_an_invite_code_parses_or_is_invalid(text):
+    try:
+        code = parse_invite_code(text)
+    except HivenodeError as error:
+        assert error.code == "invalid"
+    else:
+        assert parse_invite_code(code.encode()) == code
+
+
+@given(mistyped(st.binary(max_size=30).map(lambda secret: spell("recovery", secret).upper())))
+def test_a_recovery_code_gives_a_key_or_is_invalid(text):
+    try:
+        root_signer(text)
+    except HivenodeError as error:
+        assert error.code == "invalid"
+
+
+@pytest.mark.parametrize("operation", OPERATIONS.values(), ids=lambda operation: operation.name)
+@settings(max_examples=settings().max_examples // 5)
+@given(data=st.data())
+def test_a_request_decodes_or_is_refused(operation, data):
+    values = shaped_like(operation.request) | anything
+    body = data.draw(spoiled(values.map(lambda value: json.dumps(msgspec.to_builtins(value)).encode())))
+    assume(b" - at `$." not in body)
+    try:
+        assert isinstance(decode_request(operation.request, body), operation.request)
+    except HivenodeError as error:
+        assert error.code in ("invalid", "too_large")
+        # The reply must be able to carry it.
+        assert error.message.encode()
+
+
+@pytest.mark.xfail(strict=True, reason="the explanation reads the field's name as part of msgspec's message")
+@pytest.mark.parametrize("name", ["x` - at `$.y", "length <= " + "9" * 5_000], ids=["path", "limit"])
+def test_an_unknown_field_is_invalid_whatever_its_name(name):
+    with pytest.raises(HivenodeError) as refusal:
+        decode_request(next(iter(OPERATIONS)), json.dumps({name: 1}).encode())
+    assert refusal.value.code == "invalid"
