@@ -4,7 +4,7 @@ SOURCES := $(sort $(shell find crdt node cli -name '*.py'))
 # The editable install is a tree of links, so it is made again whenever a source file comes or goes.
 LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install run test lint format fuzz lock clean
+.PHONY: install run test lint format fuzz fuzz-bugs fuzz-gossip lock clean
 
 install: $(LINKED)
 
@@ -27,6 +27,14 @@ format: install
 
 fuzz: install
 	$(BIN)/pytest -q fuzz --hypothesis-profile long --timeout 0
+	$(BIN)/python -m fuzz.simulate --histories 5000
+
+fuzz-bugs: install
+	$(BIN)/python -m fuzz.plant
+
+fuzz-gossip: install
+	$(BIN)/python -m fuzz.gossip --nodes 100
+	$(BIN)/python -m fuzz.gossip --nodes 1000
 
 lock:
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev \
