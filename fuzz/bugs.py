@@ -79,8 +79,14 @@ BUGS = [
     Bug(
         "pruning keeps a voice's last word and not its strongest",
         "memory/statement.py",
-        "alike[statement.voice, _shape(statement), statement.role, statement.channel]",
-        "alike[statement.voice, _shape(statement)]",
+        "alike[statement.voice, _shape(statement), statement.role, statement.channel, apart]",
+        "alike[statement.voice, _shape(statement), apart]",
+    ),
+    Bug(
+        "an approved memory is not released",
+        "memory/fold.py",
+        "all(claim.held for claim in current) and not (verdict and verdict.approves)",
+        "all(claim.held for claim in current)",
     ),
     Bug(
         "every agent on a device adds its whole weight",

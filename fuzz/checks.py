@@ -4,7 +4,7 @@ from math import isclose
 
 from fuzz.reference.government import Government
 from fuzz.reference.memories import judge
-from hivenode.crdt.bodies import Verdict, decode_device_body
+from hivenode.crdt.bodies import Retract, decode_device_body
 from hivenode.crdt.entry import verify
 from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.view import MemoryView
@@ -74,9 +74,18 @@ def _texts(body):
 
 
 def check_verdicts_close_reviews(home, government):
+    """Only a correction that the verdict had not seen can wait again."""
     for view in home.views():
-        judged = {v.replacement for _, v in government.said(Verdict, view.subject) if v.memory == view.id}
-        assert not judged & {*view.disputed_by, *([None] if view.state == "held" else [])}
+        approvals, rejections = government.verdicts(view.subject, view.id)
+        verdicts = approvals | rejections
+        assert view.state != "held" or None not in verdicts
+        for new in verdicts.keys() & view.disputed_by:
+            assert any(
+                not any(government.saw(verdict, entry) for verdict in verdicts[new])
+                for entry in government.entries.values()
+                if isinstance(body := decode_device_body(entry.body), Retract)
+                and (body.memory, body.replacement) == (view.id, new)
+            )
 
 
 def check_against_reference(home, government=None):

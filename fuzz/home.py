@@ -6,7 +6,7 @@ from fuzz.releases import earlier_release
 from fuzz.storage import MemoryStorage
 from hivenode.crdt.aliases import alias_subject
 from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Alias, Claim, Outcome, Retract, Support
+from hivenode.crdt.bodies import Alias, Claim, Outcome, Recant, Retract, Support
 from hivenode.crdt.entry import parse, verify
 from hivenode.crdt.memory import verbs
 from hivenode.crdt.memory.text import NORMALISATION, subject_of
@@ -120,6 +120,9 @@ class Home:
 
     def retract(self, memory, *, agent="cli", channel="sense", **fields):
         return self._take_stance(Retract(memory=memory, agent=agent, channel=channel, **fields))
+
+    def recant(self, memory, *, agent="cli", **fields):
+        return self._take_stance(Recant(memory=memory, agent=agent, **fields))
 
     def outcome(self, memory, *, good, agent="cli", channel="sense", **fields):
         return self._take_stance(Outcome(memory=memory, good=good, agent=agent, channel=channel, **fields))

@@ -25,5 +25,5 @@ _DEVICE_BODIES = Decoder(Claim | Support | Retract)
 
 
 def earlier_release():
-    """Within this context the core knows no outcomes, aliases or pins."""
+    """Within this context the core knows no outcomes, recanting, aliases or pins."""
     return patch.multiple(bodies, _acts=_ACTS, _device_bodies=_DEVICE_BODIES)

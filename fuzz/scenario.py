@@ -5,7 +5,7 @@ After every step, on each replica:
 1. The views and their tables, kept up entry by entry, are those that a rebuild gives.
 2. A forgotten subject has no text, and every other memory has.
 3. The store holds no erased body, nor any text that only erased bodies had.
-4. Nothing that has a counted verdict waits for review.
+4. Nothing that a counted verdict has seen waits for review.
 5. A refused write has changed nothing.
 6. A link that kept its frames in order has delivered no entry before its parents.
 

@@ -17,7 +17,7 @@ _GROUNDS = [
     ("unheard of", None),
 ]
 _KINDS = [{}] * 4 + [{"project": "app"}, {"kind": "idea"}, {"kind": "decision"}, {"kind": "dead_end"}]
-_VERBS = ["remember"] * 3 + ["support", "retract", "replace"] * 2 + ["outcome", "alias"]
+_VERBS = ["remember"] * 3 + ["support", "retract", "replace"] * 2 + ["recant", "outcome", "alias"]
 
 
 def speaker(random):
@@ -55,7 +55,7 @@ def say(home, random):
         home.alias(random.choice(_NAMES[:2]), random.choice([*_NAMES, None]), space=space, **who)
     elif verb == "outcome" and decisions:
         home.outcome(random.choice(decisions), good=random.choice([True, False]), **who)
-    elif verb in ("support", "retract") and memories:
+    elif verb in ("support", "retract", "recant") and memories:
         getattr(home, verb)(random.choice(memories), **who)
     else:
         replaces = (random.choice(memories),) if verb == "replace" and memories else ()

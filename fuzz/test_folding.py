@@ -20,6 +20,7 @@ from hivenode.crdt.errors import HivenodeError
 TEXT = "The cache is Redis"
 DEEDS = ["remember", "support", "retract", "replace"] * 3 + [
     "restore",
+    "recant",
     "outcome",
     "verdict",
     "verdict",
@@ -63,6 +64,8 @@ def take_turn(world, home, memory, correction, speaker, random):
             home.support(memory.id, **speaker)
         case "retract":
             home.retract(memory.id, **speaker)
+        case "recant":
+            home.recant(memory.id, **speaker)
         case "replace":
             home.remember(correction.text, replaces=(memory.id,), **speaker)
         case "restore":

@@ -1,8 +1,20 @@
 """Which entries count, who the devices are, and what is erased or forgotten."""
 
+from collections import defaultdict
 from fractions import Fraction
 
-from hivenode.crdt.bodies import Admit, Appoint, Erase, Forget, Revoke, Set, Unforget, decode_act
+from hivenode.crdt.bodies import (
+    Admit,
+    Appoint,
+    Erase,
+    Forget,
+    Reject,
+    Revoke,
+    Set,
+    Unforget,
+    Verdict,
+    decode_act,
+)
 from hivenode.crdt.entry import AUTHORITY_SUBJECT
 
 # The default, the lowest and the highest.
@@ -95,6 +107,30 @@ class Government:
 
     def is_forgotten(self, subject):
         return any(isinstance(body, Forget) for body in self.latest(self.said((Forget, Unforget), subject)))
+
+    def verdicts(self, subject, memory):
+        """The approvals and the rejections that win: on the memory (under None), and on each correction."""
+        given = defaultdict(list)
+        for act, verdict in self.said(Verdict, subject):
+            if verdict.memory == memory:
+                given[verdict.replacement].append((act, verdict))
+        approvals, rejections = {}, {}
+        for matter, acts in given.items():
+            latest = self.latest(acts)
+            if rejecting := [verdict for verdict in latest if isinstance(verdict, Reject)]:
+                rejections[matter] = rejecting
+            else:
+                approvals[matter] = latest
+        return approvals, rejections
+
+    def saw(self, body, entry):
+        """Whether a body's writer had seen this entry, or a later one from its seat."""
+        return any(
+            seen.subject == entry.subject
+            and self.seat(seen.author) == self.seat(entry.author)
+            and self.order(seen) >= self.order(entry)
+            for seen in filter(None, map(self.entries.get, body.saw))
+        )
 
     def number(self, key):
         default, lowest, highest = _NUMBERS[key]

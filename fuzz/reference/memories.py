@@ -4,7 +4,7 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import NamedTuple
 
-from hivenode.crdt.bodies import Claim, Reject, Retract, Support, Verdict, decode_device_body
+from hivenode.crdt.bodies import Claim, Recant, Retract, Support, decode_device_body
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.memory.text import memory_id, subject_of
 
@@ -16,7 +16,7 @@ _DAY_MS = 86_400_000
 
 class Word(NamedTuple):
     entry: Entry
-    body: Claim | Support | Retract
+    body: Claim | Support | Retract | Recant
     seat: bytes
 
     @property
@@ -38,7 +38,7 @@ def judge(government, hive, now_ms):
         if isinstance(body, Claim) and subject_of(hive, body.text) == entry.subject:
             memory = memory_id(entry.subject, body.memory_kind, body.project, entry.id)
             words[entry.subject, memory].append(Word(entry, body, seat))
-        elif isinstance(body, Support | Retract):
+        elif isinstance(body, Support | Retract | Recant):
             words[entry.subject, body.memory].append(Word(entry, body, seat))
     judged = {}
     for (subject, memory), said in words.items():
@@ -57,7 +57,9 @@ class _Argument:
 
     def __init__(self, government, subject, memory, words):
         self.government = government
-        self._read_verdicts(subject, memory)
+        self.approvals, self.rejections = government.verdicts(subject, memory)
+        self.recantations = [word for word in words if isinstance(word.body, Recant)]
+        words = [word for word in words if word not in self.recantations]
         self.words = [word for word in words if word.is_for or not self._is_dismissed(word)]
         self.claims = [word for word in self.words if isinstance(word.body, Claim)]
         self.kind = self.claims[0].body.memory_kind
@@ -71,43 +73,27 @@ class _Argument:
         self.standing = {voice for voice in self.backers if self.runs[voice] and self.runs[voice][0].is_for}
         self.support, self.against = self._side(is_for=True), self._side(is_for=False)
 
-    def _read_verdicts(self, subject, memory):
-        """The winning verdicts on the memory (under None), and on each correction of it."""
-        given = defaultdict(list)
-        for act, verdict in self.government.said(Verdict, subject):
-            if verdict.memory == memory:
-                given[verdict.replacement].append((act, verdict))
-        self.approvals, self.rejections = {}, {}
-        for matter, acts in given.items():
-            latest = self.government.latest(acts)
-            if rejections := [verdict for verdict in latest if isinstance(verdict, Reject)]:
-                self.rejections[matter] = rejections
-            else:
-                self.approvals[matter] = latest
-
-    def _saw(self, body, word):
-        government = self.government
-        return any(
-            seen.subject == word.entry.subject
-            and government.seat(seen.author) == word.seat
-            and government.order(seen) >= government.order(word.entry)
-            for seen in filter(None, map(government.entries.get, body.saw))
-        )
-
     def _is_after(self, one, other):
         if one.seat == other.seat:
             return self.government.order(one.entry) > self.government.order(other.entry)
-        return self._saw(one.body, other)
+        return self.government.saw(one.body, other.entry)
+
+    def _owner_saw(self, verdicts, word):
+        return any(self.government.saw(verdict, word.entry) for verdict in verdicts)
+
+    def _is_recanted(self, word):
+        return any(later.voice == word.voice and self._is_after(later, word) for later in self.recantations)
 
     def _is_dismissed(self, objection):
         replacement = objection.body.replacement
-        if replacement and replacement in self.rejections:
-            return True
-        return any(self._saw(approval, objection) for approval in self.approvals.get(None, []))
+        dismissing = self.approvals.get(None, []) + (
+            self.rejections.get(replacement, []) if replacement else []
+        )
+        return self._is_recanted(objection) or self._owner_saw(dismissing, objection)
 
     def _is_withdrawn(self, support):
         overruling = [verdict for matter, won in self.approvals.items() if matter for verdict in won]
-        if any(self._saw(verdict, support) for verdict in overruling + self.rejections.get(None, [])):
+        if self._is_recanted(support) or self._owner_saw(overruling + self.rejections.get(None, []), support):
             return True
         principal = self.government.principal
         return any(
