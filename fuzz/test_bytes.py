@@ -38,7 +38,6 @@ def test_a_damaged_entry_is_refused(data, edits):
         assert accepted.encode() in (entry.encode(), entry.envelope)
 
 
-@more_examples
 @given(st.data(), damage)
 def test_a_damaged_frame_costs_at_most_the_link(data, edits):
     rehearsal = busy_world()

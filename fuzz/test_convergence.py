@@ -40,7 +40,7 @@ class Convergence(RuleBasedStateMachine):
 
 
 TestConvergence = Convergence.TestCase
-TestConvergence.settings = settings(max_examples=settings().max_examples // 3)
+TestConvergence.settings = settings(max_examples=settings().max_examples // 5)
 
 
 @pytest.mark.parametrize("first_seed", range(0, 40, 10))

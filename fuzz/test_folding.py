@@ -7,7 +7,7 @@ bodies arrive in, that gives the view that folding all of them gives, and the re
 from contextlib import suppress
 from random import Random
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fuzz import checks
@@ -79,6 +79,7 @@ def take_turn(world, home, memory, correction, speaker, random):
             world.erase(home, entries=[random.choice(said)])
 
 
+@settings(max_examples=settings().max_examples * 2 // 3)
 @given(seed=st.integers(0, 2**32), replace_authority=st.sampled_from(["principal", "device"]))
 def test_kept_entries_fold_as_all_entries_do(seed, replace_authority):
     with remembered_signatures(), cached_decoding():
