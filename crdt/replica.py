@@ -94,7 +94,8 @@ class Replica:
 
         orphans = 0
         fresh: dict[bytes, list[Entry]] = defaultdict(list)
-        for entry in batch:
+        # Acts go first, so that each body meets the authority that the whole batch leaves.
+        for entry in sorted(batch, key=lambda entry: not entry.is_act):
             # An erased body is dropped before it can reach the disk.
             if not entry.is_act and (self.authority if governs else before).erases(entry):
                 entry = msgspec.structs.replace(entry, body=None)
@@ -150,7 +151,11 @@ class Replica:
         """The subjects whose entries count differently than they did under `before`."""
         entries, after = self.entries, self.authority
         self.arrivals.reappointed |= before.lineage != after.lineage
-        if _weighing(before) != _weighing(after):
+        # Only a fold can tell which subject an id belongs to, once its erase is disowned.
+        if (
+            _weighing(before) != _weighing(after)
+            or before.erased_memories.keys() - after.erased_memories.keys()
+        ):
             return set(entries.subjects())
         spans: list[tuple[Reach, Reach]] = []
         if before.lineage != after.lineage:
@@ -163,6 +168,8 @@ class Replica:
             else:
                 spans += [(old, new), (new, old)]
         affected = {entry.subject for lower, upper in spans for _, entry in entries.between(lower, upper)}
+        newly_erased = map(self.views.get, after.erased_memories.keys() - before.erased_memories.keys())
+        affected |= {view.subject for view in newly_erased if view}
         if before.has_one_principal() != after.has_one_principal():
             affected |= {view.subject for view in self.views.marked(Mark.IDEA)}
         return affected
