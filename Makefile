@@ -39,8 +39,15 @@ fuzz-gossip: install
 crashes: install
 	KILLS=200 $(BIN)/pytest -qs tests/faults/test_crashes.py
 
+# LOCOMO is the path of a LoCoMo file, and HIVE_AI a Python that has hive-ai. Each adds its rows.
+MEMORIES ?= 100000
+bench: install
+	$(BIN)/python -m compileall -q build
+	$(BIN)/python -m tests.bench.recall $(LOCOMO)
+	$(BIN)/python -m tests.bench.speed $(MEMORIES) $(if $(HIVE_AI),--hive-ai $(HIVE_AI))
+
 lock:
-	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev \
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --all-extras \
 		pyproject.toml -o requirements.lock
 
 clean:

@@ -15,11 +15,12 @@ from typing import Any, Literal, NotRequired, TypedDict, TypeVar, Unpack
 from hivenode.cli import daemon
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home import Home
-from hivenode.node.schema import hive, memories, upkeep
+from hivenode.node.schema import hive, memories, recall, upkeep
 from hivenode.node.schema.fields import Channel, Kind, Role, Sort, State, WritableKind
 from hivenode.node.schema.hive import NodeStatus, Synced
 from hivenode.node.schema.memories import Explained, Memory, Remembered, Results, Written
 from hivenode.node.schema.operation import Request
+from hivenode.node.schema.recall import Injected
 from hivenode.node.schema.upkeep import Events
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Events",
     "Explained",
     "HivenodeError",
+    "Injected",
     "Memory",
     "NewMemory",
     "NodeStatus",
@@ -45,6 +47,8 @@ class _Labels(TypedDict, total=False):
     key: str
     replaces: str
     importance: float
+    valid_from: str
+    valid_until: str
     # Overrides the client's project. None writes a memory that every project sees.
     project: str | None
 
@@ -136,6 +140,8 @@ class Client:
         state: State | Literal["all"] | None = None,
         min_confidence: float | None = None,
         as_of: datetime | str | None = None,
+        valid_at: datetime | str | None = None,
+        explain: bool = False,
         all_projects: bool = False,
     ) -> Results:
         request = memories.Search(
@@ -151,8 +157,14 @@ class Client:
             state=state,
             min_confidence=min_confidence,
             as_of=_iso(as_of),
+            valid_at=_iso(valid_at),
+            explain=explain,
         )
         return self._call(request)
+
+    def context(self, query: str | None = None, *, budget: int = 4_000) -> Injected:
+        """A block of at most `budget` characters, ready for an agent's prompt."""
+        return self._call(recall.Context(query=query, budget=budget, project=self._project))
 
     def show(self, id: str, *, as_of: datetime | str | None = None) -> Explained:
         return self._call(memories.Show(id=id, as_of=_iso(as_of)))

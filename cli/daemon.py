@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -106,7 +107,9 @@ def node_command(home: Home, listen: str | None, *flags: str) -> tuple[list[str]
     arguments = [sys.executable, "-P", "-m", "hivenode.node", str(home.path), *flags]
     secret = (PASSPHRASE_VARIABLE, NEW_PASSPHRASE_VARIABLE)
     environment = {name: value for name, value in os.environ.items() if name not in secret}
-    # The node does no linear algebra, and each idle BLAS thread reserves memory.
+    if (model := environment.get("HIVENODE_MODEL")) and Path(model).is_dir():
+        environment["HIVENODE_MODEL"] = str(Path(model).absolute())
+    # Each idle BLAS thread reserves memory, and the node's sums are too small to share out.
     environment["OPENBLAS_NUM_THREADS"] = "1"
     return [*arguments, *([f"--listen={listen}"] if listen else [])], environment
 

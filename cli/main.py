@@ -17,6 +17,7 @@ from hivenode.node.schema.operation import Failure, Problem
 _MODULES = (
     ("commands.writing", "remember, decide, idea"),
     ("commands.reading", "search, show"),
+    ("commands.recall", "context, history, diff"),
     ("commands.stances", "support, retract, outcome"),
     ("commands.upkeep", "review, audit, feed"),
     ("owner.founding", "init"),

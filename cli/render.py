@@ -37,6 +37,8 @@ def _marks(memory: Memory, project: str | None) -> list[str]:
         *(f"#{tag}" for tag in memory.tags),
         memory.key and f"key {memory.key}",
         memory.outcome is not None and f"outcome {number(memory.outcome)}",
+        memory.valid_from and f"from {local_time(memory.valid_from)}",
+        memory.valid_until and f"until {local_time(memory.valid_until)}",
         memory.pinned and "pinned",
         memory.volatile and "volatile",
         memory.stale and "stale",
@@ -52,6 +54,18 @@ def memory_line(memory: Memory, project: str | None) -> str:
     preview = text if len(text) <= _PREVIEW_CHARS else text[:_PREVIEW_CHARS] + "..."
     marks = _marks(memory, project)
     return f"{_heading(memory)}  {preview}" + (f"  [{', '.join(marks)}]" if marks else "")
+
+
+def score_lines(memory: Memory) -> Iterator[str]:
+    if parts := memory.score:
+        terms = " + ".join(
+            f"{t.term} {number(t.score)}" + (f" (for {t.meant})" if t.meant else "") for t in parts.terms
+        )
+        meaning = "" if parts.similarity is None else f"; similarity {number(parts.similarity)}"
+        lifted = "; ahead of what it replaces" if parts.lifted else ""
+        factors = f"relevance {number(parts.relevance)} x confidence factor {number(parts.confidence_factor)}"
+        yield f"    {number(parts.total)} = {factors}"
+        yield f"    words: {terms or 'none'}{meaning}{lifted}"
 
 
 def written_lines(memory: Written) -> Iterator[str]:
@@ -78,6 +92,8 @@ def explanation(memory: Explained) -> Iterator[str]:
         "tags": ", ".join(memory.tags),
         "entities": ", ".join(memory.entities),
         "key": memory.key,
+        "valid from": memory.valid_from and local_time(memory.valid_from),
+        "valid until": memory.valid_until and local_time(memory.valid_until),
         "replaces": _ids(memory.replaces),
         "conflicts with": _ids(memory.conflicts),
         "informed by": _ids(memory.informed),

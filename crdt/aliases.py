@@ -55,6 +55,9 @@ class Aliases:
             self._linked[name].add(target)
             self._linked[target].add(name)
 
+    def names(self) -> Iterable[str]:
+        return self._linked.keys()
+
     def group(self, name: str) -> set[str]:
         """The name, and all others for the same thing."""
         found, pending = {name}, [name]

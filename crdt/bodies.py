@@ -20,6 +20,7 @@ Subject = MemoryId
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
 Project = Annotated[str, Meta(min_length=1, max_length=limits.PROJECT_CHARS)]
 Links = Annotated[tuple[MemoryId, ...], Meta(max_length=limits.LINKS)]
+Time = Annotated[int, Meta(ge=0, le=limits.LATEST_TIME_MS)]
 Why = Annotated[str, Meta(max_length=limits.WHY_CHARS)]
 
 
@@ -107,6 +108,9 @@ class Claim(Spoken, frozen=True, kw_only=True, tag="claim"):
     project: Project | None = None
     tags: Annotated[tuple[Name, ...], Meta(max_length=limits.TAGS)] = ()
     volatile: bool = False
+    # When it holds in the world, as against when it was said.
+    valid_from_ms: Time | None = None
+    valid_until_ms: Time | None = None
     replaces: Links = ()
     key: Name | None = None
     entities: Annotated[tuple[Name, ...], Meta(max_length=limits.TAGS)] = ()

@@ -6,6 +6,7 @@ from itertools import chain
 
 import msgspec
 
+from hivenode.crdt.bodies import Verdict, decode_act
 from hivenode.crdt.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Verified
 from hivenode.crdt.entryset import Addition, EntrySet, Reach
 from hivenode.crdt.governance import Authority, act_counts, counted_reach, fold_authority
@@ -13,7 +14,7 @@ from hivenode.crdt.keys import digest
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.storage import Storage, Table
-from hivenode.crdt.subject import Fold, fold_subject, needs_every_entry
+from hivenode.crdt.subject import Fold, fold_subject, memory_of, needs_every_entry
 from hivenode.crdt.views import StoredViews
 
 # A hash of the authority acts held, which names the authority that they fold to.
@@ -182,9 +183,25 @@ class Replica:
         if today.is_hidden:
             return today
         dated = [
-            entry for entry in self.entries.under(today.subject) if entry.is_act or entry.time_ms <= time_ms
+            entry
+            for entry in self.entries.under(today.subject)
+            if entry.time_ms <= time_ms or _is_timeless(entry)
         ]
         return next((view for view in self._fold(today.subject, dated).memories if view.id == today.id), None)
+
+    def timeline(self, today: MemoryView, most: int) -> tuple[list[tuple[Entry, MemoryView | None]], int]:
+        """A memory's last counted entries by date, each with the view as of it; and how many came before."""
+        counted = sorted(
+            filter(self.counts, self.entries.under(today.subject)), key=lambda e: (e.time_ms, e.position)
+        )
+        own = [entry for entry in counted if memory_of(self.entries, self.authority, entry) == today.id]
+        earlier = max(len(own) - most, 0)
+        held, steps = own[:earlier], []
+        for at, entry in enumerate(own[earlier:], earlier + 1):
+            fold = self._fold(today.subject, own[:at] if needs_every_entry(entry) else [*held, entry])
+            held = [each for entry_id in fold.kept if (each := self.entries.get(entry_id))]
+            steps.append((entry, next(iter(fold.memories), None)))
+        return steps, earlier
 
     def refold(self, subject: bytes) -> Fold:
         """From every entry under the subject, and not only those that the last fold kept."""
@@ -198,6 +215,11 @@ class Replica:
 
     def view_digest(self) -> bytes:
         return digest("views", msgspec.msgpack.encode(self.authority) + self.views.checksum())
+
+
+def _is_timeless(entry: Entry) -> bool:
+    """Whether an as-of read applies it whatever its date."""
+    return entry.is_act and not isinstance(decode_act(entry.body), Verdict)
 
 
 def _weighing(authority: Authority) -> object:

@@ -23,6 +23,7 @@ class Table(StrEnum):
     CHANGES = "changes"  # change number: see `views`
     # The node's own records, which are never synced.
     LOCAL = "local"
+    VECTORS = "vectors"  # memory id: a model's id and its vector. The views delete it with its text.
 
 
 class Storage(Protocol):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hivenode.crdt.aliases import AliasView, fold_alias
-from hivenode.crdt.bodies import Alias, Verdict, decode_act, decode_device_body
+from hivenode.crdt.bodies import Alias, Pin, Unpin, Verdict, decode_act, decode_device_body
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.entryset import EntrySet
 from hivenode.crdt.governance import Authority
@@ -55,3 +55,12 @@ def fold_subject(entries: EntrySet, authority: Authority, subject: bytes, counte
 def needs_every_entry(fresh: Entry) -> bool:
     """A verdict on a correction can make entries matter that the last fold dropped."""
     return fresh.is_act and isinstance(body := decode_act(fresh.body), Verdict) and bool(body.replacement)
+
+
+def memory_of(entries: EntrySet, authority: Authority, entry: Entry) -> bytes | None:
+    """The one memory that an entry is about, if there is one."""
+    if entry.is_act:
+        return act.memory if isinstance(act := decode_act(entry.body), (Pin, Unpin, Verdict)) else None
+    body = decode_device_body(entry.body)
+    said = read_statement(entries, authority, entry, body) if body and not isinstance(body, Alias) else None
+    return said.memory if said else None

@@ -15,7 +15,7 @@ from hivenode.crdt.storage import Storage, Table
 from hivenode.crdt.subject import Fold
 
 # Raise this whenever the fold or a stored shape changes, and each node rebuilds its views when it starts.
-VERSION = 3
+VERSION = 4
 
 # Changes and totals outlive a rebuild, so they belong to the store's format. Only append to these.
 EVENTS = ("added", "updated", "removed", "forgotten", "erased")
@@ -77,8 +77,11 @@ class StoredViews:
                 return
             yield _decode_view(record[8:])
 
+    def memories_under(self, subject: bytes) -> list[bytes]:
+        return self._folded(subject).memories
+
     def under(self, subject: bytes) -> list[MemoryView]:
-        return [view for memory in self._folded(subject).memories if (view := self.get(memory))]
+        return [view for memory in self.memories_under(subject) if (view := self.get(memory))]
 
     def marked(self, mark: Mark, name: str = "") -> Iterator[MemoryView]:
         keys = self._storage.scan(Table.MARKS, _mark_prefix(mark, name))
@@ -163,6 +166,8 @@ class StoredViews:
         if was_hidden or is_hidden:
             totals.hidden_checksum = _swapped(totals.hidden_checksum, old * was_hidden, new * is_hidden)
         self._move_marks(memory, was, view)
+        if is_hidden or (was and (not view or (was.text, was.why) != (view.text, view.why))):
+            self._storage.delete(Table.VECTORS, memory)
 
         totals.last_change += 1
         event = if_gone if view is None else view.state if is_hidden else "updated" if was_shown else "added"

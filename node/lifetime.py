@@ -85,7 +85,14 @@ async def _serve(node: Node, listen: str | None) -> None:
     endpoint = Endpoint(url, network.token, VERSION)
     home.write(home.endpoint_file, endpoint)
     publishing = asyncio.create_task(_publish(home, endpoint))
-    jobs = (node.stopping.wait(), node.index.run(), node.mesh.run(), node.watch.run(), node.purger.run())
+    jobs = (
+        node.stopping.wait(),
+        node.index.run(),
+        node.embedder.run(),
+        node.mesh.run(),
+        node.watch.run(),
+        node.purger.run(),
+    )
     tasks = [publishing, *(asyncio.ensure_future(job) for job in jobs)]
     try:
         log.info(

@@ -23,6 +23,7 @@ from hivenode.node.peers.tls import listener_context
 from hivenode.node.peers.watch import Watch
 from hivenode.node.purging import Purger
 from hivenode.node.search.index import Index
+from hivenode.node.semantic.embedder import Embedder
 from hivenode.node.store.commits import Store
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ class Node:
         self.store = store
         self.author = Author(signer, now_ms, os.urandom)
         self.index = Index(home.index_folder, store)
+        self.embedder = Embedder(store)
         self.mesh = Mesh(store, signer, book)
         tls = listener_context(identity.seed, home.certificate_file)
         self.listener = Listener(Gate(store, self.mesh, signer.key), book, tls)

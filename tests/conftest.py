@@ -14,6 +14,7 @@ def scratch_user(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("HOME", str(folder))
         patch.setenv("HIVENODE_TAILSCALE", "off")
+        patch.setenv("HIVENODE_MODEL", "off")
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
         for role in ("AUTHOR", "COMMITTER"):

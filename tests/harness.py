@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from hivenode.cli import daemon
@@ -130,6 +130,14 @@ class Device:
             return response.status, json.loads(response.read())
         finally:
             connection.close()
+
+    def metrics(self, token=None):
+        connection = http.client.HTTPConnection(self.endpoint["url"].removeprefix("http://"))
+        connection.request(
+            "GET", "/metrics", headers={"Authorization": f"Bearer {token or self.endpoint['token']}"}
+        )
+        with closing(connection):
+            return connection.getresponse().read().decode()
 
     def post(self, operation, **fields):
         status, reply = self.request("POST", f"/v1/{operation}", json.dumps(fields))

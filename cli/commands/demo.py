@@ -30,7 +30,11 @@ class _Stage:
         self._environment = {
             name: value for name, value in os.environ.items() if not name.startswith("HIVENODE_")
         }
-        self._environment |= {daemon.PASSPHRASE_VARIABLE: secrets.token_hex(16), "HIVENODE_TAILSCALE": "off"}
+        self._environment |= {
+            daemon.PASSPHRASE_VARIABLE: secrets.token_hex(16),
+            "HIVENODE_TAILSCALE": "off",
+            "HIVENODE_MODEL": "off",
+        }
 
     def step(self, title: str) -> None:
         self.steps.append(title)

@@ -10,7 +10,7 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import counted, progress, table
 from hivenode.node.peers.address import split_address
-from hivenode.node.schema.hive import Devices, Peer, Status, Sync, Synced
+from hivenode.node.schema.hive import Devices, Peer, Semantic, Status, Sync, Synced
 
 SHORT_KEY = 12
 
@@ -92,6 +92,13 @@ def _standing(peer: Peer) -> str:
     return ", ".join(parts) + (f" ({peer.problem})" if peer.problem else "")
 
 
+def _search_mode(semantic: Semantic) -> str:
+    if semantic.state in ("off", "loading"):
+        return f"by words alone: {semantic.reason or f'{semantic.model} is loading'}"
+    pending = f", {semantic.pending:,} changes yet to embed" if semantic.pending else ""
+    return f"by words and meaning, with {semantic.model}{pending}"
+
+
 def status(run: Invocation) -> None:
     """Show this node, its digests and its peers.
 
@@ -117,6 +124,7 @@ def status(run: Invocation) -> None:
         ("node", f"hivenode {node.version}, pid {node.pid}, in {run.home.path}"),
         ("listens", ", ".join(node.addresses) or "nowhere"),
         ("holds", holds + (f", {node.unindexed:,} not yet searchable" if node.unindexed else "")),
+        ("search", _search_mode(node.semantic)),
         ("digests", digests),
         *(("peer", _standing(peer)) for peer in node.peers),
         *(("note", warning) for warning in node.warnings),

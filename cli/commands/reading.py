@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from hivenode.cli.commands.options import AsOfOption, IdArgument, LimitOption, Place
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.render import explanation, memory_line
+from hivenode.cli.render import explanation, memory_line, score_lines
 from hivenode.node.schema.fields import Kind, Sort, State
 from hivenode.node.schema.memories import Search, Show
 
@@ -14,7 +14,9 @@ from hivenode.node.schema.memories import Search, Show
 def search(
     run: Invocation,
     place: Place,
-    query: Annotated[list[str] | None, Argument(metavar="[QUERY]", help="Plain words or a question.")] = None,
+    query: Annotated[
+        list[str] | None, Argument(metavar="[QUERY]", help='Words, a "phrase" or a -word to exclude.')
+    ] = None,
     limit: LimitOption = 10,
     sort: Annotated[Sort, Option(help="What puts a memory first.")] = "relevance",
     kind: Annotated[Kind | None, Option(help="Only this kind.")] = None,
@@ -29,6 +31,8 @@ def search(
     ] = None,
     min_confidence: Annotated[float | None, Option(metavar="X", help="At least this confidence.")] = None,
     as_of: AsOfOption = None,
+    valid_at: Annotated[str | None, Option(metavar="TIME", help="What held, or will hold, then.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Show the parts of each score.")] = False,
 ) -> None:
     """Find memories, best first.
 
@@ -37,6 +41,7 @@ def search(
     \b
     Examples:
       hivenode search "which port does staging use?"
+      hivenode search '"connection pool" -redis' --explain
       hivenode search deploy --tag ci --min-confidence 0.6
       hivenode search "db port" --state all --all-projects
     """
@@ -51,15 +56,17 @@ def search(
             state=state,
             min_confidence=min_confidence,
             as_of=as_of,
+            valid_at=valid_at,
+            explain=explain,
             sort=sort,
             entities=entity or [],
             key=key,
             **where,
         )
     )
-    lines = [memory_line(memory, scope) for memory in found.results]
+    lines = [line for memory in found.results for line in (memory_line(memory, scope), *score_lines(memory))]
     if found.omitted:
-        remedy = "narrow the search, or raise --limit" if len(lines) == limit else "narrow the search"
+        remedy = "narrow the search, or raise --limit" if len(found.results) == limit else "narrow the search"
         lines.append(f"{found.omitted:,} more left out; {remedy}.")
     elif not lines:
         lines.append(

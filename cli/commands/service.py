@@ -19,7 +19,7 @@ from hivenode.node.home import Home, write_private
 Manager = Literal["systemd", "launchd"]
 ManagerOption = Annotated[Manager | None, Option(help="By default, launchd on macOS and systemd elsewhere.")]
 
-_PASSED_ON = ("PATH", "HIVENODE_TAILSCALE", "HIVENODE_PROXY")
+_PASSED_ON = ("PATH", "HIVENODE_TAILSCALE", "HIVENODE_PROXY", "HIVENODE_MODEL")
 _RESTART_SECONDS = 5
 
 

@@ -29,6 +29,10 @@ class Details:
     key: Annotated[
         str | None, Option(metavar="SLOT", help="A slot, such as staging/db/port. It replaces what is there.")
     ] = None
+    valid_from: Annotated[str | None, Option(metavar="TIME", help="When it began, or begins, to hold.")] = (
+        None
+    )
+    valid_until: Annotated[str | None, Option(metavar="TIME", help="When it expires.")] = None
     importance: Annotated[float, Option(metavar="X", help="A hint, which counts up to 0.3.")] = 0
     project: ProjectOption = None
     is_global: Annotated[bool, Option("--global", help="Belong to no project, and be seen in all.")] = False
@@ -42,6 +46,8 @@ class Details:
             "entities": self.entity or [],
             "replaces": self.replaces,
             "key": self.key,
+            "valid_from": self.valid_from,
+            "valid_until": self.valid_until,
             "importance": self.importance,
             "project": self.project if is_chosen else current_project(self.project),
             "is_global": self.is_global,

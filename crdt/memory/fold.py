@@ -1,6 +1,6 @@
 """One memory's view, as a pure function of its statements, the owner's rulings and today's authority."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from hivenode.crdt.bodies import Claim, Outcome, Recant, Support
 from hivenode.crdt.entry import Position
@@ -70,6 +70,8 @@ def fold_memory(
         volatile=all(claim.volatile for claim in current),
         pinned=memory in rulings.pinned,
         created_ms=first.time_ms,
+        valid_from_ms=_if_all(min, [claim.valid_from_ms for claim in current]),
+        valid_until_ms=_if_all(max, [claim.valid_until_ms for claim in current]),
         belief=belief,
         # An outcome is an observation, so it is weighed as a fact is.
         outcome=tally(fold_voices(outcomes, [], "fact", authority), authority) if outcomes else None,
@@ -144,6 +146,12 @@ def _newest_first(claims: _Claims) -> _Claims:
 def _last_giving(field: str, claims: _Claims) -> _Claims:
     """Each voice's last claim that gives one of the `LASTING_FIELDS`."""
     return _newest_first([pair for pair in claims if getattr(pair[1], field)])
+
+
+def _if_all(widest: Callable[[list[int]], int], bounds: list[int | None]) -> int | None:
+    """A bound holds only if every claim has one."""
+    given = [bound for bound in bounds if bound is not None]
+    return widest(given) if given and len(given) == len(bounds) else None
 
 
 def _one_spelling_each(names: Iterable[str]) -> tuple[str, ...]:

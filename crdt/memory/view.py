@@ -62,6 +62,8 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     volatile: bool = False
     pinned: bool = False
     created_ms: int = 0
+    valid_from_ms: int | None = None
+    valid_until_ms: int | None = None
     belief: Tally = Tally()
     outcome: Tally | None = None
     # The first author's hint in thousandths, and the weight for it from other devices.
@@ -83,3 +85,11 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     @property
     def is_live(self) -> bool:
         return self.state in LIVE_STATES
+
+    def state_at(self, time_ms: int) -> str:
+        """The two states that depend on the clock are never stored."""
+        if self.valid_until_ms is not None and time_ms >= self.valid_until_ms and self.is_live:
+            return "expired"
+        if self.valid_from_ms is not None and time_ms < self.valid_from_ms and self.is_live:
+            return "upcoming"
+        return self.state

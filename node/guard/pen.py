@@ -14,6 +14,7 @@ from hivenode.crdt.memory.text import NORMALISATION, folded, memory_id
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.settings import THOUSAND
 from hivenode.node.access.lens import Lens
+from hivenode.node.clock import from_iso
 from hivenode.node.guard.holds import Holds
 from hivenode.node.guard.secrets import Redactor
 from hivenode.node.guard.volatility import reports_status
@@ -112,8 +113,15 @@ class Pen:
             importance=round(request.importance * THOUSAND),
             replaces=self._replaced(old, key, project, existing),
             **self._links(request, kind),
+            **_window(request),
             **self._spoken,
         )
+        if claim.replaces and (claim.valid_from_ms or 0) > self._author.now_ms():
+            raise HivenodeError(
+                "invalid",
+                "it would replace the old memory before it holds itself; leave out `replaces` and `key`, and "
+                "state the old one again with `valid_until`",
+            )
         # What is live already has passed the guard or the owner, and saying it again must not hold it.
         if not (existing and existing.is_live):
             reversible = lens.with_global([project] if project else [])
@@ -192,3 +200,12 @@ class Pen:
             "informed": tuple(sorted({self._lens.find(prefix).id for prefix in request.informed})),
             "instead": instead.id if instead else None,
         }
+
+
+def _window(request: Statement) -> dict[str, Any]:
+    start, end = (
+        None if text is None else max(from_iso(text), 0) for text in (request.valid_from, request.valid_until)
+    )
+    if start is not None and end is not None and end <= start:
+        raise HivenodeError("invalid", "`valid_until` is not after `valid_from`; check both")
+    return {"valid_from_ms": start, "valid_until_ms": end}

@@ -52,7 +52,7 @@ async def _index_problem(node: Node) -> str | None:
         with node.store.read() as replica:
             totals = replica.views.totals()
         if totals.last_change == node.index.position:
-            indexed = sum(segment.live_count for segment in node.index.segments)
+            indexed = node.index.catalog.live_count
             return (
                 None
                 if indexed == totals.visible

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from hivenode.crdt.bodies import Alias, decode_act, decode_device_body
+from hivenode.crdt.bodies import Alias, Claim, decode_act, decode_device_body
 from hivenode.crdt.entry import Entry, parse, verify
 from hivenode.crdt.entryset import Place
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
@@ -53,8 +53,9 @@ def _is_skipped(replica: Replica, entry: Entry) -> bool:
     if body is None or isinstance(body, Alias):
         return body is None
     statement = read_statement(replica.entries, replica.authority, entry, body)
-    view = statement and replica.views.get(statement.memory)
-    return not view or view.subject != entry.subject
+    return not statement or not (
+        isinstance(body, Claim) or statement.memory in replica.views.memories_under(entry.subject)
+    )
 
 
 def _forged(entries: Sequence[Entry]) -> list[bytes]:

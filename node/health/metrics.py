@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
-from prometheus_client.core import GaugeMetricFamily, InfoMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from hivenode.crdt.release import VERSION
 from hivenode.node.node import Node
+from hivenode.node.peers.wire import TRAFFIC
 from hivenode.node.store.tables import DATA_FILE
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -70,4 +71,7 @@ class Metrics(Collector):
                         synced.add_metric(values, progress.synced_ms / 1000)
         yield InfoMetricFamily("hivenode_build", "The running release.", {"version": VERSION})
         yield from (GaugeMetricFamily(f"hivenode_{name}", *figure) for name, figure in figures.items())
-        yield from (connected, behind, synced)
+        traffic = CounterMetricFamily("hivenode_peer_bytes", "Bytes of peer frames.", labels=["direction"])
+        for direction, size in TRAFFIC.items():
+            traffic.add_metric([direction], size)
+        yield from (connected, behind, synced, traffic)

@@ -3,8 +3,10 @@
 from hivenode.node.operations import (  # noqa: F401
     audit,
     bulk,
+    context,
     erasing,
     feed,
+    history,
     hive,
     names,
     owner,

@@ -5,7 +5,7 @@ from itertools import chain
 
 from hivenode.crdt import limits
 from hivenode.crdt.memory.confidence import base_score, decayed
-from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.memory.view import LIVE_STATES, MemoryView
 from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
@@ -28,7 +28,7 @@ async def audit(node: Node, request: Audit, scope: Scope) -> Findings:
     at_ms, duplicates = now_ms(), NearDuplicates()
     linked, contested, stale = [], [], []
     async for view in every_view(node.store):
-        if not view.is_live or not is_among(view.project, projects):
+        if view.state_at(at_ms) not in LIVE_STATES or not is_among(view.project, projects):
             continue
         if view.state == "contested" or view.disputed_by:
             contested.append(view.id)
@@ -66,7 +66,7 @@ async def audit(node: Node, request: Audit, scope: Scope) -> Findings:
 def _conflicts(lens: Lens, linked: list[bytes]) -> Iterator[list[bytes]]:
     reported: set[bytes] = set()
     for view in lens.each(linked):
-        if view.id not in reported and (others := rivals(lens, view)):
+        if view.id not in reported and (others := rivals(lens, view, now_ms())):
             group = [view.id, *(other.id for other in others)]
             reported.update(group)
             yield group

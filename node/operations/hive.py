@@ -102,7 +102,13 @@ async def status(node: Node, request: Status, scope: Scope) -> NodeStatus:
     whole = _whole_status(node)
     peers = [msgspec.structs.replace(peer, behind=None) for peer in whole.peers]
     withheld = dict.fromkeys(("entries", "unindexed", "set_digest", "view_digest"))
-    return msgspec.structs.replace(whole, memories=memories, peers=peers, **withheld)
+    return msgspec.structs.replace(
+        whole,
+        memories=memories,
+        peers=peers,
+        semantic=msgspec.structs.replace(whole.semantic, pending=None),
+        **withheld,
+    )
 
 
 def _whole_status(node: Node) -> NodeStatus:
@@ -122,6 +128,7 @@ def _whole_status(node: Node) -> NodeStatus:
             view_digest=replica.view_digest().hex(),
             addresses=node.listener.addresses,
             peers=peers_of(node, replica),
+            semantic=node.embedder.status(),
             settings=spelled(replica.authority.settings),
             warnings=_warnings(node, replica),
         )
@@ -142,6 +149,7 @@ async def sync(node: Node, request: Sync) -> Synced:
     await node.purger.purge()
     await node.mesh.until(linked_peers_have_confirmed, limits.CONFIRM_SECONDS)
     await node.index.caught_up()
+    await node.embedder.nearly_caught_up()
     with node.store.read() as replica:
         node.require_membership(replica)
         if not reached and node.mesh.is_shut_out():

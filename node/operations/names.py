@@ -26,7 +26,6 @@ from hivenode.node.schema.upkeep import (
     ProjectList,
     Projects,
 )
-from hivenode.node.search.ranking import count_by_project
 
 
 def _entity_names(lens: Lens, aliases: Aliases, name: str) -> tuple[str, list[str]]:
@@ -77,10 +76,10 @@ async def project_list(node: Node, request: ProjectList, scope: Scope) -> Projec
     with node.reading(scope) as lens:
         aliases = lens.project_aliases
         counts: Counter[str | None] = Counter()
-        for count, number in count_by_project(node.index.segments).values():
-            if (change := lens.replica.views.change(number)) and (view := lens.get(change.memory)):
+        for count, memory in node.index.catalog.by_project().values():
+            if view := lens.replica.views.get(memory):
                 counts[view.project and aliases.main_name(view.project)] += count
-    named = sorted(name for name in counts if name)
+    named = sorted(name for name in counts if name and is_among(name, lens.readable))
     return Projects(
         [
             Named(name=name, aliases=sorted(aliases.group(name) - {name}), memories=counts[name])

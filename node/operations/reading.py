@@ -19,7 +19,9 @@ log = logging.getLogger(__name__)
 async def search(node: Node, request: Search, scope: Scope) -> Results:
     async def attempt() -> Results:
         await node.index.caught_up()
-        return await query.search(node.store, node.index.segments, request, scope, now_ms())
+        return await query.search(
+            node.store, node.index.catalog, node.embedder.vectors, request, scope, now_ms()
+        )
 
     try:
         return await attempt()

@@ -82,7 +82,7 @@ async def doctor(node: Node, request: Doctor) -> Checkup:
 @handler
 async def reindex(node: Node, request: Reindex) -> Reindexed:
     await node.rebuild(views=False)
-    return Reindexed(sum(segment.live_count for segment in node.index.segments))
+    return Reindexed(node.index.catalog.live_count)
 
 
 @handler

@@ -54,9 +54,7 @@ async def _state(node: Node, request: Statement, kind: str | None, scope: Scope)
     view, reply = await node.write(scope, write)
     with node.reading(scope) as lens:
         try:
-            reply.similar = Presenter(lens, now_ms()).memories(
-                similar(lens, node.index.segments, view, now_ms())
-            )
+            reply.similar = Presenter(lens, now_ms()).memories(similar(lens, node.index.catalog, view))
         except Exception:
             # The memory is on disk, so the reply must not say that the write failed.
             log.exception("the search index failed, and is being rebuilt")

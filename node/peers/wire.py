@@ -11,6 +11,8 @@ from hivenode.crdt.sync.frames import Frame, decode_frame, encode_frame
 PATH = "/peer"
 
 _CLOSE_SECONDS = 1
+# Bytes of frames on all of this process's connections.
+TRAFFIC = {"sent": 0, "received": 0}
 
 
 class Wire:
@@ -20,7 +22,9 @@ class Wire:
 
     async def send(self, frame: Frame) -> None:
         """Waits while the peer is not reading, which is the protocol's back-pressure."""
-        await self._socket.send_bytes(encode_frame(frame))
+        data = encode_frame(frame)
+        TRAFFIC["sent"] += len(data)
+        await self._socket.send_bytes(data)
 
     async def receive(self) -> Frame:
         """Raises ConnectionError once the connection has ended."""
@@ -33,6 +37,7 @@ class Wire:
                     str(message.data) if message.type is WSMsgType.ERROR else "connection closed"
                 )
             self.received_bytes += len(message.data)
+            TRAFFIC["received"] += len(message.data)
             if frame := decode_frame(message.data):
                 return frame
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from hivenode.crdt import limits
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.text import folded
-from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.memory.view import LIVE_STATES, MemoryView
 from hivenode.node.access.lens import Lens
 
 _Getter = Callable[[bytes], MemoryView | None]
@@ -39,11 +39,13 @@ def in_slot(lens: Lens, key: str, project: str | None) -> list[MemoryView]:
     return [view for view in lens.marked(Mark.KEY, folded(key)) if view.project in names]
 
 
-def rivals(lens: Lens, view: MemoryView) -> list[MemoryView]:
+def rivals(lens: Lens, view: MemoryView, at_ms: int) -> list[MemoryView]:
     """Live memories that replaced the same one concurrently, or head the same slot."""
-    if not view.is_live or view.replaced_by or not (view.replaces or view.key):
+    if not (view.replaces or view.key) or view.replaced_by or view.state_at(at_ms) not in LIVE_STATES:
         return []
     ids = [new for old in lens.each(view.replaces) if view.id in old.replaced_by for new in old.replaced_by]
     found = lens.each(ids) + (in_slot(lens, view.key, view.project) if view.key else [])
-    distinct = {rival.id: rival for rival in found if rival.is_live and not rival.replaced_by}
+    distinct = {
+        rival.id: rival for rival in found if rival.state_at(at_ms) in LIVE_STATES and not rival.replaced_by
+    }
     return [rival for memory, rival in sorted(distinct.items()) if memory != view.id]

@@ -6,7 +6,7 @@ from typing import Any
 from hivenode.crdt import limits
 from hivenode.crdt.memory.confidence import decayed, outcome_score
 from hivenode.crdt.memory.marks import Mark
-from hivenode.crdt.memory.view import WILLED_KINDS, MemoryView
+from hivenode.crdt.memory.view import LIVE_STATES, WILLED_KINDS, MemoryView
 from hivenode.crdt.memory.worth import importance, utility
 from hivenode.node.access.lens import Lens
 from hivenode.node.clock import to_iso
@@ -18,8 +18,9 @@ DIGITS = 6
 
 
 class Presenter:
-    def __init__(self, lens: Lens, at_ms: int) -> None:
+    def __init__(self, lens: Lens, at_ms: int, valid_at_ms: int | None = None) -> None:
         self.lens = lens
+        self._valid_at_ms = at_ms if valid_at_ms is None else valid_at_ms
         self.at_ms = at_ms
 
     def memory(self, view: MemoryView) -> Memory:
@@ -49,13 +50,15 @@ class Presenter:
             "text": view.text,
             "project": view.project,
             "tags": list(view.tags),
-            "state": view.state,
+            "state": view.state_at(self._valid_at_ms),
             "confidence": None if decay.confidence is None else round(decay.confidence, DIGITS),
             "created": to_iso(view.created_ms),
             "why": view.why,
             "entities": list(view.entities),
             "key": view.key,
             "volatile": view.volatile,
+            "valid_from": None if view.valid_from_ms is None else to_iso(view.valid_from_ms),
+            "valid_until": None if view.valid_until_ms is None else to_iso(view.valid_until_ms),
             "stale": decay.is_stale,
             "pinned": view.pinned,
             "importance": round(importance(view), DIGITS),
@@ -66,7 +69,7 @@ class Presenter:
             "held": view.held if view.state == "held" else None,
             "replaces": self._ids(view.replaces),
             "replaced_by": self._ids(view.replaced_by),
-            "conflicts": [rival.id.hex() for rival in rivals(self.lens, view)],
+            "conflicts": [rival.id.hex() for rival in rivals(self.lens, view, self._valid_at_ms)],
         }
 
     def _ids(self, memories: Iterable[bytes]) -> list[str]:
@@ -95,8 +98,8 @@ def kept_from_context(view: MemoryView, at_ms: int) -> str | None:
         if view.kind == "idea":
             return "an idea needs support from someone else"
         return "nobody saw it, did it or was told it; say how you know with the channel sense, act or told"
-    if not view.is_live:
-        return f"it is {view.state}"
+    if (state := view.state_at(at_ms)) not in LIVE_STATES:
+        return f"it is {state}"
     if view.state == "contested" and view.kind not in WILLED_KINDS and view.belief.net <= 0:
         return "there is as much weight against it as for it"
     if decayed(view, at_ms).is_stale:

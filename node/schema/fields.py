@@ -11,7 +11,16 @@ Role = Literal["primary", "subagent", "cron"]
 Kind = Literal["fact", "preference", "dead_end", "idea", "decision", "task"]
 WritableKind = Literal["fact", "preference", "dead_end", "idea", "decision"]
 State = Literal[
-    "held", "superseded", "refuted", "contested", "ungrounded", "corroborated", "asserted", "active"
+    "held",
+    "superseded",
+    "refuted",
+    "contested",
+    "ungrounded",
+    "corroborated",
+    "asserted",
+    "active",
+    "expired",
+    "upcoming",
 ]
 STATES: tuple[str, ...] = get_args(State)
 Sort = Literal["relevance", "confidence", "recency", "importance", "utility"]

@@ -25,6 +25,13 @@ class Peer(Struct, kw_only=True):
     ]
 
 
+class Semantic(Struct, kw_only=True):
+    state: Annotated[str, Meta(description="`ready`, `embedding`, `loading` or `off`.")]
+    model: str | None
+    pending: Annotated[int | None, Meta(description="Changes that have yet to be embedded.")]
+    reason: Annotated[str | None, Meta(description="Why search is by words alone.")]
+
+
 class NodeStatus(Struct, kw_only=True):
     hive: str
     device: str
@@ -40,6 +47,7 @@ class NodeStatus(Struct, kw_only=True):
     view_digest: str | None
     addresses: list[str]
     peers: list[Peer]
+    semantic: Semantic
     settings: dict[str, str]
     warnings: list[str]
 

@@ -22,6 +22,22 @@ from hivenode.node.schema.fields import (
 from hivenode.node.schema.operation import Request, operation
 
 
+class TermScore(Struct):
+    term: str
+    score: float
+    meant: Annotated[str | None, Meta(description="The query's term that this is a guess for.")]
+
+
+class ScoreParts(Struct, kw_only=True):
+    total: Annotated[float, Meta(description="`relevance` times `confidence_factor`.")]
+    relevance: Annotated[float, Meta(description="`lexical`, or with a model its blend with `similarity`.")]
+    confidence_factor: float
+    lexical: Annotated[float, Meta(description="BM25: the sum of the terms' scores.")]
+    terms: list[TermScore]
+    similarity: float | None
+    lifted: Annotated[bool, Meta(description="Whether it is placed ahead of a match that it replaces.")]
+
+
 class Memory(Struct, kw_only=True):
     id: str
     kind: str
@@ -37,6 +53,8 @@ class Memory(Struct, kw_only=True):
     entities: list[str]
     key: str | None
     volatile: bool
+    valid_from: str | None
+    valid_until: str | None
     stale: bool
     pinned: bool
     importance: float
@@ -48,6 +66,7 @@ class Memory(Struct, kw_only=True):
     replaces: list[str]
     replaced_by: list[str]
     conflicts: Annotated[list[str], Meta(description="Concurrent replacements, and other heads of its key.")]
+    score: Annotated[ScoreParts | None, Meta(description="Only in a search with `explain`.")] = None
 
 
 class Judged(Memory, kw_only=True):
@@ -142,6 +161,8 @@ class Statement(Speech, kw_only=True):
     volatile: Annotated[
         bool | None, Meta(description="Halve in 14 days, not 180. By default, if it reports a status.")
     ] = None
+    valid_from: Time | None = None
+    valid_until: Annotated[Time | None, Meta(description="From this instant it is `expired`.")] = None
     informed: Annotated[list[Id], Meta(max_length=limits.LINKS, description="What a decision drew on.")] = []
     instead: Annotated[Id | None, Meta(description="The decision chosen instead of a dead end.")] = None
 
@@ -209,7 +230,7 @@ class Search(Where, Request[Results], kw_only=True):
     """Find memories, best first. With no query, list the newest."""
 
     query: (
-        Annotated[str, Meta(max_length=1 << 20, description="Plain words. Nothing is an operator.")] | None
+        Annotated[str, Meta(max_length=1 << 20, description='Words, `"a phrase"` and `-excluded`.')] | None
     ) = None
     limit: Limit = 10
     sort: Sort = "relevance"
@@ -220,7 +241,11 @@ class Search(Where, Request[Results], kw_only=True):
     key: Name | None = None
     state: Annotated[State | Literal["all"] | None, Meta(description="By default, the live states.")] = None
     min_confidence: Annotated[float, Meta(ge=-1, le=1)] | None = None
-    as_of: Time | None = None
+    as_of: Annotated[Time | None, Meta(description="What the hive believed then.")] = None
+    valid_at: Annotated[Time | None, Meta(description="What is believed to have held, or to hold, then.")] = (
+        None
+    )
+    explain: bool = False
 
 
 @operation("show", Explained, writes=False)

@@ -1,43 +1,21 @@
 """Text to terms, for prose, identifiers, paths and scripts that use no spaces.
 
-A query is only ever a bag of these terms, so nothing that a user types is an operator.
+Queries are made of these terms too, and never pass through Whoosh's query parser.
 """
 
 import re
 import unicodedata
 from functools import lru_cache
 
-from whoosh.analysis import STOP_WORDS
 from whoosh.lang.snowball.english import EnglishStemmer
 from whoosh.support.charset import accent_map
 
 from hivenode.crdt.memory.text import normalise
+from hivenode.node.search.english import IRREGULAR, STOP_WORDS
 
 # Raise this whenever the terms of any text change, and each node rebuilds its index.
-VERSION = 1
+VERSION = 2
 
-_STOP_WORDS = STOP_WORDS | frozenset(
-    [
-        *("what", "which", "who", "whom", "whose", "where", "why", "how"),
-        *(
-            "do",
-            "does",
-            "did",
-            "was",
-            "were",
-            "am",
-            "been",
-            "being",
-            "has",
-            "had",
-            "would",
-            "should",
-            "could",
-        ),
-        *("i", "me", "my", "our", "he", "him", "his", "she", "her", "its", "they", "them", "their"),
-        *("there", "these", "those", "about", "into", "but", "so", "than", "then", "any", "some"),
-    ]
-)
 _TERM_CHARS = 64
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 # Indic vowel signs are not word characters to `re`, and would cut every word apart.
@@ -50,6 +28,9 @@ _MARKS = re.compile("[\u0300-\u036f]")
 _SEPARATOR = re.compile(r"[-_./:\\]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)")
 _QUANTITY = re.compile(r"([0-9]+)([A-Za-z]{1,3})")
+_SPELLING = re.compile(r"\b[a-z]{4,24}\b")
+_FLAG = re.compile(r"(?<![\w-])-[a-z]\w{0,30}")
+_RUN_WORD = re.compile(f"[{_UNSPACED}]|{_LETTER}+")
 _CONTRACTION = re.compile(r"(?:n't|'s|'re|'ve|'ll|'d|'m)$", re.IGNORECASE)
 
 _stem = EnglishStemmer().stem
@@ -92,6 +73,27 @@ _cached_word_terms = lru_cache(maxsize=1 << 16)(_word_terms)
 
 def _term(spelling: str) -> str:
     folded = spelling.casefold().translate(accent_map)[:_TERM_CHARS]
-    if folded in _STOP_WORDS and spelling not in ("IT", "US", "CAN"):
+    if folded in STOP_WORDS and spelling not in ("IT", "US", "CAN"):
         return ""
-    return str(_stem(folded)) if folded.isascii() and folded.isalpha() else folded
+    return stem(folded) if folded.isascii() and folded.isalpha() else folded
+
+
+@lru_cache(maxsize=1 << 15)
+def stem(word: str) -> str:
+    return str(_stem(IRREGULAR.get(word, word)))
+
+
+def spellings(text: str) -> set[str]:
+    """Its plain words as they are written, which is what a mistyped word is compared with."""
+    return set(_SPELLING.findall(text.lower()))
+
+
+def flags(text: str) -> list[str]:
+    """Such as `-rf`. A query that holds one that is known is looking for it, and not excluding a word."""
+    return _FLAG.findall(text.lower()) if "-" in text else []
+
+
+def run_of(text: str) -> str:
+    """Its words in order, spaced alike, so that a phrase is a substring."""
+    plain = _MARKS.sub("", unicodedata.normalize("NFKC", normalise(text))).casefold().translate(accent_map)
+    return f" {' '.join(_RUN_WORD.findall(plain))} "

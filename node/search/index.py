@@ -7,21 +7,30 @@ of the last change that they cover, so after a crash the index replays the rest 
 import asyncio
 import logging
 import shutil
+import sys
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from hivenode.node.search.disk import DiskIndex, DiskSegment
-from hivenode.node.search.segment import Segment, Tail, document
+from hivenode.node.search import analyser, writer
+from hivenode.node.search.catalog import Catalog
+from hivenode.node.search.documents import document
+from hivenode.node.search.seal import PACKED_SUFFIX, Seal, is_intact, read_seal, remove_unsealed
+from hivenode.node.search.segments import ROW, SEGMENT_DOCUMENTS, Packed, Stored, Tail
 from hivenode.node.store.commits import Store
 
 TAIL_DOCUMENTS = 2_000
+
+_LAYOUT = f"analyser {analyser.VERSION}, rows {ROW.descr}, {sys.byteorder}"
 # Indexing waits for Whoosh beyond this, which bounds memory during a first sync or a rebuild.
-_WAITING_TAILS = 20
+_WAITING_TAILS = 5
 # The event loop does nothing else while it indexes this many.
-_SLICE = 100
+_SLICE = 50
 _QUIET_SECONDS = 60
 _RETRY_SECONDS = 30
 
@@ -34,7 +43,7 @@ class Index:
         self._store = store
         self._tail_documents = tail_documents
         self._has_changes = asyncio.Event()
-        self._has_full_tail = asyncio.Event()
+        self._has_work = asyncio.Event()
         self._has_room = asyncio.Event()
         self._is_damaged = False
         self._can_write = True
@@ -44,19 +53,37 @@ class Index:
         store.listeners.append(lambda _: self._has_changes.set())
 
     def _open(self) -> None:
-        with self._store.read() as replica:
-            self._disk = DiskIndex(self._folder, self._store.epoch, replica.views.totals().last_change)
-        self.position = self._full_position = self._disk.position
-        self._on_disk: list[DiskSegment] = self._disk.segments()
-        self._full: list[Tail] = []
-        self._tail = Tail(self._tail_documents)
-        # Changes killed while a commit runs, which its new segments have yet to hear of.
-        self._killed: list[int] | None = None
+        self._seal = self._sound_seal() or Seal(_LAYOUT, self._store.epoch)
+        if not self._seal.checksums:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        self.catalog = Catalog()
+        parts = [*map(self._load, self._seal.segments), (Tail(), np.zeros(0, ROW))]
+        self.catalog.rearrange(parts, np.frombuffer(self._seal.dead, np.uint64))
+        self.position = self._seal.position
+        # Tails that wait for Whoosh, each with the last change that it covers.
+        self._full: list[tuple[Tail, int]] = []
         self._has_changes.set()
 
-    @property
-    def segments(self) -> list[Segment]:
-        return [*self._on_disk, *self._full, self._tail]
+    def _sound_seal(self) -> Seal | None:
+        if not self._folder.exists():
+            return None
+        try:
+            seal = read_seal(self._folder)
+            with self._store.read() as replica:
+                last_change = replica.views.totals().last_change
+            if (seal.layout, seal.epoch) != (_LAYOUT, self._store.epoch) or seal.position > last_change:
+                raise ValueError("it belongs to other views")
+            if not is_intact(self._folder, seal):
+                raise ValueError("a file does not match its checksum")
+            remove_unsealed(self._folder, seal)
+        except (OSError, ValueError) as error:
+            log.warning("rebuilding the search index: %s", error)
+            return None
+        return seal
+
+    def _load(self, name: str) -> tuple[Stored | Tail, NDArray[Any]]:
+        packed = msgspec.msgpack.decode((self._folder / (name + PACKED_SUFFIX)).read_bytes(), type=Packed)
+        return Stored(name, packed), np.frombuffer(packed.rows, ROW)
 
     async def run(self) -> None:
         await asyncio.gather(self._follow(), self._persist())
@@ -81,46 +108,43 @@ class Index:
                     await asyncio.sleep(0)
 
     def _index_slice(self) -> None:
+        catalog = self.catalog
         with self._store.read() as replica:
             for change in islice(replica.views.changes_after(self.position), _SLICE):
                 if change.previous:
-                    self._kill(change.previous)
+                    catalog.kill(change.previous)
                 try:
                     view = replica.views.left_by(change)
                 except ValueError:
                     log.error("a stored view cannot be read; run `hivenode doctor --fix`")
                     view = None
                 if view and not view.is_hidden:
-                    self._tail.add(document(change.number, view))
+                    catalog.add(document(change.number, view))
                 self.position = change.number
-                if self._tail.is_full:
+                if catalog.tail.size == SEGMENT_DOCUMENTS:
                     self._close_tail()
-
-    def _kill(self, change: int) -> None:
-        any(segment.kill(change) for segment in reversed(self.segments))
-        if self._killed is not None:
-            self._killed.append(change)
+        if catalog.tail.size >= self._tail_documents and self._can_write:
+            self._has_work.set()
 
     def _close_tail(self) -> None:
-        self._full.append(self._tail)
-        self._full_position = self.position
-        self._tail = Tail(self._tail_documents)
-        self._has_full_tail.set()
+        self._full.append((self.catalog.tail, self.position))
+        self.catalog.start_tail()
 
     def rebuild(self) -> None:
         """Throw the index away. `caught_up` waits for the new one."""
         self._is_damaged = True
-        self._has_full_tail.set()
+        self._has_work.set()
 
     async def is_sealed(self) -> bool:
+        """Whether the files are still those that the last commit wrote."""
         async with self._files:
-            return await asyncio.to_thread(self._disk.is_sealed)
+            return await asyncio.to_thread(is_intact, self._folder, self._seal)
 
     async def scrub(self) -> None:
         """Return once no file holds a term of a memory that was gone before the call."""
         await self.caught_up()
         self._scrubs.append(scrubbed := asyncio.get_running_loop().create_future())
-        self._has_full_tail.set()
+        self._has_work.set()
         await asyncio.shield(scrubbed)
 
     async def _persist(self) -> None:
@@ -128,17 +152,18 @@ class Index:
             position = self.position
             with suppress(TimeoutError):
                 await asyncio.wait_for(
-                    self._has_full_tail.wait(), _QUIET_SECONDS if self._can_write else _RETRY_SECONDS
+                    self._has_work.wait(), _QUIET_SECONDS if self._can_write else _RETRY_SECONDS
                 )
+            self._has_work.clear()
             scrubs, self._scrubs = self._scrubs, []
-            if scrubs or position == self.position > self._full_position:
+            is_quiet = position == self.position > self._seal.position
+            if scrubs or (not self._full and (is_quiet or self.catalog.tail.size >= self._tail_documents)):
                 self._close_tail()
-            self._has_full_tail.clear()
-            if self._full and not self._is_damaged:
-                await self._try_to_commit(scrubs=bool(scrubs))
+            for left in reversed(range(len(self._full))):
+                if self._is_damaged or not await self._try_to_commit(scrubs=bool(scrubs) and not left):
+                    self._is_damaged |= bool(scrubs)
+                    break
             if self._is_damaged:
-                for segment in self._on_disk:
-                    segment.close()
                 shutil.rmtree(self._folder, ignore_errors=True)
                 self._open()
                 self._is_damaged = False
@@ -146,33 +171,50 @@ class Index:
             for scrubbed in scrubs:
                 scrubbed.set_result(None)
 
-    async def _try_to_commit(self, *, scrubs: bool) -> None:
+    async def _try_to_commit(self, *, scrubs: bool) -> bool:
         """A first failure may be damage, so start again. After that, search goes on from memory."""
         try:
-            await self._commit(scrubs=scrubs)
+            async with self._files:
+                await self._commit(scrubs=scrubs)
             self._can_write = True
-        except Exception:
-            log.exception("the search index could not be written")
-            self._is_damaged |= scrubs or self._can_write or bool(self._on_disk)
+        except (OSError, ValueError) as error:
+            log.error("the search index could not be written: %s", error)
+            self._is_damaged |= self._can_write or bool(self._seal.segments)
             self._can_write = False
-        finally:
-            self._killed = None
+            shutil.rmtree(self._folder, ignore_errors=True)
+        self._has_room.set()
+        return self._can_write
 
     async def _commit(self, *, scrubs: bool) -> None:
-        tails, old, position = list(self._full), self._on_disk, self._full_position
-        added = [tail.documents[number] for tail in tails for number in np.flatnonzero(tail.live)]
-        dead = {segment.name: np.flatnonzero(~segment.live).tolist() for segment in old}
-        killed: list[int] = []
-        self._killed = killed
+        catalog, (tail, position) = self.catalog, self._full[0]
+        lists = {term: postings.tobytes() for term, postings in tail.lists.items()}
+        rows, dead = catalog.rows_of(tail).tobytes(), catalog.dead_changes(up_to=tail).tobytes()
+        await _run_writer(writer.Job(str(self._folder), self._seal, rows, lists, dead, position, scrubs))
+        seal = read_seal(self._folder)
+        held = {segment.name: segment for segment in catalog.segments if isinstance(segment, Stored)}
+        parts = [
+            (held[name], catalog.rows_of(held[name])) if name in held else self._load(name)
+            for name in seal.segments
+        ]
+        newer = catalog.segments[catalog.segments.index(tail) + 1 :]
+        catalog.rearrange([*parts, *((segment, catalog.rows_of(segment)) for segment in newer)])
+        self._seal = seal
+        del self._full[0]
 
-        def commit() -> list[DiskSegment]:
-            self._disk.commit(added, dead, position, scrubs=scrubs)
-            return self._disk.segments(old)
 
-        async with self._files:
-            self._on_disk = await asyncio.to_thread(commit)
-        del self._full[: len(tails)]
-        for change in killed:
-            any(segment.kill(change) for segment in self._on_disk)
-        for segment in set(old) - set(self._on_disk):
-            segment.close()
+async def _run_writer(job: writer.Job) -> None:
+    data, pipe = msgspec.msgpack.encode(job), asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", writer.__name__, str(len(data)), stdin=pipe, stderr=pipe
+    )
+    assert process.stdin and process.stderr
+    try:
+        process.stdin.write(data)
+        complaint = await process.stderr.read()
+        if await process.wait():
+            raise OSError(
+                complaint.decode(errors="replace").strip().rpartition("\n")[2][:200]
+                or "its writer was killed"
+            )
+    finally:
+        process.stdin.close()

@@ -4,158 +4,180 @@ Every result is read from the store and checked again, so a stale index can neve
 """
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from collections.abc import Iterator
+from itertools import islice
 
-from hivenode.crdt import limits
+import numpy as np
+
 from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.marks import Mark
-from hivenode.crdt.memory.text import folded
-from hivenode.crdt.memory.view import KINDS, LIVE_STATES, MemoryView
-from hivenode.node.access.lens import Lens, is_among
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
-from hivenode.node.clock import from_iso
 from hivenode.node.presenting.links import successors
-from hivenode.node.presenting.memories import Presenter, within_budget
-from hivenode.node.schema.fields import STATES, bounded
-from hivenode.node.schema.memories import Results, Search
+from hivenode.node.presenting.memories import DIGITS, Presenter, within_budget
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.memories import Results, ScoreParts, Search, TermScore
 from hivenode.node.search.analyser import terms
-from hivenode.node.search.ranking import Filter, Ranking, confidence_factor
-from hivenode.node.search.segment import WILLED_BASE, Segment, label_term, labels_of
+from hivenode.node.search.bm25 import Bm25, Scores
+from hivenode.node.search.catalog import Catalog, unpack
+from hivenode.node.search.documents import WILLED_BASE, searchable_text
+from hivenode.node.search.english import STOP_WORDS
+from hivenode.node.search.plan import Plan, make_plan
+from hivenode.node.search.ranking import Match, best_first, confidence_factor, everything
+from hivenode.node.search.wanted import Wanted
+from hivenode.node.semantic.fusion import Fusion, fuse
+from hivenode.node.semantic.vectors import Vectors
 from hivenode.node.store.commits import Store
 
-LIVE = frozenset(product(KINDS, LIVE_STATES))
-
-_ALL = frozenset(product(KINDS, STATES))
-_SHOWN_UNASKED = LIVE - {("idea", "ungrounded")}
-# The index ranks by confidence before decay. This many more are read, in case decay reorders them.
+# The index knows only today's confidence. An as-of read takes this many more, in case that reorders them.
 _SPARE = 20
-# Other requests get a turn after this many candidates. Only a filtered as-of read rejects so many.
+# Other requests get a turn after this many candidates, which only phrases and as-of reads reject so often.
 _SLICE = 200
 
 
-class _Wanted:
-    """Which views a request wants, and at what time."""
+class Searching:
+    """One search. The index is read at once, and the views in slices."""
 
-    def __init__(self, lens: Lens, request: Search, now_ms: int) -> None:
-        self.as_of_ms = from_iso(request.as_of) if request.as_of is not None else None
-        self.at_ms = now_ms if self.as_of_ms is None else self.as_of_ms
-        self.least = request.min_confidence
-        labels = [{label_term("tag", tag)} for tag in (*request.tags, request.tag) if tag]
-        labels += [{label_term("key", request.key)}] if request.key else []
-        if request.entities:
+    def __init__(
+        self,
+        lens: Lens,
+        catalog: Catalog,
+        vectors: Vectors | None,
+        request: Search,
+        now_ms: int,
+        *,
+        is_prompt: bool = False,
+    ) -> None:
+        self.wanted = Wanted(lens, request, now_ms)
+        self._request = request
+        self._limit = bounded(request.limit)
+        self._plan: Plan | None = None
+        self._bm25: Bm25 | None = None
+        self._fusion: Fusion | None = None
+        self._found: dict[bytes, tuple[MemoryView, Match]] = {}
+        only = self.wanted.index_filter()
+        population, sort = only.population(catalog), request.sort
+        if request.query and request.query.strip():
             aliases = lens.replica.views.aliases("entity")
-            labels += [{label_term("entity", a) for a in aliases.group(folded(e))} for e in request.entities]
-        self.only = Filter(
-            projects=lens.projects(request),
-            shown=_shown(request.kind, request.state),
-            labels=tuple(map(frozenset, labels)),
-            # Decay lowers only a positive confidence, so the base is an upper bound, less float rounding.
-            min_base=None if self.least is None else self.least - 1e-4,
+            self._plan = plan = make_plan(request.query, catalog, aliases, operators=not is_prompt)
+            self._bm25 = Bm25(catalog, plan.clauses, population)
+            scores = only.narrow(catalog, _with_phrases(catalog, plan, self._bm25.scores()))
+            if vectors and plan.asked and not plan.phrases:
+                self._fusion = fuse(lens, catalog, vectors, only, plan.wanted, scores)
+                scores = self._fusion.scores
+        else:
+            scores = only.narrow(catalog, everything(catalog, population))
+            sort = "recency" if sort == "relevance" else sort
+        self._enough = self._limit + (0 if request.as_of is None else _SPARE)
+        utilities = _utilities(lens, catalog, self.wanted.at_ms) if sort == "utility" else {}
+        self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, utilities)
+        self._unread = len(scores.numbers)
+
+    def read_some(self, lens: Lens) -> bool:
+        """Whether it has read enough."""
+        for match in islice(self._matches, _SLICE if self._enough else 0):
+            self._unread -= 1
+            if (view := self.wanted.then(lens, match.memory)) and self._passes(lens, view):
+                self._found[view.id] = view, match
+                if len(self._found) == self._enough:
+                    break
+        return len(self._found) == self._enough or not self._unread
+
+    def _passes(self, lens: Lens, view: MemoryView) -> bool:
+        plan = self._plan
+        has_operators = plan and (plan.phrases or plan.excluded)
+        return self.wanted.passes(lens, view) and not (
+            plan and has_operators and not plan.allows(searchable_text(view))
         )
 
-    def index_filter(self) -> Filter:
-        if self.as_of_ms is None:
-            return self.only
-        # The index knows today's states and tags, which say nothing about another day's.
-        kinds = {kind for kind, _ in self.only.shown}
-        return Filter(
-            projects=self.only.projects, shown=frozenset(product(kinds, STATES)), created_by_ms=self.as_of_ms
+    def views(self, lens: Lens, *, has_paused: bool) -> list[MemoryView]:
+        views = [view for view, _ in self._found.values() if not has_paused or lens.get(view.id)]
+        if self._request.sort != "relevance":
+            return views
+        if self._plan and self._request.as_of is not None:
+            views.sort(key=lambda view: self._found[view.id][1].relevance * self._factor(view), reverse=True)
+        return (
+            list(self._replacements_first(lens, views)) if any(view.replaced_by for view in views) else views
         )
 
-    def then(self, lens: Lens, memory: bytes) -> MemoryView | None:
-        view = lens.get(memory)
-        return lens.replica.memory_as_of(view, self.as_of_ms) if view and self.as_of_ms is not None else view
+    def _factor(self, view: MemoryView) -> float:
+        confidence = decayed(view, self.wanted.at_ms).confidence
+        return float(confidence_factor(WILLED_BASE if confidence is None else confidence))
 
-    def passes(self, view: MemoryView) -> bool:
-        only = self.only
-        if (view.kind, view.state) not in only.shown or not is_among(view.project, only.projects):
-            return False
-        if only.labels and any(labels_of(view).isdisjoint(labels) for labels in only.labels):
-            return False
-        if self.least is None:
-            return True
-        # Three decimals are what a person sees, and a fresh 0.45 has decayed a little already.
-        confidence = decayed(view, self.at_ms).confidence
-        return confidence is not None and (confidence >= self.least or round(confidence, 3) >= self.least)
+    def _replacements_first(self, lens: Lens, views: list[MemoryView]) -> Iterator[MemoryView]:
+        """A correction comes before what it disputes, even if it shares no word with the query."""
+        placed: set[bytes] = set()
+        plan = self._plan and self._plan._replace(phrases=[])
+        for view in views:
+            newer = successors(
+                view, lambda memory: None if memory in placed else self.wanted.then(lens, memory)
+            )
+            for each in (*reversed(newer), view):
+                if each.id not in placed:
+                    placed.add(each.id)
+                    is_excluded = plan and plan.excluded and not plan.allows(searchable_text(each))
+                    if each is view or (self.wanted.passes(lens, each) and not is_excluded):
+                        yield each
 
-    def standing(self, view: MemoryView) -> float:
-        confidence = decayed(view, self.at_ms).confidence
-        # Rounded, so that seconds of decay do not shuffle memories that are otherwise equal.
-        return float(confidence_factor(WILLED_BASE if confidence is None else round(confidence, 3)))
+    def results(self, lens: Lens, views: list[MemoryView]) -> Results:
+        presenter = Presenter(lens, self.wanted.at_ms, self.wanted.valid_at_ms)
+        listed = list(within_budget(views[: self._limit]))
+        memories = [presenter.memory(view) for view in listed]
+        for view, memory in zip(listed, memories, strict=True) if self._request.explain else ():
+            memory.score = self._parts(view)
+        if self._request.sort == "confidence":
+            memories.sort(key=lambda memory: 1 if memory.confidence is None else -memory.confidence)
+        return Results(memories, self.omitted(len(views) - len(memories)))
+
+    def omitted(self, unlisted: int) -> int:
+        return unlisted + self._unread
+
+    def _parts(self, view: MemoryView) -> ScoreParts:
+        match = self._found[view.id][1] if view.id in self._found else None
+        parts = self._bm25.parts(match.number) if self._bm25 and match else []
+        relevance, factor = match.relevance if match else 0.0, self._factor(view)
+        return ScoreParts(
+            total=round(relevance * factor, DIGITS),
+            relevance=round(relevance, DIGITS),
+            confidence_factor=round(factor, DIGITS),
+            lexical=round(sum(gain for _, gain in parts), DIGITS),
+            terms=[TermScore(clause.term, round(gain, DIGITS), clause.meant) for clause, gain in parts],
+            similarity=self._fusion.similarities.get(match.number) if self._fusion and match else None,
+            lifted=bool(view.replaces) and any(view.id in old.replaced_by for old, _ in self._found.values()),
+        )
 
 
-def _shown(kind: str | None, state: str | None) -> frozenset[tuple[str, str]]:
-    pairs = _ALL if state else LIVE if kind else _SHOWN_UNASKED
-    if kind is None and state is None:
-        return pairs
-    return frozenset((k, s) for k, s in pairs if kind in (None, k) and state in (None, "all", s))
+def _with_phrases(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
+    """Only a document with all of a phrase's words need be read to see whether they are in order."""
+    for term in {term for phrase in plan.phrases for term in terms(phrase, is_query=True)} - STOP_WORDS:
+        if term.isalpha():
+            keep = np.isin(scores.numbers, unpack([catalog.lists(term)])[0])
+            scores = Scores(scores.numbers[keep], scores.values[keep])
+    return scores
+
+
+def _utilities(lens: Lens, catalog: Catalog, at_ms: int) -> dict[int, float]:
+    views, presenter = lens.replica.views, Presenter(lens, at_ms)
+    informing = {bytes.fromhex(name) for name, _, _ in views.names(Mark.INFORMED_BY)}
+    numbers = {memory: catalog.number_of(views.last_change_of(memory)) for memory in informing}
+    return {number: presenter.utility(memory) for memory, number in numbers.items() if number is not None}
 
 
 async def search(
-    store: Store, segments: Sequence[Segment], request: Search, scope: Scope, now_ms: int
+    store: Store,
+    catalog: Catalog,
+    vectors: Vectors | None,
+    request: Search,
+    scope: Scope,
+    now_ms: int,
 ) -> Results:
-    limit = bounded(request.limit)
-    words = _distinct_terms(request.query) if request.query and request.query.strip() else None
-    with store.read() as replica:
-        lens = Lens(replica, scope)
-        wanted = _Wanted(lens, request, now_ms)
-        utilities = _utilities(lens, wanted.at_ms) if request.sort == "utility" else None
-    ranking = Ranking(segments, words, wanted.index_filter(), now_ms, request.sort, utilities)
-    matches, unread = ranking.best_first(limit + _SPARE), len(ranking)
-    scored: list[tuple[float, MemoryView]] = []
+    searching, has_paused = None, False
     while True:
         with store.read() as replica:
             lens = Lens(replica, scope)
-            for match in islice(matches, _SLICE):
-                unread -= 1
-                change = replica.views.change(match.change)
-                if change and (view := wanted.then(lens, change.memory)) and wanted.passes(view):
-                    scored.append((match.relevance * wanted.standing(view), view))
-                    if len(scored) == limit + _SPARE:
-                        break
-            if len(scored) == limit + _SPARE or not unread:
-                return _results(lens, wanted, request, scored, unread, len(ranking) - unread > _SLICE)
+            searching = searching or Searching(lens, catalog, vectors, request, now_ms)
+            if searching.read_some(lens):
+                return searching.results(lens, searching.views(lens, has_paused=has_paused))
+        has_paused = True
         await asyncio.sleep(0)
-
-
-def _results(
-    lens: Lens,
-    wanted: _Wanted,
-    request: Search,
-    scored: list[tuple[float, MemoryView]],
-    unread: int,
-    has_paused: bool,
-) -> Results:
-    if request.sort == "relevance" and request.query and request.query.strip():
-        scored.sort(key=lambda pair: pair[0], reverse=True)
-    views = [view for _, view in scored if not has_paused or lens.get(view.id)]
-    if request.sort == "relevance":
-        views = list(_replacements_first(lens, wanted, views))
-    presenter = Presenter(lens, wanted.at_ms)
-    memories = [presenter.memory(view) for view in within_budget(views[: bounded(request.limit)])]
-    if request.sort == "confidence":
-        memories.sort(key=lambda memory: 1 if memory.confidence is None else -memory.confidence)
-    return Results(memories, len(views) - len(memories) + unread)
-
-
-def _distinct_terms(text: str) -> list[str]:
-    return list(dict.fromkeys(terms(text, is_query=True)))[: limits.QUERY_TERMS]
-
-
-def _utilities(lens: Lens, at_ms: int) -> dict[int, float]:
-    views, presenter = lens.replica.views, Presenter(lens, at_ms)
-    informing = {bytes.fromhex(name) for name, _, _ in views.names(Mark.INFORMED_BY)}
-    return {views.last_change_of(memory): presenter.utility(memory) for memory in informing}
-
-
-def _replacements_first(lens: Lens, wanted: _Wanted, views: list[MemoryView]) -> Iterator[MemoryView]:
-    """A correction comes before what it disputes, even if it shares no word with the query."""
-    placed: set[bytes] = set()
-    for view in views:
-        newer = successors(view, lambda memory: None if memory in placed else wanted.then(lens, memory))
-        for each in (*reversed(newer), view):
-            if each.id not in placed:
-                placed.add(each.id)
-                if each is view or wanted.passes(each):
-                    yield each

@@ -1,7 +1,6 @@
-"""BM25 over the segments, with filters applied as masks so that they cannot change which match is best."""
+"""Filters and order. Filters apply before any cut, so they cannot change which match is best."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,151 +9,118 @@ from numpy.typing import NDArray
 
 from hivenode.crdt.memory.confidence import DAY_MS
 from hivenode.crdt.memory.text import project_code
-from hivenode.crdt.memory.view import KINDS, WILLED_KINDS
+from hivenode.crdt.memory.view import KINDS
 from hivenode.node.access.lens import Projects
 from hivenode.node.schema.fields import STATES, Sort
-from hivenode.node.search.segment import Postings, Segment
+from hivenode.node.search.bm25 import Scores
+from hivenode.node.search.catalog import Catalog, Group, Population, unpack
 
-# Memories are short, so repetition and length matter less than in BM25's usual tuning.
-_K1 = 0.9
-_B = 0.4
 _CONFIDENCE_SHARE = 0.2
-_WILLED = [KINDS.index(kind) for kind in WILLED_KINDS]
+# No confidence can lift a match that is less relevant than this share of another's above it.
+_OVERTAKES = (1 - _CONFIDENCE_SHARE) / (1 + _CONFIDENCE_SHARE)
 
 
 class Filter(msgspec.Struct, frozen=True, kw_only=True):
     projects: Projects = None
-    # The (kind, state) pairs to show.
+    # The (kind, stored state) pairs to show.
     shown: frozenset[tuple[str, str]]
     # A document has one label from each of these sets.
     labels: tuple[frozenset[str], ...] = ()
     min_base: float | None = None
     created_by_ms: int | None = None
+    # Only what is valid at this time, or only what is not.
+    valid_at_ms: int | None = None
+    invalid_at_ms: int | None = None
+
+    def population(self, catalog: Catalog) -> Population:
+        def admits(group: Group) -> bool:
+            project, kind, state = group
+            is_there = self.projects is None or project in map(project_code, self.projects)
+            return is_there and (KINDS[kind], STATES[state]) in self.shown
+
+        return catalog.population((self.projects, self.shown), admits)
+
+    def narrow(self, catalog: Catalog, scores: Scores) -> Scores:
+        """Apply what the population does not."""
+        rows, tests = catalog.rows, []
+        for labels in self.labels:
+            tests.append(np.isin(scores.numbers, unpack([catalog.lists(label) for label in labels])[0]))
+        if self.min_base is not None:
+            tests.append(rows["base"][scores.numbers] >= self.min_base)
+        if self.created_by_ms is not None:
+            tests.append(rows["created_ms"][scores.numbers] <= self.created_by_ms)
+        if self.valid_at_ms is not None and catalog.has_windows:
+            tests.append(_is_valid(rows, scores.numbers, self.valid_at_ms))
+        if self.invalid_at_ms is not None:
+            tests.append(~_is_valid(rows, scores.numbers, self.invalid_at_ms))
+        if not tests:
+            return scores
+        keep = np.logical_and.reduce(tests)
+        return Scores(scores.numbers[keep], scores.values[keep])
+
+
+def _is_valid(rows: NDArray[Any], numbers: NDArray[np.intp], time_ms: int) -> Any:
+    return (rows["valid_from_ms"][numbers] <= time_ms) & (rows["valid_until_ms"][numbers] > time_ms)
+
+
+def everything(catalog: Catalog, population: Population) -> Scores:
+    groups = catalog.groups[: catalog.size]
+    numbers = np.arange(catalog.size) if population.admits is None else population.admits[groups].nonzero()[0]
+    return Scores(numbers, np.ones(len(numbers)))
 
 
 class Match(NamedTuple):
-    change: int
+    memory: bytes
+    number: int
     relevance: float
+    factor: float
 
 
 def confidence_factor(confidence: Any) -> Any:
     """Relevance decides the order, and confidence only settles close calls."""
-    return 1 + _CONFIDENCE_SHARE * confidence
+    # Rounded, so that seconds of decay do not shuffle memories that are otherwise equal.
+    return 1 + _CONFIDENCE_SHARE * np.round(confidence, 3)
 
 
-class Ranking:
-    """The documents that pass a filter and hold any of the terms, best first. With no terms, newest first."""
-
-    def __init__(
-        self,
-        segments: Sequence[Segment],
-        terms: Sequence[str] | None,
-        only: Filter,
-        now_ms: int,
-        sort: Sort = "relevance",
-        utilities: Mapping[int, float] | None = None,
-    ) -> None:
-        """`utilities` holds, by change number, every utility that is not zero."""
-        scored = (
-            _bm25(segments, terms) if terms is not None else [s.live.astype(np.float32) for s in segments]
-        )
-        shown = np.zeros((len(KINDS), len(STATES)), bool)
-        for kind, state in only.shown:
-            shown[KINDS.index(kind), STATES.index(state)] = True
-        passing = [
-            _passing(segment, np.flatnonzero(scores > 0), only, shown)
-            for segment, scores in zip(segments, scored, strict=True)
-        ]
-
-        def column(name: str) -> NDArray[Any]:
-            return np.concatenate([s.columns[name][n] for s, n in zip(segments, passing, strict=True)])
-
-        self._changes, created_ms = column("change"), column("created_ms")
-        self._relevance = np.concatenate([s[n] for s, n in zip(scored, passing, strict=True)])
-        # A clock that runs far ahead must not put its memories first.
-        self._recency = np.where(created_ms > now_ms + DAY_MS, 0, created_ms)
-        self._order: NDArray[Any]
-        if sort == "confidence":
-            base, age_days = column("base"), np.maximum(now_ms - column("supported_ms"), 0) / DAY_MS
-            decayed = np.where(base > 0, base * 0.5 ** (age_days / column("half_life_days")), base)
-            self._order = np.where(np.isin(column("kind"), _WILLED), -np.inf, decayed)
-        elif sort == "importance":
-            self._order = column("importance")
-        elif sort == "utility":
-            self._order = np.zeros(len(self))
-            if utilities:
-                useful = np.flatnonzero(np.isin(self._changes, list(utilities)))
-                self._order[useful] = [utilities[change] for change in self._changes[useful].tolist()]
-        elif sort == "recency" or terms is None:
-            self._order = self._recency
-        else:
-            self._order = self._relevance * confidence_factor(column("base"))
-
-    def __len__(self) -> int:
-        return len(self._changes)
-
-    def best_first(self, expected: int) -> Iterator[Match]:
-        """Sorts only as far as the caller reads."""
-        done = 0
-        while done < len(self):
-            wanted = min(max(expected, 4 * done, 1), len(self))
-            floor = np.partition(self._order, -wanted)[-wanted]
-            top = np.flatnonzero(self._order >= floor)
-            keys = (self._changes[top], self._recency[top], self._relevance[top], self._order[top])
-            top = top[np.lexsort(keys)[::-1]][done:wanted]
-            yield from map(Match, self._changes[top].tolist(), self._relevance[top].tolist())
-            done = wanted
-
-
-def live_postings(segments: Sequence[Segment], term: str) -> list[tuple[int, Postings]]:
-    """Dead documents are left out, so that scores do not depend on when Whoosh merges."""
-    found = []
-    for at, segment in enumerate(segments):
-        if (postings := segment.postings(term)) is not None:
-            alive = segment.live[postings[0]]
-            found.append((at, postings if alive.all() else (postings[0][alive], postings[1][alive])))
-    return found
-
-
-def _bm25(segments: Sequence[Segment], terms: Sequence[str]) -> list[NDArray[np.float32]]:
-    count = sum(segment.live_count for segment in segments)
-    mean_length = max(sum(segment.live_length for segment in segments), 1) / max(count, 1)
-    scores = [np.zeros(len(segment.live), np.float32) for segment in segments]
-    for term in terms:
-        found = live_postings(segments, term)
-        holders = sum(len(numbers) for _, (numbers, _) in found)
-        rarity = math.log(1 + (count - holders + 0.5) / (holders + 0.5))
-        for at, (numbers, counts) in found:
-            lengths = segments[at].columns["length"][numbers].astype(np.float32)
-            damping = _K1 * (1 - _B) + (_K1 * _B / mean_length) * lengths
-            scores[at][numbers] += (rarity * (_K1 + 1)) * counts / (counts + damping)
-    return scores
-
-
-def _passing(
-    segment: Segment, numbers: NDArray[np.intp], only: Filter, shown: NDArray[np.bool_]
-) -> NDArray[np.intp]:
-    columns = segment.columns
-    keep = shown[columns["kind"][numbers], columns["state"][numbers]]
-    if only.projects is not None:
-        projects = columns["project"][numbers]
-        keep &= np.logical_or.reduce([projects == np.uint64(project_code(name)) for name in only.projects])
-    if only.min_base is not None:
-        keep &= columns["base"][numbers] >= only.min_base
-    if only.created_by_ms is not None:
-        keep &= columns["created_ms"][numbers] <= only.created_by_ms
-    for labels in only.labels:
-        holders = [postings[0] for label in labels if (postings := segment.postings(label))]
-        keep &= np.isin(numbers, np.concatenate(holders) if holders else [])
-    return numbers[keep]  # type: ignore[no-any-return]
-
-
-def count_by_project(segments: Sequence[Segment]) -> dict[int, tuple[int, int]]:
-    """For each project's code, how many memories it has and the change number of one of them."""
-    codes, changes = (
-        np.concatenate([s.columns[name][s.live] for s in segments]) for name in ("project", "change")
+def _decayed(rows: NDArray[Any], now_ms: int) -> Any:
+    base, half_life_days = rows["base"].astype(np.float64), rows["half_life_days"]
+    half_lives = np.maximum(now_ms - rows["supported_ms"], 0) / (
+        np.maximum(half_life_days, 1) * float(DAY_MS)
     )
-    distinct, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
-    return dict(
-        zip(distinct.tolist(), zip(counts.tolist(), changes[firsts].tolist(), strict=True), strict=True)
-    )
+    return np.where((base > 0) & (half_life_days > 0), base * 0.5**half_lives, base)
+
+
+def _recency(created_ms: NDArray[np.int64], now_ms: int) -> Any:
+    # A clock that runs far ahead must not put its memories first.
+    return created_ms * (created_ms <= now_ms + DAY_MS)
+
+
+def best_first(
+    rows: NDArray[Any], scores: Scores, sort: Sort, expected: int, now_ms: int, utilities: Mapping[int, float]
+) -> Iterator[Match]:
+    """Sorts only as far as the caller reads. `utilities` holds, by document, each that is not zero."""
+    numbers, values = scores
+    order: NDArray[Any] = values
+    if sort == "confidence":
+        order = np.where(rows["half_life_days"][numbers] > 0, _decayed(rows[numbers], now_ms), -np.inf)
+    elif sort == "importance":
+        order = rows["importance"][numbers]
+    elif sort == "recency":
+        order = _recency(rows["created_ms"][numbers], now_ms)
+    elif sort == "utility":
+        order, useful = np.zeros(len(numbers)), np.flatnonzero(np.isin(numbers, list(utilities)))
+        order[useful] = [utilities[number] for number in numbers[useful].tolist()]
+    done = 0
+    while done < len(numbers):
+        wanted = min(max(expected, 4 * done, 1), len(numbers))
+        floor = np.partition(order, -wanted)[-wanted]
+        near = (order >= (floor * _OVERTAKES if sort == "relevance" else floor)).nonzero()[0]
+        found, relevance = rows[numbers[near]], values[near]
+        factors = confidence_factor(_decayed(found, now_ms))
+        first = relevance * factors if sort == "relevance" else order[near]
+        top = (first >= np.partition(first, -wanted)[-wanted]).nonzero()[0]
+        ties = (found["change"][top], _recency(found["created_ms"][top], now_ms), relevance[top], first[top])
+        top = top[np.lexsort(ties)[::-1][done:wanted]]
+        columns = (found["memory"][top], numbers[near[top]], relevance[top], factors[top])
+        yield from map(Match, *(column.tolist() for column in columns))
+        done = wanted

@@ -1,39 +1,51 @@
 """Memories that say nearly the same thing."""
 
 from array import array
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.node.access.lens import Lens
 from hivenode.node.search.analyser import terms
-from hivenode.node.search.query import LIVE
-from hivenode.node.search.ranking import Filter, Ranking, live_postings
-from hivenode.node.search.segment import Segment
+from hivenode.node.search.catalog import Catalog, unpack
+from hivenode.node.search.ranking import Filter
+from hivenode.node.search.wanted import LIVE
 
 _LISTED = 3
 _CANDIDATES = 10
 _OVERLAP = 0.5
-_RAREST_TERMS = 6
+_SHARED_RARE = 3
+# It runs on every write, so it gives up on words that very many memories have.
+_MOST_POSTINGS = 4_000
 _MOST_TERMS = 64
 _FEWEST_SHARED = 3
 _LONG_TEXT_TERMS = 7
 
 
-def similar(lens: Lens, segments: Sequence[Segment], to: MemoryView, now_ms: int) -> list[MemoryView]:
+def similar(lens: Lens, catalog: Catalog, to: MemoryView) -> list[MemoryView]:
     """Live memories that its writer could see, and that share at least half of their words with it."""
     words = set(terms(to.text))
-    holders = {t: sum(len(p[0]) for _, p in live_postings(segments, t)) for t in sorted(words)[:_MOST_TERMS]}
-    rarest = sorted((term for term in holders if holders[term]), key=lambda term: holders[term])
+    by_rarity = sorted(map(catalog.lists, sorted(words)[:_MOST_TERMS]), key=lambda lists: lists.size)
+    # Whatever shares half of the words has all but half of any choice of them, so the rarest will do.
+    missable = len(by_rarity) // 2
+    chosen = by_rarity[: missable + _SHARED_RARE]
+    while len(chosen) > 1 and sum(lists.size for lists in chosen) > _MOST_POSTINGS:
+        chosen.pop()
+    needed = max(len(chosen) - missable, min(len(chosen), 2) if missable else 1)
+    if sum(bool(lists.size) for lists in chosen) < needed:
+        return []
+    numbers = unpack(chosen)[0]
+    numbers.sort()
+    candidates = numbers[needed - 1 :][numbers[needed - 1 :] == numbers[: len(numbers) - needed + 1]]
     only = Filter(projects=lens.with_global([to.project]) if to.project else lens.readable, shown=LIVE)
-    ranking = Ranking(segments, rarest[:_RAREST_TERMS], only, now_ms)
+    if len(candidates) and (admits := only.population(catalog).admits) is not None:
+        candidates = candidates[admits[catalog.groups[candidates]]]
     overlaps = []
-    for match in islice(ranking.best_first(_CANDIDATES), _CANDIDATES):
-        change = lens.replica.views.change(match.change)
-        view = lens.get(change.memory) if change else None
-        if view and view.is_live and view.id not in (to.id, *to.replaces):
+    for number, _ in Counter(candidates[::-1].tolist()).most_common(_CANDIDATES):
+        memory = catalog.rows["memory"][number].tobytes()
+        if memory != to.id and memory not in to.replaces and (view := lens.get(memory)) and view.is_live:
             other = set(terms(view.text))
             overlaps.append((len(words & other) / max(len(words | other), 1), view))
     overlaps.sort(key=lambda pair: pair[0], reverse=True)

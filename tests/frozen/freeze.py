@@ -76,7 +76,7 @@ def main():
             Device(Path(scratch) / name) for name in ("desk", "laptop", "retired")
         ]
         for device in devices:
-            device.env["HIVENODE_TAILSCALE"] = "off"
+            device.env |= {"HIVENODE_TAILSCALE": "off", "HIVENODE_MODEL": "off"}
         try:
             desk.cli("init", "--name", "desk")
             fill(desk, desk.admit(laptop, "--principal", "guest"), desk.admit(retired))

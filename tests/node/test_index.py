@@ -32,7 +32,7 @@ async def running(workshop, store, name="index", tail_documents=50):
 
 async def written(index):
     await index.caught_up()
-    while index._full:
+    while index._full or index.catalog.tail.size >= index._tail_documents:
         await asyncio.sleep(0.01)
 
 
@@ -40,7 +40,9 @@ async def answers(store, index):
     await index.caught_up()
     requests = [Search(query=f"{a} {b}", limit=30) for a, b in zip(WORDS, WORDS[3:], strict=False)]
     requests += [Search(tag="again", limit=1000), Search(limit=1000)]
-    found = [await query.search(store, index.segments, request, UNBOUNDED, now_ms()) for request in requests]
+    found = [
+        await query.search(store, index.catalog, None, request, UNBOUNDED, now_ms()) for request in requests
+    ]
     return [([memory.text for memory in each.results], each.omitted) for each in found]
 
 
@@ -60,7 +62,7 @@ async def test_commits_merges_and_updates_never_change_an_answer(workshop):
                 assert await answers(store, index) == await expected(workshop, store)
                 if seed % 4:
                     await written(index)
-            assert 0 < len(index._on_disk) < 10
+            assert 0 < len(index._seal.segments) < 10
         reopened = Index(workshop.folder / "index", store)
         assert reopened.position > 1_000
         assert await answers(store, reopened) == await expected(workshop, store)

@@ -1,5 +1,3 @@
-import urllib.request
-
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness import synced
@@ -10,13 +8,7 @@ def test_metrics_parse_and_need_a_token_for_the_whole_hive(desk, laptop):
     desk.remember("counted")
     synced(desk, laptop)
     token = desk.post("token_create", agent="prometheus", read_only=True)["token"]
-    request = urllib.request.Request(
-        desk.endpoint["url"] + "/metrics", headers={"Authorization": f"Bearer {token}"}
-    )
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
-        samples = [
-            s for family in text_string_to_metric_families(reply.read().decode()) for s in family.samples
-        ]
+    samples = [s for family in text_string_to_metric_families(desk.metrics(token)) for s in family.samples]
     values = {(s.name, s.labels.get("name") or s.labels.get("operation")): s.value for s in samples}
     assert values["hivenode_memories", None] == values["hivenode_request_seconds_count", "remember"] == 1
     assert (

@@ -41,7 +41,14 @@ def requests(live, forgotten, foreign):
     writes = [{"text": "gateway retries three times more", "why": "w", "project": "mine"}]
     writes += [{"text": f"replacing {n}", "why": "w", "replaces": each} for n, each in enumerate(ids[1:])]
     sorts = [{"sort": sort} for sort in ("confidence", "recency", "importance", "utility")]
-    reads = [*places, *sorts, {"as_of": "2999-01-01"}, {"key": "foreignword"}, {"entities": ["gateway"]}]
+    reads = [
+        *places,
+        *sorts,
+        {"as_of": "2999-01-01"},
+        {"explain": True},
+        {"key": "foreignword"},
+        {"entities": ["gateway"]},
+    ]
     return {
         "search": [{"query": q, "state": "all", "limit": -1, **r} for q in (None, "gateway") for r in reads],
         "show": [
@@ -50,6 +57,9 @@ def requests(live, forgotten, foreign):
             for size in (1, 32)
             for when in ({}, {"as_of": "2999-01-01"})
         ],
+        "context": [{"query": q, **place} for q in (None, "gateway") for place in places],
+        "history": [{"id": each} for each in ids],
+        "diff": [{"query": "gateway", "from": "2000-01-01", **place} for place in places],
         "review": places,
         "audit": places,
         "feed": [{**place, "limit": -1} for place in places],
@@ -97,6 +107,9 @@ RETURN_THE_LIVE_ONE = {
     "search",
     "show",
     "review",
+    "context",
+    "history",
+    "diff",
     "feed",
     "entity_show",
     "retract_many",

@@ -100,9 +100,9 @@ async def test_write_and_search_read_as_much_in_a_large_hive_as_in_a_small_one(w
             view = await store.write(workshop.claim(f"common words, fresh at {size}"))
             await index.caught_up()
             for request in (Search(query="common words"), Search(), Search(query="common", tag="none")):
-                await query.search(store, index.segments, request, UNBOUNDED, view.created_ms)
+                await query.search(store, index.catalog, None, request, UNBOUNDED, view.created_ms)
             with store.read() as replica:
-                similar(Lens(replica), index.segments, view, view.created_ms)
+                similar(Lens(replica), index.catalog, view)
                 replica.entries.digest()
                 replica.view_digest()
             costs.append(reads)

@@ -1,0 +1,78 @@
+"""BM25 within a population. What a filter hides does not even affect a word's rarity."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hivenode.node.search.catalog import Catalog, Population, unpack
+from hivenode.node.search.plan import Clause
+from hivenode.node.search.segments import GREATEST_COUNT, LENGTH_SHIFT, NUMBER_SHIFT
+
+# Memories are short, so repetition and length matter less than in BM25's usual tuning.
+_K1 = 0.9
+_B = 0.4
+_SHAPES = 1 << NUMBER_SHIFT
+
+
+class Scores(NamedTuple):
+    """Documents in ascending order, each with its score."""
+
+    numbers: NDArray[np.intp]
+    values: NDArray[np.float64]
+
+
+class Bm25:
+    def __init__(self, catalog: Catalog, clauses: Sequence[Clause], population: Population) -> None:
+        self._clauses = clauses
+        self._size = catalog.size
+        self._numbers, postings = unpack([clause.lists for clause in clauses])
+        holders = sizes = [clause.lists.size for clause in clauses]
+        self._starts = list(accumulate(sizes, initial=0))
+        mean_length = max(population.length / max(population.documents, 1), 1)
+        self._gains = _saturations(float(f"{mean_length:.2g}")).take(postings.astype(np.uint16))
+        if population.admits is not None and clauses:
+            admitted = population.admits.take(catalog.groups.take(self._numbers))
+            holders = [
+                int(np.count_nonzero(admitted[a:b]))
+                for a, b in zip(self._starts, self._starts[1:], strict=False)
+            ]
+            self._gains *= admitted
+        rarities = {
+            c.term: log(1 + (population.documents - n + 0.5) / (n + 0.5))
+            for c, n in zip(clauses, holders, strict=True)
+        }
+        for clause, start, end in zip(clauses, self._starts, self._starts[1:], strict=False):
+            # A rare stand-in must not count for more than the common word that was typed.
+            rarity = min(rarities[clause.term], rarities.get(clause.meant or clause.term, np.inf))
+            self._gains[start:end] *= clause.weight * rarity
+
+    def scores(self) -> Scores:
+        if 16 * len(self._numbers) < self._size:
+            numbers, inverse = np.unique(self._numbers, return_inverse=True)
+            values = np.bincount(inverse, self._gains).astype(np.float64, copy=False)
+            return Scores(numbers[values > 0], values[values > 0])
+        values = np.bincount(self._numbers, self._gains).astype(np.float64, copy=False)
+        numbers = (values > 0).nonzero()[0]
+        return Scores(numbers, values.take(numbers))
+
+    def parts(self, number: int) -> list[tuple[Clause, float]]:
+        """What each clause adds to one document's score."""
+        places = np.flatnonzero(self._numbers == number)
+        owners = np.searchsorted(self._starts, places, side="right") - 1
+        return [
+            (self._clauses[owner], gain)
+            for owner, gain in zip(owners, self._gains[places].tolist(), strict=True)
+        ]
+
+
+@lru_cache(maxsize=16)
+def _saturations(mean_length: float) -> NDArray[np.float64]:
+    """BM25's term for every length and count that a posting can hold."""
+    shapes = np.arange(_SHAPES)
+    counts, lengths = shapes & GREATEST_COUNT, shapes >> LENGTH_SHIFT
+    return (_K1 + 1) * counts / (counts + _K1 * (1 - _B + _B * lengths / mean_length))

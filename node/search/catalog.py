@@ -1,0 +1,191 @@
+"""Every document, numbered straight across the segments, so that a query is a few passes over arrays."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hivenode.node.search.documents import FOR_EVER, Document
+from hivenode.node.search.segments import NUMBER_SHIFT, ROW, SPELLING, Stored, Tail, term_hash
+from hivenode.node.search.vocabulary import Vocabulary
+
+Group = tuple[int, int, int]
+"""(project code, kind, state): what nearly every filter is about."""
+
+_DEAD = 0
+
+
+class Lists(NamedTuple):
+    """One term's postings, in pieces."""
+
+    pieces: list[Any]
+    # For each piece, the number of its segment's first document.
+    firsts: list[int]
+    size: int
+
+
+class Population(NamedTuple):
+    """The live documents of some groups."""
+
+    # By group number. None if that is every document.
+    admits: NDArray[np.bool_] | None
+    documents: int
+    length: int
+
+
+class Catalog:
+    def __init__(self) -> None:
+        self.segments: list[Stored | Tail] = [Tail()]
+        self.size = 0
+        # Whether any document is valid only for a time.
+        self.has_windows = False
+        self.rows: NDArray[Any] = np.zeros(0, ROW)
+        # Each document's group number, and by change number, one more than its document's number or else 0.
+        self.groups: NDArray[np.int32] = np.zeros(0, np.int32)
+        self._numbers: NDArray[np.int32] = np.zeros(0, np.int32)
+        self._firsts = [0]
+        self._group_numbers: dict[Group, int] = {}
+        self._group_sizes, self._group_lengths = [0], [0]
+        self._admitted: dict[object, tuple[list[int], NDArray[np.bool_]]] = {}
+
+    @property
+    def tail(self) -> Tail:
+        tail = self.segments[-1]
+        assert isinstance(tail, Tail)
+        return tail
+
+    @property
+    def live_count(self) -> int:
+        return sum(self._group_sizes)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(word for segment in self.segments for word in segment.spellings())
+
+    def start_tail(self) -> None:
+        self.segments.append(Tail())
+        self._firsts.append(self.size)
+
+    def add(self, document: Document) -> None:
+        number, group = self.size, self._group_number(document.group)
+        if number == len(self.rows):
+            self.rows, self.groups = _grown(self.rows, number), _grown(self.groups, number)
+        if document.change >= len(self._numbers):
+            self._numbers = _grown(self._numbers, document.change)
+        self.rows[number], self.groups[number], self._numbers[document.change] = (
+            document.row,
+            group,
+            number + 1,
+        )
+        self._group_sizes[group] += 1
+        self._group_lengths[group] += len(document.words)
+        self.size += 1
+        self.has_windows |= document.has_window
+        self.tail.add(document.words, document.extras)
+        if "vocabulary" in self.__dict__:
+            self.vocabulary.add(term[1:] for term in document.extras if term[0] == SPELLING)
+
+    def _group_number(self, group: Group) -> int:
+        if group not in self._group_numbers:
+            self._group_numbers[group] = len(self._group_sizes)
+            self._group_sizes.append(0)
+            self._group_lengths.append(0)
+            self._admitted.clear()
+        return self._group_numbers[group]
+
+    def number_of(self, change: int) -> int | None:
+        """The live document that a change made."""
+        number = int(self._numbers[change]) if change < len(self._numbers) else 0
+        return number - 1 if number else None
+
+    def kill(self, change: int) -> None:
+        if (number := self.number_of(change)) is not None:
+            group = self.groups[number]
+            self._group_sizes[group] -= 1
+            self._group_lengths[group] -= int(self.rows["length"][number])
+            self.groups[number], self._numbers[change] = _DEAD, 0
+
+    def rows_of(self, segment: Stored | Tail) -> NDArray[Any]:
+        first = self._firsts[self.segments.index(segment)]
+        return self.rows[first : first + segment.size]
+
+    def dead_changes(self, up_to: Stored | Tail) -> NDArray[np.uint64]:
+        end = self._firsts[self.segments.index(up_to)] + up_to.size
+        return self.rows["change"][:end][self.groups[:end] == _DEAD]  # type: ignore[no-any-return]
+
+    def rearrange(
+        self, parts: Sequence[tuple[Stored | Tail, NDArray[Any]]], dead: NDArray[np.uint64] | None = None
+    ) -> None:
+        """Renumber after a commit. Without `dead`, a document lives if it lived before."""
+        self.segments = [segment for segment, _ in parts]
+        *self._firsts, self.size = accumulate((segment.size for segment in self.segments), initial=0)
+        self.rows = rows = np.concatenate([part for _, part in parts])
+        self.has_windows = bool(rows["valid_from_ms"].any() or (rows["valid_until_ms"] < FOR_EVER).any())
+        changes = rows["change"].astype(np.intp)
+        if dead is None:
+            groups = self.groups[self._numbers[changes] - 1] * (self._numbers[changes] > 0)
+        else:
+            groups = self._groups_of(rows) * ~np.isin(rows["change"], dead)
+        self.groups = groups.astype(np.int32)
+        self._numbers = np.zeros(max(len(self._numbers), changes.max(initial=0) + 1), np.int32)
+        self._numbers[changes[groups > 0]] = np.flatnonzero(groups) + 1
+        count = len(self._group_sizes)
+        self._group_sizes = [0, *np.bincount(groups, minlength=count)[1:].tolist()]
+        self._group_lengths = [0, *np.bincount(groups, rows["length"], count)[1:].astype(int).tolist()]
+
+    def _groups_of(self, rows: NDArray[Any]) -> NDArray[np.int32]:
+        projects, inverse = np.unique(rows["project"], return_inverse=True)
+        keys, inverse = np.unique(
+            inverse << 16 | rows["kind"].astype(int) << 8 | rows["state"], return_inverse=True
+        )
+        numbers = [self._group_number((int(projects[k >> 16]), k >> 8 & 255, k & 255)) for k in keys.tolist()]
+        return np.array(numbers, np.int32)[inverse]
+
+    def population(self, name: object, admits: Callable[[Group], bool]) -> Population:
+        """`name` stands for `admits`, whose answers are kept until a new group appears."""
+        if name not in self._admitted:
+            if len(self._admitted) > 256:
+                self._admitted.clear()
+            numbers = [number for group, number in self._group_numbers.items() if admits(group)]
+            self._admitted[name] = numbers, np.isin(np.arange(len(self._group_sizes)), numbers)
+        numbers, table = self._admitted[name]
+        size = sum(map(self._group_sizes.__getitem__, numbers))
+        return Population(
+            None if size == self.size else table, size, sum(map(self._group_lengths.__getitem__, numbers))
+        )
+
+    def by_project(self) -> dict[int, tuple[int, bytes]]:
+        """For each project's code, how many memories it has, and the id of one of them."""
+        live = np.flatnonzero(self.groups[: self.size])
+        codes, firsts, counts = np.unique(self.rows["project"][live], return_index=True, return_counts=True)
+        memories = self.rows["memory"][live[firsts]].tolist()
+        return dict(zip(codes.tolist(), zip(counts.tolist(), memories, strict=True), strict=True))
+
+    def lists(self, term: str) -> Lists:
+        hashed, pieces, firsts, size = term_hash(term), [], [], 0
+        for segment, first in zip(self.segments, self._firsts, strict=True):
+            if piece := segment.postings(term, hashed):
+                pieces.append(piece)
+                firsts.append(first)
+                size += len(piece)
+        return Lists(pieces, firsts, size)
+
+
+def unpack(lists: Sequence[Lists]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+    """The documents in these lists, one list after another, and their postings."""
+    pieces = [piece for each in lists for piece in each.pieces]
+    postings = np.frombuffer(b"".join(pieces), np.uint32)
+    numbers = np.array([first for each in lists for first in each.firsts], np.intp).repeat(
+        list(map(len, pieces))
+    )
+    numbers += postings >> NUMBER_SHIFT
+    return numbers, postings
+
+
+def _grown(old: NDArray[Any], beyond: int) -> NDArray[Any]:
+    new = np.zeros(beyond + beyond // 8 + 4_096, old.dtype)
+    new[: len(old)] = old
+    return new

@@ -1,0 +1,79 @@
+"""A memory as the index holds it: a row for filters and ranking, and its terms.
+
+A document is one version of one memory, named by the number of the change that made it. A later change
+marks it dead and adds another, so nothing is updated in place.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hivenode.crdt.memory.confidence import base_score, half_life_days, support_times
+from hivenode.crdt.memory.text import folded, project_code
+from hivenode.crdt.memory.view import KINDS, WILLED_KINDS, MemoryView
+from hivenode.crdt.memory.worth import importance
+from hivenode.node.schema.fields import STATES
+from hivenode.node.search.analyser import flags, spellings, terms
+from hivenode.node.search.segments import SPELLING
+
+# Decisions have no confidence, and rank as one observation does.
+WILLED_BASE = 0.45
+FOR_EVER = int(np.iinfo(np.int64).max)
+
+_KIND_NUMBERS = {kind: number for number, kind in enumerate(KINDS)}
+_STATE_NUMBERS = {state: number for number, state in enumerate(STATES)}
+
+
+class Document(NamedTuple):
+    change: int
+    group: tuple[int, int, int]
+    has_window: bool
+    row: tuple[object, ...]
+    words: list[str]
+    # Labels, flags and spellings, which do not add to its length.
+    extras: list[str]
+
+
+def label_term(family: str, name: str) -> str:
+    """For a tag, entity or key. No word begins with a space, so a query cannot reach these."""
+    return f" {family} {folded(name)}"
+
+
+def labels_of(view: MemoryView) -> set[str]:
+    named = (("tag", view.tags), ("entity", view.entities), ("key", [view.key] if view.key else []))
+    return {label_term(family, name) for family, names in named for name in names}
+
+
+def searchable_text(view: MemoryView) -> str:
+    return "\n".join([view.text, view.why or "", view.key or "", *view.tags, *view.entities])
+
+
+def document(change: int, view: MemoryView) -> Document:
+    text = searchable_text(view)
+    words = terms(text)
+    group = project, kind, state = (
+        project_code(view.project),
+        _KIND_NUMBERS[view.kind],
+        _STATE_NUMBERS[view.state],
+    )
+    row = (
+        view.id,
+        change,
+        project,
+        view.created_ms,
+        max(support_times(view.belief), default=0),
+        view.valid_from_ms or 0,
+        FOR_EVER if view.valid_until_ms is None else view.valid_until_ms,
+        WILLED_BASE if view.kind in WILLED_KINDS else base_score(view.belief),
+        importance(view),
+        len(words),
+        0 if view.kind in WILLED_KINDS else half_life_days(view),
+        kind,
+        state,
+    )
+    extras = [SPELLING + word for word in spellings(text)] + flags(text)
+    if view.tags or view.entities or view.key:
+        extras += labels_of(view)
+    return Document(
+        change, group, (view.valid_from_ms, view.valid_until_ms) != (None, None), row, words, extras
+    )

@@ -1,0 +1,97 @@
+"""From what was typed to what to look for. All but whole phrases and exclusions is plain words."""
+
+import re
+from typing import NamedTuple
+
+from hivenode.crdt import limits
+from hivenode.crdt.aliases import Aliases
+from hivenode.node.search.analyser import flags, run_of, spellings, stem, terms
+from hivenode.node.search.catalog import Catalog, Lists
+from hivenode.node.search.english import ABBREVIATIONS, FRAME_WORDS, STOP_WORDS
+
+_OPERATOR = re.compile(r'(?<!\S)(-?)["\u201c]([^"\u201c\u201d]+)["\u201d]|(?<!\S)-(\w{2,}\S*)')
+_FRAME_TERMS = frozenset(map(stem, FRAME_WORDS))
+_SYNONYMS = {
+    stem(word): [stem(other) for other in group if other != word] for group in ABBREVIATIONS for word in group
+}
+# A pasted page has no use for guesses, and would take long to make them for.
+_GUESSED_WORDS = 24
+_ALIAS_WEIGHT, _TYPO_WEIGHT, _PREFIX_WEIGHT = 0.8, 0.7, 0.4
+
+
+class Clause(NamedTuple):
+    term: str
+    lists: Lists
+    weight: float = 1.0
+    # The query's term that this stands in for.
+    meant: str | None = None
+
+
+class Plan(NamedTuple):
+    clauses: list[Clause]
+    # How many things the query asks about, whether or not any memory has them.
+    asked: int
+    # The text without its exclusions.
+    wanted: str
+    phrases: list[str]
+    excluded: list[str]
+
+    def allows(self, text: str) -> bool:
+        """Whether a memory's text has every phrase and nothing excluded."""
+        run = run_of(text)
+        if not all(run_of(phrase) in run for phrase in self.phrases):
+            return False
+        words = set(terms(text))
+        return not any(
+            run_of(unwanted) in run or (len(own := terms(unwanted)) == 1 and own[0] in words)
+            for unwanted in self.excluded
+        )
+
+
+def make_plan(query: str, catalog: Catalog, aliases: Aliases, *, operators: bool) -> Plan:
+    phrases: list[str] = []
+    excluded: list[str] = []
+
+    def take(match: re.Match[str]) -> str:
+        sign, phrase, word = match.groups()
+        is_flag = word and (word[0].isdigit() or any(catalog.lists(flag).size for flag in flags(match[0])))
+        if (
+            is_flag
+            or not run_of(phrase or word).strip()
+            or len(phrases) + len(excluded) >= limits.QUERY_OPERATORS
+        ):
+            return match[0]
+        (excluded if sign or word else phrases).append(phrase or word)
+        return " " if sign or word else match[0]
+
+    query = query[: limits.QUERY_CHARS]
+    wanted = _OPERATOR.sub(take, query) if operators else query
+    if not wanted.strip():
+        wanted, excluded = query, []
+    typed = list(dict.fromkeys(terms(wanted, is_query=True)))
+    topical = ([term for term in typed if term not in _FRAME_TERMS] or typed)[: limits.QUERY_TERMS]
+    clauses = {
+        term: Clause(term, catalog.lists(term)) for term in (*topical, *flags(wanted)[:_GUESSED_WORDS])
+    }
+
+    def guess(term: str, weight: float, meant: str) -> None:
+        if term not in clauses:
+            clauses[term] = Clause(term, catalog.lists(term), weight, meant)
+
+    for term in topical:
+        for synonym in _SYNONYMS.get(term, ()):
+            guess(synonym, _ALIAS_WEIGHT, term)
+    for name in aliases.names():
+        if (own := terms(name)) and set(own).issubset(typed):
+            for term in sorted({term for other in aliases.group(name) for term in terms(other)}):
+                guess(term, _ALIAS_WEIGHT, own[0])
+    words = spellings(wanted) - STOP_WORDS
+    for word in sorted(words) if len(words) <= _GUESSED_WORDS else ():
+        if (meant := stem(word)) in topical:
+            for other in () if clauses[meant].lists.size else catalog.vocabulary.one_slip_from(word):
+                guess(stem(other), _TYPO_WEIGHT, meant)
+            for other in catalog.vocabulary.sharing_a_start(word):
+                guess(stem(other), _PREFIX_WEIGHT, meant)
+    return Plan(
+        [clause for clause in clauses.values() if clause.lists.size], len(topical), wanted, phrases, excluded
+    )

@@ -1,0 +1,46 @@
+"""The words that memories use, for finding the one that a query mistypes or shortens."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+from itertools import takewhile
+from string import ascii_lowercase
+
+_SHORTEST_TYPO = 5
+# Below this length, changing one letter too often gives another real word.
+_SHORTEST_WRONG_LETTER = 6
+_SHORTEST_PREFIX = 4
+_COMPLETIONS = 12
+
+
+class Vocabulary:
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words = set(words)
+        self._sorted = sorted(self._words)
+
+    def add(self, words: Iterable[str]) -> None:
+        for word in words:
+            if word not in self._words:
+                self._words.add(word)
+                insort(self._sorted, word)
+
+    def one_slip_from(self, word: str) -> list[str]:
+        """Words with a letter more, less, changed or swapped, and the same first letter."""
+        if len(word) < _SHORTEST_TYPO - 1:
+            return []
+        splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
+        slips = [left + letter + right for left, right in splits for letter in ascii_lowercase]
+        if len(word) >= _SHORTEST_TYPO:
+            slips += [left + right[1:] for left, right in splits[:-1]]
+            slips += [left + right[1] + right[0] + right[2:] for left, right in splits[:-2]]
+        if len(word) >= _SHORTEST_WRONG_LETTER:
+            slips += [left + letter + right[1:] for left, right in splits[:-1] for letter in ascii_lowercase]
+        return sorted(self._words.intersection(slips))
+
+    def sharing_a_start(self, word: str) -> list[str]:
+        """Words that begin with this one, as `configuration` does with `config`, or the reverse."""
+        if len(word) < _SHORTEST_PREFIX:
+            return []
+        at = bisect_left(self._sorted, word)
+        longer = takewhile(lambda other: other.startswith(word), self._sorted[at : at + _COMPLETIONS])
+        shorter = self._words.intersection(word[:size] for size in range(_SHORTEST_PREFIX, len(word)))
+        return [*longer, *sorted(shorter)]

@@ -1,0 +1,179 @@
+"""One Whoosh commit, in a process of its own. Nothing else knows Whoosh's index API.
+
+Whoosh is pure Python, and in a thread it would hold the interpreter's lock against every search for as long
+as a merge takes. The node sends one job on stdin, and this process ends at once if the node does.
+"""
+
+import os
+import sys
+import threading
+from array import array
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from hivenode.node.home import write_private
+from hivenode.node.search import seal as seals
+from hivenode.node.search.seal import PACKED_SUFFIX, SEAL_FILE, Seal
+from hivenode.node.search.segments import (
+    GREATEST_COUNT,
+    NUMBER_SHIFT,
+    ROW,
+    SEGMENT_DOCUMENTS,
+    SPELLING,
+    Packed,
+    pack,
+    posting_stem,
+)
+
+# Small segments are merged once there are this many.
+_SMALL_SEGMENTS = 8
+
+
+class Job(msgspec.Struct):
+    folder: str
+    seal: Seal
+    # The new documents, and their posting lists.
+    rows: bytes
+    lists: dict[str, bytes]
+    dead: bytes
+    position: int
+    # A deleted document's terms stay in its segment until that is rewritten, which this forces.
+    scrubs: bool
+
+
+def commit(job: Job) -> None:
+    from whoosh import columns, fields, formats, index
+
+    folder, dead = Path(job.folder), np.frombuffer(job.dead, np.uint64)
+    if not seals.is_intact(folder, job.seal):
+        raise ValueError("a file does not match its checksum")
+    if job.seal.checksums:
+        whoosh = index.open_dir(job.folder)
+    else:
+        folder.mkdir(exist_ok=True)
+        # Terms arrive analysed, and lengths are in the row, so Whoosh needs neither an analyser nor its own.
+        terms, row = (
+            fields.FieldType(formats.Frequency(), analyzer=None),
+            fields.COLUMN(columns.FixedBytesColumn(ROW.itemsize)),
+        )
+        whoosh = index.create_in(job.folder, fields.Schema(terms=terms, row=row))
+
+    with whoosh.writer(limitmb=64) as writer:
+        writer.merge = False
+        for segment in writer.segments:
+            changes = _rows(_read_packed(folder, segment.segment_id()).rows)["change"]
+            for number in np.flatnonzero(np.isin(changes, dead)).tolist():
+                segment.delete_document(number)
+        rows = _rows(job.rows)
+        for row, terms, is_dead in zip(
+            rows, _term_lists(job.lists, len(rows)), np.isin(rows["change"], dead), strict=True
+        ):
+            if not is_dead:
+                writer.add_document(terms=terms or None, row=row.tobytes())
+    while chosen := _to_rewrite(whoosh._segments(), scrubs=job.scrubs):
+        _rewrite(whoosh, chosen)
+    _seal(whoosh, job, dead)
+
+
+def _rows(data: bytes) -> Any:
+    return np.frombuffer(data, ROW)
+
+
+def _read_packed(folder: Path, name: str) -> Packed:
+    return msgspec.msgpack.decode((folder / (name + PACKED_SUFFIX)).read_bytes(), type=Packed)
+
+
+def _term_lists(lists: dict[str, bytes], size: int) -> list[list[str]]:
+    documents: list[list[str]] = [[] for _ in range(size)]
+    for term, postings in lists.items():
+        for posting in memoryview(postings).cast("I"):
+            documents[posting >> NUMBER_SHIFT] += [term] * (posting & GREATEST_COUNT)
+    return documents
+
+
+def _to_rewrite(segments: list[Any], *, scrubs: bool) -> set[str]:
+    """The segments that should become one next."""
+    chosen = [s for s in segments if s.has_deletions() and (scrubs or 2 * s.doc_count() < s.doc_count_all())]
+    small = [s for s in segments if 2 * s.doc_count() < SEGMENT_DOCUMENTS]
+    names: set[str] = set()
+    room = SEGMENT_DOCUMENTS
+    for segment in sorted(
+        chosen or (small if len(small) >= _SMALL_SEGMENTS else []), key=lambda s: s.doc_count()
+    ):
+        if segment.doc_count() <= room or not names:
+            names.add(segment.segment_id())
+            room -= segment.doc_count()
+    return names
+
+
+def _rewrite(whoosh: Any, names: set[str]) -> None:
+    from whoosh.reading import SegmentReader
+
+    def merge(writer: Any, segments: list[Any]) -> list[Any]:
+        for segment in segments:
+            if segment.segment_id() in names and segment.doc_count():
+                with SegmentReader(writer.storage, writer.schema, segment) as reader:
+                    writer.add_reader(reader)
+        return [segment for segment in segments if segment.segment_id() not in names]
+
+    whoosh.writer(limitmb=64).commit(mergetype=merge)
+
+
+def _decoded(whoosh: Any, segment: Any) -> Packed:
+    from whoosh.reading import SegmentReader
+
+    with SegmentReader(whoosh.storage, whoosh.schema, segment) as reader:
+        rows = b"".join(reader.column_reader("row", translate=False))
+        stems = [posting_stem(number, length) for number, length in enumerate(_rows(rows)["length"].tolist())]
+        lists, spellings = {}, []
+        for term in map(bytes.decode, reader.lexicon("terms")):
+            if term.startswith(SPELLING):
+                spellings.append(term[1:])
+                continue
+            matcher, lists[term] = reader.postings("terms", term), array("I")
+            while matcher.is_active():
+                lists[term].append(stems[matcher.id()] | int(matcher.weight()))
+                matcher.next()
+    return pack(rows, lists, spellings)
+
+
+def _seal(whoosh: Any, job: Job, dead: Any) -> None:
+    folder, names = Path(job.folder), []
+    for segment in whoosh._segments():
+        names.append(segment.segment_id())
+        if names[-1] not in job.seal.segments:
+            (folder / (names[-1] + PACKED_SUFFIX)).write_bytes(
+                msgspec.msgpack.encode(_decoded(whoosh, segment))
+            )
+    held = [_rows(_read_packed(folder, name).rows)["change"] for name in names]
+    files = [name + suffix for name in names for suffix in (".seg", PACKED_SUFFIX)]
+    files += [path.name for path in folder.glob("*.toc")]
+    seal = msgspec.structs.replace(
+        job.seal,
+        position=job.position,
+        segments=names,
+        dead=dead[np.isin(dead, np.concatenate(held) if held else [])].tobytes(),
+        checksums={name: job.seal.checksums.get(name) or seals.checksum(folder / name) for name in files},
+    )
+    write_private(folder / SEAL_FILE, msgspec.json.encode(seal))
+    seals.remove_unsealed(folder, seal)
+
+
+def _end_with_the_node() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main() -> None:
+    os.nice(10)
+    os.umask(0o077)
+    job = msgspec.msgpack.decode(sys.stdin.buffer.read(int(sys.argv[1])), type=Job)
+    threading.Thread(target=_end_with_the_node, daemon=True).start()
+    commit(job)
+
+
+if __name__ == "__main__":
+    main()

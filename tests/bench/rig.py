@@ -1,0 +1,67 @@
+"""Throwaway nodes, a keep-alive client, and timing."""
+
+import http.client
+import os
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from tests.harness import Device
+
+
+@contextmanager
+def devices(model="off"):
+    os.environ |= {"HIVENODE_TAILSCALE": "off", "HIVENODE_MODEL": model}
+    made = []
+    with tempfile.TemporaryDirectory() as folder:
+
+        def make(name, founds=False):
+            made.append(Device(Path(folder) / name))
+            if founds:
+                made[-1].cli("init", "--name", name)
+                made[-1].start()
+            return made[-1]
+
+        try:
+            yield make
+        finally:
+            for device in made:
+                device.stop()
+
+
+class Caller:
+    def __init__(self, endpoint):
+        self._connection = http.client.HTTPConnection(endpoint["url"].removeprefix("http://"))
+        self._headers = {"Authorization": f"Bearer {endpoint['token']}"}
+
+    def __call__(self, operation, **fields):
+        self._connection.request("POST", f"/v1/{operation}", msgspec.json.encode(fields), self._headers)
+        response = self._connection.getresponse()
+        reply = msgspec.json.decode(response.read())
+        assert response.status == 200, reply
+        return reply
+
+
+def milliseconds(action, *arguments, **options):
+    started = time.perf_counter()
+    action(*arguments, **options)
+    return (time.perf_counter() - started) * 1_000
+
+
+def p50(times):
+    return statistics.median(times)
+
+
+def p95(times):
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def report(measure, ours, baseline="", met=None):
+    print(
+        f"| {measure} | {ours} | {baseline} | {'' if met is None else 'met' if met else 'MISSED'} |",
+        flush=True,
+    )
