@@ -1,11 +1,12 @@
 """One call to a running node."""
 
-import http.client
 import math
+import socket
 from typing import TypeVar, cast
 
 import msgspec
 
+from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home import Endpoint
 from hivenode.node.schema.operation import OPERATIONS, Failure, Request
@@ -26,19 +27,29 @@ def post(
         body = msgspec.json.encode(request)
     except UnicodeEncodeError:
         raise HivenodeError("invalid", "the text is not valid Unicode; convert it to UTF-8 first") from None
-    token = (token or endpoint.token).strip()
+    if len(body) > limits.REQUEST_BYTES:
+        raise HivenodeError(
+            "too_large", f"a request can be {limits.REQUEST_BYTES >> 20} MiB at most; send it in parts"
+        )
+    token, address = (token or endpoint.token).strip(), endpoint.url.removeprefix("http://")
     if not (token.isascii() and token.isprintable()):
         raise HivenodeError("unauthorized", "that is not a token; copy it whole from `hivenode token create`")
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    connection = http.client.HTTPConnection(endpoint.url.removeprefix("http://"), timeout=timeout_seconds)
+    head = (
+        f"POST /v1/{operation.name} HTTP/1.0\r\nHost: {address}\r\nAuthorization: Bearer {token}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+    )
+    host, _, port = address.rpartition(":")
+    # In HTTP/1.0 the reply ends with the connection. `http.client` would add a tenth to every command's time.
+    with socket.socket() as connection:
+        connection.settimeout(timeout_seconds)
+        connection.connect((host, int(port)))
+        connection.sendall(head.encode() + body)
+        with connection.makefile("rb") as stream:
+            reply_head, _, reply = stream.read().partition(b"\r\n\r\n")
     try:
-        connection.request("POST", f"/v1/{operation.name}", body, headers)
-        response = connection.getresponse()
-        if response.status == http.client.OK:
-            return cast(R, msgspec.json.decode(response.read(), type=operation.reply))
-        problem = msgspec.json.decode(response.read(), type=Failure).error
-    except (http.client.HTTPException, msgspec.DecodeError) as error:
+        if reply_head[9:12] == b"200":
+            return cast(R, msgspec.json.decode(reply, type=operation.reply))
+        problem = msgspec.json.decode(reply, type=Failure).error
+    except msgspec.DecodeError as error:
         raise ConnectionResetError(f"its answer was cut off or unreadable: {error}") from error
-    finally:
-        connection.close()
     raise HivenodeError(problem.code, problem.message)

@@ -165,6 +165,7 @@ class _NewDevice(msgspec.Struct, tag_field="kind", tag="admit"):
 
 
 T = TypeVar("T")
+_CONTAINERS = frozenset([dict, list, tuple])
 
 _encode = msgspec.msgpack.Encoder().encode
 _any = msgspec.msgpack.Decoder()
@@ -248,5 +249,7 @@ def _is_shallow_map(data: bytes) -> bool:
 
 def _is_within(container: dict[object, object] | list[object] | tuple[object, ...], depth: int) -> bool:
     members = [*container, *container.values()] if isinstance(container, dict) else container
+    if _CONTAINERS.isdisjoint(map(type, members)):
+        return depth > 0
     nested = [member for member in members if isinstance(member, (dict, list, tuple))]
     return depth > 0 and all(_is_within(member, depth - 1) for member in nested)

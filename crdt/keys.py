@@ -20,6 +20,7 @@ def digest(domain: str, data: bytes) -> bytes:
     return hashlib.sha256(separated(domain, data)).digest()
 
 
+@lru_cache(maxsize=4096)
 def is_sound(key: bytes) -> bool:
     """Refuse small-order keys, for which anyone can sign, and second spellings of a key."""
     y = int.from_bytes(key, "little") & ((1 << 255) - 1)

@@ -63,10 +63,15 @@ class Replica:
         self.views = StoredViews(storage)
         self.arrivals = Arrivals()
         self._counted: dict[bytes, Reach] = {}
+        self._authority: Authority | None = None
 
     @property
     def authority(self) -> Authority:
-        return self.hive.authority(self.storage.get(Table.META, _AUTHORITY_MARK) or b"", self.entries)
+        if self._authority is None:
+            self._authority = self.hive.authority(
+                self.storage.get(Table.META, _AUTHORITY_MARK) or b"", self.entries
+            )
+        return self._authority
 
     def counts(self, entry: Entry) -> bool:
         """Whether today's governance gives an entry of the set any effect."""
@@ -127,7 +132,7 @@ class Replica:
         if entry.subject == AUTHORITY_SUBJECT:
             mark = self.storage.get(Table.META, _AUTHORITY_MARK) or b""
             self.storage.put(Table.META, _AUTHORITY_MARK, digest("authority", mark + entry.id))
-            self.arrivals.authority_changed = True
+            self._authority, self.arrivals.authority_changed = None, True
 
     def kept(self, subject: bytes) -> list[Entry]:
         """The subject's counted entries that mattered at its last fold."""

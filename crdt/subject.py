@@ -9,7 +9,7 @@ from hivenode.crdt.bodies import Alias, Pin, Unpin, Verdict, decode_act, decode_
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.entryset import EntrySet
 from hivenode.crdt.governance import Authority
-from hivenode.crdt.memory.fold import fold_memory
+from hivenode.crdt.memory.fold import fold_lone_claim, fold_memory
 from hivenode.crdt.memory.rulings import Rulings, read_rulings
 from hivenode.crdt.memory.statement import Statement, essential, read_statement
 from hivenode.crdt.memory.view import MemoryView
@@ -43,6 +43,8 @@ def fold_subject(entries: EntrySet, authority: Authority, subject: bytes, counte
     kept += [act.id for act in acts]
     memories = []
     for memory, statements in sorted(by_memory.items()):
+        if len(counted) == 1 and (view := fold_lone_claim(subject, statements[0], authority)):
+            return Fold([] if memory in authority.erased_memories else [view], [statements[0].id])
         statements.sort(key=lambda statement: statement.position)
         kept += [statement.id for statement in essential(statements, rulings.verdicts.get(memory, ()))]
         if memory in authority.erased_memories:

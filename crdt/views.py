@@ -87,6 +87,9 @@ class StoredViews:
         keys = self._storage.scan(Table.MARKS, _mark_prefix(mark, name))
         return (view for key, _ in keys if (view := self.get(key[16:])))
 
+    def has_any(self, mark: Mark) -> bool:
+        return next(self._storage.scan(Table.MARKS, bytes([mark])), None) is not None
+
     def names(self, mark: Mark) -> Iterator[tuple[str, str | None, bytes]]:
         """(name, project, memory id) for each use of a mark."""
         return (

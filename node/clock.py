@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from hivenode.crdt.errors import HivenodeError
 
@@ -14,7 +15,13 @@ def now_ms() -> int:
 
 
 def to_iso(time_ms: int) -> str:
-    return (_EPOCH + time_ms * _MILLISECOND).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    minute, within_ms = divmod(time_ms, 60_000)
+    return f"{_minute(minute)}:{within_ms // 1_000:02}.{within_ms % 1_000:03}Z"
+
+
+@lru_cache(maxsize=1_024)
+def _minute(number: int) -> str:
+    return (_EPOCH + timedelta(minutes=number)).isoformat()[:16]
 
 
 def from_iso(text: str) -> int:

@@ -99,7 +99,9 @@ def _decayed(tally: Tally, half_life_days: int, now_ms: int) -> Decayed:
     if base <= 0:
         return Decayed(base, 0.0, half_life_days, False)
     # A date from a clock that runs far ahead must not keep a memory fresh.
-    times = [time_ms for time_ms in support_times(tally) if time_ms <= now_ms + DAY_MS]
+    times = [
+        v.time_ms for v in tally.voices if v.stance == "for" and v.weight and v.time_ms <= now_ms + DAY_MS
+    ]
     if not times:
         return Decayed(base, 0.0, half_life_days, True)
     age_days = max(now_ms - max(times), 0) / DAY_MS

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from hivenode.crdt.bodies import Claim, Outcome, Recant, Support
 from hivenode.crdt.entry import Position
 from hivenode.crdt.governance import Authority
-from hivenode.crdt.memory.confidence import device_weights
+from hivenode.crdt.memory.confidence import device_weights, entry_weight
 from hivenode.crdt.memory.corrections import awaits_review, live_corrections
 from hivenode.crdt.memory.rulings import Ruling, Rulings
 from hivenode.crdt.memory.statement import NOTHING, Statement
@@ -95,6 +95,39 @@ def fold_memory(
             for s in corrections
             if awaits_review(s, statements, voices, verdicts, kind, authority)
         ),
+    )
+
+
+def fold_lone_claim(subject: bytes, said: Statement, authority: Authority) -> MemoryView | None:
+    """A shortcut for a plain claim that is alone under its subject, as most are. It equals `fold_memory`."""
+    claim = said.body
+    if not isinstance(claim, Claim) or claim.memory_kind == "idea" or claim.held or claim.informed:
+        return None
+    kind, settings = claim.memory_kind, authority.settings
+    weight = entry_weight(said.role, said.channel, kind, settings)
+    voice = Voice(
+        said.device, claim.agent, "for", weight, True, said.id, said.role, said.channel, said.time_ms
+    )
+    return MemoryView(
+        id=said.memory,
+        subject=subject,
+        state="active" if kind in WILLED_KINDS else "asserted" if weight else "ungrounded",
+        project=claim.project,
+        kind=kind,
+        text=claim.text,
+        why=claim.why or None,
+        tags=tuple(sorted(set(claim.tags))),
+        entities=_one_spelling_each(claim.entities) if claim.entities else (),
+        key=claim.key,
+        volatile=claim.volatile,
+        created_ms=said.time_ms,
+        valid_from_ms=claim.valid_from_ms,
+        valid_until_ms=claim.valid_until_ms,
+        # One voice is below any device's cap.
+        belief=Tally((voice,), weight, settings.principal_cap if weight else None),
+        importance_hint=claim.importance,
+        replaces=_ids(claim.replaces) if claim.replaces else (),
+        instead=claim.instead,
     )
 
 

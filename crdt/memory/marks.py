@@ -25,6 +25,9 @@ def choice_name(chosen: str, dropped: str) -> str:
 
 
 def marks_of(view: MemoryView) -> set[tuple[Mark, str]]:
+    is_plain = view.kind == "fact" and view.is_live and not (view.entities or view.key or view.instead)
+    if is_plain and not (view.pinned or view.disputed_by):
+        return set()
     flags = (
         (Mark.IDEA, view.kind == "idea"),
         (Mark.FORGOTTEN, view.state == "forgotten"),

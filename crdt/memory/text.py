@@ -19,7 +19,12 @@ def normalise(text: str) -> str:
     words = text.split()
     if words and len(last := words[-1]) > 1 and last[-1] in ".!\u3002" and last[-2] != ".":
         words[-1] = last[:-1]
-    return " ".join([word if word.islower() or not _is_plain(word) else word.lower() for word in words])
+    return " ".join(
+        [
+            word if word.islower() or not (word.isalpha() or _is_plain(word)) else word.lower()
+            for word in words
+        ]
+    )
 
 
 def _is_plain(word: str) -> bool:
@@ -28,6 +33,8 @@ def _is_plain(word: str) -> bool:
     return all(part.isalpha() for part in _JOINER.split(core))
 
 
+# One write asks for its text's subject several times.
+@lru_cache(maxsize=8)
 def subject_of(hive: bytes, text: str) -> bytes:
     return digest("memory subject", hive + normalise(text).encode())[:16]
 

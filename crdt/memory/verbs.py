@@ -20,7 +20,7 @@ from hivenode.crdt.bodies import (
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.rulings import read_rulings
 from hivenode.crdt.memory.statement import is_against
-from hivenode.crdt.memory.text import memory_id, normalise, subject_of
+from hivenode.crdt.memory.text import memory_id, subject_of
 from hivenode.crdt.memory.view import KINDS, MemoryView, Tally
 from hivenode.crdt.replica import Replica
 
@@ -46,11 +46,11 @@ def visible(replica: Replica, memory: bytes) -> MemoryView:
 
 
 def writable_subject(replica: Replica, text: str) -> bytes:
-    if not normalise(text):
+    subject = subject_of(replica.hive.id, text)
+    if subject == subject_of(replica.hive.id, ""):
         raise HivenodeError(
             "invalid", "the text is empty, or only spaces and invisible characters; give some words"
         )
-    subject = subject_of(replica.hive.id, text)
     authority = replica.authority
     if subject in authority.erased_subjects:
         raise HivenodeError("forgotten", _HIDDEN["erased"])

@@ -6,6 +6,7 @@ forwards the tailnet to it. So every call needs the token, and a foreign Host or
 
 import hmac
 import logging
+import time
 
 import msgspec
 from aiohttp import web
@@ -92,8 +93,10 @@ class Api:
                 "unauthorized", "this token only reads; make another with `hivenode token create`"
             )
         decoded = decode_request(operation.request, await _read_body(request))
-        with self._metrics.seconds.labels(operation.name).time():
-            return _json(await function(self._node, decoded, *([scope] if takes_scope else [])))
+        started = time.perf_counter()
+        reply = await (function(self._node, decoded, scope) if takes_scope else function(self._node, decoded))
+        self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
+        return _json(reply)
 
     def _scope_of(self, request: web.BaseRequest) -> Scope:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")

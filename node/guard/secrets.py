@@ -94,8 +94,12 @@ _RULES = [
     _Rule("secret", re.compile(_NAME + _SIGN + _VALUE, re.IGNORECASE), _is_harmless_value),
     _Rule("secret", re.compile(f"--{_NAME}(?P<sign> ){_VALUE}"), _is_harmless_value),
 ]
-# Most text has none of these, and is spared the rules.
-_CLUE = re.compile(r"[_:=-]|\w\.\w|[Bb]earer|AKIA|ASIA|AIza|hive1")
+# Every rule needs one of these, in lower case. Most text has none, and is spared the rules.
+_CLUES = (
+    "key pass pwd secret token :// bearer basic ghp_ gho_ ghu_ ghs_ ghr_ github_pat glpat xox xapp slack "
+    "akia asia aiza ya29 k_live k_test whsec sk- npm_ hf_ pypi- eyj hvn_ hive1"
+)
+_CLUE = re.compile("|".join(map(re.escape, _CLUES.split())) + "|-[a-z2-7]{5}-")
 
 
 class Redactor:
@@ -105,7 +109,7 @@ class Redactor:
         self.found: list[str] = []
 
     def clean(self, text: str) -> str:
-        if _CLUE.search(text):
+        if _CLUE.search(text.lower()):
             for rule in _RULES:
                 if rule.pattern.search(text):
                     text = self._apply(rule, text)

@@ -48,6 +48,7 @@ async def _index_problem(node: Node) -> str | None:
     if not await node.index.is_sealed():
         return "the search index's files are missing or damaged"
     while True:
+        await asyncio.sleep(0)
         await node.index.caught_up()
         with node.store.read() as replica:
             totals = replica.views.totals()

@@ -1,6 +1,7 @@
 """The node's figures, in Prometheus's text format. They hold no memory's text."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily, Metric
@@ -20,7 +21,7 @@ class Metrics(Collector):
     def __init__(self, node: Node) -> None:
         self._node = node
         self._registry = registry = CollectorRegistry()
-        self.seconds = Histogram(
+        seconds = Histogram(
             "hivenode_request_seconds",
             "Time to answer an operation.",
             ["operation"],
@@ -30,6 +31,7 @@ class Metrics(Collector):
         self.refusals = Counter(
             "hivenode_refusals", "Requests refused, by error code.", ["code"], registry=registry
         )
+        self.seconds_of = cache(seconds.labels)
         ProcessCollector(registry=registry)
         registry.register(self)
 

@@ -1,7 +1,7 @@
 """Handlers that write memories, and stances on them."""
 
 import logging
-from typing import Any
+from typing import Any, TypeVar
 
 from hivenode.crdt import bodies
 from hivenode.crdt.errors import HivenodeError
@@ -33,12 +33,13 @@ _SIMILAR = (
     "If a similar memory says the same, `support` it. If this corrects it, write again with `replaces`."
 )
 
+_W = TypeVar("_W", bound=Written)
 log = logging.getLogger(__name__)
 
 
-def _reply(presenter: Presenter, pen: Pen, view: MemoryView) -> dict[str, Any]:
+def _reply(presenter: Presenter, pen: Pen, view: MemoryView, shape: type[_W], **more: Any) -> _W:
     notes = [f"Redacted before signing: {', '.join(pen.redacted)}."] if pen.redacted else []
-    return {**presenter.judged_fields(view), "redacted": pen.redacted, "notes": notes + pen.notes}
+    return presenter.judged(view, shape, redacted=pen.redacted, notes=notes + pen.notes, **more)
 
 
 def _warnings(node: Node) -> list[str]:
@@ -49,7 +50,7 @@ async def _state(node: Node, request: Statement, kind: str | None, scope: Scope)
     def write(lens: Lens) -> tuple[MemoryView, Remembered]:
         pen = Pen(lens, node.author, node.holds, request)
         view = pen.claim(request, kind)
-        return view, Remembered(**_reply(Presenter(lens, now_ms()), pen, view), similar=[])
+        return view, _reply(Presenter(lens, now_ms()), pen, view, Remembered, similar=[])
 
     view, reply = await node.write(scope, write)
     with node.reading(scope) as lens:
@@ -92,7 +93,7 @@ async def remember_many(node: Node, request: RememberMany, scope: Scope) -> Reme
                 ) from error
         presenter = Presenter(lens, now_ms())
         return [
-            Written(**_reply(presenter, pen, verbs.visible(lens.replica, memory))) for pen, memory in written
+            _reply(presenter, pen, verbs.visible(lens.replica, memory), Written) for pen, memory in written
         ]
 
     results = await node.write(scope, write_all, len(request.items))
@@ -114,7 +115,7 @@ async def _take_stance(
         is_weighed = body is bodies.Outcome or view.kind != "decision"
         if is_weighed and request.channel is None:
             pen.notes.append("With no channel this weighs nothing; say how you know: sense, act or told.")
-        return Written(**_reply(Presenter(lens, now_ms()), pen, view))
+        return _reply(Presenter(lens, now_ms()), pen, view, Written)
 
     reply = await node.write(scope, write)
     reply.notes += _warnings(node)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hivenode.crdt import limits
-from hivenode.crdt.entry import Entry, Verified, verify
+from hivenode.crdt.entry import Entry, Verified, parse, verify
 from hivenode.crdt.errors import UpgradeNeeded
 from hivenode.crdt.replica import Arrivals, Replica
 from hivenode.crdt.sync.frames import Cards, Compare, Compared, Entries, Frame, SignedCard, Upgrade
@@ -20,6 +20,12 @@ from hivenode.node.store.commits import Store
 _INLINE_SIGNATURES = 4
 # How soon after sending entries a link asks the peer to confirm them.
 _RECEIPT_SECONDS = 1
+
+_Checked = dict[Entry, Verified]
+
+
+def _verify_all(entries: list[Entry]) -> _Checked:
+    return {entry: verify(entry) for entry in entries}
 
 
 class Link:
@@ -53,6 +59,7 @@ class Link:
         self._has_news = asyncio.Event()
         self._closed = asyncio.Event()
         self._is_storing = False
+        self._inbox: asyncio.Queue[tuple[Frame, _Checked] | Exception] = asyncio.Queue(1)
 
     @property
     def is_closed(self) -> bool:
@@ -88,7 +95,7 @@ class Link:
     async def run(self) -> None:
         """Returns when closed from this side, and otherwise raises the reason."""
         self.compare()
-        jobs = (self._read(), self._write(), self._repair(), self._closed.wait())
+        jobs = (self._fetch(), self._read(), self._write(), self._repair(), self._closed.wait())
         tasks = [asyncio.ensure_future(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -101,11 +108,29 @@ class Link:
             if isinstance(outcome, Exception):
                 raise outcome
 
+    async def _fetch(self) -> None:
+        """Check the next frame's signatures, which frees the interpreter, while the last is being stored."""
+        try:
+            while True:
+                frame, checked = await self._wire.receive(), {}
+                if isinstance(frame, Entries) and len(frame.entries) > _INLINE_SIGNATURES:
+                    with self._store.read() as replica:
+                        news = list(filter(replica.entries.is_news, map(parse, frame.entries)))
+                    checked = await asyncio.to_thread(_verify_all, news)
+                await self._inbox.put((frame, checked))
+        except Exception as error:
+            # Behind the frames that came before it, which are still good.
+            await self._inbox.put(error)
+            await self._closed.wait()
+
     async def _read(self) -> None:
         while True:
-            frame = await self._wire.receive()
+            fetched = await self._inbox.get()
             try:
-                await self._take(frame)
+                if isinstance(fetched, Exception):
+                    raise fetched
+                frame, checked = fetched
+                await self._take(frame, checked)
             except UpgradeNeeded:
                 await self._wire.send(Upgrade())
                 raise
@@ -115,7 +140,7 @@ class Link:
             # Frames that are already buffered would otherwise keep the event loop to themselves.
             await asyncio.sleep(0)
 
-    async def _take(self, frame: Frame) -> None:
+    async def _take(self, frame: Frame, checked: _Checked) -> None:
         if isinstance(frame, Upgrade):
             raise ConnectionError("it runs an older release that cannot read this hive's entries; upgrade it")
         if isinstance(frame, Cards):
@@ -127,7 +152,7 @@ class Link:
         with self._store.read() as replica:
             self._require_member(replica)
             fresh = self.session.receive(replica, frame)
-        orphans = await self._ingest(fresh) if fresh else 0
+        orphans = await self._ingest(fresh, checked) if fresh else 0
         with self._store.read() as replica:
             self.session.stored(replica, orphans)
             self._progress.has_sent(fresh)
@@ -148,15 +173,10 @@ class Link:
         self._receipt = None
         self.compare()
 
-    async def _ingest(self, fresh: list[Entry]) -> int:
-        def verify_all() -> list[Verified]:
-            return [verify(entry) for entry in fresh]
-
+    async def _ingest(self, fresh: list[Entry], checked: _Checked) -> int:
         self._is_storing = True
         try:
-            verified = (
-                verify_all() if len(fresh) <= _INLINE_SIGNATURES else await asyncio.to_thread(verify_all)
-            )
+            verified = [checked.get(entry) or verify(entry) for entry in fresh]
             return await self._store.write(lambda replica: replica.ingest(verified))
         finally:
             self._is_storing = False

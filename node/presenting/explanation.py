@@ -24,8 +24,9 @@ def explain(presenter: Presenter, view: MemoryView) -> Explained:
     # A memory can come back, and is then not ruled out. One that is held has replaced nothing yet.
     earlier = [old for old in predecessors(view, lens.get, _LINKS_LISTED) if old.replaced_by]
     dead_ends = [end for chosen in (view, *earlier) for end in lens.marked(Mark.INSTEAD, chosen.id.hex())]
-    return Explained(
-        **presenter.judged_fields(view),
+    return presenter.judged(
+        view,
+        Explained,
         evidence=_evidence(replica, view.belief),
         evidence_omitted=len(view.belief.voices[limits.EVIDENCE :]),
         arithmetic=None

@@ -1,7 +1,7 @@
 """One memory as a reply: decayed to a time, with only the links that the caller may follow."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from hivenode.crdt import limits
 from hivenode.crdt.memory.confidence import decayed, outcome_score
@@ -12,65 +12,77 @@ from hivenode.node.access.lens import Lens
 from hivenode.node.clock import to_iso
 from hivenode.node.guard.holds import REASONS
 from hivenode.node.presenting.links import rivals
-from hivenode.node.schema.memories import Memory
+from hivenode.node.schema.memories import Judged, Memory
 
 DIGITS = 6
+
+_M = TypeVar("_M", bound=Memory)
+_J = TypeVar("_J", bound=Judged)
 
 
 class Presenter:
     def __init__(self, lens: Lens, at_ms: int, valid_at_ms: int | None = None) -> None:
         self.lens = lens
+        self._has_informing: bool | None = None
         self._valid_at_ms = at_ms if valid_at_ms is None else valid_at_ms
         self.at_ms = at_ms
 
     def memory(self, view: MemoryView) -> Memory:
-        return Memory(**self._fields(view))
+        return self.present(view, Memory)
 
     def memories(self, views: Iterable[MemoryView]) -> list[Memory]:
         return [self.memory(view) for view in within_budget(views)]
 
-    def judged_fields(self, view: MemoryView) -> dict[str, Any]:
+    def judged(self, view: MemoryView, shape: type[_J], **more: Any) -> _J:
         reason = kept_from_context(view, self.at_ms)
-        return {**self._fields(view), "in_context": reason is None, "not_in_context_because": reason}
+        return self.present(view, shape, in_context=reason is None, not_in_context_because=reason, **more)
 
     def informs(self, memory: bytes) -> list[MemoryView]:
         return list(self.lens.marked(Mark.INFORMED_BY, memory.hex()))
 
     def utility(self, memory: bytes) -> float:
-        decisions = self.informs(memory)
-        return (
-            utility(memory, decisions, self.lens.replica.authority.settings, self.at_ms) if decisions else 0.0
-        )
+        if self._has_informing is None:
+            self._has_informing = self.lens.replica.views.has_any(Mark.INFORMED_BY)
+        if not (self._has_informing and (decisions := self.informs(memory))):
+            return 0.0
+        return round(utility(memory, decisions, self.lens.replica.authority.settings, self.at_ms), DIGITS)
 
-    def _fields(self, view: MemoryView) -> dict[str, Any]:
-        decay, outcome = decayed(view, self.at_ms), outcome_score(view, self.at_ms)
-        return {
-            "id": view.id.hex(),
-            "kind": view.kind,
-            "text": view.text,
-            "project": view.project,
-            "tags": list(view.tags),
-            "state": view.state_at(self._valid_at_ms),
-            "confidence": None if decay.confidence is None else round(decay.confidence, DIGITS),
-            "created": to_iso(view.created_ms),
-            "why": view.why,
-            "entities": list(view.entities),
-            "key": view.key,
-            "volatile": view.volatile,
-            "valid_from": None if view.valid_from_ms is None else to_iso(view.valid_from_ms),
-            "valid_until": None if view.valid_until_ms is None else to_iso(view.valid_until_ms),
-            "stale": decay.is_stale,
-            "pinned": view.pinned,
-            "importance": round(importance(view), DIGITS),
-            "utility": round(self.utility(view.id), DIGITS),
-            "outcome": None if outcome is None else round(outcome, DIGITS),
-            "informed": self._ids(sorted({memory for voice in view.informed for memory in voice.memories})),
-            "instead": view.instead.hex() if view.instead and self.lens.get(view.instead) else None,
-            "held": view.held if view.state == "held" else None,
-            "replaces": self._ids(view.replaces),
-            "replaced_by": self._ids(view.replaced_by),
-            "conflicts": [rival.id.hex() for rival in rivals(self.lens, view, self._valid_at_ms)],
-        }
+    def present(self, view: MemoryView, shape: type[_M], **more: Any) -> _M:
+        """Most memories have no links, and this runs for every result, so it looks only where there are."""
+        confidence, _, _, is_stale = decayed(view, self.at_ms)
+        outcome = outcome_score(view, self.at_ms) if view.outcome else None
+        informed = sorted({m for voice in view.informed for m in voice.memories}) if view.informed else None
+        has_rivals = view.replaces or view.key
+        return shape(
+            id=view.id.hex(),
+            kind=view.kind,
+            text=view.text,
+            project=view.project,
+            tags=list(view.tags),
+            state=view.state_at(self._valid_at_ms),
+            confidence=None if confidence is None else round(confidence, DIGITS),
+            created=to_iso(view.created_ms),
+            why=view.why,
+            entities=list(view.entities),
+            key=view.key,
+            volatile=view.volatile,
+            valid_from=None if view.valid_from_ms is None else to_iso(view.valid_from_ms),
+            valid_until=None if view.valid_until_ms is None else to_iso(view.valid_until_ms),
+            stale=is_stale,
+            pinned=view.pinned,
+            importance=round(importance(view), DIGITS)
+            if view.importance_hint or view.outside_weight
+            else 0.0,
+            utility=self.utility(view.id),
+            outcome=None if outcome is None else round(outcome, DIGITS),
+            informed=self._ids(informed) if informed else [],
+            instead=view.instead.hex() if view.instead and self.lens.get(view.instead) else None,
+            held=view.held if view.state == "held" else None,
+            replaces=self._ids(view.replaces) if view.replaces else [],
+            replaced_by=self._ids(view.replaced_by) if view.replaced_by else [],
+            conflicts=[r.id.hex() for r in rivals(self.lens, view, self._valid_at_ms)] if has_rivals else [],
+            **more,
+        )
 
     def _ids(self, memories: Iterable[bytes]) -> list[str]:
         return [memory.hex() for memory in memories if self.lens.get(memory)]

@@ -32,7 +32,7 @@ class ScoreParts(Struct, kw_only=True):
     total: Annotated[float, Meta(description="`relevance` times `confidence_factor`.")]
     relevance: Annotated[float, Meta(description="`lexical`, or with a model its blend with `similarity`.")]
     confidence_factor: float
-    lexical: Annotated[float, Meta(description="BM25: the sum of the terms' scores.")]
+    lexical: Annotated[float, Meta(description="The sum of the terms' BM25 scores. A full match is about 1.")]
     terms: list[TermScore]
     similarity: float | None
     lifted: Annotated[bool, Meta(description="Whether it is placed ahead of a match that it replaces.")]

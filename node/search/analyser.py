@@ -39,11 +39,17 @@ _stem = EnglishStemmer().stem
 def terms(text: str, *, is_query: bool = False) -> list[str]:
     found: list[str] = []
     stopped: list[str] = []
+    if text.isascii():
+        # The same terms by a shorter way: no piece spans a space, and most chunks have been seen before.
+        for chunk in text.split():
+            found += (_cached_chunk_terms if len(chunk) <= _TERM_CHARS else _chunk_terms)(chunk)
+        if found:
+            return found
     plain = text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFKC", normalise(text)))
     for run, word in _PIECE.findall(plain):
         if run:
             found += _run_terms(run, is_query)
-        elif word_terms := (_cached_word_terms if len(word) <= _TERM_CHARS else _word_terms)(word):
+        elif word_terms := _word_terms(word):
             found += word_terms
         else:
             stopped.append(word.casefold()[:_TERM_CHARS])
@@ -59,6 +65,8 @@ def _run_terms(run: str, is_query: bool) -> list[str]:
 
 def _word_terms(word: str) -> tuple[str, ...]:
     """`src/parseHttpHeader` gives itself, `src`, `parsehttpheader`, `parse`, `http` and `header`."""
+    if word.isalpha() and word[1:].islower():
+        return (term,) if (term := _term(word)) else ()
     word = _CONTRACTION.sub("", word)
     parts = _SEPARATOR.split(word)
     spellings = [word] if len(parts) > 1 else []
@@ -68,17 +76,23 @@ def _word_terms(word: str) -> tuple[str, ...]:
     return tuple(term for spelling in spellings if (term := _term(spelling)))
 
 
-_cached_word_terms = lru_cache(maxsize=1 << 16)(_word_terms)
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    return tuple([term for _, word in _PIECE.findall(chunk) for term in _word_terms(word)])
+
+
+_cached_chunk_terms = lru_cache(maxsize=1 << 16)(_chunk_terms)
 
 
 def _term(spelling: str) -> str:
-    folded = spelling.casefold().translate(accent_map)[:_TERM_CHARS]
+    folded = (spelling.lower() if spelling.isascii() else spelling.casefold().translate(accent_map))[
+        :_TERM_CHARS
+    ]
     if folded in STOP_WORDS and spelling not in ("IT", "US", "CAN"):
         return ""
     return stem(folded) if folded.isascii() and folded.isalpha() else folded
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     return str(_stem(IRREGULAR.get(word, word)))
 

@@ -1,6 +1,5 @@
 """BM25 within a population. What a filter hides does not even affect a word's rarity."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from math import log
@@ -10,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivenode.node.search.catalog import Catalog, Population, unpack
-from hivenode.node.search.plan import Clause
+from hivenode.node.search.plan import Clause, Plan
 from hivenode.node.search.segments import GREATEST_COUNT, LENGTH_SHIFT, NUMBER_SHIFT
 
 # Memories are short, so repetition and length matter less than in BM25's usual tuning.
 _K1 = 0.9
-_B = 0.4
+_B = 0.2
+_TELLING_TERMS = 6
 _SHAPES = 1 << NUMBER_SHIFT
 
 
@@ -27,8 +27,8 @@ class Scores(NamedTuple):
 
 
 class Bm25:
-    def __init__(self, catalog: Catalog, clauses: Sequence[Clause], population: Population) -> None:
-        self._clauses = clauses
+    def __init__(self, catalog: Catalog, plan: Plan, population: Population) -> None:
+        self._clauses = clauses = plan.clauses
         self._size = catalog.size
         self._numbers, postings = unpack([clause.lists for clause in clauses])
         holders = sizes = [clause.lists.size for clause in clauses]
@@ -42,16 +42,17 @@ class Bm25:
                 for a, b in zip(self._starts, self._starts[1:], strict=False)
             ]
             self._gains *= admitted
-        rarities = {
-            c.term: log(1 + (population.documents - n + 0.5) / (n + 0.5))
-            for c, n in zip(clauses, holders, strict=True)
-        }
+        rarities = {clause.term: _rarity(n, population) for clause, n in zip(clauses, holders, strict=True)}
+        typed = [rarities.get(term) or _rarity(1, population) for term in plan.asked]
+        # The score of a memory that has all that was asked for or, of a long query, its rarest few words.
+        full_score = sum(sorted(typed)[-_TELLING_TERMS:]) or 1.0
         for clause, start, end in zip(clauses, self._starts, self._starts[1:], strict=False):
             # A rare stand-in must not count for more than the common word that was typed.
             rarity = min(rarities[clause.term], rarities.get(clause.meant or clause.term, np.inf))
-            self._gains[start:end] *= clause.weight * rarity
+            self._gains[start:end] *= clause.weight * rarity / full_score
 
-    def scores(self) -> Scores:
+    def shares(self) -> Scores:
+        """Each document's score, as a share of the full score."""
         if 16 * len(self._numbers) < self._size:
             numbers, inverse = np.unique(self._numbers, return_inverse=True)
             values = np.bincount(inverse, self._gains).astype(np.float64, copy=False)
@@ -68,6 +69,11 @@ class Bm25:
             (self._clauses[owner], gain)
             for owner, gain in zip(owners, self._gains[places].tolist(), strict=True)
         ]
+
+
+def _rarity(holders: int, population: Population) -> float:
+    holders = max(holders, 1)
+    return log(1 + (max(population.documents - holders, 0) + 0.5) / (holders + 0.5))
 
 
 @lru_cache(maxsize=16)

@@ -16,6 +16,7 @@ Group = tuple[int, int, int]
 """(project code, kind, state): what nearly every filter is about."""
 
 _DEAD = 0
+_REMEMBERED_PIECES = 150_000
 
 
 class Lists(NamedTuple):
@@ -47,15 +48,14 @@ class Catalog:
         self.groups: NDArray[np.int32] = np.zeros(0, np.int32)
         self._numbers: NDArray[np.int32] = np.zeros(0, np.int32)
         self._firsts = [0]
+        self._settled: dict[str, Lists] = {}
         self._group_numbers: dict[Group, int] = {}
         self._group_sizes, self._group_lengths = [0], [0]
         self._admitted: dict[object, tuple[list[int], NDArray[np.bool_]]] = {}
 
     @property
     def tail(self) -> Tail:
-        tail = self.segments[-1]
-        assert isinstance(tail, Tail)
-        return tail
+        return self.segments[-1]  # type: ignore[return-value]
 
     @property
     def live_count(self) -> int:
@@ -68,6 +68,7 @@ class Catalog:
     def start_tail(self) -> None:
         self.segments.append(Tail())
         self._firsts.append(self.size)
+        self._settled.clear()
 
     def add(self, document: Document) -> None:
         number, group = self.size, self._group_number(document.group)
@@ -121,6 +122,7 @@ class Catalog:
     ) -> None:
         """Renumber after a commit. Without `dead`, a document lives if it lived before."""
         self.segments = [segment for segment, _ in parts]
+        self._settled.clear()
         *self._firsts, self.size = accumulate((segment.size for segment in self.segments), initial=0)
         self.rows = rows = np.concatenate([part for _, part in parts])
         self.has_windows = bool(rows["valid_from_ms"].any() or (rows["valid_until_ms"] < FOR_EVER).any())
@@ -165,13 +167,23 @@ class Catalog:
         return dict(zip(codes.tolist(), zip(counts.tolist(), memories, strict=True), strict=True))
 
     def lists(self, term: str) -> Lists:
+        settled = self._settled.get(term) or self._settle(term)
+        if (fresh := self.tail.lists.get(term)) is None:
+            return settled
+        return Lists([*settled.pieces, fresh], [*settled.firsts, self._firsts[-1]], settled.size + len(fresh))
+
+    def _settle(self, term: str) -> Lists:
+        """A term's lists in the segments that no longer change."""
         hashed, pieces, firsts, size = term_hash(term), [], [], 0
-        for segment, first in zip(self.segments, self._firsts, strict=True):
+        for segment, first in zip(self.segments[:-1], self._firsts, strict=False):
             if piece := segment.postings(term, hashed):
                 pieces.append(piece)
                 firsts.append(first)
                 size += len(piece)
-        return Lists(pieces, firsts, size)
+        if len(self._settled) * len(self.segments) > _REMEMBERED_PIECES:
+            self._settled.clear()
+        self._settled[term] = lists = Lists(pieces, firsts, size)
+        return lists
 
 
 def unpack(lists: Sequence[Lists]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:

@@ -45,15 +45,3 @@ FRAME_WORDS = _words(
     way many much often long also just really please still ever happen mention exactly currently usually
     """
 )
-
-# Short forms that are not simply the start of their word.
-ABBREVIATIONS = [
-    group.split("/")
-    for group in _words(
-        """
-        db/database k8s/kubernetes js/javascript ts/typescript pg/postgres/postgresql msg/message pkg/package
-        env/environment app/application dep/dependency lib/library doc/documentation dir/directory/folder
-        dev/development i18n/internationalization a11y/accessibility perf/performance max/maximum min/minimum
-        """
-    )
-]

@@ -17,6 +17,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from hivenode.crdt.replica import Arrivals
 from hivenode.node.search import analyser, writer
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import document
@@ -49,8 +50,13 @@ class Index:
         self._can_write = True
         self._files = asyncio.Lock()
         self._scrubs: list[asyncio.Future[None]] = []
+        self._commits = 0
         self._open()
-        store.listeners.append(lambda _: self._has_changes.set())
+        store.listeners.append(self._on_commit)
+
+    def _on_commit(self, arrivals: Arrivals) -> None:
+        self._commits += 1
+        self._has_changes.set()
 
     def _open(self) -> None:
         self._seal = self._sound_seal() or Seal(_LAYOUT, self._store.epoch)
@@ -60,6 +66,7 @@ class Index:
         parts = [*map(self._load, self._seal.segments), (Tail(), np.zeros(0, ROW))]
         self.catalog.rearrange(parts, np.frombuffer(self._seal.dead, np.uint64))
         self.position = self._seal.position
+        self._commits_read = -1
         # Tails that wait for Whoosh, each with the last change that it covers.
         self._full: list[tuple[Tail, int]] = []
         self._has_changes.set()
@@ -96,6 +103,9 @@ class Index:
 
     async def caught_up(self) -> None:
         """Return once every change committed before the call is searchable."""
+        commits = self._commits
+        if commits == self._commits_read and not self._is_damaged:
+            return
         with self._store.read() as replica:
             target = replica.views.totals().last_change
         while self.position < target or self._is_damaged:
@@ -106,6 +116,7 @@ class Index:
                 self._index_slice()
                 if self.position < target:
                     await asyncio.sleep(0)
+        self._commits_read = commits
 
     def _index_slice(self) -> None:
         catalog = self.catalog
@@ -142,6 +153,8 @@ class Index:
 
     async def scrub(self) -> None:
         """Return once no file holds a term of a memory that was gone before the call."""
+        # The caller may have seen a commit that has yet to be announced.
+        self._commits += 1
         await self.caught_up()
         self._scrubs.append(scrubbed := asyncio.get_running_loop().create_future())
         self._has_work.set()

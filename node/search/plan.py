@@ -7,16 +7,16 @@ from hivenode.crdt import limits
 from hivenode.crdt.aliases import Aliases
 from hivenode.node.search.analyser import flags, run_of, spellings, stem, terms
 from hivenode.node.search.catalog import Catalog, Lists
-from hivenode.node.search.english import ABBREVIATIONS, FRAME_WORDS, STOP_WORDS
+from hivenode.node.search.english import FRAME_WORDS, STOP_WORDS
+from hivenode.node.search.thesaurus import STAND_INS
 
 _OPERATOR = re.compile(r'(?<!\S)(-?)["\u201c]([^"\u201c\u201d]+)["\u201d]|(?<!\S)-(\w{2,}\S*)')
 _FRAME_TERMS = frozenset(map(stem, FRAME_WORDS))
-_SYNONYMS = {
-    stem(word): [stem(other) for other in group if other != word] for group in ABBREVIATIONS for word in group
-}
 # A pasted page has no use for guesses, and would take long to make them for.
 _GUESSED_WORDS = 24
-_ALIAS_WEIGHT, _TYPO_WEIGHT, _PREFIX_WEIGHT = 0.8, 0.7, 0.4
+# A word that this many memories have needs no stand-ins.
+_PLENTY = 200
+_ALIAS_WEIGHT, _TYPO_WEIGHT, _PREFIX_WEIGHT = 0.8, 0.7, 0.3
 
 
 class Clause(NamedTuple):
@@ -29,8 +29,8 @@ class Clause(NamedTuple):
 
 class Plan(NamedTuple):
     clauses: list[Clause]
-    # How many things the query asks about, whether or not any memory has them.
-    asked: int
+    # The terms that the query asks about, whether or not any memory has them.
+    asked: list[str]
     # The text without its exclusions.
     wanted: str
     phrases: list[str]
@@ -78,20 +78,21 @@ def make_plan(query: str, catalog: Catalog, aliases: Aliases, *, operators: bool
         if term not in clauses:
             clauses[term] = Clause(term, catalog.lists(term), weight, meant)
 
-    for term in topical:
-        for synonym in _SYNONYMS.get(term, ()):
-            guess(synonym, _ALIAS_WEIGHT, term)
+    scarce = [term for term in topical[:_GUESSED_WORDS] if clauses[term].lists.size < _PLENTY]
+    for term in scarce:
+        for other, weight in STAND_INS.get(term, {}).items():
+            guess(other, weight, term)
     for name in aliases.names():
         if (own := terms(name)) and set(own).issubset(typed):
             for term in sorted({term for other in aliases.group(name) for term in terms(other)}):
                 guess(term, _ALIAS_WEIGHT, own[0])
     words = spellings(wanted) - STOP_WORDS
     for word in sorted(words) if len(words) <= _GUESSED_WORDS else ():
-        if (meant := stem(word)) in topical:
+        if (meant := stem(word)) in scarce:
             for other in () if clauses[meant].lists.size else catalog.vocabulary.one_slip_from(word):
                 guess(stem(other), _TYPO_WEIGHT, meant)
             for other in catalog.vocabulary.sharing_a_start(word):
                 guess(stem(other), _PREFIX_WEIGHT, meant)
     return Plan(
-        [clause for clause in clauses.values() if clause.lists.size], len(topical), wanted, phrases, excluded
+        [clause for clause in clauses.values() if clause.lists.size], topical, wanted, phrases, excluded
     )

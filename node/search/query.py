@@ -34,6 +34,10 @@ from hivenode.node.store.commits import Store
 _SPARE = 20
 # Other requests get a turn after this many candidates, which only phrases and as-of reads reject so often.
 _SLICE = 200
+# If no memory has this much of what the query asks about, none is relevant.
+_LEAST_SHARE = 0.15
+# Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
+_SHARE_OF_BEST = 0.45
 
 
 class Searching:
@@ -61,11 +65,16 @@ class Searching:
         if request.query and request.query.strip():
             aliases = lens.replica.views.aliases("entity")
             self._plan = plan = make_plan(request.query, catalog, aliases, operators=not is_prompt)
-            self._bm25 = Bm25(catalog, plan.clauses, population)
-            scores = only.narrow(catalog, _with_phrases(catalog, plan, self._bm25.scores()))
+            self._bm25 = Bm25(catalog, plan, population)
+            scores = only.narrow(catalog, _with_phrases(catalog, plan, self._bm25.shares()))
+            if scores.values.max(initial=0) < _LEAST_SHARE:
+                scores = Scores(scores.numbers[:0], scores.values[:0])
             if vectors and plan.asked and not plan.phrases:
                 self._fusion = fuse(lens, catalog, vectors, only, plan.wanted, scores)
                 scores = self._fusion.scores
+            if is_prompt:
+                keep = scores.values >= _SHARE_OF_BEST * scores.values.max(initial=0)
+                scores = Scores(scores.numbers[keep], scores.values[keep])
         else:
             scores = only.narrow(catalog, everything(catalog, population))
             sort = "recency" if sort == "relevance" else sort

@@ -9,7 +9,6 @@ from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -39,12 +38,11 @@ NUMBER_SHIFT, LENGTH_SHIFT = 16, 3
 GREATEST_LENGTH, GREATEST_COUNT = (1 << (NUMBER_SHIFT - LENGTH_SHIFT)) - 1, (1 << LENGTH_SHIFT) - 1
 
 
-@lru_cache(maxsize=1 << 14)
 def term_hash(term: str) -> int:
     return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest())
 
 
-def posting_stem(number: int, length: int) -> int:
+def posting_base(number: int, length: int) -> int:
     """A document's postings are this plus their counts."""
     return number << NUMBER_SHIFT | min(length, GREATEST_LENGTH) << LENGTH_SHIFT
 
@@ -61,11 +59,12 @@ class Tail:
         self.lists: dict[str, array[int]] = defaultdict(_new_list)
 
     def add(self, words: list[str], extras: Iterable[str]) -> None:
-        lists, stem = self.lists, posting_stem(self.size, len(words))
-        for term, count in Counter(words).items():
-            lists[term].append(stem | min(count, GREATEST_COUNT))
-        for term in set(extras):
-            lists[term].append(stem | 1)
+        lists, base = self.lists, posting_base(self.size, len(words))
+        counts = dict.fromkeys(words, 1)
+        if len(counts) < len(words):
+            counts = {term: min(count, GREATEST_COUNT) for term, count in Counter(words).items()}
+        for term, count in (counts | dict.fromkeys(extras, 1)).items():
+            lists[term].append(base | count)
         self.size += 1
 
     def postings(self, term: str, hashed: int) -> "array[int] | None":

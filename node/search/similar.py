@@ -7,16 +7,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from hivenode.crdt.memory.view import MemoryView
-from hivenode.node.access.lens import Lens
+from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.search.analyser import terms
 from hivenode.node.search.catalog import Catalog, unpack
 from hivenode.node.search.ranking import Filter
 from hivenode.node.search.wanted import LIVE
 
 _LISTED = 3
-_CANDIDATES = 10
+_CANDIDATES = 6
 _OVERLAP = 0.5
-_SHARED_RARE = 3
+_RAREST_TERMS = 7
 # It runs on every write, so it gives up on words that very many memories have.
 _MOST_POSTINGS = 4_000
 _MOST_TERMS = 64
@@ -27,27 +27,33 @@ _LONG_TEXT_TERMS = 7
 def similar(lens: Lens, catalog: Catalog, to: MemoryView) -> list[MemoryView]:
     """Live memories that its writer could see, and that share at least half of their words with it."""
     words = set(terms(to.text))
-    by_rarity = sorted(map(catalog.lists, sorted(words)[:_MOST_TERMS]), key=lambda lists: lists.size)
-    # Whatever shares half of the words has all but half of any choice of them, so the rarest will do.
-    missable = len(by_rarity) // 2
-    chosen = by_rarity[: missable + _SHARED_RARE]
-    while len(chosen) > 1 and sum(lists.size for lists in chosen) > _MOST_POSTINGS:
-        chosen.pop()
-    needed = max(len(chosen) - missable, min(len(chosen), 2) if missable else 1)
-    if sum(bool(lists.size) for lists in chosen) < needed:
+    projects = lens.with_global([to.project]) if to.project else lens.readable
+    is_indexed = catalog.number_of(lens.replica.views.last_change_of(to.id)) is not None
+    shared = [lists for lists in map(catalog.lists, sorted(words)[:_MOST_TERMS]) if lists.size > is_indexed]
+    if not shared or len(shared) < _OVERLAP * min(len(words), _MOST_TERMS):
         return []
-    numbers = unpack(chosen)[0]
+    chosen = sorted(shared, key=lambda lists: lists.size)[:_RAREST_TERMS]
+    while len(chosen) > _RAREST_TERMS // 2 and sum(lists.size for lists in chosen) > _MOST_POSTINGS:
+        chosen.pop()
+    # A candidate has more than half of the rarest words.
+    needed, numbers = len(chosen) // 2 + (len(chosen) != 2), unpack(chosen)[0]
     numbers.sort()
     candidates = numbers[needed - 1 :][numbers[needed - 1 :] == numbers[: len(numbers) - needed + 1]]
-    only = Filter(projects=lens.with_global([to.project]) if to.project else lens.readable, shown=LIVE)
-    if len(candidates) and (admits := only.population(catalog).admits) is not None:
-        candidates = candidates[admits[catalog.groups[candidates]]]
+    if len(candidates) > _CANDIDATES:
+        only = Filter(projects=projects, shown=LIVE)
+        admits = only.population(catalog).admits
+        candidates = (candidates if admits is None else candidates[admits[catalog.groups[candidates]]])[
+            -_MOST_POSTINGS:
+        ]
     overlaps = []
-    for number, _ in Counter(candidates[::-1].tolist()).most_common(_CANDIDATES):
-        memory = catalog.rows["memory"][number].tobytes()
-        if memory != to.id and memory not in to.replaces and (view := lens.get(memory)) and view.is_live:
+    for number, _ in Counter(candidates[::-1].tolist()).most_common(_CANDIDATES) if len(candidates) else ():
+        row = catalog.rows[number]
+        memory = row["memory"].tobytes()
+        if memory == to.id or memory in to.replaces or row["length"] < _OVERLAP * len(words):
+            continue
+        if (view := lens.get(memory)) and view.is_live and is_among(view.project, projects):
             other = set(terms(view.text))
-            overlaps.append((len(words & other) / max(len(words | other), 1), view))
+            overlaps.append((len(words & other) / len(words | other), view))
     overlaps.sort(key=lambda pair: pair[0], reverse=True)
     return [view for overlap, view in overlaps[:_LISTED] if overlap >= _OVERLAP]
 

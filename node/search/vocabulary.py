@@ -8,7 +8,7 @@ from string import ascii_lowercase
 _SHORTEST_TYPO = 5
 # Below this length, changing one letter too often gives another real word.
 _SHORTEST_WRONG_LETTER = 6
-_SHORTEST_PREFIX = 4
+_SHORTEST_PREFIX = 5
 _COMPLETIONS = 12
 
 

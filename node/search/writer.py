@@ -25,7 +25,7 @@ from hivenode.node.search.segments import (
     SPELLING,
     Packed,
     pack,
-    posting_stem,
+    posting_base,
 )
 
 # Small segments are merged once there are this many.
@@ -127,7 +127,7 @@ def _decoded(whoosh: Any, segment: Any) -> Packed:
 
     with SegmentReader(whoosh.storage, whoosh.schema, segment) as reader:
         rows = b"".join(reader.column_reader("row", translate=False))
-        stems = [posting_stem(number, length) for number, length in enumerate(_rows(rows)["length"].tolist())]
+        stems = [posting_base(number, length) for number, length in enumerate(_rows(rows)["length"].tolist())]
         lists, spellings = {}, []
         for term in map(bytes.decode, reader.lexicon("terms")):
             if term.startswith(SPELLING):

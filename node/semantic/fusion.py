@@ -1,4 +1,7 @@
-"""One relevance from two scores: BM25 as a share of the best, and the cosine."""
+"""One relevance from two scores: the share of the query's words that a memory has, and a cosine.
+
+The share counts more than in proportion, since one shared word is often chance and several are not.
+"""
 
 from typing import NamedTuple
 
@@ -11,9 +14,13 @@ from hivenode.node.search.ranking import Filter
 from hivenode.node.semantic.vectors import Vectors
 
 _CANDIDATES = 200
-_MEANING_SHARE = 0.5
+_WORDS_WEIGHT, _WORDS_POWER = 1.3, 1.5
 # A memory that shares no word with the query must be at least this similar to it.
-_RELATED = 0.3
+_RELATED = 0.25
+# With nothing related, words alone must cover this much of the query.
+_WORDS_ALONE = 0.3
+# Cosines from the centre can be negative, and a relevance cannot.
+_OFFSET = 0.3
 
 
 class Fusion(NamedTuple):
@@ -22,34 +29,32 @@ class Fusion(NamedTuple):
     similarities: dict[int, float]
 
 
-def fuse(lens: Lens, catalog: Catalog, vectors: Vectors, only: Filter, text: str, lexical: Scores) -> Fusion:
-    query, views = vectors.model.embed(text), lens.replica.views
+def fuse(lens: Lens, catalog: Catalog, vectors: Vectors, only: Filter, text: str, shares: Scores) -> Fusion:
+    probe, views = vectors.probe(text, only.projects), lens.replica.views
     admits = only.population(catalog).admits
-    cosines = {
-        number: cosine
-        for memory, cosine in vectors.nearest(query, only.projects, _CANDIDATES).items()
-        if (number := catalog.number_of(views.last_change_of(memory))) is not None
-        and (admits is None or admits[catalog.groups[number]])
+    numbers_of = {
+        memory: catalog.number_of(views.last_change_of(memory)) for memory in probe.nearest(_CANDIDATES)
     }
-    related = np.array(sorted(number for number, cosine in cosines.items() if cosine >= _RELATED), np.intp)
-    numbers = np.union1d(
-        lexical.numbers, only.narrow(catalog, Scores(related, np.zeros(len(related)))).numbers
-    )
-    if not len(numbers):
-        return Fusion(lexical, {})
-    words = np.zeros(len(numbers))
-    words[numbers.searchsorted(lexical.numbers)] = lexical.values / lexical.values.max(initial=1e-9)
+    leading = shares.numbers[np.argsort(-shares.values, kind="stable")[:_CANDIDATES]]
+    leaders = dict(zip(catalog.rows["memory"][leading].tolist(), leading.tolist(), strict=True))
+    numbers_of |= leaders
+    measured = {
+        number: similarity
+        for memory, similarity in probe.similarities(list(numbers_of)).items()
+        if (number := numbers_of[memory]) is not None and (admits is None or admits[catalog.groups[number]])
+    }
+    near = np.array(sorted(number for number, each in measured.items() if each.plain >= _RELATED), np.intp)
+    related = only.narrow(catalog, Scores(near, np.zeros(len(near)))).numbers
+    # Until its vector is made, a memory is taken to mean what its words suggest.
+    unmeasured = np.isin(shares.numbers, [number for number in leaders.values() if number not in measured])
+    if not len(related) and not unmeasured.any() and shares.values.max(initial=0) < _WORDS_ALONE:
+        return Fusion(Scores(related, np.zeros(0)), {})
 
-    leading = lexical.numbers[np.argsort(-lexical.values, kind="stable")[:_CANDIDATES]]
-    by_memory = dict(zip(catalog.rows["memory"][leading].tolist(), leading.tolist(), strict=True))
-    cosines |= {
-        by_memory[memory]: cosine for memory, cosine in vectors.similarities(query, list(by_memory)).items()
-    }
-    # Until its vector is made, a leading match is taken to mean what its words suggest.
-    meaning = np.where(np.isin(numbers, leading), words, 0)
-    measured = np.intersect1d(numbers, list(cosines)).astype(np.intp)
-    values = np.array([cosines[number] for number in measured.tolist()])
-    low, high = min(min(cosines.values(), default=0), _RELATED), max(values.max(initial=0), 2 * _RELATED)
-    meaning[numbers.searchsorted(measured)] = (values - low) / (high - low)
-    fused = (1 - _MEANING_SHARE) * words + _MEANING_SHARE * meaning
-    return Fusion(Scores(numbers, fused), {number: round(cosine, 4) for number, cosine in cosines.items()})
+    numbers = np.union1d(shares.numbers, related)
+    fused = np.full(len(numbers), _OFFSET)
+    guessed = np.minimum(shares.values, 1) * unmeasured / 2
+    fused[numbers.searchsorted(shares.numbers)] += _WORDS_WEIGHT * shares.values**_WORDS_POWER + guessed
+    known = np.intersect1d(numbers, np.array(list(measured), np.intp))
+    fused[numbers.searchsorted(known)] += [measured[number].centred for number in known.tolist()]
+    similarities = {number: round(each.plain, 4) for number, each in measured.items()}
+    return Fusion(Scores(numbers, np.maximum(fused, 0.01)), similarities)
