@@ -17,7 +17,9 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     for name in ("onnx/model_quantized.onnx", "tokenizer.json"):
         try:
-            shutil.copy(hub.hf_hub_download(model.DEFAULT, name, cache_dir=folder / "cache"), folder / Path(name).name)
+            shutil.copy(
+                hub.hf_hub_download(model.DEFAULT, name, cache_dir=folder / "cache"), folder / Path(name).name
+            )
         except OSError as error:
             assert not os.environ.get("CI"), error
             pytest.skip(f"{model.DEFAULT} cannot be downloaded")
@@ -40,7 +42,12 @@ def test_finds_by_meaning_and_nothing_when_nothing_is_related(desk, folder):
     assert restart(desk, model.DEFAULT, HF_HUB_CACHE=str(folder / "cache"))["state"] == "ready"
     [found] = desk.post("search", query="pet's name", explain=True)["results"]
     assert (found["text"], found["score"]["terms"]) == ("the office dog is called Biscuit", [])
-    assert desk.found("quantum chromodynamics") == desk.found("pet's name -biscuit") == desk.found("pet's name", tag="none") == []
+    assert (
+        desk.found("quantum chromodynamics")
+        == desk.found("pet's name -biscuit")
+        == desk.found("pet's name", tag="none")
+        == []
+    )
     desk.remember("the car needs new tyres", project="theirs")
     eventually(lambda: desk.found("vehicle maintenance"))
     assert desk.found("vehicle maintenance", project="mine") == []

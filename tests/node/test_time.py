@@ -16,12 +16,24 @@ def moment():
 
 
 def test_validity_window(shared):
-    past = shared.cli("remember", "window: past", "--channel", "told", "--valid-from", "2020-01-01", "--valid-until", "2021-01-01")
+    past = shared.cli(
+        "remember",
+        "window: past",
+        "--channel",
+        "told",
+        "--valid-from",
+        "2020-01-01",
+        "--valid-until",
+        "2021-01-01",
+    )
     shared.remember("window: future", valid_from="2999-01-01")
     shared.remember("window: always")
     assert (past["state"], past["not_in_context_because"]) == ("expired", "it is expired")
     assert shared.found("window") == ["window: always"]
-    assert (shared.found("window", state="expired"), shared.found("window", state="upcoming")) == (["window: past"], ["window: future"])
+    assert (shared.found("window", state="expired"), shared.found("window", state="upcoming")) == (
+        ["window: past"],
+        ["window: future"],
+    )
     assert sorted(shared.found("window", valid_at="2020-06-01")) == ["window: always", "window: past"]
     assert shared.found("window", as_of="2020-06-01") == []
     assert shared.remember("window: past", agent="other")["state"] == "asserted"
@@ -32,7 +44,11 @@ def test_validity_window(shared):
 def test_replaced_value_held_until_its_replacement_began(shared):
     shared.remember("the office is in Leeds", key="office", valid_from="2019-01-01")
     shared.remember("the office is in York", key="office", valid_from="2024-01-01")
-    assert [shared.found("office", valid_at=f"{year}-01-01") for year in (2018, 2022, 2025)] == [[], ["the office is in Leeds"], ["the office is in York"]]
+    assert [shared.found("office", valid_at=f"{year}-01-01") for year in (2018, 2022, 2025)] == [
+        [],
+        ["the office is in Leeds"],
+        ["the office is in York"],
+    ]
     with pytest.raises(Refusal, match="before it holds itself"):
         shared.remember("the office is in Hull", key="office", valid_from="2999-01-01")
 
@@ -47,13 +63,20 @@ def test_history_and_diff(shared):
     new = shared.remember("the limit on uploads is now twenty, by quota", replaces=old["id"])
     history = shared.cli("history", old["id"])
     steps = [(event["action"], event["state"], round(event["confidence"], 2)) for event in history["events"]]
-    assert steps == [("claim", "asserted", 0.45), ("support", "asserted", 0.58), ("retract", "superseded", -0.45)]
+    assert steps == [
+        ("claim", "asserted", 0.45),
+        ("support", "asserted", 0.58),
+        ("retract", "superseded", -0.45),
+    ]
     assert [memory["id"] for memory in history["later"]] == [new["id"]]
     last = shared.post("history", id=old["id"], limit=1)
     assert (last["events"], last["omitted"]) == (history["events"][2:], 2)
 
     diff = shared.cli("diff", "quota", "--from", start, "--to", moment())
-    assert ([m["id"] for m in diff["added"]], [(m["id"], m["state"]) for m in diff["removed"]]) == ([new["id"]], [(old["id"], "superseded")])
+    assert ([m["id"] for m in diff["added"]], [(m["id"], m["state"]) for m in diff["removed"]]) == (
+        [new["id"]],
+        [(old["id"], "superseded")],
+    )
     assert [(m["id"], m["previous_rank"], m["rank"]) for m in diff["changed"]] == [(second["id"], 3, 1)]
     assert first["id"] not in str(diff)
     assert shared.refused("diff", "--from", "2999-01-01")["code"] == "invalid"
