@@ -12,7 +12,9 @@ run: install
 	$(BIN)/hivenode init --if-missing
 	$(BIN)/hivenode serve
 
+# Tests start hundreds of processes, which must not each compile the source.
 test: install
+	$(BIN)/python -m compileall -q build
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: install

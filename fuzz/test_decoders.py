@@ -11,7 +11,7 @@ from typing import get_args
 
 import msgspec
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hivenode.node.operations  # noqa: F401
@@ -118,7 +118,6 @@ def test_a_recovery_code_gives_a_key_or_is_invalid(text):
 def test_a_request_decodes_or_is_refused(operation, data):
     values = shaped_like(operation.request) | anything
     body = data.draw(spoiled(values.map(lambda value: json.dumps(msgspec.to_builtins(value)).encode())))
-    assume(b" - at `$." not in body)
     try:
         assert isinstance(decode_request(operation.request, body), operation.request)
     except HivenodeError as error:
@@ -127,7 +126,6 @@ def test_a_request_decodes_or_is_refused(operation, data):
         assert error.message.encode()
 
 
-@pytest.mark.xfail(strict=True, reason="the explanation reads the field's name as part of msgspec's message")
 @pytest.mark.parametrize("name", ["x` - at `$.y", "length <= " + "9" * 5_000], ids=["path", "limit"])
 def test_an_unknown_field_is_invalid_whatever_its_name(name):
     with pytest.raises(HivenodeError) as refusal:

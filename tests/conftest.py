@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -41,11 +42,21 @@ def new_device(tmp_path):
     yield from devices_in(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def unstarted(tmp_path_factory):
+    """What `init` leaves. Sealing a key is slow on purpose, so a worker does it once."""
+    device = Device(tmp_path_factory.mktemp("unstarted") / "desk")
+    device.founded = device.cli("init", "--name", "desk")
+    assert not device.home.network_file.exists()
+    return device
+
+
 @pytest.fixture
-def desk(new_device):
+def desk(new_device, unstarted):
     """The owner's device, with a running node."""
     device = new_device("desk")
-    device.founded = device.cli("init", "--name", "desk")
+    shutil.copytree(unstarted.path, device.path)
+    device.founded = unstarted.founded
     return device.start()
 
 

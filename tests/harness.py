@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from hivenode.cli import daemon
@@ -155,6 +155,19 @@ class Device:
 
     def found(self, query=None, **fields):
         return [memory["text"] for memory in self.post("search", query=query, **fields)["results"]]
+
+    def index_written(self):
+        """`doctor` waits for a commit that is under way."""
+        eventually((self.home.index_folder / "seal.json").exists)
+        self.post("doctor")
+
+    def holders(self, text):
+        """The files that hold a lower-case text, in any case."""
+        found = []
+        for path in self.path.rglob("*"):
+            with suppress(FileNotFoundError, IsADirectoryError):
+                found += [path] if text.encode() in path.read_bytes().lower() else []
+        return found
 
     def status(self):
         return self.post("status")

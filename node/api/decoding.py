@@ -37,14 +37,16 @@ def _has_too_many_strings(body: bytes) -> bool:
 
 
 def _explained(shape: type[Request[Any]], problem: str) -> HivenodeError:
-    what, _, where = problem.partition(" - at `$.")
-    path = where.rstrip("`")
-    if too_long := re.search(r"length <= (\d+)", what):
+    # The problem can quote the caller, so only its start and its end are read.
+    what, path = problem, ""
+    if located := re.fullmatch(r"(.*) - at `\$\.([\w.\[\]]+)`", problem, re.DOTALL):
+        what, path = located.groups()
+    if too_long := re.match(r"Expected `\w+` of length <= (\d+)", what):
         unit = "items" if "array" in what else "characters"
         return HivenodeError(
             "too_large", f"`{path}` has more than {int(too_long[1]):,} {unit}; split or shorten it"
         )
-    if "length >= 1" in what or "matching regex" in what:
+    if re.match(r"Expected `\w+` (of length >= 1$|matching regex)", what):
         return HivenodeError("invalid", f"`{path}` is empty; give it a value, or leave it out")
     subject = f"`{path}`: {what[:200]}" if path else what[:200]
     found = _type_at(inspect.type_info(shape), re.findall(r"[a-z_]+", path))
@@ -65,7 +67,7 @@ def _type_at(found: inspect.Type, names: list[str]) -> inspect.Type:
         ):
             return _type_at(inner, names)
         case inspect.StructType() if names:
-            return _type_at(
-                next(field.type for field in found.fields if field.encode_name == names[0]), names[1:]
-            )
+            for field in found.fields:
+                if field.encode_name == names[0]:
+                    return _type_at(field.type, names[1:])
     return found

@@ -172,6 +172,15 @@ class Catalog:
             return settled
         return Lists([*settled.pieces, fresh], [*settled.firsts, self._firsts[-1]], settled.size + len(fresh))
 
+    def holders(self, term: str, population: Population, *, up_to: int) -> int:
+        """How many of a population have a term. Counting may stop once it reaches `up_to`."""
+        lists = self.lists(term)
+        if population.admits is None or not lists.size:
+            return lists.size
+        if lists.size - (self.size - population.documents) >= up_to:
+            return up_to
+        return int(np.count_nonzero(population.admits.take(self.groups.take(unpack([lists])[0]))))
+
     def _settle(self, term: str) -> Lists:
         """A term's lists in the segments that no longer change."""
         hashed, pieces, firsts, size = term_hash(term), [], [], 0

@@ -6,8 +6,10 @@ of the last change that they cover, so after a crash the index replays the rest 
 
 import asyncio
 import logging
+import math
 import shutil
 import sys
+import time
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -34,6 +36,7 @@ _WAITING_TAILS = 5
 _SLICE = 50
 _QUIET_SECONDS = 60
 _RETRY_SECONDS = 30
+_FORGIVEN_SECONDS = 3_600
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +51,7 @@ class Index:
         self._has_room = asyncio.Event()
         self._is_damaged = False
         self._can_write = True
+        self._failed_at = -math.inf
         self._files = asyncio.Lock()
         self._scrubs: list[asyncio.Future[None]] = []
         self._commits = 0
@@ -193,10 +197,13 @@ class Index:
         except (OSError, ValueError) as error:
             log.error("the search index could not be written: %s", error)
             self._is_damaged |= self._can_write or bool(self._seal.segments)
-            self._can_write = False
+            self._can_write = time.monotonic() - self._failed_at > _FORGIVEN_SECONDS
+            self._failed_at = time.monotonic()
             shutil.rmtree(self._folder, ignore_errors=True)
-        self._has_room.set()
-        return self._can_write
+            return False
+        finally:
+            self._has_room.set()
+        return True
 
     async def _commit(self, *, scrubs: bool) -> None:
         catalog, (tail, position) = self.catalog, self._full[0]
@@ -230,4 +237,6 @@ async def _run_writer(job: writer.Job) -> None:
                 or "its writer was killed"
             )
     finally:
+        # Its writer ends when this closes.
         process.stdin.close()
+        await process.wait()

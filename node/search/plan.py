@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hivenode.crdt import limits
 from hivenode.crdt.aliases import Aliases
 from hivenode.node.search.analyser import flags, run_of, spellings, stem, terms
-from hivenode.node.search.catalog import Catalog, Lists
+from hivenode.node.search.catalog import Catalog, Lists, Population
 from hivenode.node.search.english import FRAME_WORDS, STOP_WORDS
 from hivenode.node.search.thesaurus import STAND_INS
 
@@ -48,13 +48,18 @@ class Plan(NamedTuple):
         )
 
 
-def make_plan(query: str, catalog: Catalog, aliases: Aliases, *, operators: bool) -> Plan:
+def make_plan(
+    query: str, catalog: Catalog, population: Population, aliases: Aliases, *, operators: bool
+) -> Plan:
     phrases: list[str] = []
     excluded: list[str] = []
 
+    def holders(term: str) -> int:
+        return catalog.holders(term, population, up_to=_PLENTY)
+
     def take(match: re.Match[str]) -> str:
         sign, phrase, word = match.groups()
-        is_flag = word and (word[0].isdigit() or any(catalog.lists(flag).size for flag in flags(match[0])))
+        is_flag = word and (word[0].isdigit() or any(map(holders, flags(match[0]))))
         if (
             is_flag
             or not run_of(phrase or word).strip()
@@ -78,7 +83,7 @@ def make_plan(query: str, catalog: Catalog, aliases: Aliases, *, operators: bool
         if term not in clauses:
             clauses[term] = Clause(term, catalog.lists(term), weight, meant)
 
-    scarce = [term for term in topical[:_GUESSED_WORDS] if clauses[term].lists.size < _PLENTY]
+    scarce = [term for term in topical[:_GUESSED_WORDS] if holders(term) < _PLENTY]
     for term in scarce:
         for other, weight in STAND_INS.get(term, {}).items():
             guess(other, weight, term)
@@ -89,7 +94,7 @@ def make_plan(query: str, catalog: Catalog, aliases: Aliases, *, operators: bool
     words = spellings(wanted) - STOP_WORDS
     for word in sorted(words) if len(words) <= _GUESSED_WORDS else ():
         if (meant := stem(word)) in scarce:
-            for other in () if clauses[meant].lists.size else catalog.vocabulary.one_slip_from(word):
+            for other in () if holders(meant) else catalog.vocabulary.one_slip_from(word):
                 guess(stem(other), _TYPO_WEIGHT, meant)
             for other in catalog.vocabulary.sharing_a_start(word):
                 guess(stem(other), _PREFIX_WEIGHT, meant)

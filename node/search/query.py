@@ -35,7 +35,7 @@ _SPARE = 20
 # Other requests get a turn after this many candidates, which only phrases and as-of reads reject so often.
 _SLICE = 200
 # If no memory has this much of what the query asks about, none is relevant.
-_LEAST_SHARE = 0.15
+_LEAST_SHARE = 0.17
 # Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
 _SHARE_OF_BEST = 0.45
 
@@ -64,7 +64,9 @@ class Searching:
         population, sort = only.population(catalog), request.sort
         if request.query and request.query.strip():
             aliases = lens.replica.views.aliases("entity")
-            self._plan = plan = make_plan(request.query, catalog, aliases, operators=not is_prompt)
+            self._plan = plan = make_plan(
+                request.query, catalog, population, aliases, operators=not is_prompt
+            )
             self._bm25 = Bm25(catalog, plan, population)
             scores = only.narrow(catalog, _with_phrases(catalog, plan, self._bm25.shares()))
             if scores.values.max(initial=0) < _LEAST_SHARE:
@@ -105,7 +107,10 @@ class Searching:
         if self._request.sort != "relevance":
             return views
         if self._plan and self._request.as_of is not None:
-            views.sort(key=lambda view: self._found[view.id][1].relevance * self._factor(view), reverse=True)
+            views.sort(
+                key=lambda view: (self._found[view.id][1].relevance * self._factor(view), view.created_ms),
+                reverse=True,
+            )
         return (
             list(self._replacements_first(lens, views)) if any(view.replaced_by for view in views) else views
         )

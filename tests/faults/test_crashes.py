@@ -36,10 +36,6 @@ def erase(device, owner, memory):
     post(endpoint, SubmitActs([act.encode()]), None)
 
 
-def holds(device, marker):
-    return any(marker.encode() in path.read_bytes() for path in device.path.rglob("*") if path.is_file())
-
-
 @pytest.mark.timeout(60 * KILLS)
 def test_every_acknowledged_write_survives_and_search_agrees_with_the_store(desk, laptop):
     chance, numbers = random.Random(KILLS), itertools.count()
@@ -83,7 +79,7 @@ def test_every_acknowledged_write_survives_and_search_agrees_with_the_store(desk
         for device in (desk, laptop):
             assert set(acknowledged[first:]) <= set(device.found(tag=tag, limit=1000))
             assert device.post("search", limit=0)["omitted"] == device.status()["memories"]
-            assert holds(device, marker) == (during != "erase")
+            assert bool(device.holders(marker)) == (during != "erase")
 
     for device in (desk, laptop):
         assert device.post("doctor")["findings"] == []

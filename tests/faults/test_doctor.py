@@ -54,7 +54,7 @@ def test_damaged_views_are_found_and_rebuilt(desk, damage):
 
 def test_index_and_permissions_are_fixed_under_a_running_node(desk):
     desk.remember_all(f"memory {n}" for n in range(2_100))
-    eventually((desk.home.index_folder / "seal.json").exists)
+    desk.index_written()
     shutil.rmtree(desk.home.index_folder)
     desk.home.identity_file.chmod(0o644)
     assert findings(desk).keys() == findings(desk, fix=True).keys() == {"index", "permissions"}

@@ -11,8 +11,7 @@ MARKER = "zqxjkv7wmarker"
 
 
 def holders(*devices):
-    files = [path for device in devices for path in device.path.rglob("*") if path.is_file()]
-    return [path for path in files if MARKER.encode() in path.read_bytes().lower()]
+    return [path for device in devices for path in device.holders(MARKER)]
 
 
 def test_no_file_of_any_device_keeps_the_string(desk, laptop, new_device):
@@ -33,7 +32,7 @@ def test_no_file_of_any_device_keeps_the_string(desk, laptop, new_device):
     desk.remember_all(f"filler number {n}" for n in range(2_100))
     synced(desk, laptop, offline)
     for device in (desk, laptop, offline):
-        eventually((device.home.index_folder / "seal.json").exists)
+        device.index_written()
         assert {path.parent.name for path in holders(device)} == {"store", "index"}
     offline.stop()
 

@@ -27,7 +27,12 @@ async def running(workshop, store, name="index", tail_documents=50):
         yield index
         await written(index)
     finally:
-        task.cancel()
+        await ended(task)
+
+
+async def ended(task):
+    task.cancel()
+    await asyncio.wait([task])
 
 
 async def written(index):
@@ -135,4 +140,4 @@ async def test_search_goes_on_from_memory_when_the_index_cannot_be_written(works
         task = asyncio.create_task(index.run())
         await workshop.remember_all(store, texts(300))
         assert await answers(store, index) == await expected(workshop, store)
-        task.cancel()
+        await ended(task)
