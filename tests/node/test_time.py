@@ -77,6 +77,9 @@ def test_history_and_diff(shared):
         [new["id"]],
         [(old["id"], "superseded")],
     )
-    assert [(m["id"], m["previous_rank"], m["rank"]) for m in diff["changed"]] == [(second["id"], 3, 1)]
-    assert first["id"] not in str(diff)
+    # The replacement leads, in the place of what it replaced. Support has lifted one of the others.
+    assert [(m["id"], m["previous_rank"], m["rank"]) for m in diff["changed"]] == [
+        (second["id"], 3, 2),
+        (first["id"], 2, 3),
+    ]
     assert shared.refused("diff", "--from", "2999-01-01")["code"] == "invalid"
