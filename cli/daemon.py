@@ -23,6 +23,7 @@ CALL_SECONDS = 300
 # After an upgrade, a node rebuilds its views before it answers.
 _START_SECONDS = 600
 _STOP_SECONDS = 60
+_RETURN_SECONDS = 10
 
 R = TypeVar("R")
 
@@ -120,14 +121,35 @@ def start(home: Home, listen: str | None = None) -> Endpoint:
         home.identity()
         with home.exclusively():
             endpoint = _settled_endpoint(home, _START_SECONDS)
-            if endpoint and (listen or _is_older(endpoint)):
-                _stop(home, endpoint)
-            elif endpoint:
+            if endpoint and not listen and not _is_older(endpoint):
                 return endpoint
+            if not (endpoint and _stop(home, endpoint, restart=True, listen=listen)):
+                return _spawn(home, listen)
+        _wait(home.is_running, _RETURN_SECONDS)
+        with home.exclusively():
+            endpoint = _settled_endpoint(home, _START_SECONDS)
+            if endpoint and not _is_older(endpoint):
+                return endpoint
+            # It failed to return, or its supervisor runs another, older installation.
+            if endpoint:
+                _stop(home, endpoint)
             return _spawn(home, listen)
 
 
+@contextmanager
+def paused(home: Home) -> Iterator[None]:
+    """No node runs meanwhile. One that ran in the foreground comes back afterwards."""
+    with home.exclusively():
+        with reachable(home):
+            endpoint = _settled_endpoint(home, _STOP_SECONDS)
+            returns = endpoint and _stop(home, endpoint, restart=True)
+        yield
+    if returns:
+        _wait(home.is_running, _RETURN_SECONDS)
+
+
 def _spawn(home: Home, listen: str | None) -> Endpoint:
+    import signal
     import subprocess
     import threading
 
@@ -149,6 +171,12 @@ def _spawn(home: Home, listen: str | None) -> Endpoint:
         raise _stuck(home)
     if endpoint := _settled_endpoint(home, _START_SECONDS):
         return endpoint
+    if child.wait() == -signal.SIGBUS:
+        raise HivenodeError(
+            "unavailable",
+            f"the store in {home.store_folder} is cut short or unreadable; restore a backup, "
+            "or move that folder away and run `hivenode sync` to refill it from the peers",
+        )
     with suppress(ValueError, IndexError):
         problem = msgspec.json.decode(home.output_file.read_bytes().splitlines()[-1], type=Failure).error
         raise HivenodeError(problem.code, problem.message)
@@ -166,11 +194,13 @@ def stop(home: Home) -> bool:
         return True
 
 
-def _stop(home: Home, endpoint: Endpoint) -> None:
+def _stop(home: Home, endpoint: Endpoint, *, restart: bool = False, listen: str | None = None) -> bool:
+    """Whether it will come back, once the home is no longer held exclusively."""
     from hivenode.node.schema.hive import Stop
 
+    returns = False
     try:
-        post(endpoint, Stop(), _STOP_SECONDS / 6)
+        returns = post(endpoint, Stop(restart, listen), _STOP_SECONDS / 6).returns
     except TimeoutError:
         raise _stuck(home) from None
     except ConnectionError:
@@ -179,3 +209,4 @@ def _stop(home: Home, endpoint: Endpoint) -> None:
             raise
     if not _wait(lambda: not home.is_running(), _STOP_SECONDS):
         raise _stuck(home)
+    return returns

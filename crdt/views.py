@@ -15,7 +15,7 @@ from hivenode.crdt.storage import Storage, Table
 from hivenode.crdt.subject import Fold
 
 # Raise this whenever the fold or a stored shape changes, and each node rebuilds its views when it starts.
-VERSION = 4
+VERSION = 5
 
 # Changes and totals outlive a rebuild, so they belong to the store's format. Only append to these.
 EVENTS = ("added", "updated", "removed", "forgotten", "erased")

@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 import time
+from contextlib import nullcontext
 from logging.handlers import RotatingFileHandler
 
 import msgspec
@@ -56,13 +57,18 @@ def _start_logging(home: Home, *, also_to_stderr: bool) -> None:
 def _run(options: argparse.Namespace) -> Problem | None:
     home = Home(options.home)
     try:
-        _lock(home)
+        # The command that asked for a restart may be changing the home.
+        with home.exclusively() if options.restarted else nullcontext():
+            _lock(home)
         _start_logging(home, also_to_stderr=options.foreground)
         # Imported only now, so that a second node gives up before it has loaded anything.
         from hivenode.node.lifetime import run_node
 
         # Not `asyncio.run`, which would wait for an index commit that is safe to abandon.
-        asyncio.new_event_loop().run_until_complete(run_node(home, options.listen))
+        running = run_node(home, options.listen or None, is_foreground=options.foreground)
+        if restart := asyncio.new_event_loop().run_until_complete(running):
+            # Of two `--listen` options the last counts, and an empty one means the last choice.
+            os.execv(sys.executable, [*sys.orig_argv, "--restarted", f"--listen={restart.listen or ''}"])
     except HivenodeError as error:
         return Problem(error.code, error.message)
     except OSError as error:
@@ -80,6 +86,7 @@ def main() -> None:
     parser.add_argument("home")
     parser.add_argument("--listen")
     parser.add_argument("--foreground", action="store_true")
+    parser.add_argument("--restarted", action="store_true")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     os.umask(0o077)

@@ -13,6 +13,8 @@ from hivenode.crdt.errors import HivenodeError
 
 FORMAT = 1
 
+_RESTORING = "restoring-"
+
 T = TypeVar("T")
 _Bytes32 = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
 
@@ -95,6 +97,25 @@ class Home:
         with os.fdopen(open_private(self.path / "start.lock"), "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
+
+    @contextmanager
+    def restoring(self) -> Iterator["Home"]:
+        """A scratch home to unpack a backup in. It is locked for as long as this process lives."""
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix=_RESTORING, dir=self.path) as folder:
+            scratch = Home(folder)
+            with os.fdopen(open_private(scratch.node_lock_file), "rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                yield scratch
+
+    def drop_copies_of_store(self) -> None:
+        """Delete what an interrupted backup or restore left, which an erase would otherwise miss."""
+        import shutil
+
+        abandoned = [folder for folder in self.path.glob(f"{_RESTORING}*") if not Home(folder).is_running()]
+        for folder in (self.snapshot_folder, *abandoned):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def is_running(self) -> bool:
         """The lock decides: a crash or a copied home leaves an `api.json` that names another process."""

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import secrets
-import shutil
 import signal
 import socket
 from contextlib import suppress
@@ -20,8 +19,10 @@ from hivenode.node.api.server import Api
 from hivenode.node.home import Endpoint, Home
 from hivenode.node.node import Node
 from hivenode.node.operations.recovery import note_signed_here
+from hivenode.node.schema.hive import Stop
 from hivenode.node.sockets import bind_loopback, port_of
 from hivenode.node.store.commits import Store
+from hivenode.node.store.tables import DATA_FILE
 
 # Requests under way get this long to finish. A write that has reached the store is committed regardless.
 _DRAIN_SECONDS = 2
@@ -39,19 +40,25 @@ class Network(msgspec.Struct):
     listen: str | None = None
 
 
-async def run_node(home: Home, listen: str | None) -> None:
-    """`listen` is an address, `default`, or None for whatever was chosen last."""
+async def run_node(home: Home, listen: str | None, *, is_foreground: bool) -> Stop | None:
+    """`listen` is an address, `default`, or None for the last choice. Returns any restart to make."""
     identity = home.identity()
-    shutil.rmtree(home.snapshot_folder, ignore_errors=True)
+    home.drop_copies_of_store()
+    lost_its_store = home.network_file.exists() and not (home.store_folder / DATA_FILE).exists()
+    if lost_its_store:
+        log.warning("the store is missing from %s, so an empty one takes its place", home.path)
     store = Store(home.store_folder, identity.hive)
     try:
         await store.prepare()
         await store.write(partial(_found, [verify(parse(act)) for act in identity.founding]))
-        await _serve(Node(home, identity, store), listen)
+        node = Node(home, identity, store, is_foreground=is_foreground)
+        node.lost_its_store = lost_its_store
+        await _serve(node, listen)
     finally:
         home.endpoint_file.unlink(missing_ok=True)
         await store.close()
     log.info("stopped")
+    return node.restart
 
 
 def _found(acts: list[Verified], replica: Replica) -> None:

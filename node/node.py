@@ -22,6 +22,7 @@ from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.tls import listener_context
 from hivenode.node.peers.watch import Watch
 from hivenode.node.purging import Purger
+from hivenode.node.schema.hive import Stop
 from hivenode.node.search.index import Index
 from hivenode.node.semantic.embedder import Embedder
 from hivenode.node.store.commits import Store
@@ -35,7 +36,7 @@ SHUT_OUT = (
 
 
 class Node:
-    def __init__(self, home: Home, identity: Identity, store: Store) -> None:
+    def __init__(self, home: Home, identity: Identity, store: Store, *, is_foreground: bool = False) -> None:
         signer = Signer(identity.seed)
         book = CardBook(store, signer)
         self.home = home
@@ -52,6 +53,9 @@ class Node:
         self.holds = Holds()
         self._quotas = Quotas()
         self.stopping = asyncio.Event()
+        self.is_foreground = is_foreground
+        self.restart: Stop | None = None
+        self.lost_its_store = False
 
     def name(self, replica: Replica) -> str:
         admitted = replica.authority.devices.get(self.author.key)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import shutil
 from contextlib import suppress
 
 import lmdb
@@ -66,7 +65,7 @@ class Purger:
                         f"erased text is hidden but still on disk ({error}); free as much space as the store "
                         "takes, and the node tries again",
                     ) from error
-                shutil.rmtree(self._home.snapshot_folder, ignore_errors=True)
+                self._home.drop_copies_of_store()
                 await self._store.write(lambda r: r.storage.put(Table.LOCAL, _PURGED, destroyed.to_bytes(8)))
             await self._book.announce(erasures=list(erasures[-LINKS:]))
 

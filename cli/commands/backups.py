@@ -87,16 +87,10 @@ def restore(
         )
     with daemon.reachable(home):
         home.create()
-    with tempfile.TemporaryDirectory(dir=home.path) as scratch, progress(lambda: "restoring"):
-        unpacked = Home(scratch)
+    with home.restoring() as unpacked, progress(lambda: "restoring"):
         _unpack(path, unpacked)
         identity = unpacked.identity()
-        daemon.stop(home)
-        with home.exclusively():
-            if home.is_running():
-                raise HivenodeError(
-                    "conflict", "another program has just started the node; end that, and try again"
-                )
+        with daemon.paused(home):
             aside = _set_aside(home) if is_used else None
             shutil.rmtree(home.index_folder, ignore_errors=True)
             for name in ("store", *_MEMBERS[1:]):

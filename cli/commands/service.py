@@ -29,6 +29,8 @@ class _Service(NamedTuple):
     # Commands to run once the file is written, and before it is removed.
     enable: list[list[str]]
     disable: list[list[str]]
+    # To run before the file of an installed service is replaced.
+    unload: list[list[str]]
 
 
 def _service(home: Home, manager: Manager | None) -> _Service:
@@ -70,11 +72,13 @@ def _systemd(name: str, command: list[str], environment: dict[str, str]) -> _Ser
         "\n".join(lines).encode(),
         enable=[[*control, "daemon-reload"], [*control, "enable", unit], [*control, "restart", unit]],
         disable=[[*control, "disable", "--now", unit]],
+        unload=[],
     )
 
 
 def _launchd(name: str, command: list[str], environment: dict[str, str]) -> _Service:
     file, domain = Path.home() / "Library" / "LaunchAgents" / f"{name}.plist", f"gui/{os.getuid()}"
+    boot_out = ["launchctl", "bootout", f"{domain}/{name}"]
     job = {
         "Label": name,
         "ProgramArguments": command,
@@ -88,7 +92,8 @@ def _launchd(name: str, command: list[str], environment: dict[str, str]) -> _Ser
         file,
         plistlib.dumps(job),
         enable=[["launchctl", "bootstrap", domain, str(file)]],
-        disable=[["launchctl", "bootout", f"{domain}/{name}"]],
+        disable=[boot_out],
+        unload=[boot_out],
     )
 
 
@@ -112,16 +117,16 @@ def service_install(run: Invocation, manager: ManagerOption = None) -> None:
         run.home.identity()
     service = _service(run.home, manager)
     if service.file.exists():
-        _first_failure(service.disable)
+        _first_failure(service.unload)
     service.file.parent.mkdir(parents=True, exist_ok=True)
     write_private(service.file, service.content)
-    problem = _first_failure(service.enable)
-    reply = {"file": str(service.file), "started": problem is None, "problem": problem}
-    if problem:
-        run.reply(reply, [f"Wrote {service.file}, but the service is not running: {problem}"])
-        hint("Run this again from a login session. Meanwhile, commands start the node when they need it.")
-        return
-    run.reply(reply, [f"Wrote {service.file}, and started the service."])
+    if problem := _first_failure(service.enable):
+        raise HivenodeError(
+            "unavailable",
+            f"wrote {service.file}, but {problem}. Run this again from a login session; "
+            "meanwhile, commands start the node when they need it",
+        )
+    run.reply({"file": str(service.file)}, [f"Wrote {service.file}, and started the service."])
     if service.file.suffix == ".service":
         hint("To keep it running while you are logged out: `loginctl enable-linger`")
 

@@ -1,6 +1,6 @@
 """One memory's view, as a pure function of its statements, the owner's rulings and today's authority."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from hivenode.crdt.bodies import Claim, Outcome, Recant, Support
 from hivenode.crdt.entry import Position
@@ -72,6 +72,7 @@ def fold_memory(
         created_ms=first.time_ms,
         valid_from_ms=_if_all(min, [claim.valid_from_ms for claim in current]),
         valid_until_ms=_if_all(max, [claim.valid_until_ms for claim in current]),
+        gaps=tuple(_gaps(current)),
         belief=belief,
         # An outcome is an observation, so it is weighed as a fact is.
         outcome=tally(fold_voices(outcomes, [], "fact", authority), authority) if outcomes else None,
@@ -185,6 +186,16 @@ def _if_all(widest: Callable[[list[int]], int], bounds: list[int | None]) -> int
     """A bound holds only if every claim has one."""
     given = [bound for bound in bounds if bound is not None]
     return widest(given) if given and len(given) == len(bounds) else None
+
+
+def _gaps(claims: Sequence[Claim]) -> Iterator[tuple[int, int]]:
+    covered_ms = None
+    for claim in sorted(claims, key=lambda claim: claim.valid_from_ms or 0):
+        if covered_ms is not None and covered_ms < (start_ms := claim.valid_from_ms or 0):
+            yield covered_ms, start_ms
+        if claim.valid_until_ms is None:
+            return
+        covered_ms = max(covered_ms or 0, claim.valid_until_ms)
 
 
 def _one_spelling_each(names: Iterable[str]) -> tuple[str, ...]:

@@ -64,6 +64,8 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     created_ms: int = 0
     valid_from_ms: int | None = None
     valid_until_ms: int | None = None
+    # The spans between those bounds that no voice's window covers.
+    gaps: tuple[tuple[int, int], ...] = ()
     belief: Tally = Tally()
     outcome: Tally | None = None
     # The first author's hint in thousandths, and the weight for it from other devices.
@@ -92,4 +94,6 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
             return "expired"
         if self.valid_from_ms is not None and time_ms < self.valid_from_ms and self.is_live:
             return "upcoming"
+        if self.gaps and self.is_live and any(start <= time_ms < end for start, end in self.gaps):
+            return "expired"
         return self.state

@@ -68,6 +68,9 @@ def _standing(node: Node, replica: Replica) -> Iterator[Diagnosis]:
         problems.append(("membership", "this device is not a member", node.why_not_a_member(replica)))
     elif node.mesh.is_shut_out():
         problems.append(("membership", "this device is shut out", SHUT_OUT))
+    if node.lost_its_store:
+        advice = "run `hivenode sync` to refill it from the peers, or restore a backup"
+        problems.append(("store", "the store was missing when this node started", advice))
     if authority.is_ahead_of_this_release():
         problems.append(
             ("release", f"this hive needs hivenode {authority.settings.min_version}", "upgrade this device")

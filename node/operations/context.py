@@ -17,14 +17,15 @@ from hivenode.node.schema.memories import Search
 from hivenode.node.schema.recall import Context, Injected
 from hivenode.node.search.query import Searching
 
-_KINDS = ("decision", "fact", "dead_end")
+_KINDS = ("preference", "decision", "fact", "dead_end")
 _SHORTEST_LINE = 40
 _MOST_PREFERENCES = 200
 _EARLIER_VALUES = 8
 
 
 class _Selection:
-    def __init__(self, lens: Lens, projects: Projects, known: Iterable[str]) -> None:
+    def __init__(self, lens: Lens, projects: Projects, known: Iterable[str], device: bytes) -> None:
+        self._device = device
         self.at_ms = now_ms()
         self._lens = lens
         self._projects = projects
@@ -33,6 +34,17 @@ class _Selection:
 
     def _is_fit(self, view: MemoryView) -> bool:
         return is_among(view.project, self._projects) and kept_from_context(view, self.at_ms) is None
+
+    def can_bring(self, view: MemoryView) -> bool:
+        """Whether it, or a correction of it, would go in."""
+        if view.kind == "preference" and not self._is_own(view):
+            return False
+        return view.kind in _KINDS and any(map(self._is_fit, (view, *successors(view, self._lens.get))))
+
+    def _is_own(self, view: MemoryView) -> bool:
+        devices = self._lens.replica.authority.devices
+        own = devices[self._device].principal if self._device in devices else None
+        return any(voice.stands and devices[voice.device].principal == own for voice in view.belief.voices)
 
     def _sides(self, view: MemoryView) -> list[MemoryView]:
         """A memory with its corrections before it, and its rivals and what it disputes after it."""
@@ -71,12 +83,14 @@ async def context(node: Node, request: Context, scope: Scope) -> Injected:
     query = request.query if request.query and request.query.strip() else None
     where = {"project": request.project, "all_projects": request.all_projects, "is_global": request.is_global}
     with node.reading(scope) as lens:
-        selection = _Selection(lens, lens.projects(request), request.known)
+        selection = _Selection(lens, lens.projects(request), request.known, node.author.key)
 
         def find(**fields: object) -> tuple[list[MemoryView], int]:
             search = Search(**where, **fields)  # type: ignore[arg-type]
             vectors = node.embedder.vectors
-            searching = Searching(lens, node.index.catalog, vectors, search, selection.at_ms, is_prompt=True)
+            searching = Searching(
+                lens, node.index.catalog, vectors, search, selection.at_ms, for_prompt=selection.can_bring
+            )
             while not searching.read_some(lens):
                 pass
             return searching.views(lens, has_paused=False), searching.omitted(0)
@@ -84,16 +98,11 @@ async def context(node: Node, request: Context, scope: Scope) -> Injected:
         most = min(budget // _SHORTEST_LINE + 1, limits.RESULTS)
         relevant, unread = find(query=query, limit=most) if query else find(sort="importance", limit=most)
         preferences, _ = find(kind="preference", sort="confidence", limit=_MOST_PREFERENCES)
-        devices = lens.replica.authority.devices
-        own = devices[node.author.key].principal if node.author.key in devices else None
         pinned = selection.items(sorted(lens.marked(Mark.PINNED), key=lambda view: view.created_ms))
         preferred = selection.items(
-            view
-            for view in (*(relevant if query else ()), *preferences)
-            if view.kind == "preference"
-            and any(voice.stands and devices[voice.device].principal == own for voice in view.belief.voices)
+            view for view in (*(relevant if query else ()), *preferences) if view.kind == "preference"
         )
-        rest = selection.items(view for view in relevant if view.kind in _KINDS)
+        rest = selection.items(relevant)
     return _fit(pinned, preferred, rest, unread, budget)
 
 

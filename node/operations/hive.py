@@ -251,5 +251,6 @@ async def join(node: Node, request: Join) -> Joined:
 
 @handler
 async def stop(node: Node, request: Stop) -> Stopping:
+    node.restart = request if request.restart and node.is_foreground else None
     node.stopping.set()
-    return Stopping(os.getpid())
+    return Stopping(os.getpid(), node.restart is not None)

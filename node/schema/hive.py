@@ -97,6 +97,8 @@ class Joined(Struct, kw_only=True):
 
 class Stopping(Struct):
     pid: int
+    # Whether this process will serve again.
+    returns: bool = False
 
 
 @operation("status", NodeStatus, writes=False)
@@ -147,3 +149,7 @@ class Join(Request[Joined], kw_only=True):
 @operation("stop", Stopping, writes=True)
 class Stop(Request[Stopping]):
     """Finish the writes under way, then exit."""
+
+    # A node in the foreground then starts afresh in the same process, so that its supervisor keeps it.
+    restart: bool = False
+    listen: str | None = None

@@ -30,7 +30,7 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z
 _QUANTITY = re.compile(r"([0-9]+)([A-Za-z]{1,3})")
 _SPELLING = re.compile(r"\b[a-z]{4,24}\b")
 _FLAG = re.compile(r"(?<![\w-])-[a-z]\w{0,30}")
-_RUN_WORD = re.compile(f"[{_UNSPACED}]|{_LETTER}+")
+_RUN_WORD = re.compile(f"[{_UNSPACED}]|{_LETTER}+(?:(?:\\+\\+|#)(?!\\w))?")
 _CONTRACTION = re.compile(r"(?:n't|'s|'re|'ve|'ll|'d|'m)$", re.IGNORECASE)
 
 _stem = EnglishStemmer().stem
@@ -95,6 +95,10 @@ def _term(spelling: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     return str(_stem(IRREGULAR.get(word, word)))
+
+
+def has_only_stop_words(text: str) -> bool:
+    return not any(run or _word_terms(word) for run, word in _PIECE.findall(text))
 
 
 def spellings(text: str) -> set[str]:

@@ -19,6 +19,8 @@ from hivenode.node.search.segments import SPELLING
 # Decisions have no confidence, and rank as one observation does.
 WILLED_BASE = 0.45
 FOR_EVER = int(np.iinfo(np.int64).max)
+# Labels a memory that is out of time somewhere between its bounds.
+HAS_GAPS = " gaps"
 
 _KIND_NUMBERS = {kind: number for number, kind in enumerate(KINDS)}
 _STATE_NUMBERS = {state: number for number, state in enumerate(STATES)}
@@ -74,6 +76,8 @@ def document(change: int, view: MemoryView) -> Document:
     extras = [SPELLING + word for word in spellings(text)] + flags(text)
     if view.tags or view.entities or view.key:
         extras += labels_of(view)
+    if view.gaps:
+        extras.append(HAS_GAPS)
     return Document(
         change, group, (view.valid_from_ms, view.valid_until_ms) != (None, None), row, words, extras
     )

@@ -10,7 +10,7 @@ from hivenode.node.search.catalog import Catalog, Lists, Population
 from hivenode.node.search.english import FRAME_WORDS, STOP_WORDS
 from hivenode.node.search.thesaurus import STAND_INS
 
-_OPERATOR = re.compile(r'(?<!\S)(-?)["\u201c]([^"\u201c\u201d]+)["\u201d]|(?<!\S)-(\w{2,}\S*)')
+_OPERATOR = re.compile(r'(?<!\S)(-?)["\u201c]([^"\u201c\u201d]+)["\u201d]|(?<!\S)-(\w{2,}\S*|\w(?:\+\+|#))')
 _FRAME_TERMS = frozenset(map(stem, FRAME_WORDS))
 # A pasted page has no use for guesses, and would take long to make them for.
 _GUESSED_WORDS = 24
@@ -59,7 +59,7 @@ def make_plan(
 
     def take(match: re.Match[str]) -> str:
         sign, phrase, word = match.groups()
-        is_flag = word and (word[0].isdigit() or any(map(holders, flags(match[0]))))
+        is_flag = word and word[-1] not in "+#" and (word[0].isdigit() or any(map(holders, flags(match[0]))))
         if (
             is_flag
             or not run_of(phrase or word).strip()

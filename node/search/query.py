@@ -4,21 +4,22 @@ Every result is read from the store and checked again, so a stale index can neve
 """
 
 import asyncio
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import islice, product
 
 import numpy as np
+from msgspec.structs import replace
 
 from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.marks import Mark
-from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.memory.view import KINDS, LIVE_STATES, MemoryView
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
 from hivenode.node.presenting.links import successors
 from hivenode.node.presenting.memories import DIGITS, Presenter, within_budget
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Results, ScoreParts, Search, TermScore
-from hivenode.node.search.analyser import terms
+from hivenode.node.search.analyser import flags, has_only_stop_words, terms
 from hivenode.node.search.bm25 import Bm25, Scores
 from hivenode.node.search.catalog import Catalog, unpack
 from hivenode.node.search.documents import WILLED_BASE, searchable_text
@@ -38,6 +39,7 @@ _SLICE = 200
 _LEAST_SHARE = 0.17
 # Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
 _SHARE_OF_BEST = 0.45
+_INJECTED = frozenset(product(KINDS, set(LIVE_STATES) - {"ungrounded"}))
 
 
 class Searching:
@@ -51,31 +53,37 @@ class Searching:
         request: Search,
         now_ms: int,
         *,
-        is_prompt: bool = False,
+        for_prompt: Callable[[MemoryView], bool] | None = None,
     ) -> None:
+        """`for_prompt` says what is fit to inject. With it, the query is a prompt and has no operators."""
         self.wanted = Wanted(lens, request, now_ms)
         self._request = request
+        self._for_prompt = for_prompt
         self._limit = bounded(request.limit)
         self._plan: Plan | None = None
         self._bm25: Bm25 | None = None
         self._fusion: Fusion | None = None
         self._found: dict[bytes, tuple[MemoryView, Match]] = {}
         only = self.wanted.index_filter()
+        if for_prompt:
+            only = replace(only, shown=only.shown & _INJECTED)
         population, sort = only.population(catalog), request.sort
         if request.query and request.query.strip():
             aliases = lens.replica.views.aliases("entity")
             self._plan = plan = make_plan(
-                request.query, catalog, population, aliases, operators=not is_prompt
+                request.query, catalog, population, aliases, operators=not for_prompt
             )
             self._bm25 = Bm25(catalog, plan, population)
-            scores = only.narrow(catalog, _with_phrases(catalog, plan, self._bm25.shares()))
+            is_unindexed = plan.phrases and has_only_stop_words(plan.wanted)
+            scores = everything(catalog, population) if is_unindexed else self._bm25.shares()
+            scores = only.narrow(catalog, _with_operators(catalog, plan, scores))
             if scores.values.max(initial=0) < _LEAST_SHARE:
                 scores = Scores(scores.numbers[:0], scores.values[:0])
             if vectors and plan.asked and not plan.phrases:
                 self._fusion = fuse(lens, catalog, vectors, only, plan.wanted, scores)
                 scores = self._fusion.scores
-            if is_prompt:
-                keep = scores.values >= _SHARE_OF_BEST * scores.values.max(initial=0)
+            if for_prompt:
+                keep = scores.values >= _SHARE_OF_BEST * self._best_fit(lens, catalog, scores, now_ms)
                 scores = Scores(scores.numbers[keep], scores.values[keep])
         else:
             scores = only.narrow(catalog, everything(catalog, population))
@@ -84,6 +92,12 @@ class Searching:
         utilities = _utilities(lens, catalog, self.wanted.at_ms) if sort == "utility" else {}
         self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, utilities)
         self._unread = len(scores.numbers)
+
+    def _best_fit(self, lens: Lens, catalog: Catalog, scores: Scores, now_ms: int) -> float:
+        for match in islice(best_first(catalog.rows, scores, "relevance", 1, now_ms, {}), _SLICE):
+            if (view := lens.get(match.memory)) and self._passes(lens, view):
+                return match.relevance
+        return 0
 
     def read_some(self, lens: Lens) -> bool:
         """Whether it has read enough."""
@@ -96,11 +110,20 @@ class Searching:
         return len(self._found) == self._enough or not self._unread
 
     def _passes(self, lens: Lens, view: MemoryView) -> bool:
-        plan = self._plan
-        has_operators = plan and (plan.phrases or plan.excluded)
-        return self.wanted.passes(lens, view) and not (
-            plan and has_operators and not plan.allows(searchable_text(view))
-        )
+        if not self.wanted.passes(lens, view) or (self._for_prompt and not self._for_prompt(view)):
+            return False
+        if (plan := self._plan) is None:
+            return True
+        if plan.phrases or plan.excluded:
+            return plan.allows(searchable_text(view)) and (bool(plan.phrases) or self._had_a_term(plan, view))
+        return self._had_a_term(plan, view)
+
+    def _had_a_term(self, plan: Plan, view: MemoryView) -> bool:
+        """The index has today's reason and tags, which a memory may have lacked at the time."""
+        if self._request.as_of is None or self._fusion:
+            return True
+        text = searchable_text(view)
+        return not {*terms(text), *flags(text)}.isdisjoint(clause.term for clause in plan.clauses)
 
     def views(self, lens: Lens, *, has_paused: bool) -> list[MemoryView]:
         views = [view for view, _ in self._found.values() if not has_paused or lens.get(view.id)]
@@ -162,12 +185,13 @@ class Searching:
         )
 
 
-def _with_phrases(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
-    """Only a document with all of a phrase's words need be read to see whether they are in order."""
-    for term in {term for phrase in plan.phrases for term in terms(phrase, is_query=True)} - STOP_WORDS:
-        if term.isalpha():
-            keep = np.isin(scores.numbers, unpack([catalog.lists(term)])[0])
-            scores = Scores(scores.numbers[keep], scores.values[keep])
+def _with_operators(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
+    """Only a document with all of a phrase's words, and no excluded word, need be read."""
+    needed = {term for phrase in plan.phrases for term in terms(phrase.lower(), is_query=True)} - STOP_WORDS
+    barred = {own[0] for unwanted in plan.excluded if len(own := terms(unwanted)) == 1}
+    for term in barred | {term for term in needed if term.isalpha()}:
+        keep = np.isin(scores.numbers, unpack([catalog.lists(term)])[0], invert=term in barred)
+        scores = Scores(scores.numbers[keep], scores.values[keep])
     return scores
 
 

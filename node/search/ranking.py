@@ -14,6 +14,7 @@ from hivenode.node.access.lens import Projects
 from hivenode.node.schema.fields import STATES, Sort
 from hivenode.node.search.bm25 import Scores
 from hivenode.node.search.catalog import Catalog, Group, Population, unpack
+from hivenode.node.search.documents import HAS_GAPS
 
 _CONFIDENCE_SHARE = 0.2
 # No confidence can lift a match that is less relevant than this share of another's above it.
@@ -52,7 +53,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         if self.valid_at_ms is not None and catalog.has_windows:
             tests.append(_is_valid(rows, scores.numbers, self.valid_at_ms))
         if self.invalid_at_ms is not None:
-            tests.append(~_is_valid(rows, scores.numbers, self.invalid_at_ms))
+            has_gaps = np.isin(scores.numbers, unpack([catalog.lists(HAS_GAPS)])[0])
+            tests.append(has_gaps | ~_is_valid(rows, scores.numbers, self.invalid_at_ms))
         if not tests:
             return scores
         keep = np.logical_and.reduce(tests)

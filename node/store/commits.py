@@ -11,6 +11,7 @@ import asyncio
 import logging
 import os
 import shutil
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -81,8 +82,17 @@ class Store:
     def _open(self, map_bytes: int) -> None:
         self._env = open_environment(self._folder, map_bytes)
         self._env.reader_check()
+        needed = (self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"]
+        is_short = (self._folder / DATA_FILE).stat().st_size < needed
+        if is_short:
+            log.warning("%s ends early. If the node dies now, restore a backup", self._folder / DATA_FILE)
         self._refuse_newer_format()
         self._tables = open_tables(self._env)
+        if is_short:
+            # Free pages may be missing from the end. Any other must kill the process now, and not mid-call.
+            with self._env.begin() as txn:
+                for table in self._tables.values():
+                    deque(txn.cursor(table), maxlen=0)
 
     def _refuse_newer_format(self) -> None:
         meta = self._env.open_db(Table.META.encode())

@@ -25,7 +25,7 @@ def device(new_device, tmp_path):
 def test_systemd_unit_verifies_and_is_removed(device, tmp_path):
     installed = device.cli("service", "install", "--manager", "systemd")
     unit = Path(installed["file"])
-    assert installed["started"] and unit.parent == tmp_path / ".config" / "systemd" / "user"
+    assert unit.parent == tmp_path / ".config" / "systemd" / "user"
     assert r'a \"home\" at 100%% of $HOME"' in unit.read_text()
     assert device.env["HIVENODE_OWNER_PASSPHRASE"] not in unit.read_text()
     if shutil.which("systemd-analyze"):
@@ -42,7 +42,7 @@ def test_systemd_unit_verifies_and_is_removed(device, tmp_path):
     assert (tmp_path / "calls").read_text().splitlines() == [f"--user {call}" for call in calls]
 
 
-def test_launchd_job_takes_over_from_a_running_node(device):
+def test_launchd_job_takes_over_and_stays_in_charge_through_restarts(device, tmp_path):
     job = plistlib.loads(Path(device.cli("service", "install", "--manager", "launchd")["file"]).read_bytes())
     device.start()
     with subprocess.Popen(
@@ -51,6 +51,13 @@ def test_launchd_job_takes_over_from_a_running_node(device):
         try:
             eventually(lambda: device.home.node_lock_file.read_text() == str(node.pid))
             eventually(device.home.endpoint_file.exists)
+            device.cli("backup", tmp_path / "backup.zip")
+            for restart in (
+                ["start", "--listen", "127.0.0.1:0"],
+                ["restore", tmp_path / "backup.zip", "--force"],
+            ):
+                device.cli(*restart)
+                assert device.cli("status")["pid"] == node.pid
             device.cli("stop")
             # The managers restart only a failure, so `stop` stays stopped.
             assert node.wait() == 0
@@ -59,5 +66,5 @@ def test_launchd_job_takes_over_from_a_running_node(device):
 
 
 def test_manager_that_refuses_is_reported(device):
-    installed = device.cli("service", "install", "--manager", "systemd", env={"FAIL": "1"})
-    assert (installed["started"], "daemon-reload` failed" in installed["problem"]) == (False, True)
+    done = device.run("service", "install", "--manager", "systemd", env={"FAIL": "1"})
+    assert done.returncode == 1 and "daemon-reload` failed" in done.stderr

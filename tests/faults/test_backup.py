@@ -1,4 +1,6 @@
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -50,3 +52,15 @@ def test_damaged_backup_changes_nothing(shared, tmp_path, damage):
     pid = shared.pid
     assert "not a whole backup" in shared.refused("restore", file, "--force")["message"]
     assert shared.status()["pid"] == pid
+
+
+def test_what_a_killed_restore_left_is_deleted(desk):
+    desk.cli("stop")
+    script = (
+        "import os, sys; from hivenode.node.home import Home\nwith Home(sys.argv[1]).restoring(): os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", script, desk.home.path], check=True)
+    (abandoned,) = desk.home.path.glob("restoring-*")
+    with desk.home.restoring() as under_way:
+        desk.cli("start")
+        assert (abandoned.exists(), under_way.path.exists()) == (False, True)

@@ -142,3 +142,13 @@ def test_silent_peer_and_how_far_behind_it_is(desk, laptop):
     assert "laptop is silent" in findings(desk)["silent_peers"]["message"]
     laptop.start()
     eventually(lambda: desk.status()["peers"][0]["behind"] == 0)
+
+
+def test_store_that_is_cut_short_or_missing_is_named(desk):
+    desk.remember_all([f"note number {number}" for number in range(200)])
+    desk.cli("stop")
+    file = desk.home.store_folder / "data.mdb"
+    os.truncate(file, file.stat().st_size // 2 & ~4095)
+    assert "cut short" in desk.run("search", "note").stderr
+    file.unlink()
+    assert "the store was missing" in desk.run("doctor").stdout

@@ -72,3 +72,12 @@ def test_no_text_leaves_the_block(shared, attack):
     assert (opening, closing) == ("<hivenode-memory>", "</hivenode-memory>")
     assert item.isprintable() and not re.search(r"<\s*/|```", item)
     assert json.JSONDecoder().raw_decode(item.partition("] ")[2])[0] == memory["text"]
+
+
+def test_what_is_unfit_takes_no_place_from_what_is_fit(desk):
+    for number in range(12):
+        desk.remember(f"perhaps the deploy pipeline cache is flaky {number}", channel="introspect")
+    desk.remember("deploy pipeline cache flaky", valid_until="2020-01-01")
+    fit = desk.remember("the deploy cache lives on a shared disk")
+    context = desk.post("context", query="deploy pipeline cache flaky", budget=400)
+    assert (context["ids"], context["omitted"]) == ([fit["id"]], 0)

@@ -138,3 +138,23 @@ def test_output_is_bounded_and_says_what_was_left_out(desk):
         assert 0 < sum(len(memory["text"]) for memory in reply["results"]) <= limits.RESULT_CHARS
         assert len(reply["results"]) + reply["omitted"] == 2_000
     assert "more left out" in desk.run("search", "bulk", "--limit", "-1").stdout
+
+
+def test_phrases_and_exclusions_at_their_edges(desk):
+    actions, should, cpp, c = texts = [
+        "builds run on github actions",
+        "builds should not touch the network",
+        "builds of the C++ parser are slow",
+        "builds of the C parser are quick",
+    ]
+    for text in texts:
+        desk.remember(text)
+
+    def found(query):
+        return {memory["text"] for memory in desk.post("search", query=query)["results"]}
+
+    assert found('"GitHub Actions"') == {actions}
+    assert found('"should not"') == {should}
+    assert found("builds -C++") == found('builds -"C++"') == set(texts) - {cpp}
+    assert found('"C parser"') == {c}
+    assert desk.post("search", query="builds -parser", limit=1)["omitted"] == 1

@@ -1,6 +1,7 @@
 """When a memory holds, and how belief in it changed."""
 
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -83,3 +84,20 @@ def test_history_and_diff(shared):
         (first["id"], 2, 3),
     ]
     assert shared.refused("diff", "--from", "2999-01-01")["code"] == "invalid"
+
+
+def test_separate_windows_leave_a_gap(desk):
+    desk.remember("the office is shut", agent="a", valid_from="2020-01-01", valid_until="2020-02-01")
+    desk.remember("the office is shut", agent="b", valid_from="2021-01-01", valid_until="2021-02-01")
+    days = ["2020-01-15", "2020-07-01", "2021-01-15"]
+    assert [len(desk.post("search", query="office", valid_at=day)["results"]) for day in days] == [1, 0, 1]
+    assert desk.post("search", query="office", valid_at=days[1], state="expired")["results"]
+
+
+def test_as_of_does_not_match_a_later_tag(desk):
+    desk.remember("the queue is drained nightly")
+    then = datetime.now(UTC).isoformat()
+    time.sleep(0.01)
+    desk.remember("the queue is drained nightly", tags=["rabbit"])
+    assert desk.post("search", query="rabbit")["results"]
+    assert not desk.post("search", query="rabbit", as_of=then)["results"]
