@@ -85,6 +85,7 @@ class Client:
     ) -> None:
         self._home = Home(home)
         self._writer: dict[str, Any] = {"agent": agent, "role": role, "session": session}
+        self._caller: dict[str, Any] = {"agent": agent, "session": session}
         self._project = project
         self._token = token
 
@@ -159,20 +160,23 @@ class Client:
             as_of=_iso(as_of),
             valid_at=_iso(valid_at),
             explain=explain,
+            **self._caller,
         )
         return self._call(request)
 
     def context(self, query: str | None = None, *, budget: int = 4_000) -> Injected:
         """A block of at most `budget` characters, ready for an agent's prompt."""
-        return self._call(recall.Context(query=query, budget=budget, project=self._project))
+        return self._call(recall.Context(query=query, budget=budget, project=self._project, **self._caller))
 
     def show(self, id: str, *, as_of: datetime | str | None = None) -> Explained:
-        return self._call(memories.Show(id=id, as_of=_iso(as_of)))
+        return self._call(memories.Show(id=id, as_of=_iso(as_of), **self._caller))
 
     def feed(self, after: str = "0", *, limit: int = 100, wait_seconds: float = 0) -> Events:
         """Changes since a cursor. The reply's `cursor` is the next call's `after`."""
         return self._call(
-            upkeep.Feed(after=after, limit=limit, wait_seconds=wait_seconds, project=self._project)
+            upkeep.Feed(
+                after=after, limit=limit, wait_seconds=wait_seconds, project=self._project, **self._caller
+            )
         )
 
     def status(self) -> NodeStatus:

@@ -19,6 +19,9 @@ _MODULES = (
     ("commands.reading", "search, show"),
     ("commands.recall", "context, history, diff"),
     ("commands.stances", "support, retract, outcome"),
+    ("commands.presence", "who, here"),
+    ("commands.notes", "note read, note write, note append, note edit, note list, note history"),
+    ("commands.work", "task add, task list, task claim, task done, task reopen, handoff, route"),
     ("commands.upkeep", "review, audit, feed"),
     ("owner.founding", "init"),
     ("owner.inviting", "invite"),
@@ -40,6 +43,8 @@ _MODULES = (
 )
 COMMANDS = {name: module for module, names in _MODULES for name in names.split(", ")}
 _GROUPS = {
+    "note": "Living documents that several agents edit at once.",
+    "task": "Work to do, and who holds it.",
     "entity": "The things that memories are about.",
     "project": "The projects that memories belong to.",
     "peers": "Where this node dials its peers.",

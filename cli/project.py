@@ -10,10 +10,17 @@ _REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/]+?)(?::\d*)?/|(?:[
 _LOCAL_HOPS = 4
 
 
-def current_project(chosen: str | None = None) -> str | None:
+def current_project(chosen: str | None = None, folder: Path = Path()) -> str | None:
     if chosen is not None:
         return chosen
-    return os.environ.get("HIVENODE_PROJECT") or _project_of(Path(), _LOCAL_HOPS)
+    return os.environ.get("HIVENODE_PROJECT") or _project_of(folder, _LOCAL_HOPS)
+
+
+def worktree_of(folder: Path) -> tuple[Path, str | None]:
+    """The top of the worktree around a folder, or else the folder itself; and its branch."""
+    top = _git(folder, "rev-parse", "--show-toplevel")
+    branch = _git(folder, "branch", "--show-current") if top else []
+    return Path(top[0] if top else folder).resolve(), next(iter(branch), None)
 
 
 def _project_of(folder: Path, hops: int) -> str | None:

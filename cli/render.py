@@ -1,5 +1,6 @@
 """Memories as a person reads them."""
 
+import shlex
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -12,6 +13,12 @@ _PREVIEW_CHARS = 240
 
 def number(value: float) -> str:
     return f"{round(value, 3) + 0:g}"
+
+
+def age(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7_200 else f"{seconds / 3_600:.0f} h"
 
 
 def local_time(iso: str) -> str:
@@ -32,7 +39,7 @@ def _heading(memory: Memory) -> str:
 
 def _marks(memory: Memory, project: str | None) -> list[str]:
     marks = [
-        memory.kind != "fact" and memory.kind,
+        f"note {memory.name}" if memory.name else memory.kind != "fact" and memory.kind,
         memory.project != project and (memory.project or "global"),
         *(f"#{tag}" for tag in memory.tags),
         memory.key and f"key {memory.key}",
@@ -48,12 +55,15 @@ def _marks(memory: Memory, project: str | None) -> list[str]:
     return [mark for mark in marks if isinstance(mark, str)]
 
 
+def preview(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _PREVIEW_CHARS else line[:_PREVIEW_CHARS] + "..."
+
+
 def memory_line(memory: Memory, project: str | None) -> str:
     """One line. The project is named only if it is not `project`."""
-    text = " ".join(memory.text.split())
-    preview = text if len(text) <= _PREVIEW_CHARS else text[:_PREVIEW_CHARS] + "..."
     marks = _marks(memory, project)
-    return f"{_heading(memory)}  {preview}" + (f"  [{', '.join(marks)}]" if marks else "")
+    return f"{_heading(memory)}  {preview(memory.text)}" + (f"  [{', '.join(marks)}]" if marks else "")
 
 
 def score_lines(memory: Memory) -> Iterator[str]:
@@ -75,9 +85,12 @@ def written_lines(memory: Written) -> Iterator[str]:
     yield from memory.notes
 
 
+def more(omitted: int) -> list[str]:
+    return [f"and {omitted:,} more"] if omitted else []
+
+
 def listing(found: Results, project: str | None) -> list[str]:
-    more = [f"and {found.omitted:,} more"] if found.omitted else []
-    return [memory_line(memory, project) for memory in found.results] + more
+    return [memory_line(memory, project) for memory in found.results] + more(found.omitted)
 
 
 def explanation(memory: Explained) -> Iterator[str]:
@@ -115,7 +128,10 @@ def explanation(memory: Explained) -> Iterator[str]:
         for other in linked:
             yield memory_line(other, memory.project)
             yield from [f"    why: {' '.join(other.why.split())[:_PREVIEW_CHARS]}"] if other.why else ()
-    yield from ("", *_voices("STANCE", memory.evidence, memory.why, {}))
+    if memory.name:
+        yield from ("", f"`hivenode note read {shlex.quote(memory.name)}` gives all of it.")
+    if memory.evidence:
+        yield from ("", *_voices("STANCE", memory.evidence, memory.why, {}))
     if memory.evidence_omitted:
         yield f"and {memory.evidence_omitted:,} lighter voices"
     if memory.outcomes:

@@ -27,6 +27,26 @@ def say(*lines: str) -> None:
     sys.stdout.flush()
 
 
+def show_document(text: str) -> None:
+    """With its line breaks and tabs, and nothing else that drives a terminal."""
+    shown = "".join(part if part in "\n\t" else inert(part) for part in re.split("([\n\t])", text))
+    print(shown, end="" if shown.endswith("\n") or not sys.stdout.isatty() else "\n", flush=True)
+
+
+def decoded(data: bytes, source: object) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise HivenodeError("invalid", f"{source} is not UTF-8 text; convert it first") from None
+
+
+def read_stdin(most_bytes: int) -> str:
+    data = sys.stdin.buffer.read(most_bytes + 1) if sys.stdin else b""
+    if len(data) > most_bytes:
+        raise HivenodeError("too_large", f"stdin holds more than {most_bytes:,} bytes; send less")
+    return decoded(data, "stdin")
+
+
 def hint(*lines: str) -> None:
     for line in lines:
         print(inert(line), file=sys.stderr, flush=True)
@@ -51,10 +71,7 @@ def read_secret(prompt: str) -> str:
         import getpass
 
         return getpass.getpass(prompt)
-    try:
-        return (sys.stdin.buffer.read(_SECRET_BYTES) if sys.stdin else b"").decode("utf-8-sig").strip()
-    except UnicodeDecodeError:
-        raise HivenodeError("invalid", "stdin is not UTF-8 text; convert it first") from None
+    return read_stdin(_SECRET_BYTES).strip()
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -31,7 +31,7 @@ class Author:
         self.signer = signer
         self.key = signer.key
         self.now_ms = now_ms
-        self._random = random
+        self.random = random
 
     def append(self, replica: Replica, subject: bytes, body: DeviceBody) -> Verified:
         """Extend the greatest entry that the replica holds of this device's log."""
@@ -66,7 +66,7 @@ class Author:
 
     def _encode(self, body: bodies.Body, saw: tuple[bytes, ...]) -> bytes:
         bodies.require_readable(body)
-        data = bodies.encode(msgspec.structs.replace(body, salt=self._random(_SALT_BYTES), saw=saw))
+        data = bodies.encode(msgspec.structs.replace(body, salt=self.random(_SALT_BYTES), saw=saw))
         if len(data) > limits.BODY_BYTES:
             raise HivenodeError(
                 "too_large", f"an entry holds {limits.BODY_BYTES >> 20} MiB at most; split it"

@@ -151,9 +151,52 @@ class Alias(Spoken, frozen=True, kw_only=True, tag="alias"):
     target: Project | None = None
 
 
+class Lease(Spoken, frozen=True, kw_only=True, tag="lease"):
+    """A claim on a task, from the entry's time."""
+
+    memory: MemoryId
+    seconds: Annotated[int, Meta(ge=1, le=limits.LEASE_SECONDS)]
+
+
+class Close(Spoken, frozen=True, kw_only=True, tag="close"):
+    memory: MemoryId
+
+
+class Reopen(Spoken, frozen=True, kw_only=True, tag="reopen"):
+    memory: MemoryId
+
+
+class Edit(Spoken, frozen=True, kw_only=True, tag="edit"):
+    """One Yjs update to a note."""
+
+    name: Name
+    project: Project | None = None
+    # How many notes of this name have been erased before it.
+    generation: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    # The note's latest edits, as the writer's node held them.
+    parents: Annotated[tuple[EntryId, ...], Meta(max_length=limits.LINKS)] = ()
+    update: bytes
+    # The update holds the whole text, and the edits that it is after no longer apply.
+    is_snapshot: bool = False
+
+
+class Handoff(Spoken, frozen=True, kw_only=True, tag="handoff"):
+    """It names memories and copies none, so a forget or an erase reaches what it shows."""
+
+    nonce: MemoryId
+    text: Annotated[str, Meta(max_length=limits.WHY_CHARS)] = ""
+    project: Project | None = None
+    to: Name | None = None
+    follows: MemoryId | None = None
+    tasks: Links = ()
+    decisions: Links = ()
+    changed: Links = ()
+
+
 ActBody = Appoint | Admit | Revoke | Set | Erase | Forget | Unforget | Pin | Unpin | Approve | Reject
 MemoryBody = Claim | Support | Retract | Recant | Outcome
-DeviceBody = MemoryBody | Alias
+TaskBody = Lease | Close | Reopen
+DeviceBody = MemoryBody | TaskBody | Alias | Edit | Handoff
 
 
 class _NewOwner(msgspec.Struct, tag_field="kind", tag="appoint"):
@@ -208,6 +251,13 @@ def introduced_by(data: bytes | None) -> tuple[bytes | None, bytes | None]:
     owner = _decode(_new_owners, data) if kind == "appoint" else None
     device = _decode(_new_devices, data) if kind == "admit" else None
     return owner.owner if owner else None, device.device if device else None
+
+
+def title_of(body: DeviceBody | None) -> str:
+    """What a person would know its subject by."""
+    if isinstance(body, Edit):
+        return body.name
+    return body.text if isinstance(body, (Claim, Handoff)) else ""
 
 
 def texts_in(data: bytes) -> list[str]:

@@ -14,6 +14,8 @@ PROJECT_CHARS = 500  # A host and a repository's path.
 TAGS = 64
 LINKS = 64  # Ids in one field of a body.
 SAW = 4_096  # One id for each device.
+LEASE_SECONDS = 7 * 86_400
+UPDATE_PARTS = 4_096  # Insertions and deleted ranges in one edit of a note. Each costs a walk of the text.
 
 # Sync.
 FRAME_BYTES = 2 << 20  # The largest entry fits beside a full batch.
@@ -27,6 +29,14 @@ CARDS = 100  # In one frame.
 CARD_BYTES = 16 << 10
 ADDRESSES = 16  # Addresses of one device.
 ADDRESS_CHARS = 261  # The longest host name and a port.
+
+# Presence.
+SESSIONS = 200  # On one device. A further one takes the place of the idlest.
+FILES = 200  # Declared by one session, and as many observed. A folder stands for any number.
+PATH_CHARS = 1_024
+INTENT_CHARS = 500
+BEAT_BYTES = 128 << 10
+BEATS = 8  # In one frame.
 
 # Connections.
 DIALLED_LINKS = 8  # Enough for a random graph to stay connected, with traffic that ignores the hive's size.
@@ -59,6 +69,7 @@ REPEAT_SECONDS = 3_600  # A voice that repeats itself sooner adds no entry, so a
 TOKENS = 256
 TOKEN_WRITES_PER_HOUR = 500  # By default. A busy agent saves a few dozen memories an hour.
 FEED_WAIT_SECONDS = 60
+NOTE_CHARS = 250_000  # About eighty pages, which fit one body in any script.
 CHAIN = 10_000  # Replacements followed from one memory to its head.
 
 # The owner.

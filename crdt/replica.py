@@ -13,6 +13,8 @@ from hivenode.crdt.governance import Authority, act_counts, counted_reach, fold_
 from hivenode.crdt.keys import digest
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.notes.document import Document
+from hivenode.crdt.notes.edits import read_edit
 from hivenode.crdt.storage import Storage, Table
 from hivenode.crdt.subject import Fold, fold_subject, memory_of, needs_every_entry
 from hivenode.crdt.views import StoredViews
@@ -20,6 +22,7 @@ from hivenode.crdt.views import StoredViews
 # A hash of the authority acts held, which names the authority that they fold to.
 _AUTHORITY_MARK = b"authority"
 _CACHED_AUTHORITIES = 8
+_CACHED_DOCUMENTS = 16
 
 
 class Arrivals(msgspec.Struct):
@@ -37,11 +40,17 @@ class Arrivals(msgspec.Struct):
 
 
 class Hive:
-    """What outlives a transaction: the hive's id, and authorities already folded."""
+    """What outlives a transaction: the hive's id, and authorities and notes already folded."""
 
     def __init__(self, hive_id: bytes) -> None:
         self.id = hive_id
         self._authorities: dict[bytes, Authority] = {}
+        # By their marks. Only a writing transaction may touch them.
+        self.documents: dict[bytes, Document] = {}
+
+    def keep(self, document: Document) -> None:
+        recent = list(self.documents.items())[1 - _CACHED_DOCUMENTS :]
+        self.documents = dict([*recent, (document.mark, document)])
 
     def authority(self, mark: bytes, entries: EntrySet) -> Authority:
         # Keyed by content, so an aborted transaction or an older snapshot cannot make it wrong.
@@ -86,7 +95,9 @@ class Replica:
 
     def is_wanted(self, entry_id: bytes) -> bool:
         entry = self.entries.get(entry_id)
-        return bool(entry and entry.body is None and not self.authority.erases(entry) and self.counts(entry))
+        if entry is None or entry.body is not None or self.authority.erases(entry):
+            return False
+        return self.counts(entry) or entry_id in self.views.lacking(entry.subject)
 
     def wanted(self) -> list[bytes]:
         return [entry_id for entry_id in self.entries.absent() if self.is_wanted(entry_id)]
@@ -115,12 +126,35 @@ class Replica:
 
         affected = self._erase(before) | self._affected(before, counted_before) if governs else set()
         for subject in (fresh.keys() | affected) - {AUTHORITY_SUBJECT}:
-            if subject in affected or any(map(needs_every_entry, fresh[subject])):
-                candidates = self.entries.under(subject)
-            else:
-                candidates = list({e.id: e for e in (*self.kept(subject), *fresh[subject])}.values())
-            self.views.save(subject, self._fold(subject, candidates))
+            fold = None if subject in affected else self._fold_on(subject, fresh[subject])
+            fold = fold or self.refold(subject)
+            self.views.save(subject, fold)
+            if fold.document:
+                self.hive.keep(fold.document)
         return orphans
+
+    def _fold_on(self, subject: bytes, fresh: list[Entry]) -> Fold | None:
+        """From what the last fold kept. None if that is not enough."""
+        if any(map(needs_every_entry, fresh)):
+            return None
+        document = None
+        if mark := self.views.document_mark(subject):
+            document = self.hive.documents.pop(mark, None)
+            counted = {entry.id: entry for entry in fresh if self.counts(entry)}.values()
+            edits = [(entry, edit) for entry in counted if (edit := read_edit(self.hive.id, entry))]
+            if not (document and len(edits) == len(fresh) and document.extend(edits)):
+                return None
+        candidates = {entry.id: entry for entry in (*self.kept(subject), *fresh)}.values()
+        return fold_subject(
+            self.entries, self.authority, subject, list(filter(self.counts, candidates)), document
+        )
+
+    def document(self, subject: bytes) -> Document:
+        """A note as it stands, for a writer."""
+        document = self.hive.documents.get(self.views.document_mark(subject))
+        if document is None and (document := self.refold(subject).document):
+            self.hive.keep(document)
+        return document or Document([])
 
     def _record(self, entry: Entry, addition: Addition) -> None:
         if addition is Addition.BODY_ADDED:
@@ -229,7 +263,7 @@ def _is_timeless(entry: Entry) -> bool:
 
 def _weighing(authority: Authority) -> object:
     """The settings that every memory's view depends on."""
-    return msgspec.structs.replace(authority.settings, min_version="")
+    return msgspec.structs.replace(authority.settings, min_version="", presence_ttl_seconds=0)
 
 
 def _standing(authority: Authority, device: bytes) -> object:

@@ -21,6 +21,7 @@ class Settings(msgspec.Struct, frozen=True):
     principal_cap: int = 700
     replace_authority: str = "device"
     min_version: str = "0.0.0"
+    presence_ttl_seconds: int = 300 * THOUSAND
 
 
 class Setting(NamedTuple):
@@ -33,7 +34,7 @@ class Setting(NamedTuple):
 
 def _number(lowest: int, highest: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
-        if match := re.fullmatch(r"(?=.*[0-9])([0-9]{0,3})(?:\.([0-9]{0,3}))?", text):
+        if match := re.fullmatch(r"(?=.*[0-9])([0-9]{0,6})(?:\.([0-9]{0,3}))?", text):
             value = int(match[1] or 0) * THOUSAND + int((match[2] or "").ljust(3, "0"))
             if lowest * THOUSAND <= value <= highest * THOUSAND:
                 return value
@@ -60,6 +61,7 @@ SETTINGS = {
     "principal_cap": Setting("the most confidence that one principal can give", _number(0, 1)),
     "replace_authority": Setting("whose support a correction withdraws", _replace_authority, "device"),
     "min_version": Setting("the oldest release that may govern", _release),
+    "presence_ttl_seconds": Setting("how long a silent session counts as present", _number(1, 86_400)),
 }
 
 

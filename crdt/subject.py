@@ -4,8 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from hivenode.crdt.aliases import AliasView, fold_alias
-from hivenode.crdt.bodies import Alias, Pin, Unpin, Verdict, decode_act, decode_device_body
+from hivenode.crdt.bodies import (
+    Alias,
+    Edit,
+    Handoff,
+    MemoryBody,
+    Pin,
+    TaskBody,
+    Unpin,
+    Verdict,
+    decode_act,
+    decode_device_body,
+)
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.entryset import EntrySet
 from hivenode.crdt.governance import Authority
@@ -13,6 +26,10 @@ from hivenode.crdt.memory.fold import fold_lone_claim, fold_memory
 from hivenode.crdt.memory.rulings import Rulings, read_rulings
 from hivenode.crdt.memory.statement import Statement, essential, read_statement
 from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.notes.document import Document
+from hivenode.crdt.notes.edits import gather, is_sound
+from hivenode.crdt.work.handoffs import fold_handoff
+from hivenode.crdt.work.tasks import last_events, with_events
 
 
 class Fold(NamedTuple):
@@ -22,36 +39,62 @@ class Fold(NamedTuple):
     alias: AliasView | None = None
     # Whether an erase explains any memory that is no longer here.
     has_erasures: bool = False
+    # A note's edits are not among the kept entries. This stands for them.
+    document: Document | None = None
 
 
-def fold_subject(entries: EntrySet, authority: Authority, subject: bytes, counted: Sequence[Entry]) -> Fold:
+def fold_subject(
+    entries: EntrySet,
+    authority: Authority,
+    subject: bytes,
+    counted: Sequence[Entry],
+    document: Document | None = None,
+) -> Fold:
+    """A `document` that is given has had all the subject's edits applied."""
     if subject in authority.erased_subjects:
         tombstones = [MemoryView(memory, subject, "erased") for memory in authority.erased_subjects[subject]]
         return Fold(tombstones, [], has_erasures=True)
     acts = [entry for entry in counted if entry.is_act]
     rulings = read_rulings(entries, authority, acts) if acts else Rulings()
     by_memory: dict[bytes, list[Statement]] = defaultdict(list)
-    aliases = []
+    events: dict[bytes, list[Statement]] = defaultdict(list)
+    aliases, edits, handoffs = [], [], []
     for entry in counted:
         body = None if entry.is_act else decode_device_body(entry.body)
         if isinstance(body, Alias):
             aliases.append((entry, body))
+        elif isinstance(body, Edit):
+            edits += [(entry, body)] if is_sound(entries.hive, entry, body) else []
+        elif isinstance(body, Handoff):
+            handoffs.append((entry, body))
         elif body and (said := read_statement(entries, authority, entry, body)):
-            by_memory[said.memory].append(said)
+            (events if isinstance(body, TaskBody) else by_memory)[said.memory].append(said)
 
     alias, kept = fold_alias(entries, authority, aliases) if aliases else (None, [])
     kept += [act.id for act in acts]
+    events = {memory: last_events(said) for memory, said in events.items()}
+    kept += [event.id for last in events.values() for event in last]
     memories = []
     for memory, statements in sorted(by_memory.items()):
         if len(counted) == 1 and (view := fold_lone_claim(subject, statements[0], authority)):
             return Fold([] if memory in authority.erased_memories else [view], [statements[0].id])
         statements.sort(key=lambda statement: statement.position)
         kept += [statement.id for statement in essential(statements, rulings.verdicts.get(memory, ()))]
-        if memory in authority.erased_memories:
-            continue
         if view := fold_memory(subject, statements, rulings, authority):
-            memories.append(view)
-    return Fold(memories, kept, alias, any(map(authority.erases, counted)))
+            memories.append(with_events(view, events.get(memory, ())))
+
+    if edits and document is None:
+        document = Document(*gather(entries, authority, edits))
+    handoff, handed = fold_handoff(entries.hive, handoffs) if handoffs else (None, [])
+    memories += [_ruled(record, rulings) for record in (document and document.view(), handoff) if record]
+    memories = [view for view in memories if view.id not in authority.erased_memories]
+    return Fold(memories, kept + handed, alias, any(map(authority.erases, counted)), document)
+
+
+def _ruled(record: MemoryView, rulings: Rulings) -> MemoryView:
+    if rulings.is_forgotten:
+        return MemoryView(record.id, record.subject, "forgotten", record.project)
+    return msgspec.structs.replace(record, pinned=True) if record.id in rulings.pinned else record
 
 
 def needs_every_entry(fresh: Entry) -> bool:
@@ -64,5 +107,7 @@ def memory_of(entries: EntrySet, authority: Authority, entry: Entry) -> bytes | 
     if entry.is_act:
         return act.memory if isinstance(act := decode_act(entry.body), (Pin, Unpin, Verdict)) else None
     body = decode_device_body(entry.body)
-    said = read_statement(entries, authority, entry, body) if body and not isinstance(body, Alias) else None
+    said = (
+        read_statement(entries, authority, entry, body) if isinstance(body, MemoryBody | TaskBody) else None
+    )
     return said.memory if said else None

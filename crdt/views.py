@@ -48,6 +48,9 @@ class _Folded(msgspec.Struct, array_like=True):
     kept: list[bytes] = []
     memories: list[bytes] = []
     has_alias: bool = False
+    # For a note, its document's mark and the edits that it waits for.
+    mark: bytes = b""
+    lacking: list[bytes] = []
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -126,6 +129,12 @@ class StoredViews:
     def kept(self, subject: bytes) -> list[bytes]:
         return self._folded(subject).kept
 
+    def document_mark(self, subject: bytes) -> bytes:
+        return self._folded(subject).mark
+
+    def lacking(self, subject: bytes) -> list[bytes]:
+        return self._folded(subject).lacking
+
     def holds(self, subject: bytes, fold: Fold) -> bool:
         """Whether what is stored for a subject is what this fold would store."""
         marks = (_mark_prefix(*mark) + view.id for view in fold.memories for mark in marks_of(view))
@@ -154,7 +163,10 @@ class StoredViews:
         if fold.alias or before.has_alias:
             self._save_alias(totals, subject, fold.alias)
         self._storage.put(Table.META, _TOTALS, _encode(totals))
-        self._storage.put(Table.FOLDS, subject, _encode(_Folded(fold.kept, list(views), bool(fold.alias))))
+        folded = _Folded(fold.kept, list(views), bool(fold.alias))
+        if fold.document:
+            folded.mark, folded.lacking = fold.document.mark, sorted(fold.document.lacking)
+        self._storage.put(Table.FOLDS, subject, _encode(folded))
 
     def _save_view(self, totals: Totals, memory: bytes, view: MemoryView | None, if_gone: str) -> None:
         record = self._storage.get(Table.MEMORIES, memory) or b""

@@ -7,11 +7,18 @@ from functools import lru_cache
 from hivenode.crdt.errors import HivenodeError
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+# On macOS the monotonic clock counts sleep.
+_STEADY = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 _MILLISECOND = timedelta(milliseconds=1)
 
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
+
+
+def steady_ms() -> int:
+    """For ages. Setting the clock does not move it, and it runs on while the machine sleeps."""
+    return time.clock_gettime_ns(_STEADY) // 1_000_000
 
 
 def to_iso(time_ms: int) -> str:

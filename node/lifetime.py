@@ -99,6 +99,7 @@ async def _serve(node: Node, listen: str | None) -> None:
         node.mesh.run(),
         node.watch.run(),
         node.purger.run(),
+        node.board.run(),
     )
     tasks = [publishing, *(asyncio.ensure_future(job) for job in jobs)]
     try:

@@ -21,6 +21,7 @@ from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.tls import listener_context
 from hivenode.node.peers.watch import Watch
+from hivenode.node.presence.board import Board
 from hivenode.node.purging import Purger
 from hivenode.node.schema.hive import Stop
 from hivenode.node.search.index import Index
@@ -45,7 +46,8 @@ class Node:
         self.author = Author(signer, now_ms, os.urandom)
         self.index = Index(home.index_folder, store)
         self.embedder = Embedder(store)
-        self.mesh = Mesh(store, signer, book)
+        self.board = Board(store, signer)
+        self.mesh = Mesh(store, signer, book, self.board)
         tls = listener_context(identity.seed, home.certificate_file)
         self.listener = Listener(Gate(store, self.mesh, signer.key), book, tls)
         self.watch = Watch(self.listener, self.mesh)

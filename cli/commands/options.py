@@ -9,6 +9,7 @@ from typer import Argument, Option
 from hivenode.cli.project import current_project
 from hivenode.cli.terminal import is_interactive
 from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.fields import Channel, Role
 
 IdArgument = Annotated[str, Argument(metavar="ID", help="A memory's id, or the start of it.")]
@@ -21,7 +22,28 @@ LimitOption = Annotated[int, Option(metavar="N", help=f"At most this many, up to
 
 
 @dataclass
-class Speaker:
+class Caller:
+    """Who is calling."""
+
+    agent: Annotated[
+        str | None,
+        Option(
+            envvar="HIVENODE_AGENT",
+            metavar="NAME",
+            help="Who you are, by default `cli`. One name, one voice.",
+        ),
+    ] = None
+    session: Annotated[
+        str | None,
+        Option(envvar="HIVENODE_SESSION", metavar="ID", help="Your session, which `who` then lists."),
+    ] = None
+
+    def fields(self) -> dict[str, Any]:
+        return {"agent": self.agent, "session": self.session}
+
+
+@dataclass
+class Speaker(Caller):
     """Who is writing, and how they know."""
 
     channel: Annotated[
@@ -32,18 +54,7 @@ class Speaker:
         ),
     ] = None
     why: Annotated[str | None, Option(metavar="TEXT", help="The reason or the evidence.")] = None
-    agent: Annotated[
-        str | None,
-        Option(
-            envvar="HIVENODE_AGENT",
-            metavar="NAME",
-            help="Who is writing, by default `cli`. Each name is one voice.",
-        ),
-    ] = None
     role: Annotated[Role, Option(envvar="HIVENODE_ROLE", help="They weigh 1, 0.5 and 0.3.")] = "primary"
-    session: Annotated[
-        str | None, Option(envvar="HIVENODE_SESSION", metavar="ID", help="The writer's session.")
-    ] = None
 
     def fields(self) -> dict[str, Any]:
         is_a_person = is_interactive() and sys.stdout.isatty()
@@ -51,7 +62,23 @@ class Speaker:
 
 
 @dataclass
-class Place:
+class Destination:
+    """Which project a write goes into."""
+
+    project: ProjectOption = None
+    is_global: Annotated[bool, Option("--global", help="Belong to no project, and be seen in all.")] = False
+
+    def fields(self) -> dict[str, Any]:
+        if self.is_global and self.project is not None:
+            raise HivenodeError("invalid", "--global and --project contradict each other; give one")
+        return {
+            "project": None if self.is_global else current_project(self.project),
+            "is_global": self.is_global,
+        }
+
+
+@dataclass
+class Place(Caller):
     """Which projects a read covers."""
 
     project: ProjectOption = None
@@ -60,4 +87,4 @@ class Place:
 
     def fields(self) -> dict[str, Any]:
         project = None if self.all_projects or self.is_global else current_project(self.project)
-        return {"project": project, "is_global": self.is_global}
+        return {**super().fields(), "project": project, "is_global": self.is_global}

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import AsOfOption, IdArgument, LimitOption, Place
+from hivenode.cli.commands.options import AsOfOption, Caller, IdArgument, LimitOption, Place
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import explanation, memory_line, score_lines
 from hivenode.node.schema.fields import Kind, Sort, State
@@ -75,7 +75,7 @@ def search(
     run.reply(found, lines)
 
 
-def show(run: Invocation, id: IdArgument, as_of: AsOfOption = None) -> None:
+def show(run: Invocation, caller: Caller, id: IdArgument, as_of: AsOfOption = None) -> None:
     """Explain a memory: who said it, the arithmetic, and what replaced it or was ruled out.
 
     \b
@@ -83,5 +83,5 @@ def show(run: Invocation, id: IdArgument, as_of: AsOfOption = None) -> None:
       hivenode show 3fa85f64
       hivenode show 3fa85f64 --as-of 2026-03-01
     """
-    memory = run.call(Show(id=id, as_of=as_of))
+    memory = run.call(Show(id=id, as_of=as_of, **caller.fields()))
     run.reply(memory, explanation(memory))

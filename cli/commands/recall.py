@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import IdArgument, LimitOption, Place
+from hivenode.cli.commands.options import Caller, IdArgument, LimitOption, Place
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import SHORT_ID, local_time, memory_line, number
 from hivenode.cli.terminal import hint, table
@@ -41,14 +41,14 @@ def _step_row(step: Step) -> tuple[str, ...]:
     return local_time(step.time), who, what, step.channel or "", step.state or "", confidence, step.why or ""
 
 
-def history(run: Invocation, id: IdArgument, limit: LimitOption = 100) -> None:
+def history(run: Invocation, caller: Caller, id: IdArgument, limit: LimitOption = 100) -> None:
     """List everything said about a memory, with its state and confidence after each step.
 
     \b
     Example:
       hivenode history 3fa85f64
     """
-    found = run.call(History(id=id, limit=limit))
+    found = run.call(History(id=id, limit=limit, **caller.fields()))
     project = found.memory.project
     lines = [
         memory_line(found.memory, None),

@@ -48,7 +48,7 @@ def review(
 
 
 def audit(run: Invocation, place: Place, limit: LimitOption = 100) -> None:
-    """Report conflicts and contested, near-duplicate and stale memories. It changes nothing.
+    """Report conflicts, broken links, and contested, near-duplicate and stale memories. It changes nothing.
 
     \b
     Example:

@@ -5,11 +5,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import ProjectOption, Speaker
+from hivenode.cli.commands.options import Destination, Speaker
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.project import current_project
 from hivenode.cli.render import memory_line, written_lines
-from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.fields import WritableKind
 from hivenode.node.schema.memories import Decide, Idea, Remember
 
@@ -17,7 +15,7 @@ TextArgument = Annotated[str, Argument(metavar="TEXT", help="One statement that 
 
 
 @dataclass
-class Details:
+class Details(Destination):
     tag: Annotated[list[str] | None, Option(metavar="TAG", help="A label. Repeat it for several.")] = None
     entity: Annotated[
         list[str] | None, Option(metavar="NAME", help="A thing that it is about. Repeat it for several.")
@@ -34,13 +32,8 @@ class Details:
     )
     valid_until: Annotated[str | None, Option(metavar="TIME", help="When it expires.")] = None
     importance: Annotated[float, Option(metavar="X", help="A hint, which counts up to 0.3.")] = 0
-    project: ProjectOption = None
-    is_global: Annotated[bool, Option("--global", help="Belong to no project, and be seen in all.")] = False
 
     def fields(self) -> dict[str, Any]:
-        if self.is_global and self.project is not None:
-            raise HivenodeError("invalid", "--global and --project contradict each other; give one")
-        is_chosen = self.is_global or self.replaces is not None
         return {
             "tags": self.tag or [],
             "entities": self.entity or [],
@@ -49,8 +42,9 @@ class Details:
             "valid_from": self.valid_from,
             "valid_until": self.valid_until,
             "importance": self.importance,
-            "project": self.project if is_chosen else current_project(self.project),
-            "is_global": self.is_global,
+            **super().fields(),
+            # A correction belongs where the memory that it corrects does.
+            **({"project": self.project} if self.replaces is not None else {}),
         }
 
 

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from msgspec.structs import replace
 from typer import Argument, Option
 
 from hivenode.cli.commands.node import wait_for_sync
@@ -47,7 +48,8 @@ def erase(
     if containing:
         # So that what peers hold is searched too.
         wait_for_sync(run)
-    plan = run.call(owner.proved(PlanErasure(ids=ids or [], entries=entry or [], containing=needle)))
+    request = PlanErasure(ids=ids or [], entries=entry or [], containing=needle)
+    plan = run.call(owner.proved(request))
     sizes = ((plan.subjects, "memory", "memories"), (plan.entries, "single entry", "single entries"))
     amount = " and ".join(counted(len(doomed), *nouns) for doomed, *nouns in sizes if doomed)
     reply = {"erased": False, "memories": len(plan.subjects), "entries": len(plan.entries), "acts": plan.acts}
@@ -65,6 +67,8 @@ def erase(
         if not confirm(f"Erase {amount}, for good?"):
             raise HivenodeError("invalid", "nothing was erased")
 
+    if plan.notes:
+        plan = run.call(owner.proved(replace(request, rewrites_notes=True)))
     owner.sign([(AUTHORITY, act) for act in _acts(plan)])
     waiting = wait_for_sync(run, "rewriting the files").unconfirmed
     if waiting and containing:

@@ -3,8 +3,11 @@
 from enum import IntEnum
 
 from hivenode.crdt.memory.choice import read_choice
+from hivenode.crdt.memory.confidence import DAY_MS
+from hivenode.crdt.memory.details import NoteDetail, TaskDetail
 from hivenode.crdt.memory.text import folded
 from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.notes.links import links_in
 
 
 class Mark(IntEnum):
@@ -18,6 +21,10 @@ class Mark(IntEnum):
     CHOICE = 7
     INFORMED_BY = 8
     INSTEAD = 9
+    NOTE = 10
+    LINK = 11
+    TASK = 12  # open, closed or contended
+    HANDOFF = 13  # By the number of its day.
 
 
 def choice_name(chosen: str, dropped: str) -> str:
@@ -37,6 +44,14 @@ def marks_of(view: MemoryView) -> set[tuple[Mark, str]]:
     marks = {(mark, "") for mark, applies in flags if applies}
     if view.state not in ("held", "refuted"):
         marks |= {(Mark.INFORMED_BY, memory.hex()) for voice in view.informed for memory in voice.memories}
+    if isinstance(view.detail, NoteDetail):
+        marks |= {(Mark.NOTE, folded(view.detail.name)), *((Mark.LINK, name) for name in links_in(view.text))}
+    elif view.kind == "handoff":
+        marks.add((Mark.HANDOFF, str(view.created_ms // DAY_MS)))
+    elif view.kind == "task" and (view.is_live or view.state == "closed"):
+        marks.add((Mark.TASK, "open" if view.is_live else "closed"))
+        if isinstance(view.detail, TaskDetail) and len(view.detail.leases + view.detail.overridden) > 1:
+            marks.add((Mark.TASK, "contended"))
     if view.is_live:
         marks |= {(Mark.ENTITY, folded(entity)) for entity in view.entities}
         if view.key:

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 
 import msgspec
 
-from hivenode.crdt.bodies import Claim, DeviceBody, MemoryBody, Outcome, Retract, Support
+from hivenode.crdt.bodies import Claim, DeviceBody, MemoryBody, Outcome, Retract, Support, TaskBody
 from hivenode.crdt.entry import Entry, Position
 from hivenode.crdt.entryset import EntrySet
 from hivenode.crdt.governance import Authority
@@ -28,7 +28,7 @@ class Statement(msgspec.Struct, frozen=True):
     time_ms: int
     role: str
     channel: str
-    body: MemoryBody
+    body: MemoryBody | TaskBody
     # `saw`, as far as this replica holds it: the position seen in each device's log.
     seen: dict[bytes, Position]
     unknown: frozenset[bytes]
@@ -60,7 +60,7 @@ def is_against(body: DeviceBody) -> bool:
 
 
 def read_statement(
-    entries: EntrySet, authority: Authority, entry: Entry, body: MemoryBody
+    entries: EntrySet, authority: Authority, entry: Entry, body: MemoryBody | TaskBody
 ) -> Statement | None:
     """None stands for an entry that the views skip."""
     if not isinstance(body, Claim):

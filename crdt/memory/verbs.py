@@ -21,7 +21,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.rulings import read_rulings
 from hivenode.crdt.memory.statement import is_against
 from hivenode.crdt.memory.text import memory_id, subject_of
-from hivenode.crdt.memory.view import KINDS, MemoryView, Tally
+from hivenode.crdt.memory.view import KINDS, RECORD_KINDS, MemoryView, Tally
 from hivenode.crdt.replica import Replica
 
 _HIDDEN = {
@@ -51,6 +51,11 @@ def writable_subject(replica: Replica, text: str) -> bytes:
         raise HivenodeError(
             "invalid", "the text is empty, or only spaces and invisible characters; give some words"
         )
+    require_unforgotten(replica, subject)
+    return subject
+
+
+def require_unforgotten(replica: Replica, subject: bytes) -> None:
     authority = replica.authority
     if subject in authority.erased_subjects:
         raise HivenodeError("forgotten", _HIDDEN["erased"])
@@ -58,7 +63,6 @@ def writable_subject(replica: Replica, text: str) -> bytes:
     acts = [entry for entry in replica.kept(subject) if entry.is_act]
     if acts and read_rulings(replica.entries, authority, acts).is_forgotten:
         raise HivenodeError("forgotten", _HIDDEN["forgotten"])
-    return subject
 
 
 def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
@@ -92,6 +96,11 @@ def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
 
 def take_stance(replica: Replica, author: Author, stance: Support | Retract | Recant | Outcome) -> MemoryView:
     view = visible(replica, stance.memory)
+    if view.kind in RECORD_KINDS:
+        raise HivenodeError(
+            "invalid",
+            f"nobody stands for or against a {view.kind}; write a new one, or have the owner forget it",
+        )
     if isinstance(stance, Outcome) and view.kind != "decision":
         raise HivenodeError(
             "invalid",

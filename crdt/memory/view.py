@@ -2,9 +2,14 @@
 
 import msgspec
 
+from hivenode.crdt.memory.details import Detail
+
+# The kinds that a claim can state. Records have bodies of their own, and nobody stands for or against one.
 KINDS = ("fact", "preference", "dead_end", "idea", "decision", "task")
-# Decisions and tasks are acts of will: they have no confidence, and every channel weighs the same.
-WILLED_KINDS = ("decision", "task")
+RECORD_KINDS = ("note", "handoff")
+ALL_KINDS = (*KINDS, *RECORD_KINDS)
+# These are acts of will: they have no confidence, and every channel weighs the same.
+WILLED_KINDS = ("decision", "task", *RECORD_KINDS)
 LIVE_STATES = ("contested", "ungrounded", "corroborated", "asserted", "active")
 
 
@@ -79,6 +84,7 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     held: str | None = None
     reverses: bytes | None = None
     disputed_by: tuple[bytes, ...] = ()
+    detail: Detail | None = None
 
     @property
     def is_hidden(self) -> bool:

@@ -115,6 +115,18 @@ class Cards(Frame, frozen=True):
     cards: Annotated[list[SignedCard], Meta(max_length=limits.CARDS)]
 
 
+class SignedBeat(msgspec.Struct, frozen=True):
+    device: Key
+    content: Annotated[bytes, Meta(max_length=limits.BEAT_BYTES)]
+    signature: Signature
+    # How long it has been on its way. Each relay adds its own share, so no two clocks need agree.
+    held_ms: Count = 0
+
+
+class Beats(Frame, frozen=True):
+    beats: Annotated[list[SignedBeat], Meta(max_length=limits.BEATS)]
+
+
 class Upgrade(Frame, frozen=True):
     """The last frame of a sender that must be upgraded before it can read what it was sent."""
 
@@ -135,6 +147,7 @@ _TYPES: dict[int, type[Frame]] = {
     20: Compare,
     21: Compared,
     22: Cards,
+    23: Beats,
 }
 _PREFIXES = {frame_type: bytes([number]) for number, frame_type in _TYPES.items()}
 _DECODERS = {number: msgspec.msgpack.Decoder(frame_type) for number, frame_type in _TYPES.items()}

@@ -21,6 +21,7 @@ from hivenode.node.api.handlers import HANDLERS
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.node import Node
+from hivenode.node.operations.presence import note_call
 from hivenode.node.schema.operation import OPERATIONS, Failure, Problem
 
 _STATUSES = {
@@ -94,6 +95,7 @@ class Api:
             )
         decoded = decode_request(operation.request, await _read_body(request))
         started = time.perf_counter()
+        note_call(self._node, decoded, scope)
         reply = await (function(self._node, decoded, scope) if takes_scope else function(self._node, decoded))
         self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
         return _json(reply)

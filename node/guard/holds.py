@@ -74,7 +74,7 @@ class Holds:
             return
         subjects = {view.subject for view in replica.views.marked(Mark.FORGOTTEN)}
         self._terms = {
-            subject: self._terms.get(subject) or terms(forgotten_text(replica, subject))
+            subject: self._terms.get(subject) or terms(_forgotten_text(replica, subject))
             for subject in subjects
         }
         self._subjects = defaultdict(list)
@@ -84,7 +84,7 @@ class Holds:
         self._checksum = checksum
 
 
-def forgotten_text(replica: Replica, subject: bytes) -> str:
+def _forgotten_text(replica: Replica, subject: bytes) -> str:
     """The views no longer hold it, so it comes from a claim."""
     bodies = (decode_device_body(entry.body) for entry in replica.kept(subject) if not entry.is_act)
     return next((body.text for body in bodies if isinstance(body, Claim)), "")

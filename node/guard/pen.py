@@ -19,7 +19,7 @@ from hivenode.node.guard.holds import Holds
 from hivenode.node.guard.secrets import Redactor
 from hivenode.node.guard.volatility import reports_status
 from hivenode.node.presenting.links import in_slot
-from hivenode.node.schema.fields import Speech
+from hivenode.node.schema.fields import DEFAULT_AGENT, Placed, Speech
 from hivenode.node.schema.memories import Statement
 
 
@@ -34,28 +34,36 @@ class Pen:
         self._redactor = Redactor()
         self.redacted = self._redactor.found
         self.notes: list[str] = []
-        bound, agent = lens.scope.agent, self._clean(speech.agent)
+        bound, agent = lens.scope.agent, self.clean(speech.agent)
         if bound and agent not in (None, bound):
             raise HivenodeError("unauthorized", f"this token writes as {bound}; leave the agent out")
-        self._spoken: dict[str, Any] = {
-            "agent": agent or bound or "cli",
+        self.spoken: dict[str, Any] = {
+            "agent": agent or bound or DEFAULT_AGENT,
             "role": speech.role,
             "channel": speech.channel,
-            "session": self._clean(speech.session),
-            "why": self._clean(speech.why),
+            "session": self.clean(speech.session),
+            "why": self.clean(speech.why),
         }
 
-    def _clean(self, text: str | None) -> str | None:
+    def clean(self, text: str | None) -> str | None:
         return (self._redactor.clean(text).strip() or None) if text else None
 
+    def document(self, text: str) -> str:
+        """However its editor saved it, and with its white space kept."""
+        return self._redactor.clean(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+
+    def remarks(self) -> list[str]:
+        redacted = [f"Redacted before signing: {', '.join(self.redacted)}."] if self.redacted else []
+        return redacted + self.notes
+
     def _names(self, names: list[str]) -> tuple[str, ...]:
-        return tuple(sorted({name for name in map(self._clean, names) if name}))
+        return tuple(sorted({name for name in map(self.clean, names) if name}))
 
     def stance(
         self, body: type[Support | Retract | Recant | Outcome], view: MemoryView, **fields: Any
     ) -> MemoryView:
         self._lens.require_writable(view.project)
-        stance = body(memory=view.id, **{**self._spoken, **fields})
+        stance = body(memory=view.id, **{**self.spoken, **fields})
         # Taking back a correction ends the dispute that it began.
         for old in self._lens.each(view.replaces) if body is Retract else ():
             if old.is_live and self._corrections_here(old).get(stance.agent) == view.id:
@@ -85,16 +93,18 @@ class Pen:
             raise HivenodeError("invalid", "a name cannot be an alias of itself; give two different names")
         subject = alias_subject(self._replica.hive.id, space, name)
         self._author.append(
-            self._replica, subject, Alias(space=space, name=name, target=target, **self._spoken)
+            self._replica, subject, Alias(space=space, name=name, target=target, **self.spoken)
         )
         return name
 
     def claim(self, request: Statement, kind: str | None) -> MemoryView:
         lens = self._lens
         old = lens.find_writable(request.replaces) if request.replaces is not None else None
+        if old and "task" in (kind, old.kind) and kind != old.kind:
+            raise HivenodeError("invalid", "only a task replaces a task, and nothing else; use `task done`")
         kind = kind or ("preference" if old and old.kind == "preference" else "fact")
-        text = self._clean(request.text) or ""
-        project = self._project(request, old)
+        text = self.clean(request.text) or ""
+        project = self.project(request, old)
         subject = verbs.writable_subject(self._replica, text)
         existing = self._existing(subject, kind, project)
         key = self._key(request, kind, old, existing)
@@ -114,7 +124,7 @@ class Pen:
             replaces=self._replaced(old, key, project, existing),
             **self._links(request, kind),
             **_window(request),
-            **self._spoken,
+            **self.spoken,
         )
         if claim.replaces and (claim.valid_from_ms or 0) > self._author.now_ms():
             raise HivenodeError(
@@ -145,14 +155,14 @@ class Pen:
                 )
             return None
         held = existing if existing and existing.state == "held" else None
-        return self._clean(request.key) or next((view.key for view in (old, held) if view and view.key), None)
+        return self.clean(request.key) or next((view.key for view in (old, held) if view and view.key), None)
 
-    def _project(self, request: Statement, old: MemoryView | None) -> str | None:
+    def project(self, request: Placed, old: MemoryView | None = None) -> str | None:
         if request.is_global and request.project:
             raise HivenodeError("invalid", "`global` and `project` contradict each other; give one")
         own = self._lens.scope.projects
         default = old.project if old else own[0] if len(own) == 1 else None
-        project = None if request.is_global else self._clean(request.project) or default
+        project = None if request.is_global else self.clean(request.project) or default
         self._lens.require_writable(project)
         if old and project and old.project not in self._lens.project_aliases.group(project):
             self.notes.append(

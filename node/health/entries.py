@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from hivenode.crdt.bodies import Alias, Claim, decode_act, decode_device_body
+from hivenode.crdt.bodies import Alias, Claim, Edit, Handoff, decode_act, decode_device_body
 from hivenode.crdt.entry import Entry, parse, verify
 from hivenode.crdt.entryset import Place
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
 from hivenode.crdt.memory.confidence import DAY_MS
 from hivenode.crdt.memory.statement import read_statement
+from hivenode.crdt.notes.edits import is_sound
 from hivenode.crdt.replica import Replica
 from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.node import Node
@@ -50,6 +51,10 @@ def _is_skipped(replica: Replica, entry: Entry) -> bool:
     if entry.is_act:
         return decode_act(entry.body) is None
     body = decode_device_body(entry.body)
+    if isinstance(body, Edit):
+        return not is_sound(replica.hive.id, entry, body)
+    if isinstance(body, Handoff):
+        return entry.id not in replica.views.kept(entry.subject)
     if body is None or isinstance(body, Alias):
         return body is None
     statement = read_statement(replica.entries, replica.authority, entry, body)

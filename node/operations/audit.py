@@ -1,11 +1,12 @@
 """What needs attention among the live memories, and the command that settles each thing."""
 
+import shlex
 from collections.abc import Iterator
 from itertools import chain
 
 from hivenode.crdt import limits
 from hivenode.crdt.memory.confidence import base_score, decayed
-from hivenode.crdt.memory.view import LIVE_STATES, MemoryView
+from hivenode.crdt.memory.view import LIVE_STATES, RECORD_KINDS, MemoryView
 from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
@@ -13,6 +14,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.node import Node
 from hivenode.node.presenting.links import rivals
 from hivenode.node.presenting.memories import Presenter, size_of
+from hivenode.node.presenting.notes import broken_links
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.upkeep import Audit, Finding, Findings
 from hivenode.node.search.similar import NearDuplicates, says_the_same
@@ -28,7 +30,11 @@ async def audit(node: Node, request: Audit, scope: Scope) -> Findings:
     at_ms, duplicates = now_ms(), NearDuplicates()
     linked, contested, stale = [], [], []
     async for view in every_view(node.store):
-        if view.state_at(at_ms) not in LIVE_STATES or not is_among(view.project, projects):
+        if (
+            view.kind in RECORD_KINDS
+            or view.state_at(at_ms) not in LIVE_STATES
+            or not is_among(view.project, projects)
+        ):
             continue
         if view.state == "contested" or view.disputed_by:
             contested.append(view.id)
@@ -60,7 +66,17 @@ async def audit(node: Node, request: Audit, scope: Scope) -> Findings:
                 break
             if len(views) == len(group[:_GROUP_LISTED]):
                 findings.append(_finding(presenter, problem, views))
-        return Findings(findings, len(found) - len(findings))
+        broken = list(broken_links(lens, projects))
+        for note, name in broken[: bounded(request.limit) - len(findings)]:
+            findings.append(
+                Finding(
+                    problem="broken_link",
+                    memories=presenter.memories(lens.each([note])),
+                    command=shlex.join(["hivenode", "note", "edit", "--", name]),
+                    advice=f"to write the note that [[{name}]] leads to, or else correct the link",
+                )
+            )
+        return Findings(findings, len(found) + len(broken) - len(findings))
 
 
 def _conflicts(lens: Lens, linked: list[bytes]) -> Iterator[list[bytes]]:

@@ -5,7 +5,7 @@ from functools import partial
 from hivenode.crdt.bodies import Recant, Retract
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.text import folded
-from hivenode.crdt.memory.view import MemoryView, Voice
+from hivenode.crdt.memory.view import KINDS, MemoryView, Voice
 from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
@@ -13,7 +13,7 @@ from hivenode.node.clock import from_iso, now_ms
 from hivenode.node.guard.pen import Pen
 from hivenode.node.node import Node
 from hivenode.node.presenting.memories import Presenter
-from hivenode.node.schema.fields import Where
+from hivenode.node.schema.fields import DEFAULT_AGENT, Where
 from hivenode.node.schema.memories import Retracted, RetractMany
 from hivenode.node.store.scans import every_view
 
@@ -37,7 +37,7 @@ class _Sweep:
         self._since = from_iso(request.since) if request.since is not None else None
         self._until = from_iso(request.until) if request.until is not None else None
         self._by = request.by and request.by.strip()
-        self._agent = request.agent or lens.scope.agent or "cli"
+        self._agent = request.agent or lens.scope.agent or DEFAULT_AGENT
         if lens.scope.agent and self._by not in (None, lens.scope.agent):
             raise HivenodeError("unauthorized", f"this token takes back only what {lens.scope.agent} wrote")
 
@@ -45,6 +45,7 @@ class _Sweep:
         has_tags = set(map(folded, self._request.tags)) <= set(map(folded, view.tags))
         return (
             has_tags
+            and view.kind in KINDS
             and is_among(view.project, self._projects)
             and (self._recants(view) or self._objects(view))
         )

@@ -1,26 +1,40 @@
 """What gets injected into an agent's context, in order, until the budget is spent."""
 
 from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+from msgspec.structs import replace
 
 from hivenode.crdt import limits
 from hivenode.crdt.memory.marks import Mark
+from hivenode.crdt.memory.text import folded
 from hivenode.crdt.memory.view import LIVE_STATES, MemoryView
+from hivenode.crdt.work.tasks import holders
 from hivenode.node.access.lens import Lens, Projects, is_among
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
-from hivenode.node.clock import now_ms
+from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.node import Node
-from hivenode.node.presenting.block import block, item_line
+from hivenode.node.operations.presence import collision_line
+from hivenode.node.presenting.block import block, item_line, quoted
+from hivenode.node.presenting.handoffs import detail_of, latest_handoff
 from hivenode.node.presenting.links import predecessors, rivals, successors
 from hivenode.node.presenting.memories import Presenter, kept_from_context
-from hivenode.node.schema.memories import Search
+from hivenode.node.presenting.tasks import asker, called, held_by, losses
+from hivenode.node.schema.fields import Caller
+from hivenode.node.schema.memories import Memory, Search
 from hivenode.node.schema.recall import Context, Injected
 from hivenode.node.search.query import Searching
 
-_KINDS = ("preference", "decision", "fact", "dead_end")
+_KINDS = ("preference", "decision", "fact", "dead_end", "task", "note")
 _SHORTEST_LINE = 40
 _MOST_PREFERENCES = 200
 _EARLIER_VALUES = 8
+_ALERT = "alert "
+
+_Item = dict[str, str]
+"""Lines, by id, that go in together or not at all."""
 
 
 class _Selection:
@@ -29,7 +43,9 @@ class _Selection:
         self.at_ms = now_ms()
         self._lens = lens
         self._projects = projects
-        self._presenter = Presenter(lens, self.at_ms)
+        self.presenter = Presenter(lens, self.at_ms)
+        # Notes as a search has presented them, with the excerpts that match.
+        self.found: dict[bytes, Memory] = {}
         self._placed = set(known)
 
     def _is_fit(self, view: MemoryView) -> bool:
@@ -65,15 +81,50 @@ class _Selection:
         ]
         return list({each.id: each for each in (*leading, *others, *disputed)}.values())
 
-    def items(self, views: Iterable[MemoryView]) -> list[dict[str, str]]:
-        """Each item is lines, by id, that go in together or not at all."""
-        items = []
+    def _line(self, view: MemoryView, *marks: str) -> str:
+        holder, _ = holders(view, self.at_ms)
+        held = [held_by(self._lens, holder)] if holder else []
+        return item_line(self.found.get(view.id) or self.presenter.memory(view), *held, *marks)
+
+    def items(self, views: Iterable[MemoryView], *, peek: bool = False) -> list[_Item]:
+        items, placed = [], set(self._placed) if peek else self._placed
         for view in views:
-            fresh = [each for each in self._sides(view) if each.id.hex() not in self._placed]
-            if fresh:
-                items.append({each.id.hex(): item_line(self._presenter.memory(each)) for each in fresh})
-                self._placed.update(items[-1])
+            sides = [view] if view.state == "closed" and peek else self._sides(view)
+            if fresh := [each for each in sides if each.id.hex() not in placed]:
+                items.append({each.id.hex(): self._line(each) for each in fresh})
+                placed.update(items[-1])
         return items
+
+    def handoff(self, caller: Caller, room: int) -> list[_Item]:
+        """The latest handoff, and as much of what it names as fits. The rest may still come by relevance."""
+        lens = self._lens
+        agent = lens.scope.agent or caller.agent
+
+        def is_for_caller(view: MemoryView) -> bool:
+            to = detail_of(view).to
+            return is_among(view.project, self._projects) and not (
+                to and agent and folded(to) != folded(agent)
+            )
+
+        view = latest_handoff(lens, self.at_ms, is_for_caller)
+        if view is None or view.id.hex() in self._placed:
+            return []
+        detail = detail_of(view)
+        if caller.session and (detail.by.device, detail.by.session) == (self._device, caller.session):
+            return []
+        marks = [f"from {called(lens, detail.by)} at {to_iso(detail.by.time_ms)[:16]}Z"]
+        marks += [f"to {quoted(detail.to)}"] if detail.to else []
+        if len(view.text) > room // 2:
+            view = replace(view, text=view.text[: room // 2] + "...")
+        taken = [{view.id.hex(): self._line(view, *marks)}]
+        room -= _size(taken[0])
+        named = lens.each([*detail.tasks, *detail.decisions, *detail.changed])
+        for item in self.items((each for each in named if is_among(each.project, self._projects)), peek=True):
+            if _size(item) <= room:
+                taken.append(item)
+                room -= _size(item)
+        self._placed.update(key for item in taken for key in item)
+        return taken
 
 
 @handler
@@ -81,61 +132,56 @@ async def context(node: Node, request: Context, scope: Scope) -> Injected:
     await node.index.caught_up()
     budget = min(request.budget, limits.CONTEXT_CHARS)
     query = request.query if request.query and request.query.strip() else None
-    where = {"project": request.project, "all_projects": request.all_projects, "is_global": request.is_global}
     with node.reading(scope) as lens:
         selection = _Selection(lens, lens.projects(request), request.known, node.author.key)
 
-        def find(**fields: object) -> tuple[list[MemoryView], int]:
-            search = Search(**where, **fields)  # type: ignore[arg-type]
-            vectors = node.embedder.vectors
-            searching = Searching(
-                lens, node.index.catalog, vectors, search, selection.at_ms, for_prompt=selection.can_bring
-            )
-            while not searching.read_some(lens):
-                pass
-            return searching.views(lens, has_paused=False), searching.omitted(0)
+        def find(**fields: Any) -> tuple[list[MemoryView], int]:
+            search, index = Search(**request.place(), **fields), (node.index.catalog, node.embedder.vectors)
+            searching = Searching(lens, *index, search, selection.at_ms, for_prompt=selection.can_bring)
+            views = searching.read_all(lens)
+            notes = (view for view in views if view.kind == "note")
+            selection.found |= {view.id: searching.present(selection.presenter, view) for view in notes}
+            return views, searching.omitted(0)
 
         most = min(budget // _SHORTEST_LINE + 1, limits.RESULTS)
         relevant, unread = find(query=query, limit=most) if query else find(sort="importance", limit=most)
         preferences, _ = find(kind="preference", sort="confidence", limit=_MOST_PREFERENCES)
+        warnings = [collision_line(node, lens, request)]
+        warnings += losses(lens, selection.at_ms, asker(lens, node.author.key, request))
         pinned = selection.items(sorted(lens.marked(Mark.PINNED), key=lambda view: view.created_ms))
+        handed = selection.handoff(request, budget // 2)
         preferred = selection.items(
             view for view in (*(relevant if query else ()), *preferences) if view.kind == "preference"
         )
         rest = selection.items(relevant)
-    return _fit(pinned, preferred, rest, unread, budget)
+    alerts = [{f"{_ALERT}{at}": f"{line}\n"} for at, line in enumerate(filter(None, warnings))]
+    return _fit(handed, alerts, pinned, preferred, rest, unread=unread, budget=budget)
 
 
-def _fit(
-    pinned: list[dict[str, str]],
-    preferred: list[dict[str, str]],
-    rest: list[dict[str, str]],
-    unread: int,
-    budget: int,
-) -> Injected:
-    total = unread + sum(map(len, (*pinned, *preferred, *rest)))
-    fits_whole = not unread and len(block([], 0)) + sum(map(_size, (*pinned, *preferred, *rest))) <= budget
+def _fit(*sections: list[_Item], unread: int, budget: int) -> Injected:
+    handed, alerts, pinned, preferred, rest = sections
+    items = list(chain(*sections))
+    total = unread + sum(map(len, items))
+    fits_whole = not unread and len(block([], 0)) + sum(map(_size, items)) <= budget
     room = budget - len(block([], 0 if fits_whole else total))
     taken: set[int] = set()
 
-    def take(items: list[dict[str, str]], keep_free: int = 0) -> None:
+    def take(items: list[_Item], keep_free: int = 0) -> None:
         nonlocal room
         for item in items:
             if id(item) not in taken and _size(item) <= room - keep_free:
                 taken.add(id(item))
                 room -= _size(item)
 
-    take(pinned)
+    take([*alerts, *pinned, *handed])
     # Preferences leave half of the room for what was asked about, and then take whatever is left.
     take(preferred, keep_free=min(room // 2, sum(map(_size, rest))))
     take(rest)
     take(preferred)
-    lines = {
-        key: line for item in (*pinned, *preferred, *rest) if id(item) in taken for key, line in item.items()
-    }
-    omitted = total - len(lines)
-    return Injected(block(list(lines.values()), omitted) if total and room >= 0 else "", list(lines), omitted)
+    lines = {key: line for item in items if id(item) in taken for key, line in item.items()}
+    omitted, ids = total - len(lines), [key for key in lines if not key.startswith(_ALERT)]
+    return Injected(block(list(lines.values()), omitted) if total and room >= 0 else "", ids, omitted)
 
 
-def _size(item: dict[str, str]) -> int:
+def _size(item: _Item) -> int:
     return sum(map(len, item.values()))

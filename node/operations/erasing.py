@@ -1,12 +1,19 @@
 """What an erase would destroy. The owner signs the plan, and `purging` clears the files afterwards."""
 
 import re
+from collections.abc import Container
+from functools import partial
+
+import msgspec
 
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import Claim, decode_device_body, texts_in
+from hivenode.crdt.authoring import Author
+from hivenode.crdt.bodies import Claim, Edit, decode_device_body, texts_in, title_of
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.text import folded, subject_of
+from hivenode.crdt.notes.edits import read_edit
+from hivenode.crdt.notes.verbs import NamedNote
 from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.proofs import require_proof
@@ -14,11 +21,13 @@ from hivenode.node.api.handlers import handler
 from hivenode.node.clock import now_ms
 from hivenode.node.node import Node
 from hivenode.node.presenting.acts import find_entry
+from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.owner import Doomed, ErasurePlan, PlanErasure
 from hivenode.node.store.scans import every_entry
 
 _PREVIEWED = 100
 _PREVIEW_CHARS = 200
+_ERASED = "[erased]"
 
 
 @handler
@@ -36,8 +45,11 @@ async def plan_erasure(node: Node, request: PlanErasure) -> ErasurePlan:
         raise HivenodeError("invalid", "nothing is named; give an id, an entry or a string")
 
     acts = []
+    notes: dict[bytes, Edit] = {}
     if needle:
         async for entry in every_entry(node.store):
+            if entry.subject not in notes and (edit := read_edit(node.store.hive.id, entry)):
+                notes[entry.subject] = edit
             if not entry.body or not any(needle in folded(text) for text in texts_in(entry.body)):
                 continue
             if entry.is_act:
@@ -47,12 +59,48 @@ async def plan_erasure(node: Node, request: PlanErasure) -> ErasurePlan:
             else:
                 entries[entry.id] = entry.subject
 
+    rewritten = []
+    for subject, edit in notes.items() if needle else ():
+        job = partial(
+            _clear_note, node.author if request.rewrites_notes else None, edit, needle or "", entries
+        )
+        if (doomed := await node.store.write(job)) is None:
+            subjects[subject] = None
+        elif doomed:
+            rewritten.append(subject)
+            entries |= dict.fromkeys(doomed, subject)
+
     singles = [entry_id for entry_id, subject in entries.items() if subject not in subjects]
     with node.store.read() as replica:
         preview = [_doomed_subject(replica, subject, needle) for subject in list(subjects)[:_PREVIEWED]]
-        preview += [_doomed_entry(replica, entry_id, needle) for entry_id in singles[:_PREVIEWED]]
+        preview += [_doomed_note(replica, subject, needle) for subject in rewritten[:_PREVIEWED]]
+        loose = [entry_id for entry_id in singles if entries[entry_id] not in rewritten]
+        preview += [_doomed_entry(replica, entry_id, needle) for entry_id in loose[:_PREVIEWED]]
         named = [(subject, [view.id for view in replica.views.under(subject)]) for subject in subjects]
-    return ErasurePlan(subjects=named, entries=singles, preview=preview, acts=acts)
+    return ErasurePlan(subjects=named, entries=singles, preview=preview, acts=acts, notes=len(rewritten))
+
+
+def _clear_note(
+    author: Author | None, edit: Edit, needle: str, holding: Container[bytes], replica: Replica
+) -> list[bytes] | None:
+    """The edits that must go, or None if the whole note must. With an author, a snapshot takes their place.
+
+    Several edits can spell the string between them, so the text is searched as well as the entries.
+    """
+    note = NamedNote(replica, edit.name, edit.project)
+    if note.generation != edit.generation:
+        return []
+    edits = [entry.id for entry in replica.entries.under(note.subject) if entry.body and not entry.is_act]
+    text = replica.document(note.subject).text()
+    if needle not in folded(text) and not any(entry_id in holding for entry_id in edits):
+        return []
+    cleared = re.sub(r"\s+".join(map(re.escape, needle.split())), _ERASED, text, flags=re.IGNORECASE)
+    remains = (cleared, edit.name, edit.project or "")
+    if not note.view or note.view.is_hidden or any(needle in folded(each) for each in remains):
+        return None
+    if author:
+        note.start_afresh(author, cleared, {"agent": DEFAULT_AGENT})
+    return edits
 
 
 def _states(hive: bytes, entry: Entry, needle: str) -> bool:
@@ -68,7 +116,7 @@ def _states(hive: bytes, entry: Entry, needle: str) -> bool:
 def _text_under(replica: Replica, subject: bytes, needle: str | None) -> str:
     """The string is left out, because a terminal's history or an agent's transcript would keep it."""
     bodies = (decode_device_body(entry.body) for entry in replica.entries.under(subject))
-    text = " ".join(next((body.text for body in bodies if isinstance(body, Claim)), "").split())
+    text = " ".join(next(filter(None, map(title_of, bodies)), "").split())
     if needle and needle in folded(text):
         text = re.sub(re.escape(needle), "[the string]", folded(text))
     return text[:_PREVIEW_CHARS]
@@ -84,6 +132,11 @@ def _doomed_subject(replica: Replica, subject: bytes, needle: str | None) -> Doo
     )
 
 
+def _doomed_note(replica: Replica, subject: bytes, needle: str | None) -> Doomed:
+    effect = f"the string becomes {_ERASED}, and its history and any edits not yet synced are lost"
+    return msgspec.structs.replace(_doomed_subject(replica, subject, needle), what="note", effect=effect)
+
+
 def _doomed_entry(replica: Replica, entry_id: bytes, needle: str | None) -> Doomed:
     entry = replica.entries.get(entry_id)
     assert entry is not None
@@ -91,6 +144,8 @@ def _doomed_entry(replica: Replica, entry_id: bytes, needle: str | None) -> Doom
     effect = f"{body.agent}'s {body.__struct_config__.tag} loses its effect" if body else "it has no effect"
     if isinstance(body, Claim):
         effect += ", and the memory goes if nobody else stated it"
+    elif isinstance(body, Edit):
+        effect += ", and so do later edits that build on it"
     return Doomed(
         id=entry_id.hex(),
         what="entry",

@@ -4,6 +4,7 @@ from itertools import islice
 
 from hivenode.crdt import limits
 from hivenode.crdt.authoring import next_act_slot, saw
+from hivenode.crdt.bodies import decode_device_body, title_of
 from hivenode.crdt.entry import GOVERNANCE_LOG, Position, parse, verify
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
 from hivenode.crdt.memory.marks import Mark
@@ -12,7 +13,6 @@ from hivenode.node.access.lens import Lens
 from hivenode.node.access.proofs import require_proof
 from hivenode.node.api.handlers import handler
 from hivenode.node.clock import from_iso, now_ms
-from hivenode.node.guard.holds import forgotten_text
 from hivenode.node.node import Node
 from hivenode.node.operations.recovery import note_signed_here
 from hivenode.node.presenting.acts import find_entry, present_act
@@ -133,8 +133,13 @@ async def list_forgotten(node: Node, request: ListForgotten) -> HiddenList:
             Hidden(
                 id=view.id.hex(),
                 project=view.project,
-                text=forgotten_text(replica, view.subject)[:_PREVIEW_CHARS],
+                text=_title(replica, view.subject)[:_PREVIEW_CHARS],
             )
             for view in islice(views, bounded(request.limit))
         ]
         return HiddenList(listed, sum(1 for _ in views))
+
+
+def _title(replica: Replica, subject: bytes) -> str:
+    bodies = (decode_device_body(entry.body) for entry in replica.entries.under(subject) if not entry.is_act)
+    return next(filter(None, map(title_of, bodies)), "")

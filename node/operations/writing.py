@@ -38,8 +38,7 @@ log = logging.getLogger(__name__)
 
 
 def _reply(presenter: Presenter, pen: Pen, view: MemoryView, shape: type[_W], **more: Any) -> _W:
-    notes = [f"Redacted before signing: {', '.join(pen.redacted)}."] if pen.redacted else []
-    return presenter.judged(view, shape, redacted=pen.redacted, notes=notes + pen.notes, **more)
+    return presenter.judged(view, shape, redacted=pen.redacted, notes=pen.remarks(), **more)
 
 
 def _warnings(node: Node) -> list[str]:

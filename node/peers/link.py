@@ -8,12 +8,13 @@ from hivenode.crdt import limits
 from hivenode.crdt.entry import Entry, Verified, parse, verify
 from hivenode.crdt.errors import UpgradeNeeded
 from hivenode.crdt.replica import Arrivals, Replica
-from hivenode.crdt.sync.frames import Cards, Compare, Compared, Entries, Frame, SignedCard, Upgrade
+from hivenode.crdt.sync.frames import Beats, Cards, Compare, Compared, Entries, Frame, SignedCard, Upgrade
 from hivenode.crdt.sync.session import Session
 from hivenode.node.clock import now_ms
 from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.progress import Counts, Progress, counts_of
 from hivenode.node.peers.wire import Wire
+from hivenode.node.presence.board import Board
 from hivenode.node.store.commits import Store
 
 # Fewer signatures than this cost less to check than a trip to a thread.
@@ -34,6 +35,7 @@ class Link:
         wire: Wire,
         store: Store,
         book: CardBook,
+        board: Board,
         progress: Progress,
         may_sync: Callable[[Replica, bytes], bool],
         *,
@@ -49,12 +51,15 @@ class Link:
         self._wire = wire
         self._store = store
         self._book = book
+        self._board = board
         self._progress = progress
         self._may_sync = may_sync
         # What this node held when it last asked to compare, and in which round.
         self._offered: tuple[int, Counts] = (0, {})
         self._receipt: asyncio.TimerHandle | None = None
         self._shared_cards: dict[bytes, SignedCard] = {}
+        self._shared_beats: dict[bytes, bytes] = {}
+        self._has_beats = False
         self._has_work = asyncio.Event()
         self._has_news = asyncio.Event()
         self._closed = asyncio.Event()
@@ -71,6 +76,10 @@ class Link:
 
     def notice(self, arrivals: Arrivals) -> None:
         self.session.notice(arrivals)
+        self._has_work.set()
+
+    def notice_beats(self) -> None:
+        self._has_beats = True
         self._has_work.set()
 
     def compare(self) -> int:
@@ -151,7 +160,12 @@ class Link:
             return
         with self._store.read() as replica:
             self._require_member(replica)
-            fresh = self.session.receive(replica, frame)
+            fresh = [] if isinstance(frame, Beats) else self.session.receive(replica, frame)
+        if isinstance(frame, Beats):
+            self._board.receive(frame.beats)
+            members = (beat for beat in frame.beats if beat.device in replica.authority.devices)
+            self._shared_beats.update({beat.device: beat.signature for beat in members})
+            return
         orphans = await self._ingest(fresh, checked) if fresh else 0
         with self._store.read() as replica:
             self.session.stored(replica, orphans)
@@ -194,6 +208,9 @@ class Link:
                 frame = self.session.poll(replica)
                 if isinstance(frame, Compare):
                     self._offered = frame.round, counts_of(replica.entries)
+            if frame is None and self._has_beats:
+                await self._share_beats()
+                continue
             if frame is None:
                 await self._has_work.wait()
                 continue
@@ -202,6 +219,8 @@ class Link:
             if isinstance(frame, (Compare, Compared)):
                 # By now the peer has been sent the acts that admit these cards' devices.
                 await self._share_cards()
+                self._board.publish(only_news=True)
+                await self._share_beats()
             await self._wire.send(frame)
             await asyncio.sleep(0)
 
@@ -211,6 +230,12 @@ class Link:
         shared.update({card.device: card for card in cards})
         for start in range(0, len(cards), limits.CARDS):
             await self._wire.send(Cards(cards[start : start + limits.CARDS]))
+
+    async def _share_beats(self) -> None:
+        self._has_beats = False
+        while beats := self._board.unshared(self._shared_beats)[: limits.BEATS]:
+            self._shared_beats.update({beat.device: beat.signature for beat in beats})
+            await self._wire.send(Beats(beats))
 
     async def _repair(self) -> None:
         while True:

@@ -27,6 +27,7 @@ from hivenode.node.peers.directory import Directory
 from hivenode.node.peers.link import Link
 from hivenode.node.peers.progress import ProgressBook
 from hivenode.node.peers.wire import Wire
+from hivenode.node.presence.board import Board
 from hivenode.node.store.commits import Store
 
 # One round fetches from each peer and a second passes that on. More help only while writes keep coming.
@@ -49,11 +50,12 @@ class _Contact:
 
 
 class Mesh:
-    def __init__(self, store: Store, signer: Signer, book: CardBook) -> None:
+    def __init__(self, store: Store, signer: Signer, book: CardBook, board: Board) -> None:
         self.instance = os.urandom(16)
         self._store = store
         self._signer = signer
         self._book = book
+        self._board = board
         self.directory = Directory(store, book)
         self.progress = ProgressBook(store)
         self._contacts: dict[bytes, _Contact] = defaultdict(_Contact)
@@ -62,6 +64,7 @@ class Mesh:
             self.joining = invites.joining(replica)
         store.listeners.append(self._on_commit)
         book.on_change = self._on_new_cards
+        board.on_change = self._on_new_beats
 
     @property
     def links(self) -> list[Link]:
@@ -118,6 +121,10 @@ class Mesh:
         for link in self.links:
             link.compare()
         self.wake()
+
+    def _on_new_beats(self) -> None:
+        for link in self.links:
+            link.notice_beats()
 
     async def run(self) -> None:
         try:
@@ -223,6 +230,7 @@ class Mesh:
             wire,
             self._store,
             self._book,
+            self._board,
             progress,
             self.may_sync,
             device=device,
@@ -279,6 +287,7 @@ class Mesh:
 
     async def sync(self) -> set[bytes]:
         """Exchange everything with each reachable peer, and return their keys."""
+        self._board.publish()
         given_up: set[bytes] = set()
         reached: set[bytes] = set()
         for _ in range(_SYNC_ROUNDS):

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from hivenode.crdt import limits
 from hivenode.crdt.memory.confidence import decayed, outcome_score
+from hivenode.crdt.memory.details import NoteDetail
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.view import LIVE_STATES, WILLED_KINDS, MemoryView
 from hivenode.crdt.memory.worth import importance, utility
@@ -15,6 +16,7 @@ from hivenode.node.presenting.links import rivals
 from hivenode.node.schema.memories import Judged, Memory
 
 DIGITS = 6
+EXCERPT_CHARS = 400
 
 _M = TypeVar("_M", bound=Memory)
 _J = TypeVar("_J", bound=Judged)
@@ -56,7 +58,8 @@ class Presenter:
         return shape(
             id=view.id.hex(),
             kind=view.kind,
-            text=view.text,
+            text=excerpt(view.text) if view.kind == "note" else view.text,
+            name=view.detail.name if isinstance(view.detail, NoteDetail) else None,
             project=view.project,
             tags=list(view.tags),
             state=view.state_at(self._valid_at_ms),
@@ -88,8 +91,19 @@ class Presenter:
         return [memory.hex() for memory in memories if self.lens.get(memory)]
 
 
+def excerpt(text: str, start: int = 0) -> str:
+    if len(text) <= EXCERPT_CHARS:
+        return text
+    return (
+        "..." * (start > 0)
+        + text[start : start + EXCERPT_CHARS]
+        + "..." * (start + EXCERPT_CHARS < len(text))
+    )
+
+
 def size_of(view: MemoryView) -> int:
-    return sum(map(len, (view.text, view.why or "", view.project or "", *view.tags, *view.entities)))
+    text = excerpt(view.text) if view.kind == "note" else view.text
+    return sum(map(len, (text, view.why or "", view.project or "", *view.tags, *view.entities)))
 
 
 def within_budget(views: Iterable[MemoryView]) -> Iterator[MemoryView]:

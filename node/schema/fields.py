@@ -1,6 +1,6 @@
 """Fields and groups of fields that several requests share."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
@@ -8,7 +8,7 @@ from hivenode.crdt import limits
 
 Channel = Literal["sense", "act", "told", "introspect"]
 Role = Literal["primary", "subagent", "cron"]
-Kind = Literal["fact", "preference", "dead_end", "idea", "decision", "task"]
+Kind = Literal["fact", "preference", "dead_end", "idea", "decision", "task", "note", "handoff"]
 WritableKind = Literal["fact", "preference", "dead_end", "idea", "decision"]
 State = Literal[
     "held",
@@ -21,9 +21,12 @@ State = Literal[
     "active",
     "expired",
     "upcoming",
+    "closed",
 ]
 STATES: tuple[str, ...] = get_args(State)
 Sort = Literal["relevance", "confidence", "recency", "importance", "utility"]
+
+DEFAULT_AGENT = "cli"
 
 NOT_BLANK = r"\S"
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS, pattern=NOT_BLANK)]
@@ -38,7 +41,14 @@ def bounded(limit: int) -> int:
     return limit if 0 <= limit <= limits.RESULTS else limits.RESULTS
 
 
-class Speech(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+class Caller(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Who is calling."""
+
+    agent: Annotated[Name | None, Meta(description="By default the token's agent, or else `cli`.")] = None
+    session: Annotated[Name | None, Meta(description="Naming one shows it as present.")] = None
+
+
+class Speech(Caller, kw_only=True):
     """Who is writing, and how they know."""
 
     channel: Annotated[
@@ -49,12 +59,19 @@ class Speech(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=Tru
         ),
     ] = None
     why: Annotated[str, Meta(max_length=limits.WHY_CHARS)] | None = None
-    agent: Annotated[Name | None, Meta(description="By default the token's agent, or else `cli`.")] = None
     role: Annotated[Role, Meta(description="`primary` weighs 1, `subagent` 0.5 and `cron` 0.3.")] = "primary"
-    session: Name | None = None
 
 
-class Where(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+class Placed(Speech, kw_only=True):
+    """A write that goes into a project."""
+
+    project: Project | None = None
+    is_global: Annotated[bool, Meta(description="Write with no project.")] = field(
+        default=False, name="global"
+    )
+
+
+class Where(Caller, kw_only=True):
     """Which projects a read covers. By default, all that the token may see."""
 
     project: Annotated[Project | None, Meta(description="See this project, and memories with none.")] = None
@@ -62,3 +79,7 @@ class Where(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
     is_global: Annotated[bool, Meta(description="See only memories with no project.")] = field(
         default=False, name="global"
     )
+
+    def place(self) -> dict[str, Any]:
+        """For another request that covers the same projects."""
+        return {"project": self.project, "all_projects": self.all_projects, "is_global": self.is_global}

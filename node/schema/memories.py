@@ -2,15 +2,17 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
 from hivenode.node.schema.fields import (
+    Caller,
     Id,
     Kind,
     Limit,
     Name,
     Names,
+    Placed,
     Project,
     Sort,
     Speech,
@@ -41,12 +43,12 @@ class ScoreParts(Struct, kw_only=True):
 class Memory(Struct, kw_only=True):
     id: str
     kind: str
-    text: str
+    text: Annotated[str, Meta(description="Of a long note, an excerpt.")]
     project: str | None
     tags: list[str]
     state: str
     confidence: Annotated[
-        float | None, Meta(description="Decayed to now or to `as_of`. Null for decisions and tasks.")
+        float | None, Meta(description="Decayed to now or to `as_of`. Null for decisions, tasks and notes.")
     ]
     created: str
     why: str | None
@@ -66,6 +68,7 @@ class Memory(Struct, kw_only=True):
     replaces: list[str]
     replaced_by: list[str]
     conflicts: Annotated[list[str], Meta(description="Concurrent replacements, and other heads of its key.")]
+    name: Annotated[str | None, Meta(description="A note's.")] = None
     score: Annotated[ScoreParts | None, Meta(description="Only in a search with `explain`.")] = None
 
 
@@ -140,14 +143,10 @@ class Explained(Judged, kw_only=True):
     informs: Annotated[list[Memory], Meta(description="Decisions that drew on it.")]
 
 
-class Statement(Speech, kw_only=True):
+class Statement(Placed, kw_only=True):
     """What every new memory can have."""
 
     text: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
-    project: Project | None = None
-    is_global: Annotated[bool, Meta(description="Write with no project.")] = field(
-        default=False, name="global"
-    )
     tags: Names = []
     entities: Annotated[Names, Meta(description="The things that it is about.")] = []
     key: Annotated[
@@ -249,7 +248,7 @@ class Search(Where, Request[Results], kw_only=True):
 
 
 @operation("show", Explained, writes=False)
-class Show(Request[Explained], kw_only=True):
+class Show(Caller, Request[Explained], kw_only=True):
     """One memory, with who stands for it, how that makes its confidence, and what it is linked to."""
 
     id: Id

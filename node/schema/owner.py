@@ -95,7 +95,7 @@ class HiddenList(Struct):
 
 class Doomed(Struct, kw_only=True):
     id: Annotated[str, Meta(description="A memory's id, or an entry's.")]
-    what: Annotated[str, Meta(description="`memory`, or `entry` if the rest of its memory stays.")]
+    what: Annotated[str, Meta(description="`memory`, `note`, or `entry` if the rest of its memory stays.")]
     text: str
     effect: str
 
@@ -105,6 +105,7 @@ class ErasurePlan(Struct, kw_only=True):
     entries: list[bytes]
     preview: list[Doomed]
     acts: Annotated[list[str], Meta(description="Owner acts that hold the string, and cannot be erased.")]
+    notes: Annotated[int, Meta(description="Notes that must be written afresh without the string.")]
 
 
 @operation("prepare_act", NextAct, writes=False)
@@ -161,10 +162,11 @@ class ListForgotten(Proved, Request[HiddenList], kw_only=True):
     limit: Limit = -1
 
 
-@operation("plan_erasure", ErasurePlan, writes=False)
+@operation("plan_erasure", ErasurePlan, writes=True)
 class PlanErasure(Proved, Request[ErasurePlan], kw_only=True):
     """What erasing these memories and entries, or everything that holds a string, would destroy."""
 
     ids: Ids = []
     entries: Ids = []
     containing: Annotated[str, Meta(max_length=limits.TEXT_CHARS)] | None = None
+    rewrites_notes: Annotated[bool, Meta(description="Write those notes afresh now.")] = False

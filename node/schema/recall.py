@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from hivenode.crdt import limits
-from hivenode.node.schema.fields import Id, Kind, Limit, Names, Time, Where
+from hivenode.node.schema.fields import Caller, Id, Kind, Limit, Names, Time, Where
 from hivenode.node.schema.memories import Memory
 from hivenode.node.schema.operation import Request, operation
 
@@ -69,7 +69,7 @@ class Context(Where, Request[Injected], kw_only=True):
 
 
 @operation("history", Timeline, writes=False)
-class History(Request[Timeline], kw_only=True):
+class History(Caller, Request[Timeline], kw_only=True):
     """Everything said about a memory, by date, with its state and confidence after each step."""
 
     id: Id

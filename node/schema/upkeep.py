@@ -25,7 +25,9 @@ class ReviewQueue(Struct):
 
 
 class Finding(Struct, kw_only=True):
-    problem: Annotated[str, Meta(description="`conflict`, `contested`, `stale` or `near_duplicate`.")]
+    problem: Annotated[
+        str, Meta(description="`conflict`, `contested`, `stale`, `near_duplicate` or `broken_link`.")
+    ]
     memories: list[Memory]
     command: Annotated[str, Meta(description="What settles it, if `advice` holds.")]
     advice: str

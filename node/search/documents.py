@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hivenode.crdt.memory.confidence import base_score, half_life_days, support_times
+from hivenode.crdt.memory.details import NoteDetail
 from hivenode.crdt.memory.text import folded, project_code
-from hivenode.crdt.memory.view import KINDS, WILLED_KINDS, MemoryView
+from hivenode.crdt.memory.view import ALL_KINDS, WILLED_KINDS, MemoryView
 from hivenode.crdt.memory.worth import importance
 from hivenode.node.schema.fields import STATES
 from hivenode.node.search.analyser import flags, spellings, terms
@@ -22,7 +23,9 @@ FOR_EVER = int(np.iinfo(np.int64).max)
 # Labels a memory that is out of time somewhere between its bounds.
 HAS_GAPS = " gaps"
 
-_KIND_NUMBERS = {kind: number for number, kind in enumerate(KINDS)}
+# A note's further words count once each, or its length would bury it under every one-line memory.
+_NOTE_WORDS = 40
+_KIND_NUMBERS = {kind: number for number, kind in enumerate(ALL_KINDS)}
 _STATE_NUMBERS = {state: number for number, state in enumerate(STATES)}
 
 
@@ -47,12 +50,17 @@ def labels_of(view: MemoryView) -> set[str]:
 
 
 def searchable_text(view: MemoryView) -> str:
+    if isinstance(view.detail, NoteDetail):
+        return f"{view.detail.name}\n{view.text}"
     return "\n".join([view.text, view.why or "", view.key or "", *view.tags, *view.entities])
 
 
 def document(change: int, view: MemoryView) -> Document:
     text = searchable_text(view)
     words = terms(text)
+    later_words: set[str] = set()
+    if view.kind == "note":
+        words, later_words = words[:_NOTE_WORDS], set(words).difference(words[:_NOTE_WORDS])
     group = project, kind, state = (
         project_code(view.project),
         _KIND_NUMBERS[view.kind],
@@ -73,7 +81,7 @@ def document(change: int, view: MemoryView) -> Document:
         kind,
         state,
     )
-    extras = [SPELLING + word for word in spellings(text)] + flags(text)
+    extras = [SPELLING + word for word in spellings(text)] + flags(text) + list(later_words)
     if view.tags or view.entities or view.key:
         extras += labels_of(view)
     if view.gaps:

@@ -4,6 +4,7 @@ Every result is read from the store and checked again, so a stale index can neve
 """
 
 import asyncio
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice, product
 
@@ -12,13 +13,13 @@ from msgspec.structs import replace
 
 from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.marks import Mark
-from hivenode.crdt.memory.view import KINDS, LIVE_STATES, MemoryView
+from hivenode.crdt.memory.view import ALL_KINDS, LIVE_STATES, MemoryView
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
 from hivenode.node.presenting.links import successors
-from hivenode.node.presenting.memories import DIGITS, Presenter, within_budget
+from hivenode.node.presenting.memories import DIGITS, Presenter, excerpt, within_budget
 from hivenode.node.schema.fields import bounded
-from hivenode.node.schema.memories import Results, ScoreParts, Search, TermScore
+from hivenode.node.schema.memories import Memory, Results, ScoreParts, Search, TermScore
 from hivenode.node.search.analyser import flags, has_only_stop_words, terms
 from hivenode.node.search.bm25 import Bm25, Scores
 from hivenode.node.search.catalog import Catalog, unpack
@@ -39,7 +40,8 @@ _SLICE = 200
 _LEAST_SHARE = 0.17
 # Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
 _SHARE_OF_BEST = 0.45
-_INJECTED = frozenset(product(KINDS, set(LIVE_STATES) - {"ungrounded"}))
+_LINE = re.compile(r"\S.{0,200}\S{0,50}")
+_INJECTED = frozenset(product(ALL_KINDS, set(LIVE_STATES) - {"ungrounded"}))
 
 
 class Searching:
@@ -109,6 +111,14 @@ class Searching:
                     break
         return len(self._found) == self._enough or not self._unread
 
+    def read_all(self, lens: Lens) -> list[MemoryView]:
+        while not self.read_some(lens):
+            pass
+        return self.views(lens, has_paused=False)
+
+    def relevance(self, view: MemoryView) -> float:
+        return self._found[view.id][1].relevance if view.id in self._found else 0.0
+
     def _passes(self, lens: Lens, view: MemoryView) -> bool:
         if not self.wanted.passes(lens, view) or (self._for_prompt and not self._for_prompt(view)):
             return False
@@ -160,12 +170,22 @@ class Searching:
     def results(self, lens: Lens, views: list[MemoryView]) -> Results:
         presenter = Presenter(lens, self.wanted.at_ms, self.wanted.valid_at_ms)
         listed = list(within_budget(views[: self._limit]))
-        memories = [presenter.memory(view) for view in listed]
+        memories = [self.present(presenter, view) for view in listed]
         for view, memory in zip(listed, memories, strict=True) if self._request.explain else ():
             memory.score = self._parts(view)
         if self._request.sort == "confidence":
             memories.sort(key=lambda memory: 1 if memory.confidence is None else -memory.confidence)
         return Results(memories, self.omitted(len(views) - len(memories)))
+
+    def present(self, presenter: Presenter, view: MemoryView) -> Memory:
+        """A note's excerpt starts at the line that has most of the query."""
+        memory = presenter.memory(view)
+        if view.kind == "note" and self._plan:
+            asked = {clause.term for clause in self._plan.clauses}
+            lines = _LINE.finditer(view.text)
+            best = max(lines, key=lambda line: len(asked.intersection(terms(line[0]))), default=None)
+            memory.text = excerpt(view.text, best.start() if best else 0)
+        return memory
 
     def omitted(self, unlisted: int) -> int:
         return unlisted + self._unread

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hivenode.crdt.memory.confidence import DAY_MS
 from hivenode.crdt.memory.text import project_code
-from hivenode.crdt.memory.view import KINDS
+from hivenode.crdt.memory.view import ALL_KINDS
 from hivenode.node.access.lens import Projects
 from hivenode.node.schema.fields import STATES, Sort
 from hivenode.node.search.bm25 import Scores
@@ -37,7 +37,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         def admits(group: Group) -> bool:
             project, kind, state = group
             is_there = self.projects is None or project in map(project_code, self.projects)
-            return is_there and (KINDS[kind], STATES[state]) in self.shown
+            return is_there and (ALL_KINDS[kind], STATES[state]) in self.shown
 
         return catalog.population((self.projects, self.shown), admits)
 

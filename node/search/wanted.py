@@ -23,7 +23,7 @@ def _shown(kind: str | None, state: str | None, with_superseded: bool = False) -
     states = (
         STATES if state == "all" else [state] if state else [*LIVE_STATES, *["superseded"] * with_superseded]
     )
-    pairs = frozenset(product([kind] if kind else KINDS, states))
+    pairs = frozenset(product([kind] if kind else [*KINDS, "note"], states))
     return pairs if kind or state else pairs - {("idea", "ungrounded")}
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
+from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.replica import Replica
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def _meaning(view: MemoryView) -> str:
-    return f"{view.text} {view.why}" if view.why else view.text
+    return (f"{view.text} {view.why}" if view.why else view.text)[: limits.TEXT_CHARS]
 
 
 class Embedder:

@@ -28,6 +28,12 @@ def planted(desk):
         linked = {"project": memory["project"], "agent": "other"}
         desk.remember(f"dead end for {name}", kind="dead_end", instead=live["id"], **linked)
         desk.post("decide", text=f"follows from {name}", why="so", informed=[live["id"]], **linked)
+        desk.post("note_write", name=name, text=f"gateway {name} [[live]] [[{name} link]]", **linked)
+        desk.post("task_add", text=f"gateway task {name}", **linked)
+    desk.post("note_write", name="live", text="liveword", project="mine")
+    desk.post("here", session="foreignword", project="foreignproject", worktree="/w", mutating=True)
+    for project in ("mine", "foreignproject"):
+        desk.post("handoff", project=project)
     desk.post("entity_alias", name="foreignword", target="gateway")
     desk.post("decide", text="liveword waits for review", project="mine")
     for memory in desk.post("search", query="forgottenword", state="all")["results"]:
@@ -60,6 +66,23 @@ def requests(live, forgotten, foreign):
         "context": [{"query": q, **place} for q in (None, "gateway") for place in places],
         "history": [{"id": each} for each in ids],
         "diff": [{"query": "gateway", "from": "2000-01-01", **place} for place in places],
+        "who": places,
+        "here": [{"worktree": "/w", "mutating": True, "project": p} for p in ("foreignproject", "mine")],
+        "note_read": [
+            {"name": n, **place} for n in ("live", "foreignword", "forgottenword") for place in places
+        ],
+        "note_history": [{"name": n, **place} for n in ("foreignword", "forgottenword") for place in places],
+        "note_list": places,
+        "note_write": [{"name": "live", "text": "liveword, again", "project": "mine"}],
+        "note_append": [
+            {"name": "forgottenword", "text": "x", "project": "mine"},
+            {"name": "foreignword", "text": "x", "project": "foreignproject"},
+        ],
+        "task_add": [{"text": "a task", "project": "mine"}],
+        "task_list": [{"all": True, **place} for place in places],
+        **{name: [{"id": each} for each in ids] for name in ("task_claim", "task_done", "task_reopen")},
+        "handoff": [{"project": "mine"}, {"project": "foreignproject"}],
+        "route": [{"text": "gateway retries", **place} for place in places],
         "review": places,
         "audit": places,
         "feed": [{**place, "limit": -1} for place in places],

@@ -1,0 +1,146 @@
+"""`task`, `handoff` and `route`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hivenode.cli.commands.options import Destination, LimitOption, Place, Speaker
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.render import SHORT_ID, local_time, more, number, preview
+from hivenode.cli.terminal import counted
+from hivenode.node.schema.work import (
+    LEASE_SECONDS,
+    HandOff,
+    Route,
+    Task,
+    TaskAdd,
+    TaskClaim,
+    TaskDone,
+    TaskList,
+    TaskReopen,
+)
+
+TaskArgument = Annotated[str, Argument(metavar="ID", help="A task's id, or the start of it.")]
+
+
+def _lines(task: Task) -> list[str]:
+    who = task.holder or task.done_by
+    until = f" until {local_time(task.holder.until)}" if task.holder else ""
+    note = f"  [{who.agent} on {who.device_name}{until}]" if who else ""
+    return [f"{task.id[:SHORT_ID]}  {task.status:<7}  {preview(task.text)}{note}", *task.notes]
+
+
+def _change(run: Invocation, request: TaskAdd | TaskClaim | TaskDone | TaskReopen) -> None:
+    task = run.call(request)
+    run.reply(task, _lines(task))
+
+
+def task_add(
+    run: Invocation,
+    text: Annotated[str, Argument(metavar="TEXT", help="What is to be done.")],
+    speaker: Speaker,
+    destination: Destination,
+    tag: Annotated[list[str] | None, Option(metavar="TAG", help="A label. Repeat it for several.")] = None,
+) -> None:
+    """Add a task. The same text is the same task.
+
+    \b
+    Example:
+      hivenode task add "move the cron jobs to the new queue"
+    """
+    _change(run, TaskAdd(text=text, tags=tag or [], **speaker.fields(), **destination.fields()))
+
+
+def task_list(
+    run: Invocation,
+    place: Place,
+    with_done: Annotated[bool, Option("--all", help="Also those that are done.")] = False,
+    limit: LimitOption = 100,
+) -> None:
+    """List the open tasks, and who holds them.
+
+    \b
+    Example:
+      hivenode task list --all
+    """
+    found = run.call(TaskList(all=with_done, limit=limit, **place.fields()))
+    lines = [line for task in found.tasks for line in _lines(task)] + more(found.omitted)
+    run.reply(found, lines or ["No task is open. `hivenode task add TEXT` adds one."])
+
+
+def task_claim(
+    run: Invocation,
+    id: TaskArgument,
+    speaker: Speaker,
+    lease: Annotated[int, Option(metavar="SECONDS", help="How long it is yours.")] = LEASE_SECONDS,
+) -> None:
+    """Take a task for a while. Claim it again to renew.
+
+    If another device claimed it at the same time, one of you loses, and `context` and `task list` say so.
+
+    \b
+    Example:
+      hivenode task claim 3fa85f64 --agent codex --lease 7200
+    """
+    _change(run, TaskClaim(id=id, lease=lease, **speaker.fields()))
+
+
+def task_done(run: Invocation, id: TaskArgument, speaker: Speaker) -> None:
+    """Close a task.
+
+    \b
+    Example:
+      hivenode task done 3fa85f64 --why "merged in 9c1e07b"
+    """
+    _change(run, TaskDone(id=id, **speaker.fields()))
+
+
+def task_reopen(run: Invocation, id: TaskArgument, speaker: Speaker) -> None:
+    """Open a task that is done, or release its claim.
+
+    \b
+    Example:
+      hivenode task reopen 3fa85f64
+    """
+    _change(run, TaskReopen(id=id, **speaker.fields()))
+
+
+def handoff(
+    run: Invocation,
+    speaker: Speaker,
+    destination: Destination,
+    text: Annotated[str, Argument(metavar="[TEXT]", help="Where you left off.")] = "",
+    to: Annotated[str | None, Option(metavar="AGENT", help="Other agents are then not shown it.")] = None,
+) -> None:
+    """Leave the open tasks, current decisions and recent changes for the next session.
+
+    Its `context` starts with them, on any device.
+
+    \b
+    Example:
+      hivenode handoff "the migration is written, and not yet run on staging" --to codex
+    """
+    left = run.call(HandOff(text=text, to=to, **speaker.fields(), **destination.fields()))
+    counts = [counted(len(left.tasks), "open task"), counted(len(left.decisions), "decision")]
+    line = f"{left.id[:SHORT_ID]}  Left {', '.join(counts)} and {counted(len(left.changed), 'change')}"
+    run.reply(left, [f"{line} for {left.to or 'the next session'}.", *left.notes])
+
+
+def route(
+    run: Invocation,
+    text: Annotated[str, Argument(metavar="TEXT", help="What is to be done.")],
+    place: Place,
+    limit: LimitOption = 10,
+) -> None:
+    """Rank the agents by what they know about a task, and whether they are present. It only advises.
+
+    \b
+    Example:
+      hivenode route "speed up the postgres backups"
+    """
+    found = run.call(Route(text=text, limit=limit, **place.fields()))
+    lines = []
+    for each in found.agents:
+        lines += [f"{number(each.score):>6}  {each.agent} on {', '.join(each.devices)}"]
+        lines += [f"        {reason}" for reason in each.reasons]
+    run.reply(found, lines or ["No agent is present, or has said anything about that."])

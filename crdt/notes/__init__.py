@@ -1,0 +1,1 @@
+"""Notes: documents that several devices edit at once."""

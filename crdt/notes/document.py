@@ -1,0 +1,101 @@
+"""A note's text: its edits, applied in order to a `pycrdt.Text`."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from hivenode.crdt import limits
+from hivenode.crdt.bodies import Edit
+from hivenode.crdt.entry import Entry
+from hivenode.crdt.keys import digest
+from hivenode.crdt.memory.details import NoteDetail, Signed
+from hivenode.crdt.memory.text import memory_id
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.notes.diff import Splice
+from hivenode.crdt.notes.edits import Step, ancestry, in_order
+from hivenode.crdt.notes.updates import ROOT, Run, Update, read_update
+
+
+def _new_text(client: int) -> Any:
+    # It takes a tenth of a second to load, which a hive with no notes need not pay.
+    import pycrdt
+
+    doc: Any = pycrdt.Doc(client_id=client)
+    return doc.get(ROOT, type=pycrdt.Text)
+
+
+class Document:
+    def __init__(self, steps: list[Step], lacking: Collection[bytes] = ()) -> None:
+        self.lacking = lacking
+        # Names the steps and what is lacking, so that a kept document is never used for other ones.
+        self.mark = digest("note", b"".join(sorted(lacking)))
+        self.runs: dict[int, Run] = {}
+        # What each edit did, or None if it was skipped.
+        self.effects: dict[bytes, Update | None] = {}
+        # The last character's (client, clock), when the writer knows it.
+        self.tail: tuple[int, int] | None = None
+        self._depths: dict[bytes, int] = {}
+        self._heads: dict[bytes, None] = {}
+        self._ends: list[Step] = []
+        self._text = _new_text(0)
+        self._apply(steps, ancestry(steps, (p for s in steps if s.edit.is_snapshot for p in s.edit.parents)))
+
+    def extend(self, edits: Sequence[tuple[Entry, Edit]]) -> bool:
+        """Apply further edits if they simply come last. If not, nothing changes."""
+        steps = in_order(edits, self._depths)
+        if len(steps) < len(edits) or any(s.edit.is_snapshot or s.id in self.lacking for s in steps):
+            return False
+        if steps and self._ends and steps[0][:2] <= self._ends[-1][:2]:
+            return False
+        self._apply(steps, ())
+        return True
+
+    def _apply(self, steps: Iterable[Step], dropped: Collection[bytes]) -> None:
+        for step in steps:
+            update = None if step.id in dropped else read_update(step.edit.update, self.runs)
+            if update:
+                self._text.doc.apply_update(step.edit.update)
+                if update.client is not None:
+                    self.runs[update.client] = update.run
+            for parent in step.edit.parents:
+                self._heads.pop(parent, None)
+            self._heads[step.id], self._depths[step.id], self.effects[step.id] = None, step.depth, update
+            self._ends = [*self._ends[:1], step]
+            self.mark, self.tail = digest("note", self.mark + step.id), None
+
+    @property
+    def heads(self) -> tuple[bytes, ...]:
+        return tuple(self._heads)[-limits.LINKS :]
+
+    def text(self) -> str:
+        return str(self._text)
+
+    def view(self) -> MemoryView | None:
+        if not self._ends:
+            return None
+        (_, _, first, named), (_, _, last, edit) = self._ends[0], self._ends[-1]
+        signed = Signed(last.author, edit.agent, edit.session, last.time_ms)
+        return MemoryView(
+            id=memory_id(first.subject, "note", None),
+            subject=first.subject,
+            state="active",
+            project=named.project,
+            kind="note",
+            text=self.text(),
+            created_ms=first.time_ms,
+            detail=NoteDetail(named.name, self.heads, len(self._depths), signed),
+        )
+
+    def update_for(self, client: int, splices: Sequence[Splice]) -> bytes:
+        """The update by which a new client makes these changes. The document stays as it is."""
+        draft, updates = _new_text(client), []
+        draft.doc.apply_update(self._text.doc.get_update())
+        watching = draft.doc.observe(lambda event: updates.append(event.update))
+        with draft.doc.transaction():
+            for start, end, text in reversed(splices):
+                # Inserted after what it replaces, so that it stays next to the text that follows.
+                if text:
+                    draft.insert(end, text)
+                if start < end:
+                    del draft[start:end]
+        draft.doc.unobserve(watching)
+        return bytes(updates[0])

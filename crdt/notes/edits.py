@@ -1,0 +1,96 @@
+"""Which of a note's edits apply, and in what order.
+
+An edit waits until its parents are held, so a version always stands for the same text. The order is by depth
+and then id. An edit that a counted one is after applies even if its own device is revoked.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from hivenode.crdt.bodies import Edit, decode_device_body
+from hivenode.crdt.entry import Entry
+from hivenode.crdt.entryset import EntrySet
+from hivenode.crdt.governance import Authority
+from hivenode.crdt.keys import digest
+from hivenode.crdt.memory.text import folded
+
+
+class Step(NamedTuple):
+    depth: int
+    id: bytes
+    entry: Entry
+    edit: Edit
+
+
+def note_subject(hive: bytes, name: str, project: str | None, generation: int = 0) -> bytes:
+    fields = [folded(name).encode(), (project or "").encode(), generation.to_bytes(4)]
+    return digest("note subject", hive + b"".join(len(field).to_bytes(2) + field for field in fields))[:16]
+
+
+def read_edit(hive: bytes, entry: Entry) -> Edit | None:
+    body = None if entry.is_act else decode_device_body(entry.body)
+    return body if isinstance(body, Edit) and is_sound(hive, entry, body) else None
+
+
+def is_sound(hive: bytes, entry: Entry, edit: Edit) -> bool:
+    return note_subject(hive, edit.name, edit.project, edit.generation) == entry.subject
+
+
+def gather(
+    entries: EntrySet, authority: Authority, counted: Iterable[tuple[Entry, Edit]]
+) -> tuple[list[Step], set[bytes]]:
+    """The edits that are ready, in order; and the parents that others wait for."""
+    edits = {entry.id: (entry, edit) for entry, edit in counted}
+    depths: dict[bytes, int] = {}
+    lacking: set[bytes] = set()
+    unread = list(edits.values())
+    while unread:
+        child, edit = unread.pop()
+        for parent_id in edit.parents:
+            if parent_id in edits:
+                continue
+            parent = entries.get(parent_id)
+            if parent is None or parent.subject != child.subject:
+                lacking.add(parent_id)
+            elif authority.erases(parent):
+                depths[parent_id] = 0
+            elif rescued := read_edit(entries.hive, parent):
+                edits[parent_id] = parent, rescued
+                unread.append(edits[parent_id])
+            else:
+                lacking.add(parent_id)
+    return in_order(edits.values(), depths), lacking
+
+
+def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) -> list[Step]:
+    """Those whose parents are all among them, or among the `earlier` depths."""
+    depths: dict[bytes, int] = {}
+    children = defaultdict(list)
+    ready, waits, steps = [], {}, []
+    for entry, edit in edits:
+        parents = {parent for parent in edit.parents if parent not in earlier}
+        waits[entry.id] = len(parents)
+        for parent in parents:
+            children[parent].append((entry, edit))
+        if not parents:
+            ready.append((entry, edit))
+    while ready:
+        entry, edit = ready.pop()
+        depth = 1 + max((depths.get(parent) or earlier[parent] for parent in edit.parents), default=0)
+        depths[entry.id] = depth
+        steps.append(Step(depth, entry.id, entry, edit))
+        for child in children[entry.id]:
+            waits[child[0].id] -= 1
+            if not waits[child[0].id]:
+                ready.append(child)
+    return sorted(steps, key=lambda step: step[:2])
+
+
+def ancestry(steps: list[Step], tips: Iterable[bytes]) -> set[bytes]:
+    """The tips, and all that they are after."""
+    found = set(tips)
+    for step in reversed(steps):
+        if step.id in found:
+            found.update(step.edit.parents)
+    return found

@@ -1,0 +1,15 @@
+"""`[[name]]` links between notes."""
+
+import re
+
+from hivenode.crdt.memory.text import folded
+
+# Code is matched only to be passed over: shell and TOML use the same brackets.
+_LINK = re.compile(
+    r"```.*?(?:```|\Z)|`[^`\n]*`|\[\[(?!\s)([^\[\]\n|#]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]", re.DOTALL
+)
+
+
+def links_in(text: str) -> list[str]:
+    """Folded, once each, in the order of the text."""
+    return list(dict.fromkeys(folded(name) for name in _LINK.findall(text) if name)) if "[[" in text else []

@@ -1,0 +1,132 @@
+"""The part of Yjs's update format (version 1) that notes use.
+
+The library trusts its input: a damaged update can exhaust memory or end the process, and one that builds on
+missing text waits inside the document. So it is given only what has passed this reader.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hivenode.crdt import limits
+
+ROOT = "text"
+
+_STRING, _HAS_RIGHT, _HAS_LEFT = 0x04, 0x40, 0x80
+_IN_ROOT = bytes([1, len(ROOT)]) + ROOT.encode()
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+
+
+class Run(NamedTuple):
+    """All the text that one client inserted. Yjs numbers it in UTF-16 units."""
+
+    units: int = 0
+    # The positions between the two halves of a character.
+    splits: frozenset[int] = frozenset()
+
+    def can_cut(self, position: int) -> bool:
+        return position <= self.units and position not in self.splits
+
+
+class Update(NamedTuple):
+    client: int | None
+    run: Run
+    removed: int
+
+
+class _Reader:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._at = 0
+        self._parts = 0
+
+    def take(self, size: int) -> bytes:
+        self._at += size
+        _require(self._at <= len(self._data))
+        return self._data[self._at - size : self._at]
+
+    def number(self) -> int:
+        value = 0
+        for shift in range(0, 35, 7):
+            (byte,) = self.take(1)
+            value |= (byte & 0x7F) << shift
+            if byte < 0x80:
+                break
+        _require(byte < 0x80 and value < 2**32)
+        return value
+
+    def parts(self) -> range:
+        count = self.number()
+        self._parts += count
+        _require(count > 0 and self._parts <= limits.UPDATE_PARTS)
+        return range(count)
+
+    def is_spent(self) -> bool:
+        return self._at == len(self._data)
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError
+
+
+def read_update(data: bytes, runs: Mapping[int, Run]) -> Update | None:
+    """None unless it inserts plain text as one new client, and names only whole characters of `runs`."""
+    reader = _Reader(data)
+    try:
+        clients = reader.number()
+        _require(clients <= 1)
+        client, run = _insertions(reader, runs) if clients else (None, Run())
+        removed = _deletions(reader, runs)
+        _require(reader.is_spent())
+    except ValueError:
+        return None
+    return Update(client, run, removed)
+
+
+def _insertions(reader: _Reader, runs: Mapping[int, Run]) -> tuple[int, Run]:
+    items, client = reader.parts(), reader.number()
+    _require(client not in runs and reader.number() == 0)
+    units = 0
+    splits: set[int] = set()
+    for _ in items:
+        (info,) = reader.take(1)
+        _require(info & ~(_HAS_LEFT | _HAS_RIGHT) == _STRING)
+        for side, offset in ((_HAS_LEFT, 1), (_HAS_RIGHT, 0)):
+            if info & side:
+                other, clock = reader.number(), reader.number()
+                size, halves = (units, splits) if other == client else runs.get(other, Run())
+                _require(clock < size and clock + offset not in halves)
+        _require(info != _STRING or reader.take(len(_IN_ROOT)) == _IN_ROOT)
+        text = reader.take(reader.number()).decode()
+        _require(text)
+        astral = [match.start() for match in _ASTRAL.finditer(text)]
+        splits.update(units + at + earlier + 1 for earlier, at in enumerate(astral))
+        units += len(text) + len(astral)
+    return client, Run(units, frozenset(splits))
+
+
+def _deletions(reader: _Reader, runs: Mapping[int, Run]) -> int:
+    removed, seen = 0, set()
+    for _ in range(reader.number()):
+        client, end = reader.number(), 0
+        _require(client in runs and client not in seen)
+        seen.add(client)
+        for _ in reader.parts():
+            start, length = reader.number(), reader.number()
+            _require(length and start >= end and all(map(runs[client].can_cut, (start, start + length))))
+            end, removed = start + length, removed + length
+    return removed
+
+
+def _number(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _number(value >> 7)
+
+
+def insertion(client: int, text: str, after: tuple[int, int] | None) -> bytes:
+    """The update that adds text after one (client, clock), or to an empty document."""
+    place = (
+        bytes([_STRING | _HAS_LEFT]) + b"".join(map(_number, after)) if after else bytes([_STRING]) + _IN_ROOT
+    )
+    content = text.encode()
+    return b"\1\1" + _number(client) + b"\0" + place + _number(len(content)) + content + b"\0"

@@ -1,0 +1,1 @@
+"""Sessions and beats, which live in memory only."""

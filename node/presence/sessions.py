@@ -1,0 +1,76 @@
+"""This device's own sessions."""
+
+import posixpath
+import unicodedata
+from dataclasses import dataclass, field
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.presence import Activity
+from hivenode.node.clock import steady_ms
+from hivenode.node.guard.secrets import Redactor
+from hivenode.node.schema.fields import DEFAULT_AGENT
+from hivenode.node.schema.presence import Here
+
+# A token's id and a session's name. So one token cannot speak for another's session.
+SessionKey = tuple[bytes, str]
+
+
+@dataclass
+class LocalSession:
+    name: str
+    agent: str | None = None
+    project: str | None = None
+    called_ms: int = field(default_factory=steady_ms)
+    intent: str | None = None
+    worktree: str | None = None
+    branch: str | None = None
+    declares_mutation: bool = False
+    declared: list[str] = field(default_factory=list)
+    # Newest first.
+    observed: list[str] = field(default_factory=list)
+
+    def activity(self, at_ms: int) -> Activity:
+        return Activity(
+            session=self.name,
+            agent=self.agent or DEFAULT_AGENT,
+            idle_ms=max(at_ms - self.called_ms, 0),
+            project=self.project,
+            intent=self.intent,
+            worktree=self.worktree,
+            branch=self.branch,
+            files=tuple(dict.fromkeys([*self.declared, *self.observed])),
+            mutation="observed" if self.observed else "declared" if self.declares_mutation else None,
+        )
+
+    def describe(self, here: Here, project: str | None) -> None:
+        """What is not given stays as it was. A refusal changes nothing."""
+        worktree = _tidy(here.worktree) if here.worktree else self.worktree
+        if worktree and not posixpath.isabs(worktree):
+            raise HivenodeError("invalid", "the worktree is a relative path; give its whole path")
+        declared = [_within(worktree, path) for path in here.files or ()]
+        observed = [_within(worktree, path) for path in reversed(here.edited)]
+        if self.worktree and worktree != self.worktree:
+            self.declared, self.observed, self.branch = [], [], None
+        if here.mutating is not None:
+            self.declares_mutation = here.mutating
+            self.observed = self.observed if here.mutating else []
+        if here.intent is not None:
+            self.intent = Redactor().clean(here.intent.strip())[: limits.INTENT_CHARS] or None
+        self.worktree, self.project = worktree, project or self.project
+        self.branch = here.branch or self.branch
+        self.declared = self.declared if here.files is None else declared
+        self.observed = list(dict.fromkeys([*observed, *self.observed]))[: limits.FILES]
+
+
+def _tidy(path: str) -> str:
+    # macOS and Linux may spell one accented name in two ways.
+    return posixpath.normpath(unicodedata.normalize("NFC", path))[: limits.PATH_CHARS]
+
+
+def _within(worktree: str | None, path: str) -> str:
+    tidy = _tidy(posixpath.join(worktree or "", path))
+    relative = posixpath.relpath(tidy, worktree) if worktree else tidy
+    if posixpath.isabs(relative) or relative.partition("/")[0] == "..":
+        raise HivenodeError("invalid", f"{path} is outside the worktree; give a path within the repository")
+    return relative

@@ -1,0 +1,103 @@
+"""Sessions and collisions, as one caller may see them."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from hivenode.crdt import limits
+from hivenode.crdt.presence import Collision, Present, collisions, shares_worktree
+from hivenode.node.access.lens import Lens, Projects, is_among
+from hivenode.node.presenting.block import quoted
+from hivenode.node.schema.presence import Collided, LiveSession, Notice, SessionName
+
+_NAMED = 3
+_NAME_CHARS = 80
+
+
+def _short(text: str) -> str:
+    return quoted(text if len(text) <= _NAME_CHARS else text[:_NAME_CHARS] + "...")
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
+
+
+class Company:
+    """Its messages go before models, so whatever another session chose is quoted."""
+
+    def __init__(self, lens: Lens, sessions: list[Present], projects: Projects) -> None:
+        self._lens = lens
+        # A token for chosen projects reads global memories, but a session with no project is not shared.
+        self.sessions = [
+            present
+            for present in sessions
+            if is_among(project := present.activity.project, projects)
+            and (project or not lens.scope.projects)
+        ]
+
+    def _name(self, present: Present) -> SessionName:
+        admitted = self._lens.replica.authority.devices.get(present.device)
+        return SessionName(
+            session=present.activity.session,
+            agent=present.activity.agent,
+            device=present.device.hex(),
+            device_name=admitted.name if admitted else present.device.hex()[:12],
+        )
+
+    def _called(self, present: Present) -> str:
+        name = self._name(present)
+        return f"{_short(name.agent)} (session {_short(name.session)}) on {_short(name.device_name)}"
+
+    def live(self, present: Present) -> LiveSession:
+        activity, name = present.activity, self._name(present)
+        return LiveSession(
+            session=name.session,
+            agent=name.agent,
+            device=name.device,
+            device_name=name.device_name,
+            project=activity.project,
+            intent=activity.intent,
+            worktree=activity.worktree,
+            branch=activity.branch,
+            files=list(activity.files),
+            mutation=activity.mutation,
+            age_seconds=round(present.age_ms / 1_000, 1),
+        )
+
+    def _collisions(self, only: Present | None) -> list[Collision]:
+        aliases = self._lens.project_aliases
+        found = collisions(self.sessions, lambda project: min(aliases.group(project)), only)
+        return list(islice(found, limits.RESULTS))
+
+    def collided(self, only: Present | None = None) -> list[Collided]:
+        return [
+            Collided(
+                sessions=[self._name(each.one), self._name(each.other)],
+                project=each.one.activity.project,
+                reason="worktree" if each.shares_worktree else "files",
+                worktree=each.one.activity.worktree if each.shares_worktree else None,
+                files=each.files,
+                message=f"{self._called(each.one)} and {self._called(each.other)} are both editing "
+                + _where(each),
+            )
+            for each in self._collisions(only)
+        ]
+
+    def warning(self, own: Present) -> str | None:
+        """One line, however many it collides with."""
+        others = [f"{self._called(each.other)} in {_where(each)}" for each in self._collisions(own)]
+        return f"Collision: also editing now: {_some(others)}. Agree who goes on first." if others else None
+
+    def notices(self, own: Present) -> list[Notice]:
+        colliding = [each.other for each in self._collisions(own)]
+        return [
+            Notice(session=self._name(other), message=f"{self._called(other)} is editing this worktree")
+            for other in self.sessions
+            if other is not own
+            and other.activity.mutation
+            and shares_worktree(own, other)
+            and other not in colliding
+        ]
+
+
+def _where(collision: Collision) -> str:
+    return "the same worktree" if collision.shares_worktree else _some(list(map(_short, collision.files)))

@@ -1,0 +1,107 @@
+"""Notes on real nodes."""
+
+import pytest
+
+from tests.harness import Refusal, synced
+
+PLAN = "# Plan 🐝\n\n先重启缓存服务，然后迁移数据库。\n\nShip on Friday.\n"
+
+
+def read(device, name="plan", **fields):
+    return device.post("note_read", name=name, **fields)
+
+
+def test_partitioned_edits_merge(desk, laptop):
+    desk.cli("note", "write", "plan", stdin="\ufeff" + PLAN.replace("\n", "\r\n"))
+    synced(desk, laptop)
+    laptop.stop()
+    desk.post("note_write", name="plan", text=PLAN.replace("🐝", "🐝🍯").replace("缓存", "队列"))
+    desk.stop()
+    laptop.start().post(
+        "note_write", name="Plan", text=PLAN.replace("数据库", "索引").replace("Friday", "Monday 👩‍💻")
+    )
+    laptop.post("note_append", name="plan", text="Tell support.")
+    synced(desk.start(), laptop)
+    merged = "# Plan 🐝🍯\n\n先重启队列服务，然后迁移索引。\n\nShip on Monday 👩‍💻.\nTell support.\n"
+    assert read(desk) == read(laptop) and desk.run("note", "read", "plan").stdout == merged
+    edits = desk.cli("note", "history", "plan")["edits"]
+    assert len(edits) == 4 and read(desk, version=edits[0]["version"])["text"] == PLAN
+    assert desk.post("doctor")["findings"] == [] and "Error" not in desk.home.output_file.read_text()
+
+
+def test_a_write_changes_only_what_differs_from_its_base(desk, tmp_path):
+    base = desk.post("note_write", name="plan", text=PLAN)["version"]
+    desk.cli("note", "append", "plan", "Tell support.")
+    written = desk.cli("note", "write", "plan", "--base", base, stdin=PLAN.replace("Friday", "Monday"))
+    assert written["text"].endswith("Monday.\nTell support.\n")
+    assert desk.post("note_write", name="plan", text=written["text"])["version"] == written["version"]
+    assert desk.refused("note", "write", "plan", "--base", "abcdef", stdin="x")["code"] == "stale"
+    assert desk.refused("note", "write", "plan", stdin="")["code"] == "invalid"
+    assert desk.refused("note", "write", "plan", stdin="x" * 250_001)["code"] == "too_large"
+
+    editor = f"{desk.executable} note append plan Meanwhile. && sed -i.bak s/Monday/Tuesday/"
+    edited = desk.cli("note", "edit", "plan", env={"VISUAL": editor, "TMPDIR": str(tmp_path)})
+    assert edited["text"].endswith("Tuesday.\nTell support.\nMeanwhile.\n")
+    assert not list(tmp_path.glob("hivenode-note-*.md"))
+
+
+def test_search_scope_secrets_and_links(desk):
+    filler = "".join(f"Step {number} checks service{number}.\n" for number in range(300))
+    text = f"See [[Layout]] and [[missing|this]], not `[[code]]`.\n{filler}Then drain the zebra queue.\n"
+    note = desk.post("note_write", name="runbook", project="shop", text=text + "password=hunter2hunter2\n")
+    assert note["redacted"] and "hunter2" not in note["text"] and note["links"] == ["layout", "missing"]
+    desk.post("note_append", name="layout", text="src holds \x1b[2J the code")
+    assert "\x1b" not in desk.run("note", "read", "layout").stdout
+    (found,) = desk.post("search", query="zebra queue", project="shop")["results"]
+    assert (found["name"], "drain the zebra" in found["text"], len(found["text"]) < 500) == (
+        "runbook",
+        True,
+        True,
+    )
+    assert "drain the zebra" in desk.post("context", query="zebra queue")["text"]
+    assert desk.found("zebra", project="blog") == []
+    assert [each["name"] for each in desk.cli("note", "list", "--project", "blog")["notes"]] == ["layout"]
+    assert read(desk, "layout", project="shop")["backlinks"] == ["runbook"]
+    (finding,) = desk.cli("audit")["findings"]
+    assert finding["problem"] == "broken_link" and "[[missing]]" in finding["advice"]
+    with pytest.raises(Refusal, match="no note"):
+        read(desk, "runbook", project="blog")
+    with pytest.raises(Refusal, match="for or against"):
+        desk.post("retract", id=note["id"], channel="sense")
+
+
+def test_forget_and_erase(desk, laptop):
+    note = desk.post("note_write", name="plan", text="the key is quokka\nkeep this\n")
+    desk.post("note_write", name="plan", text="the key is quokka wombat\nkeep this\n")
+    desk.cli("owner", "forget", note["id"])
+    assert desk.refused("note", "read", "plan")["code"] == "forgotten"
+    assert desk.refused("note", "append", "plan", "more")["code"] == "forgotten"
+    assert desk.found("quokka") == desk.post("note_list")["notes"] == []
+    desk.cli("owner", "unforget", note["id"])
+
+    synced(desk, laptop)
+    desk.cli("owner", "erase", "--containing", "--yes", stdin="Quokka Wombat")
+    synced(desk, laptop)
+    assert (
+        laptop.post("note_append", name="plan", text="and this")["text"]
+        == "the key is [erased]\nkeep this\nand this\n"
+    )
+    assert desk.holders("quokka") == laptop.holders("quokka") == []
+    assert desk.refused("note", "write", "plan", "--base", note["version"], stdin="x")["code"] == "stale"
+
+    desk.cli("owner", "erase", note["id"], "--yes")
+    assert desk.holders("keep this") == [] and desk.refused("note", "read", "plan")["code"] == "forgotten"
+    desk.post("note_append", name="plan", text="a new plan")
+    synced(desk, laptop)
+    assert read(laptop)["text"] == "a new plan\n"
+
+
+def test_an_edit_that_others_built_on_outlives_its_device(desk, laptop):
+    laptop.post("note_append", name="plan", text="built on")
+    synced(desk, laptop)
+    desk.post("note_append", name="plan", text="the owner's line")
+    synced(desk, laptop)
+    laptop.post("note_append", name="plan", text="vandalism")
+    synced(desk, laptop)
+    desk.cli("owner", "revoke", "laptop", "--keep-nothing")
+    assert read(desk)["text"] == "built on\nthe owner's line\n"
