@@ -101,6 +101,12 @@ BUGS = [
         "return Seat(device)",
     ),
     Bug(
+        "a note applies edits in the order that they arrive",
+        "notes/document.py",
+        "if steps and self._ends and steps[0][:2] <= self._ends[-1][:2]:",
+        "if False:",
+    ),
+    Bug(
         "a memory keeps the marks that it has lost",
         "views.py",
         "for mark, name in old - new:",

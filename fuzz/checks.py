@@ -4,10 +4,10 @@ from math import isclose
 
 from fuzz.reference.government import Government
 from fuzz.reference.memories import judge
-from hivenode.crdt.bodies import Retract, decode_device_body
+from hivenode.crdt.bodies import Claim, Retract, decode_device_body
 from hivenode.crdt.entry import verify
 from hivenode.crdt.memory.confidence import decayed
-from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.memory.view import RECORD_KINDS, MemoryView
 from hivenode.crdt.storage import Table
 
 
@@ -49,7 +49,8 @@ def check_forgotten_is_hidden(home, government):
         elif government.is_forgotten(view.subject):
             assert view == MemoryView(view.id, view.subject, "forgotten", view.project)
         else:
-            assert view.text and not view.is_hidden and view.subject not in government.erased_subjects
+            assert view.text or view.kind in RECORD_KINDS
+            assert not view.is_hidden and view.subject not in government.erased_subjects
 
 
 def check_erased_is_gone(home, government, bodies):
@@ -93,8 +94,16 @@ def check_against_reference(home, government=None):
     replica = home.read()
     for entry in government.entries.values():
         assert replica.counts(entry) == government.counts(entry)
-    expected, views = judge(government, home.hive.id, home.clock()), home.views()
-    assert {view.id: view.state for view in views} == {key: state for key, (state, _) in expected.items()}
+    expected = judge(government, home.hive.id, home.clock())
+    # The reference knows what claims state. A record shows no kind once it is forgotten.
+    claimed = {
+        e.subject for e in government.entries.values() if isinstance(decode_device_body(e.body), Claim)
+    }
+    views = [view for view in home.views() if view.subject in claimed or view.state == "erased"]
+    assert {view.id for view in views} == expected.keys()
+    for view in views:
+        state = expected[view.id][0]
+        assert view.state == state or (view.state == "closed" and state in ("active", "contested"))
     for view in views:
         found, (_, confidence) = decayed(view, home.clock()).confidence, expected[view.id]
         assert found is None if confidence is None else isclose(found, confidence, abs_tol=1e-12)

@@ -59,12 +59,12 @@ class Scenario:
         home.restore(storage)
         self.acknowledged[home] = set(acknowledged)
 
-    def say(self, home, random):
+    def say(self, home, random, speak=speech.say):
         before = home.storage.dump()
         try:
-            speech.say(home, random)
+            speak(home, random)
         except HivenodeError as error:
-            assert error.code in ("forgotten", "invalid", "unauthorized")
+            assert error.code in ("forgotten", "invalid", "unauthorized", "stale", "conflict")
             assert home.storage.dump() == before
         else:
             # A replacement is two entries. A reinstall may have only repeated its predecessor.

@@ -23,8 +23,9 @@ from hivenode.crdt import bodies
 from hivenode.crdt.entry import parse
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
 from hivenode.crdt.keys import Signer
+from hivenode.crdt.presence import Beat, read_beat
 from hivenode.crdt.sync.cards import Card, read_card
-from hivenode.crdt.sync.frames import Frame, SignedCard, decode_frame, encode_frame
+from hivenode.crdt.sync.frames import Frame, SignedBeat, SignedCard, decode_frame, encode_frame
 from hivenode.node.api.decoding import decode_request
 from hivenode.node.codes import spell
 from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
@@ -92,6 +93,14 @@ def test_a_card_is_read_if_its_device_signed_it_and_is_otherwise_a_peer_fault(co
     ):
         with pytest.raises(PeerFault):
             read_card(forged, HIVE)
+
+
+@given(packed(Beat))
+def test_a_beat_is_read_if_its_device_signed_it_and_is_otherwise_a_peer_fault(content):
+    signature = SIGNER.sign("beat", HIVE + content)
+    assert isinstance(read_beat(SignedBeat(SIGNER.key, content, signature), HIVE), Beat)
+    with pytest.raises(PeerFault):
+        read_beat(SignedBeat(SIGNER.key, content + b"!", signature), HIVE)
 
 
 @given(mistyped(packed(InviteCode).map(lambda content: "hive1" + spell("hive1", content))))

@@ -22,7 +22,7 @@ def context(
 ) -> None:
     """Print what belongs in an agent's context.
 
-    Pinned memories come first, then your preferences, then the most relevant decisions, facts and dead ends.
+    A handoff and any warnings come first, then pinned memories, your preferences, and what is most relevant.
 
     \b
     Example:

@@ -1,5 +1,7 @@
 """Agents write."""
 
+from fuzz.work import work
+
 
 def write(scenario, random):
     for _ in range(random.randint(1, 4)):
@@ -17,3 +19,10 @@ def converse(scenario, random):
     for _ in range(random.randint(1, 4)):
         scenario.say(random.choice(scenario.homes), random)
         scenario.world.settle()
+
+
+def collaborate(scenario, random):
+    for _ in range(random.randint(2, 6)):
+        scenario.say(random.choice(scenario.homes), random, work)
+        if random.choice([True, False]):
+            scenario.world.settle()

@@ -1,6 +1,9 @@
 """The owner acts, at any home and so often concurrently."""
 
 from fuzz.speech import TEXTS
+from hivenode.crdt.bodies import Erase, Forget, Unforget
+from hivenode.crdt.entry import AUTHORITY_SUBJECT
+from hivenode.crdt.memory.view import RECORD_KINDS
 
 _SETTINGS = [
     ("replace_authority", "principal"),
@@ -113,3 +116,12 @@ def disagree(scenario, random):
             acts = world.forget(one, text), world.unforget(other, text)
     scenario.acknowledge(one, acts[0])
     scenario.acknowledge(other, acts[1])
+
+
+def hide_record(scenario, random):
+    home = random.choice(scenario.homes)
+    if views := [view for view in home.views() if view.kind in RECORD_KINDS or view.state == "forgotten"]:
+        view = random.choice(views)
+        erasure = Erase(subjects=((view.subject, (view.id,)),)), AUTHORITY_SUBJECT
+        act = random.choice([(Forget(), view.subject), (Unforget(), view.subject), erasure])
+        scenario.acknowledge(home, scenario.world.govern(home, *act))

@@ -235,6 +235,22 @@ def idling(device):
     report("CPU of an idle node with a peer", f"{(seconds() - before) / 30:.2%}")
 
 
+def long_note(device, corpus):
+    call, lines = Caller(device.endpoint), [text[:45] for text in corpus.texts(5_000)]
+    times = [milliseconds(call, "note_append", name="log", text=line) for line in lines]
+    first = f"{p50(times[:100]):.1f} ms at first"
+    report("Appending to a note with 5,000 edits, p50", f"{p50(times[-100:]):.1f} ms", first)
+    report(
+        "Reading it, p50", f"{p50([milliseconds(call, 'note_read', name='log') for _ in range(50)]):.1f} ms"
+    )
+    text = device.post("note_read", name="log")["text"]
+    writes = [milliseconds(call, "note_write", name="log", text=f"{n}{text}") for n in range(10)]
+    report("Rewriting it, p50", f"{p50(writes):.0f} ms", f"private memory {private_megabytes(device):.0f} MB")
+    device.stop()
+    cold = milliseconds(Caller(device.start().endpoint), "note_append", name="log", text="one more")
+    report("The first append after a restart", f"{cold:.0f} ms")
+
+
 def beside_hive_ai(device, python, corpus):
     texts, queries = corpus.texts(10_000), corpus.queries(50)
     device.remember_all(texts)
@@ -277,6 +293,7 @@ def main():
         doomed = desk.post("search", query=texts[0])["results"][0]["id"]
         report("`owner erase`", f"{milliseconds(desk.cli, 'owner', 'erase', doomed, '--yes') / 1_000:.0f} s")
         comparing(new)
+        long_note(small, corpus)
         if options.hive_ai:
             beside_hive_ai(empty, options.hive_ai, corpus)
 

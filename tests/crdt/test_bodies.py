@@ -9,6 +9,11 @@ from tests.crdt import forge
 
 KEY, ID, MEMORY, OTHER = b"K" * 32, b"I" * 32, b"M" * 16, b"N" * 16
 
+
+def pinned(shape, kind, **fields):
+    return shape(agent="cli", **fields), encode({"kind": kind, "agent": "cli", **fields})
+
+
 # A body that stops decoding stops counting, so these bytes must be read the same way for ever.
 ACTS = [
     (
@@ -100,6 +105,40 @@ DEVICE_BODIES = [
     (
         bodies.Alias(agent="cli", space="entity", name="pg", target="postgres"),
         b"\x85\xa4kind\xa5alias\xa5agent\xa3cli\xa5space\xa6entity\xa4name\xa2pg\xa6target\xa8postgres",
+    ),
+    (
+        bodies.Lease(agent="cli", memory=MEMORY, seconds=60),
+        b"\x84\xa4kind\xa5lease\xa5agent\xa3cli\xa6memory\xc4\x10%b\xa7seconds\x3c" % MEMORY,
+    ),
+    (
+        bodies.Close(agent="cli", memory=MEMORY),
+        b"\x83\xa4kind\xa5close\xa5agent\xa3cli\xa6memory\xc4\x10" + MEMORY,
+    ),
+    (
+        bodies.Reopen(agent="cli", memory=MEMORY),
+        b"\x83\xa4kind\xa6reopen\xa5agent\xa3cli\xa6memory\xc4\x10" + MEMORY,
+    ),
+    pinned(
+        bodies.Edit,
+        "edit",
+        name="n",
+        project="p",
+        generation=1,
+        parents=(ID,),
+        update=b"\0\0",
+        is_snapshot=True,
+    ),
+    pinned(
+        bodies.Handoff,
+        "handoff",
+        nonce=OTHER,
+        text="t",
+        project="p",
+        to="a",
+        follows=MEMORY,
+        tasks=(MEMORY,),
+        decisions=(OTHER,),
+        changed=(MEMORY,),
     ),
 ]
 

@@ -13,6 +13,11 @@ KEY, ID, NONCE, PROOF = b"K" * 32, b"I" * 32, b"N" * 16, b"P" * 64
 
 PINNED = [
     (
+        frames.Beats([frames.SignedBeat(b"K" * 32, b"c", b"S" * 64, 5)]),
+        b"\x17\x81\xa5beats\x91\x84\xa6device\xc4\x20%b\xa7content\xc4\x01c\xa9signature\xc4\x40%b\xa7held_ms\x05"
+        % (b"K" * 32, b"S" * 64),
+    ),
+    (
         frames.Challenge(NONCE, 2, 1),
         b"\x01\x83\xa5nonce\xc4\x10%b\xa8protocol\x02\xafoldest_protocol\x01" % NONCE,
     ),

@@ -31,6 +31,12 @@ def fill(desk, laptop, retired):
     desk.post("retract_many", by="rogue", yes=True)
     desk.post("entity_alias", name="pg", target="postgres")
     desk.post("project_alias", name="shop", target="store")
+    desk.post("note_write", name="plan", text="Move 缓存 🐝 first.\nSee [[layout]].\n", project="shop")
+    desk.post("note_write", name="plan", text="Move the 缓存 last.\nSee [[layout]].\n", project="shop")
+    task = desk.post("task_add", text="run the migration")["id"]
+    for step in ("task_claim", "task_done", "task_reopen"):
+        desk.post(step, id=task)
+    desk.post("handoff", text="half way", to="codex")
     retired.remember("Use tabs", kind="preference")
     synced(desk, laptop, retired)
     laptop.post("support", id=decision["id"], channel="told")
@@ -64,6 +70,7 @@ def what_it_holds(device, as_of):
         "set_digest": status["set_digest"],
         "settings": status["settings"],
         "memories": device.post("search", state="all", limit=-1, as_of=as_of)["results"],
+        "notes": device.post("note_list")["notes"],
         "review": [item["id"] for item in device.post("review")["items"]],
         "projects": device.post("project_list")["projects"],
         "changes": [[event["cursor"], event["change"]] for event in device.post("feed", limit=-1)["events"]],

@@ -1,0 +1,94 @@
+"""A write gives exactly its text, partitioned edits both survive, and no update harms a document."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fuzz import checks
+from fuzz.work import changed, damaged
+from fuzz.world import World
+from hivenode.crdt import limits
+from hivenode.crdt.bodies import Edit
+from hivenode.crdt.notes.updates import insertion
+from hivenode.crdt.notes.verbs import NamedNote
+
+TEXTS = st.text(st.sampled_from("ab \n\r\x00é缓🐝\u200d"), max_size=30)
+WHO = {"agent": "claude"}
+
+
+def write(home, text):
+    with home.write() as replica:
+        return NamedNote(replica, "plan", None).write(home.author, text, None, WHO).text
+
+
+def append(home, line):
+    with home.write() as replica:
+        return NamedNote(replica, "plan", None).append(home.author, line, WHO).text
+
+
+@given(st.lists(st.tuples(st.booleans(), TEXTS), max_size=8))
+def test_a_write_gives_its_text_and_an_append_comes_last(steps):
+    home, text = World("A1").homes[0], ""
+    for is_append, new in steps:
+        if is_append:
+            added = append(home, f"{new}.")
+            assert added.startswith(text) and added[len(text) :] in (f"\n{new}.", f"{new}.\n")
+            text = added
+        else:
+            assert (text := write(home, new)) == new
+    checks.check_views_match_rebuild(home)
+
+
+@given(TEXTS, TEXTS, TEXTS, TEXTS)
+def test_partitioned_edits_to_different_parts_both_survive(top, bottom, new_top, new_bottom):
+    world, middle = World("A1", "B1"), "\n" + "-" * 80 + "\n"
+    one, other = world.homes
+    frame = "<{}>" + middle + "({})"
+    write(one, frame.format(top.replace("\n", ""), bottom.replace("\n", "")))
+    world.share()
+    write(one, frame.format(new_top, bottom.replace("\n", "")))
+    write(other, frame.format(top.replace("\n", ""), new_bottom))
+    world.share()
+    assert one.texts() == other.texts() == {frame.format(new_top, new_bottom)}
+
+
+@given(st.randoms(use_true_random=False))
+def test_a_damaged_update_leaves_the_note_writable(random):
+    home, text = World("A1").homes[0], "start 🐝缓存"
+    for _ in range(4):
+        text = write(home, changed(text, random))
+        with home.write() as replica:
+            note = NamedNote(replica, "plan", None)
+            update = random.choice(note.steps()).edit.update
+            # Under a client of its own, so that the damage is what decides.
+            update = damaged(update[:2] + bytes([random.randrange(128, 256)]) + update[3:], random)
+            edit = Edit(name="plan", parents=note.view.detail.heads, update=update, **WHO)
+            home.author.append(replica, note.subject, edit)
+    assert write(home, "still 🐝 fine") == "still 🐝 fine"
+    checks.check_views_match_rebuild(home)
+
+
+def test_a_write_with_too_many_parts_becomes_several_edits(monkeypatch):
+    monkeypatch.setattr(limits, "UPDATE_PARTS", 4)
+    home = World("A1").homes[0]
+    for number in range(20):
+        text = append(home, f"line {number} 🐝")
+    assert write(home, text.replace("line", "row")) == text.replace("line", "row")
+    assert write(home, "x") == "x"
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 3)] * 4), max_size=12))
+def test_origins_that_contradict_each_other_harm_nothing(origins):
+    home = World("A1").homes[0]
+    updates = [insertion(client, "abcd", None) for client in range(1, 5)]
+    for client, (left, at, right, before) in enumerate(origins, 5):
+        item = bytes([0xC4, left + client - 4, at, right + 1, before, 4]) + b"wxyz"
+        updates.append(bytes([1, 1, client, 0]) + item + bytes([1, right + 1, 1, before, 1]))
+    for update in updates:
+        with home.write() as replica:
+            note = NamedNote(replica, "plan", None)
+            parents = replica.document(note.subject).heads
+            home.author.append(
+                replica, note.subject, Edit(name="plan", parents=parents, update=update, **WHO)
+            )
+    assert write(home, "still fine") == "still fine"
+    checks.check_views_match_rebuild(home)

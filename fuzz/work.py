@@ -1,0 +1,75 @@
+"""Agents edit a note, work on a task and hand over. Some edits are damaged, or reuse a client id."""
+
+from fuzz.home import claim
+from hivenode.crdt.bodies import Close, Edit, Handoff, Lease, Reopen
+from hivenode.crdt.memory import verbs
+from hivenode.crdt.notes.updates import insertion
+from hivenode.crdt.notes.verbs import NamedNote
+from hivenode.crdt.work.handoffs import handoff_subject
+
+NOTE = "plan"
+_PIECES = ["🐝", "👩‍💻", "缓存", "é", "word ", "\n", "[[plan]]", "[[other]]"]
+
+
+def words(random):
+    return "".join(random.choices(_PIECES, k=random.randint(1, 4)))
+
+
+def changed(text, random):
+    for _ in range(random.randint(1, 3)):
+        start = random.randint(0, len(text))
+        text = text[:start] + words(random) * random.randint(0, 1) + text[start + random.randint(0, 3) :]
+    return text
+
+
+def damaged(update, random):
+    at = random.randrange(len(update))
+    return update[:at] + random.choice([b"", b"\xff" * 5, random.randbytes(1)]) + update[at + 1 :]
+
+
+def edit_note(home, random):
+    with home.write() as replica:
+        note, who = NamedNote(replica, NOTE, None), {"agent": "claude"}
+        steps, text = note.steps(), note.view.text if note.view else ""
+        match random.choice(["write"] * 4 + ["append"] * 3 + ["base", "snapshot", "damage", "reuse"]):
+            case "append":
+                note.append(home.author, words(random), who)
+            case "base" if steps:
+                base = random.choice(steps).id.hex()
+                note.write(home.author, changed(note.at(base).text(), random), base, who)
+            case "snapshot":
+                note.start_afresh(home.author, text, who)
+            case "damage" | "reuse" as fault if steps:
+                document = replica.document(note.subject)
+                client = random.choice([7, *document.runs])
+                is_damaged = fault == "damage"
+                update = (
+                    random.choice(steps).edit.update if is_damaged else insertion(client, words(random), None)
+                )
+                update = damaged(update, random) if is_damaged and update else update
+                edit = Edit(
+                    name=NOTE, generation=note.generation, parents=document.heads, update=update, **who
+                )
+                home.author.append(replica, note.subject, edit)
+            case _:
+                note.write(home.author, changed(text, random), None, who)
+
+
+def work_on_task(home, random):
+    with home.write() as replica:
+        task = verbs.remember(replica, home.author, claim("Chose tabs over spaces", kind="task"))
+        fields = {"memory": task.id, "agent": random.choice(["claude", "codex"])}
+        event = random.choice([Lease(seconds=60, **fields)] * 2 + [Close(**fields), Reopen(**fields)])
+        home.author.append(replica, task.subject, event)
+
+
+def hand_over(home, random):
+    # With few nonces, a device also hands over twice under one subject.
+    nonce = bytes([random.randint(0, 1)]) * 16
+    with home.write() as replica:
+        body = Handoff(agent="claude", nonce=nonce, text=words(random))
+        home.author.append(replica, handoff_subject(home.hive.id, home.key, nonce), body)
+
+
+def work(home, random):
+    random.choice([edit_note] * 6 + [work_on_task] * 3 + [hand_over])(home, random)
