@@ -15,6 +15,7 @@ from hivenode.crdt.memory.view import ALL_KINDS, WILLED_KINDS, MemoryView
 from hivenode.crdt.memory.worth import importance
 from hivenode.node.schema.fields import STATES
 from hivenode.node.search.analyser import flags, spellings, terms
+from hivenode.node.search.passages import passages
 from hivenode.node.search.segments import SPELLING
 
 # Decisions have no confidence, and rank as one observation does.
@@ -24,7 +25,7 @@ FOR_EVER = int(np.iinfo(np.int64).max)
 HAS_GAPS = " gaps"
 
 # A note's further words count once each, or its length would bury it under every one-line memory.
-_NOTE_WORDS = 40
+_NOTE_OPENING_CHARS = 250
 _KIND_NUMBERS = {kind: number for number, kind in enumerate(ALL_KINDS)}
 _STATE_NUMBERS = {state: number for number, state in enumerate(STATES)}
 
@@ -57,10 +58,11 @@ def searchable_text(view: MemoryView) -> str:
 
 def document(change: int, view: MemoryView) -> Document:
     text = searchable_text(view)
-    words = terms(text)
-    later_words: set[str] = set()
     if view.kind == "note":
-        words, later_words = words[:_NOTE_WORDS], set(words).difference(words[:_NOTE_WORDS])
+        words = terms(text[:_NOTE_OPENING_CHARS].rsplit(" ", len(text) > _NOTE_OPENING_CHARS)[0])
+        extras = list({term for passage in passages(text) for term in passage.terms}.difference(words))
+    else:
+        words, extras = terms(text), [SPELLING + word for word in spellings(text)] + flags(text)
     group = project, kind, state = (
         project_code(view.project),
         _KIND_NUMBERS[view.kind],
@@ -81,7 +83,6 @@ def document(change: int, view: MemoryView) -> Document:
         kind,
         state,
     )
-    extras = [SPELLING + word for word in spellings(text)] + flags(text) + list(later_words)
     if view.tags or view.entities or view.key:
         extras += labels_of(view)
     if view.gaps:

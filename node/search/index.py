@@ -55,6 +55,7 @@ class Index:
         self._files = asyncio.Lock()
         self._scrubs: list[asyncio.Future[None]] = []
         self._commits = 0
+        self._met_a_note = False
         self._open()
         store.listeners.append(self._on_commit)
 
@@ -104,6 +105,10 @@ class Index:
             await self._has_changes.wait()
             self._has_changes.clear()
             await self.caught_up()
+            if self._met_a_note:
+                # A note need not be indexed again for each line appended. A search still catches up.
+                self._met_a_note = False
+                await asyncio.sleep(1)
 
     async def caught_up(self) -> None:
         """Return once every change committed before the call is searchable."""
@@ -135,6 +140,7 @@ class Index:
                     view = None
                 if view and not view.is_hidden:
                     catalog.add(document(change.number, view))
+                    self._met_a_note |= view.kind == "note"
                 self.position = change.number
                 if catalog.tail.size == SEGMENT_DOCUMENTS:
                     self._close_tail()

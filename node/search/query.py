@@ -4,7 +4,6 @@ Every result is read from the store and checked again, so a stale index can neve
 """
 
 import asyncio
-import re
 from collections.abc import Callable, Iterator
 from itertools import islice, product
 
@@ -25,6 +24,7 @@ from hivenode.node.search.bm25 import Bm25, Scores
 from hivenode.node.search.catalog import Catalog, unpack
 from hivenode.node.search.documents import WILLED_BASE, searchable_text
 from hivenode.node.search.english import STOP_WORDS
+from hivenode.node.search.passages import best_place
 from hivenode.node.search.plan import Plan, make_plan
 from hivenode.node.search.ranking import Match, best_first, confidence_factor, everything
 from hivenode.node.search.wanted import Wanted
@@ -40,7 +40,6 @@ _SLICE = 200
 _LEAST_SHARE = 0.17
 # Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
 _SHARE_OF_BEST = 0.45
-_LINE = re.compile(r"\S.{0,200}\S{0,50}")
 _INJECTED = frozenset(product(ALL_KINDS, set(LIVE_STATES) - {"ungrounded"}))
 
 
@@ -181,10 +180,7 @@ class Searching:
         """A note's excerpt starts at the line that has most of the query."""
         memory = presenter.memory(view)
         if view.kind == "note" and self._plan:
-            asked = {clause.term for clause in self._plan.clauses}
-            lines = _LINE.finditer(view.text)
-            best = max(lines, key=lambda line: len(asked.intersection(terms(line[0]))), default=None)
-            memory.text = excerpt(view.text, best.start() if best else 0)
+            memory.text = excerpt(view.text, best_place(view.text, [c.term for c in self._plan.clauses]))
         return memory
 
     def omitted(self, unlisted: int) -> int:
