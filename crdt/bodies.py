@@ -4,7 +4,7 @@ To change the format, add a kind or an optional field. Never rename, retype or t
 stops decoding stops counting. `introduced_by` decides what is in the set, and can never change at all.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -58,6 +58,15 @@ class Erase(Body, frozen=True, kw_only=True, tag="erase"):
     # Each with the ids of its memories, which nothing else can tell once the bodies are gone.
     subjects: tuple[tuple[Subject, tuple[MemoryId, ...]], ...] = ()
     entries: tuple[EntryId, ...] = ()
+
+
+class Grant(Body, frozen=True, kw_only=True, tag="grant"):
+    device: Key
+    agent: Name
+    role: Name
+    # A withdrawal names the last entries that the role still covers.
+    withdraws: bool = False
+    keep: Annotated[tuple[tuple[int, EntryId], ...], Meta(max_length=limits.LINKS)] = ()
 
 
 class Forget(Body, frozen=True, kw_only=True, tag="forget"):
@@ -193,10 +202,81 @@ class Handoff(Spoken, frozen=True, kw_only=True, tag="handoff"):
     changed: Links = ()
 
 
-ActBody = Appoint | Admit | Revoke | Set | Erase | Forget | Unforget | Pin | Unpin | Approve | Reject
+class Exhibit(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One piece of a proposal's evidence."""
+
+    label: Name
+    digest: Key  # SHA-256
+    size: Annotated[int, Meta(ge=0, le=2**62)]
+    media_type: Name
+    visibility: Name = "restricted"
+    retention_days: Annotated[int, Meta(ge=0, le=2**31)] | None = None
+    content: Annotated[str, Meta(max_length=limits.EVIDENCE_CHARS)] | None = None
+
+
+Exhibits = Annotated[tuple[Exhibit, ...], Meta(max_length=limits.PROPOSAL_ITEMS)]
+Reference = Annotated[str, Meta(min_length=1, max_length=limits.LINK_CHARS)]
+
+
+class Event(Spoken, frozen=True, kw_only=True):
+    """Part of a proposal. Its `why` is the motivation, rationale or reason."""
+
+    key: Name
+    task: Name | None = None
+    commit: Name | None = None
+    # The act that gives its author the role. A candidate and the owner need none.
+    grant: EntryId | None = None
+
+
+class Propose(Event, frozen=True, kw_only=True, tag="propose"):
+    subject_kind: Name
+    subject_ref: Reference
+    revision: Name
+    change: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
+    project: Project | None = None
+    evidence: Exhibits = ()
+    supersedes: MemoryId | None = None
+    retries: MemoryId | None = None
+
+
+class Evaluate(Event, frozen=True, kw_only=True, tag="evaluate"):
+    method: Name
+    result: Name
+    metrics: Annotated[tuple[tuple[Name, float], ...], Meta(max_length=limits.PROPOSAL_ITEMS)] = ()
+    links: Annotated[tuple[Reference, ...], Meta(max_length=limits.PROPOSAL_ITEMS)] = ()
+    evidence: Exhibits = ()
+
+
+class Lifecycle(Event, frozen=True, kw_only=True):
+    """A decider's entry, or an act. An act names the device that it was signed on."""
+
+    heads: Links
+    device: Key | None = None
+
+
+class Decide(Lifecycle, frozen=True, kw_only=True, tag="decide"):
+    accepts: bool
+    considered: Annotated[tuple[EntryId, ...], Meta(max_length=limits.EVALUATIONS)] = ()
+    no_evaluation: bool = False
+
+
+class Supersede(Lifecycle, frozen=True, kw_only=True, tag="supersede"):
+    # The successor's seed. Its id follows from that and this proposal's subject, which it thus shares.
+    seed: MemoryId
+
+
+class RollBack(Lifecycle, frozen=True, kw_only=True, tag="roll_back"):
+    revision: Name
+    reference: Reference
+
+
+LifecycleBody = Decide | Supersede | RollBack
+EventBody = Propose | Evaluate | LifecycleBody
+AuthorityBody = Appoint | Admit | Revoke | Grant | Set | Erase
+ActBody = AuthorityBody | Forget | Unforget | Pin | Unpin | Approve | Reject | LifecycleBody
 MemoryBody = Claim | Support | Retract | Recant | Outcome
 TaskBody = Lease | Close | Reopen
-DeviceBody = MemoryBody | TaskBody | Alias | Edit | Handoff
+DeviceBody = MemoryBody | TaskBody | Alias | Edit | Handoff | EventBody
 
 
 class _NewOwner(msgspec.Struct, tag_field="kind", tag="appoint"):
@@ -253,10 +333,17 @@ def introduced_by(data: bytes | None) -> tuple[bytes | None, bytes | None]:
     return owner.owner if owner else None, device.device if device else None
 
 
+def without(data: bytes, fields: Container[str]) -> bytes:
+    """A readable body less some fields, whether or not this release knows the others."""
+    return _encode({name: value for name, value in _any.decode(data).items() if name not in fields})
+
+
 def title_of(body: DeviceBody | None) -> str:
     """What a person would know its subject by."""
     if isinstance(body, Edit):
         return body.name
+    if isinstance(body, Propose):
+        return body.change
     return body.text if isinstance(body, (Claim, Handoff)) else ""
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from hivenode.crdt.bodies import Admit, Appoint, Erase, Revoke, Set, decode_act
+from hivenode.crdt.bodies import Admit, Appoint, Erase, Grant, Revoke, Set, decode_act
 from hivenode.crdt.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Position
 from hivenode.crdt.entryset import EntrySet, Reach
 from hivenode.crdt.release import VERSION, release_order
@@ -43,6 +43,14 @@ class Seat(msgspec.Struct, frozen=True):
         return (self.generation << 64) + entry.seq, entry.id
 
 
+class Role(msgspec.Struct, frozen=True):
+    device: bytes
+    agent: str
+    role: str
+    # For each withdrawal that the grant does not come after, the last entries that it keeps.
+    cuts: tuple[tuple[bytes, ...], ...] = ()
+
+
 class Authority(msgspec.Struct, frozen=True):
     """The fold of the acts under the authority subject."""
 
@@ -61,6 +69,8 @@ class Authority(msgspec.Struct, frozen=True):
     last_erasures: tuple[bytes, ...] = ()
     # Nothing proves that an id is under the subject that an erase lists it with, so it is erased anywhere.
     erased_memories: dict[bytes, bytes] = {}
+    # By the act that grants each.
+    roles: dict[bytes, Role] = {}
 
     def seat(self, device: bytes) -> Seat:
         return self.seats.get(device) or Seat(device)
@@ -87,6 +97,7 @@ def fold_authority(entries: EntrySet) -> Authority:
     proposed: dict[str, list[tuple[Entry, int | str]]] = defaultdict(list)
     lines: dict[bytes, list[bytes]] = {}
     erasures: list[tuple[Entry, Erase]] = []
+    grants: list[tuple[Entry, Grant]] = []
     for act in acts:
         if not act_counts(entries, lineage, act):
             continue
@@ -98,6 +109,8 @@ def fold_authority(entries: EntrySet) -> Authority:
                 devices[device] = Device(name, principal or lineage[0].principal, act.id)
             case Revoke(device=device, keep=keep):
                 revokes.setdefault(device, []).append(keep)
+            case Grant() as grant:
+                grants.append((act, grant))
             case Erase() as erasure:
                 erasures.append((act, erasure))
             case Set(key=key, value=text) if (value := parse_setting(key, text)) is not None:
@@ -114,7 +127,20 @@ def fold_authority(entries: EntrySet) -> Authority:
         erased_entries={entry_id: act.id for act, erasure in erasures for entry_id in erasure.entries},
         last_erasures=tuple(act.id for act in latest_acts(entries, (act for act, _ in erasures))),
         erased_memories={memory: subject for subject, ids in erased_subjects.items() for memory in ids},
+        roles={act.id: _role(entries, act, grant, grants) for act, grant in grants if not grant.withdraws},
     )
+
+
+def _role(entries: EntrySet, act: Entry, grant: Grant, grants: Sequence[tuple[Entry, Grant]]) -> Role:
+    holder, ancestors = (grant.device, grant.agent, grant.role), entries.reach(GOVERNANCE_LOG, act.parents)
+    cuts = [
+        tuple(entry_id for _, entry_id in other.keep)
+        for withdrawal, other in grants
+        if other.withdraws
+        and (other.device, other.agent, other.role) == holder
+        and not entries.is_within(ancestors, withdrawal.id)
+    ]
+    return Role(*holder, tuple(cuts))
 
 
 def _erased_subjects(erasures: Iterable[Erase]) -> dict[bytes, tuple[bytes, ...]]:

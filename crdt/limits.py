@@ -16,6 +16,12 @@ LINKS = 64  # Ids in one field of a body.
 SAW = 4_096  # One id for each device.
 LEASE_SECONDS = 7 * 86_400
 UPDATE_PARTS = 4_096  # Insertions and deleted ranges in one edit of a note. Each costs a walk of the text.
+PROPOSAL_ITEMS = 32  # Metrics, links or pieces of evidence in one event.
+LINK_CHARS = 2_000
+EVIDENCE_CHARS = 8_000  # Stored content. Anything larger is cited by its digest.
+EVALUATIONS = 500  # Of one proposal. The views count them for each device, so none can crowd out another.
+LIFECYCLE_EVENTS = 50  # The same, and apart, so that evaluations cannot starve a decision.
+QUARANTINED = 50  # Listed for one proposal.
 
 # Sync.
 FRAME_BYTES = 2 << 20  # The largest entry fits beside a full batch.

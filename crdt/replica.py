@@ -6,7 +6,7 @@ from itertools import chain
 
 import msgspec
 
-from hivenode.crdt.bodies import Verdict, decode_act
+from hivenode.crdt.bodies import Lifecycle, Verdict, decode_act
 from hivenode.crdt.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Verified
 from hivenode.crdt.entryset import Addition, EntrySet, Reach
 from hivenode.crdt.governance import Authority, act_counts, counted_reach, fold_authority
@@ -106,6 +106,7 @@ class Replica:
         """Add entries, parents first, and update the views. Returns how many lacked a parent."""
         before = self.authority
         named = {entry_id for keeps in before.revokes.values() for keep in keeps for _, entry_id in keep}
+        named.update(entry_id for role in before.roles.values() for cut in role.cuts for entry_id in cut)
         governs = any(entry.subject == AUTHORITY_SUBJECT or entry.id in named for entry in batch)
         counted_before = self._all_counted(before) if governs else {}
 
@@ -145,9 +146,11 @@ class Replica:
             if not (document and len(edits) == len(fresh) and document.extend(edits)):
                 return None
         candidates = {entry.id: entry for entry in (*self.kept(subject), *fresh)}.values()
-        return fold_subject(
-            self.entries, self.authority, subject, list(filter(self.counts, candidates)), document
-        )
+        counted_entries = list(filter(self.counts, candidates))
+        fold = fold_subject(self.entries, self.authority, subject, counted_entries, document)
+        # Events that came before their candidate were not kept.
+        is_new = fold.candidate and fold.candidate not in self.views.kept(subject)
+        return None if is_new else fold
 
     def document(self, subject: bytes) -> Document:
         """A note as it stands, for a writer."""
@@ -212,6 +215,8 @@ class Replica:
         affected |= {view.subject for view in newly_erased if view}
         if before.has_one_principal() != after.has_one_principal():
             affected |= {view.subject for view in self.views.marked(Mark.IDEA)}
+        if before.roles or after.roles:
+            affected |= {view.subject for view in self.views.marked(Mark.PROPOSAL)}
         return affected
 
     def _fold(self, subject: bytes, candidates: Sequence[Entry]) -> Fold:
@@ -258,12 +263,13 @@ class Replica:
 
 def _is_timeless(entry: Entry) -> bool:
     """Whether an as-of read applies it whatever its date."""
-    return entry.is_act and not isinstance(decode_act(entry.body), Verdict)
+    return entry.is_act and not isinstance(decode_act(entry.body), (Verdict, Lifecycle))
 
 
 def _weighing(authority: Authority) -> object:
     """The settings that every memory's view depends on."""
-    return msgspec.structs.replace(authority.settings, min_version="", presence_ttl_seconds=0)
+    names = ("introspect_weight", "same_device_weight", "device_cap", "principal_cap", "replace_authority")
+    return [getattr(authority.settings, name) for name in names]
 
 
 def _standing(authority: Authority, device: bytes) -> object:

@@ -12,6 +12,8 @@ import msgspec
 from hivenode.crdt.release import release_order
 
 THOUSAND = 1_000
+# Of evidence, narrowest first.
+VISIBILITIES = ("restricted", "internal", "public")
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -22,6 +24,8 @@ class Settings(msgspec.Struct, frozen=True):
     replace_authority: str = "device"
     min_version: str = "0.0.0"
     presence_ttl_seconds: int = 300 * THOUSAND
+    evidence_visibility: str = "internal"
+    evidence_retention_days: int = 365 * THOUSAND
 
 
 class Setting(NamedTuple):
@@ -43,10 +47,13 @@ def _number(lowest: int, highest: int) -> Callable[[str], int]:
     return parse
 
 
-def _replace_authority(text: str) -> str:
-    if text not in ("device", "principal"):
-        raise ValueError("`device` or `principal`")
-    return text
+def _one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text not in choices:
+            raise ValueError(" or ".join(f"`{choice}`" for choice in choices))
+        return text
+
+    return parse
 
 
 def _release(text: str) -> str:
@@ -59,9 +66,13 @@ SETTINGS = {
     "same_device_weight": Setting("the share that each further agent on a device adds", _number(0, 1)),
     "device_cap": Setting("the most weight that one device can give", _number(1, 100)),
     "principal_cap": Setting("the most confidence that one principal can give", _number(0, 1)),
-    "replace_authority": Setting("whose support a correction withdraws", _replace_authority, "device"),
+    "replace_authority": Setting(
+        "whose support a correction withdraws", _one_of("device", "principal"), "device"
+    ),
     "min_version": Setting("the oldest release that may govern", _release),
     "presence_ttl_seconds": Setting("how long a silent session counts as present", _number(1, 86_400)),
+    "evidence_visibility": Setting("the widest that evidence may be", _one_of(*VISIBILITIES), "restricted"),
+    "evidence_retention_days": Setting("the longest retention that evidence may declare", _number(0, 36_500)),
 }
 
 

@@ -10,9 +10,11 @@ from hivenode.crdt.aliases import AliasView, fold_alias
 from hivenode.crdt.bodies import (
     Alias,
     Edit,
+    Event,
     Handoff,
     MemoryBody,
     Pin,
+    Propose,
     TaskBody,
     Unpin,
     Verdict,
@@ -22,12 +24,14 @@ from hivenode.crdt.bodies import (
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.entryset import EntrySet
 from hivenode.crdt.governance import Authority
+from hivenode.crdt.memory.details import ProposalDetail
 from hivenode.crdt.memory.fold import fold_lone_claim, fold_memory
 from hivenode.crdt.memory.rulings import Rulings, read_rulings
 from hivenode.crdt.memory.statement import Statement, essential, read_statement
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.notes.document import Document
 from hivenode.crdt.notes.edits import gather, is_sound
+from hivenode.crdt.proposals.fold import fold_proposal
 from hivenode.crdt.work.handoffs import fold_handoff
 from hivenode.crdt.work.tasks import last_events, with_events
 
@@ -41,6 +45,8 @@ class Fold(NamedTuple):
     has_erasures: bool = False
     # A note's edits are not among the kept entries. This stands for them.
     document: Document | None = None
+    # Set for a proposal, all of whose entries are kept.
+    candidate: bytes | None = None
 
 
 def fold_subject(
@@ -58,7 +64,7 @@ def fold_subject(
     rulings = read_rulings(entries, authority, acts) if acts else Rulings()
     by_memory: dict[bytes, list[Statement]] = defaultdict(list)
     events: dict[bytes, list[Statement]] = defaultdict(list)
-    aliases, edits, handoffs = [], [], []
+    aliases, edits, handoffs, candidates = [], [], [], []
     for entry in counted:
         body = None if entry.is_act else decode_device_body(entry.body)
         if isinstance(body, Alias):
@@ -67,8 +73,17 @@ def fold_subject(
             edits += [(entry, body)] if is_sound(entries.hive, entry, body) else []
         elif isinstance(body, Handoff):
             handoffs.append((entry, body))
-        elif body and (said := read_statement(entries, authority, entry, body)):
+        elif isinstance(body, Propose):
+            candidates.append((entry, body))
+        elif (
+            body and not isinstance(body, Event) and (said := read_statement(entries, authority, entry, body))
+        ):
             (events if isinstance(body, TaskBody) else by_memory)[said.memory].append(said)
+
+    if candidates and (proposal := fold_proposal(entries, authority, candidates, counted)):
+        assert isinstance(proposal.detail, ProposalDetail)
+        shown = [] if proposal.id in authority.erased_memories else [_ruled(proposal, rulings)]
+        return Fold(shown, [entry.id for entry in counted], candidate=proposal.detail.candidate.entry)
 
     alias, kept = fold_alias(entries, authority, aliases) if aliases else (None, [])
     kept += [act.id for act in acts]

@@ -107,6 +107,12 @@ BUGS = [
         "if False:",
     ),
     Bug(
+        "a withdrawn grant still holds",
+        "proposals/fold.py",
+        "for cut in role.cuts)",
+        "for cut in ())",
+    ),
+    Bug(
         "a memory keeps the marks that it has lost",
         "views.py",
         "for mark, name in old - new:",

@@ -4,7 +4,7 @@ from math import isclose
 
 from fuzz.reference.government import Government
 from fuzz.reference.memories import judge
-from hivenode.crdt.bodies import Claim, Retract, decode_device_body
+from hivenode.crdt.bodies import Claim, Evaluate, Grant, Retract, decode_act, decode_device_body
 from hivenode.crdt.entry import verify
 from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.view import RECORD_KINDS, MemoryView
@@ -87,6 +87,36 @@ def check_verdicts_close_reviews(home, government):
                 if isinstance(body := decode_device_body(entry.body), Retract)
                 and (body.memory, body.replacement) == (view.id, new)
             )
+
+
+def check_proposal_events_have_authority(home, government):
+    """By the entries alone: a counted grant that it names, and every later withdrawal keeps it."""
+    held = government.entries
+    acts = {e.id: decode_act(e.body) for e in held.values() if e.is_act and government.counts(e)}
+
+    def ancestry(ids):
+        found, unread = set(), list(ids)
+        while unread:
+            if (entry := held.get(unread.pop())) and entry.id not in found:
+                found.add(entry.id)
+                unread += entry.parents
+        return found
+
+    for view in (view for view in home.views() if view.kind == "proposal"):
+        for entry in (held[event.entry] for event in view.detail.events[1:]):
+            assert government.counts(entry)
+            if not entry.is_act:
+                event = decode_device_body(entry.body)
+                holder = entry.author, event.agent, "evaluator" if isinstance(event, Evaluate) else "decider"
+                grants = {
+                    key: act
+                    for key, act in acts.items()
+                    if isinstance(act, Grant) and (act.device, act.agent, act.role) == holder
+                }
+                assert event.grant in grants and not grants[event.grant].withdraws
+                for key, act in grants.items():
+                    if act.withdraws and key not in ancestry([event.grant]):
+                        assert entry.id in ancestry(kept for _, kept in act.keep)
 
 
 def check_against_reference(home, government=None):

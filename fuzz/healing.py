@@ -50,6 +50,7 @@ def heal(scenario):
     for home in {home.digests(): home for home in world.homes}.values():
         government = Government(home.entries())
         checks.check_against_reference(home, government)
+        checks.check_proposal_events_have_authority(home, government)
         replay = checks.check_order_is_irrelevant(world, home, world.random.choice([1, 3, 500]))
         checks.check_erased_is_gone(replay, government, scenario.bodies)
 

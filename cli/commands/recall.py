@@ -19,6 +19,10 @@ def context(
     place: Place,
     query: QueryArgument = None,
     budget: Annotated[int, Option(metavar="CHARS", help="The most characters to give.")] = 4_000,
+    proposal: Annotated[
+        str | None,
+        Option(metavar="ID", help="Add the lessons of related proposals, in the room that is left."),
+    ] = None,
 ) -> None:
     """Print what belongs in an agent's context.
 
@@ -28,7 +32,9 @@ def context(
     Example:
       hivenode context "migrate the staging database" --budget 2000
     """
-    injected = run.call(Context(query=" ".join(query) if query else None, budget=budget, **place.fields()))
+    injected = run.call(
+        Context(query=" ".join(query) if query else None, budget=budget, proposal=proposal, **place.fields())
+    )
     run.reply(injected, injected.text.splitlines())
     if not injected.text and not run.as_json:
         hint("The budget has room for nothing." if injected.omitted else "Nothing belongs in context.")

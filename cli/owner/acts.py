@@ -140,7 +140,7 @@ set_.__doc__ = "\n".join(
         "Change a setting for the whole hive.\n\n`hivenode status --json` has the current values.\n",
         "\b\nSettings, with their defaults:",
         *(
-            f"  {key:<19} {default:<7} {SETTINGS[key].meaning}"
+            f"  {key:<23} {default:<8} {SETTINGS[key].meaning}"
             for key, default in spelled(Settings()).items()
         ),
         "\n\b\nExample:\n  hivenode owner set replace_authority principal",

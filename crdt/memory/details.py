@@ -1,4 +1,4 @@
-"""What the views of notes, tasks and handoffs hold besides their text."""
+"""What the views of notes, tasks, handoffs and proposals hold besides their text."""
 
 import msgspec
 
@@ -42,4 +42,39 @@ class HandoffDetail(msgspec.Struct, frozen=True, array_like=True, tag="handoff")
     changed: tuple[bytes, ...]
 
 
-Detail = NoteDetail | TaskDetail | HandoffDetail
+class Standing(msgspec.Struct, frozen=True, array_like=True):
+    """Where a proposal's lifecycle has got to."""
+
+    status: str = "draft"
+    # The decision's event, and the proposal that supersedes it.
+    decision: bytes | None = None
+    successor: bytes | None = None
+    can_roll_back: bool = False
+
+
+class Recorded(msgspec.Struct, frozen=True, array_like=True):
+    """An event that counts. Its id is a hash of what it says, and its key a hash of its idempotency key."""
+
+    id: bytes
+    entry: bytes
+    key: bytes
+
+
+class ProposalDetail(msgspec.Struct, frozen=True, array_like=True, tag="proposal"):
+    """The events' texts stay in their entries."""
+
+    candidate: Recorded
+    standing: Standing
+    heads: tuple[bytes, ...] = ()
+    evaluations: tuple[Recorded, ...] = ()
+    lifecycle: tuple[Recorded, ...] = ()
+    # (entry, diagnostic) for the first of those that are quarantined, and how many there are.
+    quarantine: tuple[tuple[bytes, str], ...] = ()
+    quarantined: int = 0
+
+    @property
+    def events(self) -> tuple[Recorded, ...]:
+        return self.candidate, *self.evaluations, *self.lifecycle
+
+
+Detail = NoteDetail | TaskDetail | HandoffDetail | ProposalDetail

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from hivenode.crdt.memory.choice import read_choice
 from hivenode.crdt.memory.confidence import DAY_MS
-from hivenode.crdt.memory.details import NoteDetail, TaskDetail
+from hivenode.crdt.memory.details import NoteDetail, ProposalDetail, TaskDetail
 from hivenode.crdt.memory.text import folded
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.notes.links import links_in
@@ -15,6 +15,7 @@ class Mark(IntEnum):
     FORGOTTEN = 2
     REVIEW = 3
     PINNED = 4
+    PROPOSAL = 14
     # These go with a name.
     KEY = 5
     ENTITY = 6
@@ -25,6 +26,7 @@ class Mark(IntEnum):
     LINK = 11
     TASK = 12  # open, closed or contended
     HANDOFF = 13  # By the number of its day.
+    IDEMPOTENCY = 15
 
 
 def choice_name(chosen: str, dropped: str) -> str:
@@ -46,6 +48,8 @@ def marks_of(view: MemoryView) -> set[tuple[Mark, str]]:
         marks |= {(Mark.INFORMED_BY, memory.hex()) for voice in view.informed for memory in voice.memories}
     if isinstance(view.detail, NoteDetail):
         marks |= {(Mark.NOTE, folded(view.detail.name)), *((Mark.LINK, name) for name in links_in(view.text))}
+    elif isinstance(view.detail, ProposalDetail):
+        marks |= {(Mark.PROPOSAL, ""), *((Mark.IDEMPOTENCY, event.key.hex()) for event in view.detail.events)}
     elif view.kind == "handoff":
         marks.add((Mark.HANDOFF, str(view.created_ms // DAY_MS)))
     elif view.kind == "task" and (view.is_live or view.state == "closed"):

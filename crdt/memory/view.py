@@ -6,7 +6,7 @@ from hivenode.crdt.memory.details import Detail
 
 # The kinds that a claim can state. Records have bodies of their own, and nobody stands for or against one.
 KINDS = ("fact", "preference", "dead_end", "idea", "decision", "task")
-RECORD_KINDS = ("note", "handoff")
+RECORD_KINDS = ("note", "handoff", "proposal")
 ALL_KINDS = (*KINDS, *RECORD_KINDS)
 # These are acts of will: they have no confidence, and every channel weighs the same.
 WILLED_KINDS = ("decision", "task", *RECORD_KINDS)

@@ -1,6 +1,6 @@
 """What can happen in a history. A step takes the scenario and a `Random`, and makes its own choices."""
 
-from fuzz.steps import agents, homes, network, owner, thief
+from fuzz.steps import agents, homes, ledger, network, owner, thief
 
 # Each step, and how often it comes up.
 WEIGHTS = {
@@ -8,6 +8,8 @@ WEIGHTS = {
     agents.write_at_one_home: 4,
     agents.converse: 6,
     agents.collaborate: 6,
+    ledger.work_on_proposals: 5,
+    ledger.grant_or_withdraw: 4,
     network.connect: 3,
     network.connect_all: 2,
     network.partition: 2,

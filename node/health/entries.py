@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from hivenode.crdt.bodies import Alias, Claim, Edit, Handoff, decode_act, decode_device_body
+from hivenode.crdt.bodies import Alias, Claim, Edit, Event, Handoff, decode_act, decode_device_body
 from hivenode.crdt.entry import Entry, parse, verify
 from hivenode.crdt.entryset import Place
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
@@ -53,7 +53,7 @@ def _is_skipped(replica: Replica, entry: Entry) -> bool:
     body = decode_device_body(entry.body)
     if isinstance(body, Edit):
         return not is_sound(replica.hive.id, entry, body)
-    if isinstance(body, Handoff):
+    if isinstance(body, (Handoff, Event)):
         return entry.id not in replica.views.kept(entry.subject)
     if body is None or isinstance(body, Alias):
         return body is None

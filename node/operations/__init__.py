@@ -13,6 +13,7 @@ from hivenode.node.operations import (  # noqa: F401
     notes,
     owner,
     presence,
+    proposals,
     reading,
     recovery,
     review,

@@ -19,8 +19,10 @@ from hivenode.node.node import Node
 from hivenode.node.operations.presence import collision_line
 from hivenode.node.presenting.block import block, item_line, quoted
 from hivenode.node.presenting.handoffs import detail_of, latest_handoff
+from hivenode.node.presenting.lessons import lesson_line, related
 from hivenode.node.presenting.links import predecessors, rivals, successors
 from hivenode.node.presenting.memories import Presenter, kept_from_context
+from hivenode.node.presenting.proposals import Ledger, find_proposal
 from hivenode.node.presenting.tasks import asker, called, held_by, losses
 from hivenode.node.schema.fields import Caller
 from hivenode.node.schema.memories import Memory, Search
@@ -153,13 +155,19 @@ async def context(node: Node, request: Context, scope: Scope) -> Injected:
         preferred = selection.items(
             view for view in (*(relevant if query else ()), *preferences) if view.kind == "preference"
         )
-        rest = selection.items(relevant)
+        rest, lessons = selection.items(relevant), []
+        if request.proposal is not None:
+            ledger = Ledger(lens, lens.projects(request))
+            found = related(lens, ledger, find_proposal(lens, request.proposal))
+            found = [each for each in found if each[0].id.hex() not in request.known]
+            lessons = [{view.id.hex(): lesson_line(ledger, view, tie)} for view, tie in found[:most]]
+            unread += len(found) - len(lessons)
     alerts = [{f"{_ALERT}{at}": f"{line}\n"} for at, line in enumerate(filter(None, warnings))]
-    return _fit(handed, alerts, pinned, preferred, rest, unread=unread, budget=budget)
+    return _fit(handed, alerts, pinned, preferred, rest, lessons, unread=unread, budget=budget)
 
 
 def _fit(*sections: list[_Item], unread: int, budget: int) -> Injected:
-    handed, alerts, pinned, preferred, rest = sections
+    handed, alerts, pinned, preferred, rest, lessons = sections
     items = list(chain(*sections))
     total = unread + sum(map(len, items))
     fits_whole = not unread and len(block([], 0)) + sum(map(_size, items)) <= budget
@@ -177,7 +185,7 @@ def _fit(*sections: list[_Item], unread: int, budget: int) -> Injected:
     # Preferences leave half of the room for what was asked about, and then take whatever is left.
     take(preferred, keep_free=min(room // 2, sum(map(_size, rest))))
     take(rest)
-    take(preferred)
+    take([*preferred, *lessons])
     lines = {key: line for item in items if id(item) in taken for key, line in item.items()}
     omitted, ids = total - len(lines), [key for key in lines if not key.startswith(_ALERT)]
     return Injected(block(list(lines.values()), omitted) if total and room >= 0 else "", ids, omitted)

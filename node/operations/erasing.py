@@ -8,12 +8,13 @@ import msgspec
 
 from hivenode.crdt import limits
 from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Claim, Edit, decode_device_body, texts_in, title_of
+from hivenode.crdt.bodies import Claim, Edit, Propose, decode_device_body, texts_in, title_of
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.text import folded, subject_of
 from hivenode.crdt.notes.edits import read_edit
 from hivenode.crdt.notes.verbs import NamedNote
+from hivenode.crdt.proposals.naming import proposal_id, seed_of
 from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.proofs import require_proof
@@ -104,8 +105,10 @@ def _clear_note(
 
 
 def _states(hive: bytes, entry: Entry, needle: str) -> bool:
-    """Whether the string is in a memory's own text, so that every statement of it must go."""
+    """Whether the string is in a memory's own text or in a candidate, so that its whole subject must go."""
     body = decode_device_body(entry.body)
+    if isinstance(body, Propose):
+        return proposal_id(hive, body, seed_of(entry.author, entry.body or b"")) == entry.subject
     return (
         isinstance(body, Claim)
         and needle in folded(body.text)

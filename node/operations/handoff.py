@@ -43,7 +43,12 @@ def _changed(lens: Lens, projects: Projects, previous: MemoryView | None) -> Ite
     last, since = views.totals().last_change, views.last_change_of(previous.id) if previous else 0
     for number in range(last, max(last - _CHANGES_READ, 0), -1):
         view = (change := views.change(number)) and views.left_by(change)
-        if not view or view.is_hidden or view.kind == "handoff" or not is_among(view.project, projects):
+        if (
+            not view
+            or view.is_hidden
+            or view.kind in ("handoff", "proposal")
+            or not is_among(view.project, projects)
+        ):
             continue
         is_new = number > since or (previous and _touched_ms(view) > previous.created_ms)
         if is_new and (view.state == "closed" or kept_from_context(view, at_ms) is None):

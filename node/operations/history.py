@@ -26,6 +26,8 @@ _LINKS_LISTED = 20
 async def history(node: Node, request: History, scope: Scope) -> Timeline:
     with node.reading(scope) as lens:
         view, presenter = lens.find(request.id), Presenter(lens, now_ms())
+        if view.kind == "proposal":
+            raise HivenodeError("invalid", "that is a proposal; `hivenode proposal show` has its history")
         if view.kind == "note":
             raise HivenodeError("invalid", "that is a note; use `hivenode note history NAME`")
         steps, omitted = lens.replica.timeline(view, bounded(request.limit))

@@ -4,10 +4,11 @@ from itertools import islice
 
 from hivenode.crdt import limits
 from hivenode.crdt.authoring import next_act_slot, saw
-from hivenode.crdt.bodies import decode_device_body, title_of
+from hivenode.crdt.bodies import Lifecycle, decode_act, decode_device_body, title_of
 from hivenode.crdt.entry import GOVERNANCE_LOG, Position, parse, verify
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
 from hivenode.crdt.memory.marks import Mark
+from hivenode.crdt.proposals.verbs import require_in_turn
 from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.proofs import require_proof
@@ -16,6 +17,7 @@ from hivenode.node.clock import from_iso, now_ms
 from hivenode.node.node import Node
 from hivenode.node.operations.recovery import note_signed_here
 from hivenode.node.presenting.acts import find_entry, present_act
+from hivenode.node.presenting.proposals import find_proposal
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.owner import (
     ActLog,
@@ -68,6 +70,11 @@ async def prepare_act(node: Node, request: PrepareAct) -> NextAct:
             ],
             keep=keep,
             dropped=dropped,
+            roles=[
+                (r.agent, r.role)
+                for r in replica.authority.roles.values()
+                if r.device == device and not r.cuts
+            ],
         )
 
 
@@ -97,6 +104,10 @@ async def submit_acts(node: Node, request: SubmitActs) -> Submitted:
         # Nothing that a thief has signed may stand in the way of the root key.
         if acts[0].author != replica.entries.root_key():
             _require_able_to_govern(node, replica)
+        for act in acts:
+            # The head may have moved while the owner's key was being unlocked.
+            if isinstance(event := decode_act(act.body), Lifecycle) and replica.entries.is_news(act):
+                require_in_turn(replica, find_proposal(Lens(replica), act.subject.hex()), event)
         if not all(act.is_act for act in acts) or replica.ingest(acts):
             raise HivenodeError(
                 "invalid", "these are not acts that follow this hive's; start from `prepare_act`"

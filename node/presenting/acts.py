@@ -2,7 +2,7 @@
 
 import re
 
-from hivenode.crdt.bodies import Admit, Appoint, Erase, Pin, Revoke, Set, Unpin, Verdict, decode_act
+from hivenode.crdt.bodies import Admit, Appoint, Erase, Grant, Pin, Revoke, Set, Unpin, Verdict, decode_act
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.replica import Replica
@@ -49,6 +49,10 @@ def _about(replica: Replica, act: Entry) -> str:
             device = replica.authority.devices.get(body.device)
             kept = f"up to entry {max(body.keep)[0]:,}" if body.keep else "nothing"
             return f"{device.name if device else 'a device'} ({body.device.hex()[:12]}), keeping {kept}"
+        case Grant():
+            device = replica.authority.devices.get(body.device)
+            holder = f"{body.agent} on {device.name if device else body.device.hex()[:12]}"
+            return f"{holder} is {'no longer ' * body.withdraws}{body.role}"
         case Set():
             return f"{body.key} = {body.value}"
         case Erase():

@@ -8,7 +8,7 @@ from hivenode.crdt import limits
 
 Channel = Literal["sense", "act", "told", "introspect"]
 Role = Literal["primary", "subagent", "cron"]
-Kind = Literal["fact", "preference", "dead_end", "idea", "decision", "task", "note", "handoff"]
+Kind = Literal["fact", "preference", "dead_end", "idea", "decision", "task", "note", "handoff", "proposal"]
 WritableKind = Literal["fact", "preference", "dead_end", "idea", "decision"]
 State = Literal[
     "held",

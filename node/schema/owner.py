@@ -32,6 +32,7 @@ class NextAct(Struct, kw_only=True):
         list[tuple[int, bytes]], Meta(description="The last entries of the request's device to keep.")
     ]
     dropped: Annotated[int, Meta(description="How many of its entries that leaves out.")]
+    roles: Annotated[list[tuple[str, str]], Meta(description="Its (agent, role) grants in force.")]
 
 
 class Verdicts(Struct):
@@ -113,7 +114,7 @@ class PrepareAct(Request[NextAct], kw_only=True):
     """Where the next owner act goes."""
 
     ids: Annotated[Ids, Meta(description="Memories to act on, hidden or not.")] = []
-    device: Annotated[Key | None, Meta(description="A device to revoke.")] = None
+    device: Annotated[Key | None, Meta(description="A device to revoke, or to grant a role on.")] = None
     keep_until: Time | None = None
     keep_through: Id | None = None
 

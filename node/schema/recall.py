@@ -62,6 +62,9 @@ class Context(Where, Request[Injected], kw_only=True):
         None
     )
     budget: Annotated[int, Meta(ge=0, description="The most characters that `text` may have.")] = 4_000
+    proposal: Annotated[
+        Id | None, Meta(description="Add the lessons of related proposals, if there is room.")
+    ] = None
     known: Annotated[
         list[Id],
         Meta(max_length=limits.REQUEST_ITEMS, description="Whole ids that the agent has been given."),

@@ -17,6 +17,19 @@ def pinned(shape, kind, **fields):
 # A body that stops decoding stops counting, so these bytes must be read the same way for ever.
 ACTS = [
     (
+        bodies.Grant(device=KEY, agent="a", role="decider", withdraws=True, keep=((7, ID),)),
+        encode(
+            {
+                "kind": "grant",
+                "device": KEY,
+                "agent": "a",
+                "role": "decider",
+                "withdraws": True,
+                "keep": [[7, ID]],
+            }
+        ),
+    ),
+    (
         bodies.Appoint(owner=KEY, principal="ann", salt=b"salt"),
         b"\x84\xa4kind\xa7appoint\xa4salt\xc4\x04salt\xa5owner\xc4\x20" + KEY + b"\xa9principal\xa3ann",
     ),
@@ -48,7 +61,58 @@ ACTS = [
         b"\x83\xa4kind\xa6reject\xa6memory\xc4\x10%b\xabreplacement\xc4\x10%b" % (MEMORY, OTHER),
     ),
 ]
+EVENT = {"why": "w", "key": "k", "task": "t", "commit": "c", "grant": ID}
+AT_HEAD = {**EVENT, "heads": (MEMORY,), "device": KEY}
+EXHIBIT = {
+    "label": "l",
+    "digest": ID,
+    "size": 1,
+    "media_type": "t",
+    "visibility": "internal",
+    "retention_days": 2,
+    "content": "c",
+}
+EITHER = [
+    pinned(bodies.Decide, "decide", **AT_HEAD, accepts=False, considered=(ID,), no_evaluation=True),
+    pinned(bodies.Supersede, "supersede", **AT_HEAD, seed=OTHER),
+    pinned(bodies.RollBack, "roll_back", **AT_HEAD, revision="r", reference="x"),
+]
 DEVICE_BODIES = [
+    pinned(
+        bodies.Propose,
+        "propose",
+        **EVENT,
+        subject_kind="k",
+        subject_ref="r",
+        revision="1",
+        change="c",
+        project="p",
+        supersedes=MEMORY,
+        retries=OTHER,
+    ),
+    (
+        bodies.Evaluate(
+            agent="cli",
+            key="k",
+            method="m",
+            result="r",
+            metrics=(("n", 0.5),),
+            links=("l",),
+            evidence=(bodies.Exhibit(**EXHIBIT),),
+        ),
+        encode(
+            {
+                "kind": "evaluate",
+                "agent": "cli",
+                "key": "k",
+                "method": "m",
+                "result": "r",
+                "metrics": [["n", 0.5]],
+                "links": ["l"],
+                "evidence": [EXHIBIT],
+            }
+        ),
+    ),
     (
         bodies.Claim(agent="cli", text="Use tabs", normalisation=1),
         b"\x84\xa4kind\xa5claim\xa5agent\xa3cli\xa4text\xa8Use tabs\xadnormalisation\x01",
@@ -157,9 +221,15 @@ def test_pinned_device_bodies(body, data):
     assert (bodies.decode_act(data), bodies.decode_device_body(data)) == (None, body)
 
 
+@pytest.mark.parametrize(("body", "data"), EITHER, ids=[type(body).__name__ for body, _ in EITHER])
+def test_pinned_bodies_that_either_log_can_hold(body, data):
+    assert bodies.encode(body) == data
+    assert bodies.decode_act(data) == bodies.decode_device_body(data) == body
+
+
 def test_every_kind_is_pinned():
     kinds = {*bodies.ActBody.__args__, *bodies.DeviceBody.__args__}
-    assert {type(body) for body, _ in ACTS + DEVICE_BODIES} == kinds
+    assert {type(body) for body, _ in ACTS + EITHER + DEVICE_BODIES} == kinds
 
 
 TEXT = "Use tabs"

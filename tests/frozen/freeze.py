@@ -13,6 +13,24 @@ from tests.harness import Device, synced
 FOLDER = Path(__file__).parent
 
 
+def fill_ledger(desk):
+    for role in ("evaluator", "decider"):
+        desk.cli("owner", "grant", "desk", "cli", role)
+    about = {"kind": "prompt", "subject": "review.md", "revision": "v2", "why": "so"}
+    evidence = [{"label": "run", "content": "0.82", "visibility": "internal"}]
+    first, second = (
+        desk.post("proposal_submit", change=c, evidence=evidence, **about)["id"] for c in ("a", "b")
+    )
+    said = {"id": first, "why": "so"}
+    evaluation = desk.post(
+        "proposal_evaluate", method="replay", result="pass", metrics={"recall": 0.82}, **said
+    )
+    accept = ["accept", "--head", first, "--considered", evaluation["event"], "--why", "so"]
+    head = desk.cli("owner", "decide", first, *accept)["head"]
+    head = desk.post("proposal_supersede", head=head, by=second, **said)["head"]
+    desk.post("proposal_rollback", head=head, revision="v2", reference="abc", **said)
+
+
 def fill(desk, laptop, retired):
     fact = desk.remember(
         "staging db port is 5433",
@@ -37,6 +55,7 @@ def fill(desk, laptop, retired):
     for step in ("task_claim", "task_done", "task_reopen"):
         desk.post(step, id=task)
     desk.post("handoff", text="half way", to="codex")
+    fill_ledger(desk)
     retired.remember("Use tabs", kind="preference")
     synced(desk, laptop, retired)
     laptop.post("support", id=decision["id"], channel="told")
@@ -71,6 +90,7 @@ def what_it_holds(device, as_of):
         "settings": status["settings"],
         "memories": device.post("search", state="all", limit=-1, as_of=as_of)["results"],
         "notes": device.post("note_list")["notes"],
+        "proposals": device.post("proposal_list", drafts=True)["proposals"],
         "review": [item["id"] for item in device.post("review")["items"]],
         "projects": device.post("project_list")["projects"],
         "changes": [[event["cursor"], event["change"]] for event in device.post("feed", limit=-1)["events"]],

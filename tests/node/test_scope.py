@@ -29,6 +29,7 @@ def planted(desk):
         desk.remember(f"dead end for {name}", kind="dead_end", instead=live["id"], **linked)
         desk.post("decide", text=f"follows from {name}", why="so", informed=[live["id"]], **linked)
         desk.post("note_write", name=name, text=f"gateway {name} [[live]] [[{name} link]]", **linked)
+        desk.post("proposal_submit", kind="k", subject="s", revision="r", change=name, why="w", **linked)
         desk.post("task_add", text=f"gateway task {name}", **linked)
     desk.post("note_write", name="live", text="liveword", project="mine")
     desk.post("here", session="foreignword", project="foreignproject", worktree="/w", mutating=True)
@@ -36,7 +37,8 @@ def planted(desk):
         desk.post("handoff", project=project)
     desk.post("entity_alias", name="foreignword", target="gateway")
     desk.post("decide", text="liveword waits for review", project="mine")
-    for memory in desk.post("search", query="forgottenword", state="all")["results"]:
+    searches = (desk.post("search", query="forgottenword", state="all", kind=k) for k in (None, "proposal"))
+    for memory in [memory for found in searches for memory in found["results"]]:
         desk.cli("owner", "forget", memory["id"])
     return live["id"], memories["forgottenword"]["id"], memories["foreignword"]["id"]
 
@@ -66,6 +68,15 @@ def requests(live, forgotten, foreign):
         "context": [{"query": q, **place} for q in (None, "gateway") for place in places],
         "history": [{"id": each} for each in ids],
         "diff": [{"query": "gateway", "from": "2000-01-01", **place} for place in places],
+        "proposal_list": [{"drafts": True, "quarantine": True, **place} for place in places],
+        "proposal_compile": places,
+        "proposal_show": [{"id": each} for each in ids],
+        "proposal_submit": [{"kind": "k", "subject": "s", "revision": "r", "change": "c", "why": "w"}],
+        "proposal_evaluate": [{"id": foreign, "why": "w", "method": "m", "result": "pass"}],
+        "proposal_decide": [{"id": foreign, "why": "w", "head": "0", "decision": "reject"}],
+        "proposal_supersede": [{"id": foreign, "why": "w", "head": "0", "by": live}],
+        "proposal_rollback": [{"id": foreign, "why": "w", "head": "0", "revision": "r", "reference": "r"}],
+        "prepare_ruling": [{}],
         "who": places,
         "here": [{"worktree": "/w", "mutating": True, "project": p} for p in ("foreignproject", "mine")],
         "note_read": [

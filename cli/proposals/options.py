@@ -1,0 +1,127 @@
+"""Options that the ledger's commands share, the owner's among them."""
+
+import hashlib
+import mimetypes
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from hivenode.cli.commands.options import Caller
+from hivenode.cli.terminal import decoded
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.schema.proposals import (
+    Offered,
+    ProposalDecide,
+    ProposalRollback,
+    ProposalSupersede,
+    Visibility,
+)
+
+ProposalArgument = Annotated[str, Argument(metavar="PROPOSAL", help="Its id, or the start of it.")]
+
+
+@dataclass(kw_only=True)
+class Provenance(Caller):
+    why: Annotated[str, Option(metavar="TEXT", help="The motivation, rationale or reason.")]
+    key: Annotated[
+        str | None,
+        Option(
+            "--key", "--idempotency-key", metavar="KEY", help="An exact retry under this key does nothing."
+        ),
+    ] = None
+    task: Annotated[str | None, Option(metavar="REF", help="The task that it came from.")] = None
+    commit: Annotated[str | None, Option(metavar="REF", help="The commit that it came from.")] = None
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            **super().fields(),
+            "why": self.why,
+            "key": self.key,
+            "task": self.task,
+            "commit": self.commit,
+        }
+
+
+@dataclass
+class Files:
+    evidence: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", exists=True, dir_okay=False, help="Cite a file. Repeat it for several."),
+    ] = None
+    visibility: Annotated[
+        Visibility,
+        Option(help="Restricted stores only the name, digest, size and type. Only public is compiled."),
+    ] = "restricted"
+    retention_days: Annotated[
+        int | None, Option(metavar="N", help="Declared, not enforced. By default, the owner's longest.")
+    ] = None
+
+    def offered(self) -> list[Offered]:
+        return [self._offer(file) for file in self.evidence or ()]
+
+    def _offer(self, file: Path) -> Offered:
+        digest, size, start = hashlib.sha256(), 0, b""
+        with file.open("rb") as stream:
+            while chunk := stream.read(1 << 20):
+                digest.update(chunk)
+                size, start = size + len(chunk), start or chunk
+        is_stored = self.visibility != "restricted"
+        if is_stored and size > 4 * limits.EVIDENCE_CHARS:
+            raise HivenodeError("too_large", f"{file} is too long to store; leave it restricted")
+        return Offered(
+            label=file.name,
+            type=mimetypes.guess_type(file)[0] or "application/octet-stream",
+            digest=digest.hexdigest(),
+            size=size,
+            content=decoded(start, file) if is_stored else None,
+            visibility=self.visibility,
+            retention_days=self.retention_days,
+        )
+
+
+@dataclass(kw_only=True)
+class _AtHead(Provenance):
+    id: ProposalArgument
+    head: Annotated[
+        list[str], Option("--head", metavar="HEAD", help="Its head, as you saw it. A conflict has several.")
+    ]
+
+    def fields(self) -> dict[str, Any]:
+        return {**super().fields(), "id": self.id, "head": ",".join(self.head)}
+
+
+@dataclass(kw_only=True)
+class Deciding(_AtHead):
+    decision: Annotated[Literal["accept", "reject"], Argument(metavar="accept|reject", help="The decision.")]
+    considered: Annotated[
+        list[str] | None, Option(metavar="ID", help="An evaluation that you weighed. Repeat it for several.")
+    ] = None
+    no_evaluation: Annotated[bool, Option("--no-evaluation", help="Reject it without weighing any.")] = False
+
+    def request(self) -> ProposalDecide:
+        return ProposalDecide(
+            decision=self.decision,
+            considered=self.considered or [],
+            no_evaluation=self.no_evaluation,
+            **self.fields(),
+        )
+
+
+@dataclass(kw_only=True)
+class Superseding(_AtHead):
+    by: Annotated[str, Option(metavar="ID", help="The proposal that takes its place.")]
+
+    def request(self) -> ProposalSupersede:
+        return ProposalSupersede(by=self.by, **self.fields())
+
+
+@dataclass(kw_only=True)
+class RollingBack(_AtHead):
+    revision: Annotated[str, Option(metavar="REV", help="The revision that was reverted.")]
+    reference: Annotated[str, Option(metavar="REF", help="The revert itself: a commit, a ticket or a link.")]
+
+    def request(self) -> ProposalRollback:
+        return ProposalRollback(revision=self.revision, reference=self.reference, **self.fields())

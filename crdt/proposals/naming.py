@@ -1,0 +1,33 @@
+"""Ids are hashes of content. So a candidate cannot change, and an event written twice is one event."""
+
+from hivenode.crdt.bodies import Event, Propose, without
+from hivenode.crdt.keys import digest
+from hivenode.crdt.memory.text import folded
+
+OWNER = b"the owner".ljust(32)
+
+# What may differ between a call and its retry.
+_INCIDENTAL = frozenset(["salt", "saw", "session", "grant", "device"])
+
+
+def seed_of(author: bytes, body: bytes) -> bytes:
+    return digest("proposal event", author + without(body, _INCIDENTAL))[:16]
+
+
+def topic_of(candidate: Propose) -> bytes:
+    """What it would change."""
+    return digest("proposal topic", f"{folded(candidate.subject_kind)}\n{candidate.subject_ref}".encode())
+
+
+def proposal_id(hive: bytes, candidate: Propose, seed: bytes) -> bytes:
+    """It is also the subject of its entries."""
+    return digest("proposal", hive + topic_of(candidate) + seed)[:16]
+
+
+def event_id(proposal: bytes, author: bytes, body: bytes) -> bytes:
+    return digest("proposal event id", proposal + seed_of(author, body))[:16]
+
+
+def key_of(author: bytes, event: Event) -> bytes:
+    """Each agent on each device has keys of its own."""
+    return digest("idempotency key", author + f"{len(event.agent)} {event.agent}{event.key}".encode())[:16]

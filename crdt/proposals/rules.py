@@ -1,0 +1,89 @@
+"""What an event must satisfy. The writer refuses by these rules, and the views quarantine by the same.
+
+A diagnostic is fixed text, and never quotes the event.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from hivenode.crdt.bodies import Decide, Evaluate, Event, Lifecycle, Propose, RollBack, Supersede
+from hivenode.crdt.memory.details import Standing
+from hivenode.crdt.settings import VISIBILITIES
+
+SCHEMES = ("https", "http", "git", "ssh", "urn", "doi")
+RESULTS = ("pass", "fail", "inconclusive")
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_PROSE = ("why", "change", "content")
+_LINK = re.compile(rf"(?:{'|'.join(SCHEMES)}):\S+", re.IGNORECASE)
+_LOOKS_LIKE_A_LINK = re.compile(
+    r"\s*(?:[a-z][a-z0-9+.-]*://|(?:javascript|vbscript|data|file):)", re.IGNORECASE
+)
+
+
+def _texts(value: object, field: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield field, value
+    elif isinstance(value, tuple):
+        for member in value:
+            yield from _texts(member, field)
+    elif isinstance(value, msgspec.Struct):
+        for name, member in msgspec.structs.asdict(value).items():
+            yield from _texts(member, name)
+
+
+def flaw_in(event: Event) -> str | None:
+    for field, text in _texts(event):
+        if _CONTROL.search(text) or (field not in _PROSE and ("\n" in text or "\t" in text)):
+            return f"`{field}` has a control character"
+        if not text.strip() and field != "content":
+            return f"`{field}` is empty"
+        is_link = field == "links" or (field == "reference" and _LOOKS_LIKE_A_LINK.match(text))
+        if is_link and not _LINK.fullmatch(text):
+            return f"a link must have no spaces, and one of the schemes {', '.join(SCHEMES)}"
+    if event.why is None:
+        return "`why` is missing"
+    for exhibit in event.evidence if isinstance(event, (Propose, Evaluate)) else ():
+        if exhibit.content is not None and exhibit.visibility not in VISIBILITIES[1:]:
+            return "restricted evidence has its content"
+    if isinstance(event, Evaluate):
+        finite = {name for name, value in event.metrics if math.isfinite(value)}
+        return (
+            None if len(finite) == len(event.metrics) else "a metric is repeated, or is not a finite number"
+        )
+    if isinstance(event, Lifecycle) and not 0 < len(event.heads) == len(set(event.heads)):
+        return "its heads are missing or repeated"
+    return _flaw_in_decision(event) if isinstance(event, Decide) else None
+
+
+def _flaw_in_decision(decision: Decide) -> str | None:
+    if decision.considered:
+        return "it is marked `no_evaluation`, and considers one" if decision.no_evaluation else None
+    if decision.accepts:
+        return "an acceptance must name an evaluation that it considered"
+    return None if decision.no_evaluation else "it considers no evaluation, and is not marked `no_evaluation`"
+
+
+def after(standing: Standing, event: Lifecycle, event_id: bytes, successor: bytes | None) -> Standing | str:
+    """Where an event leaves a proposal, or why it cannot follow."""
+    replace = msgspec.structs.replace
+    if isinstance(event, Decide):
+        # One that is superseded is decided again only to break a cycle, which no single subject can see.
+        if standing.status not in ("draft", "conflicted", "superseded"):
+            return "it is already decided"
+        return Standing("accepted" if event.accepts else "rejected", event_id, None, event.accepts)
+    if standing.status == "conflicted":
+        return "it is conflicted, and must be decided again first"
+    if isinstance(event, Supersede):
+        return (
+            "it is already superseded"
+            if standing.successor
+            else replace(standing, status="superseded", successor=successor)
+        )
+    assert isinstance(event, RollBack)
+    if not standing.can_roll_back:
+        return "only what was accepted can be rolled back, and only once"
+    return replace(standing, status="rolled_back", can_roll_back=False)

@@ -1,0 +1,55 @@
+"""Agents propose, evaluate and decide. Some events are made by hand, with no regard for the rules."""
+
+import msgspec
+
+from hivenode.crdt.bodies import Decide, Evaluate, Propose, RollBack, Supersede
+from hivenode.crdt.proposals import verbs
+
+AGENT = "claude"
+
+
+def candidate(key="k", **fields):
+    fields = {"subject_kind": "prompt", "subject_ref": "r", "revision": "1", "change": "say less", **fields}
+    return Propose(agent=AGENT, key=key, why="so", **fields)
+
+
+def proposals(home):
+    return [view for view in home.views() if view.kind == "proposal" and view.is_live]
+
+
+def some_event(home, view, random):
+    detail = view.detail
+    common = {"agent": AGENT, "why": "so", "key": str(random.randrange(50))}
+    heads = random.choice([detail.heads] * 4 + [(view.id,)])
+    considered = tuple(event.entry for event in detail.evaluations[:1])
+    accepts = bool(considered) and random.choice([True, True, False])
+    seed = verbs.seed_for(home.read(), random.choice(proposals(home)))
+    return random.choice(
+        [Evaluate(method="replay", result="pass", metrics=(("recall", random.random()),), **common)] * 3
+        + [
+            Decide(
+                heads=heads, accepts=accepts, considered=considered, no_evaluation=not considered, **common
+            )
+        ]
+        * 3
+        + [
+            Supersede(heads=heads, seed=seed, **common),
+            RollBack(heads=heads, revision="1", reference="r", **common),
+        ]
+    )
+
+
+def propose(home, random):
+    views = proposals(home)
+    if not views or random.randrange(6) == 0:
+        with home.write() as replica:
+            verbs.submit(replica, home.author, candidate(str(random.randrange(3))))
+        return
+    view = random.choice(views)
+    event = some_event(home, view, random)
+    with home.write() as replica:
+        if random.randrange(3):
+            verbs.record(replica, home.author, view, event)
+        else:
+            grant = random.choice([None, *replica.authority.roles])
+            home.author.append(replica, view.id, msgspec.structs.replace(event, grant=grant))

@@ -1,0 +1,26 @@
+"""The proposal ledger."""
+
+from fuzz.proposing import AGENT, proposals, propose, some_event
+from hivenode.crdt.bodies import Grant, Lifecycle
+
+
+def grant_or_withdraw(scenario, random):
+    home, holder = random.choice(scenario.homes), random.choice(scenario.homes)
+    withdraws = random.randrange(3) == 0
+    keep = tuple(home.read().entries.heads(holder.key)) if withdraws else ()
+    for role in random.choice([["evaluator"], ["decider"], ["evaluator", "decider"]]):
+        grant = Grant(device=holder.key, agent=AGENT, role=role, withdraws=withdraws, keep=keep)
+        scenario.acknowledge(home, scenario.world.govern(home, grant))
+    scenario.world.settle()
+
+
+def work_on_proposals(scenario, random):
+    for _ in range(random.randint(2, 6)):
+        home = random.choice(scenario.homes)
+        scenario.say(home, random, propose)
+        if random.randrange(3) == 0 and (views := proposals(home)):
+            view = random.choice(views)
+            if isinstance(event := some_event(home, view, random), Lifecycle):
+                scenario.acknowledge(home, scenario.world.govern(home, event, view.id))
+        if random.choice([True, False]):
+            scenario.world.settle()

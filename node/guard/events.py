@@ -1,0 +1,157 @@
+"""Requests become a proposal's events: redacted, with their ids resolved, and within the owner's policy."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from typing import Any
+
+from hivenode.crdt import limits
+from hivenode.crdt.bodies import Decide, Evaluate, Exhibit, LifecycleBody, Propose, RollBack, Supersede
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.proposals.naming import topic_of
+from hivenode.crdt.proposals.verbs import candidate_of, detail_of, seed_for, stale
+from hivenode.crdt.settings import THOUSAND, VISIBILITIES
+from hivenode.node.access.lens import Lens
+from hivenode.node.guard.pen import Pen
+from hivenode.node.node import Node
+from hivenode.node.presenting.proposals import find_proposal
+from hivenode.node.schema.fields import Placed, Speech
+from hivenode.node.schema.proposals import (
+    Mutation,
+    Offered,
+    ProposalDecide,
+    ProposalEvaluate,
+    ProposalSubmit,
+    ProposalSupersede,
+    Ruling,
+)
+
+
+def _matching(prefix: str, ids: Iterable[bytes]) -> bytes | None:
+    wanted = prefix.strip().lower()
+    found = [each for each in ids if wanted and each.hex().startswith(wanted)]
+    return found[0] if len(found) == 1 else None
+
+
+class Clerk:
+    def __init__(self, node: Node, lens: Lens, request: Mutation) -> None:
+        self._lens = lens
+        self.pen = pen = Pen(
+            lens, node.author, node.holds, Speech(agent=request.agent, session=request.session)
+        )
+        self.key = request.key or secrets.token_hex(16)
+        self._common: dict[str, Any] = {
+            "agent": pen.spoken["agent"],
+            "session": pen.spoken["session"],
+            "why": self._text(request.why),
+            # A key may itself be a token of some sort.
+            "key": hashlib.sha256(self.key.encode()).hexdigest()[:32],
+            "task": request.task and self._text(request.task),
+            "commit": request.commit and self._text(request.commit),
+        }
+
+    def _text(self, text: str) -> str:
+        return self.pen.document(text).strip(" \t\n")
+
+    def candidate(self, request: ProposalSubmit) -> Propose:
+        earlier = [
+            None if each is None else find_proposal(self._lens, each)
+            for each in (request.supersedes, request.retries)
+        ]
+        supersedes, retries = (view.id if view else None for view in earlier)
+        candidate = Propose(
+            subject_kind=folded(self._text(request.kind)),
+            subject_ref=self._text(request.subject),
+            revision=self._text(request.revision),
+            change=self.pen.document(request.change).strip("\n"),
+            project=self.pen.project(Placed(project=request.project, is_global=request.is_global)),
+            evidence=tuple(map(self._exhibit, request.evidence)),
+            supersedes=supersedes,
+            retries=retries,
+            **self._common,
+        )
+        if earlier[0]:
+            self._require_same_subject(candidate, earlier[0])
+        return candidate
+
+    def _require_same_subject(self, candidate: Propose, other: MemoryView) -> None:
+        if topic_of(candidate) != topic_of(candidate_of(self._lens.replica, other)):
+            raise HivenodeError(
+                "invalid", "one proposal supersedes another only on the same kind and subject; check both"
+            )
+
+    def evaluation(self, request: ProposalEvaluate) -> Evaluate:
+        return Evaluate(
+            method=self._text(request.method),
+            result=request.result,
+            metrics=tuple(sorted((self._text(name), value) for name, value in request.metrics.items())),
+            links=tuple(map(self._text, request.links)),
+            evidence=tuple(map(self._exhibit, request.evidence)),
+            **self._common,
+        )
+
+    def ruling(self, request: Ruling, view: MemoryView) -> LifecycleBody:
+        detail, replica = detail_of(view), self._lens.replica
+        known = [view.id, *(event.id for event in detail.lifecycle)]
+        heads = [_matching(prefix, known) for prefix in request.head.split(",")]
+        if None in heads:
+            raise stale(detail)
+        common = {**self._common, "heads": tuple(sorted({head for head in heads if head}))}
+        if isinstance(request, ProposalDecide):
+            evaluations = [event.entry for event in detail.evaluations]
+            considered = [_matching(prefix, evaluations) for prefix in request.considered]
+            if None in considered:
+                raise HivenodeError(
+                    "invalid",
+                    "a considered id is not one evaluation of this proposal; `proposal show` lists them",
+                )
+            return Decide(
+                accepts=request.decision == "accept",
+                considered=tuple(sorted({entry for entry in considered if entry})),
+                no_evaluation=request.no_evaluation,
+                **common,
+            )
+        if isinstance(request, ProposalSupersede):
+            successor = find_proposal(self._lens, request.by)
+            self._require_same_subject(candidate_of(replica, view), successor)
+            return Supersede(seed=seed_for(replica, successor), **common)
+        return RollBack(
+            revision=self._text(request.revision), reference=self._text(request.reference), **common
+        )
+
+    def _exhibit(self, offered: Offered) -> Exhibit:
+        policy = self._lens.replica.authority.settings
+        longest_days = policy.evidence_retention_days // THOUSAND
+        is_wider = VISIBILITIES.index(offered.visibility) > VISIBILITIES.index(policy.evidence_visibility)
+        if is_wider or (offered.retention_days or 0) > longest_days:
+            raise HivenodeError(
+                "unauthorized",
+                f"the owner allows evidence to be {policy.evidence_visibility} and kept {longest_days} days "
+                "at most; narrow it",
+            )
+        data = None if offered.content is None else offered.content.encode()
+        digest = bytes.fromhex(offered.digest) if offered.digest else None
+        size = offered.size
+        if data is not None and digest is None:
+            digest, size = hashlib.sha256(data).digest(), len(data)
+        if digest is None or size is None:
+            raise HivenodeError(
+                "invalid", "evidence needs its `content`, or its `digest` and `size`; add them"
+            )
+        content = None if offered.visibility == "restricted" else offered.content
+        if content and len(content) > limits.EVIDENCE_CHARS:
+            raise HivenodeError(
+                "too_large",
+                f"stored evidence holds {limits.EVIDENCE_CHARS:,} characters at most; leave it restricted",
+            )
+        return Exhibit(
+            label=self._text(offered.label),
+            digest=digest,
+            size=size,
+            media_type=self._text(offered.type),
+            visibility=offered.visibility,
+            retention_days=offered.retention_days,
+            content=content and self.pen.document(content),
+        )

@@ -1,0 +1,172 @@
+"""Writing to and reading the proposal ledger."""
+
+from collections.abc import Callable
+from itertools import islice
+
+import msgspec
+
+from hivenode.crdt import bodies, limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.proposals import verbs
+from hivenode.crdt.proposals.naming import OWNER, event_id
+from hivenode.node.access.lens import Lens
+from hivenode.node.access.tokens import UNBOUNDED, Scope
+from hivenode.node.api.handlers import handler
+from hivenode.node.guard.events import Clerk
+from hivenode.node.node import Node
+from hivenode.node.presenting.compiled import compiled
+from hivenode.node.presenting.proposals import Ledger, evaluation_id, find_proposal
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.proposals import (
+    Compiled,
+    PreparedRuling,
+    PrepareRuling,
+    Proposal,
+    ProposalCompile,
+    ProposalDecide,
+    ProposalEvaluate,
+    ProposalList,
+    ProposalRollback,
+    Proposals,
+    ProposalShow,
+    ProposalSubmit,
+    ProposalSupersede,
+    Ruling,
+    WrittenProposal,
+)
+
+_LIST_BYTES = 4 << 20
+
+
+def _written(lens: Lens, clerk: Clerk, proposal: bytes, event: str) -> WrittenProposal:
+    view, pen = find_proposal(lens, proposal.hex()), clerk.pen
+    return Ledger(lens).present(
+        view, WrittenProposal, key=clerk.key, event=event, redacted=pen.redacted, notes=pen.remarks()
+    )
+
+
+@handler
+async def proposal_submit(node: Node, request: ProposalSubmit, scope: Scope) -> WrittenProposal:
+    def write(lens: Lens) -> WrittenProposal:
+        clerk = Clerk(node, lens, request)
+        proposal = verbs.submit(lens.replica, node.author, clerk.candidate(request))
+        return _written(lens, clerk, proposal, proposal.hex())
+
+    return await node.write(scope, write)
+
+
+async def _record(node: Node, request: ProposalEvaluate | Ruling, scope: Scope) -> WrittenProposal:
+    def write(lens: Lens) -> WrittenProposal:
+        clerk, view = Clerk(node, lens, request), find_proposal(lens, request.id)
+        lens.require_writable(view.project)
+        event = (
+            clerk.evaluation(request)
+            if isinstance(request, ProposalEvaluate)
+            else clerk.ruling(request, view)
+        )
+        verbs.record(lens.replica, node.author, view, event)
+        own = event_id(view.id, node.author.key, bodies.encode(event))
+        events = verbs.detail_of(find_proposal(lens, view.id.hex())).evaluations
+        shown = next((evaluation_id(each.entry) for each in events if each.id == own), own.hex())
+        return _written(lens, clerk, view.id, shown)
+
+    return await node.write(scope, write)
+
+
+@handler
+async def proposal_evaluate(node: Node, request: ProposalEvaluate, scope: Scope) -> WrittenProposal:
+    return await _record(node, request, scope)
+
+
+@handler
+async def proposal_decide(node: Node, request: ProposalDecide, scope: Scope) -> WrittenProposal:
+    return await _record(node, request, scope)
+
+
+@handler
+async def proposal_supersede(node: Node, request: ProposalSupersede, scope: Scope) -> WrittenProposal:
+    return await _record(node, request, scope)
+
+
+@handler
+async def proposal_rollback(node: Node, request: ProposalRollback, scope: Scope) -> WrittenProposal:
+    return await _record(node, request, scope)
+
+
+@handler
+async def prepare_ruling(node: Node, request: PrepareRuling) -> PreparedRuling:
+    given: list[Ruling] = [each for each in (request.decide, request.supersede, request.rollback) if each]
+    if len(given) != 1:
+        raise HivenodeError("invalid", "give exactly one of `decide`, `supersede` and `rollback`")
+    with node.reading(UNBOUNDED) as lens:
+        clerk, view = Clerk(node, lens, given[0]), find_proposal(lens, given[0].id)
+        event = msgspec.structs.replace(clerk.ruling(given[0], view), device=node.author.key)
+        if not (is_retry := verbs.is_retry(lens.replica, view.id, OWNER, event)):
+            verbs.require_in_turn(lens.replica, view, event)
+        return PreparedRuling(
+            proposal=view.id,
+            body=None if is_retry else bodies.encode(event),
+            key=clerk.key,
+            event=event_id(view.id, OWNER, bodies.encode(event)).hex(),
+            redacted=clerk.pen.redacted,
+            notes=clerk.pen.remarks(),
+        )
+
+
+@handler
+async def proposal_show(node: Node, request: ProposalShow, scope: Scope) -> Proposal:
+    with node.reading(scope) as lens:
+        return Ledger(lens).present(find_proposal(lens, request.id), Proposal)
+
+
+def _filter(lens: Lens, ledger: Ledger, request: ProposalList) -> Callable[[MemoryView], bool]:
+    lineage = None if request.lineage is None else ledger.lineage(find_proposal(lens, request.lineage))
+
+    def passes(view: MemoryView) -> bool:
+        if (candidate := ledger.candidates.get(view.id)) is None or (lineage and view.id not in lineage):
+            return False
+        status = ledger.status(view)
+        asked = (
+            (request.kind and folded(request.kind), candidate.subject_kind),
+            (request.subject, candidate.subject_ref),
+            (request.revision, candidate.revision),
+            (request.status, status),
+        )
+        if any(wanted and wanted.strip() != found for wanted, found in asked):
+            return False
+        if status == "draft" and not (request.drafts or request.status):
+            return False
+        return not (request.evaluator or request.method) or any(
+            request.evaluator in (None, each.agent)
+            and folded(request.method or each.method) == folded(each.method)
+            for each in ledger.evaluations(view)
+        )
+
+    return passes
+
+
+@handler
+async def proposal_list(node: Node, request: ProposalList, scope: Scope) -> Proposals:
+    with node.reading(scope) as lens:
+        ledger = Ledger(lens, lens.projects(request))
+        matching = list(filter(_filter(lens, ledger, request), ledger.everything))
+        listed, room = [], _LIST_BYTES
+        for view in matching[: bounded(request.limit)]:
+            listed.append(ledger.present(view, Proposal))
+            if (room := room - len(msgspec.json.encode(listed[-1]))) < 0:
+                break
+        quarantine = (each for view in ledger.everything for each in ledger.quarantine(view))
+        return Proposals(
+            listed, len(matching) - len(listed), list(islice(quarantine, limits.RESULTS * request.quarantine))
+        )
+
+
+@handler
+async def proposal_compile(node: Node, request: ProposalCompile, scope: Scope) -> Compiled:
+    with node.reading(scope) as lens:
+        ledger = Ledger(lens, lens.projects(request), narrowest="public")
+        return compiled(
+            [ledger.present(view, Proposal) for view in reversed(ledger.everything) if view.is_live]
+        )

@@ -1,0 +1,203 @@
+"""Proposals as replies. Nothing here depends on the clock or on which replica answers."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any, TypeVar
+
+from hivenode.crdt.bodies import Decide, Evaluate, Event, Exhibit, Lifecycle, Propose, RollBack, Supersede
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memory.details import Recorded
+from hivenode.crdt.memory.marks import Mark
+from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.proposals.naming import proposal_id
+from hivenode.crdt.proposals.verbs import body_of, candidate_of, detail_of, head_of
+from hivenode.crdt.settings import THOUSAND, VISIBILITIES
+from hivenode.node.access.lens import Lens, Projects, is_among
+from hivenode.node.clock import to_iso
+from hivenode.node.schema.proposals import Cited, Evaluation, Proposal, Quarantined, Transition
+
+_P = TypeVar("_P", bound=Proposal)
+
+
+def find_proposal(lens: Lens, prefix: str) -> MemoryView:
+    try:
+        view = lens.find(prefix)
+    except HivenodeError as error:
+        if error.code != "not_found":
+            raise
+        raise HivenodeError(
+            "not_found", "no proposal has that id; see `hivenode proposal list --drafts`"
+        ) from None
+    if view.kind != "proposal":
+        raise HivenodeError("invalid", f"that is a {view.kind}; see `hivenode proposal list --drafts`")
+    if not view.is_live:
+        raise HivenodeError("invalid", f"that proposal is quarantined: {detail_of(view).quarantine[0][1]}")
+    return view
+
+
+def evaluation_id(entry: bytes) -> str:
+    return entry[:16].hex()
+
+
+class Ledger:
+    def __init__(self, lens: Lens, projects: Projects = None, narrowest: str = "internal") -> None:
+        """The content of evidence is shown if its visibility is `narrowest` or wider."""
+        self._lens = lens
+        self._replica = lens.replica
+        self._projects = projects
+        self._shown = VISIBILITIES[VISIBILITIES.index(narrowest) :]
+        self._on_cycle: dict[bytes, bool] = {}
+
+    @cached_property
+    def everything(self) -> list[MemoryView]:
+        """Newest first, with those whose candidate is quarantined."""
+        views = (view for view in self._lens.marked(Mark.PROPOSAL) if is_among(view.project, self._projects))
+        return sorted(views, key=lambda view: (view.created_ms, view.id), reverse=True)
+
+    @cached_property
+    def candidates(self) -> dict[bytes, Propose]:
+        return {view.id: candidate_of(self._replica, view) for view in self.everything if view.is_live}
+
+    def status(self, view: MemoryView) -> str:
+        """Supersessions that were each sound when made can form a cycle across a partition."""
+        path: dict[bytes, int] = {}
+        current: MemoryView | None = view
+        while (
+            current
+            and current.kind == "proposal"
+            and current.id not in self._on_cycle
+            and current.id not in path
+        ):
+            path[current.id] = len(path)
+            current = self._replica.views.get(detail_of(current).standing.successor or bytes(16))
+        start = path.get(current.id, len(path)) if current else len(path)
+        self._on_cycle |= {each: at >= start for each, at in path.items()}
+        return "conflicted" if self._on_cycle[view.id] else detail_of(view).standing.status
+
+    def lineage(self, view: MemoryView) -> set[bytes]:
+        joined = defaultdict(set)
+        for other in self.everything:
+            if candidate := self.candidates.get(other.id):
+                for linked in filter(
+                    None, (candidate.supersedes, candidate.retries, detail_of(other).standing.successor)
+                ):
+                    joined[other.id].add(linked)
+                    joined[linked].add(other.id)
+        found, unread = {view.id}, [view.id]
+        while unread:
+            fresh = joined[unread.pop()] - found
+            found |= fresh
+            unread += fresh
+        return found
+
+    def present(self, view: MemoryView, shape: type[_P], **more: Any) -> _P:
+        detail, candidate = detail_of(view), candidate_of(self._replica, view)
+        lifecycle = {event.id: self._transition(event, candidate) for event in detail.lifecycle}
+        return shape(
+            **self._attribution(detail.candidate, candidate),
+            status=self.status(view),  # type: ignore[arg-type]
+            head=head_of(detail),
+            heads=[head.hex() for head in detail.heads],
+            project=view.project,
+            kind=candidate.subject_kind,
+            subject=candidate.subject_ref,
+            revision=candidate.revision,
+            change=candidate.change,
+            evidence=list(map(self._cited, candidate.evidence)),
+            supersedes=self._link(candidate.supersedes),
+            retries=self._link(candidate.retries),
+            superseded_by=self._link(detail.standing.successor),
+            evaluations=self.evaluations(view),
+            decision=lifecycle.get(detail.standing.decision or b""),
+            lifecycle=list(lifecycle.values()),
+            quarantine=self.quarantine(view),
+            quarantined=detail.quarantined,
+            **more,
+        )
+
+    def evaluations(self, view: MemoryView) -> list[Evaluation]:
+        said = ((each, body_of(self._replica, each)) for each in detail_of(view).evaluations)
+        return [
+            Evaluation(
+                **{**self._attribution(recorded, body), "id": evaluation_id(recorded.entry)},
+                method=body.method,
+                result=body.result,
+                metrics=dict(body.metrics),
+                links=list(body.links),
+                evidence=list(map(self._cited, body.evidence)),
+            )
+            for recorded, body in said
+            if isinstance(body, Evaluate)
+        ]
+
+    def quarantine(self, view: MemoryView) -> list[Quarantined]:
+        return [
+            Quarantined(
+                proposal=view.id.hex(),
+                entry=entry_id.hex(),
+                device_name=self._name(entry.author),
+                diagnostic=diagnostic,
+            )
+            for entry_id, diagnostic in detail_of(view).quarantine
+            if (entry := self._replica.entries.get(entry_id))
+        ]
+
+    def _name(self, device: bytes | None) -> str | None:
+        admitted = self._replica.authority.devices.get(device or b"")
+        return admitted.name if admitted else None
+
+    def _link(self, proposal: bytes | None) -> str | None:
+        return proposal.hex() if proposal and self._lens.get(proposal) else None
+
+    def _attribution(self, recorded: Recorded, event: Event) -> dict[str, Any]:
+        entry = self._replica.entries.get(recorded.entry)
+        assert entry is not None
+        device = event.device if entry.is_act and isinstance(event, Lifecycle) else entry.author
+        return {
+            "id": recorded.id.hex(),
+            "entry": entry.id.hex(),
+            "time": to_iso(entry.time_ms),
+            "device": device.hex() if device else None,
+            "device_name": self._name(device),
+            "agent": event.agent,
+            "by_owner": entry.is_act,
+            "session": event.session,
+            "task": event.task,
+            "commit": event.commit,
+            "why": event.why,
+        }
+
+    def _transition(self, recorded: Recorded, candidate: Propose) -> Transition:
+        event = body_of(self._replica, recorded)
+        assert isinstance(event, Lifecycle)
+        common = {**self._attribution(recorded, event), "heads": [head.hex() for head in event.heads]}
+        if isinstance(event, Decide):
+            return Transition(
+                action="accepted" if event.accepts else "rejected",
+                considered=list(map(evaluation_id, event.considered)),
+                no_evaluation=event.no_evaluation,
+                **common,
+            )
+        if isinstance(event, Supersede):
+            successor = proposal_id(self._replica.hive.id, candidate, event.seed)
+            return Transition(action="superseded", superseded_by=self._link(successor), **common)
+        assert isinstance(event, RollBack)
+        return Transition(action="rolled_back", revision=event.revision, reference=event.reference, **common)
+
+    def _cited(self, exhibit: Exhibit) -> Cited:
+        """Today's policy bounds what was declared, so a hand-made event cannot widen it."""
+        policy = self._replica.authority.settings
+        declared = exhibit.visibility if exhibit.visibility in VISIBILITIES else VISIBILITIES[0]
+        visibility = min(declared, policy.evidence_visibility, key=VISIBILITIES.index)
+        longest_days = policy.evidence_retention_days // THOUSAND
+        return Cited(
+            label=exhibit.label,
+            digest=exhibit.digest.hex(),
+            size=exhibit.size,
+            type=exhibit.media_type,
+            visibility=visibility,
+            retention_days=longest_days
+            if exhibit.retention_days is None
+            else min(exhibit.retention_days, longest_days),
+            content=exhibit.content if visibility in self._shown else None,
+        )
