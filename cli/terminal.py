@@ -31,6 +31,8 @@ def show_document(text: str) -> None:
     """With its line breaks and tabs, and nothing else that drives a terminal."""
     shown = "".join(part if part in "\n\t" else inert(part) for part in re.split("([\n\t])", text))
     print(shown, end="" if shown.endswith("\n") or not sys.stdout.isatty() else "\n", flush=True)
+    if shown != text:
+        hint("Control characters are shown as escapes. `--json` has the exact text.")
 
 
 def decoded(data: bytes, source: object) -> str:

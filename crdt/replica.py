@@ -132,6 +132,8 @@ class Replica:
             self.views.save(subject, fold)
             if fold.document:
                 self.hive.keep(fold.document)
+                # A body that did not count is wanted once an edit builds on it.
+                self.arrivals.absent.update(fold.document.lacking)
         return orphans
 
     def _fold_on(self, subject: bytes, fresh: list[Entry]) -> Fold | None:

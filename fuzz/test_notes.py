@@ -1,5 +1,7 @@
 """A write gives exactly its text, partitioned edits both survive, and no update harms a document."""
 
+from unittest.mock import patch
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +10,7 @@ from fuzz.work import changed, damaged
 from fuzz.world import World
 from hivenode.crdt import limits
 from hivenode.crdt.bodies import Edit
+from hivenode.crdt.notes import diff
 from hivenode.crdt.notes.updates import insertion
 from hivenode.crdt.notes.verbs import NamedNote
 
@@ -92,3 +95,29 @@ def test_origins_that_contradict_each_other_harm_nothing(origins):
             )
     assert write(home, "still fine") == "still fine"
     checks.check_views_match_rebuild(home)
+
+
+def test_a_wide_edit_leaves_concurrent_ones_in_place():
+    world, lines = (
+        World("A1", "B1"),
+        [f"- step {n}: run the script on web{n} and check the log\n" for n in range(900)],
+    )
+    one, other = world.homes
+    write(one, "".join(lines))
+    world.share()
+    write(other, "".join(lines).replace("- step", "* step"))
+    careful = write(one, "".join(lines[:100] + lines[101:]).replace("step 7:", "step 7: carefully"))
+    world.share()
+    # The other's new bullet for the deleted line is all that is left of it.
+    assert {text.replace("**", "*") for text in one.texts() | other.texts()} == {
+        careful.replace("- step", "* step")
+    }
+
+
+@given(*[st.lists(st.sampled_from(["a", "b", " ", "\n", "缓", "x1 ", "x2 "]), max_size=60).map("".join)] * 2)
+def test_splices_give_the_new_text_however_it_is_cut(old, new):
+    data = old.encode()
+    with patch.object(diff, "_EXACT_PAIRS", 4):
+        for start, end, text in reversed(diff.splices(old, new)):
+            data = data[:start] + text.encode() + data[end:]
+    assert data.decode() == new

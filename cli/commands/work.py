@@ -64,7 +64,7 @@ def task_list(
       hivenode task list --all
     """
     found = run.call(TaskList(all=with_done, limit=limit, **place.fields()))
-    lines = [line for task in found.tasks for line in _lines(task)] + more(found.omitted)
+    lines = [_lines(task)[0] for task in found.tasks] + more(found.omitted) + found.notes
     run.reply(found, lines or ["No task is open. `hivenode task add TEXT` adds one."])
 
 

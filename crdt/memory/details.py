@@ -26,7 +26,7 @@ class Holding(msgspec.Struct, frozen=True, array_like=True):
 
 
 class TaskDetail(msgspec.Struct, frozen=True, array_like=True, tag="task"):
-    # Concurrent leases, best first, and then those that a later lease has overridden.
+    # Concurrent leases, best first, and then those that a later event has cut short.
     leases: tuple[Holding, ...] = ()
     overridden: tuple[Holding, ...] = ()
     closed: Signed | None = None

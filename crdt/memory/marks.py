@@ -54,7 +54,7 @@ def marks_of(view: MemoryView) -> set[tuple[Mark, str]]:
         marks.add((Mark.HANDOFF, str(view.created_ms // DAY_MS)))
     elif view.kind == "task" and (view.is_live or view.state == "closed"):
         marks.add((Mark.TASK, "open" if view.is_live else "closed"))
-        if isinstance(view.detail, TaskDetail) and len(view.detail.leases + view.detail.overridden) > 1:
+        if isinstance(view.detail, TaskDetail) and (view.detail.leases[1:] or view.detail.overridden):
             marks.add((Mark.TASK, "contended"))
     if view.is_live:
         marks |= {(Mark.ENTITY, folded(entity)) for entity in view.entities}

@@ -1,6 +1,12 @@
-"""The small changes that turn one text into another, so that concurrent edits elsewhere survive."""
+"""The small changes that turn one text into another, so that concurrent edits elsewhere survive.
+
+Short stretches are matched exactly. Long ones are first cut at the rarest pieces that both sides share, or
+failing that in half, so the time grows little faster than the text.
+"""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
@@ -8,9 +14,12 @@ from typing import NamedTuple
 
 # Anything but an ASCII word is a token by itself, since some scripts have no spaces.
 _TOKEN = re.compile(r"[A-Za-z0-9_]+|.", re.DOTALL)
-# Matching costs up to the product of the two lengths. Past this, common pieces are not used as anchors.
-_EXACT_PAIRS = 250_000
-_WORD_PAIRS = 25_000_000
+_EXACT_PAIRS = 10_000
+_ANCHORINGS = 8
+# Two halves that share less than this are different texts, whose chance matches are not worth keeping.
+_ALIKE = 0.6
+
+_Span = tuple[int, int, int, int]
 
 
 class Splice(NamedTuple):
@@ -25,28 +34,66 @@ def splices(old: str, new: str) -> list[Splice]:
     """Ascending. Lines are matched first, and then words within those that differ."""
     found = []
     for start, was, now in _differences(old.splitlines(keepends=True), new.splitlines(keepends=True)):
-        for offset, gone, come in _differences(_TOKEN.findall(was), _TOKEN.findall(now), _WORD_PAIRS):
+        for offset, gone, come in _differences(_TOKEN.findall(was), _TOKEN.findall(now)):
             found.append(Splice(start + offset, start + offset + len(gone.encode()), come))
     return found
 
 
-def _differences(
-    old: Sequence[str], new: Sequence[str], most_pairs: float = float("inf")
-) -> Iterator[tuple[int, str, str]]:
+def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, str, str]]:
     """(byte offset, old text, new text) for each stretch that differs."""
     offsets = [0, *accumulate(len(piece.encode()) for piece in old)]
-    head = _common(old, new)
-    tail = _common(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    pairs = len(old) * len(new)
-    if pairs > most_pairs:
-        yield offsets[head], "".join(old), "".join(new)
-        return
-    for tag, a, b, c, d in SequenceMatcher(None, old, new, autojunk=pairs > _EXACT_PAIRS).get_opcodes():
-        if tag != "equal":
-            yield offsets[head + a], "".join(old[a:b]), "".join(new[c:d])
+    joined: list[_Span] = []
+    for a, b, c, d in _spans(old, new, (0, len(old), 0, len(new)), _ANCHORINGS):
+        if joined and (joined[-1][1], joined[-1][3]) == (a, c):
+            a, _, c, _ = joined.pop()
+        joined.append((a, b, c, d))
+    return ((offsets[a], "".join(old[a:b]), "".join(new[c:d])) for a, b, c, d in joined)
 
 
-def _common(one: Sequence[str], other: Sequence[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+def _spans(old: Sequence[str], new: Sequence[str], span: _Span, anchorings: int) -> Iterator[_Span]:
+    a, b, c, d = span
+    while a < b and c < d and old[a] == new[c]:
+        a, c = a + 1, c + 1
+    while a < b and c < d and old[b - 1] == new[d - 1]:
+        b, d = b - 1, d - 1
+    if a == b or c == d:
+        yield from [(a, b, c, d)] if a < b or c < d else ()
+    elif (b - a) * (d - c) <= _EXACT_PAIRS:
+        matcher = SequenceMatcher(None, old[a:b], new[c:d], autojunk=False)
+        if anchorings < 0 and matcher.quick_ratio() < _ALIKE:
+            yield a, b, c, d
+        else:
+            yield from (
+                (a + i, a + j, c + k, c + m) for tag, i, j, k, m in matcher.get_opcodes() if tag != "equal"
+            )
+    elif anchorings > 0 and (anchors := _anchors(old, new, (a, b, c, d))):
+        for at, there in (*anchors, (b, d)):
+            yield from _spans(old, new, (a, at, c, there), anchorings - 1)
+            a, c = at + 1, there + 1
+    else:
+        yield from _spans(old, new, (a, (a + b) // 2, c, (c + d) // 2), -1)
+        yield from _spans(old, new, ((a + b) // 2, b, (c + d) // 2, d), -1)
+
+
+def _anchors(old: Sequence[str], new: Sequence[str], span: _Span) -> list[tuple[int, int]]:
+    """Of the rarest pieces that both sides have equally often, the longest run in the same order."""
+    a, b, c, d = span
+    counts, others = Counter(old[a:b]), Counter(new[c:d])
+    rarest = min((count for piece, count in counts.items() if others[piece] == count), default=0)
+    places: dict[str, list[int]] = {}
+    for there in reversed(range(c, d)):
+        if counts[new[there]] == others[new[there]] == rarest:
+            places.setdefault(new[there], []).append(there)
+    ends: list[int] = []
+    earlier: dict[int, tuple[int, int]] = {}
+    for at in range(a, b):
+        if old[at] in places:
+            length = bisect_left(ends, there := places[old[at]].pop())
+            earlier[there] = at, ends[length - 1] if length else -1
+            ends[length : length + 1] = [there]
+    run, there = [], ends[-1] if ends else -1
+    while there >= 0:
+        at, before = earlier[there]
+        run.append((at, there))
+        there = before
+    return run[::-1]

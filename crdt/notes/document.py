@@ -1,6 +1,6 @@
 """A note's text: its edits, applied in order to a `pycrdt.Text`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from hivenode.crdt import limits
@@ -24,7 +24,11 @@ def _new_text(client: int) -> Any:
 
 
 class Document:
-    def __init__(self, steps: list[Step], lacking: Collection[bytes] = ()) -> None:
+    def __init__(
+        self, steps: list[Step], lacking: Collection[bytes] = (), on_text: Callable[[str], None] | None = None
+    ) -> None:
+        """`on_text` is given each earlier text that is not just the start of a later one."""
+        self._on_text = on_text
         self.lacking = lacking
         # Names the steps and what is lacking, so that a kept document is never used for other ones.
         self.mark = digest("note", b"".join(sorted(lacking)))
@@ -53,6 +57,8 @@ class Document:
         for step in steps:
             update = None if step.id in dropped else read_update(step.edit.update, self.runs)
             if update:
+                if self._on_text and not update.only_appends:
+                    self._on_text(self.text())
                 self._text.doc.apply_update(step.edit.update)
                 if update.client is not None:
                     self.runs[update.client] = update.run

@@ -32,6 +32,8 @@ class Update(NamedTuple):
     client: int | None
     run: Run
     removed: int
+    # Whether it leaves the earlier text as the start of the new one.
+    only_appends: bool
 
 
 class _Reader:
@@ -39,6 +41,7 @@ class _Reader:
         self._data = data
         self._at = 0
         self._parts = 0
+        self.has_insertion_before_text = False
 
     def take(self, size: int) -> bytes:
         self._at += size
@@ -81,7 +84,7 @@ def read_update(data: bytes, runs: Mapping[int, Run]) -> Update | None:
         _require(reader.is_spent())
     except ValueError:
         return None
-    return Update(client, run, removed)
+    return Update(client, run, removed, not removed and not reader.has_insertion_before_text)
 
 
 def _insertions(reader: _Reader, runs: Mapping[int, Run]) -> tuple[int, Run]:
@@ -92,6 +95,7 @@ def _insertions(reader: _Reader, runs: Mapping[int, Run]) -> tuple[int, Run]:
     for _ in items:
         (info,) = reader.take(1)
         _require(info & ~(_HAS_LEFT | _HAS_RIGHT) == _STRING)
+        reader.has_insertion_before_text |= bool(info & _HAS_RIGHT)
         for side, offset in ((_HAS_LEFT, 1), (_HAS_RIGHT, 0)):
             if info & side:
                 other, clock = reader.number(), reader.number()

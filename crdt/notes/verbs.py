@@ -7,7 +7,7 @@ from hivenode.crdt import limits
 from hivenode.crdt.authoring import Author
 from hivenode.crdt.bodies import Edit
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memory.text import memory_id
+from hivenode.crdt.memory.text import folded, memory_id
 from hivenode.crdt.memory.verbs import require_unforgotten, visible
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.notes.diff import Splice, splices
@@ -57,12 +57,19 @@ class NamedNote:
         wanted = ancestry(steps, (ids[0] for ids in matches))
         return Document([step for step in steps if step.id in wanted])
 
+    def has_ever_held(self, needle: str) -> bool:
+        """In any version. `needle` is folded."""
+        found = []
+        document = Document(self.steps(), on_text=lambda text: found.append(needle in folded(text)))
+        return any(found) or needle in folded(document.text())
+
     def write(self, author: Author, text: str, base: str | None, spoken: dict[str, Any]) -> MemoryView:
         document = self._document()
         was = document if base is None or base == version_of(document.heads) else self.at(base)
         old = was.text()
         _require_room(len(old), len(text))
-        if text == old and self.view:
+        # A retry finds its text there already.
+        if self.view and text in (old, self.view.text):
             return self.view
         changes = splices(old, text)
         if not changes:

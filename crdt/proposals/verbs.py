@@ -86,11 +86,10 @@ def record(replica: Replica, author: Author, view: MemoryView, event: EventBody)
     roles = replica.authority.roles.items()
     grant = next((act for act, r in roles if (r.device, r.agent, r.role) == holder and not r.cuts), None)
     if grant is None:
-        name = replica.authority.devices[author.key].name
         raise HivenodeError(
             "unauthorized",
             f"the agent {event.agent} is no {holder[2]} on this device; the owner can run "
-            f"`hivenode owner grant {name} {event.agent} {holder[2]}`",
+            f"`hivenode owner grant {author.key.hex()[:12]} {event.agent} {holder[2]}`",
         )
     require_in_turn(replica, view, event)
     author.append(replica, view.id, msgspec.structs.replace(event, grant=grant))

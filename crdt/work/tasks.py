@@ -1,6 +1,6 @@
 """A task is a memory with leases, closings and reopenings.
 
-Each device's last event stands unless another's has seen it. Of those that stand, a reopening beats a
+Each voice's last event stands unless another's has seen it. Of those that stand, a reopening beats a
 closing, which beats a lease. Concurrent leases are ranked by a hash, which no clock or renewal changes.
 """
 
@@ -18,7 +18,7 @@ from hivenode.crdt.memory.view import MemoryView
 
 
 def last_events(events: Iterable[Statement]) -> list[Statement]:
-    return list({event.device: event for event in sorted(events, key=lambda e: e.position)}.values())
+    return list({event.voice: event for event in sorted(events, key=lambda e: e.position)}.values())
 
 
 def with_events(view: MemoryView, last: Sequence[Statement]) -> MemoryView:
@@ -27,11 +27,16 @@ def with_events(view: MemoryView, last: Sequence[Statement]) -> MemoryView:
     ranked = sorted(last, key=lambda event: digest("lease", view.id + event.device))
     standing = [event for event in ranked if not any(other.is_after(event) for other in last)]
     closing = next((event for event in standing if isinstance(event.body, Close)), None)
-    if closing and not any(isinstance(event.body, Reopen) for event in standing):
-        detail = TaskDetail(closed=_signed(closing), result=closing.body.why)
+    if any(isinstance(event.body, Reopen) for event in standing):
+        closing = None
+    standing = [closing] if closing else standing
+    # Those whose leases were cut short must be told.
+    latest_ms = max((event.time_ms for event in standing), default=0)
+    overridden = tuple(h for h in _holdings(e for e in ranked if e not in standing) if h.until_ms > latest_ms)
+    if closing:
+        detail = TaskDetail((), overridden, _signed(closing), closing.body.why)
         return msgspec.structs.replace(view, state="closed" if view.is_live else view.state, detail=detail)
-    overridden = [event for event in ranked if event not in standing]
-    return msgspec.structs.replace(view, detail=TaskDetail(_holdings(standing), _holdings(overridden)))
+    return msgspec.structs.replace(view, detail=TaskDetail(_holdings(standing), overridden))
 
 
 def _signed(event: Statement) -> Signed:
@@ -47,15 +52,16 @@ def _holdings(events: Iterable[Statement]) -> tuple[Holding, ...]:
 
 
 def holders(view: MemoryView, at_ms: int) -> tuple[Holding | None, list[Holding]]:
-    """Who holds a task at a time, and whose unexpired leases have lost to that one."""
+    """Who holds a task at a time, and whose unexpired leases were cut short."""
 
     def running(leases: Iterable[Holding]) -> list[Holding]:
         # A clock that runs far ahead must not hold a task until the world catches up.
         return [lease for lease in leases if lease.by.time_ms - DAY_MS <= at_ms < lease.until_ms]
 
-    if not isinstance(view.detail, TaskDetail) or not (leases := running(view.detail.leases)):
+    if not isinstance(view.detail, TaskDetail):
         return None, []
-    return leases[0], [*leases[1:], *running(view.detail.overridden)]
+    leases = running(view.detail.leases)
+    return next(iter(leases), None), [*leases[1:], *running(view.detail.overridden)]
 
 
 def is_by(signed: Signed, device: bytes, agent: str, session: str | None) -> bool:

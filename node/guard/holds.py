@@ -50,7 +50,7 @@ class Holds:
 
     def judge(self, replica: Replica, claim: Claim, projects: Collection[str | None]) -> Hold | None:
         """`projects` are those whose decisions the claim could reverse."""
-        if any(self._resembles_forgotten(replica, text) for text in (claim.text, claim.why) if text):
+        if any(self.resembles_forgotten(replica, text) for text in (claim.text, claim.why) if text):
             return Hold(RESEMBLES_FORGOTTEN)
         if claim.memory_kind != "decision":
             return None
@@ -60,7 +60,7 @@ class Holds:
             return Hold("reversal", reversed_decision)
         return None if claim.why else Hold("no_reason")
 
-    def _resembles_forgotten(self, replica: Replica, text: str) -> bool:
+    def resembles_forgotten(self, replica: Replica, text: str) -> bool:
         self._refresh(replica)
         if not self._terms:
             return False

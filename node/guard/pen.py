@@ -1,5 +1,6 @@
 """Everything that a caller writes goes through a pen, which applies the guard and the caller's scope."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -51,6 +52,13 @@ class Pen:
     def document(self, text: str) -> str:
         """However its editor saved it, and with its white space kept."""
         return self._redactor.clean(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+
+    def require_unforgotten(self, lines: Iterable[str]) -> None:
+        """For text that has no review to wait in."""
+        if any(self._holds.resembles_forgotten(self._replica, line) for line in lines):
+            raise HivenodeError(
+                "forgotten", "a line repeats something that the owner had forgotten; leave it out"
+            )
 
     def remarks(self) -> list[str]:
         redacted = [f"Redacted before signing: {', '.join(self.redacted)}."] if self.redacted else []

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from hivenode.crdt import limits
 from hivenode.crdt.memory.marks import Mark
-from hivenode.crdt.memory.text import folded
 from hivenode.crdt.memory.view import LIVE_STATES, MemoryView
 from hivenode.crdt.work.tasks import holders
 from hivenode.node.access.lens import Lens, Projects, is_among
@@ -18,7 +17,7 @@ from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.node import Node
 from hivenode.node.operations.presence import collision_line
 from hivenode.node.presenting.block import block, item_line, quoted
-from hivenode.node.presenting.handoffs import detail_of, latest_handoff
+from hivenode.node.presenting.handoffs import detail_of, handoffs_for
 from hivenode.node.presenting.lessons import lesson_line, related
 from hivenode.node.presenting.links import predecessors, rivals, successors
 from hivenode.node.presenting.memories import Presenter, kept_from_context
@@ -98,29 +97,23 @@ class _Selection:
         return items
 
     def handoff(self, caller: Caller, room: int) -> list[_Item]:
-        """The latest handoff, and as much of what it names as fits. The rest may still come by relevance."""
-        lens = self._lens
-        agent = lens.scope.agent or caller.agent
-
-        def is_for_caller(view: MemoryView) -> bool:
-            to = detail_of(view).to
-            return is_among(view.project, self._projects) and not (
-                to and agent and folded(to) != folded(agent)
+        """With as much of what it names as fits. The rest may still come by relevance."""
+        lens, taken, named = self._lens, [], []
+        for view in handoffs_for(lens, self.at_ms, self._projects, lens.scope.agent or caller.agent):
+            detail = detail_of(view)
+            is_own = caller.session and (detail.by.device, detail.by.session) == (
+                self._device,
+                caller.session,
             )
-
-        view = latest_handoff(lens, self.at_ms, is_for_caller)
-        if view is None or view.id.hex() in self._placed:
-            return []
-        detail = detail_of(view)
-        if caller.session and (detail.by.device, detail.by.session) == (self._device, caller.session):
-            return []
-        marks = [f"from {called(lens, detail.by)} at {to_iso(detail.by.time_ms)[:16]}Z"]
-        marks += [f"to {quoted(detail.to)}"] if detail.to else []
-        if len(view.text) > room // 2:
-            view = replace(view, text=view.text[: room // 2] + "...")
-        taken = [{view.id.hex(): self._line(view, *marks)}]
-        room -= _size(taken[0])
-        named = lens.each([*detail.tasks, *detail.decisions, *detail.changed])
+            if is_own or view.id.hex() in self._placed:
+                continue
+            marks = [f"from {called(lens, detail.by)} at {to_iso(detail.by.time_ms)[:16]}Z"]
+            marks += [f"to {quoted(detail.to)}"] if detail.to else []
+            if len(view.text) > (most := max(room // 2, 0)):
+                view = replace(view, text=view.text[:most] + "...")
+            taken.append({view.id.hex(): self._line(view, *marks)})
+            room -= _size(taken[-1])
+            named += lens.each([*detail.tasks, *detail.decisions, *detail.changed])
         for item in self.items((each for each in named if is_among(each.project, self._projects)), peek=True):
             if _size(item) <= room:
                 taken.append(item)

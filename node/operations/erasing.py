@@ -1,8 +1,11 @@
 """What an erase would destroy. The owner signs the plan, and `purging` clears the files afterwards."""
 
 import re
+import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Container
 from functools import partial
+from itertools import accumulate, pairwise
 
 import msgspec
 
@@ -92,16 +95,24 @@ def _clear_note(
     if note.generation != edit.generation:
         return []
     edits = [entry.id for entry in replica.entries.under(note.subject) if entry.body and not entry.is_act]
-    text = replica.document(note.subject).text()
-    if needle not in folded(text) and not any(entry_id in holding for entry_id in edits):
+    if not any(entry_id in holding for entry_id in edits) and not note.has_ever_held(needle):
         return []
-    cleared = re.sub(r"\s+".join(map(re.escape, needle.split())), _ERASED, text, flags=re.IGNORECASE)
+    cleared = _without(replica.document(note.subject).text(), needle)
     remains = (cleared, edit.name, edit.project or "")
     if not note.view or note.view.is_hidden or any(needle in folded(each) for each in remains):
         return None
     if author:
         note.start_afresh(author, cleared, {"agent": DEFAULT_AGENT})
     return edits
+
+
+def _without(text: str, needle: str) -> str:
+    """Folding can change a text's length, as it does for a sharp s."""
+    text = unicodedata.normalize("NFC", text)
+    starts = [0, *accumulate(len(letter.casefold()) for letter in text)]
+    matches = re.finditer(r"\s+".join(map(re.escape, needle.split())), text.casefold())
+    cuts = [(bisect_right(starts, match.start()) - 1, bisect_left(starts, match.end())) for match in matches]
+    return _ERASED.join(text[end:start] for (_, end), (start, _) in pairwise([(0, 0), *cuts, (len(text), 0)]))
 
 
 def _states(hive: bytes, entry: Entry, needle: str) -> bool:

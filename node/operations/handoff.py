@@ -85,6 +85,7 @@ async def handoff(node: Node, request: HandOff, scope: Scope) -> HandedOver:
             changed=tuple(view.id for view in changed),
             **pen.spoken,
         )
+        pen.require_unforgotten(body.text.splitlines())
         subject = handoff_subject(lens.replica.hive.id, node.author.key, body.nonce)
         node.author.append(lens.replica, subject, body)
         (view,), own = lens.replica.views.under(subject), asker(lens, node.author.key, request)

@@ -14,6 +14,7 @@ from hivenode.node.node import Node
 from hivenode.node.presenting.notes import detail_of, every_note, find_note, note_in, summary, whole
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.notes import (
+    NEW_NOTE,
     Note,
     NoteAppend,
     NoteHistory,
@@ -43,12 +44,31 @@ async def _change(node: Node, request: NoteWrite | NoteAppend, scope: Scope) -> 
         if not text.strip() and not (isinstance(request, NoteWrite) and request.base):
             raise HivenodeError("invalid", "the text is empty; to empty a note, give its version as `--base`")
         if not note.view and any(view.project is None for view in lens.marked(Mark.NOTE, folded(name))):
-            pen.notes.append(_HIDES_GLOBAL)
+            if isinstance(request, NoteAppend):
+                raise HivenodeError(
+                    "conflict",
+                    "that note is global; add `--global`, or start the project's own with `note write`",
+                )
+            if request.base in (None, NEW_NOTE):
+                pen.notes.append(_HIDES_GLOBAL)
+            else:
+                lens.require_writable(None)
+                note = note_in(lens, name, None)
+        pen.require_unforgotten(
+            set(text.splitlines()).difference(note.view.text.splitlines() if note.view else ())
+        )
         if isinstance(request, NoteWrite):
             view = note.write(node.author, text, request.base, pen.spoken)
         else:
             view = note.append(node.author, text, pen.spoken)
-        return whole(lens, view, WrittenNote, redacted=pen.redacted, notes=pen.remarks())
+        return whole(
+            lens,
+            view,
+            lens.with_global([view.project] if view.project else []),
+            WrittenNote,
+            redacted=pen.redacted,
+            notes=pen.remarks(),
+        )
 
     return await node.write(scope, write)
 
@@ -72,7 +92,7 @@ async def note_read(node: Node, request: NoteRead, scope: Scope) -> Note:
             raise HivenodeError(
                 "not_found", "the note had not begun at that version; see `hivenode note history`"
             )
-        return whole(lens, then, Note)
+        return whole(lens, then, lens.projects(request), Note)
 
 
 @handler

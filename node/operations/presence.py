@@ -7,12 +7,18 @@ from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
 from hivenode.node.node import Node
+from hivenode.node.presence.sessions import SessionKey
 from hivenode.node.presenting.presence import Company
 from hivenode.node.schema.fields import DEFAULT_AGENT, Caller
 from hivenode.node.schema.memories import RememberMany
 from hivenode.node.schema.presence import Here, Roster, Surroundings, Who
 
 log = logging.getLogger(__name__)
+
+
+def _key(caller: Caller, scope: Scope) -> SessionKey:
+    agent = scope.agent or caller.agent
+    return SessionKey(scope.id, caller.session or agent or DEFAULT_AGENT, agent)
 
 
 def note_call(node: Node, request: object, scope: Scope) -> None:
@@ -23,16 +29,14 @@ def note_call(node: Node, request: object, scope: Scope) -> None:
                 project = getattr(caller, "project", None)
                 if scope.projects and project not in scope.projects:
                     project = scope.projects[0]
-                with node.board.calling((scope.id, caller.session)) as session:
-                    session.agent = scope.agent or session.agent or caller.agent
+                with node.board.calling(_key(caller, scope)) as session:
                     session.project = session.project or (project and project.strip())
     except Exception:
         log.exception("a session's beat was lost")
 
 
 def collision_line(node: Node, lens: Lens, caller: Caller) -> str | None:
-    name = caller.session or lens.scope.agent or caller.agent or DEFAULT_AGENT
-    sessions, own = node.board.roster((lens.scope.id, name))
+    sessions, own = node.board.roster(_key(caller, lens.scope))
     return own and Company(lens, sessions, lens.readable).warning(own)
 
 
@@ -58,8 +62,7 @@ async def who(node: Node, request: Who, scope: Scope) -> Roster:
 async def here(node: Node, request: Here, scope: Scope) -> Surroundings:
     if scope.agent and request.agent not in (None, scope.agent):
         raise HivenodeError("unauthorized", f"this token speaks as {scope.agent}; leave the agent out")
-    agent = scope.agent or request.agent
-    key = scope.id, request.session or agent or DEFAULT_AGENT
+    key = _key(request, scope)
     if request.leave:
         node.board.leave(key)
         return Surroundings(session=None, collisions=[], notices=[])
@@ -68,7 +71,6 @@ async def here(node: Node, request: Here, scope: Scope) -> Surroundings:
         if project:
             lens.require_writable(project)
     with node.board.calling(key) as session:
-        session.agent = agent or session.agent
         session.project = session.project or next(iter(scope.projects), None)
         session.describe(request, project)
     sessions, own = node.board.roster(key)

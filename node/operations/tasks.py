@@ -14,7 +14,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.guard.pen import Pen
 from hivenode.node.node import Node
 from hivenode.node.presenting.memories import Presenter, kept_from_context, within_budget
-from hivenode.node.presenting.tasks import asker, held_by, present_task, tasks_in
+from hivenode.node.presenting.tasks import asker, held_by, losses, present_task, tasks_in
 from hivenode.node.schema.fields import Speech, bounded
 from hivenode.node.schema.memories import Statement
 from hivenode.node.schema.work import Task, TaskAdd, TaskClaim, TaskDone, TaskList, TaskReopen, Tasks
@@ -81,6 +81,8 @@ async def task_claim(node: Node, request: TaskClaim, scope: Scope) -> Task:
 async def task_done(node: Node, request: TaskDone, scope: Scope) -> Task:
     def step(lens: Lens, pen: Pen) -> tuple[MemoryView, TaskBody | None]:
         view = _find(lens, request.id)
+        if view.state == "closed":
+            pen.notes.append("It was done already, so nothing was recorded.")
         return view, None if view.state == "closed" else Close(memory=view.id, **pen.spoken)
 
     return await _take(node, request, scope, step)
@@ -107,4 +109,4 @@ async def task_list(node: Node, request: TaskList, scope: Scope) -> Tasks:
         listed = [
             present_task(presenter, view, own) for view in within_budget(views[: bounded(request.limit)])
         ]
-        return Tasks(listed, len(views) - len(listed))
+        return Tasks(listed, len(views) - len(listed), list(losses(lens, presenter.at_ms, own)))

@@ -42,22 +42,27 @@ class Board:
         self._timer: asyncio.TimerHandle | None = None
         self._has_news = False
         self._ttl_ms = 0
-        self._collect()
+        self._erasures = self._collect().last_erasures
         store.listeners.append(self._on_commit)
 
     def _on_commit(self, arrivals: Arrivals) -> None:
-        if arrivals.authority_changed:
-            self._collect()
+        if arrivals.authority_changed and (erasures := self._collect().last_erasures) != self._erasures:
+            # An erase does not say what it removes, so any intent might hold it.
+            self._erasures = erasures
+            for session in self._sessions.values():
+                session.intent = None
+                self._publish_soon(is_news=True)
 
     @contextmanager
     def calling(self, key: SessionKey) -> Iterator[LocalSession]:
         """Count a call as the session's beat, along with whatever the caller changes."""
-        at_ms, session = steady_ms(), self._sessions.pop(key, None)
+        at_ms, session = steady_ms(), self._sessions.pop(self._known_as(key), None)
         if session and at_ms - session.called_ms >= self._ttl_ms:
             session = None
         before = session and session.activity(0)
-        self._sessions[key] = session = session or LocalSession(key[1])
-        session.called_ms = at_ms
+        session = session or LocalSession(key.session)
+        session.called_ms, session.agent = at_ms, key.agent or session.agent
+        self._sessions[key._replace(agent=session.agent)] = session
         if len(self._sessions) > limits.SESSIONS:
             del self._sessions[next(iter(self._sessions))]
         try:
@@ -65,8 +70,17 @@ class Board:
         finally:
             self._publish_soon(is_news=session.activity(0) != before)
 
+    def _known_as(self, key: SessionKey) -> SessionKey:
+        """Two agents can use one session name. A call that names no agent is the latest one's."""
+        alike = (
+            each
+            for each in reversed(self._sessions)
+            if each[:2] == key[:2] and not (each.agent and key.agent)
+        )
+        return key if key in self._sessions else next(alike, key)
+
     def leave(self, key: SessionKey) -> None:
-        if self._sessions.pop(key, None):
+        if self._sessions.pop(self._known_as(key), None):
             self._publish_soon(is_news=True)
 
     def roster(self, key: SessionKey | None = None) -> tuple[list[Present], Present | None]:
@@ -76,7 +90,7 @@ class Board:
         activities = {each: session.activity(at_ms) for each, session in self._sessions.items()}
         beats = [(device, held.beat, at_ms - held.signed_ms) for device, held in self._held.items()]
         beats = [beat for beat in beats if beat[0] != own] + [(own, Beat(0, tuple(activities.values())), 0)]
-        sessions, mine = roster(beats, self._ttl_ms), key and activities.get(key)
+        sessions, mine = roster(beats, self._ttl_ms), key and activities.get(self._known_as(key))
         return sessions, next((present for present in sessions if present.activity is mine), None)
 
     def _publish_soon(self, *, is_news: bool) -> None:

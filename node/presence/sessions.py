@@ -3,6 +3,7 @@
 import posixpath
 import unicodedata
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
@@ -12,8 +13,12 @@ from hivenode.node.guard.secrets import Redactor
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.presence import Here
 
-# A token's id and a session's name. So one token cannot speak for another's session.
-SessionKey = tuple[bytes, str]
+
+class SessionKey(NamedTuple):
+    # So that one token cannot speak for another's session.
+    token: bytes
+    session: str
+    agent: str | None
 
 
 @dataclass
@@ -52,6 +57,7 @@ class LocalSession:
         observed = [_within(worktree, path) for path in reversed(here.edited)]
         if self.worktree and worktree != self.worktree:
             self.declared, self.observed, self.branch = [], [], None
+            self.declares_mutation = False
         if here.mutating is not None:
             self.declares_mutation = here.mutating
             self.observed = self.observed if here.mutating else []

@@ -45,8 +45,9 @@ def _signed(event: Attribution) -> str:
 def _evidence(cited: list[Cited]) -> Iterator[str]:
     for each in cited:
         yield (
-            f"Evidence: {_plain(each.label)} ({_plain(each.type)}, {each.size} bytes, SHA-256 {each.digest}), "
-            f"{each.visibility}; retention of {each.retention_days} days is declared, not enforced."
+            f"Evidence: {_plain(each.label)} ({_plain(each.type)}, {each.size} bytes, "
+            f"SHA-256 {each.digest}), {each.visibility}; "
+            f"retention of {each.retention_days} days is declared, not enforced."
         )
         yield from _quotation(each.content) if each.content else [""]
 

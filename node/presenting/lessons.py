@@ -49,7 +49,9 @@ def lesson_line(ledger: Ledger, view: MemoryView, tie: str) -> str:
     steps = [f"{step.action} {step.time[:10]}" for step in proposal.lifecycle[-3:]]
     # What the decision rested on comes first, and then the newest.
     considered = proposal.decision.considered if proposal.decision else []
-    evaluations = sorted(proposal.evaluations[::-1], key=lambda each: each.id not in considered)
+    evaluations = sorted(
+        proposal.evaluations, key=lambda each: (each.id in considered, each.time), reverse=True
+    )
     results = list(map(_summary, evaluations[:_EVALUATIONS]))
     results += [f"{len(evaluations) - _EVALUATIONS} more"] if evaluations[_EVALUATIONS:] else []
     return (

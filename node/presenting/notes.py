@@ -87,12 +87,14 @@ def summary(view: MemoryView, shape: type[_S], **more: Any) -> _S:
     )
 
 
-def whole(lens: Lens, view: MemoryView, shape: type[_N], **more: Any) -> _N:
+def whole(lens: Lens, view: MemoryView, projects: Projects, shape: type[_N], **more: Any) -> _N:
     linking = lens.marked(Mark.LINK, folded(detail_of(view).name))
     backlinks = [
         detail_of(other).name
         for other in linking
-        if other.id != view.id and is_among(view.project, _reach(lens, other.project))
+        if other.id != view.id
+        and is_among(other.project, projects)
+        and is_among(view.project, _reach(lens, other.project))
     ]
     return summary(
         view, shape, text=view.text, links=links_in(view.text), backlinks=sorted(backlinks), **more

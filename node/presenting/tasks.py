@@ -51,9 +51,17 @@ def held_by(lens: Lens, holder: Holding) -> str:
 
 def _loss(lens: Lens, view: MemoryView, at_ms: int, own: Asker) -> list[str]:
     holder, lost = holders(view, at_ms)
-    if holder and not is_by(holder.by, *own) and any(is_by(lease.by, *own) for lease in lost):
-        return [f"You lost your claim on task {view.id.hex()[:SHORT_ID]}: {held_by(lens, holder)}."]
-    return []
+    if not any(is_by(lease.by, *own) for lease in lost) or (holder and is_by(holder.by, *own)):
+        return []
+    closer = view.detail.closed if isinstance(view.detail, TaskDetail) else None
+    reason = (
+        held_by(lens, holder)
+        if holder
+        else f"{called(lens, closer)} has done it"
+        if closer
+        else "it was released"
+    )
+    return [f"You lost your claim on task {view.id.hex()[:SHORT_ID]}: {reason}."]
 
 
 def losses(lens: Lens, at_ms: int, own: Asker) -> Iterator[str]:

@@ -28,7 +28,7 @@ class Claimant(Worker, kw_only=True):
 class Task(Memory, kw_only=True):
     status: Literal["open", "claimed", "done"]
     holder: Claimant | None
-    lost: Annotated[list[Claimant], Meta(description="Claims that lost to the holder's.")]
+    lost: Annotated[list[Claimant], Meta(description="Claims that were cut short.")]
     done_by: Worker | None
     result: Annotated[str | None, Meta(description="The `why` that it was closed with.")]
     notes: Annotated[list[str], Meta(description="What the caller should know.")]
@@ -37,6 +37,7 @@ class Task(Memory, kw_only=True):
 class Tasks(Struct):
     tasks: list[Task]
     omitted: int
+    notes: Annotated[list[str], Meta(description="The claims that the caller has lost.")]
 
 
 class HandedOver(Struct, kw_only=True):

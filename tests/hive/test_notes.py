@@ -105,3 +105,26 @@ def test_an_edit_that_others_built_on_outlives_its_device(desk, laptop):
     synced(desk, laptop)
     desk.cli("owner", "revoke", "laptop", "--keep-nothing")
     assert read(desk)["text"] == "built on\nthe owner's line\n"
+
+
+def test_an_erase_finds_what_only_an_earlier_version_spelled(desk):
+    for text in ("login: maple-north", "login: maple-quokka", "login: see the vault, Hauptstraße 12."):
+        desk.post("note_write", name="plan", text=text)
+    desk.post("here", session="s", intent="change maple-quokka")
+    desk.cli("owner", "erase", "--containing", "--yes", stdin="maple-quokka")
+    assert desk.holders("quokka") == [] and desk.post("who")["sessions"][0]["intent"] is None
+    desk.cli("owner", "erase", "--containing", "--yes", stdin="hauptstrasse 12")
+    assert read(desk)["text"] == "login: see the vault, [erased]."
+
+
+def test_a_global_note_from_within_a_project(desk):
+    write = {"name": "plan", "project": "shop", "text": "one\ntwo\n"}
+    base = desk.post("note_write", name="plan", text="one\n")["version"]
+    retried = [desk.post("note_write", base=base, **write) for _ in range(2)][-1]
+    assert (retried["project"], retried["text"]) == (None, "one\ntwo\n")
+    with pytest.raises(Refusal, match="--global"):
+        desk.post("note_append", **write)
+    desk.cli("owner", "forget", desk.remember("the office moves to the harbour in March")["id"])
+    for operation, fields in (("note_append", {"name": "plan"}), ("handoff", {})):
+        with pytest.raises(Refusal, match="forgotten"):
+            desk.post(operation, text="The office moves to the harbour in March.", **fields)

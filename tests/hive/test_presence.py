@@ -113,3 +113,10 @@ def test_beats_add_no_entry_and_sessions_are_bounded(desk, laptop):
     synced(desk, laptop)
     assert desk.digests() == before
     assert len(names(laptop)) == 200
+
+
+def test_two_agents_with_one_session_name_and_a_move(desk):
+    work = {"session": "1", "worktree": "/w", "mutating": True}
+    desk.post("here", agent="claude", **work)
+    assert len(desk.post("here", agent="codex", **work)["collisions"]) == 1
+    assert desk.post("here", agent="codex", session="1", worktree="/other")["session"]["mutation"] is None

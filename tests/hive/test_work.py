@@ -42,6 +42,9 @@ def test_concurrent_claims_have_one_winner_and_the_loser_is_told(desk, laptop):
     assert "You lost your claim" in loser.run("task", "list", "--agent", loser.name).stdout
     assert "You lost" not in winner.post("context", agent=winner.name)["text"]
     assert loser.refused("task", "claim", task, "--agent", loser.name)["code"] == "conflict"
+    winner.post("task_done", id=task, agent=winner.name)
+    synced(desk, laptop)
+    assert "has done it" in loser.post("context", agent=loser.name)["text"]
 
 
 def test_the_next_session_starts_with_the_handoff(desk, laptop):
@@ -70,6 +73,15 @@ def test_the_next_session_starts_with_the_handoff(desk, laptop):
         assert left["id"] not in device.post("context", **{**shop, **fields})["ids"]
     assert laptop.post("context", query="unrelated", known=context["ids"], **shop)["text"] == ""
     assert all(len(laptop.post("context", budget=n, **shop)["text"]) <= n for n in range(0, 900, 50))
+
+
+def test_an_unrelated_handoff_hides_none(desk):
+    addressed = desk.post("handoff", project="shop", to="codex", text="do not deploy")["id"]
+    general = desk.post("handoff", project="shop", text="half way")["id"]
+    desk.post("handoff", text="tidied the dotfiles")
+    assert desk.post("context", project="shop", agent="codex")["ids"] == [addressed, general]
+    own = desk.post("handoff", project="shop", agent="codex")["id"]
+    assert desk.post("context", project="shop", agent="codex")["ids"] == [own]
 
 
 def test_route_ranks_by_evidence_and_presence(desk):
