@@ -18,6 +18,7 @@ from hivenode.node.schema.operation import Failure, Request
 
 PASSPHRASE_VARIABLE = "HIVENODE_OWNER_PASSPHRASE"
 NEW_PASSPHRASE_VARIABLE = "HIVENODE_NEW_OWNER_PASSPHRASE"
+CAPSULE_PASSPHRASE_VARIABLE = "HIVENODE_CAPSULE_PASSPHRASE"
 CALL_SECONDS = 300
 
 # After an upgrade, a node rebuilds its views before it answers.
@@ -106,7 +107,7 @@ def _stuck(home: Home) -> HivenodeError:
 def node_command(home: Home, listen: str | None, *flags: str) -> tuple[list[str], dict[str, str]]:
     """The node's arguments, and an environment without the owner's passphrase."""
     arguments = [sys.executable, "-P", "-m", "hivenode.node", str(home.path), *flags]
-    secret = (PASSPHRASE_VARIABLE, NEW_PASSPHRASE_VARIABLE)
+    secret = (PASSPHRASE_VARIABLE, NEW_PASSPHRASE_VARIABLE, CAPSULE_PASSPHRASE_VARIABLE)
     environment = {name: value for name, value in os.environ.items() if name not in secret}
     if (model := environment.get("HIVENODE_MODEL")) and Path(model).is_dir():
         environment["HIVENODE_MODEL"] = str(Path(model).absolute())

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import json
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ import msgspec
 import typer
 
 from hivenode.cli import daemon
+from hivenode.cli.project import repository_wishes
 from hivenode.cli.terminal import progress, say
 from hivenode.node.home import Home
 from hivenode.node.schema.operation import Request
@@ -34,7 +36,7 @@ class Invocation:
 
     @functools.cached_property
     def home(self) -> Home:
-        return Home(self.home_path)
+        return Home(self.home_path or os.environ.get("HIVENODE_HOME") or repository_wishes(Path())[1])
 
     def call(self, request: Request[R]) -> R:
         with progress(lambda: "waiting for the node"):

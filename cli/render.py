@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Iterator
 from datetime import datetime
 
+from msgspec.structs import astuple
+
 from hivenode.cli.terminal import table
 from hivenode.node.schema.memories import Arithmetic, Evidence, Explained, Memory, Results, Written
 
@@ -102,6 +104,7 @@ def explanation(memory: Explained) -> Iterator[str]:
     details = {
         "id": memory.id,
         "why": memory.why,
+        "imported from": memory.origin and ", ".join(filter(None, astuple(memory.origin))),
         "tags": ", ".join(memory.tags),
         "entities": ", ".join(memory.entities),
         "key": memory.key,

@@ -110,6 +110,14 @@ class Spoken(Body, frozen=True, kw_only=True):
     why: Why | None = None
 
 
+class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where imported text came from. It is the importer's word, and adds no weight."""
+
+    source: Name
+    author: Name | None = None
+    time_ms: Time | None = None
+
+
 class Claim(Spoken, frozen=True, kw_only=True, tag="claim"):
     text: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
     normalisation: int
@@ -130,6 +138,7 @@ class Claim(Spoken, frozen=True, kw_only=True, tag="claim"):
     # Why the write guard holds it for review, and the decision that it reverses.
     held: Name | None = None
     reverses: MemoryId | None = None
+    origin: Origin | None = None
 
 
 class Support(Spoken, frozen=True, kw_only=True, tag="support"):

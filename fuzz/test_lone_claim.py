@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from fuzz.home import claim
 from fuzz.world import World
-from hivenode.crdt.bodies import Claim
+from hivenode.crdt.bodies import Claim, Origin
 from hivenode.crdt.memory.fold import fold_lone_claim, fold_memory
 from hivenode.crdt.memory.rulings import Rulings
 from hivenode.crdt.memory.statement import read_statement
@@ -19,6 +19,7 @@ FIELDS = {
     "channel": st.sampled_from(["sense", "introspect", None]),
     "why": st.sampled_from(["", "because"]),
     "kind": st.sampled_from(KINDS),
+    "origin": st.builds(Origin, names),
     "volatile": st.booleans(),
     **dict.fromkeys(["session", "project", "key", "held"], names),
     **dict.fromkeys(["tags", "entities"], st.lists(names).map(tuple)),

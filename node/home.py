@@ -53,6 +53,7 @@ class Home:
         self.endpoint_file = self.path / "api.json"
         self.network_file = self.path / "network.json"
         self.certificate_file = self.path / "tls.pem"
+        self.setup_file = self.path / "setup.json"
         self.log_file = self.path / "node.log"
         self.output_file = self.path / "node.out"
         self.node_lock_file = self.path / "node.lock"

@@ -22,6 +22,7 @@ from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.tls import listener_context
 from hivenode.node.peers.watch import Watch
 from hivenode.node.presence.board import Board
+from hivenode.node.presence.conversations import Conversations
 from hivenode.node.purging import Purger
 from hivenode.node.schema.hive import Stop
 from hivenode.node.search.index import Index
@@ -47,6 +48,7 @@ class Node:
         self.index = Index(home.index_folder, store)
         self.embedder = Embedder(store)
         self.board = Board(store, signer)
+        self.conversations = Conversations()
         self.mesh = Mesh(store, signer, book, self.board)
         tls = listener_context(identity.seed, home.certificate_file)
         self.listener = Listener(Gate(store, self.mesh, signer.key), book, tls)

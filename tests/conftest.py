@@ -11,7 +11,11 @@ def scratch_user(tmp_path_factory):
     """No test can reach the real home, git settings or Tailscale."""
     folder = tmp_path_factory.mktemp("user")
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("HIVENODE_", "XDG_", "GIT_"))]:
+        for name in [
+            name
+            for name in os.environ
+            if name.startswith(("HIVENODE_", "XDG_", "GIT_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_"))
+        ]:
             patch.delenv(name)
         patch.setenv("HOME", str(folder))
         patch.setenv("HIVENODE_TAILSCALE", "off")

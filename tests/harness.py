@@ -32,6 +32,10 @@ def eventually(condition, seconds=30):
     return value
 
 
+def git(folder, *arguments):
+    return subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
 def can_run(*command):
     return (
         shutil.which(command[0]) and subprocess.run([*command, "true"], capture_output=True).returncode == 0
@@ -112,6 +116,19 @@ class Device:
         done = self.run(*arguments, "--json", **options)
         assert done.returncode != 0, done
         return json.loads(done.stdout)["error"]
+
+    def hook(self, event, *options, stdin=None, **given):
+        """What a hook adds to the agent's context."""
+        done = subprocess.run(
+            [f"{self.executable}-hook", event, *options],
+            input=json.dumps(given) if stdin is None else stdin,
+            env=self.environment(),
+            cwd=self.path.parent,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0 and "Traceback" not in done.stderr, done
+        return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"] if done.stdout else ""
 
     def at_terminal(self, *arguments, env=None):
         return Terminal([self.executable, *arguments], self.environment(env), self.path.parent)

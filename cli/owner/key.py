@@ -1,20 +1,15 @@
 """The owner key at rest: sealed with ChaCha20-Poly1305, under a key that scrypt draws from the passphrase."""
 
 import os
-import unicodedata
 from typing import Annotated, Literal
 
 import msgspec
 from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
-from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
+from hivenode.cli.sealing import COST_LOG2, cipher
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import Signer, separated
 from hivenode.node.home import Home
-
-# 128 MiB for each guess.
-_COST_LOG2 = 17
 
 
 class SealedKey(msgspec.Struct, frozen=True):
@@ -39,22 +34,16 @@ def read_sealed(home: Home) -> SealedKey:
     return sealed
 
 
-def _cipher(passphrase: str, salt: bytes, cost_log2: int) -> ChaCha20Poly1305:
-    # Keyboards differ in how they compose accents.
-    typed = unicodedata.normalize("NFC", passphrase).encode(errors="surrogateescape")
-    return ChaCha20Poly1305(Scrypt(salt, length=32, n=1 << cost_log2, r=8, p=1).derive(typed))
-
-
 def seal(seed: bytes, hive: bytes, passphrase: str) -> SealedKey:
     salt, nonce, owner = os.urandom(16), os.urandom(12), Signer(seed).key
-    sealed = _cipher(passphrase, salt, _COST_LOG2).encrypt(nonce, seed, separated("owner key", hive + owner))
-    return SealedKey(1, hive, owner, _COST_LOG2, salt, nonce, sealed)
+    sealed = cipher(passphrase, salt, COST_LOG2).encrypt(nonce, seed, separated("owner key", hive + owner))
+    return SealedKey(1, hive, owner, COST_LOG2, salt, nonce, sealed)
 
 
 def unseal(key: SealedKey, passphrase: str) -> bytes:
     try:
-        cipher = _cipher(passphrase, key.salt, key.scrypt_cost_log2)
-        return cipher.decrypt(key.nonce, key.sealed, separated("owner key", key.hive + key.owner))
+        opener = cipher(passphrase, key.salt, key.scrypt_cost_log2)
+        return opener.decrypt(key.nonce, key.sealed, separated("owner key", key.hive + key.owner))
     except InvalidTag:
         raise HivenodeError(
             "unauthorized", "that is not the owner's passphrase; check it and try again"

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from hivenode.cli.daemon import PASSPHRASE_VARIABLE
+from hivenode.cli.sealing import supplied_passphrase
 from hivenode.cli.terminal import hint, is_interactive
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.codes import spell
@@ -22,22 +23,8 @@ PassphraseFileOption = Annotated[
 ]
 
 
-def _supplied(file: Path | None, variable: str = PASSPHRASE_VARIABLE) -> str | None:
-    if file is None:
-        return os.environ.get(variable) or None
-    try:
-        passphrase = file.read_text(encoding="utf-8-sig").strip("\r\n")
-    except (OSError, UnicodeDecodeError) as error:
-        raise HivenodeError(
-            "invalid", f"{file} cannot be read as UTF-8 text ({error}); check the file"
-        ) from None
-    if not passphrase:
-        raise HivenodeError("invalid", f"{file} is empty; put the passphrase in it")
-    return passphrase
-
-
 def existing_passphrase(file: Path | None) -> str:
-    if passphrase := _supplied(file):
+    if passphrase := supplied_passphrase(file, PASSPHRASE_VARIABLE):
         return passphrase
     if not is_interactive():
         raise HivenodeError(
@@ -50,7 +37,7 @@ def existing_passphrase(file: Path | None) -> str:
 
 def new_passphrase(file: Path | None, variable: str = PASSPHRASE_VARIABLE) -> tuple[str, bool]:
     """A passphrase, and whether it was made here and so must be shown."""
-    if passphrase := _supplied(file, variable):
+    if passphrase := supplied_passphrase(file, variable):
         return passphrase, False
     while is_interactive() and (
         typed := getpass.getpass("Choose the owner's passphrase (Enter makes one): ")

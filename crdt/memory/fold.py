@@ -38,6 +38,7 @@ def fold_memory(
     ]
     first_claims = first_of([statement for statement, _ in claims])
     first = first_claims[0]
+    first_claim = next(claim for statement, claim in claims if statement is first)
     voices = fold_voices(statements, first_claims, kind, authority, overruled, recanted)
     belief = tally(voices, authority)
     support = device_weights(voices, "for", authority.settings)
@@ -62,7 +63,8 @@ def fold_memory(
         state=state,
         project=project,
         kind=kind,
-        text=next(claim.text for statement, claim in claims if statement is first),
+        text=first_claim.text,
+        origin=first_claim.origin,
         why=next((claim.why for _, claim in _last_giving("why", backed)), None),
         tags=tuple(sorted({tag for claim in current for tag in claim.tags})),
         entities=_one_spelling_each(entity for claim in current for entity in claim.entities),
@@ -129,6 +131,7 @@ def fold_lone_claim(subject: bytes, said: Statement, authority: Authority) -> Me
         importance_hint=claim.importance,
         replaces=_ids(claim.replaces) if claim.replaces else (),
         instead=claim.instead,
+        origin=claim.origin,
     )
 
 

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from hivenode.crdt.bodies import Origin
 from hivenode.crdt.memory.details import Detail
 
 # The kinds that a claim can state. Records have bodies of their own, and nobody stands for or against one.
@@ -84,6 +85,7 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     held: str | None = None
     reverses: bytes | None = None
     disputed_by: tuple[bytes, ...] = ()
+    origin: Origin | None = None
     detail: Detail | None = None
 
     @property

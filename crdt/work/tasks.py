@@ -24,7 +24,7 @@ def last_events(events: Iterable[Statement]) -> list[Statement]:
 def with_events(view: MemoryView, last: Sequence[Statement]) -> MemoryView:
     if view.kind != "task" or not last:
         return view
-    ranked = sorted(last, key=lambda event: digest("lease", view.id + event.device))
+    ranked = sorted(last, key=lambda event: (digest("lease", view.id + event.device), event.position))
     standing = [event for event in ranked if not any(other.is_after(event) for other in last)]
     closing = next((event for event in standing if isinstance(event.body, Close)), None)
     if any(isinstance(event.body, Reopen) for event in standing):

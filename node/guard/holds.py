@@ -16,6 +16,7 @@ REASONS = {
     "no_reason": "the decision gives no reason; state it again with a `why`",
     "vague": "the decision does not say what was decided; state it again in full",
     "reversal": "it reverses a live decision without replacing it; state it again with `replaces`",
+    "capsule": "it came from outside the hive, in a capsule",
     RESEMBLES_FORGOTTEN: "it closely resembles something that the owner had forgotten",
 }
 

@@ -105,7 +105,8 @@ class Pen:
         )
         return name
 
-    def claim(self, request: Statement, kind: str | None) -> MemoryView:
+    def claim(self, request: Statement, kind: str | None, **imported: Any) -> MemoryView:
+        """An importer may set the claim's `origin`, `held` and `replaces` itself."""
         lens = self._lens
         old = lens.find_writable(request.replaces) if request.replaces is not None else None
         if old and "task" in (kind, old.kind) and kind != old.kind:
@@ -134,6 +135,7 @@ class Pen:
             **_window(request),
             **self.spoken,
         )
+        claim = msgspec.structs.replace(claim, **imported) if imported else claim
         if claim.replaces and (claim.valid_from_ms or 0) > self._author.now_ms():
             raise HivenodeError(
                 "invalid",

@@ -14,7 +14,7 @@ from hivenode.node.schema.running import Diagnosis
 from hivenode.node.store.tables import DATA_FILE
 
 _SKEW_MS = 300_000
-_SILENT_MS = 3 * DAY_MS
+SILENT_MS = 3 * DAY_MS
 
 
 async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
@@ -102,7 +102,7 @@ def _peers(node: Node, replica: Replica) -> Iterator[Diagnosis]:
             )
             yield Diagnosis(
                 check="silent_peers",
-                severity="warning" if synced_ms and now_ms() - synced_ms > _SILENT_MS else "note",
+                severity="warning" if synced_ms and now_ms() - synced_ms > SILENT_MS else "note",
                 message=f"{device.name} is silent ({problem}), and {since}",
                 advice="start its node, give its new address to `hivenode peers add`, or revoke it",
             )

@@ -181,7 +181,8 @@ def _fit(*sections: list[_Item], unread: int, budget: int) -> Injected:
     take([*preferred, *lessons])
     lines = {key: line for item in items if id(item) in taken for key, line in item.items()}
     omitted, ids = total - len(lines), [key for key in lines if not key.startswith(_ALERT)]
-    return Injected(block(list(lines.values()), omitted) if total and room >= 0 else "", ids, omitted)
+    text = block(list(lines.values()), omitted) if total and room >= 0 else ""
+    return Injected(text, ids, omitted, len(lines) - len(ids))
 
 
 def _size(item: _Item) -> int:

@@ -10,6 +10,7 @@ from hivenode.node.node import Node
 from hivenode.node.presence.sessions import SessionKey
 from hivenode.node.presenting.presence import Company
 from hivenode.node.schema.fields import DEFAULT_AGENT, Caller
+from hivenode.node.schema.hooks import Hook
 from hivenode.node.schema.memories import RememberMany
 from hivenode.node.schema.presence import Here, Roster, Surroundings, Who
 
@@ -25,7 +26,7 @@ def note_call(node: Node, request: object, scope: Scope) -> None:
     """It never fails the call."""
     try:
         for caller in request.items if isinstance(request, RememberMany) else [request]:
-            if isinstance(caller, Caller) and caller.session and not isinstance(caller, Here):
+            if isinstance(caller, Caller) and caller.session and not isinstance(caller, (Here, Hook)):
                 project = getattr(caller, "project", None)
                 if scope.projects and project not in scope.projects:
                     project = scope.projects[0]

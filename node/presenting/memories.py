@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from hivenode.crdt import limits
+from hivenode.crdt.bodies import Origin
 from hivenode.crdt.memory.confidence import decayed, outcome_score
 from hivenode.crdt.memory.details import NoteDetail
 from hivenode.crdt.memory.marks import Mark
@@ -13,7 +14,7 @@ from hivenode.node.access.lens import Lens
 from hivenode.node.clock import to_iso
 from hivenode.node.guard.holds import REASONS
 from hivenode.node.presenting.links import rivals
-from hivenode.node.schema.memories import Judged, Memory
+from hivenode.node.schema.memories import Judged, Memory, Provenance
 
 DIGITS = 6
 EXCERPT_CHARS = 400
@@ -60,6 +61,7 @@ class Presenter:
             kind=view.kind,
             text=excerpt(view.text) if view.kind == "note" else view.text,
             name=view.detail.name if isinstance(view.detail, NoteDetail) else None,
+            origin=_provenance(view.origin) if view.origin else None,
             project=view.project,
             tags=list(view.tags),
             state=view.state_at(self._valid_at_ms),
@@ -89,6 +91,12 @@ class Presenter:
 
     def _ids(self, memories: Iterable[bytes]) -> list[str]:
         return [memory.hex() for memory in memories if self.lens.get(memory)]
+
+
+def _provenance(origin: Origin) -> Provenance:
+    return Provenance(
+        origin.source, origin.author, None if origin.time_ms is None else to_iso(origin.time_ms)
+    )
 
 
 def excerpt(text: str, start: int = 0) -> str:

@@ -40,6 +40,12 @@ class ScoreParts(Struct, kw_only=True):
     lifted: Annotated[bool, Meta(description="Whether it is placed ahead of a match that it replaces.")]
 
 
+class Provenance(Struct):
+    source: str
+    author: str | None
+    date: str | None
+
+
 class Memory(Struct, kw_only=True):
     id: str
     kind: str
@@ -69,6 +75,7 @@ class Memory(Struct, kw_only=True):
     replaced_by: list[str]
     conflicts: Annotated[list[str], Meta(description="Concurrent replacements, and other heads of its key.")]
     name: Annotated[str | None, Meta(description="A note's.")] = None
+    origin: Annotated[Provenance | None, Meta(description="Where it was imported from.")] = None
     score: Annotated[ScoreParts | None, Meta(description="Only in a search with `explain`.")] = None
 
 

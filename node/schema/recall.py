@@ -16,6 +16,7 @@ class Injected(Struct):
     text: Annotated[str, Meta(description="Empty if there is nothing to say, or no room to say it.")]
     ids: list[str]
     omitted: int
+    warnings: Annotated[int, Meta(description="How many of its lines are collisions or lost claims.")]
 
 
 class Step(Struct, kw_only=True):

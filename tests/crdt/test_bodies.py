@@ -78,6 +78,18 @@ EITHER = [
     pinned(bodies.RollBack, "roll_back", **AT_HEAD, revision="r", reference="x"),
 ]
 DEVICE_BODIES = [
+    (
+        bodies.Claim(agent="cli", text="x", normalisation=1, origin=bodies.Origin("s", "a", 5)),
+        encode(
+            {
+                "kind": "claim",
+                "agent": "cli",
+                "text": "x",
+                "normalisation": 1,
+                "origin": {"source": "s", "author": "a", "time_ms": 5},
+            }
+        ),
+    ),
     pinned(
         bodies.Propose,
         "propose",

@@ -1,14 +1,8 @@
 """Who is present, and who collides, on real nodes and in real worktrees."""
 
-import subprocess
-
 import pytest
 
-from tests.harness import Refusal, eventually, synced
-
-
-def git(folder, *arguments):
-    subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+from tests.harness import Refusal, eventually, git, synced
 
 
 @pytest.fixture

@@ -28,7 +28,12 @@ def test_order_and_what_is_kept_out(desk, new_device):
         in context["text"]
     )
     assert context["omitted"] == 0
-    assert desk.post("context", query="deploy", known=context["ids"]) == {"text": "", "ids": [], "omitted": 0}
+    assert desk.post("context", query="deploy", known=context["ids"]) == {
+        "text": "",
+        "ids": [],
+        "omitted": 0,
+        "warnings": 0,
+    }
 
 
 def test_both_sides_of_a_dispute_go_in_together_or_not_at_all(desk, laptop):

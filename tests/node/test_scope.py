@@ -77,6 +77,23 @@ def requests(live, forgotten, foreign):
         "proposal_supersede": [{"id": foreign, "why": "w", "head": "0", "by": live}],
         "proposal_rollback": [{"id": foreign, "why": "w", "head": "0", "revision": "r", "reference": "r"}],
         "prepare_ruling": [{}],
+        "hook": [
+            {"event": e, "prompt": "gateway", "project": p}
+            for e in ("session-start", "prompt")
+            for p in (None, "mine", "foreignproject")
+        ],
+        "session_of": [{"process": 1}],
+        "export": [*places, *({"ids": [each]} for each in ids)],
+        "import_many": [
+            {
+                "tag": "t",
+                "items": [
+                    {"text": "imported", "project": p, "replaces": list(ids[1:])}
+                    for p in ("mine", "foreignproject")
+                ],
+                "dry_run": True,
+            }
+        ],
         "who": places,
         "here": [{"worktree": "/w", "mutating": True, "project": p} for p in ("foreignproject", "mine")],
         "note_read": [

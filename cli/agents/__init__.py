@@ -1,0 +1,1 @@
+"""What agents' clients run: hooks, the MCP server and the Hermes provider."""

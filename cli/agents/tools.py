@@ -1,0 +1,200 @@
+"""The MCP tools. Each exposes some fields of one or more operations, which give it its schema."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import inspect
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.api.decoding import decode_request
+from hivenode.node.schema import memories, notes, presence, proposals, recall, work
+from hivenode.node.schema.operation import Request
+
+
+class Action(NamedTuple):
+    request: type[Request[Any]]
+    # A name that ends with `!` is required even though the operation has a default.
+    fields: str
+
+    def infos(self) -> dict[str, inspect.Field]:
+        info = inspect.type_info(self.request)
+        assert isinstance(info, inspect.StructType)
+        return {field.encode_name: field for field in info.fields}
+
+    def names(self) -> list[str]:
+        return self.fields.replace("!", "").split()
+
+    def required(self) -> list[str]:
+        infos = self.infos()
+        return [name for name in self.names() if infos[name].required or f"{name}!" in self.fields.split()]
+
+
+class Tool(NamedTuple):
+    description: str
+    # One with the name "" is the tool's only action.
+    actions: Mapping[str, Action]
+    only_reads: bool = False
+
+
+TOOLS = {
+    "context": Tool(
+        "The handoff, pinned memories, preferences and what is relevant to a task. Call it when you start, "
+        "unless a <hivenode-memory> block is already present.",
+        {"": Action(recall.Context, "query budget proposal")},
+        only_reads=True,
+    ),
+    "search": Tool(
+        "Find memories and notes, best first. Takes words or a question.",
+        {"": Action(memories.Search, "query kind tags limit all_projects")},
+        only_reads=True,
+    ),
+    "show": Tool(
+        "One memory: who stands for it, what replaced it, and what was ruled out.",
+        {"": Action(memories.Show, "id")},
+        only_reads=True,
+    ),
+    "remember": Tool(
+        "Save one self-contained statement for other agents and later sessions. Never save what hivenode "
+        "just "
+        "showed you. `key` names a slot, such as staging/db/port, whose old value it replaces.",
+        {"": Action(memories.Remember, "text channel! kind why tags key global")},
+    ),
+    "correct": Tool(
+        "Fix a wrong memory. replace(replaces, text) gives the right statement; retract(id) only withdraws "
+        "it.",
+        {
+            "replace": Action(memories.Remember, "replaces! text channel! why"),
+            "retract": Action(memories.Retract, "id channel! why"),
+        },
+    ),
+    "support": Tool(
+        "Confirm a memory that you have checked yourself. Reading it is not checking it.",
+        {"": Action(memories.Support, "id channel! why")},
+    ),
+    "decide": Tool(
+        "Record a decision and its reason. `replaces` names one that it overturns; `informed`, what it "
+        "drew on.",
+        {"": Action(memories.Decide, "text why! channel! replaces informed tags")},
+    ),
+    "presence": Tool(
+        "here(intent, files, mutating) says what you are about to do, and warns of agents editing the same "
+        "worktree or files. who lists the sessions at work.",
+        {"here": Action(presence.Here, "intent files mutating"), "who": Action(presence.Who, "all_projects")},
+    ),
+    "note": Tool(
+        "Living documents, such as a plan or a runbook. read(name), list, append(name, text), or write(name, "
+        "text, base) with the whole new text and the version that you read, so that others' edits survive.",
+        {
+            "read": Action(notes.NoteRead, "name"),
+            "list": Action(notes.NoteList, ""),
+            "append": Action(notes.NoteAppend, "name text global"),
+            "write": Action(notes.NoteWrite, "name text base global"),
+        },
+    ),
+    "task": Tool(
+        "Shared tasks. list, add(text), claim(id) for an hour before you work on one, done(id, why), or "
+        "reopen(id), which also releases a claim.",
+        {
+            "list": Action(work.TaskList, ""),
+            "add": Action(work.TaskAdd, "text"),
+            "claim": Action(work.TaskClaim, "id"),
+            "done": Action(work.TaskDone, "id why"),
+            "reopen": Action(work.TaskReopen, "id why"),
+        },
+    ),
+    "handoff": Tool(
+        "Say where you left off. The next session starts with it, the open tasks and the recent decisions.",
+        {"": Action(work.HandOff, "text to")},
+    ),
+    "proposal": Tool(
+        "A ledger of changes to skills, prompts and workflows; it installs nothing. list(subject) first, "
+        "so as "
+        "not to repeat a failure. show(id). submit(kind, subject, revision, change, why). evaluate(id, "
+        "method, "
+        "result, metrics, why) needs the owner's grant. An exact retry under the same `key` does nothing.",
+        {
+            "list": Action(proposals.ProposalList, "kind subject status drafts"),
+            "show": Action(proposals.ProposalShow, "id"),
+            "submit": Action(
+                proposals.ProposalSubmit, "kind subject revision change why retries supersedes key"
+            ),
+            "evaluate": Action(proposals.ProposalEvaluate, "id method result metrics links why key"),
+        },
+    ),
+}
+_HINTS = {
+    "channel": "How you know: sense (saw it), act (did it), told (by a person), introspect (reasoned it).",
+    "global": "For every project, not only this one.",
+    "budget": "Characters.",
+}
+_SCALARS = {
+    inspect.StrType: "string",
+    inspect.IntType: "integer",
+    inspect.FloatType: "number",
+    inspect.BoolType: "boolean",
+}
+
+
+def _schema(info: inspect.Type) -> dict[str, Any]:
+    """With no unions, which some clients skip."""
+    match info:
+        case inspect.Metadata(type=inner):
+            return _schema(inner)
+        case inspect.UnionType(types=members):
+            return _schema(next(each for each in members if not isinstance(each, inspect.NoneType)))
+        case inspect.LiteralType(values=values):
+            return {"type": "string", "enum": list(values)}
+        case inspect.ListType(item_type=item):
+            return {"type": "array", "items": _schema(item)}
+        case inspect.DictType(value_type=value):
+            return {"type": "object", "additionalProperties": _schema(value)}
+    return {"type": _SCALARS[type(info)]}
+
+
+def input_schema(tool: Tool) -> dict[str, Any]:
+    properties: dict[str, Any] = (
+        {} if "" in tool.actions else {"action": {"type": "string", "enum": list(tool.actions)}}
+    )
+    required = list(properties)
+    for action in tool.actions.values():
+        for name in action.names():
+            hint = {"description": _HINTS[name]} if name in _HINTS else {}
+            properties[name] = _schema(action.infos()[name].type) | hint
+    required += [
+        name for name in properties if all(name in action.required() for action in tool.actions.values())
+    ]
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, Any]) -> Request[Any]:
+    """`ambient` has what the server knows, such as the project, for whichever fields take it."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    chosen = "" if "" in tool.actions else given.pop("action", None)
+    if not isinstance(chosen, str) or chosen not in tool.actions:
+        raise HivenodeError("invalid", f"`action` must be one of {', '.join(tool.actions)}")
+    action = tool.actions[chosen]
+    infos, takes = action.infos(), ", ".join(action.names()) or "nothing"
+    if unknown := given.keys() - action.names():
+        raise HivenodeError("invalid", f"there is no argument {min(unknown)[:80]!r} here; it takes {takes}")
+    if missing := [name for name in action.required() if name not in given]:
+        raise HivenodeError(
+            "invalid", f"`{missing[0]}` is missing. {_HINTS.get(missing[0], f'It takes {takes}.')}"
+        )
+    fields = {name: value for name, value in ambient.items() if name in infos}
+    if given.get("global") or "replaces" in given:
+        fields.pop("project", None)
+    fields |= {name: _unstrung(value, _schema(infos[name].type)["type"]) for name, value in given.items()}
+    return decode_request(action.request, msgspec.json.encode(fields))
+
+
+def _unstrung(value: object, wanted: str) -> object:
+    """Models often send a list, a number or a boolean as a string."""
+    if wanted == "string" or not isinstance(value, str):
+        return value
+    if wanted == "array" and not value.lstrip().startswith("["):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    try:
+        return msgspec.json.decode(value)
+    except ValueError:
+        return value

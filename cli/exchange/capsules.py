@@ -1,0 +1,213 @@
+"""`capsule`: part of a hive, for someone outside it."""
+
+import getpass
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from typer import Argument, Option
+
+from hivenode.cli.commands.options import Destination, LimitOption
+from hivenode.cli.daemon import CAPSULE_PASSPHRASE_VARIABLE
+from hivenode.cli.exchange.capsule_file import Contents, pack, unpack
+from hivenode.cli.exchange.exporting import exported, require_writable_file
+from hivenode.cli.exchange.harvest import Harvest, parts
+from hivenode.cli.exchange.importing import DryRunOption, take_in
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.render import more, preview
+from hivenode.cli.sealing import supplied_passphrase
+from hivenode.cli.terminal import counted, is_interactive
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import Signer
+from hivenode.node.clock import from_iso, now_ms, to_iso
+from hivenode.node.home import write_private
+from hivenode.node.schema.exchange import Export, Portable
+from hivenode.node.schema.fields import bounded
+
+PassphraseOption = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help=f"Read its passphrase here, not from {CAPSULE_PASSPHRASE_VARIABLE} or the terminal.",
+    ),
+]
+CapsuleArgument = Annotated[Path, Argument(metavar="FILE", exists=True, dir_okay=False, help="A capsule.")]
+_FINGERPRINT = 16
+
+
+def _passphrase(file: Path | None, *, is_new: bool = False) -> str:
+    if supplied := supplied_passphrase(file, CAPSULE_PASSPHRASE_VARIABLE):
+        return supplied
+    if not is_interactive():
+        raise HivenodeError(
+            "unauthorized",
+            f"this needs a passphrase; give --passphrase-file or {CAPSULE_PASSPHRASE_VARIABLE}",
+        )
+    typed = getpass.getpass("The capsule's passphrase: ")
+    if not typed or (is_new and getpass.getpass("Again: ") != typed):
+        raise HivenodeError("invalid", "the passphrase is empty, or the two differ; try again")
+    return typed
+
+
+def _expiry(text: str) -> str:
+    span = re.fullmatch(r"(\d{1,5})([smhd])", text.strip().lower())
+    time_ms = (
+        now_ms() + int(span[1]) * {"s": 1, "m": 60, "h": 3_600, "d": 86_400}[span[2]] * 1_000
+        if span
+        else from_iso(text)
+    )
+    if time_ms <= now_ms():
+        raise HivenodeError("invalid", "--expires is in the past; give a later time, or a span such as 7d")
+    return to_iso(time_ms)
+
+
+def capsule_export(
+    run: Invocation,
+    file: Annotated[Path, Argument(metavar="FILE", help="The capsule to write.")],
+    project: Annotated[
+        str | None, Option(metavar="NAME", help="Share this project, without global memories.")
+    ] = None,
+    ids: Annotated[
+        list[str] | None, Option("--id", metavar="ID", help="Share this. Repeat it for several.")
+    ] = None,
+    encrypt: Annotated[bool, Option("--encrypt", help="Seal it with a passphrase.")] = False,
+    expires: Annotated[
+        str | None, Option(metavar="TIME", help="A time, or a span such as 7d or 12h.")
+    ] = None,
+    passphrase_file: PassphraseOption = None,
+) -> None:
+    """Write a signed file of one project's memories, or of those that you name.
+
+    hivenode refuses to open an expired capsule, but cannot take back what someone has read.
+
+    \b
+    Example:
+      hivenode capsule export shop.capsule --project shop --encrypt --expires 7d
+    """
+    if not (project and project.strip()) and not ids:
+        raise HivenodeError("invalid", "say what to share, with --project or --id")
+    require_writable_file(file)
+    memories = [each for each in exported(run, Export(project=project)) if each.project] if project else []
+    memories += exported(run, Export(ids=ids)) if ids else []
+    shared = {memory.id: memory for memory in memories if memory.state != "superseded"}
+    if not shared:
+        raise HivenodeError("not_found", "no live memory matches; `hivenode project list` has the projects")
+    for memory in shared.values():
+        memory.replaces, memory.informed = [], [each for each in memory.informed if each in shared]
+        memory.instead, memory.source = memory.instead if memory.instead in shared else None, None
+    identity, expiry = run.home.identity(), None if expires is None else _expiry(expires)
+    contents = Contents(
+        device_name=identity.name, created=to_iso(now_ms()), expires=expiry, memories=list(shared.values())
+    )
+    signer, is_sealed = Signer(identity.seed), encrypt or passphrase_file is not None
+    write_private(
+        file, pack(contents, signer, _passphrase(passphrase_file, is_new=True) if is_sealed else None)
+    )
+    reply = {
+        "exported": len(shared),
+        "file": str(file),
+        "signer": signer.key.hex(),
+        "encrypted": is_sealed,
+        "expires": expiry,
+    }
+    lines = [
+        f"Wrote {counted(len(shared), 'memory', 'memories')} to {file}, "
+        f"{'encrypted' if is_sealed else 'not encrypted'}.",
+        f"The reader can check who signed it with --signer {signer.key.hex()[:_FINGERPRINT]}",
+    ]
+    run.reply(reply, lines)
+
+
+@dataclass
+class Opening:
+    signer: Annotated[str | None, Option(metavar="KEY", help="Refuse it unless this device signed it.")] = (
+        None
+    )
+    passphrase_file: PassphraseOption = None
+
+    def open(self, file: Path) -> tuple[str, Contents]:
+        key, contents = unpack(file, lambda: _passphrase(self.passphrase_file))
+        wanted = self.signer and self.signer.strip().lower()
+        if wanted is not None and (len(wanted) < _FINGERPRINT or not key.hex().startswith(wanted)):
+            raise HivenodeError(
+                "unauthorized", f"it is signed by {key.hex()[:_FINGERPRINT]}; check that with the sender"
+            )
+        return key.hex(), contents
+
+
+def _ranked(memories: list[Portable], query: str) -> list[Portable]:
+    """Whole words by SQLite's BM25, and then substrings, for scripts without spaces."""
+    words = re.findall(r"\w+", query.casefold())[: limits.QUERY_TERMS]
+    texts = [
+        " ".join([each.name or "", each.text, each.why or "", *each.tags, *each.entities])
+        for each in memories
+    ]
+    if not words:
+        return [] if query.strip() else memories
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE VIRTUAL TABLE memories USING fts5(text, tokenize='porter unicode61')")
+        database.executemany("INSERT INTO memories (rowid, text) VALUES (?, ?)", enumerate(texts))
+        wanted = " OR ".join(f'"{each}"' for each in words)
+        found = [row[0] for row in database.execute("SELECT rowid FROM memories(?) ORDER BY rank", [wanted])]
+    found += [
+        at for at, text in enumerate(texts) if any(each in text for each in words if not each.isascii())
+    ]
+    return [memories[at] for at in dict.fromkeys(found)]
+
+
+def capsule_search(
+    run: Invocation,
+    file: CapsuleArgument, opening: Opening,
+    query: Annotated[
+        list[str] | None, Argument(metavar="[QUERY]", help="With none, it lists everything.")
+    ] = None,
+    limit: LimitOption = 10,
+) -> None:
+    """Read a capsule without importing it. It needs no hive.
+
+    \b
+    Example:
+      hivenode capsule search shop.capsule "staging port"
+    """
+    signer, contents = opening.open(file)
+    found = _ranked(contents.memories, " ".join(query or ()))
+    listed = found[: bounded(limit)]
+    about = {
+        "signer": signer,
+        "device_name": contents.device_name,
+        "created": contents.created,
+        "expires": contents.expires,
+    }
+    lines = [f"Signed by {signer[:_FINGERPRINT]}, which calls itself {contents.device_name}."]
+    lines += [f"{each.kind:<10}  {preview(each.text)}" for each in listed] + more(len(found) - len(listed))
+    run.reply(
+        {**about, "results": listed, "omitted": len(found) - len(listed)},
+        lines + ["Nothing found."] * (not found),
+    )
+
+
+def capsule_import(
+    run: Invocation, file: CapsuleArgument, opening: Opening, destination: Destination, dry_run: DryRunOption = False
+) -> None:
+    """Put a capsule's memories into the review queue. No agent is given them until the owner approves.
+
+    \b
+    Example:
+      hivenode capsule import shop.capsule --signer 5b1f0c9e2a41e07c
+    """
+    signer, contents = opening.open(file)
+    harvest, source = Harvest(has_projects=True), f"capsule signed by {signer[:_FINGERPRINT]}"
+    for number, memory in enumerate(contents.memories, 1):
+        # A note has no review to wait in, so its parts come as facts.
+        is_note = memory.kind == "note"
+        for text in [f"{memory.name}: {part}" for part in parts(memory.text)] if is_note else [memory.text]:
+            item = msgspec.structs.replace(
+                memory, kind="fact" if is_note else memory.kind, text=text, replaces=[], source=source
+            )
+            harvest.items.append((f"memory {number}", item))
+    take_in(run, harvest, destination, channel="told", for_review=True, dry_run=dry_run).report(signer=signer)

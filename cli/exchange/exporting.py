@@ -1,0 +1,78 @@
+"""`export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from typer import Argument, Option
+
+from hivenode.cli import daemon
+from hivenode.cli.commands.options import Place
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.terminal import counted, progress
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.home import write_private
+from hivenode.node.schema.exchange import Export, Portable
+
+
+def exported(run: Invocation, request: Export) -> list[Portable]:
+    """Oldest first. What was replaced comes only with its replacement, or it would come back to life."""
+    memories: list[Portable] = []
+    with progress(lambda: f"exporting: {len(memories):,}"):
+        while True:
+            page = daemon.call(run.home, request)
+            memories += page.memories
+            if page.after is None:
+                break
+            request = msgspec.structs.replace(request, after=page.after)
+    by_id = {memory.id: memory for memory in memories}
+    kept, unread = set(), [memory for memory in memories if memory.state != "superseded"]
+    while unread:
+        if (memory := unread.pop()).id not in kept:
+            kept.add(memory.id)
+            unread += [by_id[old] for old in memory.replaces if old in by_id]
+    return sorted(
+        (by_id[each] for each in kept), key=lambda memory: (memory.created or "", memory.text, memory.id)
+    )
+
+
+def require_writable_file(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise HivenodeError("invalid", f"{path} is not an ordinary file; name one")
+    if not path.absolute().parent.is_dir():
+        raise HivenodeError("not_found", f"there is no folder {path.parent}; make it first")
+
+
+def export(
+    run: Invocation,
+    path: Annotated[Path, Argument(metavar="PATH", help="A file, or for Markdown a folder.")],
+    place: Place,
+    chosen: Annotated[
+        Literal["jsonl", "markdown", "okf"] | None,
+        Option("--format", case_sensitive=False, help="By default jsonl, or Markdown (OKF) for a folder."),
+    ] = None,
+) -> None:
+    """Write the memories, tasks and notes that stand, as JSON Lines or an Open Knowledge Format bundle.
+
+    It covers the current project and global memories. `backup` keeps everything, with its signatures.
+
+    \b
+    Examples:
+      hivenode export memories.jsonl --all-projects
+      hivenode export docs/memory --format markdown
+    """
+    where, name = place.fields(), chosen or ("markdown" if path.is_dir() else "jsonl")
+    memories = exported(run, Export(**where))
+    if name == "jsonl":
+        require_writable_file(path)
+        write_private(path, msgspec.json.Encoder().encode_lines(memories))
+    else:
+        from hivenode.cli.exchange.okf import write_bundle
+
+        with progress(lambda: f"writing {path}"):
+            write_bundle(path, memories)
+    scope = f" of {where['project']} and of no project" if where["project"] else ""
+    line = (
+        f"Wrote {counted(len(memories), 'memory', 'memories')}{scope} to {path}. No later erase reaches it."
+    )
+    run.reply({"exported": len(memories), "path": str(path), "format": name}, [line])

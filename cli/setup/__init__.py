@@ -1,0 +1,1 @@
+"""Changing other programs' settings, and changing them back."""

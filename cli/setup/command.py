@@ -1,0 +1,126 @@
+"""`setup`."""
+
+import json
+import os
+import shutil
+import subprocess
+import threading
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from hivenode.cli import daemon
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.setup.changes import Changes, Step
+from hivenode.cli.terminal import confirm, is_interactive, progress, say
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.release import VERSION
+
+ClientName = Literal["claude", "codex", "cursor", "gemini", "claude-desktop", "hermes"]
+
+_CHECK_SECONDS = 60
+
+
+def setup(
+    run: Invocation,
+    client: Annotated[
+        ClientName | None,
+        Argument(
+            metavar="[CLIENT]",
+            help="claude, codex, cursor, gemini, claude-desktop or hermes. By default, all found.",
+        ),
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Undo it.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
+    yes: Annotated[bool, Option("--yes", help="At a terminal, do not ask first.")] = False,
+) -> None:
+    """Connect an agent's client: its MCP server, its hooks and a short instruction.
+
+    Your other settings and comments stay. A repository opts out with `git config hivenode.enabled false`.
+
+    \b
+    Examples:
+      hivenode setup
+      hivenode setup claude --remove
+    """
+    from hivenode.cli.setup.clients import CLIENTS, server_entry
+
+    found = (name for name, each in CLIENTS.items() if shutil.which(each.command) or each.folder().is_dir())
+    names: list[str] = [client] if client else list(found)
+    if not names:
+        raise HivenodeError("not_found", f"no agent's client was found; name one of {', '.join(CLIENTS)}")
+    if not remove:
+        with daemon.reachable(run.home):
+            run.home.identity()
+    changes = Changes(run.home)
+
+    def plan() -> list[Step]:
+        return [
+            changes.plan(change, removes=remove)
+            for name in names
+            for change in CLIENTS[name].changes(run.home)
+        ]
+
+    due = [step.change for step in plan() if step.new != step.old]
+    lines = [f"{change.file}: {'remove' if remove else 'add'} {change.what}" for change in due]
+    if due and not (dry_run or yes or run.as_json) and is_interactive():
+        say(*lines)
+        if not confirm("Make these changes?"):
+            raise HivenodeError("invalid", "nothing was changed")
+        lines = []
+    if dry_run:
+        lines.append("Nothing has changed.")
+    else:
+        if not remove:
+            with progress(lambda: "checking a round trip"):
+                _check_round_trip(server_entry(run.home))
+        # Planned again, since a running client may have rewritten its files meanwhile.
+        for step in plan():
+            changes.apply(step)
+            if remove and step.change.file.parent.name == "hivenode" and step.new is None:
+                shutil.rmtree(step.change.file.parent / "__pycache__", ignore_errors=True)
+                with suppress(OSError):
+                    step.change.file.parent.rmdir()
+        done = "removed." if due else "nothing to remove."
+        lines += [
+            f"{name}: {done if remove else 'connected, and a search came back. ' + CLIENTS[name].next_step}"
+            for name in names
+        ]
+    listed = [{"file": str(change.file), "what": change.what} for change in due]
+    run.reply({"clients": names, "changes": listed, "removed": remove, "applied": not dry_run}, lines)
+
+
+def _check_round_trip(server: dict[str, Any]) -> None:
+    """Start the server as a client would, with almost no environment, and search through it."""
+    kept = ("HOME", "PATH", "HIVENODE_TAILSCALE", "HIVENODE_PROXY", "HIVENODE_MODEL")
+    greeting = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "setup", "version": VERSION},
+    }
+    messages: list[dict[str, Any]] = [
+        {"id": 1, "method": "initialize", "params": greeting},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "search", "arguments": {"limit": 1}}},
+    ]
+    environment, pipe = {name: os.environ[name] for name in kept if name in os.environ}, subprocess.PIPE
+    reply: dict[str, Any] = {}
+    with subprocess.Popen(
+        [server["command"], *server["args"]], cwd="/", env=environment, stdin=pipe, stdout=pipe
+    ) as child:
+        assert child.stdin and child.stdout
+        deadline = threading.Timer(_CHECK_SECONDS, child.kill)
+        deadline.start()
+        with suppress(BrokenPipeError, ValueError):
+            for message in messages:
+                child.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+                child.stdin.flush()
+                reply = json.loads(child.stdout.readline()) if "id" in message else {}
+        deadline.cancel()
+    result = reply.get("result", {})
+    if "content" not in result or result.get("isError"):
+        cause = result["content"][0]["text"] if "content" in result else "it gave no answer"
+        raise HivenodeError(
+            "unavailable", f"a search through `hivenode mcp` failed ({cause}); nothing was changed"
+        )

@@ -1,0 +1,101 @@
+"""What an agent is told at each event of its session."""
+
+import re
+
+from hivenode.crdt import limits
+from hivenode.crdt.memory.confidence import DAY_MS
+from hivenode.node.access.tokens import Scope
+from hivenode.node.api.handlers import handler
+from hivenode.node.clock import now_ms
+from hivenode.node.health.surroundings import SILENT_MS
+from hivenode.node.node import SHUT_OUT, Node
+from hivenode.node.operations.context import context
+from hivenode.node.operations.presence import collision_line, here
+from hivenode.node.presence.conversations import Conversation
+from hivenode.node.presenting.block import quoted
+from hivenode.node.schema.fields import DEFAULT_AGENT
+from hivenode.node.schema.hooks import CurrentSession, Hook, SessionOf, Told
+from hivenode.node.schema.presence import Here
+from hivenode.node.schema.recall import Context
+
+# Clients move more than 10,000 characters into a file.
+_START_BUDGET, _PROMPT_BUDGET = 6_000, 3_000
+_NOTICES = 3
+_ASKS_TO_REMEMBER = re.compile(
+    r"(?:^|[.!?:,;]\s*|\b(?:please|and|also|always|should|(?:can|could|will|would) you)\s+)"
+    r"remember\b(?! when)"
+    r"|\b(?:don['\u2019]?t forget|do not forget|from now on|keep in mind|for future reference|make a note)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_REMINDER = (
+    "hivenode: the user may be asking for something to be remembered. "
+    "The `remember` tool, with the channel `told`, keeps it for every agent and later sessions."
+)
+
+
+@handler
+async def hook(node: Node, request: Hook, scope: Scope) -> Told:
+    conversation = node.conversations.of(scope.id, request.session or request.agent or DEFAULT_AGENT)
+    conversation.process, conversation.has_ended = request.process, request.event == "session-end"
+    if request.event == "pre-compact" or (request.event == "session-start" and not request.resumes):
+        conversation.given, conversation.warning = [], None
+    whereabouts = Here(
+        agent=request.agent,
+        session=request.session,
+        project=request.project,
+        worktree=request.worktree,
+        branch=request.branch,
+        edited=request.edited,
+        leave=conversation.has_ended,
+    )
+    notices = (await here(node, whereabouts, scope)).notices
+    with node.reading(scope) as lens:
+        warning = collision_line(node, lens, request)
+    lines: list[str | None] = []
+    if request.event == "session-start":
+        lines += [await _recall(node, request, scope, conversation, _START_BUDGET), _trouble(node)]
+        lines += [f"hivenode: {notice.message}." for notice in notices[:_NOTICES]]
+    elif request.event == "prompt" and request.prompt and request.prompt.strip():
+        lines.append(await _recall(node, request, scope, conversation, _PROMPT_BUDGET))
+        lines.append(_REMINDER if _ASKS_TO_REMEMBER.search(request.prompt[: limits.QUERY_CHARS]) else None)
+    elif request.event == "post-tool" and warning and warning != conversation.warning:
+        lines.append(f"hivenode: {warning}")
+    conversation.warning = None if request.event == "pre-compact" else warning
+    return Told("\n".join(filter(None, lines)))
+
+
+async def _recall(node: Node, request: Hook, scope: Scope, conversation: Conversation, budget: int) -> str:
+    asked = Context(
+        query=request.prompt,
+        budget=budget,
+        known=conversation.given,
+        project=request.project,
+        agent=request.agent,
+        session=request.session,
+    )
+    injected = await context(node, asked, scope)
+    conversation.given = [*conversation.given, *injected.ids][-limits.REQUEST_ITEMS :]
+    return injected.text if injected.ids or injected.warnings else ""
+
+
+def _trouble(node: Node) -> str | None:
+    if node.mesh.is_shut_out():
+        return f"hivenode: {SHUT_OUT}."
+    with node.store.read() as replica:
+        authority = replica.authority
+    # A peer that is heard only through others is not dialled, and has no problem.
+    silent = [
+        f"{quoted(device.name)} for {(now_ms() - synced_ms) // DAY_MS} days"
+        for key, device in authority.devices.items()
+        if key != node.author.key and authority.is_member(key) and not node.mesh.is_linked(key)
+        if (synced_ms := node.mesh.progress.of[key].synced_ms) and now_ms() - synced_ms > SILENT_MS
+        if node.mesh.problem(key) or len(node.mesh.links) < limits.DIALLED_LINKS
+    ]
+    if not silent:
+        return None
+    return f"hivenode: no word from {', '.join(silent[:_NOTICES])}, so what was learnt there may be missing."
+
+
+@handler
+async def session_of(node: Node, request: SessionOf, scope: Scope) -> CurrentSession:
+    return CurrentSession(node.conversations.current(scope.id, request.process, request.started_as))

@@ -1,0 +1,72 @@
+"""Memories on their way into or out of a hive."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from hivenode.crdt import limits
+from hivenode.node.schema.fields import Id, Name, Speech, Where
+from hivenode.node.schema.operation import Request, operation
+
+BATCH_PREFIX = "import:"
+
+
+class Portable(Struct, kw_only=True):
+    """One line of an export. It has no limits of its own, so that one bad line is refused alone."""
+
+    id: Annotated[str | None, Meta(description="Its id where it comes from, which links name.")] = None
+    kind: str = "fact"
+    text: str
+    name: Annotated[str | None, Meta(description="A note's.")] = None
+    project: str | None = None
+    tags: list[str] = []
+    entities: list[str] = []
+    key: str | None = None
+    why: str | None = None
+    state: Annotated[str | None, Meta(description="`ungrounded` and `closed` carry over.")] = None
+    volatile: bool | None = None
+    valid_from: str | None = None
+    valid_until: str | None = None
+    replaces: list[str] = []
+    informed: list[str] = []
+    instead: str | None = None
+    author: str | None = None
+    created: str | None = None
+    source: str | None = None
+
+    def links(self) -> list[str]:
+        return [*self.replaces, *self.informed, *([self.instead] if self.instead else [])]
+
+
+class ImportOutcome(Struct):
+    result: Literal["imported", "held", "duplicate", "refused"]
+    id: str | None = None
+    reason: str | None = None
+    redacted: bool = False
+
+
+class ImportOutcomes(Struct):
+    outcomes: list[ImportOutcome]
+
+
+class ExportPage(Struct):
+    memories: list[Portable]
+    after: Annotated[str | None, Meta(description="For the next call, or null at the end.")]
+
+
+@operation("import_many", ImportOutcomes, writes=True)
+class ImportMany(Speech, Request[ImportOutcomes], kw_only=True):
+    """Store each memory that the hive does not have. Its links must be this hive's ids."""
+
+    items: Annotated[list[Portable], Meta(max_length=limits.REQUEST_ITEMS)]
+    tag: Name
+    for_review: bool = False
+    dry_run: bool = False
+
+
+@operation("export", ExportPage, writes=False)
+class Export(Where, Request[ExportPage], kw_only=True):
+    """A page of the memories and notes that stand, and of what they replaced."""
+
+    ids: Annotated[list[Id], Meta(max_length=limits.REQUEST_ITEMS, description="Only these.")] = []
+    after: Annotated[str, Meta(pattern="^[0-9a-f]{32}$")] | None = None

@@ -1,0 +1,42 @@
+"""What agents' hooks tell the node, and what it tells their agents."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from hivenode.node.schema.fields import Caller, Name, Project
+from hivenode.node.schema.operation import Request, operation
+from hivenode.node.schema.presence import Path, Paths
+from hivenode.node.schema.recall import Query
+
+HookEvent = Literal["session-start", "prompt", "post-tool", "pre-compact", "session-end"]
+
+
+class Told(Struct):
+    text: Annotated[str, Meta(description="For the agent's context. It is often empty.")]
+
+
+class CurrentSession(Struct):
+    session: str | None
+
+
+@operation("hook", Told, writes=True)
+class Hook(Caller, Request[Told], kw_only=True):
+    """One event in an agent's session. The node keeps track of what that session has been given."""
+
+    event: HookEvent
+    project: Project | None = None
+    worktree: Path | None = None
+    branch: Path | None = None
+    prompt: Query | None = None
+    edited: Paths = []
+    resumes: Annotated[bool, Meta(description="It starts with its earlier context.")] = False
+    process: Annotated[int | None, Meta(description="The id of the client's process.")] = None
+
+
+@operation("session_of", CurrentSession, writes=False)
+class SessionOf(Request[CurrentSession], kw_only=True):
+    """The session that a client's hooks now report, for a server which that client started."""
+
+    process: int
+    started_as: Name | None = None
