@@ -67,6 +67,8 @@ class Grant(Body, frozen=True, kw_only=True, tag="grant"):
     # A withdrawal names the last entries that the role still covers.
     withdraws: bool = False
     keep: Annotated[tuple[tuple[int, EntryId], ...], Meta(max_length=limits.LINKS)] = ()
+    # Earlier acts that this one signs again after a recovery, and which events still name.
+    repeats: Annotated[tuple[EntryId, ...], Meta(max_length=limits.LINKS)] = ()
 
 
 class Forget(Body, frozen=True, kw_only=True, tag="forget"):
@@ -256,10 +258,20 @@ class Evaluate(Event, frozen=True, kw_only=True, tag="evaluate"):
     evidence: Exhibits = ()
 
 
+class Reason(Event, frozen=True, kw_only=True, tag="reason"):
+    """A lifecycle event's free text. It is apart, so that it can be erased while the event stays."""
+
+    # For a rollback.
+    revision: Name | None = None
+    reference: Reference | None = None
+
+
 class Lifecycle(Event, frozen=True, kw_only=True):
     """A decider's entry, or an act. An act names the device that it was signed on."""
 
     heads: Links
+    # The hash of what its reason says.
+    reason: MemoryId
     device: Key | None = None
 
 
@@ -275,12 +287,11 @@ class Supersede(Lifecycle, frozen=True, kw_only=True, tag="supersede"):
 
 
 class RollBack(Lifecycle, frozen=True, kw_only=True, tag="roll_back"):
-    revision: Name
-    reference: Reference
+    pass
 
 
 LifecycleBody = Decide | Supersede | RollBack
-EventBody = Propose | Evaluate | LifecycleBody
+EventBody = Propose | Evaluate | Reason | LifecycleBody
 AuthorityBody = Appoint | Admit | Revoke | Grant | Set | Erase
 ActBody = AuthorityBody | Forget | Unforget | Pin | Unpin | Approve | Reject | LifecycleBody
 MemoryBody = Claim | Support | Retract | Recant | Outcome

@@ -127,7 +127,12 @@ def fold_authority(entries: EntrySet) -> Authority:
         erased_entries={entry_id: act.id for act, erasure in erasures for entry_id in erasure.entries},
         last_erasures=tuple(act.id for act in latest_acts(entries, (act for act, _ in erasures))),
         erased_memories={memory: subject for subject, ids in erased_subjects.items() for memory in ids},
-        roles={act.id: _role(entries, act, grant, grants) for act, grant in grants if not grant.withdraws},
+        roles={
+            name: _role(entries, act, grant, grants)
+            for act, grant in reversed(grants)
+            if not grant.withdraws
+            for name in (act.id, *grant.repeats)
+        },
     )
 
 

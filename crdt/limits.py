@@ -19,7 +19,7 @@ UPDATE_PARTS = 4_096  # Insertions and deleted ranges in one edit of a note. Eac
 PROPOSAL_ITEMS = 32  # Metrics, links or pieces of evidence in one event.
 LINK_CHARS = 2_000
 EVIDENCE_CHARS = 8_000  # Stored content. Anything larger is cited by its digest.
-EVALUATIONS = 500  # Of one proposal. The views count them for each device, so none can crowd out another.
+EVALUATIONS = 500  # Of one proposal from one device, so that none can crowd out another.
 LIFECYCLE_EVENTS = 50  # The same, and apart, so that evaluations cannot starve a decision.
 QUARANTINED = 50  # Listed for one proposal.
 

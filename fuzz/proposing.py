@@ -2,10 +2,12 @@
 
 import msgspec
 
-from hivenode.crdt.bodies import Decide, Evaluate, Propose, RollBack, Supersede
+from hivenode.crdt.bodies import Decide, Evaluate, Propose, Reason, RollBack, Supersede, encode
 from hivenode.crdt.proposals import verbs
+from hivenode.crdt.proposals.naming import reason_hash
 
 AGENT = "claude"
+REASON = Reason(agent=AGENT, key="k", why="so")
 
 
 def candidate(key="k", **fields):
@@ -21,21 +23,14 @@ def some_event(home, view, random):
     detail = view.detail
     common = {"agent": AGENT, "why": "so", "key": str(random.randrange(50))}
     heads = random.choice([detail.heads] * 4 + [(view.id,)])
+    at_head = {"agent": AGENT, "key": common["key"], "reason": reason_hash(encode(REASON)), "heads": heads}
     considered = tuple(event.entry for event in detail.evaluations[:1])
     accepts = bool(considered) and random.choice([True, True, False])
     seed = verbs.seed_for(home.read(), random.choice(proposals(home)))
+    evaluation = Evaluate(method="replay", result="pass", metrics=(("recall", random.random()),), **common)
+    decision = Decide(accepts=accepts, considered=considered, no_evaluation=not considered, **at_head)
     return random.choice(
-        [Evaluate(method="replay", result="pass", metrics=(("recall", random.random()),), **common)] * 3
-        + [
-            Decide(
-                heads=heads, accepts=accepts, considered=considered, no_evaluation=not considered, **common
-            )
-        ]
-        * 3
-        + [
-            Supersede(heads=heads, seed=seed, **common),
-            RollBack(heads=heads, revision="1", reference="r", **common),
-        ]
+        [evaluation] * 3 + [decision] * 3 + [Supersede(seed=seed, **at_head), RollBack(**at_head)]
     )
 
 
@@ -49,7 +44,7 @@ def propose(home, random):
     event = some_event(home, view, random)
     with home.write() as replica:
         if random.randrange(3):
-            verbs.record(replica, home.author, view, event)
+            verbs.record(replica, home.author, view, event, random.choice([REASON, None]))
         else:
             grant = random.choice([None, *replica.authority.roles])
             home.author.append(replica, view.id, msgspec.structs.replace(event, grant=grant))

@@ -162,7 +162,8 @@ def _ranked(memories: list[Portable], query: str) -> list[Portable]:
 
 def capsule_search(
     run: Invocation,
-    file: CapsuleArgument, opening: Opening,
+    file: CapsuleArgument,
+    opening: Opening,
     query: Annotated[
         list[str] | None, Argument(metavar="[QUERY]", help="With none, it lists everything.")
     ] = None,
@@ -192,7 +193,11 @@ def capsule_search(
 
 
 def capsule_import(
-    run: Invocation, file: CapsuleArgument, opening: Opening, destination: Destination, dry_run: DryRunOption = False
+    run: Invocation,
+    file: CapsuleArgument,
+    opening: Opening,
+    destination: Destination,
+    dry_run: DryRunOption = False,
 ) -> None:
     """Put a capsule's memories into the review queue. No agent is given them until the owner approves.
 

@@ -14,6 +14,7 @@ from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, Owner
 from hivenode.cli.proposals.options import Deciding, RollingBack, Superseding
 from hivenode.cli.proposals.render import written_lines
+from hivenode.cli.terminal import hint
 from hivenode.crdt.bodies import Grant, LifecycleBody, decode_act
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.hive import Devices
@@ -54,6 +55,8 @@ def grant(
         raise HivenodeError(
             "not_found", f"{agent} on {found.name} is no {role}; `hivenode owner log` has the grants"
         )
+    if not withdraw and any(holder == agent and held != role for holder, held in slot.roles):
+        hint(f"{agent} then has both roles, and can decide on its own evaluations.")
     if withdraw or (agent, role) not in slot.roles:
         keep = tuple(slot.keep) if withdraw else ()
         owner.sign([(AUTHORITY, Grant(device=key, agent=agent, role=role, withdraws=withdraw, keep=keep))])
@@ -78,7 +81,7 @@ def _rule(run: Invocation, request: PrepareRuling, passphrase_file: Path | None)
 
 
 def decide(run: Invocation, deciding: Deciding, passphrase_file: PassphraseFileOption = None) -> None:
-    """Accept or reject a proposal. The reason is part of an act, and cannot be erased.
+    """Accept or reject a proposal.
 
     \b
     Example:

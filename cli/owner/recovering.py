@@ -16,7 +16,7 @@ from hivenode.cli.owner.root import root_signer
 from hivenode.cli.owner.signing import Deeds, sign_in_turn, submit
 from hivenode.cli.terminal import ask, confirm, counted, hint, is_interactive, read_secret
 from hivenode.crdt.authoring import ActSlot, Author
-from hivenode.crdt.bodies import Appoint, decode_act
+from hivenode.crdt.bodies import Appoint, Grant, decode_act
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import Signer
 from hivenode.node.clock import now_ms
@@ -139,5 +139,7 @@ def _repeated(acts: list[Resignable]) -> Deeds:
         body = decode_act(each.body)
         if body is None or isinstance(body, Appoint):
             raise HivenodeError("invalid", f"act {each.act.id[:10]} cannot be signed again; leave it out")
+        if isinstance(body, Grant):
+            body = msgspec.structs.replace(body, repeats=(*body.repeats, bytes.fromhex(each.act.id)))
         deeds.append((Target(subject=each.subject, saw=list(body.saw)), body))
     return deeds

@@ -1,5 +1,6 @@
 """Options that the ledger's commands share, the owner's among them."""
 
+import codecs
 import hashlib
 import mimetypes
 from dataclasses import dataclass
@@ -76,7 +77,9 @@ class Files:
             type=mimetypes.guess_type(file)[0] or "application/octet-stream",
             digest=digest.hexdigest(),
             size=size,
-            content=decoded(start, file) if is_stored else None,
+            content="\ufeff" * start.startswith(codecs.BOM_UTF8) + decoded(start, file)
+            if is_stored
+            else None,
             visibility=self.visibility,
             retention_days=self.retention_days,
         )

@@ -76,7 +76,7 @@ def _metrics(given: list[str]) -> dict[str, float]:
 def proposal_evaluate(
     run: Invocation,
     id: ProposalArgument,
-    method: Annotated[str, Option(metavar="LABEL", help="How it was measured, in three words at most.")],
+    method: Annotated[str, Option(metavar="LABEL", help="How it was measured, in four words at most.")],
     result: Annotated[Result, Option(help="How it went.")],
     provenance: Provenance,
     files: Files,

@@ -49,7 +49,8 @@ class Standing(msgspec.Struct, frozen=True, array_like=True):
     # The decision's event, and the proposal that supersedes it.
     decision: bytes | None = None
     successor: bytes | None = None
-    can_roll_back: bool = False
+    was_accepted: bool = False
+    was_rolled_back: bool = False
 
 
 class Recorded(msgspec.Struct, frozen=True, array_like=True):
@@ -58,6 +59,8 @@ class Recorded(msgspec.Struct, frozen=True, array_like=True):
     id: bytes
     entry: bytes
     key: bytes
+    # For a lifecycle event, the entry that has its reason.
+    reason: bytes | None = None
 
 
 class ProposalDetail(msgspec.Struct, frozen=True, array_like=True, tag="proposal"):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
+import msgspec
+
 from hivenode.crdt import limits
 from hivenode.crdt.bodies import (
     Decide,
@@ -12,6 +14,7 @@ from hivenode.crdt.bodies import (
     Event,
     Lifecycle,
     Propose,
+    Reason,
     Supersede,
     decode_act,
     decode_device_body,
@@ -21,10 +24,8 @@ from hivenode.crdt.entryset import EntrySet
 from hivenode.crdt.governance import Authority
 from hivenode.crdt.memory.details import ProposalDetail, Recorded, Standing
 from hivenode.crdt.memory.view import MemoryView
-from hivenode.crdt.proposals.naming import OWNER, event_id, key_of, proposal_id, seed_of
-from hivenode.crdt.proposals.rules import after, flaw_in
-
-CONFLICTED = Standing("conflicted")
+from hivenode.crdt.proposals.naming import OWNER, event_id, key_of, proposal_id, reason_hash, seed_of
+from hivenode.crdt.proposals.rules import after, flaw_in, in_conflict
 
 
 class _Said(NamedTuple):
@@ -84,6 +85,7 @@ class _Ledger:
         self._recorded = recorded
         self._id = recorded.id
         self._quarantine: list[tuple[bytes, str]] = []
+        self._reasons: dict[bytes, bytes] = {}
         # Counted entries that are something other than an evaluation.
         self._not_evaluations = {recorded.entry}
 
@@ -94,15 +96,20 @@ class _Ledger:
         standings = self._lifecycle(events)
         named = {head for each in standings for head in _heads(events[each].event)}
         heads = tuple(sorted(standings.keys() - named))
+        sides = [standings[head] for head in heads]
         return ProposalDetail(
             candidate=self._recorded,
-            standing=CONFLICTED if len(heads) > 1 else standings[heads[0]] if heads else Standing(),
+            standing=in_conflict(sides) if sides[1:] else sides[0] if sides else Standing(),
             heads=heads or (self._id,),
             evaluations=tuple(said.recorded for said in evaluations),
-            lifecycle=tuple(events[each].recorded for each in standings),
+            lifecycle=tuple(self._with_reason(events[each]) for each in standings),
             quarantine=tuple(sorted(self._quarantine)[: limits.QUARANTINED]),
             quarantined=len(self._quarantine),
         )
+
+    def _with_reason(self, said: _Said) -> Recorded:
+        assert isinstance(said.event, Lifecycle)
+        return msgspec.structs.replace(said.recorded, reason=self._reasons.get(said.event.reason))
 
     def _admitted(self, counted: list[Entry]) -> dict[bytes, _Said]:
         """The events that are well formed, authorised and within their author's quota, once each."""
@@ -112,6 +119,12 @@ class _Ledger:
             body = decode_act(entry.body) if entry.is_act else decode_device_body(entry.body)
             if not isinstance(body, Evaluate):
                 self._not_evaluations.add(entry.id)
+            if isinstance(body, Reason):
+                if flaw := flaw_in(body):
+                    self._quarantine.append((entry.id, flaw))
+                else:
+                    self._reasons.setdefault(reason_hash(entry.body or b""), entry.id)
+                continue
             if not isinstance(body, (Evaluate, Lifecycle)):
                 if body is None or not entry.is_act:
                     self._quarantine.append(
@@ -146,15 +159,21 @@ class _Ledger:
         """Where each lifecycle event that holds leaves the proposal, earlier events first."""
         graph = {each: _heads(said.event) for each, said in sorted(events.items()) if _heads(said.event)}
         standings: dict[bytes, Standing] = {}
+        ancestors: dict[bytes, set[bytes]] = {}
         for each in filter(graph.__contains__, TopologicalSorter(graph).static_order()):
             _, entry, event = events[each]
             assert isinstance(event, Lifecycle)
-            # A resolution stays even if one side of the conflict is later discounted.
-            head = event.heads[0]
-            before = (
-                CONFLICTED if event.heads[1:] else Standing() if head == self._id else standings.get(head)
-            )
-            outcome = self._step(before, each, event) if before else "it follows an event that does not count"
+            known = {self._id: Standing(), **standings}
+            sides = [known[head] for head in event.heads if head in known]
+            earlier = {step for head in event.heads for step in ancestors.get(head, ())}
+            ancestors[each] = earlier.union(event.heads)
+            # The owner's resolution stays even if one side of the conflict is later discounted.
+            if len(sides) < len(event.heads) and not (entry.is_act and event.heads[1:]):
+                outcome: Standing | str = "it follows an event that does not count"
+            elif earlier.intersection(event.heads):
+                outcome = "its heads are not in conflict"
+            else:
+                outcome = self._step(in_conflict(sides) if event.heads[1:] else sides[0], each, event)
             if isinstance(outcome, str):
                 self._quarantine.append((entry.id, outcome))
             else:

@@ -14,6 +14,10 @@ def seed_of(author: bytes, body: bytes) -> bytes:
     return digest("proposal event", author + without(body, _INCIDENTAL))[:16]
 
 
+def reason_hash(body: bytes) -> bytes:
+    return seed_of(b"", body)
+
+
 def topic_of(candidate: Propose) -> bytes:
     """What it would change."""
     return digest("proposal topic", f"{folded(candidate.subject_kind)}\n{candidate.subject_ref}".encode())

@@ -5,12 +5,13 @@ A diagnostic is fixed text, and never quotes the event.
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from hivenode.crdt.bodies import Decide, Evaluate, Event, Lifecycle, Propose, RollBack, Supersede
+from hivenode.crdt.bodies import Decide, Evaluate, Event, Lifecycle, Propose, Supersede
 from hivenode.crdt.memory.details import Standing
+from hivenode.crdt.memory.text import normalise
 from hivenode.crdt.settings import VISIBILITIES
 
 SCHEMES = ("https", "http", "git", "ssh", "urn", "doi")
@@ -20,7 +21,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _PROSE = ("why", "change", "content")
 _LINK = re.compile(rf"(?:{'|'.join(SCHEMES)}):\S+", re.IGNORECASE)
 _LOOKS_LIKE_A_LINK = re.compile(
-    r"\s*(?:[a-z][a-z0-9+.-]*://|(?:javascript|vbscript|data|file):)", re.IGNORECASE
+    r"\s*(?:[a-z][a-z0-9+.-]*://|(?:javascript|vbscript|data|file|ftp|mailto|blob):)", re.IGNORECASE
 )
 
 
@@ -39,12 +40,12 @@ def flaw_in(event: Event) -> str | None:
     for field, text in _texts(event):
         if _CONTROL.search(text) or (field not in _PROSE and ("\n" in text or "\t" in text)):
             return f"`{field}` has a control character"
-        if not text.strip() and field != "content":
+        if not normalise(text) and field != "content":
             return f"`{field}` is empty"
         is_link = field == "links" or (field == "reference" and _LOOKS_LIKE_A_LINK.match(text))
         if is_link and not _LINK.fullmatch(text):
             return f"a link must have no spaces, and one of the schemes {', '.join(SCHEMES)}"
-    if event.why is None:
+    if event.why is None and not isinstance(event, Lifecycle):
         return "`why` is missing"
     for exhibit in event.evidence if isinstance(event, (Propose, Evaluate)) else ():
         if exhibit.content is not None and exhibit.visibility not in VISIBILITIES[1:]:
@@ -74,16 +75,20 @@ def after(standing: Standing, event: Lifecycle, event_id: bytes, successor: byte
         # One that is superseded is decided again only to break a cycle, which no single subject can see.
         if standing.status not in ("draft", "conflicted", "superseded"):
             return "it is already decided"
-        return Standing("accepted" if event.accepts else "rejected", event_id, None, event.accepts)
-    if standing.status == "conflicted":
+        status = "accepted" if event.accepts else "rejected"
+        return Standing(status, event_id, None, event.accepts or standing.was_accepted)
+    if standing.status == "conflicted" and standing.decision is None:
         return "it is conflicted, and must be decided again first"
     if isinstance(event, Supersede):
-        return (
-            "it is already superseded"
-            if standing.successor
-            else replace(standing, status="superseded", successor=successor)
-        )
-    assert isinstance(event, RollBack)
-    if not standing.can_roll_back:
+        superseded = replace(standing, status="superseded", successor=successor)
+        return "it is already superseded" if standing.successor else superseded
+    if standing.was_rolled_back or not standing.was_accepted:
         return "only what was accepted can be rolled back, and only once"
-    return replace(standing, status="rolled_back", can_roll_back=False)
+    return replace(standing, status="rolled_back", was_rolled_back=True)
+
+
+def in_conflict(sides: Sequence[Standing]) -> Standing:
+    """What the sides do not dispute stays."""
+    decisions = {side.decision for side in sides}
+    was_accepted = bool(sides) and all(side.was_accepted for side in sides)
+    return Standing("conflicted", decisions.pop() if len(decisions) == 1 else None, None, was_accepted)

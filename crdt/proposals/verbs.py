@@ -6,9 +6,9 @@ import msgspec
 
 from hivenode.crdt import bodies, limits
 from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Decide, Evaluate, Event, EventBody, Lifecycle, Propose, Supersede
+from hivenode.crdt.bodies import Decide, Evaluate, Event, EventBody, Lifecycle, Propose, Reason, Supersede
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memory.details import ProposalDetail, Recorded
+from hivenode.crdt.memory.details import ProposalDetail
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.verbs import require_unforgotten
 from hivenode.crdt.memory.view import MemoryView
@@ -16,6 +16,7 @@ from hivenode.crdt.proposals.fold import role_for
 from hivenode.crdt.proposals.naming import event_id, key_of, proposal_id, seed_of
 from hivenode.crdt.proposals.rules import after, flaw_in
 from hivenode.crdt.replica import Replica
+from hivenode.crdt.settings import THOUSAND, VISIBILITIES
 
 
 def detail_of(view: MemoryView) -> ProposalDetail:
@@ -43,24 +44,28 @@ def seed_for(replica: Replica, view: MemoryView) -> bytes:
     return seed_of(entry.author, entry.body)
 
 
-def body_of(replica: Replica, recorded: Recorded) -> Event:
-    entry = replica.entries.get(recorded.entry)
+def body_of(replica: Replica, entry_id: bytes) -> Event:
+    entry = replica.entries.get(entry_id)
     body = entry and bodies.decode_device_body(entry.body)
     assert isinstance(body, Event)
     return body
 
 
 def candidate_of(replica: Replica, view: MemoryView) -> Propose:
-    candidate = body_of(replica, detail_of(view).candidate)
+    candidate = body_of(replica, detail_of(view).candidate.entry)
     assert isinstance(candidate, Propose)
     return candidate
 
 
-def is_retry(replica: Replica, proposal: bytes, author: bytes, event: Event) -> bool:
-    """Raises if its key was used for something else."""
+def require_sound(event: Event) -> None:
     if flaw := flaw_in(event):
         raise HivenodeError("invalid", f"{flaw}; correct that, and send it again")
     bodies.require_readable(event)
+
+
+def is_retry(replica: Replica, proposal: bytes, author: bytes, event: Event) -> bool:
+    """Raises if its key was used for something else."""
+    require_sound(event)
     key = key_of(author, event)
     own = proposal if isinstance(event, Propose) else event_id(proposal, author, bodies.encode(event))
     views = replica.views.marked(Mark.IDEMPOTENCY, key.hex())
@@ -74,11 +79,27 @@ def submit(replica: Replica, author: Author, candidate: Propose) -> bytes:
     proposal = proposal_id(replica.hive.id, candidate, seed_of(author.key, bodies.encode(candidate)))
     require_unforgotten(replica, proposal)
     if not is_retry(replica, proposal, author.key, candidate):
+        _require_within_policy(replica, candidate)
         author.append(replica, proposal, candidate)
     return proposal
 
 
-def record(replica: Replica, author: Author, view: MemoryView, event: EventBody) -> None:
+def _require_within_policy(replica: Replica, event: Propose | Evaluate) -> None:
+    policy = replica.authority.settings
+    widest, longest_days = policy.evidence_visibility, policy.evidence_retention_days // THOUSAND
+    allowed = VISIBILITIES[: VISIBILITIES.index(widest) + 1]
+    if any(
+        each.visibility not in allowed or (each.retention_days or 0) > longest_days for each in event.evidence
+    ):
+        raise HivenodeError(
+            "unauthorized",
+            f"the owner allows evidence to be {widest} and kept {longest_days} days at most; narrow it",
+        )
+
+
+def record(
+    replica: Replica, author: Author, view: MemoryView, event: EventBody, reason: Reason | None = None
+) -> None:
     """An evaluator's or a decider's event."""
     if is_retry(replica, view.id, author.key, event):
         return
@@ -91,16 +112,22 @@ def record(replica: Replica, author: Author, view: MemoryView, event: EventBody)
             f"the agent {event.agent} is no {holder[2]} on this device; the owner can run "
             f"`hivenode owner grant {author.key.hex()[:12]} {event.agent} {holder[2]}`",
         )
-    require_in_turn(replica, view, event)
+    if isinstance(event, Evaluate):
+        _require_within_policy(replica, event)
+        entries = (replica.entries.get(each.entry) for each in detail_of(view).evaluations)
+        if sum(1 for entry in entries if entry and entry.author == author.key) >= limits.EVALUATIONS:
+            raise HivenodeError(
+                "quota", f"this device has given it {limits.EVALUATIONS} evaluations; submit a retry"
+            )
+    elif isinstance(event, Lifecycle):
+        require_in_turn(replica, view, event)
+    if reason:
+        author.append(replica, view.id, reason)
     author.append(replica, view.id, msgspec.structs.replace(event, grant=grant))
 
 
-def require_in_turn(replica: Replica, view: MemoryView, event: Event) -> None:
+def require_in_turn(replica: Replica, view: MemoryView, event: Lifecycle) -> None:
     detail = detail_of(view)
-    if isinstance(event, Evaluate) and len(detail.evaluations) >= limits.EVALUATIONS:
-        raise HivenodeError("quota", f"it has {limits.EVALUATIONS} evaluations; decide it, or submit a retry")
-    if not isinstance(event, Lifecycle):
-        return
     if set(event.heads) != set(detail.heads):
         raise stale(detail)
     if len(detail.lifecycle) >= limits.LIFECYCLE_EVENTS:

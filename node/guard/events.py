@@ -6,16 +6,26 @@ from collections.abc import Iterable
 from typing import Any
 
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import Decide, Evaluate, Exhibit, LifecycleBody, Propose, RollBack, Supersede
+from hivenode.crdt.bodies import (
+    Decide,
+    Evaluate,
+    Exhibit,
+    LifecycleBody,
+    Propose,
+    Reason,
+    RollBack,
+    Supersede,
+    encode,
+)
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.text import folded
 from hivenode.crdt.memory.view import MemoryView
-from hivenode.crdt.proposals.naming import topic_of
-from hivenode.crdt.proposals.verbs import candidate_of, detail_of, seed_for, stale
-from hivenode.crdt.settings import THOUSAND, VISIBILITIES
-from hivenode.node.access.lens import Lens
+from hivenode.crdt.proposals.naming import reason_hash, topic_of
+from hivenode.crdt.proposals.verbs import candidate_of, detail_of, require_sound, seed_for, stale
+from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.guard.pen import Pen
 from hivenode.node.node import Node
+from hivenode.node.presenting.lessons import is_label
 from hivenode.node.presenting.proposals import find_proposal
 from hivenode.node.schema.fields import Placed, Speech
 from hivenode.node.schema.proposals import (
@@ -23,6 +33,7 @@ from hivenode.node.schema.proposals import (
     Offered,
     ProposalDecide,
     ProposalEvaluate,
+    ProposalRollback,
     ProposalSubmit,
     ProposalSupersede,
     Ruling,
@@ -41,6 +52,7 @@ class Clerk:
         self.pen = pen = Pen(
             lens, node.author, node.holds, Speech(agent=request.agent, session=request.session)
         )
+        pen.require_unforgotten(request.why.splitlines())
         self.key = request.key or secrets.token_hex(16)
         self._common: dict[str, Any] = {
             "agent": pen.spoken["agent"],
@@ -72,17 +84,26 @@ class Clerk:
             retries=retries,
             **self._common,
         )
+        self.pen.require_unforgotten(candidate.change.splitlines())
         if earlier[0]:
             self._require_same_subject(candidate, earlier[0])
         return candidate
 
     def _require_same_subject(self, candidate: Propose, other: MemoryView) -> None:
-        if topic_of(candidate) != topic_of(candidate_of(self._lens.replica, other)):
+        names = self._lens.with_global([candidate.project]) if candidate.project else None
+        if topic_of(candidate) != topic_of(candidate_of(self._lens.replica, other)) or not is_among(
+            other.project, names
+        ):
             raise HivenodeError(
-                "invalid", "one proposal supersedes another only on the same kind and subject; check both"
+                "invalid",
+                "one proposal supersedes another only with the same kind and subject, in one project",
             )
 
     def evaluation(self, request: ProposalEvaluate) -> Evaluate:
+        if unshown := [name for name in (request.method, *request.metrics) if not is_label(name)]:
+            self.pen.notes.append(
+                f"Lessons in context leave out the name {unshown[0]!r}: it is not a short label."
+            )
         return Evaluate(
             method=self._text(request.method),
             result=request.result,
@@ -92,13 +113,25 @@ class Clerk:
             **self._common,
         )
 
-    def ruling(self, request: Ruling, view: MemoryView) -> LifecycleBody:
+    def ruling(self, request: Ruling, view: MemoryView) -> tuple[LifecycleBody, Reason]:
+        reverted: dict[str, Any] = {}
+        if isinstance(request, ProposalRollback):
+            reverted = {"revision": self._text(request.revision), "reference": self._text(request.reference)}
+        require_sound(reason := Reason(**reverted, **self._common))
+        return self._transition(request, view, reason), reason
+
+    def _transition(self, request: Ruling, view: MemoryView, reason: Reason) -> LifecycleBody:
         detail, replica = detail_of(view), self._lens.replica
         known = [view.id, *(event.id for event in detail.lifecycle)]
         heads = [_matching(prefix, known) for prefix in request.head.split(",")]
         if None in heads:
             raise stale(detail)
-        common = {**self._common, "heads": tuple(sorted({head for head in heads if head}))}
+        common: dict[str, Any] = {
+            "agent": reason.agent,
+            "key": reason.key,
+            "reason": reason_hash(encode(reason)),
+            "heads": tuple(sorted({head for head in heads if head})),
+        }
         if isinstance(request, ProposalDecide):
             evaluations = [event.entry for event in detail.evaluations]
             considered = [_matching(prefix, evaluations) for prefix in request.considered]
@@ -117,25 +150,19 @@ class Clerk:
             successor = find_proposal(self._lens, request.by)
             self._require_same_subject(candidate_of(replica, view), successor)
             return Supersede(seed=seed_for(replica, successor), **common)
-        return RollBack(
-            revision=self._text(request.revision), reference=self._text(request.reference), **common
-        )
+        return RollBack(**common)
 
     def _exhibit(self, offered: Offered) -> Exhibit:
-        policy = self._lens.replica.authority.settings
-        longest_days = policy.evidence_retention_days // THOUSAND
-        is_wider = VISIBILITIES.index(offered.visibility) > VISIBILITIES.index(policy.evidence_visibility)
-        if is_wider or (offered.retention_days or 0) > longest_days:
-            raise HivenodeError(
-                "unauthorized",
-                f"the owner allows evidence to be {policy.evidence_visibility} and kept {longest_days} days "
-                "at most; narrow it",
-            )
         data = None if offered.content is None else offered.content.encode()
         digest = bytes.fromhex(offered.digest) if offered.digest else None
         size = offered.size
-        if data is not None and digest is None:
-            digest, size = hashlib.sha256(data).digest(), len(data)
+        if data is not None:
+            actual = hashlib.sha256(data).digest(), len(data)
+            if digest not in (None, actual[0]) or size not in (None, actual[1]):
+                raise HivenodeError(
+                    "invalid", "the evidence's digest or size is not its content's; leave them out"
+                )
+            digest, size = actual
         if digest is None or size is None:
             raise HivenodeError(
                 "invalid", "evidence needs its `content`, or its `digest` and `size`; add them"

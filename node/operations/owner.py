@@ -104,10 +104,9 @@ async def submit_acts(node: Node, request: SubmitActs) -> Submitted:
         # Nothing that a thief has signed may stand in the way of the root key.
         if acts[0].author != replica.entries.root_key():
             _require_able_to_govern(node, replica)
-        for act in acts:
-            # The head may have moved while the owner's key was being unlocked.
-            if isinstance(event := decode_act(act.body), Lifecycle) and replica.entries.is_news(act):
-                require_in_turn(replica, find_proposal(Lens(replica), act.subject.hex()), event)
+            # A proposal's head may have moved since the act was prepared.
+            if isinstance(event := decode_act(acts[0].body), Lifecycle) and replica.entries.is_news(acts[0]):
+                require_in_turn(replica, find_proposal(Lens(replica), acts[0].subject.hex()), event)
         if not all(act.is_act for act in acts) or replica.ingest(acts):
             raise HivenodeError(
                 "invalid", "these are not acts that follow this hive's; start from `prepare_act`"

@@ -61,12 +61,12 @@ async def _record(node: Node, request: ProposalEvaluate | Ruling, scope: Scope) 
     def write(lens: Lens) -> WrittenProposal:
         clerk, view = Clerk(node, lens, request), find_proposal(lens, request.id)
         lens.require_writable(view.project)
-        event = (
-            clerk.evaluation(request)
+        event, reason = (
+            (clerk.evaluation(request), None)
             if isinstance(request, ProposalEvaluate)
             else clerk.ruling(request, view)
         )
-        verbs.record(lens.replica, node.author, view, event)
+        verbs.record(lens.replica, node.author, view, event, reason)
         own = event_id(view.id, node.author.key, bodies.encode(event))
         events = verbs.detail_of(find_proposal(lens, view.id.hex())).evaluations
         shown = next((evaluation_id(each.entry) for each in events if each.id == own), own.hex())
@@ -100,11 +100,14 @@ async def prepare_ruling(node: Node, request: PrepareRuling) -> PreparedRuling:
     given: list[Ruling] = [each for each in (request.decide, request.supersede, request.rollback) if each]
     if len(given) != 1:
         raise HivenodeError("invalid", "give exactly one of `decide`, `supersede` and `rollback`")
-    with node.reading(UNBOUNDED) as lens:
+
+    def write(lens: Lens) -> PreparedRuling:
         clerk, view = Clerk(node, lens, given[0]), find_proposal(lens, given[0].id)
-        event = msgspec.structs.replace(clerk.ruling(given[0], view), device=node.author.key)
+        event, reason = clerk.ruling(given[0], view)
+        event = msgspec.structs.replace(event, device=node.author.key)
         if not (is_retry := verbs.is_retry(lens.replica, view.id, OWNER, event)):
             verbs.require_in_turn(lens.replica, view, event)
+            node.author.append(lens.replica, view.id, reason)
         return PreparedRuling(
             proposal=view.id,
             body=None if is_retry else bodies.encode(event),
@@ -113,6 +116,8 @@ async def prepare_ruling(node: Node, request: PrepareRuling) -> PreparedRuling:
             redacted=clerk.pen.redacted,
             notes=clerk.pen.remarks(),
         )
+
+    return await node.write(UNBOUNDED, write)
 
 
 @handler

@@ -12,18 +12,23 @@ from hivenode.node.presenting.proposals import Ledger
 from hivenode.node.schema.proposals import Evaluation, Proposal, Result
 
 # A name with more words than this could carry an instruction.
-_LABEL = re.compile(r"(?=.{1,32}\Z)[A-Za-z0-9@%/:.+]+(?:[ _-][A-Za-z0-9@%/:.+]+){0,2}")
-_EVALUATIONS = 4
-_METRICS = 6
+_LABEL = re.compile(r"(?=.{1,32}\Z)[A-Za-z0-9]+(?:[ _.@/-][A-Za-z0-9]+){0,3}%?")
+_EVALUATIONS = 6
+_METRICS = 8
+
+
+def is_label(name: str) -> bool:
+    return bool(_LABEL.fullmatch(name))
 
 
 def _label(name: str) -> str:
-    return name if _LABEL.fullmatch(name) else "(other)"
+    return name if is_label(name) else "(other)"
 
 
 def _summary(evaluation: Evaluation) -> str:
     result = evaluation.result if evaluation.result in get_args(Result) else "(other)"
-    metrics = [f"{_label(name)}={value:.12g}" for name, value in evaluation.metrics.items()][:_METRICS]
+    metrics = [f"{_label(name)}={value:.12g}" for name, value in evaluation.metrics.items()]
+    metrics[_METRICS:] = [f"and {len(metrics) - _METRICS} more"] if metrics[_METRICS:] else []
     return " ".join([f"{_label(evaluation.method)}: {result}", *metrics])
 
 
@@ -47,13 +52,15 @@ def related(lens: Lens, ledger: Ledger, view: MemoryView) -> list[tuple[MemoryVi
 def lesson_line(ledger: Ledger, view: MemoryView, tie: str) -> str:
     proposal = ledger.present(view, Proposal)
     steps = [f"{step.action} {step.time[:10]}" for step in proposal.lifecycle[-3:]]
-    # What the decision rested on comes first, and then the newest.
+    # One for each method and result: what the decision rested on, or else the newest. Failures come first.
     considered = proposal.decision.considered if proposal.decision else []
-    evaluations = sorted(
-        proposal.evaluations, key=lambda each: (each.id in considered, each.time), reverse=True
-    )
-    results = list(map(_summary, evaluations[:_EVALUATIONS]))
-    results += [f"{len(evaluations) - _EVALUATIONS} more"] if evaluations[_EVALUATIONS:] else []
+    weighed_last = sorted(proposal.evaluations, key=lambda each: each.id in considered)
+    distinct = {(each.method, each.result): each for each in weighed_last}.values()
+    shown = sorted(distinct, key=lambda each: (each.result == "pass", each.id not in considered))[
+        :_EVALUATIONS
+    ]
+    results = list(map(_summary, shown))
+    results += [f"{left} more"] if (left := len(proposal.evaluations) - len(shown)) else []
     return (
         f"- [{proposal.id[:SHORT_ID]} proposal, {proposal.status}, {tie}] {'; '.join([*steps, *results])}\n"
     )

@@ -126,6 +126,8 @@ def within_budget(views: Iterable[MemoryView]) -> Iterator[MemoryView]:
 
 def kept_from_context(view: MemoryView, at_ms: int) -> str | None:
     """Why a memory is not put into agents' context, or None if it is."""
+    if view.kind == "proposal":
+        return "a proposal comes only as a lesson; `hivenode proposal show` has its status"
     if view.state == "held":
         return f"it is held for review: {REASONS.get(view.held or '', view.held)}"
     if view.state == "ungrounded":

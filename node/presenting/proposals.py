@@ -4,7 +4,17 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any, TypeVar
 
-from hivenode.crdt.bodies import Decide, Evaluate, Event, Exhibit, Lifecycle, Propose, RollBack, Supersede
+from hivenode.crdt.bodies import (
+    Decide,
+    Evaluate,
+    Event,
+    Exhibit,
+    Lifecycle,
+    Propose,
+    Reason,
+    RollBack,
+    Supersede,
+)
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.details import Recorded
 from hivenode.crdt.memory.marks import Mark
@@ -17,6 +27,7 @@ from hivenode.node.clock import to_iso
 from hivenode.node.schema.proposals import Cited, Evaluation, Proposal, Quarantined, Transition
 
 _P = TypeVar("_P", bound=Proposal)
+_NO_REASON = Reason(agent="-", key="-", why="[erased, or not held here]")
 
 
 def find_proposal(lens: Lens, prefix: str) -> MemoryView:
@@ -116,7 +127,7 @@ class Ledger:
         )
 
     def evaluations(self, view: MemoryView) -> list[Evaluation]:
-        said = ((each, body_of(self._replica, each)) for each in detail_of(view).evaluations)
+        said = ((each, body_of(self._replica, each.entry)) for each in detail_of(view).evaluations)
         return [
             Evaluation(
                 **{**self._attribution(recorded, body), "id": evaluation_id(recorded.entry)},
@@ -168,9 +179,13 @@ class Ledger:
         }
 
     def _transition(self, recorded: Recorded, candidate: Propose) -> Transition:
-        event = body_of(self._replica, recorded)
-        assert isinstance(event, Lifecycle)
-        common = {**self._attribution(recorded, event), "heads": [head.hex() for head in event.heads]}
+        event = body_of(self._replica, recorded.entry)
+        reason = body_of(self._replica, recorded.reason) if recorded.reason else _NO_REASON
+        assert isinstance(event, Lifecycle) and isinstance(reason, Reason)
+        common: dict[str, Any] = self._attribution(recorded, event) | {
+            "heads": [head.hex() for head in event.heads]
+        }
+        common |= {"why": reason.why, "session": reason.session, "task": reason.task, "commit": reason.commit}
         if isinstance(event, Decide):
             return Transition(
                 action="accepted" if event.accepts else "rejected",
@@ -182,7 +197,9 @@ class Ledger:
             successor = proposal_id(self._replica.hive.id, candidate, event.seed)
             return Transition(action="superseded", superseded_by=self._link(successor), **common)
         assert isinstance(event, RollBack)
-        return Transition(action="rolled_back", revision=event.revision, reference=event.reference, **common)
+        return Transition(
+            action="rolled_back", revision=reason.revision, reference=reason.reference, **common
+        )
 
     def _cited(self, exhibit: Exhibit) -> Cited:
         """Today's policy bounds what was declared, so a hand-made event cannot widen it."""

@@ -201,9 +201,9 @@ class PreparedRuling(Struct, kw_only=True):
     notes: list[str]
 
 
-@operation("prepare_ruling", PreparedRuling, writes=False)
+@operation("prepare_ruling", PreparedRuling, writes=True)
 class PrepareRuling(Request[PreparedRuling], kw_only=True):
-    """Check one of these for the owner, and give the act to sign."""
+    """Check one of these for the owner, store its reason, and give the act to sign."""
 
     decide: ProposalDecide | None = None
     supersede: ProposalSupersede | None = None

@@ -225,6 +225,23 @@ def command_line(desk, corpus):
     )
 
 
+def hooking(device, corpus):
+    def run(command, stdin=b""):
+        return milliseconds(lambda: subprocess.run(command, input=stdin, capture_output=True, check=True))
+
+    hook, ours, least = [f"{HIVENODE}-hook", "prompt", "--home", device.path], [], []
+    for prompt in corpus.queries(40):
+        ours.append(run(hook, msgspec.json.encode({"prompt": prompt, "session_id": "bench"})))
+        least.append(run([sys.executable, "-c", "import json, http.client"]))
+    ours, least = p50(ours), p50(least)
+    report(
+        "`hivenode-hook prompt`, whole process",
+        f"{ours:.0f} ms",
+        f"imports {least:.0f} ms: {ours / least:.2f}x",
+        ours <= 1.5 * least,
+    )
+
+
 def idling(device):
     def seconds():
         fields = Path(f"/proc/{device.pid}/stat").read_text().rpartition(")")[2].split()
@@ -278,6 +295,7 @@ def main():
         settle(desk)
         searching(desk, texts, corpus)
         command_line(desk, corpus)
+        hooking(desk, corpus)
         write_ms = writing(desk, small, corpus)
         settle(desk)
         laptop = new("laptop")

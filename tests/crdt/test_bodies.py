@@ -62,7 +62,7 @@ ACTS = [
     ),
 ]
 EVENT = {"why": "w", "key": "k", "task": "t", "commit": "c", "grant": ID}
-AT_HEAD = {**EVENT, "heads": (MEMORY,), "device": KEY}
+AT_HEAD = {**EVENT, "heads": (MEMORY,), "reason": OTHER, "device": KEY}
 EXHIBIT = {
     "label": "l",
     "digest": ID,
@@ -75,9 +75,10 @@ EXHIBIT = {
 EITHER = [
     pinned(bodies.Decide, "decide", **AT_HEAD, accepts=False, considered=(ID,), no_evaluation=True),
     pinned(bodies.Supersede, "supersede", **AT_HEAD, seed=OTHER),
-    pinned(bodies.RollBack, "roll_back", **AT_HEAD, revision="r", reference="x"),
+    pinned(bodies.RollBack, "roll_back", **AT_HEAD),
 ]
 DEVICE_BODIES = [
+    pinned(bodies.Reason, "reason", **EVENT, revision="r", reference="x"),
     (
         bodies.Claim(agent="cli", text="x", normalisation=1, origin=bodies.Origin("s", "a", 5)),
         encode(

@@ -33,7 +33,7 @@ def by_hand(home, proposal, body):
 def test_inconsistent_events_are_quarantined_and_the_rest_stand(world, a1, proposal):
     evaluator, decider = grant(world, a1, "evaluator"), grant(world, a1, "decider")
     good = by_hand(a1, proposal, replace(EVALUATION, grant=evaluator))
-    at_head = {"heads": (proposal,), "grant": decider, **WHO}
+    at_head = {"heads": (proposal,), "reason": bytes(16), "grant": decider, **WHO}
     accept = Decide(accepts=True, considered=(good.id,), **at_head)
     bad = [
         EVALUATION,
@@ -44,7 +44,8 @@ def test_inconsistent_events_are_quarantined_and_the_rest_stand(world, a1, propo
         replace(accept, considered=()),
         replace(accept, considered=(bytes(32),)),
         replace(accept, heads=(bytes(16),)),
-        RollBack(revision="1", reference="r", **at_head),
+        replace(accept, heads=(proposal, bytes(16))),
+        RollBack(**at_head),
         Supersede(seed=verbs.seed_for(a1.read(), a1.view(proposal)), **at_head),
         candidate(change="something else"),
     ]
@@ -53,6 +54,9 @@ def test_inconsistent_events_are_quarantined_and_the_rest_stand(world, a1, propo
     assert (view.text, view.detail.standing.status, len(view.detail.evaluations)) == ("say less", "draft", 1)
     assert {entry for entry, diagnostic in view.detail.quarantine if diagnostic.isprintable()} == entries
     by_hand(a1, proposal, accept)
+    assert a1.view(proposal).detail.standing.status == "accepted"
+    overturn = replace(accept, accepts=False, heads=(proposal, *a1.view(proposal).detail.heads))
+    by_hand(a1, proposal, overturn)
     assert a1.view(proposal).detail.standing.status == "accepted"
     checks.check_order_is_irrelevant(world, a1)
 
@@ -84,6 +88,6 @@ def test_evaluations_have_a_quota_that_leaves_room_to_decide(world, a1, proposal
     with pytest.raises(HivenodeError, match="3 evaluations"), a1.write() as replica:
         verbs.record(replica, a1.author, a1.view(proposal), EVALUATION)
     with a1.write() as replica:
-        rejection = Decide(heads=(proposal,), accepts=False, no_evaluation=True, **WHO)
+        rejection = Decide(heads=(proposal,), reason=bytes(16), accepts=False, no_evaluation=True, **WHO)
         verbs.record(replica, a1.author, a1.view(proposal), rejection)
     assert a1.view(proposal).detail.standing.status == "rejected"

@@ -56,6 +56,9 @@ def fill(desk, laptop, retired):
         desk.post(step, id=task)
     desk.post("handoff", text="half way", to="codex")
     fill_ledger(desk)
+    desk.post(
+        "import_many", tag="t", items=[{"text": "brought in", "author": "a", "created": "2020-01-01T00:00Z"}]
+    )
     retired.remember("Use tabs", kind="preference")
     synced(desk, laptop, retired)
     laptop.post("support", id=decision["id"], channel="told")

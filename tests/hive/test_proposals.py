@@ -259,3 +259,34 @@ def test_stored_text_adds_no_structure_and_evidence_keeps_to_the_policy(desk, tm
     assert desk.post("proposal_show", id=proposal["id"])["evidence"][0]["content"] is None
     desk.cli("owner", "erase", "--containing", "--yes", stdin="www.a.b")
     assert desk.refused("proposal", "show", proposal["id"])["code"] == "forgotten"
+
+
+def test_decisions_outlive_an_erase_of_their_reasons_and_a_recovery(bench):
+    proposal = submit(bench)
+    accepted = rule(bench, "decide", proposal, "accept", "--considered", evaluate(bench, proposal))
+    rule(bench, "rollback", accepted, "--revision", "v2", "--reference", "abc")
+    bench.cli("owner", "erase", "--containing", "--yes", stdin="a reason to decide")
+    before = bench.post("proposal_show", id=proposal["id"])
+    assert (before["status"], bench.holders("a reason to decide")) == ("rolled_back", [])
+
+    acts = [act["id"] for act in bench.post("owner_log")["acts"][2:]]
+    again = [word for act in acts for word in ("--sign-again", act)]
+    bench.cli("owner", "recover", "--disown", acts[0], *again, stdin=bench.founded["recovery_code"])
+    after = bench.post("proposal_show", id=proposal["id"])
+    assert (after["head"], after["evaluations"]) == (before["head"], before["evaluations"])
+
+
+def test_a_conflict_after_an_acceptance_keeps_it(bench, laptop):
+    bench.cli("owner", "grant", "laptop", "lead", "decider")
+    proposal, successor = submit(bench), submit(bench, "shorter")
+    accepted = rule(bench, "decide", proposal, "accept", "--considered", evaluate(bench, proposal))
+    revert = ["--revision", "v2", "--reference", "abc"]
+    synced(bench, laptop)
+    laptop.stop()
+    rule(bench, "rollback", accepted, *revert)
+    bench.stop()
+    rule(laptop, "supersede", accepted, "--by", successor["id"], "--agent", "lead", by=["proposal"])
+    synced(bench.start(), laptop)
+    conflicted = bench.post("proposal_show", id=proposal["id"])
+    assert (conflicted["status"], conflicted["decision"]) == ("conflicted", accepted["decision"])
+    assert rule(bench, "rollback", conflicted, *revert)["status"] == "rolled_back"
