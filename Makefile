@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := $(sort $(shell find crdt node cli -name '*.py'))
+SOURCES := $(sort $(shell find crdt node cli -name '*.py' -o -path '*/static/*'))
 # The editable install is a tree of links, so it is made again whenever a source file comes or goes.
 LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
@@ -15,7 +15,7 @@ run: install
 # Tests start hundreds of processes, which must not each compile the source.
 test: install
 	$(BIN)/python -m compileall -q build
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -rfEs -n auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

@@ -3,9 +3,10 @@
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from hivenode.cli.invocation import HomeOption, Invocation, as_command
 from hivenode.cli.terminal import hint
@@ -13,45 +14,65 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.schema.operation import Failure, Problem
 
-# The commands, in the order of `--help`, under the modules that have their functions.
-_MODULES = (
-    ("commands.writing", "remember, decide, idea"),
-    ("commands.reading", "search, show"),
-    ("commands.recall", "context, history, diff"),
-    ("commands.stances", "support, retract, outcome"),
-    ("commands.presence", "who, here"),
-    ("commands.notes", "note read, note write, note append, note edit, note list, note history"),
-    ("commands.work", "task add, task list, task claim, task done, task reopen, handoff, route"),
-    ("proposals.writing", "proposal submit, proposal evaluate, proposal decide"),
-    ("proposals.writing", "proposal supersede, proposal rollback"),
-    ("proposals.reading", "proposal show, proposal list, proposal compile"),
-    ("commands.upkeep", "review, audit, feed"),
-    ("setup.command", "setup"),
-    ("agents.mcp", "mcp"),
-    ("setup.capture", "capture install, capture remove, capture commit"),
-    ("exchange.importing", "import"),
-    ("exchange.exporting", "export"),
-    ("exchange.capsules", "capsule export, capsule search, capsule import"),
-    ("owner.founding", "init"),
-    ("owner.inviting", "invite"),
-    ("commands.joining", "join"),
-    ("commands.node", "devices, status, sync, start, stop, serve"),
-    ("commands.checking", "doctor, reindex"),
-    ("commands.backups", "backup, restore"),
-    ("commands.demo", "demo"),
-    ("commands.peers", "peers list, peers add, peers remove"),
-    ("commands.service", "service install, service remove"),
-    ("commands.names", "entity list, entity show, entity alias, project list, project alias"),
-    ("commands.tokens", "token create, token list, token revoke"),
-    ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
-    ("owner.rulings", "owner forget, owner unforget, owner forgotten"),
-    ("owner.deciding", "owner grant, owner decide, owner supersede, owner rollback"),
-    ("owner.erasing", "owner erase"),
-    ("owner.acts", "owner admit, owner revoke, owner set, owner log"),
-    ("owner.custody", "owner passphrase, owner export-key, owner import-key"),
-    ("owner.recovering", "owner recover"),
-)
-COMMANDS = {name: module for module, names in _MODULES for name in names.split(", ")}
+# The sections of `--help`, each with its commands under the modules that have their functions.
+_SECTIONS = {
+    "Every day": (
+        ("commands.writing", "remember"),
+        ("commands.reading", "search, show"),
+        ("commands.writing", "decide, idea"),
+        ("commands.stances", "support, retract, outcome"),
+        ("commands.recall", "context"),
+        ("commands.dashboard", "ui"),
+    ),
+    "Getting started": (
+        ("owner.founding", "init"),
+        ("setup.command", "setup"),
+        ("owner.inviting", "invite"),
+        ("commands.joining", "join"),
+        ("commands.demo", "demo"),
+    ),
+    "Working together": (
+        ("commands.presence", "who, here"),
+        ("commands.notes", "note read, note write, note append, note edit, note list, note history"),
+        ("commands.work", "task add, task list, task claim, task done, task reopen, handoff, route"),
+        ("proposals.writing", "proposal submit, proposal evaluate, proposal decide"),
+        ("proposals.writing", "proposal supersede, proposal rollback"),
+        ("proposals.reading", "proposal show, proposal list, proposal compile"),
+    ),
+    "Looking after the memory": (
+        ("commands.upkeep", "review, audit"),
+        ("commands.recall", "history, diff"),
+        ("commands.names", "entity list, entity show, entity alias, project list, project alias"),
+        ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
+        ("owner.rulings", "owner forget, owner unforget, owner forgotten"),
+        ("owner.erasing", "owner erase"),
+        ("owner.acts", "owner admit, owner revoke, owner set, owner log"),
+        ("owner.deciding", "owner grant, owner decide, owner supersede, owner rollback"),
+        ("owner.custody", "owner passphrase, owner export-key, owner import-key"),
+        ("owner.recovering", "owner recover"),
+    ),
+    "In and out": (
+        ("exchange.importing", "import"),
+        ("exchange.exporting", "export"),
+        ("exchange.capsules", "capsule export, capsule search, capsule import"),
+        ("setup.capture", "capture install, capture remove, capture commit"),
+        ("agents.mcp", "mcp"),
+        ("commands.upkeep", "feed"),
+        ("commands.tokens", "token create, token list, token revoke"),
+    ),
+    "The node": (
+        ("commands.node", "status, devices, sync, start, stop, serve"),
+        ("commands.service", "service install, service remove"),
+        ("commands.peers", "peers list, peers add, peers remove"),
+        ("commands.checking", "doctor, reindex"),
+        ("commands.backups", "backup, restore"),
+    ),
+}
+SECTIONS = {
+    title: {n: module for module, names in rows for n in names.split(", ")}
+    for title, rows in _SECTIONS.items()
+}
+COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}
 _GROUPS = {
     "note": "Living documents that several agents edit at once.",
     "task": "Work to do, and who holds it.",
@@ -70,6 +91,7 @@ _ABOUT = """Shared, signed memory for AI agents, with no server.
 \b
 Examples:
   hivenode init
+  hivenode setup             # connects your agents
   hivenode remember "staging db port is 5433" --channel sense
   hivenode search "which port does staging use?"
   hivenode invite --admit    # then `hivenode join CODE` on another device
@@ -82,8 +104,22 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+class _Listing(TyperGroup):
+    """Lists commands with their whole first sentences, and at the top level in sections."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        sections = {"Commands": list(self.commands)} if ctx.parent else SECTIONS
+        for title, names in sections.items():
+            words = dict.fromkeys(name.split()[0] for name in names)
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(word.ljust(8), self.commands[word].get_short_help_str(200)) for word in words]
+                )
+
+
 def _new_app(about: str) -> typer.Typer:
     return typer.Typer(
+        cls=_Listing,
         help=about,
         add_completion=False,
         rich_markup_mode=None,

@@ -13,6 +13,7 @@ from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Quotas, Scope
 from hivenode.node.clock import now_ms
+from hivenode.node.dashboard.visitors import Visitors
 from hivenode.node.guard.holds import Holds
 from hivenode.node.home import Home, Identity
 from hivenode.node.peers.book import CardBook
@@ -54,6 +55,7 @@ class Node:
         self.listener = Listener(Gate(store, self.mesh, signer.key), book, tls)
         self.watch = Watch(self.listener, self.mesh)
         self.purger = Purger(home, store, self.index, book)
+        self.visitors = Visitors()
         self.holds = Holds()
         self._quotas = Quotas()
         self.stopping = asyncio.Event()

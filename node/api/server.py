@@ -19,9 +19,12 @@ from hivenode.node.access.tokens import UNBOUNDED, Scope
 from hivenode.node.api.decoding import decode_request
 from hivenode.node.api.handlers import HANDLERS
 from hivenode.node.api.openapi import openapi_document
+from hivenode.node.dashboard.pages import page_at
+from hivenode.node.dashboard.visitors import VISITOR, require_allowed
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.node import Node
 from hivenode.node.operations.presence import note_call
+from hivenode.node.schema.fields import Speech
 from hivenode.node.schema.operation import OPERATIONS, Failure, Problem
 
 _STATUSES = {
@@ -72,7 +75,13 @@ class Api:
     async def _answer(self, request: web.BaseRequest) -> web.Response:
         if (request.method, request.path) == ("GET", "/openapi.json"):
             return _json(openapi_document())
+        if request.method == "GET" and (page := page_at(request.path)) is not None:
+            return page
+        if (request.method, request.path) == ("POST", "/sign-in"):
+            return _json({"token": self._node.visitors.sign_in(_bearer(request))})
         scope = self._scope_of(request)
+        if scope is VISITOR:
+            require_allowed(request.path.removeprefix("/v1/")[:100])
         if (request.method, request.path) == ("GET", "/metrics"):
             if scope.projects:
                 raise HivenodeError(
@@ -85,7 +94,7 @@ class Api:
         if request.method != "POST":
             raise HivenodeError("invalid", f"{operation.name} takes POST, with a JSON object")
         function, takes_scope = HANDLERS[operation.request]
-        if scope is not UNBOUNDED and not takes_scope:
+        if scope is not UNBOUNDED and scope is not VISITOR and not takes_scope:
             raise HivenodeError(
                 "unauthorized", f"a scoped token cannot call {operation.name}; use the one in api.json"
             )
@@ -94,6 +103,8 @@ class Api:
                 "unauthorized", "this token only reads; make another with `hivenode token create`"
             )
         decoded = decode_request(operation.request, await _read_body(request))
+        if scope is VISITOR and isinstance(decoded, Speech):
+            decoded.channel, decoded.role = "told", "primary"
         started = time.perf_counter()
         note_call(self._node, decoded, scope)
         reply = await (function(self._node, decoded, scope) if takes_scope else function(self._node, decoded))
@@ -101,18 +112,24 @@ class Api:
         return _json(reply)
 
     def _scope_of(self, request: web.BaseRequest) -> Scope:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            if hmac.compare_digest(token.encode(errors="replace"), self._token):
-                return UNBOUNDED
-            with self._node.store.read() as replica:
-                if scope := tokens.find(replica, tokens.id_of(token)):
-                    return scope
+        token = _bearer(request)
+        if hmac.compare_digest(token.encode(errors="replace"), self._token):
+            return UNBOUNDED
+        if self._node.visitors.knows(token):
+            return VISITOR
+        with self._node.store.read() as replica:
+            if scope := tokens.find(replica, tokens.id_of(token)):
+                return scope
         raise HivenodeError(
             "unauthorized",
             "the token is missing, wrong or revoked; send `Authorization: Bearer TOKEN`, with the one in "
             "api.json or from `hivenode token create`",
         )
+
+
+def _bearer(request: web.BaseRequest) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token if scheme.lower() == "bearer" else ""
 
 
 async def _read_body(request: web.BaseRequest) -> bytes:

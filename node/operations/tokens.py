@@ -10,7 +10,16 @@ from hivenode.node.api.handlers import handler
 from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.guard.secrets import Redactor
 from hivenode.node.node import Node
-from hivenode.node.schema.tokens import NewToken, Token, TokenCreate, TokenList, TokenRevoke, Tokens
+from hivenode.node.schema.tokens import (
+    DashboardCode,
+    NewToken,
+    Token,
+    TokenCreate,
+    TokenList,
+    TokenRevoke,
+    Tokens,
+    Ui,
+)
 
 
 def _fields(scope: Scope) -> dict[str, Any]:
@@ -63,3 +72,8 @@ async def token_revoke(node: Node, request: TokenRevoke) -> Token:
         return found[0]
 
     return Token(**_fields(await node.store.write(remove)))
+
+
+@handler
+async def ui(node: Node, request: Ui) -> DashboardCode:
+    return DashboardCode(node.visitors.new_code())

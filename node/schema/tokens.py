@@ -49,3 +49,12 @@ class TokenRevoke(Request[Token]):
     """End a token at once. What it wrote stays."""
 
     id: Annotated[Name, Meta(description="The start of its id, or its agent's name.")]
+
+
+class DashboardCode(Struct):
+    code: Annotated[str, Meta(description="Open the node's URL with `/#code=CODE`. It works once.")]
+
+
+@operation("ui", DashboardCode, writes=True)
+class Ui(Request[DashboardCode]):
+    """Make a code that signs one browser in to the dashboard."""

@@ -13,7 +13,10 @@ from hivenode.node.schema.operation import Request, operation
 class ReviewItem(Struct, kw_only=True):
     id: Annotated[str, Meta(description="The id of the memory that waits.")]
     reason: Annotated[
-        str, Meta(description="`correction`, `no_reason`, `vague`, `reversal` or `resembles_forgotten`.")
+        str,
+        Meta(
+            description="`correction`, `no_reason`, `vague`, `reversal`, `capsule` or `resembles_forgotten`."
+        ),
     ]
     memory: Memory
     against: Annotated[list[Memory], Meta(description="What it would replace or reverse.")]

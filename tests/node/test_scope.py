@@ -82,6 +82,7 @@ def requests(live, forgotten, foreign):
             for e in ("session-start", "prompt")
             for p in (None, "mine", "foreignproject")
         ],
+        "ui": [{}],
         "session_of": [{"process": 1}],
         "export": [*places, *({"ids": [each]} for each in ids)],
         "import_many": [

@@ -1,0 +1,1 @@
+"""The page for people, and who may use it."""

@@ -1,0 +1,53 @@
+// What a person can write. The node records all of it on the `told` channel.
+
+import { call } from "./api.js";
+import { h, link, toast } from "./dom.js";
+import { spaced } from "./parts.js";
+
+const field = (label, control) => h("label", {}, label, control);
+const reason = (label) => field(label, h("input", { name: "why", maxlength: 8000, autocomplete: "off" }));
+const statement = (label, text) => field(label, h("textarea", { name: "text", rows: 4, required: true, autofocus: true }, text));
+
+function ask(title, verb, controls, send) {
+  const problem = h("p.problem", { role: "alert" });
+  const button = h("button.primary", {}, verb);
+  async function submit(event) {
+    event.preventDefault();
+    button.disabled = true;
+    try {
+      const memory = await send(Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value.trim())));
+      dialog.close();
+      toast(["Recorded.", ...memory.notes.filter((note) => note.startsWith("Redacted"))].join(" "));
+      location.hash = link("memory", { id: memory.id });
+    } catch (error) {
+      problem.textContent = error.message;
+      button.disabled = false;
+    }
+  }
+  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const form = h("form", { onsubmit: submit }, h("h2", {}, title), controls, problem, h("div.actions", {}, button, cancel));
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+export function remember(project, projects) {
+  const kinds = ["fact", "preference", "decision", "dead_end", "idea"];
+  ask("Remember something", "Save", [
+    statement("One statement that makes sense by itself"),
+    field("Kind", h("select", { name: "kind" }, kinds.map((kind) => h("option", { value: kind }, spaced(kind))))),
+    field("Project (empty for all)", h("input", { name: "project", value: project, list: "projects", autocomplete: "off" })),
+    h("datalist", { id: "projects" }, projects.map((name) => h("option", { value: name }))),
+    reason("Why (a decision needs one)"),
+  ], (fields) => call("remember", fields));
+}
+
+export function correct(memory) {
+  ask("Correct this memory", "Replace it", [statement("What is right", memory.text), reason("Why")],
+    (fields) => call("remember", { ...fields, kind: memory.kind, replaces: memory.id }));
+}
+
+export function retract(memory) {
+  const effect = h("p.quiet", {}, "This withdraws this device's support. What other devices saw still counts.");
+  ask("Retract this memory", "Retract it", [effect, reason("Why")], (fields) => call("retract", { ...fields, id: memory.id }));
+}

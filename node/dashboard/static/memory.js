@@ -1,0 +1,82 @@
+// One memory: who stands for it, how its confidence has moved, and what it is linked to.
+
+import { call } from "./api.js";
+import { h } from "./dom.js";
+import { correct, retract } from "./forms.js";
+import { badge, command, confidence, facts, memoryRow, memoryRows, meta, more, panel, prose, short, spaced, table, when } from "./parts.js";
+import { plot } from "./plot.js";
+
+const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea"];
+const LINKS = 12;
+
+function evidence(voices, words = {}) {
+  const sorted = [...voices].sort((a, b) => a.principal.localeCompare(b.principal) || a.device.localeCompare(b.device));
+  return table(["Principal", "Device", "Agent", "Stance", "Channel", "Weight", "When"], sorted.map((voice) => [
+    voice.principal, voice.device_name, [voice.agent, voice.role !== "primary" && ` (${voice.role})`],
+    badge(words[voice.stance] ?? voice.stance), voice.channel, voice.weight.toFixed(2), when(voice.time),
+  ]));
+}
+
+function arithmetic({ arithmetic: sums, confidence: now }) {
+  const total = (weights) => Object.values(weights).reduce((sum, weight) => sum + weight, 0).toFixed(2);
+  const capped = sums.base < sums.curve ? `, capped at ${sums.base.toFixed(2)} because one principal gives all the support` : "";
+  const decay = sums.base > 0 ? ` It halves in ${sums.half_life_days} days without support, and is now ${now.toFixed(2)}.` : "";
+  return h("p.quiet", {}, `Weight ${total(sums.weight_for)} for and ${total(sums.weight_against)} against gives ${sums.curve.toFixed(2)}${capped}.${decay}`);
+}
+
+function chain(timeline) {
+  if (!timeline.earlier.length && !timeline.later.length) return null;
+  const own = memoryRow(timeline.memory);
+  own.setAttribute("aria-current", "true");
+  const rows = [[...timeline.later].reverse().map(memoryRow), own, timeline.earlier.map(memoryRow)];
+  return panel("Replacements, newest first", h("div.rows", {}, rows));
+}
+
+const steps = (timeline) => [
+  h("ol.steps", {}, [...timeline.events].reverse().slice(0, 20).map((event) => h("li", {},
+    h("strong", {}, event.action), ` by ${event.agent ? `${event.agent} on ${event.device_name}` : "the owner"}, `,
+    when(event.time), event.why && h("div.quiet.clamp", {}, prose(event.why))))),
+  more(timeline.omitted + Math.max(timeline.events.length - 20, 0)),
+];
+
+async function linked(ids) {
+  const replies = await Promise.allSettled(ids.slice(0, LINKS).map((id) => call("show", { id })));
+  return replies.map((reply) => reply.value).filter(Boolean);
+}
+
+export function memory({ id }) {
+  async function load() {
+    const [shown, timeline] = await Promise.all([call("show", { id }), call("history", { id })]);
+    const [informed, instead, conflicts] = await Promise.all([shown.informed, [shown.instead].filter(Boolean), shown.conflicts].map(linked));
+    const links = {
+      "Conflicts with": conflicts, "Drew on": informed, "Chosen instead": instead, "It informed": shown.informs,
+      "Dead ends": shown.ruled_out.filter((other) => other.kind === "dead_end"),
+    };
+    const owner = (verb) => command(`hivenode owner ${verb} ${short(shown.id)}`);
+    return h("div.columns", {},
+      h("div", {},
+        panel(null,
+          h("div.lead", {}, confidence(shown), h(shown.text.length > 300 ? "h1.long" : "h1", {}, prose(shown.text))),
+          shown.why && h("p", {}, h("span.quiet", {}, "Because "), prose(shown.why)),
+          meta(badge(shown.state), shown.pinned && badge("pinned"), spaced(shown.kind), shown.project ?? "global", shown.tags.map((tag) => `#${tag}`), when(shown.created)),
+          !shown.in_context && h("p.notice", {}, `Agents are not given this: ${shown.not_in_context_because}.`),
+          h("div.actions", {},
+            CORRECTABLE.includes(shown.kind) && h("button", { onclick: () => correct(shown) }, "Correct"),
+            shown.evidence.length && h("button", { onclick: () => retract(shown) }, "Retract"))),
+        shown.arithmetic && panel("Confidence over time", plot(timeline.events, shown.arithmetic.half_life_days, innerWidth < 640 ? 340 : 680), arithmetic(shown)),
+        shown.evidence.length && panel("Evidence", evidence(shown.evidence), more(shown.evidence_omitted)),
+        shown.outcomes.length && panel("Outcomes", evidence(shown.outcomes, { for: "good", against: "bad" })),
+        chain(timeline),
+        Object.entries(links).map(([title, memories]) => memories.length && panel(title, memoryRows(memories)))),
+      h("aside", {},
+        panel("Details", facts({
+          Id: h("code", {}, short(shown.id)), Key: shown.key, About: shown.entities.join(", "),
+          "Valid from": shown.valid_from && when(shown.valid_from), "Valid until": shown.valid_until && when(shown.valid_until),
+          "Imported from": shown.origin && [shown.origin.source, shown.origin.author, shown.origin.date?.slice(0, 10)].filter(Boolean).join(", "),
+        })),
+        timeline.events.length && panel("History", steps(timeline)),
+        panel("For the owner", h("p.quiet", {}, "The owner's key stays out of the browser. Run these in a terminal."),
+          shown.state === "held" && owner("approve"), owner(shown.pinned ? "unpin" : "pin"), owner("forget"), owner("erase"))));
+  }
+  return { title: "Memory", load };
+}
