@@ -12,6 +12,7 @@ from hivenode.crdt.bodies import (
     Claim,
     Erase,
     Forget,
+    Grant,
     Reject,
     Retract,
     Revoke,
@@ -20,10 +21,10 @@ from hivenode.crdt.bodies import (
     Unforget,
 )
 
-_ACTS = Decoder(Appoint | Admit | Revoke | Set | Erase | Forget | Unforget | Approve | Reject)
+_ACTS = Decoder(Appoint | Admit | Revoke | Grant | Set | Erase | Forget | Unforget | Approve | Reject)
 _DEVICE_BODIES = Decoder(Claim | Support | Retract)
 
 
 def earlier_release():
-    """Within this context the core knows no outcomes, recanting, aliases or pins."""
+    """Within this context the core knows no outcomes, recanting, aliases, pins, notes, leases or proposals."""
     return patch.multiple(bodies, _acts=_ACTS, _device_bodies=_DEVICE_BODIES)
