@@ -4,7 +4,7 @@ SOURCES := $(sort $(shell find crdt node cli -name '*.py' -o -path '*/static/*')
 # The editable install is a tree of links, so it is made again whenever a source file comes or goes.
 LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install run test lint format fuzz fuzz-bugs fuzz-gossip crashes bench lock clean
+.PHONY: install run test lint format fuzz fuzz-bugs fuzz-gossip crashes bench docs lock clean
 
 install: $(LINKED)
 
@@ -47,6 +47,9 @@ bench: install
 	$(BIN)/python -m compileall -q build
 	$(BIN)/python -m tests.bench.recall $(LOCOMO)
 	$(BIN)/python -m tests.bench.speed $(MEMORIES) $(if $(HIVE_AI),--hive-ai $(HIVE_AI))
+
+docs: install
+	$(BIN)/python -m tests.references
 
 lock:
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --all-extras \

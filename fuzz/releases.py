@@ -26,5 +26,5 @@ _DEVICE_BODIES = Decoder(Claim | Support | Retract)
 
 
 def earlier_release():
-    """Within this context the core knows no outcomes, recanting, aliases, pins, notes, leases or proposals."""
+    """In this context the core knows no outcomes, recanting, aliases, pins, notes, leases or proposals."""
     return patch.multiple(bodies, _acts=_ACTS, _device_bodies=_DEVICE_BODIES)

@@ -182,10 +182,10 @@ def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, 
             "invalid", f"`{missing[0]}` is missing. {_HINTS.get(missing[0], f'It takes {takes}.')}"
         )
     fields = {name: value for name, value in ambient.items() if name in infos}
+    given = {name: _unstrung(value, _schema(infos[name].type)["type"]) for name, value in given.items()}
     if given.get("global") or "replaces" in given:
         fields.pop("project", None)
-    fields |= {name: _unstrung(value, _schema(infos[name].type)["type"]) for name, value in given.items()}
-    return decode_request(action.request, msgspec.json.encode(fields))
+    return decode_request(action.request, msgspec.json.encode(fields | given))
 
 
 def _unstrung(value: object, wanted: str) -> object:

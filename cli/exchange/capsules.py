@@ -91,7 +91,7 @@ def capsule_export(
     """
     if not (project and project.strip()) and not ids:
         raise HivenodeError("invalid", "say what to share, with --project or --id")
-    require_writable_file(file)
+    require_writable_file(file, b'{"hivenode_capsule"')
     memories = [each for each in exported(run, Export(project=project)) if each.project] if project else []
     memories += exported(run, Export(ids=ids)) if ids else []
     shared = {memory.id: memory for memory in memories if memory.state != "superseded"}
@@ -215,4 +215,6 @@ def capsule_import(
                 memory, kind="fact" if is_note else memory.kind, text=text, replaces=[], source=source
             )
             harvest.items.append((f"memory {number}", item))
-    take_in(run, harvest, destination, channel="told", for_review=True, dry_run=dry_run).report(signer=signer)
+    take_in(run, harvest, destination, channel="told", for_review=True, dry_run=dry_run).report(
+        source, signer=signer
+    )

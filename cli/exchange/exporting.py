@@ -36,9 +36,14 @@ def exported(run: Invocation, request: Export) -> list[Portable]:
     )
 
 
-def require_writable_file(path: Path) -> None:
+def require_writable_file(path: Path, opening: bytes) -> None:
+    """It may replace only an empty file, or one that opens as an earlier one of its sort does."""
     if path.exists() and not path.is_file():
         raise HivenodeError("invalid", f"{path} is not an ordinary file; name one")
+    if path.exists():
+        with path.open("rb") as stream:
+            if stream.read(len(opening)) not in (b"", opening):
+                raise HivenodeError("conflict", f"{path} holds something else; name a new file, or delete it")
     if not path.absolute().parent.is_dir():
         raise HivenodeError("not_found", f"there is no folder {path.parent}; make it first")
 
@@ -64,7 +69,7 @@ def export(
     where, name = place.fields(), chosen or ("markdown" if path.is_dir() else "jsonl")
     memories = exported(run, Export(**where))
     if name == "jsonl":
-        require_writable_file(path)
+        require_writable_file(path, b'{"id":"')
         write_private(path, msgspec.json.Encoder().encode_lines(memories))
     else:
         from hivenode.cli.exchange.okf import write_bundle

@@ -1,5 +1,6 @@
 """Which format a path holds, and its reader."""
 
+import codecs
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -31,15 +32,17 @@ _TELLS = {
 
 def _recognised(path: Path) -> str:
     if path.is_dir():
-        if any(path.glob("*.jsonl")) and not any(path.glob("*.md")) and not (path / "memory").is_dir():
+        if any(path.glob("journal/*.jsonl")) or any(path.glob("????-??-??.jsonl")):
             return "hivemind"
-        if any(path.glob("journal/*.jsonl")):
-            return "hivemind"
-        return (
-            "claude"
-            if any(any(path.glob(f"{at}MEMORY.md")) for at in ("", "memory/", "*/memory/"))
-            else "markdown"
+        if not any(file.suffix.lower() in (".md", ".markdown") for file in path.rglob("*")):
+            raise HivenodeError(
+                "invalid", f"{path} holds no Markdown and no journal; name the file to import"
+            )
+        is_claudes = (path / "MEMORY.md").exists() or (
+            any(any(path.glob(f"{at}memory/MEMORY.md")) for at in ("", "*/"))
+            and all(file.parent.name == "memory" for file in path.rglob("*.md"))
         )
+        return "claude" if is_claudes and not (path / ".obsidian").exists() else "markdown"
     if path.suffix.lower() in (".md", ".markdown"):
         return "markdown"
     with path.open("rb") as stream:
@@ -58,6 +61,8 @@ def _recognised(path: Path) -> str:
         if b"\0" in start
         else f"is in no known format; give --format: {', '.join(READERS)}"
     )
+    if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):
+        cause = "is one JSON array, and not mem0's; put each object on a line of its own"
     if start.strip():
         raise HivenodeError("invalid", f"{path} {cause}")
     return "jsonl"

@@ -82,13 +82,19 @@ class _Ambiguous(ValueError):
     pass
 
 
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise _Ambiguous("names its zone, and gives no offset")
+    return offset
+
+
 def _moment(text: str) -> datetime:
     if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
         return datetime.fromtimestamp(float(text) / (1_000 if float(text) > 1e11 else 1), UTC)
     is_year_first = bool(re.match(r"\d{4}", text))
     # Two defaults show up a missing part, and two orders an ambiguous one.
     readings = {
-        parser.parse(text[:100], default=default, dayfirst=day_first and not is_year_first)
+        parser.parse(text[:100], default=default, dayfirst=day_first and not is_year_first, tzinfos=_zone)
         for day_first, default in ((False, datetime(2001, 1, 1)), (True, datetime(2002, 2, 2)))
     }
     if len(readings) > 1:

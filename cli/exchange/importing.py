@@ -80,6 +80,9 @@ class Intake:
                 self._send(batch)
 
     def _size(self, place: str, item: Portable) -> int | None:
+        if item.why and len(item.why) > limits.WHY_CHARS:
+            item.why = item.why[: limits.WHY_CHARS - 3] + "..."
+            self.harvest.notes.append(f"{place}: its reason was cut to {limits.WHY_CHARS:,} characters.")
         try:
             if (length := len(msgspec.json.encode(item))) <= 2 * limits.BODY_BYTES:
                 return length
@@ -113,10 +116,12 @@ class Intake:
         self.counts["duplicate" if outcome.id in self._seen else outcome.result] += 1
         self._seen.add(outcome.id)
         self._ids |= {item.id: outcome.id} if item.id else {}
+        if outcome.reason:
+            self.harvest.notes.append(f"{place}: {outcome.reason}.")
         if outcome.redacted:
             self.harvest.notes.append(f"{place}: a secret was redacted.")
 
-    def report(self, **more: Any) -> None:
+    def report(self, source: str, **more: Any) -> None:
         harvest, request, counts = self.harvest, self.template, self.counts
         imported, duplicates = counts["imported"] + counts["held"], counts["duplicate"]
         if harvest.skipped and not counts:
@@ -124,9 +129,7 @@ class Intake:
             raise HivenodeError("invalid", f"nothing can be imported; {place}: {reason}")
         notes = list(harvest.notes)
         if counts["held"]:
-            notes.append(
-                f"{counts['held']:,} of them wait for the owner: see `hivenode review --all-projects`."
-            )
+            notes.append(f"{counts['held']:,} of them wait for the owner: see `hivenode review`.")
         if imported and request.channel in (None, "introspect"):
             notes.append(
                 "Facts with no channel stay out of agents' context. Run it again with `--channel told` to "
@@ -137,7 +140,8 @@ class Intake:
             places[reason].append(place)
         verb = "Would import" if request.dry_run else "Imported"
         lines = [
-            f"{verb} {counted(imported, 'memory', 'memories')}. {duplicates:,} were here already, and "
+            f"{verb} {counted(imported, 'memory', 'memories')} from {source}. {duplicates:,} were here "
+            f"already, and "
             f"{len(harvest.skipped):,} were left out."
         ]
         for reason, where in list(places.items())[:_SHOWN]:
@@ -216,4 +220,6 @@ def import_(
     with progress(lambda: f"reading {path}"):
         name, harvest = harvest_from(path, chosen)
     channel = Speaker(channel=channel).fields()["channel"]
-    take_in(run, harvest, destination, channel=channel, dry_run=dry_run).report(format=name)
+    take_in(run, harvest, destination, channel=channel, dry_run=dry_run).report(
+        f"{path} ({name})", format=name
+    )

@@ -85,7 +85,11 @@ def write_bundle(folder: Path, memories: list[Portable]) -> None:
         (folder / _path(memory)).write_text(_page(memory, by_id, yaml), encoding="utf-8")
     current = {str(memory.id)[:12] for memory in memories}
     for file in folder.glob("*/*.md"):
-        if _OUR_FILE.fullmatch(file.name) and file.stem[-12:] not in current:
+        if (
+            _OUR_FILE.fullmatch(file.name)
+            and file.stem[-12:] not in current
+            and f"\n  id: {file.stem[-12:]}".encode() in file.read_bytes().replace(b"'", b"")
+        ):
             file.unlink()
 
 

@@ -19,20 +19,29 @@ from hivenode.node.schema.exchange import ImportMany, Portable
 _BEGIN, _END = "# hivenode capture: begin", "# hivenode capture: end"
 _BLOCK = re.compile(f"{_BEGIN}\n.*?{_END}\n", re.DOTALL)
 _SHELL = re.compile(r"#!.*[/ ](?:ba|da|k|z)?sh\b.*\n")
+_SWITCH = "hivenode.capture"
 _EARLIER = "post-commit.before-hivenode"
 
 _LABELLED = re.compile(
-    r"^(decision|why|reason|rationale):[ \t]*(.+(?:\n[ \t]+.+)*)", re.IGNORECASE | re.MULTILINE
+    r"^(decision|why|reason|rationale):[ \t]*(.+(?:\n(?![\w-]+: ).+)*)", re.IGNORECASE | re.MULTILINE
 )
-_TRAILER = re.compile(r"^[A-Z][A-Za-z]*(?:-[A-Za-z]+)+: .*$", re.MULTILINE)
+_FOOTER = re.compile(
+    r"^(?:[\w-]+-by: |Change-Id: |\W*Generated with |(?:Fixes|Closes|Resolves|Refs?|See):? \S*\d).*$",
+    re.IGNORECASE | re.MULTILINE,
+)
 _PREFIX = re.compile(r"\w+(?:\([^)]*\))?!?: ")
-_DECIDES = re.compile(
-    r"\b(?:cho(?:o)?se|decided?|adopt(?:ed)?|(?:switch|migrat|mov)(?:e|ed)? (?:\S+ ){0,5}?to"
-    r"|replaced? (?:\S+ ){1,5}?with"
-    r"|(?:used?|using|prefer|keep) (?:\S+ ){1,6}?(?:instead of|over|rather than)|in favou?r of)\b",
+# A choice between things, whose reason may be the rest of the message.
+_CHOOSES = re.compile(
+    r"(?:we |i )?(?:cho(?:o)?se|decided?|adopt(?:ed)?|(?:switch|migrat)(?:e|ed)? (?:\S+ ){0,5}?to"
+    r"|replaced? (?:\S+ ){1,5}?with|\w+ (?:\S+ ){1,6}?(?:instead of|rather than|in favou?r of)"
+    r"|(?:used?|prefer) (?:\S+ ){1,4}?over)\b",
     re.IGNORECASE,
 )
-_BECAUSE = re.compile(r",? (?:because|since|so that) ", re.IGNORECASE)
+# These count only with a reason in the same sentence.
+_SETTLES = re.compile(
+    r"(?:we |i )?(?:used?|keep|prefer|drop|pin|moved? (?:\S+ ){0,5}?to|go with)\b", re.IGNORECASE
+)
+_BECAUSE = re.compile(r",? (?:because|so that|since(?= (?:\S+ ){2})) ", re.IGNORECASE)
 
 
 def decision_in(message: str) -> tuple[str, str] | None:
@@ -40,7 +49,7 @@ def decision_in(message: str) -> tuple[str, str] | None:
     labelled = {name.lower(): " ".join(text.split()) for name, text in _LABELLED.findall(message)}
     stated = labelled.pop("decision", None)
     reason = next(iter(labelled.values()), None)
-    subject, _, body = _TRAILER.sub("", _LABELLED.sub("", message)).strip().partition("\n")
+    subject, _, body = _FOOTER.sub("", _LABELLED.sub("", message)).strip().partition("\n")
     if re.match(r"(?:Merge|Revert|fixup!|squash!) ", subject):
         return None
     subject, body = (
@@ -49,7 +58,7 @@ def decision_in(message: str) -> tuple[str, str] | None:
     )
     for sentence in [stated] if stated else [subject, *re.split(r"(?<=[.!?]) ", body)]:
         what, *because = _BECAUSE.split(sentence, maxsplit=1)
-        if stated or _DECIDES.search(what):
+        if stated or _CHOOSES.match(what) or ((because or reason) and _SETTLES.match(what)):
             why = reason or next(iter(because), None) or (body if sentence in (stated, subject) else None)
             if why:
                 return what, why[: limits.WHY_CHARS // 2]
@@ -63,20 +72,28 @@ def _hook_file() -> Path:
     return Path(folder[0]).absolute() / "post-commit"
 
 
+def _chain_to(earlier: Path) -> str:
+    """A shell script is run under its old name, which a dispatcher goes by."""
+    shell = _SHELL.match(earlier.read_bytes()[:200].decode(errors="replace")) if earlier.is_file() else None
+    moved = '"$0.before-hivenode"'
+    run = f"{shlex.join(shell[0][2:].split())} -c '. {moved}' \"$0\"" if shell else moved
+    return f"if [ -x {moved} ]; then exec {run}; fi\n"
+
+
 def _change(home: Home, file: Path) -> Change:
-    def add(text: str) -> str:
+    def add(text: str, _: str) -> str:
         command = shlex.join([program("hivenode"), "capture", "commit", "--home", str(home.path)])
-        # It goes first, since the rest may exit. It runs detached, so it can neither delay nor fail the
-        # commit.
-        block = f'{_BEGIN}\n({command} "$(git rev-parse HEAD)" </dev/null >/dev/null 2>&1 &)\n'
+        # It goes first, since the rest may exit. It runs detached, so it can neither delay nor fail a commit.
+        run = f'({command} "$(git rev-parse HEAD)" </dev/null >/dev/null 2>&1 &)'
+        # Repositories can share one folder of hooks.
+        block = f'{_BEGIN}\nif [ "$(git config --local {_SWITCH})" = true ]; then {run}; fi\n'
         if not text:
-            earlier = f'"$(dirname "$0")/{_EARLIER}"'
-            return f'#!/bin/sh\n{block}if [ -x {earlier} ]; then exec {earlier} "$@"; fi\n{_END}\n'
+            return f"#!/bin/sh\n{block}{_chain_to(file.with_name(_EARLIER))}{_END}\n"
         first, _, rest = text.partition("\n")
         return f"{first}\n{block}{_END}\n{rest}"
 
     def remove(text: str) -> str:
-        return "" if (rest := _BLOCK.sub("", text)) == "#!/bin/sh\n" and _EARLIER in text else rest
+        return "" if (rest := _BLOCK.sub("", text)) == "#!/bin/sh\n" and ".before-hivenode" in text else rest
 
     return Change(file, "a post-commit hook", add, remove, 0o755)
 
@@ -105,6 +122,7 @@ def capture_install(run: Invocation) -> None:
             raise HivenodeError("conflict", f"{file.with_name(_EARLIER)} is in the way; move or delete it")
         file.rename(file.with_name(_EARLIER))
     changes.apply(changes.plan(_change(run.home, file), removes=False))
+    git(Path(), "config", "--local", _SWITCH, "true")
     run.reply(
         {"file": str(file)}, [f"Added to {file}. Commits that state a decision and its reason are now kept."]
     )
@@ -119,11 +137,17 @@ def capture_remove(run: Invocation) -> None:
     """
     file, changes = _hook_file(), Changes(run.home)
     was_installed = file.is_file() and _BEGIN.encode() in file.read_bytes()
-    if was_installed:
+    git(Path(), "config", "--local", "--unset", _SWITCH)
+    # A folder of hooks that the user's own settings name may serve other repositories.
+    if was_installed and git(Path(), "config", "core.hooksPath") == git(
+        Path(), "config", "--local", "core.hooksPath"
+    ):
         changes.apply(changes.plan(_change(run.home, file), removes=True))
         if not file.exists() and (earlier := file.with_name(_EARLIER)).exists():
             earlier.rename(file)
-    lines = [f"Removed from {file}." if was_installed else "It is not installed in this repository."]
+    lines = [
+        "Commits here are no longer captured." if was_installed else "It is not installed in this repository."
+    ]
     run.reply({"file": str(file), "removed": was_installed}, lines)
 
 

@@ -26,7 +26,8 @@ class Change(NamedTuple):
     file: Path
     what: str
     # Both take and give text with LF endings, and raise ValueError for one that they cannot read.
-    add: Callable[[str], str]
+    # `add` is given the text without hivenode's parts, and the text as it is.
+    add: Callable[[str, str], str]
     remove: Callable[[str], str]
     mode: int = 0o600
 
@@ -75,7 +76,13 @@ class Changes:
         try:
             old = change.file.read_bytes().decode() if change.file.exists() else None
             base = self._without(change, old)
-            new = base if removes else _edited(base or "", change.add)
+            undo = self._undos.get(str(change.file))
+            # What was there before the first setup comes back, even an entry of the user's under our name.
+            base = base if removes or undo else old
+            source = base if undo and undo.digest == _digest(old or "") else old
+            new = (
+                base if removes else _edited(source or "", lambda text: change.add(change.remove(text), text))
+            )
         except (ValueError, RecursionError) as error:
             raise HivenodeError(
                 "invalid",

@@ -25,7 +25,7 @@ from hivenode.node.home import Home
 
 _NAME = "hivenode"
 _BEGIN, _END = "<!-- hivenode: begin -->", "<!-- hivenode: end -->"
-_BLOCK = re.compile(f"\n?{_BEGIN}.*?{_END}\n?", re.DOTALL)
+_BLOCK = re.compile(f"\n?{_BEGIN}(?:(?!{_BEGIN}).)*?{_END}\n?", re.DOTALL)
 _GEMINI_EVENTS = {**EVENTS, "prompt": "BeforeAgent", "post-tool": "AfterTool", "pre-compact": "PreCompress"}
 _HERMES_INSTRUCTIONS = re.sub(
     "`(support|correct)`", r"`hivenode_\1`", INSTRUCTIONS.partition(" Before you stop")[0]
@@ -48,11 +48,12 @@ def _is_ours(handler: object) -> bool:
 
 
 def _json(file: Path, server: dict[str, Any] | None, hooks: dict[str, Any] | None = None) -> Change:
-    def add(text: str) -> str:
+    def add(text: str, whole: str) -> str:
+        own = jsonc.get(whole, ["mcpServers", _NAME]) if whole.strip() else None
         text = text if text.strip() else "{}\n"
         for event, handler in reversed((hooks or {}).items()):
             text = jsonc.add(text, ["hooks", event, -1], {"hooks": [handler]})
-        return jsonc.add(text, ["mcpServers", _NAME], server) if server else text
+        return jsonc.add(text, ["mcpServers", _NAME], _merged(own, server)) if server else text
 
     def remove(text: str) -> str:
         if not text.strip():
@@ -74,6 +75,11 @@ def _json(file: Path, server: dict[str, Any] | None, hooks: dict[str, Any] | Non
     return Change(file, "; ".join(parts), add, remove)
 
 
+def _merged(own: object, server: dict[str, Any]) -> dict[str, Any]:
+    """Whatever else the user gave the entry stays, such as a scoped token."""
+    return {**own, **server} if isinstance(own, dict) else server
+
+
 def _served(server: dict[str, Any]) -> str:
     return f"the MCP server `{shlex.join([server['command'], *server['args']])}`"
 
@@ -92,7 +98,7 @@ def _hooks(home: Home, agent: str, names: dict[str, str], timeout: int) -> dict[
 
 
 def _instructions(file: Path) -> Change:
-    def add(text: str) -> str:
+    def add(text: str, _: str) -> str:
         gap = "\n" * (bool(text) + (bool(text) and not text.endswith("\n")))
         return f"{text}{gap}{_BEGIN}\n## Shared memory\n\n{INSTRUCTIONS}{_END}\n"
 
@@ -109,12 +115,14 @@ def _claude(home: Home) -> list[Change]:
 
 
 def _codex(home: Home) -> list[Change]:
-    def add(text: str) -> str:
+    def add(text: str, whole: str) -> str:
         settings = tomlkit.parse(text)
         servers = settings.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
         if not isinstance(servers, dict):
             raise ValueError("`mcp_servers` is not a table")
-        servers[_NAME] = server_entry(home)
+        servers[_NAME] = _merged(
+            tomlkit.parse(whole).unwrap().get("mcp_servers", {}).get(_NAME), server_entry(home)
+        )
         return tomlkit.dumps(settings)
 
     def remove(text: str) -> str:
@@ -188,7 +196,7 @@ def _hermes(home: Home) -> list[Change]:
 
     def whole(name: str, content: str) -> Change:
         return Change(
-            folder / "plugins" / _NAME / name, "the memory provider", lambda _: content, lambda _: ""
+            folder / "plugins" / _NAME / name, "the memory provider", lambda *_: content, lambda _: ""
         )
 
     folder = _folder("HERMES_HOME", ".hermes")
@@ -203,7 +211,7 @@ def _hermes(home: Home) -> list[Change]:
         Change(
             folder / "config.yaml",
             "`memory.provider`, or an MCP server if another provider is active",
-            _yaml(activate),
+            lambda text, _: _yaml(activate)(text),
             _yaml(deactivate),
         ),
     ]

@@ -140,7 +140,11 @@ async def context(node: Node, request: Context, scope: Scope) -> Injected:
 
         most = min(budget // _SHORTEST_LINE + 1, limits.RESULTS)
         relevant, unread = find(query=query, limit=most) if query else find(sort="importance", limit=most)
-        preferences, _ = find(kind="preference", sort="confidence", limit=_MOST_PREFERENCES)
+        preferences = (
+            []
+            if request.only_relevant
+            else find(kind="preference", sort="confidence", limit=_MOST_PREFERENCES)[0]
+        )
         warnings = [collision_line(node, lens, request)]
         warnings += losses(lens, selection.at_ms, asker(lens, node.author.key, request))
         pinned = selection.items(sorted(lens.marked(Mark.PINNED), key=lambda view: view.created_ms))

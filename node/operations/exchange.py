@@ -111,15 +111,20 @@ def _memory(node: Node, pen: Pen, lens: Lens, request: ImportMany, item: Portabl
     def linked(ids: list[str]) -> list[MemoryView]:
         return lens.each(bytes.fromhex(each) for each in ids[: limits.LINKS] if _is_id(each))
 
-    replaced = [old for old in linked(item.replaces) if old.kind in KINDS]
-    # An import never takes a slot from what is here.
+    # An import displaces nothing but other imports, whether by a link or by a slot.
+    own = node.author.key, pen.spoken["agent"]
+    named = [old for old in linked(item.replaces) if old.kind in KINDS]
+    replaced = [
+        old for old in named if all((voice.device, voice.agent) == own for voice in old.belief.voices)
+    ]
+    spared = [old.id.hex()[:10] for old in named if old.is_live and old not in replaced]
     is_free = item.key and all(view in replaced for view in in_slot(lens, item.key, project))
     fields = {
         "text": item.text,
         "why": item.why,
         "project": project,
-        "tags": [*item.tags[: limits.TAGS - 1], request.tag],
-        "entities": item.entities[: limits.TAGS],
+        "tags": [*_names(item.tags)[: limits.TAGS - 1], request.tag],
+        "entities": _names(item.entities)[: limits.TAGS],
         "key": item.key if is_free else None,
         "volatile": item.volatile,
         "valid_from": item.valid_from,
@@ -150,7 +155,15 @@ def _memory(node: Node, pen: Pen, lens: Lens, request: ImportMany, item: Portabl
     )
     if item.state == "closed" and view.kind == "task":
         node.author.append(lens.replica, view.subject, Close(memory=view.id, agent=pen.spoken["agent"]))
-    return ImportOutcome("held" if view.state == "held" else "imported", view.id.hex())
+    return ImportOutcome(
+        "held" if view.state == "held" else "imported",
+        view.id.hex(),
+        f"it replaced {', '.join(spared)} at its source, and that stays here" if spared else None,
+    )
+
+
+def _names(given: list[str]) -> list[str]:
+    return [name[: limits.NAME_CHARS] for name in given if name.strip()]
 
 
 def _is_id(text: str) -> bool:

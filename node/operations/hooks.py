@@ -69,6 +69,7 @@ async def _recall(node: Node, request: Hook, scope: Scope, conversation: Convers
         query=request.prompt,
         budget=budget,
         known=conversation.given,
+        only_relevant=bool(conversation.given) and request.event == "prompt",
         project=request.project,
         agent=request.agent,
         session=request.session,

@@ -66,6 +66,9 @@ class Context(Where, Request[Injected], kw_only=True):
     proposal: Annotated[
         Id | None, Meta(description="Add the lessons of related proposals, if there is room.")
     ] = None
+    only_relevant: Annotated[
+        bool, Meta(description="Leave out preferences that the query does not match.")
+    ] = False
     known: Annotated[
         list[Id],
         Meta(max_length=limits.REQUEST_ITEMS, description="Whole ids that the agent has been given."),

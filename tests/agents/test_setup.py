@@ -22,7 +22,8 @@ SETTINGS = {
     ".claude/settings.json": json.dumps({"model": "é", "hooks": {"SessionStart": [THEIRS]}}, indent=4),
     ".claude/CLAUDE.md": "# Mine\nBe brief.",
     ".codex/config.toml": '# mine\nmodel = "x"  # why\n\n[mcp_servers.other]\ncommand = "other"\n',
-    ".cursor/mcp.json": '\ufeff{\r\n\t// mine\r\n\t"mcpServers": {\r\n\t\t"other": {},\r\n\t}\r\n}\r\n',
+    ".cursor/mcp.json": "\ufeff{\r\n\t// mine\r\n"
+    '\t"mcpServers": {\r\n\t\t"hivenode": {"env": {"A": "mine"}},\r\n\t}\r\n}\r\n',
     ".gemini/settings.json": '{\n  /* mine */\n  "theme": "a//b" // dark\n}\n',
     ".config/Claude/other": "",
     ".hermes/config.yaml": "# mine\nmodel:   'x'   # why\ntools:\n    - a\nmemory:\n    provider: ''\n",
@@ -50,6 +51,7 @@ def test_set_up_twice_and_remove(desk, user):
     once = contents(user)
     assert desk.cli("setup")["changes"] == [] and contents(user) == once
     assert all("mine" in once[name].lower() for name, text in SETTINGS.items() if "mine" in text.lower())
+    assert '"A": "mine"' in once[".cursor/mcp.json"]
     server = tomllib.loads(once[".codex/config.toml"])["mcp_servers"]["hivenode"]
     assert server == {"command": desk.executable, "args": ["mcp", "--home", str(desk.path)]}
     ours, theirs = json.loads(once[".claude/settings.json"])["hooks"]["SessionStart"]
@@ -61,6 +63,7 @@ def test_set_up_twice_and_remove(desk, user):
     desk.cli("setup", "--remove")
     assert contents(user) == SETTINGS
 
+    (user / ".cursor/mcp.json").unlink()
     desk.cli("setup")
     for name in (".claude/settings.json", ".claude.json"):
         (user / name).write_text(
@@ -174,6 +177,10 @@ def test_the_hermes_provider_needs_only_the_standard_library_and_its_mirror_weig
             ("Use pnpm instead of npm", "Installs were slow."),
         ),
         ("Tidy\n\nDecision: keep one queue\nWhy: two drifted", ("keep one queue", "two drifted")),
+        ("Use pnpm because npm is slow", ("Use pnpm", "npm is slow")),
+        ("Move helpers to utils.py\n\nNo functional change.", None),
+        ("Fix a crash when users choose an empty file\n\nIt was not checked.", None),
+        ("Switch to Postgres\n\nFixes #12", None),
         ("Fix the build because it broke", None),
         ("Switch to Postgres", None),
         ('Revert "Switch to Postgres because we need joins"', None),
@@ -210,3 +217,23 @@ def test_capture_runs_beside_an_existing_hook(desk, repository, earlier):
     assert (repository / "ran").exists()
     desk.cli("capture", "remove", cwd=repository)
     assert hook.read_text() == earlier and os.access(hook, os.X_OK)
+
+
+def test_capture_keeps_a_dispatchers_name_and_spares_repositories_that_share_its_hooks(
+    desk, repository, tmp_path
+):
+    hooks, other = tmp_path / "hooks", tmp_path / "other"
+    hooks.mkdir()
+    (hooks / "dispatch").write_text('#!/bin/sh\nbasename "$0" > ran\n')
+    (hooks / "dispatch").chmod(0o755)
+    (hooks / "post-commit").symlink_to("dispatch")
+    git(tmp_path, "init", other)
+    for folder in (repository, other):
+        git(folder, "config", "core.hooksPath", hooks)
+    desk.cli("capture", "install", cwd=repository)
+    for folder in (other, repository):
+        git(folder, "commit", "--allow-empty", "-m", f"Use {folder.name} because it is quick")
+        assert (folder / "ran").read_text() == "post-commit\n"
+    assert eventually(lambda: desk.found(kind="decision")) == ["Use shop"]
+    desk.cli("capture", "remove", cwd=repository)
+    assert (hooks / "post-commit").readlink() == Path("dispatch")

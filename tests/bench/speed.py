@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.bench import baselines
 from tests.bench.corpus import Corpus
 from tests.bench.rig import Caller, devices, milliseconds, p50, p95, report
+from tests.dashboard.story import CHROMIUM, chromium
 from tests.harness import HIVENODE, eventually, synced
 
 WRITES_PER_SECOND = 100
@@ -242,6 +244,23 @@ def hooking(device, corpus):
     )
 
 
+def browsing(device, corpus):
+    def until_shown(page, action, selector):
+        return milliseconds(lambda: (action(), page.wait_for_selector(selector)))
+
+    with chromium() as browser:
+        page, url = browser.new_page(), device.cli("ui", "--no-open")["url"]
+        first = until_shown(page, lambda: page.goto(url), ".row")
+        searches = []
+        for query in corpus.queries(20):
+            page.evaluate("document.querySelector('main').replaceChildren()")
+            navigate = partial(
+                page.evaluate, "query => location.hash = '#/?' + new URLSearchParams({query})", query
+            )
+            searches.append(until_shown(page, navigate, ".row, .empty"))
+    report("The dashboard: first page, and a search's p50", f"{first:.0f} ms, {p50(searches):.0f} ms")
+
+
 def idling(device):
     def seconds():
         fields = Path(f"/proc/{device.pid}/stat").read_text().rpartition(")")[2].split()
@@ -296,6 +315,8 @@ def main():
         searching(desk, texts, corpus)
         command_line(desk, corpus)
         hooking(desk, corpus)
+        if CHROMIUM:
+            browsing(desk, corpus)
         write_ms = writing(desk, small, corpus)
         settle(desk)
         laptop = new("laptop")

@@ -134,13 +134,15 @@ def main(folder):
         ]
         places += ["proposals", f"proposal?id={proposal}", "devices"]
         for scheme, width in (("light", 1200), ("dark", 390)):
-            page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 760})
+            page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 850})
             url = desk.cli("ui", "--no-open")["url"]
             page.goto(url)
             page.wait_for_selector("#presence li")
             for place in places:
                 page.goto(f"{url.partition('#')[0]}#/{place}")
                 page.wait_for_selector("main .rows, main .panel")
+                if place.startswith("memory") and scheme == "light":
+                    page.screenshot(path=Path(folder, "dashboard.png"))
                 page.screenshot(
                     path=Path(folder, f"{place.partition('?')[0] or 'search'}-{scheme}.png"), full_page=True
                 )

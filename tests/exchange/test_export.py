@@ -73,6 +73,14 @@ def test_a_round_trip_through_a_new_hive(desk, new_device, tmp_path, form):
         assert head.startswith("---\ntype: ") and "<script>" not in MarkdownIt().render(body)
 
 
+def test_an_export_leaves_other_files_alone(shared, tmp_path):
+    shared.cli("export", tmp_path / "out", "--format", "markdown")
+    (tmp_path / "out" / "fact").mkdir(exist_ok=True)
+    (own := tmp_path / "out" / "fact" / "meeting-202603011230.md").write_text("mine")
+    shared.cli("export", tmp_path / "out")
+    assert shared.refused("export", own)["code"] == "conflict" and own.read_text() == "mine"
+
+
 def test_a_capsule_is_signed_sealed_and_reviewed(desk, shared, new_device, tmp_path):
     fact = desk.remember("staging db port is 5433", project="shop")
     desk.post("note_write", name="plan", text="先迁移数据库", project="shop")

@@ -39,7 +39,7 @@ def test_twice_is_once_and_a_batch_can_be_undone(desk, tmp_path):
     (memory,) = held(desk, "p").values()
     assert (first["imported"], second["imported"], second["skipped"]) == (1, 0, 1)
     assert (memory["text"], memory["entities"], memory["state"]) == (
-        "The café opens at nine.",
+        "2026-01-05: The café opens at nine.",
         ["2026-01-05"],
         "asserted",
     )
@@ -51,7 +51,7 @@ def test_twice_is_once_and_a_batch_can_be_undone(desk, tmp_path):
     desk.post("retract", id=memory["id"], channel="sense")
     assert bring(desk, note, "p")["imported"] == 0
 
-    seen = desk.remember("The café opens at nine", project="q")
+    seen = desk.remember("2026-01-05: The café opens at nine", project="q")
     bring(desk, note, "q")
     assert len(desk.post("show", id=seen["id"])["evidence"]) == 1
 
@@ -110,6 +110,17 @@ def test_a_damaged_line_costs_only_itself(shared, tmp_path):
     assert "UTF-8" in shared.refused("import", file)["message"]
 
 
+def test_an_import_displaces_nothing_that_was_said_here(shared, tmp_path):
+    own = shared.remember("the engine is MySQL", project="own", key="engine")
+    lines = [
+        {"id": "a", "text": own["text"]},
+        {"text": "the engine is Oracle", "replaces": ["a"], "key": "engine"},
+    ]
+    (tmp_path / "m.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert "stays here" in bring(shared, tmp_path / "m.jsonl", "own")["notes"][0]
+    assert held(shared, "own")[own["text"]]["state"] == "asserted"
+
+
 def test_markdown_folders(shared, tmp_path):
     sections = "".join(f"## Part {n}\n\n{'Words about it. ' * 60}{n}\n\n" for n in range(4))
     files = {
@@ -117,12 +128,12 @@ def test_markdown_folders(shared, tmp_path):
         "- [ ] buy beans\n- pairs_with [[Cake]]\n",
         "vault/sub/Long.MD": f"---\ntitle: a: b\nTags: one, two\n---\n{sections}",
         "vault/.obsidian/hidden.md": "not this",
-        "claude/MEMORY.md": "- [Style](style.md)",
-        "claude/style.md": "---\ndescription: d\nmetadata:\n  type: feedback\n"
+        "claude/MEMORY.md": "# Index\n- [Style](style.md)\n- The port is 5433",
+        "claude/style.md": "---\ndescription: Style\nmetadata:\n  type: feedback\n"
         "  modified: 2026-02-01T10:00:00Z\n---\nNo emoji.",
         "claude/bare.md": "The build needs Node 22.",
         "okf/index.md": '---\nokf_version: "0.2"\n---\n# All',
-        "okf/t.md": "---\ntype: Table\ngenerated: {by: 'human:x', at: 2026-05-28T14:30:00Z}\n"
+        "okf/Orders.md": "---\ntype: Table\ngenerated: {by: 'human:x', at: 2026-05-28T14:30:00Z}\n"
         "---\nOne row for each order.",
         "okf/old.md": "---\ntype: Table\nstatus: deprecated\n---\nGone.",
     }
@@ -131,17 +142,17 @@ def test_markdown_folders(shared, tmp_path):
         (tmp_path / name).write_text(text)
     assert [bring(shared, tmp_path / name, name)["imported"] for name in ("vault", "claude", "okf")] == [
         6,
-        2,
+        3,
         1,
     ]
     vault, claude = held(shared, "vault"), held(shared, "claude")
     assert {"method", "brewing"} < set(vault["Coffee: Pour over is cleaner #brewing"]["tags"])
     assert sum("two" in memory["tags"] for memory in vault.values()) == 4
-    assert (claude["No emoji."]["kind"], claude["No emoji."]["origin"]["date"][:10]) == (
+    assert (claude["Style: No emoji."]["kind"], claude["Style: No emoji."]["origin"]["date"][:10]) == (
         "preference",
         "2026-02-01",
     )
-    assert held(shared, "okf")["One row for each order."]["origin"]["author"] == "human:x"
+    assert held(shared, "okf")["Orders: One row for each order."]["origin"]["author"] == "human:x"
 
 
 def test_a_hive_ai_database(shared, tmp_path):

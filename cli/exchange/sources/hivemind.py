@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from hivenode.cli.exchange.harvest import Harvest, word, words
 from hivenode.cli.terminal import counted
+from hivenode.crdt.errors import HivenodeError
 
 _KINDS = ("fact", "idea", "decision")
 
@@ -108,6 +109,10 @@ class _Governance:
 
 
 def read_hivemind(path: Path, harvest: Harvest) -> None:
+    if path.is_file() and any(file != path for file in path.parent.glob("????-??-??.jsonl")):
+        raise HivenodeError(
+            "invalid", "another day's file may forget what this one holds; import the whole folder"
+        )
     entries = _entries(path, harvest)
     governance = _Governance(entries, harvest)
     stated = [entry for entry in entries if entry.type in _KINDS]

@@ -17,10 +17,15 @@ _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.{0,400000}?\n)??(?:---|\.\.\.)[ \t]*
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 # basic-memory's `- [category] text #tag`, which is neither a checkbox nor a link.
 _OBSERVATION = re.compile(
-    r"```.*?(?:```|\Z)|^[ \t]*[-*+] \[([^\[\]()\n]{2,60})\] +([^\n]+)\n?", re.DOTALL | re.MULTILINE
+    r"```.*?(?:```|\Z)|^[ \t]*[-*+] "
+    r"\[([^\W\d][^\W\d_]*(?:[ _-][^\W\d_]+){0,2})(?<!\[.)\] +([^\n]+)\n?",
+    re.DOTALL | re.MULTILINE,
 )
 _TAG = re.compile(r"(?<!\S)#(?!\d+(?![\w/-]))([\w/-]{1,100})")
 _WIKI_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,100})")
+_HEADING = re.compile(r"^#+ .*$", re.MULTILINE)
+_INDEX_LINE = re.compile(r"^[ \t]*[-*+] \[[^\]\n]*\]\([^)\n]*\.md\).*$", re.MULTILINE)
+_CLAUDE = "Claude Code"
 _KINDS = {"preference": "preference", "user": "preference", "feedback": "preference", "idea": "idea"}
 _DATES = ("created", "created_at", "date", "timestamp", "modified", "updated")
 
@@ -57,7 +62,7 @@ def _files(path: Path, left_out: tuple[str, ...]) -> list[Path]:
     )
 
 
-def _read(path: Path, harvest: Harvest, source: str, left_out: tuple[str, ...]) -> None:
+def _read(path: Path, harvest: Harvest, source: str, left_out: tuple[str, ...] = ()) -> None:
     for file in _files(path, left_out):
         place = str(file.relative_to(path)) if path.is_dir() else file.name
         if file.stat().st_size > _FILE_BYTES:
@@ -69,12 +74,21 @@ def _read(path: Path, harvest: Harvest, source: str, left_out: tuple[str, ...]) 
             elif str(fields.get("status")).lower() == "deprecated":
                 harvest.skipped.append((place, "it is deprecated"))
             else:
-                _document(
-                    harvest, place, _mapping(fields.get("metadata")) | fields, body, f"{source} {place}"
-                )
+                fields = _mapping(fields.get("metadata")) | fields
+                if source == _CLAUDE:
+                    body = _INDEX_LINE.sub("", body) if file.name.lower() == "memory.md" else body
+                    if fields or _HEADING.sub("", body).strip():
+                        _document(harvest, place, fields, body, source, word(fields.get("description")))
+                else:
+                    # In a vault, a file's name is its title.
+                    lead = word(fields.get("title")) or (file.stem if path.is_dir() else None)
+                    _document(harvest, place, fields, body, source, lead)
 
 
-def _document(harvest: Harvest, place: str, fields: dict[str, Any], body: str, source: str) -> None:
+def _document(
+    harvest: Harvest, place: str, fields: dict[str, Any], body: str, source: str, lead: str | None
+) -> None:
+    """`lead` says what the body is about, and goes before it unless the body says so too."""
     generated, sort = _mapping(fields.get("generated")), str(fields.get("type")).lower()
     title = word(fields.get("title")) or word(fields.get("name")) or Path(place).stem
     listed = (tag for name in ("tags", "tag") for each in words(fields.get(name)) for tag in each.split(" #"))
@@ -83,7 +97,7 @@ def _document(harvest: Harvest, place: str, fields: dict[str, Any], body: str, s
         "date": harvest.date(place, generated.get("at") or next(filter(None, map(fields.get, _DATES)), None)),
         "author": word(generated.get("by")) or word(fields.get("author")),
         "valid_until": harvest.date(place, fields.get("stale_after")),
-        "source": source,
+        "source": f"{source} {place}",
     }
 
     def add(text: str, kind: str, more_tags: list[str]) -> None:
@@ -100,14 +114,15 @@ def _document(harvest: Harvest, place: str, fields: dict[str, Any], body: str, s
 
     count = len(harvest.items)
     rest = re.sub(r"\n[ \t]*(?:\n[ \t]*)+\n", "\n\n", _OBSERVATION.sub(take_observation, body)).strip()
-    if not re.sub(r"(?m)^#+ .*$", "", rest).strip():
+    if not _HEADING.sub("", rest).strip():
         if len(harvest.items) > count:
             return
         rest = word(fields.get("description")) or rest
-    pieces = parts(rest)
-    for piece in pieces:
-        # Each part of a long document says which document it is from.
-        add(piece if piece is pieces[0] else f"{title}: {piece}", _KINDS.get(sort, "fact"), [])
+    for number, piece in enumerate(parts(rest)):
+        about = (
+            title if number else lead if piece and lead and lead.casefold() not in piece.casefold() else None
+        )
+        add(f"{about}: {piece}" if about else piece, _KINDS.get(sort, "fact"), [])
 
 
 def read_markdown(path: Path, harvest: Harvest) -> None:
@@ -121,7 +136,7 @@ def read_okf(path: Path, harvest: Harvest) -> None:
 
 
 def read_claude(path: Path, harvest: Harvest) -> None:
-    """`MEMORY.md` is an index, unless it is all there is."""
+    """`MEMORY.md` is an index of the other files, and may have memories of its own."""
     if len(folders := list(path.glob("*/memory"))) > 1:
         raise HivenodeError(
             "invalid",
@@ -129,4 +144,4 @@ def read_claude(path: Path, harvest: Harvest) -> None:
             f"`--project`",
         )
     folder = next((each for each in (*folders, path / "memory") if each.is_dir()), path)
-    _read(folder, harvest, "Claude Code", ("memory.md",) if len(_files(folder, ())) > 1 else ())
+    _read(folder, harvest, _CLAUDE)

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { h, link } from "./dom.js";
-import { badge, command, counted, empty, memoryRows, meta, more, panel, prose, short, table, when } from "./parts.js";
+import { badge, command, counted, empty, memoryRows, meta, more, panel, preview, prose, short, table, when } from "./parts.js";
 
 const REASONS = {
   correction: "A correction that another voice disputes",
@@ -64,7 +64,7 @@ export const tasks = () => ({
     return [
       h("div.rows", {}, found.tasks.map(({ id, status, text, project, holder, done_by: closer, created }) => h("a.row.wide", { href: link("memory", { id }) },
         h("div", {}, badge(status)),
-        h("div", {}, h("div.clamp", {}, prose(text.slice(0, 600))),
+        h("div", {}, preview(text),
           meta(project ?? "global", holder && [[`${holder.agent} on ${holder.device_name}; the lease ends `, when(holder.until)]],
             closer && `done by ${closer.agent} on ${closer.device_name}`, !holder && when(closer?.time ?? created)))))),
       more(found.omitted),

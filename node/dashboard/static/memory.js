@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { h } from "./dom.js";
 import { correct, retract } from "./forms.js";
-import { badge, command, confidence, facts, memoryRow, memoryRows, meta, more, panel, prose, short, spaced, table, when } from "./parts.js";
+import { badge, command, confidence, facts, memoryRow, memoryRows, meta, more, panel, preview, prose, short, spaced, table, when } from "./parts.js";
 import { plot } from "./plot.js";
 
 const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea"];
@@ -34,8 +34,8 @@ function chain(timeline) {
 
 const steps = (timeline) => [
   h("ol.steps", {}, [...timeline.events].reverse().slice(0, 20).map((event) => h("li", {},
-    h("strong", {}, event.action), ` by ${event.agent ? `${event.agent} on ${event.device_name}` : "the owner"}, `,
-    when(event.time), event.why && h("div.quiet.clamp", {}, prose(event.why))))),
+    h("strong", {}, event.action), ` by ${event.agent ? `${event.agent} on ${event.device_name}` : "the owner"}`,
+    event.why && preview(event.why), meta(when(event.time))))),
   more(timeline.omitted + Math.max(timeline.events.length - 20, 0)),
 ];
 

@@ -1,6 +1,6 @@
 // Small pieces that several pages use.
 
-import { h, link, toast } from "./dom.js";
+import { h, link, svg, toast } from "./dom.js";
 
 const TONES = {
   good: "corroborated accepted pass done connected",
@@ -15,6 +15,7 @@ export const short = (id) => id.slice(0, 10);
 export const spaced = (name) => name.replaceAll("_", " ");
 export const counted = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 export const prose = (text) => h("span.prose", { dir: "auto" }, text);
+export const preview = (text) => h("div.clamp", {}, prose(text.slice(0, 600).replace(/\s+/g, " ")));
 export const panel = (title, ...content) => h("section.panel", {}, title && h("h2", {}, title), content);
 export const more = (omitted) => omitted && h("p.quiet", {}, `${omitted.toLocaleString("en")} more are not shown.`);
 
@@ -51,7 +52,7 @@ export const facts = (pairs) =>
 export function confidence(memory) {
   if (memory.confidence == null) return h("div.score.kind", {}, memory.kind);
   const value = memory.confidence.toFixed(2);
-  return h("div.score", { title: "Confidence" }, value, h("meter", { value, "aria-label": "Confidence" }));
+  return h("div.score", { title: "Confidence" }, value, svg("svg", { "aria-hidden": "true" }, svg("rect", { width: `${Math.max(value, 0) * 100}%`, height: "100%" })));
 }
 
 export function addressOf({ kind, id, name, project }) {
@@ -64,7 +65,7 @@ export function memoryRow(memory) {
   return h("a.row", { href: addressOf(memory) },
     confidence(memory),
     h("div", {},
-      h("div.clamp", {}, prose(text.slice(0, 600))),
+      preview(text),
       meta(
         badge(memory.state), memory.pinned && badge("pinned"), memory.stale && badge("stale"),
         memory.confidence != null && spaced(memory.kind), memory.project ?? "global",

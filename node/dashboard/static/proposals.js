@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { h, link } from "./dom.js";
-import { badge, command, counted, empty, facts, meta, more, panel, prose, short, table, when } from "./parts.js";
+import { badge, command, counted, empty, facts, meta, more, panel, preview, prose, short, table, when } from "./parts.js";
 
 const metrics = (evaluation) => Object.entries(evaluation.metrics).map(([name, value]) => `${name} ${value}`).join(", ");
 const author = (event) => `${event.by_owner ? "the owner" : event.agent} on ${event.device_name}`;
@@ -18,7 +18,7 @@ export const proposals = () => ({
     return [
       h("div.rows", {}, found.proposals.map((each) => h("a.row.wide", { href: link("proposal", { id: each.id }) },
         h("div", {}, badge(each.status)),
-        h("div", {}, h("div.clamp", {}, prose(each.change.slice(0, 600))),
+        h("div", {}, preview(each.change),
           meta(`${each.kind} ${each.subject}`, each.revision, counted(each.evaluations.length, "evaluation"), when(each.time)),
           each.evaluations.slice(-3).map((evaluation) => meta(badge(evaluation.result), evaluation.method, metrics(evaluation))))))),
       more(found.omitted),
@@ -56,12 +56,12 @@ export const proposal = ({ id }) => ({
           meta(badge(step.action), author(step), when(step.time), other(step.superseded_by), step.reference), prose(step.why))))),
         evidence.length && panel("Evidence", table(["Label", "Size", "Visibility", "Declared retention"], evidence.map((each) => [
           each.label, counted(each.size, "byte"), each.visibility, counted(each.retention_days, "day")]))),
-        shown.quarantine.length && panel("Quarantined", shown.quarantine.map((each) => h("p", {}, `${short(each.entry)}: ${each.diagnostic}`)))),
+        shown.quarantine.length && panel("Quarantined", shown.quarantine.map((each) => h("p", {}, `${short(each.entry)}: ${each.diagnostic}`))),
+        commands.length && panel("For the owner", commands)),
       h("aside", {},
         panel("Details", facts({
           Kind: shown.kind, Subject: shown.subject, Revision: shown.revision, Project: shown.project ?? "global",
           Retries: other(shown.retries), "Asks to supersede": other(shown.supersedes), "Superseded by": other(shown.superseded_by),
-        })),
-        commands.length && panel("For the owner", commands)));
+        }))));
   },
 });
