@@ -15,7 +15,7 @@ run: install
 # Tests start hundreds of processes, which must not each compile the source.
 test: install
 	$(BIN)/python -m compileall -q build
-	$(BIN)/pytest -q -rfEs -n auto --maxprocesses 4
+	$(BIN)/pytest -q -rfEs -n 3
 
 lint: install
 	$(BIN)/ruff check .

@@ -7,9 +7,9 @@ from datetime import datetime
 from msgspec.structs import astuple
 
 from hivenode.cli.terminal import table
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.memories import Arithmetic, Evidence, Explained, Memory, Results, Written
 
-SHORT_ID = 10
 _PREVIEW_CHARS = 240
 
 
@@ -84,7 +84,7 @@ def written_lines(memory: Written) -> Iterator[str]:
     yield memory_line(memory, None)
     if not memory.in_context:
         yield f"It will not reach agents' context: {memory.not_in_context_because}."
-    yield from memory.notes
+    yield from memory.remarks
 
 
 def more(omitted: int) -> list[str]:
@@ -126,6 +126,7 @@ def explanation(memory: Explained) -> Iterator[str]:
         (f"Replaced, in this order, up to {memory.head[:SHORT_ID]}:", memory.chain),
         ("Ruled out:", memory.ruled_out),
         ("It informed:", memory.informs),
+        ("It hands over:", memory.hands_over),
     ):
         yield from ("", title) if linked else ()
         for other in linked:

@@ -9,6 +9,7 @@ import typer
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.main import SECTIONS, build_app
+from hivenode.crdt.settings import SETTINGS, Settings, spelled
 from hivenode.node.api.handlers import HANDLERS
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.api.server import OPERATIONS
@@ -30,7 +31,11 @@ def _table(headings, rows):
 
 def _parameter(parameter, context):
     names, meaning = parameter.get_help_record(context)
-    return f"`{names.removesuffix(' <str>')}`", meaning
+    return f"`{re.sub(r' <(str|path|list.*)>$', '', names)}`", meaning
+
+
+def _settings():
+    return [(f"`{key}`", default, SETTINGS[key].meaning) for key, default in spelled(Settings()).items()]
 
 
 def commands():
@@ -43,7 +48,9 @@ def commands():
         for name, command in found.items()
     }
     uses = Counter(row for own in rows.values() for row in own if row[0].startswith("`--"))
-    common = [row for row, count in uses.items() if count >= _COMMON]
+    # Only the commonest meaning of each name, so that a name alone is unambiguous.
+    commonest = {row[0].split()[0]: row for row, _ in reversed(uses.most_common())}.values()
+    common = [row for row in uses if row in commonest and uses[row] >= _COMMON]
     lines = [
         "# Commands",
         "",
@@ -59,6 +66,7 @@ def commands():
                 row[0].split()[0].strip("`") for row in rows[name] if row in common and uses[row] < len(found)
             ]
             lines += [f"### {name}", "", about + f" Also takes `{' '.join(shared)}`." * bool(shared), ""]
+            lines += _table(["Setting", "Default", "Meaning"], _settings() if name == "owner set" else [])
             lines += _table(["Takes", "Meaning"], [row for row in rows[name] if row not in common])
     return "\n".join(lines)
 

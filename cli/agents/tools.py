@@ -112,14 +112,18 @@ TOOLS = {
         "so as "
         "not to repeat a failure. show(id). submit(kind, subject, revision, change, why). evaluate(id, "
         "method, "
-        "result, metrics, why) needs the owner's grant. An exact retry under the same `key` does nothing.",
+        "result, metrics, why) needs the owner's grant. An exact retry under one `idempotency_key` does "
+        "nothing.",
         {
             "list": Action(proposals.ProposalList, "kind subject status drafts"),
             "show": Action(proposals.ProposalShow, "id"),
             "submit": Action(
-                proposals.ProposalSubmit, "kind subject revision change why retries supersedes key"
+                proposals.ProposalSubmit,
+                "kind subject revision change why retries supersedes idempotency_key",
             ),
-            "evaluate": Action(proposals.ProposalEvaluate, "id method result metrics links why key"),
+            "evaluate": Action(
+                proposals.ProposalEvaluate, "id method result metrics links why idempotency_key"
+            ),
         },
     ),
 }

@@ -85,7 +85,7 @@ def entity_alias(
       hivenode entity alias pg postgres
     """
     _require_one(name, remove)
-    _report(run, run.call(EntityAlias(name=alias, target=name)))
+    _report(run, run.call(EntityAlias(alias=alias, name=name)))
 
 
 def project_list(run: Invocation) -> None:
@@ -114,4 +114,4 @@ def project_alias(
     """
     new = new if remove else current_project(new)
     _require_one(new, remove)
-    _report(run, run.call(ProjectAlias(name=old, target=new)))
+    _report(run, run.call(ProjectAlias(alias=old, name=new)))

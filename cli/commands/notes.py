@@ -32,7 +32,7 @@ NameArgument = Annotated[str, Argument(metavar="NAME", help="Such as `plan` or `
 def _report(run: Invocation, note: WrittenNote) -> None:
     size = counted(note.characters, "character")
     run.reply(
-        note, [f"{note.name} ({note.project or 'global'}): {size}, version {note.version}", *note.notes]
+        note, [f"{note.name} ({note.project or 'global'}): {size}, version {note.version}", *note.remarks]
     )
 
 

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import re
 import sys
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -88,3 +89,17 @@ class Place(Caller):
     def fields(self) -> dict[str, Any]:
         project = None if self.all_projects or self.is_global else current_project(self.project)
         return {**super().fields(), "project": project, "is_global": self.is_global}
+
+
+def span_seconds(text: str) -> int | None:
+    """From `90s`, `30m`, `2h` or `7d`. A bare number is seconds."""
+    span = re.fullmatch(r"(\d{1,7}) ?([smhd]?)", text.strip().lower())
+    return int(span[1]) * {"m": 60, "h": 3_600, "d": 86_400}.get(span[2], 1) if span else None
+
+
+def required_span(text: str, option: str, most_seconds: int) -> int:
+    if not 0 < (seconds := span_seconds(text) or 0) <= most_seconds:
+        raise HivenodeError(
+            "invalid", f"{option} takes a span such as 30m or 2h, up to {most_seconds // 86_400}d"
+        )
+    return seconds

@@ -6,9 +6,9 @@ from typer import Argument, Option
 
 from hivenode.cli.commands.options import Caller, IdArgument, LimitOption, Place
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.render import SHORT_ID, local_time, memory_line, number
+from hivenode.cli.render import local_time, memory_line, number
 from hivenode.cli.terminal import hint, table
-from hivenode.node.schema.fields import Kind
+from hivenode.node.schema.fields import SHORT_ID, Kind
 from hivenode.node.schema.recall import Context, Diff, History, Shift, Step
 
 QueryArgument = Annotated[list[str] | None, Argument(metavar="[QUERY]", help="Words or a question.")]

@@ -7,10 +7,11 @@ from typer import Option
 from hivenode.cli import daemon
 from hivenode.cli.commands.options import LimitOption, Place
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.render import SHORT_ID, memory_line
+from hivenode.cli.render import memory_line
 from hivenode.cli.terminal import hint
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.upkeep import Audit, Event, Feed, Review
 
 _REASONS = {

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import Destination, LimitOption, Place, Speaker
+from hivenode.cli.commands.options import Destination, LimitOption, Place, Speaker, required_span
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.render import SHORT_ID, local_time, more, number, preview
+from hivenode.cli.render import local_time, more, number, preview
 from hivenode.cli.terminal import counted
+from hivenode.crdt import limits
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.work import (
-    LEASE_SECONDS,
     HandOff,
     Route,
     Task,
@@ -27,7 +28,7 @@ def _lines(task: Task) -> list[str]:
     who = task.holder or task.done_by
     until = f" until {local_time(task.holder.until)}" if task.holder else ""
     note = f"  [{who.agent} on {who.device_name}{until}]" if who else ""
-    return [f"{task.id[:SHORT_ID]}  {task.status:<7}  {preview(task.text)}{note}", *task.notes]
+    return [f"{task.id[:SHORT_ID]}  {task.status:<7}  {preview(task.text)}{note}", *task.remarks]
 
 
 def _change(run: Invocation, request: TaskAdd | TaskClaim | TaskDone | TaskReopen) -> None:
@@ -64,7 +65,7 @@ def task_list(
       hivenode task list --all
     """
     found = run.call(TaskList(all=with_done, limit=limit, **place.fields()))
-    lines = [_lines(task)[0] for task in found.tasks] + more(found.omitted) + found.notes
+    lines = [_lines(task)[0] for task in found.tasks] + more(found.omitted) + found.remarks
     run.reply(found, lines or ["No task is open. `hivenode task add TEXT` adds one."])
 
 
@@ -72,7 +73,7 @@ def task_claim(
     run: Invocation,
     id: TaskArgument,
     speaker: Speaker,
-    lease: Annotated[int, Option(metavar="SECONDS", help="How long it is yours.")] = LEASE_SECONDS,
+    lease: Annotated[str, Option(metavar="SPAN", help="How long it is yours, such as 30m or 2d.")] = "1h",
 ) -> None:
     """Take a task for a while. Claim it again to renew.
 
@@ -80,9 +81,14 @@ def task_claim(
 
     \b
     Example:
-      hivenode task claim 3fa85f64 --agent codex --lease 7200
+      hivenode task claim 3fa85f64 --agent codex --lease 2h
     """
-    _change(run, TaskClaim(id=id, lease=lease, **speaker.fields()))
+    _change(
+        run,
+        TaskClaim(
+            id=id, lease_seconds=required_span(lease, "--lease", limits.LEASE_SECONDS), **speaker.fields()
+        ),
+    )
 
 
 def task_done(run: Invocation, id: TaskArgument, speaker: Speaker) -> None:
@@ -123,7 +129,7 @@ def handoff(
     left = run.call(HandOff(text=text, to=to, **speaker.fields(), **destination.fields()))
     counts = [counted(len(left.tasks), "open task"), counted(len(left.decisions), "decision")]
     line = f"{left.id[:SHORT_ID]}  Left {', '.join(counts)} and {counted(len(left.changed), 'change')}"
-    run.reply(left, [f"{line} for {left.to or 'the next session'}.", *left.notes])
+    run.reply(left, [f"{line} for {left.to or 'the next session'}.", *left.remarks])
 
 
 def route(

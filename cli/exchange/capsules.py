@@ -11,7 +11,7 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import Destination, LimitOption
+from hivenode.cli.commands.options import Destination, LimitOption, span_seconds
 from hivenode.cli.daemon import CAPSULE_PASSPHRASE_VARIABLE
 from hivenode.cli.exchange.capsule_file import Contents, pack, unpack
 from hivenode.cli.exchange.exporting import exported, require_writable_file
@@ -55,14 +55,11 @@ def _passphrase(file: Path | None, *, is_new: bool = False) -> str:
 
 
 def _expiry(text: str) -> str:
-    span = re.fullmatch(r"(\d{1,5})([smhd])", text.strip().lower())
-    time_ms = (
-        now_ms() + int(span[1]) * {"s": 1, "m": 60, "h": 3_600, "d": 86_400}[span[2]] * 1_000
-        if span
-        else from_iso(text)
-    )
-    if time_ms <= now_ms():
-        raise HivenodeError("invalid", "--expires is in the past; give a later time, or a span such as 7d")
+    time_ms = from_iso(text) if (span := span_seconds(text)) is None else now_ms() + span * 1_000
+    if not now_ms() < time_ms < limits.LATEST_TIME_MS:
+        raise HivenodeError(
+            "invalid", "--expires is past, or too far off; give a later time, or a span such as 7d"
+        )
     return to_iso(time_ms)
 
 

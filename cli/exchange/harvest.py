@@ -24,7 +24,7 @@ class Harvest:
     items: list[tuple[str, Portable]] = field(default_factory=list)
     # What is left out, by place; and what the person should know.
     skipped: list[tuple[str, str]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
     # Whether the format says which project each memory has.
     has_projects: bool = False
 
@@ -43,7 +43,7 @@ class Harvest:
             return _moment(text).isoformat()
         except (ValueError, OverflowError, OSError) as error:
             cause = error if isinstance(error, _Ambiguous) else "is not a date"
-            self.notes.append(
+            self.remarks.append(
                 f"{place}: {text[:40]!r} {cause}, so it was left out; write it like 2026-03-01."
             )
             return None

@@ -82,7 +82,7 @@ class Intake:
     def _size(self, place: str, item: Portable) -> int | None:
         if item.why and len(item.why) > limits.WHY_CHARS:
             item.why = item.why[: limits.WHY_CHARS - 3] + "..."
-            self.harvest.notes.append(f"{place}: its reason was cut to {limits.WHY_CHARS:,} characters.")
+            self.harvest.remarks.append(f"{place}: its reason was cut to {limits.WHY_CHARS:,} characters.")
         try:
             if (length := len(msgspec.json.encode(item))) <= 2 * limits.BODY_BYTES:
                 return length
@@ -117,9 +117,9 @@ class Intake:
         self._seen.add(outcome.id)
         self._ids |= {item.id: outcome.id} if item.id else {}
         if outcome.reason:
-            self.harvest.notes.append(f"{place}: {outcome.reason}.")
+            self.harvest.remarks.append(f"{place}: {outcome.reason}.")
         if outcome.redacted:
-            self.harvest.notes.append(f"{place}: a secret was redacted.")
+            self.harvest.remarks.append(f"{place}: a secret was redacted.")
 
     def report(self, source: str, **more: Any) -> None:
         harvest, request, counts = self.harvest, self.template, self.counts
@@ -127,11 +127,11 @@ class Intake:
         if harvest.skipped and not counts:
             place, reason = harvest.skipped[0]
             raise HivenodeError("invalid", f"nothing can be imported; {place}: {reason}")
-        notes = list(harvest.notes)
+        remarks = list(harvest.remarks)
         if counts["held"]:
-            notes.append(f"{counts['held']:,} of them wait for the owner: see `hivenode review`.")
+            remarks.append(f"{counts['held']:,} of them wait for the owner: see `hivenode review`.")
         if imported and request.channel in (None, "introspect"):
-            notes.append(
+            remarks.append(
                 "Facts with no channel stay out of agents' context. Run it again with `--channel told` to "
                 "vouch for them."
             )
@@ -149,9 +149,9 @@ class Intake:
                 f"{', '.join(where[:3])}{f' and {len(where) - 3:,} more' * (len(where) > 3)}: {reason}"
             )
         lines += (
-            notes
-            if len(notes) <= _SHOWN
-            else [*notes[: _SHOWN - 3], "... `--json` has them all.", *notes[-2:]]
+            remarks
+            if len(remarks) <= _SHOWN
+            else [*remarks[: _SHOWN - 3], "... `--json` has them all.", *remarks[-2:]]
         )
         tag = request.tag if imported and not request.dry_run else None
         reply = {
@@ -162,7 +162,7 @@ class Intake:
             "batch": tag,
             "dry_run": request.dry_run,
             "problems": [{"where": place, "reason": reason} for place, reason in harvest.skipped],
-            "notes": notes,
+            "remarks": remarks,
         }
         self.run.reply(reply | more, lines + ([f"To undo it: hivenode import --undo {tag}"] if tag else []))
 

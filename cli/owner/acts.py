@@ -10,12 +10,13 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.admission import admit_device, require_admissible
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, Owner
-from hivenode.cli.render import SHORT_ID, local_time
+from hivenode.cli.render import local_time
 from hivenode.cli.terminal import confirm, counted, hint, is_interactive, table
 from hivenode.crdt.bodies import Revoke, Set
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION, release_order
 from hivenode.crdt.settings import SETTINGS, Settings, spelled
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.hive import Devices
 from hivenode.node.schema.owner import Act, OwnerLog, PrepareAct
 

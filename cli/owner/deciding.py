@@ -1,4 +1,4 @@
-"""The owner's part in the proposal ledger: grants and rulings."""
+"""The owner's part in the proposal ledger: grants and decisions."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -19,7 +19,7 @@ from hivenode.crdt.bodies import Grant, LifecycleBody, decode_act
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.hive import Devices
 from hivenode.node.schema.owner import PrepareAct, Target
-from hivenode.node.schema.proposals import PrepareRuling, ProposalShow, WrittenProposal
+from hivenode.node.schema.proposals import PrepareLifecycle, ProposalShow, WrittenProposal
 
 _NOT_A_PERSON = (
     "A grant is a capability of that device's agent, not proof of a person: any program there that can read "
@@ -61,21 +61,27 @@ def grant(
         keep = tuple(slot.keep) if withdraw else ()
         owner.sign([(AUTHORITY, Grant(device=key, agent=agent, role=role, withdraws=withdraw, keep=keep))])
     remark = "Its events that this node holds still count, and no others do." if withdraw else _NOT_A_PERSON
-    reply = {"device": found.device, "agent": agent, "role": role, "granted": not withdraw, "notes": [remark]}
+    reply = {
+        "device": found.device,
+        "agent": agent,
+        "role": role,
+        "granted": not withdraw,
+        "remarks": [remark],
+    }
     run.reply(reply, [f"{agent} on {found.name} is {'no longer' if withdraw else 'now'} {role}.", remark])
 
 
-def _rule(run: Invocation, request: PrepareRuling, passphrase_file: Path | None) -> None:
+def _sign(run: Invocation, request: PrepareLifecycle, passphrase_file: Path | None) -> None:
     owner = Owner(run, passphrase_file)
     prepared = run.call(request)
     if isinstance(body := decode_act(prepared.body), LifecycleBody):
         owner.sign([(Target(subject=prepared.proposal), body)])
     proposal = WrittenProposal(
         **msgspec.structs.asdict(run.call(ProposalShow(id=prepared.proposal.hex()))),
-        key=prepared.key,
+        idempotency_key=prepared.idempotency_key,
         event=prepared.event,
         redacted=prepared.redacted,
-        notes=prepared.notes,
+        remarks=prepared.remarks,
     )
     run.reply(proposal, written_lines(proposal))
 
@@ -87,7 +93,7 @@ def decide(run: Invocation, deciding: Deciding, passphrase_file: PassphraseFileO
     Example:
       hivenode owner decide 3fa85f64 accept --head 3fa85f64 --considered 9c1e07b2 --why "recall is up"
     """
-    _rule(run, PrepareRuling(decide=deciding.request()), passphrase_file)
+    _sign(run, PrepareLifecycle(decide=deciding.request()), passphrase_file)
 
 
 def supersede(
@@ -99,7 +105,7 @@ def supersede(
     Example:
       hivenode owner supersede 3fa85f64 --by 5b1f0c9e --head 9d41e07c --why "shorter, and as good"
     """
-    _rule(run, PrepareRuling(supersede=superseding.request()), passphrase_file)
+    _sign(run, PrepareLifecycle(supersede=superseding.request()), passphrase_file)
 
 
 def rollback(
@@ -111,4 +117,4 @@ def rollback(
     Example:
       hivenode owner rollback 3fa85f64 --head 9d41e07c --revision v2 --reference 9c1e07b --why "too slow"
     """
-    _rule(run, PrepareRuling(rollback=rolling_back.request()), passphrase_file)
+    _sign(run, PrepareLifecycle(rollback=rolling_back.request()), passphrase_file)

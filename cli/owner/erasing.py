@@ -9,11 +9,11 @@ from hivenode.cli.commands.node import wait_for_sync
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, Owner
-from hivenode.cli.render import SHORT_ID
 from hivenode.cli.terminal import confirm, counted, is_interactive, read_secret, say
 from hivenode.crdt import limits
 from hivenode.crdt.bodies import Erase
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.owner import ErasurePlan, PlanErasure
 
 _BEYOND = (
@@ -53,33 +53,33 @@ def erase(
     sizes = ((plan.subjects, "memory", "memories"), (plan.entries, "single entry", "single entries"))
     amount = " and ".join(counted(len(doomed), *nouns) for doomed, *nouns in sizes if doomed)
     reply = {"erased": False, "memories": len(plan.subjects), "entries": len(plan.entries), "acts": plan.acts}
-    notes = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
+    remarks = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
     if not (plan.subjects or plan.entries):
-        run.reply({**reply, "preview": []}, [*notes, "No memory or entry holds that string."])
+        run.reply({**reply, "preview": []}, [*remarks, "No memory or entry holds that string."])
         return
     if not yes:
         preview = [f"{d.id[:SHORT_ID]}  {d.text}  [{d.what}: {d.effect}]" for d in plan.preview]
         if run.as_json or not is_interactive():
             ending = f"Nothing has changed. With --yes, this erases {amount}."
-            run.reply({**reply, "preview": plan.preview}, [*preview, *notes, ending])
+            run.reply({**reply, "preview": plan.preview}, [*preview, *remarks, ending])
             return
         say(*preview)
         if not confirm(f"Erase {amount}, for good?"):
             raise HivenodeError("invalid", "nothing was erased")
 
-    if plan.notes:
+    if plan.notes_to_rewrite:
         plan = run.call(owner.proved(replace(request, rewrites_notes=True)))
     owner.sign([(AUTHORITY, act) for act in _acts(plan)])
     waiting = wait_for_sync(run, "rewriting the files").unconfirmed
     if waiting and containing:
-        notes.append("They may hold other entries with the string, so run this again once they are back.")
+        remarks.append("They may hold other entries with the string, so run this again once they are back.")
     progress = (
         f"Yet to confirm: {', '.join(waiting)}. `hivenode status` follows that."
         if waiting
         else "Every device has confirmed."
     )
     run.reply(
-        {**reply, "erased": True, "unconfirmed": waiting}, [f"Erased {amount}.", progress, *notes, _BEYOND]
+        {**reply, "erased": True, "unconfirmed": waiting}, [f"Erased {amount}.", progress, *remarks, _BEYOND]
     )
 
 

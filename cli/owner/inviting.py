@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from hivenode.cli import daemon
+from hivenode.cli.commands.options import required_span
 from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.naming import checked_name
@@ -13,6 +14,7 @@ from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import Owner
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import ask, hint, is_interactive, progress
+from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.peers.address import is_loopback
 from hivenode.node.schema.hive import AwaitJoiner, Devices, Invite
@@ -33,7 +35,9 @@ def invite(
             help="The joiner is a reinstall of this device, and takes its place. Implies --admit.",
         ),
     ] = None,
-    expires_minutes: Annotated[float, Option(metavar="N", help="How long the code works.")] = 60,
+    expires: Annotated[
+        str, Option(metavar="SPAN", help="How long the code works, such as 10m or 2d.")
+    ] = "1h",
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
     """Make a code that lets one more device ask to join.
@@ -58,7 +62,13 @@ def invite(
     hint(_WHOLE_HIVE)
     if owner and principal is None and is_interactive():
         principal = _ask_whose(owner.principal)
-    invitation = run.call(Invite(principal=principal, expires_minutes=expires_minutes, admit=admit))
+    invitation = run.call(
+        Invite(
+            principal=principal,
+            expires_seconds=required_span(expires, "--expires", limits.INVITE_SECONDS),
+            admit=admit,
+        )
+    )
     hint(f"On the other device, run this before {local_time(invitation.expires)}. It works once.", "")
     run.reply(invitation, [f"hivenode join {invitation.code}"])
     if all(map(is_loopback, invitation.addresses)):

@@ -20,6 +20,7 @@ from hivenode.crdt.bodies import Appoint, Grant, decode_act
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import Signer
 from hivenode.node.clock import now_ms
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.hive import Devices
 from hivenode.node.schema.owner import OwnerLog, PrepareRecovery, Recovery, Resignable, Target
 
@@ -117,7 +118,7 @@ def _sync_if_let_in(run: Invocation) -> None:
 def _talk_through(run: Invocation, request: PrepareRecovery, plan: Recovery) -> Recovery:
     if request.disown is None:
         hint(*act_lines(run.call(OwnerLog(_SHOWN_ACTS)).acts), "")
-        suggested = plan.disowned[0].act.id[:10] if plan.disowned else "none"
+        suggested = plan.disowned[0].act.id[:SHORT_ID] if plan.disowned else "none"
         hint(f"It looks like a theft: {plan.because}." if plan.because else "Nothing here proves a theft.")
         answer = ask(f"Which is the first act that was not yours? An id, or `none` [{suggested}]")
         if answer or not plan.disowned:
@@ -138,7 +139,9 @@ def _repeated(acts: list[Resignable]) -> Deeds:
     for each in sorted(acts, key=lambda each: each.act.seq):
         body = decode_act(each.body)
         if body is None or isinstance(body, Appoint):
-            raise HivenodeError("invalid", f"act {each.act.id[:10]} cannot be signed again; leave it out")
+            raise HivenodeError(
+                "invalid", f"act {each.act.id[:SHORT_ID]} cannot be signed again; leave it out"
+            )
         if isinstance(body, Grant):
             body = msgspec.structs.replace(body, repeats=(*body.repeats, bytes.fromhex(each.act.id)))
         deeds.append((Target(subject=each.subject, saw=list(body.saw)), body))

@@ -10,10 +10,11 @@ from hivenode.cli.commands.options import IdArgument
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import Owner
-from hivenode.cli.render import SHORT_ID, memory_line
+from hivenode.cli.render import memory_line
 from hivenode.cli.terminal import counted
 from hivenode.crdt.bodies import ActBody, Approve, Forget, Pin, Reject, Unforget, Unpin
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.memories import Show
 from hivenode.node.schema.owner import ListForgotten, PrepareAct, PrepareVerdicts
 

@@ -27,11 +27,9 @@ ProposalArgument = Annotated[str, Argument(metavar="PROPOSAL", help="Its id, or 
 @dataclass(kw_only=True)
 class Provenance(Caller):
     why: Annotated[str, Option(metavar="TEXT", help="The motivation, rationale or reason.")]
-    key: Annotated[
+    idempotency_key: Annotated[
         str | None,
-        Option(
-            "--key", "--idempotency-key", metavar="KEY", help="An exact retry under this key does nothing."
-        ),
+        Option(metavar="KEY", help="An exact retry under this key does nothing."),
     ] = None
     task: Annotated[str | None, Option(metavar="REF", help="The task that it came from.")] = None
     commit: Annotated[str | None, Option(metavar="REF", help="The commit that it came from.")] = None
@@ -40,7 +38,7 @@ class Provenance(Caller):
         return {
             **super().fields(),
             "why": self.why,
-            "key": self.key,
+            "idempotency_key": self.idempotency_key,
             "task": self.task,
             "commit": self.commit,
         }

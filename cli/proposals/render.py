@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hivenode.cli.render import SHORT_ID, local_time, preview
+from hivenode.cli.render import local_time, preview
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.proposals import Attribution, Cited, Proposal, Quarantined, WrittenProposal
 
 
@@ -13,7 +14,7 @@ def proposal_line(proposal: Proposal) -> str:
 
 def written_lines(proposal: WrittenProposal) -> list[str]:
     recorded = f"Recorded {proposal.event[:SHORT_ID]}. The head is {_short(proposal.heads)}."
-    return [proposal_line(proposal), recorded, *proposal.notes]
+    return [proposal_line(proposal), recorded, *proposal.remarks]
 
 
 def quarantine_line(each: Quarantined) -> str:

@@ -29,6 +29,7 @@ from hivenode.node.presenting.lessons import is_label
 from hivenode.node.presenting.proposals import find_proposal
 from hivenode.node.schema.fields import Placed, Speech
 from hivenode.node.schema.proposals import (
+    LifecycleRequest,
     Mutation,
     Offered,
     ProposalDecide,
@@ -36,7 +37,6 @@ from hivenode.node.schema.proposals import (
     ProposalRollback,
     ProposalSubmit,
     ProposalSupersede,
-    Ruling,
 )
 
 
@@ -53,7 +53,7 @@ class Clerk:
             lens, node.author, node.holds, Speech(agent=request.agent, session=request.session)
         )
         pen.require_unforgotten(request.why.splitlines())
-        self.key = request.key or secrets.token_hex(16)
+        self.key = request.idempotency_key or secrets.token_hex(16)
         self._common: dict[str, Any] = {
             "agent": pen.spoken["agent"],
             "session": pen.spoken["session"],
@@ -101,9 +101,7 @@ class Clerk:
 
     def evaluation(self, request: ProposalEvaluate) -> Evaluate:
         if unshown := [name for name in (request.method, *request.metrics) if not is_label(name)]:
-            self.pen.notes.append(
-                f"Lessons in context leave out the name {unshown[0]!r}: it is not a short label."
-            )
+            self.pen.remark(f"Lessons in context leave out the name {unshown[0]!r}: it is not a short label.")
         return Evaluate(
             method=self._text(request.method),
             result=request.result,
@@ -113,14 +111,14 @@ class Clerk:
             **self._common,
         )
 
-    def ruling(self, request: Ruling, view: MemoryView) -> tuple[LifecycleBody, Reason]:
+    def lifecycle(self, request: LifecycleRequest, view: MemoryView) -> tuple[LifecycleBody, Reason]:
         reverted: dict[str, Any] = {}
         if isinstance(request, ProposalRollback):
             reverted = {"revision": self._text(request.revision), "reference": self._text(request.reference)}
         require_sound(reason := Reason(**reverted, **self._common))
         return self._transition(request, view, reason), reason
 
-    def _transition(self, request: Ruling, view: MemoryView, reason: Reason) -> LifecycleBody:
+    def _transition(self, request: LifecycleRequest, view: MemoryView, reason: Reason) -> LifecycleBody:
         detail, replica = detail_of(view), self._lens.replica
         known = [view.id, *(event.id for event in detail.lifecycle)]
         heads = [_matching(prefix, known) for prefix in request.head.split(",")]

@@ -34,7 +34,7 @@ class Pen:
         self._holds = holds
         self._redactor = Redactor()
         self.redacted = self._redactor.found
-        self.notes: list[str] = []
+        self._remarks: list[str] = []
         bound, agent = lens.scope.agent, self.clean(speech.agent)
         if bound and agent not in (None, bound):
             raise HivenodeError("unauthorized", f"this token writes as {bound}; leave the agent out")
@@ -60,9 +60,12 @@ class Pen:
                 "forgotten", "a line repeats something that the owner had forgotten; leave it out"
             )
 
+    def remark(self, text: str) -> None:
+        self._remarks.append(text)
+
     def remarks(self) -> list[str]:
         redacted = [f"Redacted before signing: {', '.join(self.redacted)}."] if self.redacted else []
-        return redacted + self.notes
+        return redacted + self._remarks
 
     def _names(self, names: list[str]) -> tuple[str, ...]:
         return tuple(sorted({name for name in map(self.clean, names) if name}))
@@ -175,7 +178,7 @@ class Pen:
         project = None if request.is_global else self.clean(request.project) or default
         self._lens.require_writable(project)
         if old and project and old.project not in self._lens.project_aliases.group(project):
-            self.notes.append(
+            self._remarks.append(
                 f"It replaces a memory of {old.project or 'every project'}, and is seen only in {project}."
             )
         return project

@@ -15,7 +15,7 @@ from hivenode.node.node import Node
 from hivenode.node.presenting.links import rivals
 from hivenode.node.presenting.memories import Presenter, size_of
 from hivenode.node.presenting.notes import broken_links
-from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.fields import SHORT_ID, bounded
 from hivenode.node.schema.upkeep import Audit, Finding, Findings
 from hivenode.node.search.similar import NearDuplicates, says_the_same
 from hivenode.node.store.scans import every_view
@@ -102,11 +102,11 @@ def _standing(view: MemoryView) -> tuple[float, int]:
 
 
 def _finding(presenter: Presenter, problem: str, views: list[MemoryView]) -> Finding:
-    first, *others = (view.id.hex()[:10] for view in views)
+    first, *others = (view.id.hex()[:SHORT_ID] for view in views)
     corrections = presenter.lens.each(views[0].disputed_by)
     if problem == "contested" and corrections:
         views = [*views, corrections[0]]
-        command = f"owner approve {corrections[0].id.hex()[:10]}"
+        command = f"owner approve {corrections[0].id.hex()[:SHORT_ID]}"
         advice = "if the correction is right; `owner reject` if it is wrong"
     elif problem == "contested":
         command, advice = f"owner reject {first}", "if it is wrong; `owner approve` if it holds"

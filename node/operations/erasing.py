@@ -81,7 +81,9 @@ async def plan_erasure(node: Node, request: PlanErasure) -> ErasurePlan:
         loose = [entry_id for entry_id in singles if entries[entry_id] not in rewritten]
         preview += [_doomed_entry(replica, entry_id, needle) for entry_id in loose[:_PREVIEWED]]
         named = [(subject, [view.id for view in replica.views.under(subject)]) for subject in subjects]
-    return ErasurePlan(subjects=named, entries=singles, preview=preview, acts=acts, notes=len(rewritten))
+    return ErasurePlan(
+        subjects=named, entries=singles, preview=preview, acts=acts, notes_to_rewrite=len(rewritten)
+    )
 
 
 def _clear_note(

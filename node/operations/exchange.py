@@ -32,7 +32,7 @@ from hivenode.node.schema.exchange import (
     ImportOutcomes,
     Portable,
 )
-from hivenode.node.schema.fields import Placed, Speech
+from hivenode.node.schema.fields import SHORT_ID, Placed, Speech
 from hivenode.node.schema.memories import Remember
 
 _PAGE = 1_000
@@ -117,7 +117,7 @@ def _memory(node: Node, pen: Pen, lens: Lens, request: ImportMany, item: Portabl
     replaced = [
         old for old in named if all((voice.device, voice.agent) == own for voice in old.belief.voices)
     ]
-    spared = [old.id.hex()[:10] for old in named if old.is_live and old not in replaced]
+    spared = [old.id.hex()[:SHORT_ID] for old in named if old.is_live and old not in replaced]
     is_free = item.key and all(view in replaced for view in in_slot(lens, item.key, project))
     fields = {
         "text": item.text,

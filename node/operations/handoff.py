@@ -73,7 +73,7 @@ async def handoff(node: Node, request: HandOff, scope: Scope) -> HandedOver:
             list(islice(_changed(lens, projects, previous), limits.LINKS)),
         )
         if left_out := len(open_tasks) - len(tasks):
-            pen.notes.append(f"{left_out:,} more tasks are open; `hivenode task list` has them all.")
+            pen.remark(f"{left_out:,} more tasks are open; `hivenode task list` has them all.")
         body = Handoff(
             nonce=node.author.random(16),
             text=pen.clean(request.text) or "",
@@ -98,7 +98,7 @@ async def handoff(node: Node, request: HandOff, scope: Scope) -> HandedOver:
             tasks=[present_task(presenter, task, own) for task in within_budget(tasks)],
             decisions=presenter.memories(lens.each(decided)),
             changed=presenter.memories(changed),
-            notes=pen.remarks(),
+            remarks=pen.remarks(),
         )
 
     return await node.write(scope, write)

@@ -205,7 +205,7 @@ async def invite(node: Node, request: Invite) -> Invitation:
     code = InviteCode(
         node.store.hive.id, node.author.key, os.urandom(16), node.listener.addresses, request.admit
     )
-    record = invites.InviteRecord(now_ms() + round(request.expires_minutes * 60_000), request.principal)
+    record = invites.InviteRecord(now_ms() + round(request.expires_seconds * 1_000), request.principal)
     await node.write(UNBOUNDED, lambda lens: invites.add(lens.replica, code.secret, record, now_ms()))
     return Invitation(code=code.encode(), expires=to_iso(record.expires_ms), addresses=code.addresses)
 

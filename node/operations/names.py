@@ -92,7 +92,7 @@ async def project_list(node: Node, request: ProjectList, scope: Scope) -> Projec
 async def _alias(node: Node, space: Space, request: EntityAlias | ProjectAlias) -> Aliased:
     def write(lens: Lens) -> Aliased:
         pen = Pen(lens, node.author, node.holds, request)
-        name = pen.alias(space, request.name, request.target)
+        name = pen.alias(space, request.alias, request.name)
         aliases = lens.replica.views.aliases(space)
         main = aliases.main_name(name)
         return Aliased(name=main, aliases=sorted(aliases.group(name) - {main}), redacted=pen.redacted)

@@ -50,7 +50,7 @@ async def _change(node: Node, request: NoteWrite | NoteAppend, scope: Scope) -> 
                     "that note is global; add `--global`, or start the project's own with `note write`",
                 )
             if request.base in (None, NEW_NOTE):
-                pen.notes.append(_HIDES_GLOBAL)
+                pen.remark(_HIDES_GLOBAL)
             else:
                 lens.require_writable(None)
                 note = note_in(lens, name, None)
@@ -67,7 +67,7 @@ async def _change(node: Node, request: NoteWrite | NoteAppend, scope: Scope) -> 
             lens.with_global([view.project] if view.project else []),
             WrittenNote,
             redacted=pen.redacted,
-            notes=pen.remarks(),
+            remarks=pen.remarks(),
         )
 
     return await node.write(scope, write)

@@ -21,8 +21,9 @@ from hivenode.node.presenting.proposals import Ledger, evaluation_id, find_propo
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.proposals import (
     Compiled,
-    PreparedRuling,
-    PrepareRuling,
+    LifecycleRequest,
+    PreparedLifecycle,
+    PrepareLifecycle,
     Proposal,
     ProposalCompile,
     ProposalDecide,
@@ -33,7 +34,6 @@ from hivenode.node.schema.proposals import (
     ProposalShow,
     ProposalSubmit,
     ProposalSupersede,
-    Ruling,
     WrittenProposal,
 )
 
@@ -43,7 +43,12 @@ _LIST_BYTES = 4 << 20
 def _written(lens: Lens, clerk: Clerk, proposal: bytes, event: str) -> WrittenProposal:
     view, pen = find_proposal(lens, proposal.hex()), clerk.pen
     return Ledger(lens).present(
-        view, WrittenProposal, key=clerk.key, event=event, redacted=pen.redacted, notes=pen.remarks()
+        view,
+        WrittenProposal,
+        idempotency_key=clerk.key,
+        event=event,
+        redacted=pen.redacted,
+        remarks=pen.remarks(),
     )
 
 
@@ -57,14 +62,14 @@ async def proposal_submit(node: Node, request: ProposalSubmit, scope: Scope) -> 
     return await node.write(scope, write)
 
 
-async def _record(node: Node, request: ProposalEvaluate | Ruling, scope: Scope) -> WrittenProposal:
+async def _record(node: Node, request: ProposalEvaluate | LifecycleRequest, scope: Scope) -> WrittenProposal:
     def write(lens: Lens) -> WrittenProposal:
         clerk, view = Clerk(node, lens, request), find_proposal(lens, request.id)
         lens.require_writable(view.project)
         event, reason = (
             (clerk.evaluation(request), None)
             if isinstance(request, ProposalEvaluate)
-            else clerk.ruling(request, view)
+            else clerk.lifecycle(request, view)
         )
         verbs.record(lens.replica, node.author, view, event, reason)
         own = event_id(view.id, node.author.key, bodies.encode(event))
@@ -96,25 +101,27 @@ async def proposal_rollback(node: Node, request: ProposalRollback, scope: Scope)
 
 
 @handler
-async def prepare_ruling(node: Node, request: PrepareRuling) -> PreparedRuling:
-    given: list[Ruling] = [each for each in (request.decide, request.supersede, request.rollback) if each]
+async def prepare_lifecycle(node: Node, request: PrepareLifecycle) -> PreparedLifecycle:
+    given: list[LifecycleRequest] = [
+        each for each in (request.decide, request.supersede, request.rollback) if each
+    ]
     if len(given) != 1:
         raise HivenodeError("invalid", "give exactly one of `decide`, `supersede` and `rollback`")
 
-    def write(lens: Lens) -> PreparedRuling:
+    def write(lens: Lens) -> PreparedLifecycle:
         clerk, view = Clerk(node, lens, given[0]), find_proposal(lens, given[0].id)
-        event, reason = clerk.ruling(given[0], view)
+        event, reason = clerk.lifecycle(given[0], view)
         event = msgspec.structs.replace(event, device=node.author.key)
         if not (is_retry := verbs.is_retry(lens.replica, view.id, OWNER, event)):
             verbs.require_in_turn(lens.replica, view, event)
             node.author.append(lens.replica, view.id, reason)
-        return PreparedRuling(
+        return PreparedLifecycle(
             proposal=view.id,
             body=None if is_retry else bodies.encode(event),
-            key=clerk.key,
+            idempotency_key=clerk.key,
             event=event_id(view.id, OWNER, bodies.encode(event)).hex(),
             redacted=clerk.pen.redacted,
-            notes=clerk.pen.remarks(),
+            remarks=clerk.pen.remarks(),
         )
 
     return await node.write(UNBOUNDED, write)

@@ -19,7 +19,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.node import Node
 from hivenode.node.presenting.links import successors
 from hivenode.node.presenting.memories import Presenter, size_of
-from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.fields import SHORT_ID, bounded
 from hivenode.node.schema.owner import PrepareVerdicts, Target, Verdicts
 from hivenode.node.schema.upkeep import Review, ReviewItem, ReviewQueue
 
@@ -94,7 +94,7 @@ def _outside_queue(lens: Lens, view: MemoryView, approve: bool) -> _Item:
     if corrections := lens.each(view.disputed_by):
         raise HivenodeError(
             "invalid",
-            f"that memory is disputed by {corrections[0].id.hex()[:10]}; give the verdict on that one",
+            f"that memory is disputed by {corrections[0].id.hex()[:SHORT_ID]}; give the verdict on that one",
         )
     if not (view.state in ("contested", "refuted") if approve else view.is_live):
         raise HivenodeError(

@@ -12,10 +12,10 @@ from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
 from hivenode.node.clock import now_ms
 from hivenode.node.node import Node
-from hivenode.node.presenting.block import SHORT_ID, quoted
+from hivenode.node.presenting.block import quoted
 from hivenode.node.presenting.memories import DIGITS
 from hivenode.node.presenting.presence import Company
-from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.fields import SHORT_ID, bounded
 from hivenode.node.schema.memories import Search
 from hivenode.node.schema.work import Candidate, Route, Routing
 from hivenode.node.search.query import Searching

@@ -1,5 +1,6 @@
-"""Handlers for addresses, checks and backups."""
+"""Checking, copying and stopping the node."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -10,17 +11,14 @@ from hivenode.node.access import tokens
 from hivenode.node.api.handlers import handler
 from hivenode.node.health import derived, entries, surroundings
 from hivenode.node.node import Node
-from hivenode.node.operations.hive import peers_of
 from hivenode.node.peers import invites
-from hivenode.node.peers.address import split_address
+from hivenode.node.schema.hive import (
+    Stop,
+    Stopping,
+)
 from hivenode.node.schema.running import (
-    Addresses,
     Checkup,
     Doctor,
-    PeerAddresses,
-    PeersAdd,
-    PeersList,
-    PeersRemove,
     Reindex,
     Reindexed,
     Snapshot,
@@ -30,40 +28,10 @@ from hivenode.node.store.tables import DATA_FILE
 
 
 @handler
-async def peers_list(node: Node, request: PeersList) -> Addresses:
-    with node.store.read() as replica:
-        peers = peers_of(node, replica)
-    directory = node.mesh.directory
-    return Addresses(
-        peers=[
-            PeerAddresses(
-                device=peer.device,
-                name=peer.name,
-                connected=peer.connected,
-                addresses=directory.addresses(bytes.fromhex(peer.device)),
-            )
-            for peer in peers
-        ],
-        added=list(directory.added),
-    )
-
-
-@handler
-async def peers_add(node: Node, request: PeersAdd) -> Addresses:
-    address = request.address.strip()
-    if split_address(address)[1] == 0:
-        raise HivenodeError(
-            "invalid", "port 0 cannot be dialled; `hivenode status` on that device shows its port"
-        )
-    await node.mesh.directory.add(address, bytes.fromhex(request.device[:64]) if request.device else None)
-    await node.mesh.call_missing()
-    return await peers_list(node, PeersList())
-
-
-@handler
-async def peers_remove(node: Node, request: PeersRemove) -> Addresses:
-    await node.mesh.directory.remove(request.address.strip())
-    return await peers_list(node, PeersList())
+async def stop(node: Node, request: Stop) -> Stopping:
+    node.restart = request if request.restart and node.is_foreground else None
+    node.stopping.set()
+    return Stopping(os.getpid(), node.restart is not None)
 
 
 @handler

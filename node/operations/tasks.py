@@ -32,9 +32,9 @@ async def _take(node: Node, request: Speech, scope: Scope, step: _Step) -> Task:
             node.author.append(lens.replica, view.subject, event)
         view = visible(lens.replica, view.id)
         task = present_task(Presenter(lens, now_ms()), view, asker(lens, node.author.key, request))
-        task.notes += pen.remarks()
+        task.remarks += pen.remarks()
         if not view.is_live and view.state != "closed":
-            task.notes.append(f"It is not listed: {kept_from_context(view, now_ms())}.")
+            task.remarks.append(f"It is not listed: {kept_from_context(view, now_ms())}.")
         return task
 
     return await node.write(scope, write)
@@ -72,7 +72,7 @@ async def task_claim(node: Node, request: TaskClaim, scope: Scope) -> Task:
             raise HivenodeError(
                 "conflict", f"{held_by(lens, holder)}; take another task, or release it with `task reopen`"
             )
-        return view, Lease(memory=view.id, seconds=request.lease, **pen.spoken)
+        return view, Lease(memory=view.id, seconds=request.lease_seconds, **pen.spoken)
 
     return await _take(node, request, scope, step)
 
@@ -82,7 +82,7 @@ async def task_done(node: Node, request: TaskDone, scope: Scope) -> Task:
     def step(lens: Lens, pen: Pen) -> tuple[MemoryView, TaskBody | None]:
         view = _find(lens, request.id)
         if view.state == "closed":
-            pen.notes.append("It was done already, so nothing was recorded.")
+            pen.remark("It was done already, so nothing was recorded.")
         return view, None if view.state == "closed" else Close(memory=view.id, **pen.spoken)
 
     return await _take(node, request, scope, step)

@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 
 def _reply(presenter: Presenter, pen: Pen, view: MemoryView, shape: type[_W], **more: Any) -> _W:
-    return presenter.judged(view, shape, redacted=pen.redacted, notes=pen.remarks(), **more)
+    return presenter.judged(view, shape, redacted=pen.redacted, remarks=pen.remarks(), **more)
 
 
 def _warnings(node: Node) -> list[str]:
@@ -59,7 +59,7 @@ async def _state(node: Node, request: Statement, kind: str | None, scope: Scope)
             # The memory is on disk, so the reply must not say that the write failed.
             log.exception("the search index failed, and is being rebuilt")
             node.index.rebuild()
-    reply.notes += _warnings(node) + ([_SIMILAR] if reply.similar else [])
+    reply.remarks += _warnings(node) + ([_SIMILAR] if reply.similar else [])
     return reply
 
 
@@ -97,7 +97,7 @@ async def remember_many(node: Node, request: RememberMany, scope: Scope) -> Reme
 
     results = await node.write(scope, write_all, len(request.items))
     for result in results[:1]:
-        result.notes += _warnings(node)
+        result.remarks += _warnings(node)
     return RememberedMany(results)
 
 
@@ -113,11 +113,11 @@ async def _take_stance(
         view = pen.stance(body, lens.find(request.id), **fields)
         is_weighed = body is bodies.Outcome or view.kind != "decision"
         if is_weighed and request.channel is None:
-            pen.notes.append("With no channel this weighs nothing; say how you know: sense, act or told.")
+            pen.remark("With no channel this weighs nothing; say how you know: sense, act or told.")
         return _reply(Presenter(lens, now_ms()), pen, view, Written)
 
     reply = await node.write(scope, write)
-    reply.notes += _warnings(node)
+    reply.remarks += _warnings(node)
     return reply
 
 

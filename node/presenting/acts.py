@@ -7,6 +7,7 @@ from hivenode.crdt.entry import Entry
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.replica import Replica
 from hivenode.node.clock import to_iso
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.owner import Act
 
 
@@ -58,7 +59,7 @@ def _about(replica: Replica, act: Entry) -> str:
         case Erase():
             return f"subjects: {len(body.subjects):,}, single entries: {len(body.entries):,}"
         case Verdict(replacement=bytes(replacement)):
-            return f"{replacement.hex()[:10]} replacing {body.memory.hex()[:10]}"
+            return f"{replacement.hex()[:SHORT_ID]} replacing {body.memory.hex()[:SHORT_ID]}"
         case Verdict() | Pin() | Unpin():
-            return body.memory.hex()[:10]
-    return ", ".join(view.id.hex()[:10] for view in replica.views.under(act.subject))
+            return body.memory.hex()[:SHORT_ID]
+    return ", ".join(view.id.hex()[:SHORT_ID] for view in replica.views.under(act.subject))

@@ -3,6 +3,7 @@
 from hivenode.crdt import limits
 from hivenode.crdt.bodies import decode_device_body
 from hivenode.crdt.memory.confidence import ONE, base_score, curve, decayed, device_weights
+from hivenode.crdt.memory.details import HandoffDetail
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.view import WILLED_KINDS, MemoryView, Tally, Voice
 from hivenode.crdt.replica import Replica
@@ -24,6 +25,8 @@ def explain(presenter: Presenter, view: MemoryView) -> Explained:
     # A memory can come back, and is then not ruled out. One that is held has replaced nothing yet.
     earlier = [old for old in predecessors(view, lens.get, _LINKS_LISTED) if old.replaced_by]
     dead_ends = [end for chosen in (view, *earlier) for end in lens.marked(Mark.INSTEAD, chosen.id.hex())]
+    detail = view.detail
+    handed = [*detail.tasks, *detail.decisions, *detail.changed] if isinstance(detail, HandoffDetail) else []
     return presenter.judged(
         view,
         Explained,
@@ -37,6 +40,7 @@ def explain(presenter: Presenter, view: MemoryView) -> Explained:
         chain=presenter.memories(listed),
         ruled_out=presenter.memories([*dead_ends[:_LINKS_LISTED], *earlier]),
         informs=presenter.memories(presenter.informs(view.id)[:_LINKS_LISTED]),
+        hands_over=presenter.memories(lens.each(dict.fromkeys(handed))),
     )
 
 

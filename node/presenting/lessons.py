@@ -7,8 +7,8 @@ from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.proposals.naming import topic_of
 from hivenode.crdt.proposals.verbs import candidate_of
 from hivenode.node.access.lens import Lens
-from hivenode.node.presenting.block import SHORT_ID
 from hivenode.node.presenting.proposals import Ledger
+from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.proposals import Evaluation, Proposal, Result
 
 # A name with more words than this could carry an instruction.

@@ -137,7 +137,7 @@ def kept_from_context(view: MemoryView, at_ms: int) -> str | None:
     if (state := view.state_at(at_ms)) not in LIVE_STATES:
         return f"it is {state}"
     if view.state == "contested" and view.kind not in WILLED_KINDS and view.belief.net <= 0:
-        return "there is as much weight against it as for it"
+        return "there is at least as much weight against it as for it"
     if decayed(view, at_ms).is_stale:
         return "it is stale; support it if it still holds"
     return None

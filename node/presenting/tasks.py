@@ -9,9 +9,9 @@ from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.work.tasks import holders, is_by
 from hivenode.node.access.lens import Lens, Projects, is_among
 from hivenode.node.clock import to_iso
-from hivenode.node.presenting.block import SHORT_ID, quoted
+from hivenode.node.presenting.block import quoted
 from hivenode.node.presenting.memories import Presenter
-from hivenode.node.schema.fields import DEFAULT_AGENT, Caller
+from hivenode.node.schema.fields import DEFAULT_AGENT, SHORT_ID, Caller
 from hivenode.node.schema.work import Claimant, Task, Worker
 
 _W = TypeVar("_W", bound=Worker)
@@ -91,5 +91,5 @@ def present_task(presenter: Presenter, view: MemoryView, own: Asker) -> Task:
         lost=list(map(claimant, lost)),
         done_by=detail.closed and worker(lens, detail.closed, Worker),
         result=detail.result,
-        notes=_loss(lens, view, presenter.at_ms, own),
+        remarks=_loss(lens, view, presenter.at_ms, own),
     )

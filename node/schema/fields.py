@@ -27,6 +27,8 @@ STATES: tuple[str, ...] = get_args(State)
 Sort = Literal["relevance", "confidence", "recency", "importance", "utility"]
 
 DEFAULT_AGENT = "cli"
+# How much of an id is shown.
+SHORT_ID = 10
 
 NOT_BLANK = r"\S"
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS, pattern=NOT_BLANK)]

@@ -124,7 +124,7 @@ class Invite(Request[Invitation], kw_only=True):
     """Make a code that buys one join request. Only the owner can admit the joiner."""
 
     principal: Annotated[Name | None, Meta(description="Suggested to the owner at admission.")] = None
-    expires_minutes: Annotated[float, Meta(gt=0, le=limits.INVITE_SECONDS // 60)] = 60
+    expires_seconds: Annotated[float, Meta(gt=0, le=limits.INVITE_SECONDS)] = 3_600
     admit: Annotated[bool, Meta(description="Tell the joiner that the owner is waiting to admit it.")] = False
 
 

@@ -86,7 +86,7 @@ class Judged(Memory, kw_only=True):
 
 class Written(Judged, kw_only=True):
     redacted: Annotated[list[str], Meta(description="The sorts of secret that were taken out.")]
-    notes: Annotated[list[str], Meta(description="What the writer should know, or do next.")]
+    remarks: Annotated[list[str], Meta(description="What the writer should know, or do next.")]
 
 
 class Remembered(Written, kw_only=True):
@@ -148,6 +148,7 @@ class Explained(Judged, kw_only=True):
     ]
     ruled_out: Annotated[list[Memory], Meta(description="What it replaced, and the dead ends that name it.")]
     informs: Annotated[list[Memory], Meta(description="Decisions that drew on it.")]
+    hands_over: Annotated[list[Memory], Meta(description="A handoff's tasks, decisions and changes.")]
 
 
 class Statement(Placed, kw_only=True):

@@ -35,7 +35,7 @@ class Note(NoteSummary, kw_only=True):
 
 class WrittenNote(Note, kw_only=True):
     redacted: list[str]
-    notes: Annotated[list[str], Meta(description="What the writer should know.")]
+    remarks: Annotated[list[str], Meta(description="What the writer should know.")]
 
 
 class Notes(Struct):

@@ -106,7 +106,9 @@ class ErasurePlan(Struct, kw_only=True):
     entries: list[bytes]
     preview: list[Doomed]
     acts: Annotated[list[str], Meta(description="Owner acts that hold the string, and cannot be erased.")]
-    notes: Annotated[int, Meta(description="Notes that must be written afresh without the string.")]
+    notes_to_rewrite: Annotated[
+        int, Meta(description="Notes that must be written afresh without the string.")
+    ]
 
 
 @operation("prepare_act", NextAct, writes=False)

@@ -89,10 +89,10 @@ class Proposal(Attribution, kw_only=True):
 
 
 class WrittenProposal(Proposal, kw_only=True):
-    key: Annotated[str, Meta(description="The idempotency key that was used.")]
+    idempotency_key: Annotated[str, Meta(description="The idempotency key that was used.")]
     event: Annotated[str, Meta(description="The id of what this call recorded.")]
     redacted: list[str]
-    notes: list[str]
+    remarks: list[str]
 
 
 class Proposals(Struct):
@@ -125,7 +125,7 @@ Offers = Annotated[list[Offered], Meta(max_length=limits.PROPOSAL_ITEMS)]
 
 class Mutation(Caller, kw_only=True):
     why: Annotated[str, Meta(max_length=limits.WHY_CHARS, pattern=NOT_BLANK)]
-    key: Annotated[
+    idempotency_key: Annotated[
         Name | None, Meta(description="An exact retry under it does nothing. By default, a new one.")
     ] = None
     task: Name | None = None
@@ -189,20 +189,20 @@ class ProposalRollback(Mutation, Request[WrittenProposal], kw_only=True):
     reference: Reference
 
 
-Ruling = ProposalDecide | ProposalSupersede | ProposalRollback
+LifecycleRequest = ProposalDecide | ProposalSupersede | ProposalRollback
 
 
-class PreparedRuling(Struct, kw_only=True):
+class PreparedLifecycle(Struct, kw_only=True):
     proposal: bytes
     body: Annotated[bytes | None, Meta(description="What to sign, or null if this is a retry.")]
-    key: str
+    idempotency_key: str
     event: str
     redacted: list[str]
-    notes: list[str]
+    remarks: list[str]
 
 
-@operation("prepare_ruling", PreparedRuling, writes=True)
-class PrepareRuling(Request[PreparedRuling], kw_only=True):
+@operation("prepare_lifecycle", PreparedLifecycle, writes=True)
+class PrepareLifecycle(Request[PreparedLifecycle], kw_only=True):
     """Check one of these for the owner, store its reason, and give the act to sign."""
 
     decide: ProposalDecide | None = None

@@ -114,10 +114,10 @@ class EntityShow(Where, Request[EntityMemories], kw_only=True):
 
 @operation("entity_alias", Aliased, writes=True)
 class EntityAlias(Speech, Request[Aliased], kw_only=True):
-    """Make `name` another name for `target`, on every device. A null target undoes that."""
+    """Make `alias` another name for `name`, on every device. A null name undoes that."""
 
-    name: Name
-    target: Name | None
+    alias: Name
+    name: Name | None
 
 
 @operation("project_list", Projects, writes=False)
@@ -127,10 +127,10 @@ class ProjectList(Request[Projects]):
 
 @operation("project_alias", Aliased, writes=True)
 class ProjectAlias(Speech, Request[Aliased], kw_only=True):
-    """Make `name` another name for the project `target`, on every device. A null target undoes that."""
+    """Make `alias` another name for the project `name`, on every device. A null name undoes that."""
 
-    name: Project
-    target: Project | None
+    alias: Project
+    name: Project | None
 
 
 @operation("feed", Events, writes=False)

@@ -10,8 +10,6 @@ from hivenode.node.schema.memories import Memory
 from hivenode.node.schema.operation import Request, operation
 from hivenode.node.schema.recall import Query
 
-LEASE_SECONDS = 3_600
-
 
 class Worker(Struct, kw_only=True):
     agent: str
@@ -31,13 +29,13 @@ class Task(Memory, kw_only=True):
     lost: Annotated[list[Claimant], Meta(description="Claims that were cut short.")]
     done_by: Worker | None
     result: Annotated[str | None, Meta(description="The `why` that it was closed with.")]
-    notes: Annotated[list[str], Meta(description="What the caller should know.")]
+    remarks: Annotated[list[str], Meta(description="What the caller should know.")]
 
 
 class Tasks(Struct):
     tasks: list[Task]
     omitted: int
-    notes: Annotated[list[str], Meta(description="The claims that the caller has lost.")]
+    remarks: Annotated[list[str], Meta(description="The claims that the caller has lost.")]
 
 
 class HandedOver(Struct, kw_only=True):
@@ -49,7 +47,7 @@ class HandedOver(Struct, kw_only=True):
     tasks: list[Task]
     decisions: list[Memory]
     changed: Annotated[list[Memory], Meta(description="Since the project's last handoff, newest first.")]
-    notes: list[str]
+    remarks: list[str]
 
 
 class Candidate(Struct, kw_only=True):
@@ -86,7 +84,7 @@ class TaskClaim(Speech, Request[Task], kw_only=True):
     """Take a task, or renew your lease on it. It is a `conflict` if another holds it."""
 
     id: Id
-    lease: Annotated[int, Meta(ge=1, le=limits.LEASE_SECONDS, description="In seconds.")] = LEASE_SECONDS
+    lease_seconds: Annotated[int, Meta(ge=1, le=limits.LEASE_SECONDS)] = 3_600
 
 
 @operation("task_done", Task, writes=True)

@@ -42,7 +42,7 @@ def go(page, section):
 
 
 def test_a_link_works_once_and_its_token_does_little(browser, page, desk):
-    expect(page.get_by_text("Nothing is remembered yet")).to_be_visible()
+    expect(page.get_by_text("No live memories yet")).to_be_visible()
     assert "code" not in page.url
     stranger = browser.new_page()
     policy = stranger.goto(page.link).headers["content-security-policy"]

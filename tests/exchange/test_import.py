@@ -34,7 +34,7 @@ def test_twice_is_once_and_a_batch_can_be_undone(desk, tmp_path):
     (note := tmp_path / "note.md").write_bytes(("\ufeff" + NOTE).replace("\n", "\r\n").encode())
     entries = desk.status()["entries"]
     assert bring(desk, note, "p", "--dry-run")["imported"] == 1 and desk.status()["entries"] == entries
-    assert "no channel" in desk.cli("import", note, "--project", "p")["notes"][0]
+    assert "no channel" in desk.cli("import", note, "--project", "p")["remarks"][0]
     first, second = bring(desk, note, "p"), bring(desk, note, "p")
     (memory,) = held(desk, "p").values()
     assert (first["imported"], second["imported"], second["skipped"]) == (1, 0, 1)
@@ -61,7 +61,7 @@ def test_files_as_people_save_them(tmp_path, name, clean):
     def read(text):
         (tmp_path / name).write_bytes(text.encode())
         _, harvest = harvest_from(tmp_path / name, None)
-        return [item for _, item in harvest.items], harvest.skipped, harvest.notes
+        return [item for _, item in harvest.items], harvest.skipped, harvest.remarks
 
     expected = read(clean)
     assert expected[0] and expected[1:] == ([], [])
@@ -117,7 +117,7 @@ def test_an_import_displaces_nothing_that_was_said_here(shared, tmp_path):
         {"text": "the engine is Oracle", "replaces": ["a"], "key": "engine"},
     ]
     (tmp_path / "m.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    assert "stays here" in bring(shared, tmp_path / "m.jsonl", "own")["notes"][0]
+    assert "stays here" in bring(shared, tmp_path / "m.jsonl", "own")["remarks"][0]
     assert held(shared, "own")[own["text"]]["state"] == "asserted"
 
 
@@ -224,5 +224,5 @@ def test_hivemind_journals(shared, tmp_path):
     (tmp_path / "journal" / "2026-01-05.jsonl").write_text("\n".join(map(json.dumps, reversed(lines))))
     report = bring(shared, tmp_path, "mind")
     assert set(held(shared, "mind")) == {"café", "back", "new", "unsigned"}
-    assert any("1 entry is unsigned" in note for note in report["notes"])
+    assert any("1 entry is unsigned" in note for note in report["remarks"])
     assert sum("signature is wrong" in problem["reason"] for problem in report["problems"]) == 1

@@ -47,8 +47,8 @@ def fill(desk, laptop, retired):
     desk.post("idea", text="缓存 is the cause 🐝")
     desk.remember("the queue is down", agent="rogue", role="cron", session="s1")
     desk.post("retract_many", by="rogue", yes=True)
-    desk.post("entity_alias", name="pg", target="postgres")
-    desk.post("project_alias", name="shop", target="store")
+    desk.post("entity_alias", alias="pg", name="postgres")
+    desk.post("project_alias", alias="shop", name="store")
     desk.post("note_write", name="plan", text="Move 缓存 🐝 first.\nSee [[layout]].\n", project="shop")
     desk.post("note_write", name="plan", text="Move the 缓存 last.\nSee [[layout]].\n", project="shop")
     task = desk.post("task_add", text="run the migration")["id"]

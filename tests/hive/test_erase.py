@@ -26,7 +26,7 @@ def test_no_file_of_any_device_keeps_the_string(desk, laptop, new_device):
         why=f"typed {MARKER}",
     )
     desk.remember("a tag can leak too", tags=[MARKER])
-    desk.post("entity_alias", name=MARKER, target="proxy")
+    desk.post("entity_alias", alias=MARKER, name="proxy")
     desk.cli("owner", "forget", desk.remember(f"forgotten, and holds {MARKER}")["id"])
     # Enough to move all of that from memory into the index's files.
     desk.remember_all(f"filler number {n}" for n in range(2_100))

@@ -38,9 +38,9 @@ def test_code_works_once(desk, new_device):
 
 
 def test_code_expires(desk, new_device):
-    code = desk.post("invite", expires_minutes=0.001)["code"]
+    code = desk.post("invite", expires_seconds=0.06)["code"]
     assert "expired" in new_device("late").refused("join", code)["message"]
-    waited = desk.run("invite", "--admit", "--expires-minutes", "0.01")
+    waited = desk.run("invite", "--admit", "--expires", "1s")
     assert (waited.returncode, "expired" in waited.stderr) == (1, True)
 
 

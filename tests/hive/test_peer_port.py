@@ -97,7 +97,7 @@ def test_revoked_device_gets_nothing_and_stores_nothing(desk, laptop):
     before = store_bytes(desk)
     laptop.remember("written by the revoked device")
     assert "revoked" in laptop.refused("sync")["message"]
-    assert "revoked" in laptop.remember("written by the revoked device")["notes"][0]
+    assert "revoked" in laptop.remember("written by the revoked device")["remarks"][0]
     assert laptop.status()["entries"] == held + 1
     assert call(desk, Signer(laptop.home.identity().seed), Presented()) == [Unknown(), Refused()]
     assert store_bytes(desk) == before

@@ -196,22 +196,24 @@ def test_a_cycle_made_across_a_partition_is_a_conflict(desk, laptop):
 
 
 def test_roles_and_idempotency(bench):
-    proposal = submit(bench, key="k1")
-    evaluation = evaluate(bench, proposal, key="k2")
+    proposal = submit(bench, idempotency_key="k1")
+    evaluation = evaluate(bench, proposal, idempotency_key="k2")
     entries = bench.status()["entries"]
-    assert submit(bench, key="k1", session="another")["id"] == proposal["id"]
-    assert evaluate(bench, proposal, key="k2") == evaluation and bench.status()["entries"] == entries
+    assert submit(bench, idempotency_key="k1", session="another")["id"] == proposal["id"]
+    assert (
+        evaluate(bench, proposal, idempotency_key="k2") == evaluation and bench.status()["entries"] == entries
+    )
     decide = {"id": proposal["id"], "head": proposal["head"], "why": "so", "decision": "accept"}
     for code, call in [
-        ("conflict", lambda: submit(bench, "something else", key="k1")),
-        ("conflict", lambda: evaluate(bench, proposal, result="fail", key="k2")),
+        ("conflict", lambda: submit(bench, "something else", idempotency_key="k1")),
+        ("conflict", lambda: evaluate(bench, proposal, result="fail", idempotency_key="k2")),
         ("unauthorized", lambda: evaluate(bench, proposal, agent="stranger")),
         (
             "unauthorized",
             lambda: bench.post("proposal_decide", agent="bench", considered=[evaluation], **decide),
         ),
-        ("invalid", lambda: bench.post("prepare_ruling", decide=decide)),
-        ("invalid", lambda: bench.post("prepare_ruling", decide={**decide, "no_evaluation": True})),
+        ("invalid", lambda: bench.post("prepare_lifecycle", decide=decide)),
+        ("invalid", lambda: bench.post("prepare_lifecycle", decide={**decide, "no_evaluation": True})),
         ("invalid", lambda: evaluate(bench, proposal, links=["javascript:alert(1)"])),
         ("invalid", lambda: submit(bench, "clear \x1b[2J")),
         (
@@ -230,7 +232,8 @@ def test_roles_and_idempotency(bench):
     with pytest.raises(Refusal, match="owner grant"):
         evaluate(bench, proposal)
     accepted = [
-        rule(bench, "decide", proposal, "accept", "--considered", evaluation, "--key", "k") for _ in range(2)
+        rule(bench, "decide", proposal, "accept", "--considered", evaluation, "--idempotency-key", "k")
+        for _ in range(2)
     ]
     assert accepted[0] == accepted[1] and len(accepted[0]["evaluations"]) == 1
 

@@ -10,7 +10,7 @@ def test_a_lease_is_exclusive_and_expires(desk):
     assert desk.cli("task", "claim", task, "--agent", "a", "--session", "one")["status"] == "claimed"
     for rival in (["--agent", "b"], ["--agent", "a", "--session", "two"]):
         assert desk.refused("task", "claim", task, *rival)["code"] == "conflict"
-    desk.post("task_claim", id=task, agent="a", session="one", lease=1)
+    desk.post("task_claim", id=task, agent="a", session="one", lease_seconds=1)
     eventually(lambda: desk.post("task_list")["tasks"][0]["status"] == "open")
     assert desk.post("task_claim", id=task, agent="b")["holder"]["agent"] == "b"
 

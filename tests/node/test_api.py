@@ -39,7 +39,12 @@ def test_guard_holds_on_every_operation(shared, headers, status):
 @pytest.mark.parametrize(
     ("operation", "body", "code", "says"),
     [
-        ("remember", '{"text": "x", "chanel": "sense"}', "invalid", "the fields are: channel"),
+        (
+            "remember",
+            '{"text": "x", "chanel": "sense"}',
+            "invalid",
+            "the fields are: agent, session, channel",
+        ),
         ("remember", '{"text": "x", "channel": "saw"}', "invalid", "one of act, introspect, sense, told"),
         ("remember", '{"text": "\\ud800"}', "invalid", "Unicode"),
         ("remember", b'{"text": "\xff"}', "invalid", "Unicode"),

@@ -83,7 +83,7 @@ def test_no_field_reaches_the_disk_with_a_secret(desk):
         desk.post("support", id=memory["id"], **fields),
         desk.post("retract", id=memory["id"], **fields),
         desk.post("outcome", id=decision["id"], result="good", **fields),
-        desk.post("entity_alias", name=TOKEN, target="token"),
+        desk.post("entity_alias", alias=TOKEN, name="token"),
         *desk.post("remember_many", items=[{"text": f"also {TOKEN}"}])["results"],
     ]
     assert [reply["redacted"] for reply in replies] == [["GitHub token"]] * 6
@@ -166,4 +166,4 @@ def test_similar_fact_is_listed_with_advice_and_never_held(shared):
     first = shared.remember("the billing worker runs every hour")
     second = shared.remember("the billing worker runs hourly, every hour")
     assert (second["state"], [memory["id"] for memory in second["similar"]]) == ("asserted", [first["id"]])
-    assert "`support`" in second["notes"][0] and "`replaces`" in second["notes"][0]
+    assert "`support`" in second["remarks"][0] and "`replaces`" in second["remarks"][0]

@@ -56,7 +56,7 @@ def test_correction_stays_where_the_old_memory_was(shared):
         "remember", "the runner has 4 cores", "--replaces", old["id"], env={"HIVENODE_PROJECT": "x"}
     )
     assert (new["project"], new["kind"], new["tags"]) == (None, "preference", ["ci"])
-    assert "only in x" in shared.remember("it has 8 cores", replaces=new["id"], project="x")["notes"][0]
+    assert "only in x" in shared.remember("it has 8 cores", replaces=new["id"], project="x")["remarks"][0]
 
 
 def test_outcomes_are_scored_like_confidence_and_raise_utility(desk, laptop):

@@ -57,7 +57,7 @@ def test_exact_word_comes_before_a_guess_and_the_score_is_explained(node):
 
 def test_entity_is_found_by_its_alias_and_reads_change_nothing(node):
     node.remember("it restarts on Sundays", entities=["ledger-svc"], project="aliased")
-    node.post("entity_alias", name="bookkeeper", target="ledger-svc")
+    node.post("entity_alias", alias="bookkeeper", name="ledger-svc")
     before = node.digests()
     answers = [node.found("bookkeeper", project="aliased") for _ in range(3)]
     assert (answers, node.digests()) == ([["it restarts on Sundays"]] * 3, before)

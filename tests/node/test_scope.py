@@ -35,7 +35,7 @@ def planted(desk):
     desk.post("here", session="foreignword", project="foreignproject", worktree="/w", mutating=True)
     for project in ("mine", "foreignproject"):
         desk.post("handoff", project=project)
-    desk.post("entity_alias", name="foreignword", target="gateway")
+    desk.post("entity_alias", alias="foreignword", name="gateway")
     desk.post("decide", text="liveword waits for review", project="mine")
     searches = (desk.post("search", query="forgottenword", state="all", kind=k) for k in (None, "proposal"))
     for memory in [memory for found in searches for memory in found["results"]]:
@@ -76,7 +76,7 @@ def requests(live, forgotten, foreign):
         "proposal_decide": [{"id": foreign, "why": "w", "head": "0", "decision": "reject"}],
         "proposal_supersede": [{"id": foreign, "why": "w", "head": "0", "by": live}],
         "proposal_rollback": [{"id": foreign, "why": "w", "head": "0", "revision": "r", "reference": "r"}],
-        "prepare_ruling": [{}],
+        "prepare_lifecycle": [{}],
         "hook": [
             {"event": e, "prompt": "gateway", "project": p}
             for e in ("session-start", "prompt")
@@ -127,8 +127,8 @@ def requests(live, forgotten, foreign):
         "idea": writes,
         "decide": [*writes, *({"text": "drawing on it", "why": "w", "informed": [each]} for each in ids)],
         "remember_many": [{"items": [write]} for write in writes],
-        "entity_alias": [{"name": "gw", "target": "gateway"}],
-        "project_alias": [{"name": "a", "target": "b"}],
+        "entity_alias": [{"alias": "gw", "name": "gateway"}],
+        "project_alias": [{"alias": "a", "name": "b"}],
         "sync": [{}],
         "devices": [{}],
         "invite": [{}],
@@ -228,7 +228,7 @@ def test_scope_bounds_counts_writes_and_the_agents_name(desk):
         ("retract", {"id": everywhere["id"]}),
         ("retract_many", {"by": "cli", "yes": True}),
         ("token_create", {"agent": "wider"}),
-        ("project_alias", {"name": "theirs", "target": "mine"}),
+        ("project_alias", {"alias": "theirs", "name": "mine"}),
         ("stop", {}),
     ]:
         assert tool(operation, **fields) == "unauthorized", (operation, fields)

@@ -81,6 +81,6 @@ def read_hive_ai(path: Path, harvest: Harvest) -> None:
             "\n".join(f"{label}: {row[key]}" for label, key in labels.items() if row.get(key)),
         )
     harvest.skipped += [(f"staging {row.get('id')}", "it waits for review there") for row in rows["staging"]]
-    harvest.notes.append(
+    harvest.remarks.append(
         "Projects keep their hive-ai names. `hivenode project alias` joins one to its repository."
     )

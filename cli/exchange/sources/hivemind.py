@@ -88,7 +88,7 @@ class _Governance:
             if action not in ("admit", "revoke", "purge") or device in purged:
                 continue
             if "owner_sig" in act.payload and not self.is_owners(act):
-                harvest.notes.append(
+                harvest.remarks.append(
                     f"{act.place}: this {action} is not signed by the owner, and was ignored."
                 )
             elif action == "admit":
@@ -127,7 +127,7 @@ def read_hivemind(path: Path, harvest: Harvest) -> None:
             if governance.is_owners(entry):
                 is_forgotten[texts.get(undone or target)] = not undone
             elif "owner_sig" in payload:
-                harvest.notes.append(
+                harvest.remarks.append(
                     f"{entry.place}: this forget is not signed by the owner, and was ignored."
                 )
             elif target and target.rpartition(" ")[0] == entry.node and governance.counts(entry):
@@ -162,4 +162,4 @@ def read_hivemind(path: Path, harvest: Harvest) -> None:
             )
     if unsigned:
         places = ", ".join(unsigned[:5]) + ", ..." * (len(unsigned) > 5)
-        harvest.notes.append(f"{counted(len(unsigned), 'entry is', 'entries are')} unsigned: {places}")
+        harvest.remarks.append(f"{counted(len(unsigned), 'entry is', 'entries are')} unsigned: {places}")

@@ -86,8 +86,8 @@ def read_mem0(path: Path, harvest: Harvest) -> None:
             )
     last = values[-1][1] if values else None
     if isinstance(last, dict) and last.get("next"):
-        harvest.notes.append("The file ends with a page that has a `next`, so mem0 holds more.")
+        harvest.remarks.append("The file ends with a page that has a `next`, so mem0 holds more.")
     elif len(harvest.items) == 20:
-        harvest.notes.append(
+        harvest.remarks.append(
             "There are exactly 20, which is the default limit of mem0's `get_all`. It may hold more."
         )

@@ -30,6 +30,7 @@ async function redraw() {
   let content;
   try {
     content = await view.page.load();
+    view.fixed.hidden = false;
   } catch (error) {
     // What was last seen is more use than an error, and the header says that the node is away.
     if (error.code === "offline" && view.region.firstChild) return;
@@ -60,8 +61,8 @@ async function route() {
   main.replaceChildren(current.fixed, current.region);
   drawNavigation();
   if (!isFirst) main.focus({ preventScroll: true });
-  scrollTo(0, 0);
   await redraw();
+  scrollTo(0, history.state?.scroll ?? 0);
 }
 
 function drawPresence({ sessions, collisions, meaning }) {
@@ -110,7 +111,10 @@ async function keepDoing(job, restMs) {
   }
 }
 
+history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
+// So that Back returns to the same place.
+addEventListener("click", () => history.replaceState({ ...history.state, scroll: scrollY }, ""));
 addEventListener("keydown", (event) => {
   const box = document.querySelector("input[type=search]");
   if (event.key === "/" && box && !event.target.closest("input, textarea, select, dialog")) {

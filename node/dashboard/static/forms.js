@@ -5,7 +5,7 @@ import { h, link, toast } from "./dom.js";
 import { spaced } from "./parts.js";
 
 const field = (label, control) => h("label", {}, label, control);
-const reason = (label) => field(label, h("input", { name: "why", maxlength: 8000, autocomplete: "off" }));
+const reason = (label, value, required) => field(label, h("input", { name: "why", value, required, maxlength: 8000, autocomplete: "off" }));
 const statement = (label, text) => field(label, h("textarea", { name: "text", rows: 4, required: true, autofocus: true }, text));
 
 function ask(title, verb, controls, send) {
@@ -17,7 +17,7 @@ function ask(title, verb, controls, send) {
     try {
       const memory = await send(Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value.trim())));
       dialog.close();
-      toast(["Recorded.", ...memory.notes.filter((note) => note.startsWith("Redacted"))].join(" "));
+      toast(["Recorded.", ...memory.remarks.filter((note) => note.startsWith("Redacted"))].join(" "));
       location.hash = link("memory", { id: memory.id });
     } catch (error) {
       problem.textContent = error.message;
@@ -43,8 +43,11 @@ export function remember(project, projects) {
 }
 
 export function correct(memory) {
-  ask("Correct this memory", "Replace it", [statement("What is right", memory.text), reason("Why")],
-    (fields) => call("remember", { ...fields, kind: memory.kind, replaces: memory.id }));
+  const { id, kind, text, why, instead, informed } = memory;
+  // A fact's reason is its evidence, which a correction does not inherit.
+  const asked = reason("Why", kind === "fact" ? null : why, kind === "decision");
+  ask("Correct this memory", "Replace it", [statement("What is right", text), asked],
+    (fields) => call("remember", { ...fields, kind, instead, informed, replaces: id }));
 }
 
 export function retract(memory) {

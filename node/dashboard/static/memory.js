@@ -8,6 +8,10 @@ import { plot } from "./plot.js";
 
 const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea"];
 const LINKS = 12;
+const VERBS = {
+  claim: "stated", support: "supported", retract: "retracted", recant: "taken back", lease: "claimed", close: "done",
+  reopen: "reopened", approve: "approved", reject: "rejected", pin: "pinned", unpin: "unpinned",
+};
 
 function evidence(voices, words = {}) {
   const sorted = [...voices].sort((a, b) => a.principal.localeCompare(b.principal) || a.device.localeCompare(b.device));
@@ -20,8 +24,10 @@ function evidence(voices, words = {}) {
 function arithmetic({ arithmetic: sums, confidence: now }) {
   const total = (weights) => Object.values(weights).reduce((sum, weight) => sum + weight, 0).toFixed(2);
   const capped = sums.base < sums.curve ? `, capped at ${sums.base.toFixed(2)} because one principal gives all the support` : "";
+  const difference = total(sums.weight_for) - total(sums.weight_against);
+  const lifted = sums.net > difference + 0.011 ? ", because one device cannot bury another's memory" : "";
   const decay = sums.base > 0 ? ` It halves in ${sums.half_life_days} days without support, and is now ${now.toFixed(2)}.` : "";
-  return h("p.quiet", {}, `Weight ${total(sums.weight_for)} for and ${total(sums.weight_against)} against gives ${sums.curve.toFixed(2)}${capped}.${decay}`);
+  return h("p.quiet", {}, `Weight ${total(sums.weight_for)} for and ${total(sums.weight_against)} against gives ${sums.curve.toFixed(2)}${lifted}${capped}.${decay}`);
 }
 
 function chain(timeline) {
@@ -34,7 +40,7 @@ function chain(timeline) {
 
 const steps = (timeline) => [
   h("ol.steps", {}, [...timeline.events].reverse().slice(0, 20).map((event) => h("li", {},
-    h("strong", {}, event.action), ` by ${event.agent ? `${event.agent} on ${event.device_name}` : "the owner"}`,
+    h("strong", {}, VERBS[event.action] ?? event.action), ` by ${event.agent ? `${event.agent} on ${event.device_name}` : "the owner"}`,
     event.why && preview(event.why), meta(when(event.time))))),
   more(timeline.omitted + Math.max(timeline.events.length - 20, 0)),
 ];
@@ -48,7 +54,11 @@ export function memory({ id }) {
   async function load() {
     const [shown, timeline] = await Promise.all([call("show", { id }), call("history", { id })]);
     const [informed, instead, conflicts] = await Promise.all([shown.informed, [shown.instead].filter(Boolean), shown.conflicts].map(linked));
+    const tasks = shown.kind === "task" && (await call("task_list", { project: shown.project, limit: -1 })).tasks;
+    const holder = tasks && tasks.find((task) => task.id === shown.id)?.holder;
+    const status = tasks && ({ active: holder ? "claimed" : "open", closed: "done" })[shown.state];
     const links = {
+      "It hands over": shown.hands_over,
       "Conflicts with": conflicts, "Drew on": informed, "Chosen instead": instead, "It informed": shown.informs,
       "Dead ends": shown.ruled_out.filter((other) => other.kind === "dead_end"),
     };
@@ -58,7 +68,7 @@ export function memory({ id }) {
         panel(null,
           h("div.lead", {}, confidence(shown), h(shown.text.length > 300 ? "h1.long" : "h1", {}, prose(shown.text))),
           shown.why && h("p", {}, h("span.quiet", {}, "Because "), prose(shown.why)),
-          meta(badge(shown.state), shown.pinned && badge("pinned"), spaced(shown.kind), shown.project ?? "global", shown.tags.map((tag) => `#${tag}`), when(shown.created)),
+          meta(badge(status || shown.state), holder && [[`${holder.agent} on ${holder.device_name}; the lease ends `, when(holder.until)]], shown.pinned && badge("pinned"), spaced(shown.kind), shown.project ?? "global", shown.tags.map((tag) => `#${tag}`), when(shown.created)),
           !shown.in_context && h("p.notice", {}, `Agents are not given this: ${shown.not_in_context_because}.`),
           h("div.actions", {},
             CORRECTABLE.includes(shown.kind) && h("button", { onclick: () => correct(shown) }, "Correct"),

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { h, link } from "./dom.js";
 import { remember } from "./forms.js";
-import { counted, empty, memoryRows, spaced } from "./parts.js";
+import { counted, empty, memoryRows, more, spaced } from "./parts.js";
 
 const KINDS = "fact preference decision dead_end idea task note handoff proposal".split(" ");
 const STATES = "corroborated asserted active contested ungrounded held superseded refuted expired upcoming closed".split(" ");
@@ -15,7 +15,7 @@ export function search(asked, redraw) {
   const select = (name, label, ...options) => h("select", { name, "aria-label": label }, options);
   const projects = select("project", "Project", option("", "All projects"), asked.project && option(asked.project, asked.project, asked.project));
   let names = [];
-  let limit = STEP;
+  let limit = history.state?.limit ?? STEP;
   let timer;
   const given = () => Object.fromEntries([...new FormData(form)].filter(([, value]) => value.trim()));
 
@@ -45,17 +45,18 @@ export function search(asked, redraw) {
     if (!found.results.length) {
       return Object.keys(fields).length
         ? empty("Nothing matches", "Try fewer words, another project, or every state.")
-        : empty("Nothing is remembered yet", "Press Remember, or connect an agent so that it saves what it learns.", "hivenode setup");
+        : empty("No live memories yet", "Press Remember, or connect an agent so that it saves what it learns. Ideas and held writes are under Every state.", "hivenode setup");
     }
     const total = counted(found.results.length + found.omitted, "memory", "memories");
     const showMore = () => {
       limit += 2 * STEP;
+      history.replaceState({ limit }, "");
       redraw();
     };
     return [
       h("p.quiet", {}, fields.query ? `${total}, best match first` : `${total}, newest first`),
       memoryRows(found.results),
-      found.omitted && found.results.length === limit && h("button.wide", { onclick: showMore }, "Show more"),
+      found.omitted && found.results.length === limit ? h("button.wide", { onclick: showMore }, "Show more") : more(found.omitted),
     ];
   }
 
