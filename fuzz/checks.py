@@ -64,7 +64,7 @@ def check_erased_is_gone(home, government, bodies):
     for body in erased:
         assert body not in stored
         for text in _texts(decode_device_body(body)):
-            assert text in spared.lower() or text not in stored.lower()
+            assert text in spared.lower() or text not in stored.lower(), text.decode()
 
 
 def _texts(body):

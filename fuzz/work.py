@@ -67,7 +67,7 @@ def hand_over(home, random):
     # With few nonces, a device also hands over twice under one subject.
     nonce = bytes([random.randint(0, 1)]) * 16
     with home.write() as replica:
-        body = Handoff(agent="claude", nonce=nonce, text=words(random))
+        body = Handoff(agent="claude", nonce=nonce, text=f"stopped at step {random.randrange(10**6):06}")
         home.author.append(replica, handoff_subject(home.hive.id, home.key, nonce), body)
 
 

@@ -30,7 +30,7 @@ _POLL_SECONDS = 10
 _ADMISSION_SECONDS = 5
 
 
-def _membership(replica: Replica, device: bytes) -> str:
+def membership(replica: Replica, device: bytes) -> str:
     authority = replica.authority
     return (
         "revoked" if device in authority.revokes else "member" if device in authority.devices else "waiting"
@@ -45,7 +45,7 @@ def _as_waiting(record: invites.InviteRecord) -> Device | None:
     )
 
 
-def _waiting(replica: Replica) -> list[Device]:
+def waiting(replica: Replica) -> list[Device]:
     requests = {
         record.device: _as_waiting(record) for record in invites.open_invites(replica, now_ms()).values()
     }
@@ -60,14 +60,14 @@ async def devices(node: Node, request: Devices) -> DeviceList:
                 device=key.hex(),
                 name=device.name,
                 principal=device.principal,
-                membership=_membership(replica, key),
+                membership=membership(replica, key),
                 this_device=key == node.author.key,
                 connected=node.mesh.is_linked(key),
                 entries=replica.entries.count(key),
             )
             for key, device in replica.authority.devices.items()
         ]
-        return DeviceList(admitted + _waiting(replica))
+        return DeviceList(admitted + waiting(replica))
 
 
 @handler

@@ -1,15 +1,10 @@
 """The addresses that this node dials."""
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.replica import Replica
 from hivenode.node.api.handlers import handler
-from hivenode.node.clock import to_iso
 from hivenode.node.node import Node
-from hivenode.node.operations.hive import peers_of
+from hivenode.node.operations.status import peers_of
 from hivenode.node.peers.address import split_address
-from hivenode.node.schema.hive import (
-    Peer,
-)
 from hivenode.node.schema.running import (
     Addresses,
     PeerAddresses,
@@ -17,22 +12,6 @@ from hivenode.node.schema.running import (
     PeersList,
     PeersRemove,
 )
-
-
-def peers_of(node: Node, replica: Replica) -> list[Peer]:
-    authority, progress = replica.authority, node.mesh.progress.of
-    return [
-        Peer(
-            device=key.hex(),
-            name=device.name,
-            connected=node.mesh.is_linked(key),
-            problem=node.mesh.problem(key),
-            last_synced=to_iso(synced_ms) if (synced_ms := progress[key].synced_ms) else None,
-            behind=progress[key].behind(replica.entries) if synced_ms else None,
-        )
-        for key, device in authority.devices.items()
-        if key != node.author.key and authority.is_member(key)
-    ]
 
 
 @handler

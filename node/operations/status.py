@@ -12,13 +12,11 @@ from hivenode.crdt.replica import Replica
 from hivenode.crdt.settings import spelled
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
-from hivenode.node.clock import now_ms, to_iso
+from hivenode.node.clock import to_iso
 from hivenode.node.node import SHUT_OUT, Node
-from hivenode.node.operations.hive import peers_of
+from hivenode.node.operations.joining import membership, waiting
 from hivenode.node.operations.names import project_list
-from hivenode.node.peers import invites
 from hivenode.node.schema.hive import (
-    Device,
     NodeStatus,
     Peer,
     Status,
@@ -47,13 +45,6 @@ def peers_of(node: Node, replica: Replica) -> list[Peer]:
     ]
 
 
-def _membership(replica: Replica, device: bytes) -> str:
-    authority = replica.authority
-    return (
-        "revoked" if device in authority.revokes else "member" if device in authority.devices else "waiting"
-    )
-
-
 def _unconfirmed(node: Node, replica: Replica) -> list[str]:
     return [replica.authority.devices[device].name for device in node.purger.unconfirmed(replica)]
 
@@ -75,8 +66,8 @@ def _warnings(node: Node, replica: Replica) -> list[str]:
         if authority.is_member(key) and len(entries.heads(key)) > 1
     ]
     warnings += [
-        f"{waiting.name} asks to join: `hivenode owner admit {waiting.device[:12]}`"
-        for waiting in _waiting(replica)
+        f"{joiner.name} asks to join: `hivenode owner admit {joiner.device[:12]}`"
+        for joiner in waiting(replica)
     ]
     return warnings + node.listener.warnings
 
@@ -106,7 +97,7 @@ def _whole_status(node: Node) -> NodeStatus:
             hive=replica.hive.id.hex(),
             device=node.author.key.hex(),
             name=node.name(replica),
-            membership=_membership(replica, node.author.key),
+            membership=membership(replica, node.author.key),
             pid=os.getpid(),
             version=VERSION,
             entries=len(replica.entries),
@@ -152,18 +143,3 @@ async def sync(node: Node, request: Sync) -> Synced:
             unconfirmed=_unconfirmed(node, replica),
             wanted_bodies=len(replica.wanted()),
         )
-
-
-def _as_waiting(record: invites.InviteRecord) -> Device | None:
-    if record.device is None:
-        return None
-    return Device(
-        device=record.device.hex(), name=record.name, principal=record.principal, membership="waiting"
-    )
-
-
-def _waiting(replica: Replica) -> list[Device]:
-    requests = {
-        record.device: _as_waiting(record) for record in invites.open_invites(replica, now_ms()).values()
-    }
-    return [device for device in requests.values() if device]

@@ -17,7 +17,8 @@ function ask(title, verb, controls, send) {
     try {
       const memory = await send(Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value.trim())));
       dialog.close();
-      toast(["Recorded.", ...memory.remarks.filter((note) => note.startsWith("Redacted"))].join(" "));
+      const redacted = memory.remarks.filter((remark) => remark.startsWith("Redacted"));
+      toast([memory.state === "held" ? "Held for the owner's review." : "Recorded.", ...redacted].join(" "));
       location.hash = link("memory", { id: memory.id });
     } catch (error) {
       problem.textContent = error.message;
