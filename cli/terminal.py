@@ -27,9 +27,13 @@ def say(*lines: str) -> None:
     sys.stdout.flush()
 
 
-def show_document(text: str) -> None:
+def inert_document(text: str) -> str:
     """With its line breaks and tabs, and nothing else that drives a terminal."""
-    shown = "".join(part if part in "\n\t" else inert(part) for part in re.split("([\n\t])", text))
+    return "".join(part if part in "\n\t" else inert(part) for part in re.split("([\n\t])", text))
+
+
+def show_document(text: str) -> None:
+    shown = inert_document(text)
     print(shown, end="" if shown.endswith("\n") or not sys.stdout.isatty() else "\n", flush=True)
     if shown != text:
         hint("Control characters are shown as escapes. `--json` has the exact text.")

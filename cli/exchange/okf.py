@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from ruamel.yaml import YAML
 
-from hivenode.cli.terminal import inert
+from hivenode.cli.terminal import inert_document
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.schema.exchange import Portable
@@ -32,7 +32,7 @@ def _path(memory: Portable) -> str:
 
 
 def _page(memory: Portable, others: dict[str | None, Portable], yaml: YAML) -> str:
-    shown = "".join(part if part in "\n\t" else inert(part) for part in re.split("([\n\t])", memory.text))
+    shown = inert_document(memory.text)
     own = {name: value for name, value in msgspec.to_builtins(memory).items() if value not in (None, [])}
     moved = ("kind", "tags", "created", *(["text"] if shown == memory.text else []))
     fields = {

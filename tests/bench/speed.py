@@ -78,8 +78,12 @@ def write_steadily(endpoint, texts):
 
 def searching(desk, texts, corpus):
     queries, call, fts5 = corpus.queries(500), Caller(desk.endpoint), baselines.fts5(texts)
-    ours = p50([milliseconds(call, "search", query=query) for query in queries])
-    theirs = p50([milliseconds(fts5, query) for query in queries])
+    ours, theirs = [], []
+    # In alternating runs, so that a slow spell of the machine falls on both alike.
+    for start in range(0, len(queries), 50):
+        ours += [milliseconds(call, "search", query=query) for query in queries[start : start + 50]]
+        theirs += [milliseconds(fts5, query) for query in queries[start : start + 50]]
+    ours, theirs = p50(ours), p50(theirs)
     report(
         "Search over HTTP, p50",
         f"{ours:.2f} ms",
