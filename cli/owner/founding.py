@@ -75,7 +75,9 @@ def init(
     if run.as_json:
         hint(_KEEP_IT, _WHY)
     else:
-        hint("", 'Next: `hivenode remember "..."`, or `hivenode invite --admit` to add a device.')
+        hint(
+            "", "Next: `hivenode setup` to connect your agents, or `hivenode invite --admit` to add a device."
+        )
 
 
 def _require_unused(home: Home) -> None:
