@@ -11,6 +11,8 @@ from typing import NamedTuple
 from hivenode.crdt import limits
 
 ROOT = "text"
+# No insertions, and no deletions.
+NO_CHANGE = b"\0\0"
 
 _STRING, _HAS_RIGHT, _HAS_LEFT = 0x04, 0x40, 0x80
 _IN_ROOT = bytes([1, len(ROOT)]) + ROOT.encode()

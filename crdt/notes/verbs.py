@@ -13,7 +13,7 @@ from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.notes.diff import Splice, splices
 from hivenode.crdt.notes.document import Document
 from hivenode.crdt.notes.edits import Step, ancestry, gather, note_subject, read_edit
-from hivenode.crdt.notes.updates import insertion, read_update
+from hivenode.crdt.notes.updates import NO_CHANGE, insertion, read_update
 from hivenode.crdt.replica import Replica
 
 _VERSION_BYTES = 8
@@ -73,7 +73,7 @@ class NamedNote:
             return self.view
         changes = splices(old, text)
         if not changes:
-            return self._add(author, document, b"\0\0", spoken)
+            return self._add(author, document, NO_CHANGE, spoken)
         return self._splice(author, was, changes, spoken)
 
     def _splice(
@@ -106,12 +106,12 @@ class NamedNote:
         document.tail = client, document.runs[client].units - 1
         return view
 
-    def start_afresh(self, author: Author, text: str, spoken: dict[str, Any]) -> bytes:
-        """Write a snapshot, which needs none of the earlier edits. Returns its entry's id."""
+    def start_afresh(self, author: Author, text: str, spoken: dict[str, Any]) -> None:
+        """Write a snapshot, which needs none of the earlier edits."""
         document = self._document()
-        update = insertion(self._new_client(author, document), text, None) if text else b"\0\0"
+        update = insertion(self._new_client(author, document), text, None) if text else NO_CHANGE
         edit = self._edit(document, update, {**spoken, "is_snapshot": True})
-        return author.append(self._replica, self.subject, edit).id
+        author.append(self._replica, self.subject, edit)
 
     def _document(self) -> Document:
         require_unforgotten(self._replica, self.subject)

@@ -15,7 +15,6 @@ from hivenode.crdt.memory.text import normalise
 from hivenode.crdt.settings import VISIBILITIES
 
 SCHEMES = ("https", "http", "git", "ssh", "urn", "doi")
-RESULTS = ("pass", "fail", "inconclusive")
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _PROSE = ("why", "change", "content")
