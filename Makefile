@@ -4,7 +4,14 @@ SOURCES := $(sort $(shell find crdt node cli -name '*.py' -o -path '*/static/*')
 # The editable install is a tree of links, so it is made again whenever a source file comes or goes.
 LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install run test lint format fuzz fuzz-bugs fuzz-gossip crashes bench docs lock clean
+TAILSCALE_VERSION := v1.102.5
+# The build leaves out the parts of Tailscale that probe the surrounding network or change the machine's DNS
+# settings, and some large parts that have nothing to do with carrying connections.
+TAILSCALE_OMITS := aws captiveportal clientupdate cloud dbus debugportmapper dns drive flashappliance kube \
+	networkmanager portmapper resolved ssh systray tpm webclient
+TAILSCALE_BUILT := .built-$(firstword $(shell echo $(TAILSCALE_VERSION) $(TAILSCALE_OMITS) | cksum))
+
+.PHONY: install run test test-real tailscale lint format fuzz fuzz-bugs fuzz-gossip crashes bench docs lock clean
 
 install: $(LINKED)
 
@@ -15,7 +22,14 @@ run: install
 # Tests start hundreds of processes, which must not each compile the source.
 test: install
 	$(BIN)/python -m compileall -q build
-	$(BIN)/pytest -q -rfEs -n 3
+	$(BIN)/pytest -q -rfEs -n 3 --ignore tests/real
+
+# These tests run other people's programs, which are installed in .real/. They need Linux, Go, npm and iproute2.
+test-real: install tailscale
+	$(BIN)/python -m compileall -q build
+	$(BIN)/pytest -q -rfEs tests/real
+
+tailscale: .real/tailscale/$(TAILSCALE_BUILT)
 
 lint: install
 	$(BIN)/ruff check .
@@ -68,4 +82,11 @@ clean:
 $(LINKED): .venv/.locked pyproject.toml
 	$(BIN)/pip install -q --no-deps --no-build-isolation -e . --config-settings editable_mode=strict
 	rm -f .venv/.linked-*
+	touch $@
+
+.real/tailscale/$(TAILSCALE_BUILT):
+	@command -v go >/dev/null || { echo '`make test-real` builds Tailscale, which needs Go 1.26.6 or later'; exit 1; }
+	rm -rf $(@D)
+	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install -tags '$(TAILSCALE_OMITS:%=ts_omit_%)' \
+		$(patsubst %,tailscale.com/cmd/%@$(TAILSCALE_VERSION),tailscale tailscaled testcontrol)
 	touch $@

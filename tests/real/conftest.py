@@ -1,0 +1,11 @@
+"""These tests exist to run the real thing, so one that skips itself has failed."""
+
+import pytest
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped:
+        report.outcome = "failed"
+    return report
