@@ -2,7 +2,7 @@
 
 import re
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 
 def release_order(version: str) -> tuple[int, ...]:
