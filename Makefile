@@ -7,8 +7,8 @@ LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 TAILSCALE_VERSION := v1.102.5
 # The build leaves out the parts of Tailscale that probe the surrounding network or change the machine's DNS
 # settings, and some large parts that have nothing to do with carrying connections.
-TAILSCALE_OMITS := aws captiveportal clientupdate cloud dbus debugportmapper dns drive flashappliance kube \
-	networkmanager portmapper resolved ssh systray tpm webclient
+TAILSCALE_OMITS := aws captiveportal clientupdate cloud debugportmapper dns drive flashappliance kube \
+	networkmanager portmapper resolved systray tpm webclient
 TAILSCALE_BUILT := .built-$(firstword $(shell echo $(TAILSCALE_VERSION) $(TAILSCALE_OMITS) | cksum))
 
 .PHONY: install run test test-real tailscale lint format fuzz fuzz-bugs fuzz-gossip crashes bench docs lock clean
