@@ -1,11 +1,34 @@
-"""Finding the device that a person means."""
+"""Listing devices for a person, and finding the one that a person means."""
 
 import re
 from collections.abc import Sequence
 
+from hivenode.cli.terminal import table
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import is_sound
-from hivenode.node.schema.hive import Device
+from hivenode.node.schema.hive import Device, DeviceList
+
+
+def device_lines(listed: DeviceList) -> list[str]:
+    """What `hivenode devices` prints."""
+    if not listed.devices:
+        return listed.notes
+    heading = ("DEVICE", "NAME", "PRINCIPAL", "MEMBERSHIP", "ENTRIES", "RELEASE", "")
+    lines = table([heading, *map(_row, listed.devices)])
+    return [*lines, "", *listed.notes] if listed.notes else lines
+
+
+def _row(device: Device) -> tuple[str, ...]:
+    release = device.release or ("unknown" if device.membership == "member" else "-")
+    return (
+        device.device[:12],
+        device.name,
+        device.principal or "-",
+        device.membership,
+        f"{device.entries:,}",
+        f"{release} (old)" if device.outdated else release,
+        "this device" if device.this_device else "connected" if device.connected else "",
+    )
 
 
 def find_device(devices: Sequence[Device], reference: str) -> Device:

@@ -45,6 +45,7 @@ class Node:
         self.home = home
         self.identity = identity
         self.store = store
+        self.book = book
         self.author = Author(signer, now_ms, os.urandom)
         self.index = Index(home.index_folder, store)
         self.embedder = Embedder(store)

@@ -9,7 +9,10 @@ from hivenode.crdt import limits
 from hivenode.crdt.bodies import EntryId
 from hivenode.crdt.errors import PeerFault
 from hivenode.crdt.keys import Signer, is_signed
+from hivenode.crdt.release import release_order
 from hivenode.crdt.sync.frames import Address, Count, SignedCard
+
+_RELEASE_WITHOUT_THE_FIELD = "0.1.0"
 
 
 class Card(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -20,6 +23,18 @@ class Card(msgspec.Struct, frozen=True, omit_defaults=True):
     # Its machine's id and name in Tailscale, by which it is found again if its addresses change.
     tailscale_id: Address = ""
     tailscale_name: Address = ""
+    # The release that it runs, which 0.1.0 leaves out. Any text decodes, so read it with `release_of`.
+    release: str = ""
+
+
+def release_of(card: Card) -> str | None:
+    """The release number of the node that signed a card, or None if the card holds some other text."""
+    release = card.release or _RELEASE_WITHOUT_THE_FIELD
+    try:
+        release_order(release)
+    except ValueError:
+        return None
+    return release
 
 
 def sign_card(signer: Signer, hive: bytes, card: Card) -> SignedCard:

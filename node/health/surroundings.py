@@ -10,6 +10,7 @@ from hivenode.crdt.memory.confidence import DAY_MS
 from hivenode.crdt.replica import Replica
 from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.node import SHUT_OUT, Node
+from hivenode.node.peers.releases import release_gaps
 from hivenode.node.schema.running import Diagnosis
 from hivenode.node.store.tables import DATA_FILE
 
@@ -25,6 +26,7 @@ async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
             *_space(node),
             *_standing(node, replica),
             *_peers(node, replica),
+            *release_gaps(node.book, replica),
         ]
 
 

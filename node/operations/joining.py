@@ -13,6 +13,7 @@ from hivenode.node.node import Node
 from hivenode.node.peers import invites
 from hivenode.node.peers.address import split_address
 from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
+from hivenode.node.peers.releases import is_outdated, member_releases, release_gaps
 from hivenode.node.schema.hive import (
     AwaitJoiner,
     Device,
@@ -55,6 +56,7 @@ def waiting(replica: Replica) -> list[Device]:
 @handler
 async def devices(node: Node, request: Devices) -> DeviceList:
     with node.store.read() as replica:
+        releases = member_releases(node.book, replica)
         admitted = [
             Device(
                 device=key.hex(),
@@ -64,10 +66,15 @@ async def devices(node: Node, request: Devices) -> DeviceList:
                 this_device=key == node.author.key,
                 connected=node.mesh.is_linked(key),
                 entries=replica.entries.count(key),
+                release=releases.get(key),
+                outdated=key in releases and is_outdated(releases[key]),
             )
             for key, device in replica.authority.devices.items()
         ]
-        return DeviceList(admitted + waiting(replica))
+        notes = [f"{gap.message}; {gap.advice}" for gap in release_gaps(node.book, replica)]
+        if not replica.authority.is_member(node.author.key):
+            notes.append(node.why_not_a_member(replica))
+        return DeviceList(admitted + waiting(replica), notes)
 
 
 @handler

@@ -7,9 +7,10 @@ from typing import Any
 import msgspec
 
 from hivenode.crdt.keys import Signer
+from hivenode.crdt.release import VERSION
 from hivenode.crdt.replica import Replica
 from hivenode.crdt.storage import Table
-from hivenode.crdt.sync.cards import Card, read_card, sign_card
+from hivenode.crdt.sync.cards import Card, read_card, release_of, sign_card
 from hivenode.crdt.sync.frames import SignedCard
 from hivenode.node.clock import now_ms
 from hivenode.node.store.commits import Store
@@ -36,10 +37,14 @@ class CardBook:
     def card(self, device: bytes) -> Card:
         return self._cards.get(device) or Card()
 
+    def release(self, device: bytes) -> str | None:
+        """The release that a device last said it runs, or None if that is not known."""
+        return release_of(self._cards[device]) if device in self._cards else None
+
     async def announce(self, **fields: Any) -> None:
         """Change some of this device's card."""
         old = self.card(self._signer.key)
-        if (new := msgspec.structs.replace(old, **fields)) != old:
+        if (new := msgspec.structs.replace(old, release=VERSION, **fields)) != old:
             await self._keep([self._dated(new, after=old)])
 
     def _dated(self, card: Card, after: Card) -> tuple[SignedCard, Card]:

@@ -72,10 +72,15 @@ class Device(Struct, kw_only=True):
     this_device: bool = False
     connected: bool = False
     entries: int = 0
+    release: Annotated[
+        str | None, Meta(description="The release that a member last said it runs, if that is known.")
+    ] = None
+    outdated: Annotated[bool, Meta(description="Whether that release is older than this node's.")] = False
 
 
 class DeviceList(Struct):
     devices: list[Device]
+    notes: Annotated[list[str], Meta(description="What needs doing about these devices.")] = []
 
 
 class Invitation(Struct, kw_only=True):

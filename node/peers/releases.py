@@ -1,0 +1,40 @@
+"""Which release each member runs, going by its card, and what to do when it is not this node's."""
+
+from collections.abc import Iterator
+
+from hivenode.crdt.release import VERSION, release_order
+from hivenode.crdt.replica import Replica
+from hivenode.node.peers.book import CardBook
+from hivenode.node.schema.running import Diagnosis
+
+
+def member_releases(book: CardBook, replica: Replica) -> dict[bytes, str]:
+    """Members whose release is not known are left out."""
+    members = filter(replica.authority.is_member, replica.authority.devices)
+    return {device: release for device in members if (release := book.release(device))}
+
+
+def is_outdated(release: str) -> bool:
+    return release_order(release) < release_order(VERSION)
+
+
+def release_gaps(book: CardBook, replica: Replica) -> Iterator[Diagnosis]:
+    """Different releases sync with each other, so a gap is a warning only below the hive's `min_version`."""
+    authority = replica.authority
+    for device, release in member_releases(book, replica).items():
+        name = authority.devices[device].name
+        if is_outdated(release):
+            is_too_old = release_order(release) < release_order(authority.settings.min_version)
+            yield Diagnosis(
+                check="peer_release",
+                severity="warning" if is_too_old else "note",
+                message=f"{name} runs hivenode {release}, which is older than this device's {VERSION}",
+                advice=f"upgrade hivenode on {name}, then run `hivenode status` there to restart its node",
+            )
+        elif release_order(release) > release_order(VERSION):
+            yield Diagnosis(
+                check="peer_release",
+                severity="note",
+                message=f"{name} runs hivenode {release}, which is newer than this device's {VERSION}",
+                advice="upgrade hivenode on this device, which may skip some of what newer releases write",
+            )
