@@ -1,123 +1,121 @@
-"""Writes the frozen store of today's format: `python -m tests.frozen.freeze`.
+"""Freezes a release: `python -m tests.frozen.freeze 0.1.0`.
 
-Once a format is released its files never change. Its keys are throwaway ones, made here.
+It installs the release from git history, and has that code write whichever of its files are missing. It
+never replaces one. The keys and tokens in these files are throwaway ones, made here.
 """
 
+import argparse
 import json
+import os
 import tempfile
+import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
-from hivenode.node.store.commits import FORMAT
-from tests.harness import Device, synced
+from tests.frozen import answers, story
+from tests.frozen.stores import CHECKSUMS, FOLDER, HOME, answers_file, checksum_lines, thaw
+from tests.harness import PASSPHRASE, eventually
+from tests.releases.installing import RELEASES, Release, ReleasedDevice
+from tests.releases.surface import describe
 
-FOLDER = Path(__file__).parent
-
-
-def fill_ledger(desk):
-    for role in ("evaluator", "decider"):
-        desk.cli("owner", "grant", "desk", "cli", role)
-    about = {"kind": "prompt", "subject": "review.md", "revision": "v2", "why": "so"}
-    evidence = [{"label": "run", "content": "0.82", "visibility": "internal"}]
-    first, second = (
-        desk.post("proposal_submit", change=c, evidence=evidence, **about)["id"] for c in ("a", "b")
-    )
-    said = {"id": first, "why": "so"}
-    evaluation = desk.post(
-        "proposal_evaluate", method="replay", result="pass", metrics={"recall": 0.82}, **said
-    )
-    accept = ["accept", "--head", first, "--considered", evaluation["event"], "--why", "so"]
-    head = desk.cli("owner", "decide", first, *accept)["head"]
-    head = desk.post("proposal_supersede", head=head, by=second, **said)["head"]
-    desk.post("proposal_rollback", head=head, revision="v2", reference="abc", **said)
+# Locks, logs and the running node's address say nothing about what is stored, and name this machine's paths.
+_LEFT_OUT = ("*.lock", "lock.mdb", "node.log*", "node.out", "api.json")
 
 
-def fill(desk, laptop, retired):
-    fact = desk.remember(
-        "staging db port is 5433",
-        project="shop",
-        key="db/port",
-        tags=["db"],
-        entities=["Postgres"],
-        why="saw it",
-        importance=0.2,
-    )
-    decision = desk.post("decide", text="chose Postgres over Mongo", why="joins", informed=[fact["id"]])
-    desk.post("outcome", id=decision["id"], result="good", channel="sense")
-    desk.remember("sharding by hand", kind="dead_end", instead=decision["id"], why="too slow")
-    desk.post("idea", text="缓存 is the cause 🐝")
-    desk.remember("the queue is down", agent="rogue", role="cron", session="s1")
-    desk.post("retract_many", by="rogue", yes=True)
-    desk.post("entity_alias", alias="pg", name="postgres")
-    desk.post("project_alias", alias="shop", name="store")
-    desk.post("note_write", name="plan", text="Move 缓存 🐝 first.\nSee [[layout]].\n", project="shop")
-    desk.post("note_write", name="plan", text="Move the 缓存 last.\nSee [[layout]].\n", project="shop")
-    task = desk.post("task_add", text="run the migration")["id"]
-    for step in ("task_claim", "task_done", "task_reopen"):
-        desk.post(step, id=task)
-    desk.post("handoff", text="half way", to="codex")
-    fill_ledger(desk)
-    desk.post(
-        "import_many", tag="t", items=[{"text": "brought in", "author": "a", "created": "2020-01-01T00:00Z"}]
-    )
-    retired.remember("Use tabs", kind="preference")
-    synced(desk, laptop, retired)
-    laptop.post("support", id=decision["id"], channel="told")
-    correction = laptop.remember("staging db port is 6543", project="shop", key="db/port")
-    vague = laptop.post("decide", text="fixed it", why="it broke")
-    laptop.post("decide", text="deploy on Mondays")
-    synced(desk, laptop)
-    hidden, restored, erased = (
-        desk.remember(text)["id"] for text in ("hide me", "bring me back", "erase me")
-    )
-    for command in (
-        ("approve", correction["id"]),
-        ("reject", vague["id"]),
-        ("pin", restored),
-        ("unpin", restored),
-        ("pin", correction["id"]),
-        ("forget", hidden),
-        ("forget", restored),
-        ("unforget", restored),
-        ("erase", erased, "--yes"),
-        ("set", "principal_cap", "0.8"),
-        ("revoke", "retired"),
-    ):
-        desk.cli("owner", *command)
-
-
-def what_it_holds(device, as_of):
-    status = device.post("status")
-    return {
-        "as_of": as_of,
-        "set_digest": status["set_digest"],
-        "settings": status["settings"],
-        "memories": device.post("search", state="all", limit=-1, as_of=as_of)["results"],
-        "notes": device.post("note_list")["notes"],
-        "proposals": device.post("proposal_list", drafts=True)["proposals"],
-        "review": [item["id"] for item in device.post("review")["items"]],
-        "projects": device.post("project_list")["projects"],
-        "changes": [[event["cursor"], event["change"]] for event in device.post("feed", limit=-1)["events"]],
-    }
-
-
-def main():
+@contextmanager
+def _devices(release, *names):
     with tempfile.TemporaryDirectory() as scratch:
-        devices = desk, laptop, retired = [
-            Device(Path(scratch) / name) for name in ("desk", "laptop", "retired")
-        ]
-        for device in devices:
-            device.env |= {"HIVENODE_TAILSCALE": "off", "HIVENODE_MODEL": "off"}
+        devices = [ReleasedDevice(Path(scratch) / name, release) for name in names]
         try:
-            desk.cli("init", "--name", "desk")
-            fill(desk, desk.admit(laptop, "--principal", "guest"), desk.admit(retired))
-            backup = FOLDER / f"format-{FORMAT}.zip"
-            backup.unlink(missing_ok=True)
-            desk.cli("backup", backup)
-            holdings = what_it_holds(desk, desk.post("owner_log")["acts"][-1]["time"])
-            backup.with_suffix(".json").write_text(json.dumps(holdings, indent=1) + "\n")
+            yield devices
         finally:
             for device in devices:
                 device.stop()
+
+
+def _tokens(desk):
+    tokens = {
+        "scoped": desk.post("token_create", agent="shop-bot", projects=["shop"], quota=50),
+        "read_only": desk.post("token_create", agent="viewer", read_only=True),
+        "revoked": desk.post("token_create", agent="gone"),
+    }
+    desk.post("token_revoke", id=tokens["revoked"]["id"])
+    return {"full": desk.endpoint["token"], **{name: made["token"] for name, made in tokens.items()}}
+
+
+def _freeze_hive(release, folder):
+    with _devices(release, "desk", "laptop", "retired") as (desk, laptop, retired):
+        founded = desk.cli("init", "--name", "desk")
+        desk.admit(laptop, "--principal", "guest")
+        story.play(desk, laptop, desk.admit(retired), through=release.version)
+        # The erase has written the index. This memory comes after it, so the home's index lags its store.
+        eventually((desk.home.index_folder / "seal.json").exists)
+        desk.remember("the straggler came last")
+        desk.cli("owner", "pin", desk.remember("rotate the certificates in March")["id"])
+        secrets = {"recovery_code": founded["recovery_code"], "tokens": _tokens(desk)}
+        (folder / "secrets.json").write_text(json.dumps(secrets, indent=1) + "\n")
+
+        desk.cli("backup", folder / "backup.zip")
+        sealed = {"HIVENODE_CAPSULE_PASSPHRASE": PASSPHRASE}
+        desk.cli("capsule", "export", folder / "shop.capsule", "--project", "shop", "--encrypt", env=sealed)
+        desk.cli("owner", "export-key", folder / "exported.key")
+        desk.stop()
+        with zipfile.ZipFile(folder / HOME, "x", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(desk.path.rglob("*")):
+                if path.is_file() and not any(map(path.match, _LEFT_OUT)):
+                    archive.write(path, path.relative_to(desk.path))
+
+
+def _record_answers(release, archive):
+    with _devices(release, "desk") as [device]:
+        thaw(archive, device).start()
+        recorded = [*answers.about_the_device(device), *answers.about_the_hive(device)]
+        events = device.post("feed", limit=-1)["events"]
+    # A rebuild of the views appends to the feed, so this asks for exactly the events that there were.
+    changes = [{name: event[name] for name in ("cursor", "id", "change")} for event in events]
+    recorded.append({"operation": "feed", "request": {"limit": len(events)}, "reply": {"events": changes}})
+    answers_file(archive).write_text("".join(json.dumps(answer) + "\n" for answer in recorded))
+
+
+def _record_surface(release, file):
+    with _devices(release, "desk", "laptop") as (desk, laptop):
+        sections = describe(release.python, desk, laptop)
+    # One item to a line keeps the file short, and lets `grep` find an item.
+    lines = [
+        f" {json.dumps(title)}: {{\n"
+        + ",\n".join(f"  {json.dumps(name)}: {json.dumps(item)}" for name, item in sorted(items.items()))
+        + "\n }"
+        for title, items in sections.items()
+    ]
+    file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def freeze(release):
+    folder = FOLDER / release.version
+    folder.mkdir(exist_ok=True)
+    if not (folder / HOME).exists():
+        _freeze_hive(release, folder)
+    for archive in folder.glob("*.zip"):
+        if not answers_file(archive).exists():
+            _record_answers(release, archive)
+    if not (folder / "surface.json").exists():
+        _record_surface(release, folder / "surface.json")
+    # Lines are only added, so that running this again cannot bless a file that has changed.
+    with (folder / CHECKSUMS).open("a+") as checksums:
+        checksums.seek(0)
+        listed = checksums.read().split()
+        checksums.writelines(f"{line}\n" for line in checksum_lines(folder) if line.split()[1] not in listed)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("version", choices=RELEASES, help="one that tests/releases/installing.py lists")
+    version = parser.parse_args().version
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in [name for name in os.environ if name.startswith(("HIVENODE_", "XDG_"))]:
+            del os.environ[name]
+        os.environ.update(HOME=scratch, HIVENODE_TAILSCALE="off", HIVENODE_MODEL="off")
+        freeze(Release(version, Path(scratch) / "release"))
 
 
 if __name__ == "__main__":

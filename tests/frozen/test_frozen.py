@@ -1,60 +1,132 @@
-"""What an earlier release stored opens, whole."""
+"""What each release stored opens whole in today's code, and goes on working."""
 
 import json
-from typing import get_args
 
-import msgspec
 import pytest
 
-from hivenode.crdt.bodies import ActBody, DeviceBody
-from hivenode.crdt.storage import Table
-from hivenode.node.store.commits import FORMAT
-from tests.frozen.freeze import FOLDER, what_it_holds
-from tests.harness import edit_store
+from tests.frozen.answers import differences, disagreements
+from tests.frozen.stores import CHECKSUMS, FOLDER, HOME, answers_file, checksum_lines, thaw
+from tests.frozen.story import ERASED_WORD, FORGOTTEN_TEXT
+from tests.harness import PASSPHRASE, Refusal
+from tests.releases.installing import RELEASES
+
+# A frozen hive's other members are gone for good, and `doctor` rightly says so.
+ABOUT_PEERS = {"erasures", "silent_peers"}
+
+each_release = pytest.mark.parametrize("version", RELEASES)
 
 
-def restored(new_device, number):
-    device = new_device("desk")
-    device.cli("restore", FOLDER / f"format-{number}.zip")
-    # Its cards name ports of the day it was made, which must not be dialled now.
-    edit_store(
-        device,
-        lambda replica: [
-            replica.storage.delete(Table.LOCAL, key)
-            for key, _ in list(replica.storage.scan(Table.LOCAL, b"card "))
-        ],
-    )
-    return device
+def recorded(archive):
+    return [json.loads(line) for line in answers_file(archive).read_text().splitlines()]
 
 
-def includes(now, then):
-    """Later releases may add fields."""
-    if isinstance(then, dict):
-        return all(key in now and includes(now[key], value) for key, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(includes, now, then))
-    return now == then
+def secrets_of(version):
+    return json.loads((FOLDER / version / "secrets.json").read_text())
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_frozen_store_opens_whole(new_device, number):
-    then = json.loads((FOLDER / f"format-{number}.json").read_text())
-    device = restored(new_device, number).start()
-    now = what_it_holds(device, then["as_of"])
-    # A rebuild of the views appends to the feed.
-    now["changes"] = now["changes"][: len(then["changes"])]
-    assert includes(now, then)
-    assert {finding["check"] for finding in device.post("doctor")["findings"]} <= {"erasures", "silent_peers"}
-    device.cli("owner", "forget", device.remember("it still takes writes and acts")["id"])
+def call_with(token, device, operation, **fields):
+    return device.request("POST", f"/v1/{operation}", json.dumps(fields), {"Authorization": f"Bearer {token}"})
 
 
-def test_newest_frozen_store_has_every_body_kind(new_device):
-    def kinds(replica):
-        return {
-            msgspec.msgpack.decode(entry.body)["kind"]
-            for _, entry in replica.entries.after(None)
-            if entry.body
-        }
+def check_is_whole(device, archive):
+    """The node gives its release's answers, verifies every entry, finds words, and takes writes and acts."""
+    assert disagreements(device, recorded(archive)) == []
+    checkup = device.post("doctor")
+    assert checkup["entries"] == device.status()["entries"]
+    assert [finding for finding in checkup["findings"] if finding["check"] not in ABOUT_PEERS] == []
 
-    known = {body.__struct_config__.tag for body in (*get_args(ActBody), *get_args(DeviceBody))}
-    assert edit_store(restored(new_device, FORMAT), kinds) == known
+    assert device.found("which port does staging use?", project="shop")[0] == "staging db port is 6543"
+    assert "缓存 is the cause 🐝" in device.found("缓存", state="all")
+    assert FORGOTTEN_TEXT not in device.found(FORGOTTEN_TEXT, state="all")
+    with pytest.raises(Refusal) as refusal:
+        device.remember(FORGOTTEN_TEXT)
+    assert refusal.value.code == "forgotten"
+
+    assert "Move the 缓存 last." in device.post("note_append", name="plan", text="More.", project="shop")["text"]
+    memory = device.remember("it still takes writes and acts")
+    assert device.cli("owner", "pin", memory["id"])["pinned"]
+
+
+@each_release
+def test_frozen_files_are_unchanged(version):
+    folder = FOLDER / version
+    assert (folder / CHECKSUMS).exists(), f"run `python -m tests.frozen.freeze {version}`"
+    assert sorted((folder / CHECKSUMS).read_text().splitlines()) == sorted(checksum_lines(folder))
+
+
+@each_release
+def test_home_opens_whole_with_its_index_cursors_and_tokens(new_device, version):
+    archive = FOLDER / version / HOME
+    device = thaw(archive, new_device("desk")).start()
+    check_is_whole(device, archive)
+    assert device.found("stragglers") == ["the straggler came last"]
+    assert device.holders(ERASED_WORD) == []
+
+    [feed] = [answer["reply"] for answer in recorded(archive) if answer["operation"] == "feed"]
+    later = device.post("feed", after=feed["events"][-1]["cursor"], limit=-1)["events"]
+    assert later[-1]["memory"]["text"] == "it still takes writes and acts"
+
+    tokens = secrets_of(version)["tokens"]
+    assert device.endpoint["token"] == tokens["full"]
+    write = {"text": "written with an old token", "channel": "act"}
+    assert call_with(tokens["scoped"], device, "remember", project="shop", **write)[0] == 200
+    assert call_with(tokens["scoped"], device, "remember", project="other", **write)[0] == 401
+    assert call_with(tokens["read_only"], device, "search")[0] == 200
+    assert call_with(tokens["read_only"], device, "remember", **write)[0] == 401
+    assert call_with(tokens["revoked"], device, "search")[0] == 401
+
+
+@each_release
+def test_backup_opens_whole_and_its_keys_and_capsule_still_work(new_device, version):
+    folder = FOLDER / version
+    device = thaw(folder / "backup.zip", new_device("desk")).start()
+    check_is_whole(device, folder / "backup.zip")
+
+    sealed = {"HIVENODE_CAPSULE_PASSPHRASE": PASSPHRASE}
+    assert "staging db port is 6543" in str(device.cli("capsule", "search", folder / "shop.capsule", env=sealed))
+
+    device.home.owner_key_file.unlink()
+    device.cli("owner", "import-key", folder / "exported.key")
+    assert device.home.owner_key_file.exists()
+    device.cli("owner", "recover", "--keep-all", stdin=secrets_of(version)["recovery_code"])
+    last = device.post("owner_log")["acts"][-1]
+    assert (last["kind"], last["counts"]) == ("appoint", True)
+
+
+def test_store_that_was_frozen_before_the_first_release_opens_whole(new_device):
+    """The source of 0.1.0 holds this backup, with a summary in a layout of its own."""
+    archive = FOLDER / "0.1.0" / "format-1.zip"
+    device = thaw(archive, new_device("desk")).start()
+    then = json.loads(archive.with_suffix(".json").read_text())
+    status = device.status()
+    changes = device.post("feed", limit=len(then["changes"]))["events"]
+    now = {
+        "as_of": then["as_of"],
+        "set_digest": status["set_digest"],
+        "settings": status["settings"],
+        "memories": device.post("search", state="all", limit=-1, as_of=then["as_of"])["results"],
+        "notes": device.post("note_list")["notes"],
+        "proposals": device.post("proposal_list", drafts=True)["proposals"],
+        "review": [item["id"] for item in device.post("review")["items"]],
+        "projects": device.post("project_list")["projects"],
+        "changes": [[event["cursor"], event["change"]] for event in changes],
+    }
+    assert list(differences(then, now, "summary")) == []
+    check_is_whole(device, archive)
+
+
+@pytest.mark.parametrize(
+    ("now", "expected"),
+    [
+        ({"tags": ["a", "b"], "by": {"name": "x", "added": 1}, "pinned": True, "new": None}, []),
+        ({"tags": ["a", "b"], "by": {}, "pinned": True}, ["reply.by.name is gone"]),
+        ({"tags": ["a"], "by": {"name": "x"}, "pinned": True}, ["reply.tags had 2 items, and has 1"]),
+        ({"tags": list("abc"), "by": {"name": "x"}, "pinned": True}, ["reply.tags had 2 items, and has 3"]),
+        ({"tags": ["a", "c"], "by": {"name": "x"}, "pinned": True}, ["reply.tags[1] was 'b', and is 'c'"]),
+        ({"tags": ["a", "b"], "by": None, "pinned": True}, ["reply.by was {'name': 'x'}, and is None"]),
+        ({"tags": ["a", "b"], "by": {"name": "x"}, "pinned": 1}, ["reply.pinned was True, and is 1"]),
+    ],
+)
+def test_a_reply_may_gain_fields_and_nothing_else(now, expected):
+    then = {"tags": ["a", "b"], "by": {"name": "x"}, "pinned": True}
+    assert list(differences(then, now, "reply")) == expected

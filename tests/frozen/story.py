@@ -1,0 +1,143 @@
+"""A hive's history that uses every body kind. Frozen stores hold it, and mixed hives act it out.
+
+Each release has a chapter, which uses what that release added. A release plays its own chapter and the
+earlier ones, so a chapter may use only the routes and commands of its release.
+"""
+
+from unittest import mock
+
+from hivenode.cli.owner import key
+from hivenode.crdt.release import release_order
+from tests.harness import PASSPHRASE
+
+# It is in two memories. One is erased, and the other loses one entry.
+ERASED_WORD = "zqxjkv7werased"
+FORGOTTEN_TEXT = "hide me"
+
+
+def same_set(*devices):
+    """Releases agree on the set. Their views may differ, because a later one can correct the fold."""
+    for device in (*devices, *devices):
+        device.post("sync")
+    assert len({device.status()["set_digest"] for device in devices}) == 1
+
+
+def make_key_quick_to_open(device):
+    """A key file states its own cost. At the least cost, each owner command takes half the time."""
+    sealed = key.read_sealed(device.home)
+    seed = key.unseal(sealed, PASSPHRASE)
+    with mock.patch.object(key, "COST_LOG2", 10):
+        device.home.write(device.home.owner_key_file, key.seal(seed, sealed.hive, PASSPHRASE))
+
+
+def _memories(desk):
+    fact = desk.remember(
+        "staging db port is 5433",
+        project="shop",
+        key="db/port",
+        tags=["db", "staging"],
+        entities=["Postgres"],
+        why="saw it",
+        importance=0.2,
+    )
+    decision = desk.post("decide", text="chose Postgres over Mongo", why="joins", informed=[fact["id"]])
+    desk.post("outcome", id=decision["id"], result="good", channel="sense")
+    desk.remember("sharding by hand", kind="dead_end", instead=decision["id"], why="too slow")
+    idea = desk.post("idea", text="缓存 is the cause 🐝", agent="thinker")
+    desk.post("support", id=idea["id"], agent="tester", role="subagent", channel="act")
+    desk.remember("the old office had a VPN", valid_from="2019-01-01T00:00Z", valid_until="2020-01-01T00:00Z")
+    desk.remember("the mirror is slow", volatile=True, entities=["pg"])
+    desk.remember("the queue is down", agent="rogue", role="cron", session="s1")
+    desk.post("retract_many", by="rogue", yes=True)
+    wrong = desk.remember("the café opens at nine")
+    desk.post("retract", id=wrong["id"], channel="sense", why="it has closed")
+    desk.remember("builds take six minutes", replaces=desk.remember("builds take ten minutes")["id"])
+    desk.post("entity_alias", alias="pg", name="postgres")
+    desk.post("project_alias", alias="shop", name="store")
+    brought = {"text": "brought in", "author": "a", "created": "2020-01-01T00:00Z"}
+    desk.post("import_many", tag="t", items=[brought])
+    return decision
+
+
+def _work(desk):
+    desk.post("note_write", name="plan", text="Move 缓存 🐝 first.\nSee [[layout]].\n", project="shop")
+    desk.post("note_write", name="plan", text="Move the 缓存 last.\nSee [[layout]].\n", project="shop")
+    desk.post("note_append", name="layout", text="One rack, two rows.", project="shop")
+    reopened, done = (desk.post("task_add", text=text)["id"] for text in ("run the migration", "buy disks"))
+    for step in ("task_claim", "task_done", "task_reopen"):
+        desk.post(step, id=reopened)
+    desk.post("task_done", id=done, why="they came")
+    desk.post("handoff", text="half way", to="codex")
+
+
+def _proposals(desk):
+    for role in ("evaluator", "decider"):
+        desk.cli("owner", "grant", "desk", "cli", role)
+    about = {"kind": "prompt", "subject": "review.md", "revision": "v2", "why": "so"}
+    evidence = [{"label": "run", "content": "0.82", "visibility": "internal"}]
+    first, second = (
+        desk.post("proposal_submit", change=change, evidence=evidence, **about)["id"] for change in "ab"
+    )
+    said = {"id": first, "why": "so"}
+    evaluation = desk.post(
+        "proposal_evaluate", method="replay", result="pass", metrics={"recall": 0.82}, **said
+    )
+    accept = ["accept", "--head", first, "--considered", evaluation["event"], "--why", "so"]
+    head = desk.cli("owner", "decide", first, *accept)["head"]
+    head = desk.post("proposal_supersede", head=head, by=second, **said)["head"]
+    desk.post("proposal_rollback", head=head, revision="v2", reference="abc", **said)
+
+
+def _first_release(desk, laptop, retired):
+    decision = _memories(desk)
+    _work(desk)
+    _proposals(desk)
+    retired.remember("Use tabs", kind="preference")
+    same_set(desk, laptop, retired)
+
+    laptop.post("support", id=decision["id"], channel="told")
+    laptop.post("note_append", name="plan", text="Then tell the team.", project="shop")
+    correction = laptop.remember("staging db port is 6543", project="shop", key="db/port")
+    vague = laptop.post("decide", text="fixed it", why="it broke")
+    laptop.post("decide", text="deploy on Mondays")
+    hidden, restored, erased, kept = (
+        desk.remember(text)["id"]
+        for text in (
+            FORGOTTEN_TEXT,
+            "bring me back",
+            f"the login is {ERASED_WORD}",
+            "the proxy needs a login",
+        )
+    )
+    same_set(desk, laptop)
+    laptop.post("support", id=kept, channel="sense", why=f"typed {ERASED_WORD}")
+    same_set(desk, laptop)
+    [leak] = [said["entry"] for said in desk.post("show", id=kept)["evidence"] if said["why"]]
+
+    for command in (
+        ("approve", correction["id"]),
+        ("reject", vague["id"]),
+        ("pin", restored),
+        ("unpin", restored),
+        ("pin", correction["id"]),
+        ("forget", hidden),
+        ("forget", restored),
+        ("unforget", restored),
+        ("set", "principal_cap", "0.8"),
+        ("revoke", "retired"),
+        ("erase", erased, "--entry", leak, "--yes"),
+    ):
+        desk.cli("owner", *command)
+
+
+CHAPTERS = {
+    "0.1.0": _first_release,
+}
+
+
+def play(desk, laptop, retired, *, through, after="0.0.0"):
+    """Play the chapters of a span of releases. `desk` has the owner key, and the others are members."""
+    for version, chapter in CHAPTERS.items():
+        if release_order(after) < release_order(version) <= release_order(through):
+            chapter(desk, laptop, retired)
+            same_set(desk, laptop)

@@ -1,0 +1,77 @@
+"""Real earlier releases, installed from git history with no network."""
+
+import subprocess
+import sysconfig
+import tempfile
+import venv
+from pathlib import Path
+
+from tests.harness import CHECKOUT, Device
+
+# Each release, oldest first, with the commit that was released.
+RELEASES = {
+    "0.1.0": "8f7c70d6ed168de22b05d11d3481b88c3f7c45f8",
+}
+
+_WHERE_THE_CODE_IS = """
+import hivenode.cli, hivenode.crdt.release, hivenode.node
+print(hivenode.crdt.release.VERSION, hivenode.cli.__file__, hivenode.crdt.__file__, hivenode.node.__file__,
+      sep="\\n")
+"""
+
+
+def is_in_history(commit):
+    asked = ["git", "-C", CHECKOUT, "cat-file", "-e", f"{commit}^{{commit}}"]
+    return (CHECKOUT / ".git").exists() and subprocess.run(asked, capture_output=True).returncode == 0
+
+
+class Environment:
+    """A virtual environment that borrows the dependencies of the one that runs the tests."""
+
+    def __init__(self, folder):
+        venv.create(folder, symlinks=True)
+        self.python = str(folder / "bin" / "python")
+        [self.site] = folder.glob("lib/python*/site-packages")
+        # Python does not read the path files within a borrowed folder, so the checkout is not borrowed.
+        (self.site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+
+class Release(Environment):
+    """One release, built from its commit and installed by pip, as its users have it."""
+
+    def __init__(self, version, folder):
+        super().__init__(folder)
+        self.version = version
+        self.hivenode = str(folder / "bin" / "hivenode")
+        with tempfile.TemporaryDirectory() as source:
+            archive = subprocess.check_output(["git", "-C", CHECKOUT, "archive", RELEASES[version]])
+            subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+            offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+            subprocess.run(
+                [self.python, "-m", "pip", "--isolated", "-q", "install", *offline, source], check=True
+            )
+        found, *files = subprocess.check_output(
+            [self.python, "-Pc", _WHERE_THE_CODE_IS], text=True
+        ).splitlines()
+        assert found == version, f"the commit listed for {version} holds {found}"
+        assert all(Path(file).is_relative_to(self.site) for file in files), f"other code is in use: {files}"
+
+
+class ReleasedDevice(Device):
+    """A device whose commands, hooks and node are all those of one release."""
+
+    def __init__(self, path, release):
+        super().__init__(path, executable=release.hivenode)
+        self.release = release
+
+    def start(self):
+        self.cli("start")
+        assert self.status()["version"] == self.release.version
+        return self
+
+    def stop(self):
+        self.cli("stop")
+
+    def upgraded(self):
+        """The same home, with today's commands. A node that runs in it is left as it is."""
+        return Device(self.path)

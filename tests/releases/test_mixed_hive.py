@@ -1,0 +1,117 @@
+"""Real nodes of an earlier release and of today's, in one hive."""
+
+import os
+from typing import get_args
+
+import msgspec
+import pytest
+
+from hivenode.crdt.bodies import ActBody, Claim, DeviceBody, encode
+from hivenode.crdt.entry import sign
+from hivenode.crdt.keys import Signer
+from hivenode.crdt.release import VERSION
+from tests.frozen import story
+from tests.frozen.answers import about_the_hive, disagreements
+from tests.frozen.story import ERASED_WORD, make_key_quick_to_open, same_set
+from tests.harness import edit_store, eventually
+
+KINDS = {body.__struct_config__.tag for body in (*get_args(ActBody), *get_args(DeviceBody))}
+
+
+def bodies_in(device):
+    return edit_store(device, lambda replica: [entry.body for _, entry in replica.entries.after(None)])
+
+
+def checks_failed(device):
+    return {finding["check"] for finding in device.post("doctor")["findings"]}
+
+
+def found_and_play(desk, laptop, retired, release):
+    """`desk` invites the others, and writes every kind that the release knows."""
+    founded = desk.cli("init", "--name", "desk")
+    make_key_quick_to_open(desk)
+    story.play(desk, desk.admit(laptop, "--principal", "guest"), desk.admit(retired), through=release.version)
+    return founded["recovery_code"]
+
+
+def check_they_agree(old, new):
+    assert (old.status()["version"], new.status()["version"]) == (old.release.version, VERSION)
+    assert disagreements(new, about_the_hive(old)) == []
+    for device in (old, new):
+        synced = device.post("sync")
+        assert (synced["unconfirmed"], synced["wanted_bodies"]) == ([], 0)
+        assert device.holders(ERASED_WORD) == []
+        assert checks_failed(device) <= {"old_peers"}
+
+
+def check_presence_crosses(*devices):
+    for device in devices:
+        edit = {"project": "shop", "worktree": f"/{device.name}", "files": ["app.py"], "mutating": True}
+        device.post("here", session=f"on {device.name}", intent="tidy up", **edit)
+    for device in devices:
+        [collision] = eventually(lambda device=device: device.post("who")["collisions"])
+        assert {live["session"] for live in collision["sessions"]} == {"on desk", "on laptop"}
+        assert collision["files"] == ["app.py"]
+
+
+def check_joiner_can_take_over(desk, laptop, recovery_code):
+    laptop.cli("owner", "recover", "--keep-all", stdin=recovery_code)
+    laptop.cli("owner", "set", "device_cap", "3")
+    same_set(desk, laptop)
+    assert desk.status()["settings"]["device_cap"] == "3"
+    assert desk.refused("owner", "set", "device_cap", "4")["code"] == "unauthorized"
+
+
+def test_old_owner_and_todays_joiner(release, new_old_device, new_device):
+    desk, laptop = new_old_device("desk"), new_device("laptop")
+    recovery_code = found_and_play(desk, laptop, new_device("retired"), release)
+    check_they_agree(desk, laptop)
+    check_presence_crosses(desk, laptop)
+    check_joiner_can_take_over(desk, laptop, recovery_code)
+
+
+def test_todays_owner_and_old_joiner(release, new_old_device, new_device):
+    desk, laptop, retired = new_device("desk"), new_old_device("laptop"), new_old_device("retired")
+    recovery_code = found_and_play(desk, laptop, retired, release)
+    check_they_agree(laptop, desk)
+    check_presence_crosses(desk, laptop)
+
+    # The old node keeps up with the set, even where it cannot read the bodies.
+    story.play(desk, laptop, retired, after=release.version, through=VERSION)
+    check_joiner_can_take_over(desk, laptop, recovery_code)
+    written = {msgspec.msgpack.decode(body)["kind"] for body in bodies_in(desk) if body}
+    assert written == KINDS, f"give {VERSION} a chapter in tests/frozen/story.py that writes each new kind"
+
+
+def test_old_node_relays_unknown_kinds_and_ignores_unknown_fields(desk, new_old_device, new_device):
+    make_key_quick_to_open(desk)
+    relay, far = desk.admit(new_old_device("relay")), desk.admit(new_device("far"))
+    same_set(desk, relay, far)
+    far.stop()
+    signer = Signer(desk.home.identity().seed)
+    desk.remember("the first entry of its log")
+
+    def write_as_a_later_release(replica):
+        claim = Claim(agent="cli", channel="sense", text="a claim with more to it", normalisation=1)
+        bodies = [
+            {"kind": "kind from the future", "salt": os.urandom(16), "agent": "cli", "data": [1, {"a": 2}]},
+            msgspec.msgpack.decode(encode(claim)) | {"field from the future": ["x"]},
+        ]
+        subject = SUBJECT_OF
+        for body in map(msgspec.msgpack.encode, bodies):
+            [(seq, parent)] = replica.entries.heads(signer.key)
+            entry = sign(signer, act=False, seq=seq + 1, parents=[parent], time_ms=0, subject=subject, body=body)
+            replica.ingest([entry])
+        return set(map(msgspec.msgpack.encode, bodies))
+
+    written = edit_store(desk, write_as_a_later_release)
+    desk.start().remember("an ordinary memory that follows them")
+    same_set(desk, relay)
+    desk.stop()
+    assert "skipped_bodies" in checks_failed(relay)
+
+    same_set(relay, far.start())
+    for device in (relay, far):
+        assert device.found("claim") == ["a claim with more to it"]
+        assert device.found("ordinary") == ["an ordinary memory that follows them"]
+    assert written <= set(bodies_in(far))

@@ -1,0 +1,34 @@
+"""All that a program could rely on in an earlier release is still there."""
+
+import json
+import subprocess
+import sys
+
+from hivenode.crdt.release import VERSION
+from tests.frozen.stores import FOLDER
+from tests.releases.compatibility import breaks
+from tests.releases.installing import RELEASES
+from tests.releases.surface import describe
+
+
+def test_every_released_surface_is_still_there(new_device):
+    today = describe(sys.executable, new_device("desk"), new_device("laptop"))
+    found = [
+        f"since {version}, {problem}"
+        for version in RELEASES
+        for problem in breaks(json.loads((FOLDER / version / "surface.json").read_text()), today)
+    ]
+    assert not found, "\n".join(found)
+
+
+def test_command_runs_as_a_module():
+    """Installed services start it this way."""
+    printed = subprocess.check_output([sys.executable, "-P", "-m", "hivenode.cli", "--version"], text=True)
+    assert printed == f"hivenode {VERSION}\n"
+
+
+def test_node_runs_as_a_module(tmp_path):
+    """An old node that is told to restart runs today's module, with the arguments that it knows."""
+    arguments = [tmp_path, "--foreground", "--json", "--restarted", "--listen="]
+    done = subprocess.run([sys.executable, "-P", "-m", "hivenode.node", *arguments], capture_output=True)
+    assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (1, "not_found")
