@@ -98,7 +98,10 @@ class Index:
         return Stored(name, packed), np.frombuffer(packed.rows, ROW)
 
     async def run(self) -> None:
-        await asyncio.gather(self._follow(), self._persist())
+        # Unlike `gather`, a group that is cancelled waits for both tasks, and so for the writer's process.
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._follow())
+            group.create_task(self._persist())
 
     async def _follow(self) -> None:
         while True:
@@ -174,9 +177,9 @@ class Index:
         while True:
             position = self.position
             with suppress(TimeoutError):
-                await asyncio.wait_for(
-                    self._has_work.wait(), _QUIET_SECONDS if self._can_write else _RETRY_SECONDS
-                )
+                # On Python 3.11, `wait_for` loses a cancellation that comes together with the work.
+                async with asyncio.timeout(_QUIET_SECONDS if self._can_write else _RETRY_SECONDS):
+                    await self._has_work.wait()
             self._has_work.clear()
             scrubs, self._scrubs = self._scrubs, []
             is_quiet = position == self.position > self._seal.position
@@ -243,6 +246,7 @@ async def _run_writer(job: writer.Job) -> None:
                 or "its writer was killed"
             )
     finally:
-        # Its writer ends when this closes.
+        # The writer ends when its input closes. Waiting for that also closes the pipes.
         process.stdin.close()
+        await process.stderr.read()
         await process.wait()
