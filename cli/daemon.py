@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -13,7 +12,11 @@ import msgspec
 from hivenode.cli.transport import post
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION, release_order
-from hivenode.node.home import Endpoint, Home, open_private
+from hivenode.node.environment import given_variables
+from hivenode.node.files import open_private
+from hivenode.node.home import Endpoint, Home
+from hivenode.node.locks import NO_LOCKS, has_locks
+from hivenode.node.node_lock import NodeLock
 from hivenode.node.schema.operation import Failure, Request
 
 PASSPHRASE_VARIABLE = "HIVENODE_OWNER_PASSPHRASE"
@@ -25,6 +28,7 @@ CALL_SECONDS = 300
 _START_SECONDS = 600
 _STOP_SECONDS = 60
 _RETURN_SECONDS = 10
+_POLL_SECONDS = 0.01
 
 R = TypeVar("R")
 
@@ -49,6 +53,8 @@ def call(
 @contextmanager
 def reachable(home: Home) -> Iterator[None]:
     """Give the operating system's refusals their likely cause."""
+    if not has_locks():
+        raise HivenodeError("unavailable", NO_LOCKS)
     try:
         yield
     except TimeoutError as error:
@@ -71,7 +77,13 @@ def reachable(home: Home) -> Iterator[None]:
 
 
 def _endpoint(home: Home) -> Endpoint | None:
-    return home.read(home.endpoint_file, Endpoint) if home.is_running() else None
+    """None if no node runs, or if the one that runs has yet to write a sound `api.json`."""
+    try:
+        return home.read(home.endpoint_file, Endpoint) if home.is_running() else None
+    except HivenodeError:
+        # The node writes the file again. One of release 0.1.0 does that only if the file is missing.
+        home.endpoint_file.unlink(missing_ok=True)
+        return None
 
 
 def _is_older(endpoint: Endpoint) -> bool:
@@ -86,19 +98,24 @@ def _wait(condition: Callable[[], object], seconds: float) -> bool:
     while not condition():
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.01)
+        time.sleep(_POLL_SECONDS)
     return True
 
 
 def _settled_endpoint(home: Home, seconds: float) -> Endpoint | None:
     """Wait out a node that is starting or stopping."""
-    if not _wait(lambda: not home.is_running() or home.endpoint_file.exists(), seconds):
-        raise _stuck(home)
-    return _endpoint(home)
+    deadline = time.monotonic() + seconds
+    while not (endpoint := _endpoint(home)) and home.is_running():
+        if time.monotonic() > deadline:
+            raise _stuck(home)
+        time.sleep(_POLL_SECONDS)
+    return endpoint
 
 
 def _stuck(home: Home) -> HivenodeError:
-    pid = home.node_lock_file.read_text()
+    pid = "PID"
+    with suppress(OSError, ValueError):
+        pid = str(int(home.node_lock_file.read_text()))
     return HivenodeError(
         "unavailable", f"the node does not answer; see {home.log_file}, and end it with `kill {pid}`"
     )
@@ -109,8 +126,7 @@ def node_command(home: Home, listen: str | None, *flags: str) -> tuple[list[str]
     arguments = [sys.executable, "-P", "-m", "hivenode.node", str(home.path), *flags]
     secret = (PASSPHRASE_VARIABLE, NEW_PASSPHRASE_VARIABLE, CAPSULE_PASSPHRASE_VARIABLE)
     environment = {name: value for name, value in os.environ.items() if name not in secret}
-    if (model := environment.get("HIVENODE_MODEL")) and Path(model).is_dir():
-        environment["HIVENODE_MODEL"] = str(Path(model).absolute())
+    environment |= given_variables()
     # Each idle BLAS thread reserves memory, and the node's sums are too small to share out.
     environment["OPENBLAS_NUM_THREADS"] = "1"
     return [*arguments, *([f"--listen={listen}"] if listen else [])], environment
@@ -144,7 +160,12 @@ def paused(home: Home) -> Iterator[None]:
         with reachable(home):
             endpoint = _settled_endpoint(home, _STOP_SECONDS)
             returns = endpoint and _stop(home, endpoint, restart=True)
-        yield
+            # `serve` does not wait its turn, and `start.lock` can be deleted, so the node's own lock is held.
+            lock = NodeLock(home)
+        try:
+            yield
+        finally:
+            lock.release()
     if returns:
         _wait(home.is_running, _RETURN_SECONDS)
 

@@ -4,7 +4,8 @@ import functools
 import inspect
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -14,7 +15,9 @@ import typer
 
 from hivenode.cli import daemon
 from hivenode.cli.project import repository_wishes
-from hivenode.cli.terminal import progress, say
+from hivenode.cli.terminal import hint, is_interactive, progress, say
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.environment import given_variables, saved_variables, shown
 from hivenode.node.home import Home
 from hivenode.node.schema.operation import Request
 
@@ -51,6 +54,25 @@ class Invocation:
             say(*lines)
 
 
+@contextmanager
+def _announcing_saved_variables(run: Invocation) -> Iterator[None]:
+    """A person who sets a variable for one command must learn that the home has kept it."""
+
+    def unsaved() -> set[tuple[str, str]]:
+        try:
+            return given.items() - saved_variables(run.home).items()
+        except (HivenodeError, OSError):
+            return set(given.items())
+
+    given = given_variables() if is_interactive() else {}
+    before = unsaved() if given else set()
+    try:
+        yield
+    finally:
+        for name, value in sorted(before and before - unsaved()):
+            hint(f"This home now keeps {shown(name, value)}. `hivenode env unset {name}` clears it.")
+
+
 def as_command(function: Callable[..., None], run: Invocation) -> Callable[..., None]:
     """Bind a command's first parameter, and add the options that every command takes.
 
@@ -64,7 +86,8 @@ def as_command(function: Callable[..., None], run: Invocation) -> Callable[..., 
         run.as_json = as_json
         for name, group in groups.items():
             options[name] = group(**{field.name: options.pop(field.name) for field in fields(group)})
-        function(run, **options)
+        with _announcing_saved_variables(run):
+            function(run, **options)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     grouped = [member for group in groups.values() for member in inspect.signature(group).parameters.values()]

@@ -12,6 +12,7 @@ from hivenode.cli.invocation import HomeOption, Invocation, as_command
 from hivenode.cli.terminal import hint
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
+from hivenode.node.locks import NO_LOCKS, has_locks
 from hivenode.node.schema.operation import Failure, Problem
 
 # The sections of `--help`, each with its commands under the modules that have their functions.
@@ -63,6 +64,7 @@ _SECTIONS = {
     "The node": (
         ("commands.node", "status, devices, sync, start, stop, serve"),
         ("commands.service", "service install, service remove"),
+        ("commands.environment", "env list, env set, env unset"),
         ("commands.peers", "peers list, peers add, peers remove"),
         ("commands.checking", "doctor, reindex"),
         ("commands.backups", "backup, restore"),
@@ -83,6 +85,7 @@ _GROUPS = {
     "project": "The projects that memories belong to.",
     "peers": "Where this node dials its peers.",
     "service": "Run the node at login, and again if it fails.",
+    "env": "The variables that this home keeps for its node.",
     "token": "Scoped tokens for local tools.",
     "owner": "Govern the hive, with the owner's passphrase.",
 }
@@ -163,6 +166,8 @@ def _usage_problem(error: typer.TyperException) -> Problem:
 
 
 def _run(run: Invocation, arguments: list[str]) -> int | Problem:
+    if not has_locks():
+        return Problem("unavailable", NO_LOCKS)
     if not arguments or (len(arguments) == 1 and arguments[0] in _GROUPS):
         arguments = [*arguments, "--help"]
     try:

@@ -2,44 +2,24 @@
 
 import argparse
 import asyncio
-import fcntl
 import logging
 import os
 import sys
-import time
 from contextlib import nullcontext
 from logging.handlers import RotatingFileHandler
 
 import msgspec
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Home, open_private
+from hivenode.node.environment import VARIABLES, given_variables, keep_environment, saved_variables, shown
+from hivenode.node.home import Home
+from hivenode.node.node_lock import NodeLock
 from hivenode.node.schema.operation import Failure, Problem
 
 _LOG_BYTES = 2 << 20
 _OLD_LOGS = 3
-_LOCK_TRIES = 20
 
 log = logging.getLogger("hivenode.node")
-
-
-def _lock(home: Home) -> None:
-    """Held until the process ends, however it ends."""
-    descriptor = open_private(home.node_lock_file)
-    # A client that asks whether a node is running holds the lock for an instant.
-    for _ in range(_LOCK_TRIES):
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            break
-        except BlockingIOError:
-            time.sleep(0.02)
-    else:
-        raise HivenodeError(
-            "conflict", f"a node already runs in {home.path}; use it, or run `hivenode stop` first"
-        )
-    home.endpoint_file.unlink(missing_ok=True)
-    os.ftruncate(descriptor, 0)
-    os.write(descriptor, str(os.getpid()).encode())
 
 
 def _start_logging(home: Home, *, also_to_stderr: bool) -> None:
@@ -54,21 +34,45 @@ def _start_logging(home: Home, *, also_to_stderr: bool) -> None:
     )
 
 
+def _adopt_environment(home: Home) -> None:
+    """Save the variables that this process was given, and fill in the others from the home."""
+    variables = given_variables()
+    try:
+        keep_environment(home)
+    except OSError as error:
+        log.warning("%s could not be written: %s", home.environment_file, error)
+    try:
+        variables = saved_variables(home) | variables
+    except HivenodeError as error:
+        log.warning("%s", error.message)
+    os.environ.update(variables)
+    log.debug("the node's variables are %s", [shown(*variable) for variable in variables.items()])
+
+
+def _restart(listen: str | None) -> None:
+    # Of two `--listen` options the last counts, and an empty one means the last choice.
+    arguments = [*sys.orig_argv, "--restarted", f"--listen={listen or ''}"]
+    # The home has these variables, and the restart may be meant to apply a change to them.
+    environment = {name: value for name, value in os.environ.items() if name not in VARIABLES}
+    os.execve(sys.executable, arguments, environment)
+
+
 def _run(options: argparse.Namespace) -> Problem | None:
     home = Home(options.home)
     try:
         # The command that asked for a restart may be changing the home.
         with home.exclusively() if options.restarted else nullcontext():
-            _lock(home)
+            # It is held until the process ends.
+            lock = NodeLock(home)
         _start_logging(home, also_to_stderr=options.foreground)
+        _adopt_environment(home)
         # Imported only now, so that a second node gives up before it has loaded anything.
         from hivenode.node.lifetime import run_node
 
         # Not `asyncio.run`, which would wait for an index commit that is safe to abandon.
-        running = run_node(home, options.listen or None, is_foreground=options.foreground)
+        running = run_node(home, lock, options.listen or None, is_foreground=options.foreground)
         if restart := asyncio.new_event_loop().run_until_complete(running):
-            # Of two `--listen` options the last counts, and an empty one means the last choice.
-            os.execv(sys.executable, [*sys.orig_argv, "--restarted", f"--listen={restart.listen or ''}"])
+            _restart(restart.listen)
     except HivenodeError as error:
         return Problem(error.code, error.message)
     except OSError as error:

@@ -1,7 +1,7 @@
 """The folder that holds a node's whole state. Clients read it too, so this module stays light."""
 
-import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +10,14 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.environment import keep_environment
+from hivenode.node.files import open_private as open_private
+from hivenode.node.files import sync_folder as sync_folder
+from hivenode.node.files import write_private as write_private
+from hivenode.node.locks import NODE_LOCK, is_at, is_node_running, lock
+from hivenode.node.scratch import remove_abandoned_scratch
 
 FORMAT = 1
-
-_RESTORING = "restoring-"
 
 T = TypeVar("T")
 _Bytes32 = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
@@ -33,7 +37,7 @@ class Identity(msgspec.Struct, frozen=True):
 class Endpoint(msgspec.Struct, frozen=True):
     """What the running node tells its clients."""
 
-    url: str
+    url: Annotated[str, msgspec.Meta(pattern=r"^http://127\.0\.0\.1:\d{1,5}$")]
     token: str
     version: str
 
@@ -54,17 +58,20 @@ class Home:
         self.network_file = self.path / "network.json"
         self.certificate_file = self.path / "tls.pem"
         self.setup_file = self.path / "setup.json"
+        self.environment_file = self.path / "environment.json"
         self.log_file = self.path / "node.log"
         self.output_file = self.path / "node.out"
-        self.node_lock_file = self.path / "node.lock"
+        self.node_lock_file = self.path / NODE_LOCK
+        self.start_lock_file = self.path / "start.lock"
         self.store_folder = self.path / "store"
         self.index_folder = self.path / "index"
-        # Copies of the store, on their way into a backup.
+        # Copies of the store, which programs have asked for with the `snapshot` operation.
         self.snapshot_folder = self.path / "snapshots"
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path.chmod(0o700)
+        keep_environment(self)
 
     def read(self, file: Path, shape: type[T]) -> T | None:
         try:
@@ -72,9 +79,19 @@ class Home:
         except FileNotFoundError:
             return None
         except ValueError as error:
-            raise HivenodeError(
-                "invalid", f"{file} is damaged ({error}); restore it from a backup"
-            ) from error
+            # Without its notes, `setup --remove` still takes hivenode's own parts out of each file.
+            if file == self.setup_file:
+                return None
+            raise HivenodeError("invalid", f"{file} is damaged ({error}); {self._remedy(file)}") from error
+
+    def _remedy(self, file: Path) -> str:
+        return {
+            self.identity_file: "restore a backup with `hivenode restore FILE --force`, or join again "
+            "from a new home",
+            self.owner_key_file: "bring a copy with `hivenode owner import-key FILE`, or make a new key with "
+            "`hivenode owner recover`",
+            self.environment_file: "correct it, or start it afresh with `hivenode env set` or `env unset`",
+        }.get(file, "delete it, and it is made again")
 
     def write(self, file: Path, value: object) -> None:
         write_private(file, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
@@ -95,59 +112,19 @@ class Home:
     @contextmanager
     def exclusively(self) -> Iterator[None]:
         """Take turns with other commands that create, start or stop this home's node."""
-        with os.fdopen(open_private(self.path / "start.lock"), "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
-
-    @contextmanager
-    def restoring(self) -> Iterator["Home"]:
-        """A scratch home to unpack a backup in. It is locked for as long as this process lives."""
-        import tempfile
-
-        with tempfile.TemporaryDirectory(prefix=_RESTORING, dir=self.path) as folder:
-            scratch = Home(folder)
-            with os.fdopen(open_private(scratch.node_lock_file), "rb") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                yield scratch
+        while True:
+            with os.fdopen(open_private(self.start_lock_file), "rb") as file:
+                lock(file.fileno(), wait=True)
+                # If the file was deleted during the wait, later commands lock a new one.
+                if is_at(file.fileno(), self.start_lock_file):
+                    yield
+                    return
 
     def drop_copies_of_store(self) -> None:
-        """Delete what an interrupted backup or restore left, which an erase would otherwise miss."""
-        import shutil
-
-        abandoned = [folder for folder in self.path.glob(f"{_RESTORING}*") if not Home(folder).is_running()]
-        for folder in (self.snapshot_folder, *abandoned):
-            shutil.rmtree(folder, ignore_errors=True)
+        """Delete unclaimed snapshots and what killed commands left, which an erase would otherwise miss."""
+        shutil.rmtree(self.snapshot_folder, ignore_errors=True)
+        remove_abandoned_scratch(self.path)
 
     def is_running(self) -> bool:
-        """The lock decides: a crash or a copied home leaves an `api.json` that names another process."""
-        try:
-            with self.node_lock_file.open("rb") as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
-            pass
-        return False
-
-
-def open_private(file: Path, flags: int = 0) -> int:
-    return os.open(file, os.O_RDWR | os.O_CREAT | flags, 0o600)
-
-
-def write_private(file: Path, data: bytes) -> None:
-    """Replace a file so that a crash leaves the old content or the new."""
-    draft = file.with_name(file.name + ".new")
-    with os.fdopen(open_private(draft, os.O_TRUNC), "wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(file)
-    sync_folder(file.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        """The locks decide: a crash or a copied home leaves an `api.json` that names another process."""
+        return is_node_running(self.path)

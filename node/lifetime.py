@@ -7,6 +7,7 @@ import signal
 import socket
 from contextlib import suppress
 from functools import partial
+from typing import Annotated
 
 import msgspec
 from aiohttp import web
@@ -15,18 +16,21 @@ from hivenode.crdt.entry import Verified, parse, verify
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.crdt.replica import Replica
+from hivenode.node.anchored_store import AnchoredStore
 from hivenode.node.api.server import Api
 from hivenode.node.home import Endpoint, Home
+from hivenode.node.home_watch import HomeWatch
 from hivenode.node.node import Node
+from hivenode.node.node_lock import NodeLock
 from hivenode.node.operations.recovery import note_signed_here
 from hivenode.node.schema.hive import Stop
 from hivenode.node.sockets import bind_loopback, port_of
-from hivenode.node.store.commits import Store
 from hivenode.node.store.tables import DATA_FILE
 
 # Requests under way get this long to finish. A write that has reached the store is committed regardless.
 _DRAIN_SECONDS = 2
-_PUBLISH_SECONDS = 5
+
+_Port = Annotated[int, msgspec.Meta(ge=0, le=65_535)]
 
 log = logging.getLogger(__name__)
 
@@ -34,28 +38,32 @@ log = logging.getLogger(__name__)
 class Network(msgspec.Struct):
     """Kept from one run to the next, so that peers and scripts find the node where they left it."""
 
-    token: str
-    api_port: int = 0
-    peer_port: int = 0
+    token: Annotated[str, msgspec.Meta(pattern="^[!-~]+$")]
+    api_port: _Port = 0
+    peer_port: _Port = 0
     listen: str | None = None
 
 
-async def run_node(home: Home, listen: str | None, *, is_foreground: bool) -> Stop | None:
+async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foreground: bool) -> Stop | None:
     """`listen` is an address, `default`, or None for the last choice. Returns any restart to make."""
     identity = home.identity()
     home.drop_copies_of_store()
     lost_its_store = home.network_file.exists() and not (home.store_folder / DATA_FILE).exists()
     if lost_its_store:
         log.warning("the store is missing from %s, so an empty one takes its place", home.path)
-    store = Store(home.store_folder, identity.hive)
+    store = AnchoredStore(home.store_folder, identity.hive)
+    home_watch = HomeWatch(home, lock, store)
+    watching = asyncio.create_task(home_watch.run())
     try:
         await store.prepare()
         await store.write(partial(_found, [verify(parse(act)) for act in identity.founding]))
         node = Node(home, identity, store, is_foreground=is_foreground)
         node.lost_its_store = lost_its_store
-        await _serve(node, listen)
+        await _serve(node, listen, home_watch, watching)
     finally:
-        home.endpoint_file.unlink(missing_ok=True)
+        watching.cancel()
+        home_watch.withdraw()
+        await home_watch.save_deleted_store()
         await store.close()
     log.info("stopped")
     return node.restart
@@ -68,7 +76,7 @@ def _found(acts: list[Verified], replica: Replica) -> None:
         note_signed_here(replica, acts)
 
 
-async def _serve(node: Node, listen: str | None) -> None:
+async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching: asyncio.Task[None]) -> None:
     home = node.home
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, node.stopping.set)
@@ -89,9 +97,7 @@ async def _serve(node: Node, listen: str | None) -> None:
     await runner.setup()
     await web.SockSite(runner, api_socket).start()
     url = f"http://127.0.0.1:{network.api_port}"
-    endpoint = Endpoint(url, network.token, VERSION)
-    home.write(home.endpoint_file, endpoint)
-    publishing = asyncio.create_task(_publish(home, endpoint))
+    home_watch.publish(Endpoint(url, network.token, VERSION))
     jobs = (
         node.stopping.wait(),
         node.index.run(),
@@ -101,7 +107,7 @@ async def _serve(node: Node, listen: str | None) -> None:
         node.purger.run(),
         node.board.run(),
     )
-    tasks = [publishing, *(asyncio.ensure_future(job) for job in jobs)]
+    tasks = [watching, *(asyncio.ensure_future(job) for job in jobs)]
     try:
         log.info(
             "hivenode %s serves %s at %s, and peers at %s",
@@ -114,8 +120,7 @@ async def _serve(node: Node, listen: str | None) -> None:
         for task in done:
             task.result()
     finally:
-        publishing.cancel()
-        home.endpoint_file.unlink(missing_ok=True)
+        home_watch.withdraw()
         await runner.cleanup()
         node.listener.close()
         for task in tasks:
@@ -131,11 +136,3 @@ def _last_network(home: Home) -> Network | None:
     except HivenodeError:
         log.warning("%s is damaged, so the ports and the token start afresh", home.network_file)
         return None
-
-
-async def _publish(home: Home, endpoint: Endpoint) -> None:
-    """Keep `api.json` in place. If the home itself is deleted, nobody could stop this node, so it stops."""
-    while home.node_lock_file.exists():
-        if not home.endpoint_file.exists():
-            home.write(home.endpoint_file, endpoint)
-        await asyncio.sleep(_PUBLISH_SECONDS)

@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import signal
 import tempfile
 import time
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from typer import Argument, Option
 
@@ -15,8 +19,10 @@ from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import counted, hint, progress
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Home, open_private, sync_folder
+from hivenode.node.files import drafting, open_private, sync_folder, sync_stream
+from hivenode.node.home import Home
 from hivenode.node.schema.running import Snapshot
+from hivenode.node.scratch import BACKING_UP, RESTORING, scratch_folder
 
 _STORE = "store/data.mdb"
 # `device.json` is last, because a home that has it counts as whole.
@@ -33,39 +39,76 @@ def backup(
     Example:
       hivenode backup /media/stick
     """
-    file = path / f"hivenode-{time.strftime('%Y%m%d-%H%M%S')}.zip" if path.is_dir() else path
-    if file.exists():
-        raise HivenodeError("conflict", f"{file} exists; name a new file, or a folder")
+    home, file = run.home, _new_file(path)
     if not file.absolute().parent.is_dir():
         raise HivenodeError("not_found", f"there is no folder {file.parent}; make it first")
-    if file.resolve().is_relative_to(run.home.path.resolve()):
+    if file.resolve().is_relative_to(home.path.resolve()):
         raise HivenodeError("invalid", "a backup in the home would be lost with it; put it elsewhere")
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    with progress(lambda: "backing up"):
-        snapshot = daemon.call(run.home, Snapshot(), timeout_seconds=None)
-        try:
-            _pack(run.home, Path(snapshot.file), draft)
-            draft.replace(file)
-            sync_folder(file.absolute().parent)
-        finally:
-            draft.unlink(missing_ok=True)
-            shutil.rmtree(Path(snapshot.file).parent, ignore_errors=True)
+    with daemon.reachable(home):
+        home.identity()
+    with (
+        _on_signals(_end),
+        progress(lambda: "backing up"),
+        scratch_folder(home.path, BACKING_UP, destination=file.parent) as scratch,
+        drafting(file.parent) as (draft, stream),
+    ):
+        snapshot = daemon.call(home, Snapshot(scratch.name), timeout_seconds=None)
+        _pack(home, Path(snapshot.file), stream)
+        # Another backup may have taken the name meanwhile.
+        with home.exclusively():
+            file = draft.replace(_new_file(path))
+    sync_folder(file.parent)
     reply = {"file": str(file), "entries": snapshot.entries, "set_digest": snapshot.set_digest}
     run.reply(reply, [f"Saved {counted(snapshot.entries, 'entry', 'entries')} to {file}."])
     hint("It holds this device's key and every memory, unencrypted, and no later erase reaches it.")
 
 
-def _pack(home: Home, store: Path, file: Path) -> None:
-    with os.fdopen(open_private(file, os.O_TRUNC), "wb") as stream:
-        with zipfile.ZipFile(
+def _new_file(path: Path) -> Path:
+    if path.is_dir():
+        stem = f"hivenode-{time.strftime('%Y%m%d-%H%M%S')}"
+        files = (path / (f"{stem}-{number}.zip" if number > 1 else f"{stem}.zip") for number in count(1))
+        return next(file for file in files if not file.exists())
+    if path.exists():
+        raise HivenodeError("conflict", f"{path} exists; name a new file, or a folder")
+    return path
+
+
+@contextmanager
+def _on_signals(handler: Callable[[int, object], None]) -> Iterator[None]:
+    """Handle the signals that ask a command to end, except those that it ignores, as under `nohup`."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    earlier = {n: signal.signal(n, handler) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, earlier_handler in earlier.items():
+            signal.signal(number, earlier_handler)
+
+
+def _end(number: int, frame: object) -> None:
+    """End by an exception, so that partial files are deleted on the way out."""
+    raise SystemExit(128 + number)
+
+
+def _carry_on(number: int, frame: object) -> None:
+    """Ending now would leave half a home, and the command has almost finished."""
+
+
+def _pack(home: Home, store: Path, stream: BinaryIO) -> None:
+    with (
+        store.open("rb") as source,
+        zipfile.ZipFile(
             stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-        ) as archive:
-            archive.write(store, _STORE)
-            for name in _MEMBERS[1:]:
-                if (home.path / name).exists():
-                    archive.write(home.path / name, name)
-        stream.flush()
-        os.fsync(stream.fileno())
+        ) as archive,
+    ):
+        # Once the copy has no name, it vanishes with this process and no erase can miss it.
+        store.unlink()
+        with archive.open(_STORE, "w", force_zip64=True) as target:
+            shutil.copyfileobj(source, target, 1 << 20)
+        for name in _MEMBERS[1:]:
+            if (home.path / name).exists():
+                archive.write(home.path / name, name)
+    sync_stream(stream)
 
 
 def restore(
@@ -80,18 +123,17 @@ def restore(
       hivenode restore /media/stick/hivenode-20260301-143000.zip
     """
     home = run.home
-    is_used = home.identity_file.exists() or home.store_folder.exists()
-    if is_used and not force:
-        raise HivenodeError(
-            "conflict", f"{home.path} holds a hive; add --force to set it aside, or give another `--home`"
-        )
+    _require_replaceable(home, force)
     with daemon.reachable(home):
         home.create()
-    with home.restoring() as unpacked, progress(lambda: "restoring"):
+    with _on_signals(_end), progress(lambda: "restoring"), scratch_folder(home.path, RESTORING) as scratch:
+        unpacked = Home(scratch)
         _unpack(path, unpacked)
         identity = unpacked.identity()
-        with daemon.paused(home):
-            aside = _set_aside(home) if is_used else None
+        with daemon.paused(home), _on_signals(_carry_on):
+            # The home may have been given a hive while the backup was unpacked.
+            _require_replaceable(home, force)
+            aside = _set_aside(home) if _is_used(home) else None
             shutil.rmtree(home.index_folder, ignore_errors=True)
             for name in ("store", *_MEMBERS[1:]):
                 if (unpacked.path / name).exists():
@@ -108,6 +150,17 @@ def restore(
     run.reply({"hive": identity.hive.hex(), "name": identity.name, "set_aside": aside and str(aside)}, lines)
 
 
+def _is_used(home: Home) -> bool:
+    return home.identity_file.exists() or home.store_folder.exists()
+
+
+def _require_replaceable(home: Home, force: bool) -> None:
+    if _is_used(home) and not force:
+        raise HivenodeError(
+            "conflict", f"{home.path} holds a hive; add --force to set it aside, or give another `--home`"
+        )
+
+
 def _unpack(file: Path, into: Home) -> None:
     """Only the known names are read, and each is checked against its CRC."""
     if not file.is_file():
@@ -120,8 +173,7 @@ def _unpack(file: Path, into: Home) -> None:
             for name in {_STORE, "device.json", *set(_MEMBERS).intersection(archive.namelist())}:
                 with archive.open(name) as source, os.fdopen(open_private(into.path / name), "wb") as target:
                     shutil.copyfileobj(source, target, 1 << 20)
-                    target.flush()
-                    os.fsync(target.fileno())
+                    sync_stream(target)
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
         raise HivenodeError(
             "invalid", f"{file} is not a whole backup ({error}); nothing was changed"

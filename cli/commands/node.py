@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from hivenode.cli import daemon
+from hivenode.cli.commands.environment import saved_rows, unapplied_hints
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time
-from hivenode.cli.terminal import counted, progress, table
+from hivenode.cli.terminal import counted, hint, progress, table
 from hivenode.node.peers.address import split_address
 from hivenode.node.schema.hive import Devices, Peer, Semantic, Status, Sync, Synced
 
@@ -69,6 +70,7 @@ def start(run: Invocation, listen: ListenOption = None) -> None:
         {"running": True, "pid": node.pid, "url": endpoint.url, "addresses": node.addresses},
         [f"The node is running (pid {node.pid}). API: {endpoint.url}. Peers: {', '.join(node.addresses)}."],
     )
+    hint(*unapplied_hints(run.home))
 
 
 def stop(run: Invocation) -> None:
@@ -126,6 +128,7 @@ def status(run: Invocation) -> None:
         ("holds", holds + (f", {node.unindexed:,} not yet searchable" if node.unindexed else "")),
         ("search", _search_mode(node.semantic)),
         ("digests", digests),
+        *saved_rows(run.home),
         *(("peer", _standing(peer)) for peer in node.peers),
         *(("note", warning) for warning in node.warnings),
     ]

@@ -5,6 +5,7 @@ import os
 import plistlib
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -14,13 +15,16 @@ from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import hint
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Home, write_private
+from hivenode.node.environment import keep_environment
+from hivenode.node.files import write_private
+from hivenode.node.home import Home
 
 Manager = Literal["systemd", "launchd"]
 ManagerOption = Annotated[Manager | None, Option(help="By default, launchd on macOS and systemd elsewhere.")]
 
-_PASSED_ON = ("PATH", "HIVENODE_TAILSCALE", "HIVENODE_PROXY", "HIVENODE_MODEL")
 _RESTART_SECONDS = 5
+# launchd gives a job 20 seconds to end before it kills it.
+_UNLOAD_SECONDS = 30
 
 
 class _Service(NamedTuple):
@@ -31,12 +35,15 @@ class _Service(NamedTuple):
     disable: list[list[str]]
     # To run before the file of an installed service is replaced.
     unload: list[list[str]]
+    # A command that succeeds for as long as the manager still has the unloaded service.
+    is_loaded: list[str] | None = None
 
 
 def _service(home: Home, manager: Manager | None) -> _Service:
     name = "hivenode-" + hashlib.sha256(os.fsencode(home.path.resolve())).hexdigest()[:8]
     command = [sys.executable, "-P", "-m", "hivenode.cli", "serve", "--take-over", "--home", str(home.path)]
-    environment = {variable: os.environ[variable] for variable in _PASSED_ON if variable in os.environ}
+    # The node's own variables stay in the home. Here they would override every later `env set`.
+    environment = {"PATH": os.environ["PATH"]} if "PATH" in os.environ else {}
     if not all(word.isprintable() for word in (*command, *environment.values())):
         raise HivenodeError("invalid", "the home's path or PATH has a control character in it; remove that")
     is_launchd = manager == "launchd" if manager else sys.platform == "darwin"
@@ -94,6 +101,7 @@ def _launchd(name: str, command: list[str], environment: dict[str, str]) -> _Ser
         enable=[["launchctl", "bootstrap", domain, str(file)]],
         disable=[boot_out],
         unload=[boot_out],
+        is_loaded=["launchctl", "print", f"{domain}/{name}"],
     )
 
 
@@ -106,6 +114,13 @@ def _first_failure(commands: list[list[str]]) -> str | None:
     return None
 
 
+def _wait_until_unloaded(service: _Service) -> None:
+    """`launchctl bootout` returns before the job has ended, and `bootstrap` fails until it has."""
+    deadline = time.monotonic() + _UNLOAD_SECONDS
+    while service.is_loaded and _first_failure([service.is_loaded]) is None and time.monotonic() < deadline:
+        time.sleep(0.1)
+
+
 def service_install(run: Invocation, manager: ManagerOption = None) -> None:
     """Start this home's node at login, and again whenever it fails.
 
@@ -115,9 +130,11 @@ def service_install(run: Invocation, manager: ManagerOption = None) -> None:
     """
     with daemon.reachable(run.home):
         run.home.identity()
+        keep_environment(run.home)
     service = _service(run.home, manager)
     if service.file.exists():
         _first_failure(service.unload)
+        _wait_until_unloaded(service)
     service.file.parent.mkdir(parents=True, exist_ok=True)
     write_private(service.file, service.content)
     if problem := _first_failure(service.enable):
@@ -143,6 +160,8 @@ def service_remove(run: Invocation, manager: ManagerOption = None) -> None:
     if was_installed:
         if problem := _first_failure(service.disable):
             hint(problem)
+        else:
+            _wait_until_unloaded(service)
         service.file.unlink()
     lines = [f"Removed {service.file}." if was_installed else "No service is installed for this home."]
     run.reply({"file": str(service.file), "removed": was_installed}, lines)

@@ -1,6 +1,5 @@
 """Changing the owner key's passphrase, and moving the key between devices."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +11,6 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.key import SealedKey, read_sealed, seal, unseal
 from hivenode.cli.owner.passphrase import PassphraseFileOption, existing_passphrase, new_passphrase
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import open_private
 from hivenode.node.schema.owner import PrepareAct
 
 FileArgument = Annotated[Path, Argument(metavar="FILE")]
@@ -64,10 +62,10 @@ def export_key(
     unseal(sealed, existing_passphrase(passphrase_file))
     if file.exists():
         raise HivenodeError("conflict", f"{file} exists; name a new file")
-    with os.fdopen(open_private(file, os.O_EXCL), "wb") as stream:
-        stream.write(msgspec.json.format(msgspec.json.encode(sealed)) + b"\n")
-        stream.flush()
-        os.fsync(stream.fileno())
+    if not file.absolute().parent.is_dir():
+        raise HivenodeError("not_found", f"there is no folder {file.parent}; make it first")
+    # The copy and its name are both on disk before the original may go.
+    run.home.write(file, sealed)
     run.home.key_moved_file.touch(0o600)
     if remove:
         run.home.owner_key_file.unlink()

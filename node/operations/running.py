@@ -10,6 +10,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node.access import tokens
 from hivenode.node.api.handlers import handler
 from hivenode.node.health import derived, entries, surroundings
+from hivenode.node.locks import is_locked
 from hivenode.node.node import Node
 from hivenode.node.peers import invites
 from hivenode.node.schema.hive import (
@@ -62,9 +63,14 @@ async def snapshot(node: Node, request: Snapshot) -> Snapshotted:
                 file=str(folder / DATA_FILE), entries=len(held), set_digest=held.digest().hex()
             )
 
+    if request.scratch and not is_locked(node.home.path / request.scratch):
+        raise HivenodeError(
+            "invalid", "`scratch` names no locked folder in the home; lock it, or leave it out"
+        )
+    parent = node.home.path / request.scratch if request.scratch else node.home.snapshot_folder
     try:
-        node.home.snapshot_folder.mkdir(mode=0o700, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(dir=node.home.snapshot_folder))
+        parent.mkdir(mode=0o700, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=parent))
         # Restoring these would bring back what has since been revoked or used.
         return await node.store.copy_to(folder, describe, (tokens.PREFIX, invites.PREFIX))
     except (OSError, lmdb.Error) as error:

@@ -81,3 +81,15 @@ class Reindex(Request[Reindexed]):
 @operation("snapshot", Snapshotted, writes=True)
 class Snapshot(Request[Snapshotted]):
     """Copy the store at one instant, without its tokens and invites, for `hivenode backup`."""
+
+    scratch: (
+        Annotated[
+            str,
+            Meta(
+                pattern="^backing-up-[0-9a-f]{1,32}$",
+                description="A folder in the home that the caller has made and holds `flock` on. The copy "
+                "goes there, and is deleted once the lock is released.",
+            ),
+        ]
+        | None
+    ) = None

@@ -65,6 +65,33 @@ def test_launchd_job_takes_over_and_stays_in_charge_through_restarts(device, tmp
             node.kill()
 
 
+# As launchd does, it keeps a job for a while after `bootout`, and refuses to load it again meanwhile.
+SLOW_LAUNCHCTL = """#!/bin/sh
+cd "$(dirname "$0")"
+case $1 in
+bootstrap) [ -e loaded ] && { echo "Bootstrap failed: 5: Input/output error" >&2; exit 5; }; : > loaded ;;
+bootout) echo 3 > loaded ;;
+print)
+    [ -e loaded ] || exit 113
+    left=$(cat loaded)
+    if [ "$left" = 0 ]; then rm loaded; elif [ -n "$left" ]; then echo $((left - 1)) > loaded; fi ;;
+esac
+"""
+
+
+def test_launchd_job_is_loaded_again_only_once_it_has_gone(device, tmp_path):
+    (tmp_path / "launchctl").write_text(SLOW_LAUNCHCTL)
+    for verb in ("install", "install", "remove", "install"):
+        device.cli("service", verb, "--manager", "launchd")
+        assert (tmp_path / "loaded").exists() == (verb == "install")
+
+
+def test_service_takes_the_nodes_variables_from_the_home(device):
+    installed = device.cli("service", "install", "--manager", "systemd", env={"HIVENODE_MODEL": "some/model"})
+    assert "HIVENODE_" not in Path(installed["file"]).read_text()
+    assert device.cli("env", "list")["variables"]["HIVENODE_MODEL"] == "some/model"
+
+
 def test_manager_that_refuses_is_reported(device):
     done = device.run("service", "install", "--manager", "systemd", env={"FAIL": "1"})
     assert done.returncode == 1 and "daemon-reload` failed" in done.stderr

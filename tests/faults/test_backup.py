@@ -1,11 +1,14 @@
+import os
+import signal
 import stat
-import subprocess
-import sys
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
-from tests.harness import synced
+from tests.harness import Refusal, eventually, synced
 
 
 def test_restore_forks_the_log_and_loses_nothing(desk, laptop, tmp_path):
@@ -34,7 +37,7 @@ def test_backup_under_writes_is_one_instant(desk, new_device, tmp_path):
         while not backing_up.done():
             written += bool(desk.remember(f"during {written}"))
     assert written > 20 and desk.status()["memories"] == 2_000 + written
-    assert list(desk.home.snapshot_folder.iterdir()) == []
+    assert list(desk.path.rglob("data.mdb")) == [desk.home.store_folder / "data.mdb"]
     restored = new_device("restored")
     restored.cli("restore", "saved.zip")
     assert restored.cli("status")["set_digest"] == backing_up.result()["set_digest"]
@@ -54,13 +57,99 @@ def test_damaged_backup_changes_nothing(shared, tmp_path, damage):
     assert shared.status()["pid"] == pid
 
 
-def test_what_a_killed_restore_left_is_deleted(desk):
-    desk.cli("stop")
-    script = (
-        "import os, sys; from hivenode.node.home import Home\nwith Home(sys.argv[1]).restoring(): os._exit(0)"
-    )
-    subprocess.run([sys.executable, "-c", script, desk.home.path], check=True)
-    (abandoned,) = desk.home.path.glob("restoring-*")
-    with desk.home.restoring() as under_way:
-        desk.cli("start")
-        assert (abandoned.exists(), under_way.path.exists()) == (False, True)
+# Loaded into a command, this stops its process as it begins to copy the store into or out of the zip file.
+STOPS_AT_THE_STORE = """
+import os, shutil, signal, sys
+copy = shutil.copyfileobj
+def stop_and_copy(source, *arguments):
+    if source.name.endswith("data.mdb"):
+        os.kill(os.getpid(), signal.SIGSTOP)
+    copy(source, *arguments)
+shutil.copyfileobj = stop_and_copy
+"""
+
+
+@pytest.fixture
+def halfway(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "sitecustomize.py").write_text(STOPS_AT_THE_STORE)
+
+    @contextmanager
+    def launch(device, *arguments):
+        with device.launch(*arguments, env={"PYTHONPATH": str(tmp_path / "site")}) as command:
+            try:
+                assert os.WIFSTOPPED(os.waitpid(command.pid, os.WUNTRACED)[1])
+                yield command
+            finally:
+                command.kill()
+
+    return launch
+
+
+@pytest.fixture
+def stick(tmp_path):
+    (tmp_path / "stick").mkdir()
+    return tmp_path / "stick"
+
+
+def leftovers(device, stick):
+    return [*device.path.glob("backing-up-*"), *device.path.glob("restoring-*"), *stick.glob(".*")]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_interrupted_backup_clears_up_by_itself(desk, halfway, stick, number):
+    with halfway(desk, "backup", stick) as backup:
+        desk.stop()
+        backup.send_signal(number)
+        backup.send_signal(signal.SIGCONT)
+        assert (backup.wait(), "Traceback" in backup.stderr.read()) == (128 + number, False)
+    assert leftovers(desk, stick) == list(stick.iterdir()) == []
+
+
+def test_killed_backup_is_cleared_and_one_under_way_is_not(desk, halfway, stick):
+    secret = desk.remember("a secret to erase")
+    with halfway(desk, "backup", stick) as surviving:
+        its_own = leftovers(desk, stick)
+        with halfway(desk, "backup", stick):
+            assert len(leftovers(desk, stick)) == 2 * len(its_own) == 4
+        eventually(lambda: leftovers(desk, stick) == its_own)
+        desk.cli("owner", "erase", secret["id"], "--yes")
+        assert desk.holders("a secret to erase") == []
+        desk.stop()
+        desk.cli("backup", stick)
+        surviving.send_signal(signal.SIGCONT)
+        assert surviving.wait() == 0
+    assert leftovers(desk, stick) == []
+    first, second = stick.iterdir()
+    assert zipfile.ZipFile(first).testzip() is zipfile.ZipFile(second).testzip() is None
+
+
+def test_backup_killed_with_its_node_is_cleared_at_the_next_start(desk, halfway, stick):
+    with halfway(desk, "backup", stick):
+        desk.kill()
+    assert leftovers(desk, stick) != []
+    desk.start()
+    assert leftovers(desk, stick) == []
+
+
+def test_interrupted_restore_leaves_nothing(shared, new_device, halfway, stick):
+    file, fresh = shared.cli("backup", stick)["file"], new_device("fresh")
+    with halfway(fresh, "restore", file):
+        pass
+    (abandoned,) = leftovers(fresh, stick)
+    with halfway(fresh, "restore", file) as terminated:
+        assert not abandoned.exists()
+        terminated.terminate()
+        terminated.send_signal(signal.SIGCONT)
+        terminated.wait()
+    assert leftovers(fresh, stick) == []
+    with halfway(shared, "restore", file, "--force"):
+        assert leftovers(shared, stick) != []
+    eventually(lambda: leftovers(shared, stick) == [])
+
+
+def test_snapshot_waits_for_the_program_that_asked_for_it(shared):
+    assert Path(shared.post("snapshot")["file"]).is_relative_to(shared.home.snapshot_folder)
+    for scratch in ("../elsewhere", "backing-up-00"):
+        with pytest.raises(Refusal, match="invalid"):
+            shared.post("snapshot", scratch=scratch)
