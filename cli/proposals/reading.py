@@ -41,16 +41,18 @@ def proposal_list(
     ] = None,
     evaluator: Annotated[str | None, Option(metavar="AGENT", help="Only those that it evaluated.")] = None,
     method: Annotated[str | None, Option(metavar="LABEL", help="Only those evaluated so.")] = None,
-    drafts: Annotated[bool, Option("--drafts", help="Also those that are not decided.")] = False,
+    drafts: Annotated[
+        bool, Option("--drafts/--no-drafts", help="Whether to list those that are not decided.")
+    ] = True,
     quarantine: Annotated[bool, Option("--quarantine", help="Also the events that do not count.")] = False,
     limit: LimitOption = 100,
 ) -> None:
-    """List the decided proposals, newest first.
+    """List the proposals, newest first.
 
     \b
     Examples:
       hivenode proposal list --subject review.md --status rejected
-      hivenode proposal list --drafts
+      hivenode proposal list --no-drafts
     """
     found = run.call(
         ProposalList(
@@ -72,7 +74,7 @@ def proposal_list(
         *more(found.omitted),
         *map(quarantine_line, found.quarantine),
     ]
-    run.reply(found, lines or ["No proposal matches." + " `--drafts` adds the undecided." * (not drafts)])
+    run.reply(found, lines or ["No proposal matches."])
 
 
 def proposal_compile(
