@@ -10,9 +10,11 @@ print(hive.search("which port does staging use?").results[0].text)
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, NotRequired, TypedDict, TypeVar, Unpack
+from pathlib import Path
+from typing import Any, Literal, NotRequired, Self, TypedDict, TypeVar, Unpack
 
 from hivenode.cli import daemon
+from hivenode.cli.project import current_project, repository_wishes
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home import Home
 from hivenode.node.schema import hive, memories, recall, upkeep
@@ -88,6 +90,37 @@ class Client:
         self._caller: dict[str, Any] = {"agent": agent, "session": session}
         self._project = project
         self._token = token
+
+    @classmethod
+    def in_repository(
+        cls,
+        folder: str | os.PathLike[str] = ".",
+        *,
+        home: str | os.PathLike[str] | None = None,
+        agent: str | None = None,
+        role: Role = "primary",
+        session: str | None = None,
+        token: str | None = None,
+    ) -> Self:
+        """A client with the project and the home that a command would have in a folder.
+
+        A folder that has no project is refused, so that its facts do not reach every project by mistake.
+        """
+        place = Path(folder).expanduser()
+        project = current_project(None, place)
+        if project is None:
+            raise HivenodeError(
+                "not_found",
+                f"{place.absolute()} is not in a git repository that has a commit or a remote; "
+                "name the project with `Client(project=...)`",
+            )
+        home = home or os.environ.get("HIVENODE_HOME") or repository_wishes(place)[1]
+        return cls(home, agent=agent, role=role, session=session, project=project, token=token)
+
+    @property
+    def project(self) -> str | None:
+        """The project that it reads and writes. With None it reads every project, and writes for all."""
+        return self._project
 
     def _call(self, request: Request[_R]) -> _R:
         return daemon.call(self._home, request, token=self._token)
