@@ -1,7 +1,9 @@
-"""`hivenode-hook EVENT [--home DIR] [--agent NAME]`, with the client's JSON on stdin.
+"""`hivenode-hook EVENT [--home DIR] [--agent NAME] [--process PID] [--wait SECONDS]`, with JSON on stdin.
 
 It runs before every prompt, so it imports little. It always exits 0, within its own deadline, because any
-other status can reject the user's prompt. It never starts the node.
+other status can reject the user's prompt. At a session's start it starts the node if none is running, and
+`--wait` lets it wait longer than usual for that node. `--process` is the id of a client's process that holds
+one session at a time.
 """
 
 import fcntl
@@ -10,17 +12,22 @@ import os
 import re
 import signal
 import socket
+import subprocess
 import sys
+import time
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from hivenode.cli.project import current_project, repository_wishes, worktree_of
 from hivenode.crdt import limits
+from hivenode.crdt.release import VERSION
 
 # Each event, with what clients call it unless they say otherwise.
 EVENTS = {
     "session-start": "SessionStart",
+    "subagent-start": "SubagentStart",
     "prompt": "UserPromptSubmit",
     "post-tool": "PostToolUse",
     "pre-compact": "PreCompact",
@@ -28,10 +35,15 @@ EVENTS = {
 }
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "write_file", "replace")
 
-_SECONDS, _END_SECONDS = 2.0, 1.0
+_SECONDS, _END_SECONDS, _LONGEST_WAIT_SECONDS = 2.0, 1.0, 60
+_POLL_SECONDS = 0.02
 _INPUT_BYTES = 64 << 20
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 _DOWN = "hivenode: its node is not answering, so shared memory was not consulted. `hivenode start` starts it."
+_STARTING = "hivenode: its node is still starting, so shared memory will come with a later prompt."
+_FAILED = (
+    "hivenode: its node could not start, so shared memory was not consulted. `hivenode doctor` says why."
+)
 
 
 def _text(fields: dict[str, Any], name: str) -> str | None:
@@ -51,15 +63,64 @@ def _edited(given: dict[str, Any], folder: Path, top: Path) -> list[str]:
     return [str(path) for path in paths if path.is_relative_to(top)]
 
 
-def _post(home: Path, request: dict[str, Any]) -> str:
-    """Raises OSError if no node runs. The lock decides, since another program may have its old port."""
-    with (home / "node.lock").open("rb") as lock:
-        try:
+def _set_deadline(seconds: float) -> None:
+    # It repeats, in case one interruption is taken for some lesser failure.
+    signal.setitimer(signal.ITIMER_REAL, seconds, 0.2)
+
+
+def _seconds_left() -> float:
+    return signal.getitimer(signal.ITIMER_REAL)[0]
+
+
+def _is_locked(file: Path) -> bool:
+    try:
+        with file.open("rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            endpoint = json.loads((home / "api.json").read_bytes())
-        else:
-            raise ConnectionRefusedError
+    except (BlockingIOError, FileNotFoundError) as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _endpoint(home: Path) -> dict[str, str] | None:
+    """Where the node answers, if it does. The lock decides, since another program may have its old port."""
+    if _is_locked(home / "node.lock"):
+        with suppress(FileNotFoundError, ValueError):
+            return dict(json.loads((home / "api.json").read_bytes()))
+    return None
+
+
+def _start_node(home: Path) -> "subprocess.Popen[bytes]":
+    """The command goes on after this hook ends, and holds none of the pipes that the client waits on."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "hivenode.cli", "start", "--home", str(home)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _ask_when_started(home: Path, request: dict[str, Any], wait_seconds: float) -> str:
+    """For an event that brings context, when no node answers yet. A prompt only waits for one that starts."""
+    starter = _start_node(home) if request["event"] == "session-start" else None
+    _set_deadline(max(_seconds_left(), wait_seconds))
+    try:
+        while True:
+            is_starting = (starter and starter.poll() is None) or _is_locked(home / "start.lock")
+            if endpoint := _endpoint(home):
+                return _post(endpoint, request)
+            if not is_starting and not _is_locked(home / "node.lock"):
+                return _FAILED if starter else _DOWN
+            time.sleep(_POLL_SECONDS)
+    except TimeoutError:
+        return _STARTING
+
+
+def _post(endpoint: dict[str, str], request: dict[str, Any]) -> str:
+    request = {**request, "answer_by_ms": int((time.time() + _seconds_left()) * 1_000)}
+    if endpoint["version"] != VERSION:
+        # The next command replaces a node of an earlier release. Until then, it refuses unknown fields.
+        request = {name: request[name] for name in request.keys() - {"answer_by_ms", "subagent", "replaces"}}
     address, body = endpoint["url"].removeprefix("http://"), json.dumps(request).encode()
     token = os.environ.get("HIVENODE_TOKEN") or endpoint["token"]
     head = f"POST /v1/hook HTTP/1.0\r\nHost: {address}\r\nAuthorization: Bearer {token}\r\n"
@@ -79,19 +140,29 @@ def _default_home() -> str:
     return platformdirs.user_data_dir("hivenode", appauthor=False)
 
 
+def _number(options: dict[str, str], name: str) -> int | None:
+    return int(options[name]) if options.get(name, "").isdecimal() else None
+
+
 def _run(event: str, options: dict[str, str]) -> None:
+    deadline = time.monotonic() + _seconds_left()
     given = json.loads(sys.stdin.buffer.read(_INPUT_BYTES).strip() or b"{}")
+    if given.get("hook_event_name") == "PreCompress" and given.get("trigger") == "auto":
+        # Gemini CLI sends this before every request, whether or not it then compresses anything.
+        return
     folder = Path(_text(given, "cwd") or Path.cwd())
     is_enabled, own_home = repository_wishes(folder)
     if not is_enabled:
         return
-    home = own_home or options.get("--home") or os.environ.get("HIVENODE_HOME") or _default_home()
+    chosen = own_home or options.get("--home") or os.environ.get("HIVENODE_HOME") or _default_home()
+    home = Path(chosen).expanduser()
     top, branch = worktree_of(folder)
     session = (
         _text(given, "session_id")
         or os.environ.get("CLAUDE_CODE_SESSION_ID")
         or os.environ.get("HIVENODE_SESSION")
     )
+    process = _number(options, "--process")
     request = {
         "event": event,
         "agent": options.get("--agent") or os.environ.get("HIVENODE_AGENT") or None,
@@ -102,12 +173,23 @@ def _run(event: str, options: dict[str, str]) -> None:
         "prompt": (_text(given, "prompt") or "")[: limits.QUERY_CHARS] or None,
         "edited": _edited(given, folder, top) if event == "post-tool" else [],
         "resumes": given.get("source") == "resume",
-        "process": os.getppid(),
+        "process": process or os.getppid(),
+        "subagent": (_text(given, "agent_id") or "")[: limits.NAME_CHARS] or None,
+        "replaces": bool(process) and given.get("source") == "clear",
     }
+    if time.monotonic() >= deadline:
+        # An interrupted `git` reads as no repository, which would bring other projects' memories.
+        raise TimeoutError("git took too long")
+    brings_context, text = event in ("session-start", "prompt"), ""
     try:
-        text = _post(Path(home).expanduser(), request)
+        if endpoint := _endpoint(home):
+            text = _post(endpoint, request)
+        elif brings_context:
+            text = _ask_when_started(
+                home, request, min(_number(options, "--wait") or 0, _LONGEST_WAIT_SECONDS)
+            )
     except OSError:
-        text = _DOWN if event in ("session-start", "prompt") else ""
+        text = _DOWN if brings_context else ""
     if text:
         output = {
             "hookEventName": _text(given, "hook_event_name") or EVENTS[event],
@@ -129,8 +211,7 @@ def main() -> None:
         if event is None:
             raise ValueError(f"usage: hivenode-hook {'|'.join(EVENTS)} [--home DIR] [--agent NAME]")
         signal.signal(signal.SIGALRM, _give_up)
-        # It repeats, in case one interruption is taken for some lesser failure.
-        signal.setitimer(signal.ITIMER_REAL, _END_SECONDS if event == "session-end" else _SECONDS, 0.2)
+        _set_deadline(_END_SECONDS if event == "session-end" else _SECONDS)
         try:
             _run(event, dict(pairwise(words)))
         finally:

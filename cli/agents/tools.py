@@ -16,6 +16,8 @@ class Action(NamedTuple):
     request: type[Request[Any]]
     # A name that ends with `!` is required even though the operation has a default.
     fields: str
+    # Where a model is better served by another default than the operation's.
+    defaults: Mapping[str, Any] = {}
 
     def infos(self) -> dict[str, inspect.Field]:
         info = inspect.type_info(self.request)
@@ -35,7 +37,16 @@ class Tool(NamedTuple):
     # One with the name "" is the tool's only action.
     actions: Mapping[str, Action]
     only_reads: bool = False
+    # Whether it has the argument `full`, which keeps long texts from being cut.
+    can_be_full: bool = False
 
+    def takes_folder(self) -> bool:
+        """Whatever reads or writes a project has the argument `folder`, which names its repository."""
+        return any("project" in action.infos() for action in self.actions.values())
+
+
+# How many tasks or proposals a list has, unless the model asks for more.
+_LISTED = 25
 
 TOOLS = {
     "context": Tool(
@@ -45,9 +56,11 @@ TOOLS = {
         only_reads=True,
     ),
     "search": Tool(
-        "Find memories and notes, best first. Takes words or a question.",
+        "Find memories and notes, best first. Takes words or a question. Long texts are shortened unless "
+        "`full`; `show` gives one whole.",
         {"": Action(memories.Search, "query kind tags limit all_projects")},
         only_reads=True,
+        can_be_full=True,
     ),
     "show": Tool(
         "One memory: who stands for it, what replaced it, and what was ruled out.",
@@ -56,9 +69,9 @@ TOOLS = {
     ),
     "remember": Tool(
         "Save one self-contained statement for other agents and later sessions. Never save what hivenode "
-        "just "
-        "showed you. `key` names a slot, such as staging/db/port, whose old value it replaces.",
-        {"": Action(memories.Remember, "text channel! kind why tags key global")},
+        "just showed you. `key` names a slot, such as staging/db/port, whose old value it replaces; "
+        "`replaces` is the id of a memory that it corrects.",
+        {"": Action(memories.Remember, "text channel! kind why tags key replaces global")},
     ),
     "correct": Tool(
         "Fix a wrong memory. replace(replaces, text) gives the right statement; retract(id) only withdraws "
@@ -75,7 +88,7 @@ TOOLS = {
     "decide": Tool(
         "Record a decision and its reason. `replaces` names one that it overturns; `informed`, what it "
         "drew on.",
-        {"": Action(memories.Decide, "text why! channel! replaces informed tags")},
+        {"": Action(memories.Decide, "text why! channel! replaces informed tags global")},
     ),
     "presence": Tool(
         "here(intent, files, mutating) says what you are about to do, and warns of agents editing the same "
@@ -86,8 +99,8 @@ TOOLS = {
         "Living documents, such as a plan or a runbook. read(name), list, append(name, text), or write(name, "
         "text, base) with the whole new text and the version that you read, so that others' edits survive.",
         {
-            "read": Action(notes.NoteRead, "name"),
-            "list": Action(notes.NoteList, ""),
+            "read": Action(notes.NoteRead, "name global"),
+            "list": Action(notes.NoteList, "limit"),
             "append": Action(notes.NoteAppend, "name text global"),
             "write": Action(notes.NoteWrite, "name text base global"),
         },
@@ -96,8 +109,8 @@ TOOLS = {
         "Shared tasks. list, add(text), claim(id) for an hour before you work on one, done(id, why), or "
         "reopen(id), which also releases a claim.",
         {
-            "list": Action(work.TaskList, ""),
-            "add": Action(work.TaskAdd, "text"),
+            "list": Action(work.TaskList, "limit", {"limit": _LISTED}),
+            "add": Action(work.TaskAdd, "text global"),
             "claim": Action(work.TaskClaim, "id"),
             "done": Action(work.TaskDone, "id why"),
             "reopen": Action(work.TaskReopen, "id why"),
@@ -105,17 +118,17 @@ TOOLS = {
     ),
     "handoff": Tool(
         "Say where you left off. The next session starts with it, the open tasks and the recent decisions.",
-        {"": Action(work.HandOff, "text to")},
+        {"": Action(work.HandOff, "text to global")},
     ),
     "proposal": Tool(
-        "A ledger of changes to skills, prompts and workflows; it installs nothing. list(subject) first, "
-        "so as "
-        "not to repeat a failure. show(id). submit(kind, subject, revision, change, why). evaluate(id, "
-        "method, "
-        "result, metrics, why) needs the owner's grant. An exact retry under one `idempotency_key` does "
-        "nothing.",
+        "A ledger of changes to skills, prompts and workflows; it installs nothing. list(subject) first, so "
+        "as not to repeat a failure. show(id). submit(kind, subject, revision, change, why). evaluate(id, "
+        "method, result, metrics, why) needs the owner's grant. An exact retry under one `idempotency_key` "
+        "does nothing.",
         {
-            "list": Action(proposals.ProposalList, "kind subject status drafts"),
+            "list": Action(
+                proposals.ProposalList, "kind subject status drafts limit", {"drafts": True, "limit": _LISTED}
+            ),
             "show": Action(proposals.ProposalShow, "id"),
             "submit": Action(
                 proposals.ProposalSubmit,
@@ -130,6 +143,7 @@ TOOLS = {
 _HINTS = {
     "channel": "How you know: sense (saw it), act (did it), told (by a person), introspect (reasoned it).",
     "global": "For every project, not only this one.",
+    "folder": "The repository's path, if a reply asks for it.",
     "budget": "Characters.",
 }
 _SCALARS = {
@@ -165,6 +179,10 @@ def input_schema(tool: Tool) -> dict[str, Any]:
         for name in action.names():
             hint = {"description": _HINTS[name]} if name in _HINTS else {}
             properties[name] = _schema(action.infos()[name].type) | hint
+    if tool.can_be_full:
+        properties["full"] = {"type": "boolean"}
+    if tool.takes_folder():
+        properties["folder"] = {"type": "string", "description": _HINTS["folder"]}
     required += [
         name for name in properties if all(name in action.required() for action in tool.actions.values())
     ]
@@ -187,9 +205,12 @@ def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, 
         )
     fields = {name: value for name, value in ambient.items() if name in infos}
     given = {name: _unstrung(value, _schema(infos[name].type)["type"]) for name, value in given.items()}
+    # Models fill optional arguments with empty strings, and an empty id names nothing.
+    if given.get("replaces") == "" and "replaces" not in action.required():
+        del given["replaces"]
     if given.get("global") or "replaces" in given:
         fields.pop("project", None)
-    return decode_request(action.request, msgspec.json.encode(fields | given))
+    return decode_request(action.request, msgspec.json.encode({**action.defaults, **fields, **given}))
 
 
 def _unstrung(value: object, wanted: str) -> object:

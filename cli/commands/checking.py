@@ -15,7 +15,7 @@ def doctor(
     run: Invocation,
     fix: Annotated[bool, Option("--fix", help="Repair the views, the index and permissions.")] = False,
 ) -> None:
-    """Check every entry and view, the index, the files, the clocks and the peers.
+    """Check every entry and view, the index, the files, the clocks, the peers and agents' clients.
 
     It says what to do about each finding, and exits 1 if damage remains.
 
@@ -23,6 +23,8 @@ def doctor(
     Example:
       hivenode doctor --fix
     """
+    from hivenode.cli.setup.upgrades import outdated_clients
+
     with daemon.reachable(run.home):
         run.home.identity()
     try:
@@ -35,6 +37,9 @@ def doctor(
             check="node", severity="error", message="the node cannot check itself", advice=error.message
         )
         checkup = Checkup(ok=False, findings=[failure], entries=0)
+    if outdated := outdated_clients(run.home):
+        checkup.findings += outdated
+        checkup.ok = False
     lines = []
     for finding in checkup.findings:
         lines.append(f"{'fixed' if finding.fixed else finding.severity}: {finding.message}")

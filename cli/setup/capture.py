@@ -81,7 +81,7 @@ def _chain_to(earlier: Path) -> str:
 
 
 def _change(home: Home, file: Path) -> Change:
-    def add(text: str, _: str) -> str:
+    def add(text: str) -> str:
         command = shlex.join([program("hivenode"), "capture", "commit", "--home", str(home.path)])
         # It goes first, since the rest may exit. It runs detached, so it can neither delay nor fail a commit.
         run = f'({command} "$(git rev-parse HEAD)" </dev/null >/dev/null 2>&1 &)'
@@ -95,7 +95,7 @@ def _change(home: Home, file: Path) -> Change:
     def remove(text: str) -> str:
         return "" if (rest := _BLOCK.sub("", text)) == "#!/bin/sh\n" and ".before-hivenode" in text else rest
 
-    return Change(file, "a post-commit hook", add, remove, 0o755)
+    return Change(file, "a post-commit hook", lambda text: add(remove(text)), remove, 0o755)
 
 
 def capture_install(run: Invocation) -> None:

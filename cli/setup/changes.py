@@ -10,32 +10,52 @@ import os
 import stat
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.release import VERSION
 from hivenode.node.home import Home
 
 _BOM = "\ufeff"
+
+
+class Setting(NamedTuple):
+    """A client's own setting. It is added only if the user has not set it, and only then removed."""
+
+    name: str
+    what: str
+    # Whether it lets the client call the tools without asking, which the user can decline.
+    allows_tools: bool
+    is_set: Callable[[str], bool]
+    add: Callable[[str], str]
+    remove: Callable[[str], str]
 
 
 class Change(NamedTuple):
     file: Path
     what: str
     # Both take and give text with LF endings, and raise ValueError for one that they cannot read.
-    # `add` is given the text without hivenode's parts, and the text as it is.
-    add: Callable[[str, str], str]
+    # `add` also brings up to date whatever an earlier `add` left.
+    add: Callable[[str], str]
     remove: Callable[[str], str]
     mode: int = 0o600
+    settings: Sequence[Setting] = ()
 
 
 class _Undo(msgspec.Struct):
     digest: str
     # (first line, end line, earlier text), or None if the file did not exist.
     lines: list[tuple[int, int, str]] | None
+    # The names of the settings that hivenode added, as opposed to those that the user had.
+    added: list[str] = []
+    allows_tools: bool = True
+    # The release and the installed command that made the change. Release 0.1.0 recorded neither.
+    release: str | None = None
+    program: str | None = None
 
 
 class Step(NamedTuple):
@@ -44,6 +64,8 @@ class Step(NamedTuple):
     old: str | None
     new: str | None
     undo: _Undo | None
+    # What the step does to the file, in words for the user.
+    summary: str
 
 
 def program(name: str) -> str:
@@ -67,46 +89,97 @@ def _edited(text: str, edit: Callable[[str], str]) -> str:
     return _BOM * text.startswith(_BOM) + (new.replace("\n", "\r\n") if is_crlf else new)
 
 
+def _displaced(new: str, base: str) -> list[tuple[int, int, str]]:
+    ours, theirs = new.splitlines(keepends=True), base.splitlines(keepends=True)
+    opcodes = difflib.SequenceMatcher(None, ours, theirs).get_opcodes()
+    return [(a, b, "".join(theirs[c:d])) for tag, a, b, c, d in opcodes if tag != "equal"]
+
+
+def _added_settings(change: Change, undo: _Undo | None) -> list[Setting]:
+    return [setting for setting in change.settings if undo and setting.name in undo.added]
+
+
+def _without(change: Change, text: str | None, undo: _Undo | None) -> str | None:
+    """The file as it would be without hivenode, where None stands for no file."""
+    if text is None:
+        return None
+    if undo is None or undo.digest != _digest(text):
+        rest = text
+        for edit in (*(setting.remove for setting in _added_settings(change, undo)), change.remove):
+            rest = _edited(rest, edit)
+        return rest if rest.strip() or rest == text else None
+    if undo.lines is None:
+        return None
+    lines = text.splitlines(keepends=True)
+    for start, end, earlier in reversed(undo.lines):
+        lines[start:end] = [earlier]
+    return "".join(lines)
+
+
+def _removal(change: Change, old: str | None, undo: _Undo | None) -> Step:
+    parts = [change.what, *(setting.what for setting in _added_settings(change, undo))]
+    return Step(change, old, _without(change, old, undo), None, f"remove {'; '.join(parts)}")
+
+
+def _addition(change: Change, old: str | None, undo: _Undo | None, *, allows_tools: bool) -> Step:
+    # What was there before the first setup comes back, even an entry of the user's under our name.
+    base = _without(change, old, undo) if undo else old
+    new = _edited(old or "", change.add)
+    parts = [f"{'update' if undo else 'add'} {change.what}"] if new != old else []
+    added = []
+    for setting in change.settings:
+        is_ours = undo is not None and setting.name in undo.added
+        if setting.allows_tools and not allows_tools:
+            if is_ours and (withdrawn := _edited(new, setting.remove)) != new:
+                new = withdrawn
+                parts.append(f"remove {setting.what}")
+        elif not setting.is_set(new.removeprefix(_BOM)):
+            new = _edited(new, setting.add)
+            parts.append(f"add {setting.what}")
+            added.append(setting.name)
+        elif is_ours:
+            added.append(setting.name)
+    lines = None if base is None else _displaced(new, base)
+    record = _Undo(_digest(new), lines, added, allows_tools, VERSION, program("hivenode"))
+    return Step(change, old, new, record, "; ".join(parts))
+
+
 class Changes:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._undos = home.read(home.setup_file, dict[str, _Undo]) or {}
+        try:
+            self._undos = home.read(home.setup_file, dict[str, _Undo]) or {}
+        except HivenodeError:
+            # A damaged home must not keep anyone from disconnecting. Our parts can be found without it.
+            self._undos = {}
 
-    def plan(self, change: Change, *, removes: bool) -> Step:
+    def plan(self, change: Change, *, removes: bool, allows_tools: bool | None = None) -> Step:
+        """Without `allows_tools` the user's last choice stands, and at first the tools are allowed."""
+        undo = self._undos.get(str(change.file))
+        if allows_tools is None:
+            allows_tools = undo is None or undo.allows_tools
         try:
             old = change.file.read_bytes().decode() if change.file.exists() else None
-            base = self._without(change, old)
-            undo = self._undos.get(str(change.file))
-            # What was there before the first setup comes back, even an entry of the user's under our name.
-            base = base if removes or undo else old
-            source = base if undo and undo.digest == _digest(old or "") else old
-            new = (
-                base if removes else _edited(source or "", lambda text: change.add(change.remove(text), text))
-            )
-        except (ValueError, RecursionError) as error:
+            if removes:
+                return _removal(change, old, undo)
+            return _addition(change, old, undo, allows_tools=allows_tools)
+        except (ValueError, RecursionError, OSError) as error:
             raise HivenodeError(
                 "invalid",
                 f"{change.file} cannot be read ({error}); correct it, and run this again. Nothing was "
                 f"changed",
             ) from None
-        if removes or new is None:
-            return Step(change, old, new, None)
-        ours, theirs = new.splitlines(keepends=True), (base or "").splitlines(keepends=True)
-        opcodes = difflib.SequenceMatcher(None, ours, theirs).get_opcodes()
-        lines = [(a, b, "".join(theirs[c:d])) for tag, a, b, c, d in opcodes if tag != "equal"]
-        return Step(change, old, new, _Undo(_digest(new), None if base is None else lines))
 
-    def _without(self, change: Change, text: str | None) -> str | None:
+    def is_outdated(self, change: Change) -> bool:
+        """Whether another release, or an installation that is gone, left something that would now differ.
+
+        The user's own edits to what this release wrote do not count, nor does a file that they have cleared.
+        """
         undo = self._undos.get(str(change.file))
-        if text is None or (undo and undo.digest == _digest(text) and undo.lines is None):
-            return None
-        if undo is None or undo.digest != _digest(text):
-            rest = _edited(text, change.remove)
-            return rest if rest.strip() or rest == text else None
-        lines = text.splitlines(keepends=True)
-        for start, end, earlier in reversed(undo.lines or []):
-            lines[start:end] = [earlier]
-        return "".join(lines)
+        if undo is None or (undo.release == VERSION and undo.program and Path(undo.program).exists()):
+            return False
+        step = self.plan(change, removes=False)
+        return step.old is not None and _edited(step.old, change.remove) != step.old != step.new
 
     def apply(self, step: Step) -> None:
         # Dotfiles are often links into a repository.

@@ -11,22 +11,35 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import tomlkit
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
 from hivenode.cli.agents.guidance import INSTRUCTIONS
 from hivenode.cli.agents.hook import EVENTS
-from hivenode.cli.setup import jsonc
+from hivenode.cli.setup import entries
 from hivenode.cli.setup.changes import Change, program
+from hivenode.cli.setup.entries import SERVER_NAME
+from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.home import Home
 
-_NAME = "hivenode"
-_BEGIN, _END = "<!-- hivenode: begin -->", "<!-- hivenode: end -->"
-_BLOCK = re.compile(f"\n?{_BEGIN}(?:(?!{_BEGIN}).)*?{_END}\n?", re.DOTALL)
-_GEMINI_EVENTS = {**EVENTS, "prompt": "BeforeAgent", "post-tool": "AfterTool", "pre-compact": "PreCompress"}
+# Gemini CLI has its own names for the events, and has no event for a subagent's start.
+_GEMINI_EVENTS = {
+    "session-start": "SessionStart",
+    "prompt": "BeforeAgent",
+    "post-tool": "AfterTool",
+    "pre-compact": "PreCompress",
+    "session-end": "SessionEnd",
+}
+# How long the hook at a session's start may wait for a node that is starting, as it is after a reboot.
+_NODE_WAIT_SECONDS = 10
+# How long Codex and Gemini CLI wait for the MCP server, so that a stuck one only delays them.
+_CODEX_WAIT_SECONDS, _GEMINI_WAIT_SECONDS = 10, 30
+# A shell runs the hook, so the client's process is that shell's parent. If hivenode has been uninstalled the
+# shell fails with 127, which Gemini CLI takes as an order to reject the prompt.
+_SHELL_ENDING = " --process=$PPID || true"
+_PERMISSION = "permission to call hivenode's tools without asking"
 _HERMES_INSTRUCTIONS = re.sub(
     "`(support|correct)`", r"`hivenode_\1`", INSTRUCTIONS.partition(" Before you stop")[0]
 ).replace("_correct`", "_retract`")
@@ -41,108 +54,113 @@ def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default).absolute()
 
 
-def _is_ours(handler: object) -> bool:
-    return isinstance(handler, dict) and bool(
-        re.search(r"/hivenode-hook'?( |$)", str(handler.get("command")))
-    )
-
-
-def _json(file: Path, server: dict[str, Any] | None, hooks: dict[str, Any] | None = None) -> Change:
-    def add(text: str, whole: str) -> str:
-        own = jsonc.get(whole, ["mcpServers", _NAME]) if whole.strip() else None
-        text = text if text.strip() else "{}\n"
-        for event, handler in reversed((hooks or {}).items()):
-            text = jsonc.add(text, ["hooks", event, -1], {"hooks": [handler]})
-        return jsonc.add(text, ["mcpServers", _NAME], _merged(own, server)) if server else text
-
-    def remove(text: str) -> str:
-        if not text.strip():
-            return text
-        for event in hooks or ():
-            groups = jsonc.get(text, ["hooks", event])
-            for at, group in reversed(list(enumerate(groups if isinstance(groups, list) else []))):
-                handlers = group.get("hooks") if isinstance(group, dict) else None
-                ours = [n for n, handler in enumerate(handlers or []) if _is_ours(handler)]
-                if ours and len(ours) == len(handlers or []):
-                    text = jsonc.remove(text, ["hooks", event, at])
-                    continue
-                for number in reversed(ours):
-                    text = jsonc.remove(text, ["hooks", event, at, "hooks", number])
-        return jsonc.remove(text, ["mcpServers", _NAME]) if server else text
-
-    parts = [_served(server)] if server else []
-    parts += [f"hooks on {', '.join(hooks)}, which run {program('hivenode-hook')}"] if hooks else []
-    return Change(file, "; ".join(parts), add, remove)
-
-
-def _merged(own: object, server: dict[str, Any]) -> dict[str, Any]:
-    """Whatever else the user gave the entry stays, such as a scoped token."""
-    return {**own, **server} if isinstance(own, dict) else server
-
-
 def _served(server: dict[str, Any]) -> str:
     return f"the MCP server `{shlex.join([server['command'], *server['args']])}`"
 
 
-def _hooks(home: Home, agent: str, names: dict[str, str], timeout: int) -> dict[str, Any]:
-    """The agent's name is the one that the client gives the MCP server."""
-    options = ["--agent", agent, "--home", str(home.path)]
-    return {
-        name: {
-            "type": "command",
-            "command": shlex.join([program("hivenode-hook"), event, *options]),
-            "timeout": timeout,
-        }
-        for event, name in names.items()
-    }
+def _hooked(events: dict[str, str]) -> str:
+    return f"hooks on {', '.join(events.values())}, which run {program('hivenode-hook')}"
 
 
-def _instructions(file: Path) -> Change:
-    def add(text: str, _: str) -> str:
-        gap = "\n" * (bool(text) + (bool(text) and not text.endswith("\n")))
-        return f"{text}{gap}{_BEGIN}\n## Shared memory\n\n{INSTRUCTIONS}{_END}\n"
+def _server_only(file: Path, server: dict[str, Any]) -> Change:
+    return Change(
+        file, _served(server), lambda text: entries.put_json_server(text, server), entries.remove_json_server
+    )
 
-    return Change(file, "a short instruction on using it", add, lambda text: _BLOCK.sub("", text), 0o644)
+
+def _handlers(
+    home: Home, agent: str, events: dict[str, str], *, seconds: int, per_second: int = 1, ending: str = ""
+) -> dict[str, Any]:
+    """The agent's name is the one that the client gives the MCP server.
+
+    `seconds` is the client's limit for a hook, which it counts in `per_second` units.
+    """
+    handlers = {}
+    for event, name in events.items():
+        wait = _NODE_WAIT_SECONDS if event == "session-start" else 0
+        words = [program("hivenode-hook"), event, "--agent", agent, "--home", str(home.path)]
+        command = shlex.join([*words, "--wait", str(wait)] if wait else words) + ending
+        handlers[name] = {"type": "command", "command": command, "timeout": (seconds + wait) * per_second}
+    return handlers
 
 
 def _claude(home: Home) -> list[Change]:
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
+    handlers = _handlers(home, "claude-code", EVENTS, seconds=5, ending=_SHELL_ENDING)
+    server = {"type": "stdio", **server_entry(home)}
     return [
-        _json(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", {"type": "stdio", **server_entry(home)}),
-        _json(folder / "settings.json", None, _hooks(home, "claude-code", EVENTS, 5)),
-        _instructions(folder / "CLAUDE.md"),
+        _server_only(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", server),
+        Change(
+            folder / "settings.json",
+            _hooked(EVENTS),
+            lambda text: entries.put_hooks(text, handlers),
+            lambda text: entries.remove_hooks(text, list(handlers)),
+            settings=[entries.json_permission(["permissions", "allow"], f"mcp__{SERVER_NAME}", _PERMISSION)],
+        ),
+        entries.instructions(folder / "CLAUDE.md"),
     ]
 
 
 def _codex(home: Home) -> list[Change]:
-    def add(text: str, whole: str) -> str:
-        settings = tomlkit.parse(text)
-        servers = settings.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-        if not isinstance(servers, dict):
-            raise ValueError("`mcp_servers` is not a table")
-        servers[_NAME] = _merged(
-            tomlkit.parse(whole).unwrap().get("mcp_servers", {}).get(_NAME), server_entry(home)
-        )
-        return tomlkit.dumps(settings)
-
-    def remove(text: str) -> str:
-        settings = tomlkit.parse(text)
-        if isinstance(servers := settings.get("mcp_servers"), dict) and _NAME in servers:
-            del servers[_NAME]
-        return tomlkit.dumps(settings)
-
-    folder = _folder("CODEX_HOME", ".codex")
+    folder, server = _folder("CODEX_HOME", ".codex"), server_entry(home)
+    handlers = _handlers(home, "codex", EVENTS, seconds=3)
+    # By default Codex waits one second for its servers. `required = true` would make it wait too, but Codex
+    # then refuses to start at all once hivenode is broken or uninstalled.
+    waiting = entries.toml_setting(
+        ["mcp_optional_startup_grace_ms"],
+        _CODEX_WAIT_SECONDS * 1_000,
+        f"a wait of up to {_CODEX_WAIT_SECONDS} s for MCP servers to start",
+    )
+    approval = entries.toml_setting(
+        ["mcp_servers", SERVER_NAME, "default_tools_approval_mode"], "approve", _PERMISSION, allows_tools=True
+    )
     return [
-        Change(folder / "config.toml", _served(server_entry(home)), add, remove),
-        _json(folder / "hooks.json", None, _hooks(home, "codex", EVENTS, 3)),
-        _instructions(folder / "AGENTS.md"),
+        Change(
+            folder / "config.toml",
+            _served(server),
+            lambda text: entries.put_toml_server(text, server),
+            entries.remove_toml_server,
+            settings=[waiting, approval],
+        ),
+        Change(
+            folder / "hooks.json",
+            _hooked(EVENTS),
+            lambda text: entries.put_hooks(text, handlers, goes_last=True),
+            lambda text: entries.remove_hooks(text, list(handlers)),
+        ),
+        entries.instructions(folder / "AGENTS.md"),
     ]
 
 
 def _gemini(home: Home) -> list[Change]:
-    folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
-    hooks = _hooks(home, "gemini-cli", _GEMINI_EVENTS, 5_000)
-    return [_json(folder / "settings.json", server_entry(home), hooks), _instructions(folder / "GEMINI.md")]
+    folder, server = _folder("GEMINI_CLI_HOME", "") / ".gemini", server_entry(home)
+    handlers = _handlers(
+        home, "gemini-cli", _GEMINI_EVENTS, seconds=5, per_second=1_000, ending=_SHELL_ENDING
+    )
+    entry = ["mcpServers", SERVER_NAME]
+    # By default Gemini CLI waits ten minutes for a server that does not answer.
+    waiting = entries.json_setting(
+        [*entry, "timeout"],
+        _GEMINI_WAIT_SECONDS * 1_000,
+        f"a limit of {_GEMINI_WAIT_SECONDS} s on waiting for the server",
+    )
+    return [
+        Change(
+            folder / "settings.json",
+            f"{_served(server)}; {_hooked(_GEMINI_EVENTS)}",
+            lambda text: entries.put_json_server(entries.put_hooks(text, handlers), server),
+            lambda text: entries.remove_json_server(entries.remove_hooks(text, list(handlers))),
+            settings=[waiting, entries.json_setting([*entry, "trust"], True, _PERMISSION, allows_tools=True)],
+        ),
+        entries.instructions(folder / "GEMINI.md"),
+    ]
+
+
+def _cursor(home: Home) -> list[Change]:
+    # Cursor may start the server in the user's home folder, and replaces this variable with the open one.
+    server = server_entry(home)
+    server["args"] += ["--workspace", "${workspaceFolder}"]
+    return [_server_only(Path.home() / ".cursor/mcp.json", server)]
 
 
 def _desktop_folder() -> Path:
@@ -182,21 +200,25 @@ def _yaml(edit: Callable[[dict[str, Any]], object]) -> Callable[[str], str]:
 def _hermes(home: Home) -> list[Change]:
     def activate(settings: dict[str, Any]) -> None:
         # Hermes runs one provider, so the user's own stays and hivenode comes by MCP.
-        is_taken = (settings.get("memory") or {}).get("provider")
+        is_taken = (settings.get("memory") or {}).get("provider") not in (None, "", SERVER_NAME)
+        if not is_taken:
+            (settings.get("mcp_servers") or {}).pop(SERVER_NAME, None)
         section, key, value = (
-            ("mcp_servers", _NAME, server_entry(home)) if is_taken else ("memory", "provider", _NAME)
+            ("mcp_servers", SERVER_NAME, server_entry(home))
+            if is_taken
+            else ("memory", "provider", SERVER_NAME)
         )
         settings[section] = settings.get(section) or {}
         settings[section][key] = value
 
     def deactivate(settings: dict[str, Any]) -> None:
-        if (settings.get("memory") or {}).get("provider") == _NAME:
+        if (settings.get("memory") or {}).get("provider") == SERVER_NAME:
             settings["memory"]["provider"] = ""
-        (settings.get("mcp_servers") or {}).pop(_NAME, None)
+        (settings.get("mcp_servers") or {}).pop(SERVER_NAME, None)
 
     def whole(name: str, content: str) -> Change:
         return Change(
-            folder / "plugins" / _NAME / name, "the memory provider", lambda *_: content, lambda _: ""
+            folder / "plugins" / SERVER_NAME / name, "the memory provider", lambda _: content, lambda _: ""
         )
 
     folder = _folder("HERMES_HOME", ".hermes")
@@ -205,13 +227,13 @@ def _hermes(home: Home) -> list[Change]:
         whole("__init__.py", files("hivenode.cli.agents").joinpath("hermes_provider.py").read_text()),
         whole(
             "plugin.yaml",
-            f"name: {_NAME}\nversion: {VERSION}\ndescription: Shared, signed memory for AI agents\n",
+            f"name: {SERVER_NAME}\nversion: {VERSION}\ndescription: Shared, signed memory for AI agents\n",
         ),
         whole("hivenode.json", json.dumps(settings, indent=2) + "\n"),
         Change(
             folder / "config.yaml",
             "`memory.provider`, or an MCP server if another provider is active",
-            lambda text, _: _yaml(activate)(text),
+            _yaml(activate),
             _yaml(deactivate),
         ),
     ]
@@ -228,19 +250,48 @@ class Client(NamedTuple):
 CLIENTS = {
     "claude": Client(_claude, "claude", lambda: _folder("CLAUDE_CONFIG_DIR", ".claude")),
     "codex": Client(
-        _codex, "codex", lambda: _folder("CODEX_HOME", ".codex"), "Start it, and trust the hooks in `/hooks`."
+        _codex,
+        "codex",
+        lambda: _folder("CODEX_HOME", ".codex"),
+        "Start it, and trust any new or changed hooks in `/hooks`.",
     ),
     "cursor": Client(
-        lambda home: [_json(Path.home() / ".cursor/mcp.json", server_entry(home))],
+        _cursor,
         "cursor",
         lambda: Path.home() / ".cursor",
+        "Start a new chat, and allow hivenode's tools when it asks.",
     ),
     "gemini": Client(_gemini, "gemini", lambda: _folder("GEMINI_CLI_HOME", "") / ".gemini"),
     "claude-desktop": Client(
-        lambda home: [_json(_desktop_folder() / "claude_desktop_config.json", server_entry(home))],
+        lambda home: [_server_only(_desktop_folder() / "claude_desktop_config.json", server_entry(home))],
         "claude-desktop",
         _desktop_folder,
-        "Quit it fully, and start it again.",
+        "Quit it fully, start it again, and allow hivenode's tools when it asks.",
     ),
     "hermes": Client(_hermes, "hermes", lambda: _folder("HERMES_HOME", ".hermes")),
 }
+
+# What else people call them, in lower case and without spaces or punctuation.
+_OTHER_NAMES = {
+    "claudecode": "claude",
+    "claudecli": "claude",
+    "claudecodecli": "claude",
+    "codexcli": "codex",
+    "openaicodex": "codex",
+    "geminicli": "gemini",
+    "googlegemini": "gemini",
+    "cursoride": "cursor",
+    "claudedesktop": "claude-desktop",
+    "hermesagent": "hermes",
+}
+
+
+def client_named(spelling: str) -> str:
+    """`Claude Code`, `claude_code` and `claude-code` are all `claude`."""
+    plain = re.sub(r"[\W_]", "", spelling.lower())
+    name = _OTHER_NAMES.get(plain, plain)
+    if name not in CLIENTS:
+        raise HivenodeError(
+            "invalid", f"{spelling!r} is not a client that setup knows; name one of {', '.join(CLIENTS)}"
+        )
+    return name

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import threading
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -17,37 +17,45 @@ from hivenode.cli.terminal import confirm, is_interactive, progress, say
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 
-ClientName = Literal["claude", "codex", "cursor", "gemini", "claude-desktop", "hermes"]
-
 _CHECK_SECONDS = 60
 
 
 def setup(
     run: Invocation,
     client: Annotated[
-        ClientName | None,
+        str | None,
         Argument(
             metavar="[CLIENT]",
             help="claude, codex, cursor, gemini, claude-desktop or hermes. By default, all found.",
         ),
     ] = None,
     remove: Annotated[bool, Option("--remove", help="Undo it.")] = False,
+    allow_tools: Annotated[
+        bool | None,
+        Option(
+            "--allow-tools/--no-allow-tools",
+            help="Whether the client may call hivenode's tools without asking. By default it may, unless "
+            "you declined that before.",
+        ),
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
     yes: Annotated[bool, Option("--yes", help="At a terminal, do not ask first.")] = False,
 ) -> None:
     """Connect an agent's client: its MCP server, its hooks and a short instruction.
 
-    Your other settings and comments stay. A repository opts out with `git config hivenode.enabled false`.
+    Your other settings and comments stay. Run it again after an upgrade of hivenode. A repository opts out
+    with `git config hivenode.enabled false`.
 
     \b
     Examples:
       hivenode setup
+      hivenode setup gemini --no-allow-tools
       hivenode setup claude --remove
     """
-    from hivenode.cli.setup.clients import CLIENTS, server_entry
+    from hivenode.cli.setup.clients import CLIENTS, client_named, server_entry
 
     found = (name for name, each in CLIENTS.items() if shutil.which(each.command) or each.folder().is_dir())
-    names: list[str] = [client] if client else list(found)
+    names: list[str] = [client_named(client)] if client else list(found)
     if not names:
         raise HivenodeError("not_found", f"no agent's client was found; name one of {', '.join(CLIENTS)}")
     if not remove:
@@ -57,13 +65,13 @@ def setup(
 
     def plan() -> list[Step]:
         return [
-            changes.plan(change, removes=remove)
+            changes.plan(change, removes=remove, allows_tools=allow_tools)
             for name in names
             for change in CLIENTS[name].changes(run.home)
         ]
 
-    due = [step.change for step in plan() if step.new != step.old]
-    lines = [f"{change.file}: {'remove' if remove else 'add'} {change.what}" for change in due]
+    due = [step for step in plan() if step.new != step.old]
+    lines = [f"{step.change.file}: {step.summary}" for step in due]
     if due and not (dry_run or yes or run.as_json) and is_interactive():
         say(*lines)
         if not confirm("Make these changes?"):
@@ -87,8 +95,14 @@ def setup(
             f"{name}: {done if remove else 'connected, and a search came back. ' + CLIENTS[name].next_step}"
             for name in names
         ]
-    listed = [{"file": str(change.file), "what": change.what} for change in due]
+    listed = [{"file": str(step.change.file), "what": _things(step), "summary": step.summary} for step in due]
     run.reply({"clients": names, "changes": listed, "removed": remove, "applied": not dry_run}, lines)
+
+
+def _things(step: Step) -> str:
+    """Everything in the file that the step adds, keeps up to date or removes."""
+    touched = (setting.what for setting in step.change.settings if setting.what in step.summary)
+    return "; ".join([step.change.what, *touched])
 
 
 def _check_round_trip(server: dict[str, Any]) -> None:

@@ -66,6 +66,32 @@ def get(text: str, path: Path) -> Any:
     return None if rest else node.value
 
 
+def _indent_unit(text: str) -> str:
+    return match[1] if (match := _INDENT.search(text)) else "  "
+
+
+def _written(text: str, value: Any, depth: int) -> str:
+    unit = _indent_unit(text)
+    return json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", "\n" + unit * depth)
+
+
+def put(text: str, path: Path, value: Any) -> str:
+    """Replace the value at a path where it stands, or add it if there is none."""
+    node, rest = _descend(text, path)
+    if rest:
+        return add(text, path, value)
+    return text[: node.start] + _written(text, value, len(path)) + text[node.end :]
+
+
+def append(text: str, path: Path, value: Any) -> str:
+    """Add to the end of the list at a path."""
+    node, rest = _descend(text, path)
+    if rest or not (node.children and isinstance(node.value, list)):
+        return add(text, [*path, -1], value)
+    at, depth = node.children[len(node.children) - 1].end, len(path) + 1
+    return f"{text[:at]},\n{_indent_unit(text) * depth}{_written(text, value, depth)}{text[at:]}"
+
+
 def add(text: str, path: Path, value: Any) -> str:
     """A path that ends with -1 adds to a list. It goes first, where no comma or comment is in the way."""
     node, rest = _descend(text, path)
@@ -73,7 +99,7 @@ def add(text: str, path: Path, value: Any) -> str:
         raise ValueError(f"`{'.'.join(map(str, path[: len(path) - len(rest)]))}` is not of the expected type")
     for step in reversed(rest[1:]):
         value = [value] if step == -1 else {step: value}
-    unit = match[1] if (match := _INDENT.search(text)) else "  "
+    unit = _indent_unit(text)
     outer = "\n" + unit * (len(path) - len(rest))
     member = ("" if rest[0] == -1 else f"{json.dumps(rest[0])}: ") + json.dumps(
         value, indent=unit, ensure_ascii=False

@@ -19,7 +19,7 @@ from hivenode.node.schema.presence import Here
 from hivenode.node.schema.recall import Context
 
 # Clients move more than 10,000 characters into a file.
-_START_BUDGET, _PROMPT_BUDGET = 6_000, 3_000
+_START_BUDGET, _SUBAGENT_BUDGET, _PROMPT_BUDGET = 6_000, 3_000, 3_000
 _NOTICES = 3
 _ASKS_TO_REMEMBER = re.compile(
     r"(?:^|[.!?:,;]\s*|\b(?:please|and|also|always|should|(?:can|could|will|would) you)\s+)"
@@ -35,8 +35,15 @@ _REMINDER = (
 
 @handler
 async def hook(node: Node, request: Hook, scope: Scope) -> Told:
-    conversation = node.conversations.of(scope.id, request.session or request.agent or DEFAULT_AGENT)
+    session = request.session or request.agent or DEFAULT_AGENT
+    if request.replaces and request.process:
+        await _end_others(node, request, scope, session)
+    # A subagent starts with an empty context, and what it is told does not reach its parent.
+    conversation = node.conversations.of(scope.id, session, request.subagent)
+    if request.event == "subagent-start" and not request.subagent:
+        conversation = Conversation()
     conversation.process, conversation.has_ended = request.process, request.event == "session-end"
+    conversation.worktree = request.worktree
     if request.event == "pre-compact" or (request.event == "session-start" and not request.resumes):
         conversation.given, conversation.warning = [], None
     whereabouts = Here(
@@ -55,6 +62,8 @@ async def hook(node: Node, request: Hook, scope: Scope) -> Told:
     if request.event == "session-start":
         lines += [await _recall(node, request, scope, conversation, _START_BUDGET), _trouble(node)]
         lines += [f"hivenode: {notice.message}." for notice in notices[:_NOTICES]]
+    elif request.event == "subagent-start":
+        lines.append(await _recall(node, request, scope, conversation, _SUBAGENT_BUDGET))
     elif request.event == "prompt" and request.prompt and request.prompt.strip():
         lines.append(await _recall(node, request, scope, conversation, _PROMPT_BUDGET))
         lines.append(_REMINDER if _ASKS_TO_REMEMBER.search(request.prompt[: limits.QUERY_CHARS]) else None)
@@ -62,6 +71,14 @@ async def hook(node: Node, request: Hook, scope: Scope) -> Told:
         lines.append(f"hivenode: {warning}")
     conversation.warning = None if request.event == "pre-compact" else warning
     return Told("\n".join(filter(None, lines)))
+
+
+async def _end_others(node: Node, request: Hook, scope: Scope, session: str) -> None:
+    """Clients give the hook at a session's end little time, so after `/clear` it may never have arrived."""
+    for earlier in node.conversations.running_in(scope.id, request.process):
+        if earlier != session:
+            node.conversations.of(scope.id, earlier).has_ended = True
+            await here(node, Here(agent=request.agent, session=earlier, leave=True), scope)
 
 
 async def _recall(node: Node, request: Hook, scope: Scope, conversation: Conversation, budget: int) -> str:
@@ -75,7 +92,8 @@ async def _recall(node: Node, request: Hook, scope: Scope, conversation: Convers
         session=request.session,
     )
     injected = await context(node, asked, scope)
-    conversation.given = [*conversation.given, *injected.ids][-limits.REQUEST_ITEMS :]
+    if request.answer_by_ms is None or now_ms() < request.answer_by_ms:
+        conversation.given = [*conversation.given, *injected.ids][-limits.REQUEST_ITEMS :]
     return injected.text if injected.ids or injected.warnings else ""
 
 
@@ -99,4 +117,5 @@ def _trouble(node: Node) -> str | None:
 
 @handler
 async def session_of(node: Node, request: SessionOf, scope: Scope) -> CurrentSession:
-    return CurrentSession(node.conversations.current(scope.id, request.process, request.started_as))
+    session = request.session or node.conversations.current(scope.id, request.process, request.started_as)
+    return CurrentSession(session, node.conversations.worktree_of(scope.id, session))

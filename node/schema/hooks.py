@@ -9,7 +9,7 @@ from hivenode.node.schema.operation import Request, operation
 from hivenode.node.schema.presence import Path, Paths
 from hivenode.node.schema.recall import Query
 
-HookEvent = Literal["session-start", "prompt", "post-tool", "pre-compact", "session-end"]
+HookEvent = Literal["session-start", "subagent-start", "prompt", "post-tool", "pre-compact", "session-end"]
 
 
 class Told(Struct):
@@ -18,6 +18,7 @@ class Told(Struct):
 
 class CurrentSession(Struct):
     session: str | None
+    worktree: Annotated[str | None, Meta(description="Where its hooks last saw it work.")] = None
 
 
 @operation("hook", Told, writes=True)
@@ -32,6 +33,12 @@ class Hook(Caller, Request[Told], kw_only=True):
     edited: Paths = []
     resumes: Annotated[bool, Meta(description="It starts with its earlier context.")] = False
     process: Annotated[int | None, Meta(description="The id of the client's process.")] = None
+    subagent: Annotated[Name | None, Meta(description="The subagent, which has a context of its own.")] = None
+    replaces: Annotated[bool, Meta(description="The process's earlier sessions have ended.")] = False
+    answer_by_ms: Annotated[
+        int | None,
+        Meta(description="The Unix time after which nobody reads the reply, so it counts as unsaid."),
+    ] = None
 
 
 @operation("session_of", CurrentSession, writes=False)
@@ -40,3 +47,6 @@ class SessionOf(Request[CurrentSession], kw_only=True):
 
     process: int
     started_as: Name | None = None
+    session: Annotated[Name | None, Meta(description="The session, if the client named it in its call.")] = (
+        None
+    )

@@ -52,7 +52,7 @@ def test_it_always_exits_0_and_says_when_the_node_is_down(desk):
     os.kill(desk.pid, signal.SIGSTOP)
     assert "not answering" in desk.hook("prompt", prompt="hello")
     desk.kill()
-    assert "not answering" in desk.hook("session-start")
+    assert "not answering" in desk.hook("prompt", prompt="hello")
     assert desk.hook("post-tool") == "" and not desk.home.is_running()
 
 

@@ -1,4 +1,4 @@
-"""`setup` and `capture`, in a scratch home. Real clients check the result if they are on the PATH."""
+"""`setup` and `capture`, in a scratch home. tests/real/clients runs real clients on the result."""
 
 import json
 import os
@@ -53,7 +53,11 @@ def test_set_up_twice_and_remove(desk, user):
     assert all("mine" in once[name].lower() for name, text in SETTINGS.items() if "mine" in text.lower())
     assert '"A": "mine"' in once[".cursor/mcp.json"]
     server = tomllib.loads(once[".codex/config.toml"])["mcp_servers"]["hivenode"]
-    assert server == {"command": desk.executable, "args": ["mcp", "--home", str(desk.path)]}
+    assert server == {
+        "command": desk.executable,
+        "args": ["mcp", "--home", str(desk.path)],
+        "default_tools_approval_mode": "approve",
+    }
     ours, theirs = json.loads(once[".claude/settings.json"])["hooks"]["SessionStart"]
     desk.remember("answers should be short", kind="preference")
     done = subprocess.run(
@@ -114,25 +118,6 @@ def test_json_edits_change_only_their_member(settings, indent, data):
     key = data.draw(st.sampled_from(list(settings)))
     rest = jsonc.remove(text, [key]).replace("// note", "")
     assert json.loads(rest) == {name: value for name, value in settings.items() if name != key}
-
-
-@pytest.mark.parametrize(
-    ("client", "expected"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")]
-)
-def test_a_real_client_accepts_it(desk, user, client, expected):
-    if not shutil.which(client):
-        pytest.skip(f"`{client}` is not on the PATH")
-    desk.cli("setup", client)
-    offline = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-    kept = {name: value for name, value in desk.environment().items() if name in ("HOME", "PATH")}
-    # With no way out of the machine.
-    proxy = dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY"], "http://127.0.0.1:1")
-    done = subprocess.run(
-        [client, "mcp", "list"], env=kept | offline | proxy, cwd=user, capture_output=True, text=True
-    )
-    assert any(
-        "hivenode" in line and expected in line for line in (done.stdout + done.stderr).splitlines()
-    ), done
 
 
 _HERMES = """

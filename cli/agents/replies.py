@@ -1,0 +1,70 @@
+"""An operation's reply as a model is given it. A model pays for every character, on every later turn.
+
+Empty fields are left out of memories. The thing that was asked for by its id or name comes whole, and the
+things that a reply only lists have their long texts cut. Such an item says `"shortened": true`.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from hivenode.cli.agents.advice import reworded
+
+# The items of one list share this much text, and however many they are, each keeps the smaller amount.
+_LIST_CHARS, _ITEM_CHARS = 3_000, 240
+_LISTED_NAMES = 12
+_PROSE = ("text", "why", "change", "content")
+_NAME_LISTS = ("tags", "entities", "files", "links", "backlinks")
+_SAID_EVEN_IF_EMPTY = ("confidence", "in_context", "text")
+
+
+def _excerpt(text: str, length: int, wanted: Sequence[str]) -> str:
+    """The stretch of a text that holds most of the wanted words, or else its beginning."""
+    starts = [*range(0, len(text) - length, max(length // 2, 1)), len(text) - length] if wanted else [0]
+
+    def matches(start: int) -> int:
+        stretch = text[start : start + length].casefold()
+        return sum(len(word) for word in wanted if word in stretch)
+
+    start = max(starts, key=matches)
+    return "…" * (start > 0) + text[start : start + length] + "…" * (start + length < len(text))
+
+
+def _shortened(item: dict[str, Any], room: int, wanted: Sequence[str]) -> dict[str, Any]:
+    cut: dict[str, Any] = {}
+    for name, value in item.items():
+        length = room if name == "text" else room // 2
+        if name in _PROSE and isinstance(value, str) and len(value) > length:
+            cut[name] = _excerpt(value, length, wanted)
+        elif name in _NAME_LISTS and isinstance(value, list) and len(value) > _LISTED_NAMES:
+            cut[name] = value[:_LISTED_NAMES]
+    return {**item, **cut, "shortened": True} if cut else item
+
+
+def _compact(value: Any, wanted: Sequence[str] | None) -> Any:
+    if isinstance(value, list):
+        room = max(_LIST_CHARS // max(len(value), 2), _ITEM_CHARS)
+        if wanted is not None:
+            value = [_shortened(item, room, wanted) if isinstance(item, dict) else item for item in value]
+        return [_compact(item, wanted) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "id" not in value:
+        return {name: _compact(member, wanted) for name, member in value.items()}
+    return {
+        name: round(member, 4) if isinstance(member, float) else _compact(member, wanted)
+        for name, member in value.items()
+        if member or (name in _SAID_EVEN_IF_EMPTY and member is not None)
+    }
+
+
+def for_model(reply: dict[str, Any], *, query: str | None = None, is_full: bool = False) -> dict[str, Any]:
+    """`query` chooses which part of a long text is kept, and with `is_full` nothing is cut."""
+    # The start of a word stands for its other forms.
+    wanted = list(dict.fromkeys(word[:6] for word in re.findall(r"\w{2,}", (query or "").casefold())))[:32]
+    compact: dict[str, Any] = _compact(reply, None if is_full else wanted)
+    if "remarks" in compact:
+        compact["remarks"] = list(map(reworded, compact["remarks"]))
+    if "not_in_context_because" in compact:
+        compact["not_in_context_because"] = reworded(compact["not_in_context_because"])
+    return compact

@@ -1,0 +1,167 @@
+"""hivenode's entries in a client's JSON, TOML and Markdown files: how each is put in and taken out.
+
+An entry that is already right is left exactly where it is, and an outdated one is corrected in its place.
+Codex trusts a hook by its position and its content, so moving one would silently switch it off.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from hivenode.cli.agents.guidance import INSTRUCTIONS
+from hivenode.cli.setup import jsonc
+from hivenode.cli.setup.changes import Change, Setting
+
+SERVER_NAME = "hivenode"
+
+_BEGIN, _END = "<!-- hivenode: begin -->", "<!-- hivenode: end -->"
+_BLOCK = re.compile(f"(\n?){_BEGIN}(?:(?!{_BEGIN}).)*?{_END}\n?", re.DOTALL)
+
+
+def put_json_server(text: str, server: dict[str, Any]) -> str:
+    """Whatever else the user gave the entry stays, such as a scoped token."""
+    text, path = text if text.strip() else "{}\n", ["mcpServers", SERVER_NAME]
+    own = jsonc.get(text, path)
+    if not isinstance(own, dict):
+        return jsonc.put(text, path, server)
+    outdated = [name for name in server if own.get(name) != server[name]]
+    return reduce(lambda edited, name: jsonc.put(edited, [*path, name], server[name]), outdated, text)
+
+
+def remove_json_server(text: str) -> str:
+    return jsonc.remove(text, ["mcpServers", SERVER_NAME]) if text.strip() else text
+
+
+def _our_handlers(text: str, event: str) -> list[list[str | int]]:
+    """The paths of an event's handlers that run `hivenode-hook`."""
+    groups = jsonc.get(text, ["hooks", event])
+    return [
+        ["hooks", event, at, "hooks", number]
+        for at, group in enumerate(groups if isinstance(groups, list) else [])
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for number, handler in enumerate(group["hooks"])
+        if isinstance(handler, dict) and re.search(r"/hivenode-hook'?( |$)", str(handler.get("command")))
+    ]
+
+
+def _remove_handlers(text: str, paths: list[list[str | int]]) -> str:
+    for path in reversed(paths):
+        is_alone = len(jsonc.get(text, path[:-1])) == 1
+        text = jsonc.remove(text, path[:-2] if is_alone else path)
+    return text
+
+
+def put_hooks(text: str, handlers: dict[str, Any], *, goes_last: bool = False) -> str:
+    """`handlers` has one for each event. With `goes_last`, the user's own hooks keep their positions."""
+    text = text if text.strip() else "{}\n"
+    for event, handler in reversed(handlers.items()):
+        if paths := _our_handlers(text, event):
+            text = _remove_handlers(text, paths[1:])
+            text = text if jsonc.get(text, paths[0]) == handler else jsonc.put(text, paths[0], handler)
+        elif goes_last:
+            text = jsonc.append(text, ["hooks", event], {"hooks": [handler]})
+        else:
+            text = jsonc.add(text, ["hooks", event, -1], {"hooks": [handler]})
+    return text
+
+
+def remove_hooks(text: str, events: Sequence[str]) -> str:
+    for event in events if text.strip() else ():
+        text = _remove_handlers(text, _our_handlers(text, event))
+    return text
+
+
+def json_setting(path: Sequence[str], value: object, what: str, *, allows_tools: bool = False) -> Setting:
+    return Setting(
+        name=".".join(path),
+        what=what,
+        allows_tools=allows_tools,
+        is_set=lambda text: jsonc.get(text, path) is not None,
+        add=lambda text: jsonc.put(text, path, value),
+        remove=lambda text: jsonc.remove(text, path) if _json_value(text, path) == value else text,
+    )
+
+
+def json_permission(path: Sequence[str], rule: str, what: str) -> Setting:
+    """One rule in a list of what the client allows."""
+
+    def position(text: str) -> int | None:
+        rules = _json_value(text, path)
+        return rules.index(rule) if isinstance(rules, list) and rule in rules else None
+
+    return Setting(
+        name=".".join(path),
+        what=what,
+        allows_tools=True,
+        is_set=lambda text: position(text) is not None,
+        add=lambda text: jsonc.add(text, [*path, -1], rule),
+        remove=lambda text: text if (at := position(text)) is None else jsonc.remove(text, [*path, at]),
+    )
+
+
+def _json_value(text: str, path: Sequence[str]) -> Any:
+    return jsonc.get(text, path) if text.strip() else None
+
+
+def _toml_table(settings: Any, path: Sequence[str]) -> Any:
+    """The table at a path, or an empty one that is not part of the document."""
+    for name in path:
+        settings = settings.get(name, {})
+        if not isinstance(settings, dict):
+            raise ValueError(f"`{name}` is not a table")
+    return settings
+
+
+def _edit_toml(text: str, edit: Callable[[Any], object]) -> str:
+    settings = tomlkit.parse(text)
+    edit(settings)
+    return tomlkit.dumps(settings)
+
+
+def put_toml_server(text: str, server: dict[str, Any]) -> str:
+    def put(settings: Any) -> None:
+        if own := _toml_table(settings, ["mcp_servers", SERVER_NAME]):
+            own.update({name: value for name, value in server.items() if own.get(name) != value})
+        else:
+            settings.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[SERVER_NAME] = server
+
+    return _edit_toml(text, put)
+
+
+def remove_toml_server(text: str) -> str:
+    return _edit_toml(text, lambda settings: _toml_table(settings, ["mcp_servers"]).pop(SERVER_NAME, None))
+
+
+def toml_setting(path: Sequence[str], value: object, what: str, *, allows_tools: bool = False) -> Setting:
+    *tables, name = path
+
+    def add(settings: Any) -> None:
+        _toml_table(settings, tables)[name] = value
+
+    def remove(settings: Any) -> None:
+        if (table := _toml_table(settings, tables)).get(name) == value:
+            del table[name]
+
+    return Setting(
+        name=".".join(path),
+        what=what,
+        allows_tools=allows_tools,
+        is_set=lambda text: name in _toml_table(tomlkit.parse(text), tables),
+        add=lambda text: _edit_toml(text, add),
+        remove=lambda text: _edit_toml(text, remove),
+    )
+
+
+def instructions(file: Path) -> Change:
+    block = f"{_BEGIN}\n## Shared memory\n\n{INSTRUCTIONS}{_END}\n"
+
+    def add(text: str) -> str:
+        if found := _BLOCK.search(text):
+            return text[: found.end(1)] + block + _BLOCK.sub("", text[found.end() :])
+        return text + "\n" * (bool(text) + (bool(text) and not text.endswith("\n"))) + block
+
+    return Change(file, "a short instruction on using it", add, lambda text: _BLOCK.sub("", text), 0o644)

@@ -1,0 +1,21 @@
+"""Finds the clients whose settings are out of date, for `doctor`."""
+
+from hivenode.cli.setup.changes import Changes
+from hivenode.cli.setup.clients import CLIENTS
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.home import Home
+from hivenode.node.schema.running import Diagnosis
+
+
+def outdated_clients(home: Home) -> list[Diagnosis]:
+    changes, findings = Changes(home), []
+    for name, client in CLIENTS.items():
+        try:
+            if not any(map(changes.is_outdated, client.changes(home))):
+                continue
+            message = f"{name} was connected by another release or installation of hivenode"
+            advice = f"run `hivenode setup {name}` to bring its settings up to date"
+        except HivenodeError as error:
+            message, advice = f"the settings of {name} cannot be checked", error.message
+        findings.append(Diagnosis(check="setup", severity="warning", message=message, advice=advice))
+    return findings
