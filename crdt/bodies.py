@@ -2,6 +2,8 @@
 
 To change the format, add a kind or an optional field. Never rename, retype or tighten a field: a body that
 stops decoding stops counting. `introduced_by` decides what is in the set, and can never change at all.
+
+These rules rest on how msgspec decodes and encodes. `encoding.py` pins that, and a node checks it at start.
 """
 
 from collections.abc import Container, Iterator
@@ -113,7 +115,7 @@ class Spoken(Body, frozen=True, kw_only=True):
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Where imported text came from. It is the importer's word, and adds no weight."""
+    """Where imported text came from, by the importer's word. It marks a claim as an import."""
 
     source: Name
     author: Name | None = None
@@ -345,7 +347,7 @@ def introduced_by(data: bytes | None) -> tuple[bytes | None, bytes | None]:
     Only `kind` and the key are read, so a field that a later release adds cannot make two releases
     disagree about what is in the set.
     """
-    if data is None or not _is_shallow_map(data):
+    if data is None or not is_shallow_map(data):
         return None, None
     kind = _any.decode(data).get("kind")
     owner = _decode(_new_owners, data) if kind == "appoint" else None
@@ -369,7 +371,7 @@ def title_of(body: DeviceBody | None) -> str:
 
 def texts_in(data: bytes) -> list[str]:
     """Every text that a body holds, whether or not this release knows its kind."""
-    if not _is_shallow_map(data):
+    if not is_shallow_map(data):
         return [data.decode(errors="ignore")]
     fields = _any.decode(data)
     return list(_texts([value for name, value in fields.items() if name not in ("kind", "salt", "saw")]))
@@ -387,7 +389,7 @@ def _texts(value: object) -> Iterator[str]:
 
 def _decode(decoder: msgspec.msgpack.Decoder[T], data: bytes | None) -> T | None:
     """None stands for a body that is absent, of an unknown kind, or malformed."""
-    if data is None or not _is_shallow_map(data):
+    if data is None or not is_shallow_map(data):
         return None
     try:
         return decoder.decode(data)
@@ -395,8 +397,8 @@ def _decode(decoder: msgspec.msgpack.Decoder[T], data: bytes | None) -> T | None
         return None
 
 
-def _is_shallow_map(data: bytes) -> bool:
-    """It must also be in its shortest form, or a repeated key could hide any depth."""
+def is_shallow_map(data: bytes) -> bool:
+    """Whether the bytes can be a body. Only the shortest form can, or a repeated key could hide any depth."""
     try:
         value = _any.decode(data)
         return isinstance(value, dict) and _is_within(value, limits.BODY_DEPTH) and _encode(value) == data

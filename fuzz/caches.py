@@ -32,6 +32,4 @@ def remembered_signatures():
 
 def cached_decoding():
     """Bodies are frozen, so replicas can share the decoding of the same bytes."""
-    return patch.multiple(
-        bodies, _decode=cache(bodies._decode), _is_shallow_map=cache(bodies._is_shallow_map)
-    )
+    return patch.multiple(bodies, _decode=cache(bodies._decode), is_shallow_map=cache(bodies.is_shallow_map))
