@@ -8,6 +8,8 @@ class Bug(NamedTuple):
     path: str
     right: str
     wrong: str
+    # Whether every test run plants it. These are of different parts, and the first few seeds catch them.
+    is_sampled: bool = False
 
     def planted_in(self, source):
         if source.count(self.right) != 1:
@@ -33,6 +35,7 @@ BUGS = [
         "replica.py",
         "if entry.author not in authority.revokes:",
         "if entry.author in authority.devices:",
+        is_sampled=True,
     ),
     Bug(
         "a revoke does not refold what it cuts",
@@ -63,12 +66,14 @@ BUGS = [
         "replica.py",
         "entry = msgspec.structs.replace(entry, body=None)",
         "pass",
+        is_sampled=True,
     ),
     Bug(
         "a missing body is never asked for",
         "sync/session.py",
         "if entry_id not in self._asked and replica.is_wanted(entry_id):",
         "if entry_id in self._asked and replica.is_wanted(entry_id):",
+        is_sampled=True,
     ),
     Bug(
         "a dialler cannot present a newer appointment or its admission",
@@ -85,8 +90,8 @@ BUGS = [
     Bug(
         "an approved memory is not released",
         "memory/fold.py",
-        "all(claim.held for claim in current) and not (verdict and verdict.approves)",
-        "all(claim.held for claim in current)",
+        "hold = None if is_approved else backing.hold()",
+        "hold = backing.hold()",
     ),
     Bug(
         "every agent on a device adds its whole weight",
@@ -105,6 +110,7 @@ BUGS = [
         "notes/document.py",
         "if steps and self._ends and steps[0][:2] <= self._ends[-1][:2]:",
         "if False:",
+        is_sampled=True,
     ),
     Bug(
         "a withdrawn grant still holds",
@@ -117,5 +123,111 @@ BUGS = [
         "views.py",
         "for mark, name in old - new:",
         "for mark, name in old - new if view else ():",
+        is_sampled=True,
+    ),
+    Bug(
+        "an author's window hides what others support",
+        "memory/attributes.py",
+        "if any(isinstance(statement.body, Support) for statement in self._last_words.values()):",
+        "if False:",
+        is_sampled=True,
+    ),
+    Bug(
+        "a gap between windows is ignored",
+        "memory/fold.py",
+        "gaps=window.gaps,",
+        "gaps=(),",
+    ),
+    Bug(
+        "an author's hold hides what others support",
+        "memory/attributes.py",
+        "if self._supporters and not all(each.claim.held for each in self._claims):",
+        "if False:",
+    ),
+    Bug(
+        "support releases what never passed the guard",
+        "memory/attributes.py",
+        "if self._supporters and not all(each.claim.held for each in self._claims):",
+        "if self._supporters:",
+    ),
+    Bug(
+        "a held reason outlives its hold",
+        "memory/fold.py",
+        "includes_held=is_approved or bool(hold)",
+        "includes_held=True",
+    ),
+    Bug(
+        "any claim can give a memory its key",
+        "memory/fold.py",
+        "key=backing.key(),",
+        "key=next((claim.key for _, claim in reversed(claims) if claim.key), None),",
+        is_sampled=True,
+    ),
+    Bug(
+        "the newest key wins, not the one with most backing",
+        "memory/attributes.py",
+        "return by_value[max(by_value, key=rank)][0].claim",
+        "return max(accounts, key=_by_date).claim",
+    ),
+    Bug(
+        "a backer that has left still sets attributes",
+        "memory/attributes.py",
+        "self._authors = standing & earliest.keys()",
+        "self._authors = set(earliest)",
+    ),
+    Bug(
+        "support repeats a claim that it never saw",
+        "memory/attributes.py",
+        "if self._last_words[name].is_after(choice.statement):",
+        "if True:",
+    ),
+    Bug(
+        "every import adds its weight",
+        "memory/voices.py",
+        "    if importers:\n",
+        "    if False:\n",
+        is_sampled=True,
+    ),
+    Bug(
+        "an import corroborates what was said here",
+        "memory/voices.py",
+        "counted.pop(False, None)",
+        "pass",
+    ),
+    Bug(
+        "pruning drops a claim that passed the guard",
+        "memory/statement.py",
+        "bool(body.held), bool(body.origin)",
+        "bool(body.origin)",
+    ),
+    Bug(
+        "pruning lets an import stand for an observation",
+        "memory/statement.py",
+        "bool(body.held), bool(body.origin)",
+        "bool(body.held)",
+    ),
+    Bug(
+        "pin beats a concurrent unpin",
+        "memory/rulings.py",
+        "isinstance(body, (Forget, Unpin, Reject))",
+        "isinstance(body, (Forget, Pin, Reject))",
+    ),
+    Bug(
+        "a pin is lost",
+        "memory/fold.py",
+        "pinned=memory in rulings.pinned,",
+        "pinned=False,",
+    ),
+    Bug(
+        "concurrent decisions on a proposal are no conflict",
+        "proposals/fold.py",
+        "in_conflict(sides) if sides[1:] else sides[0] if sides else Standing()",
+        "sides[0] if sides else Standing()",
+    ),
+    Bug(
+        "a proposal that was never accepted can be rolled back",
+        "proposals/rules.py",
+        "if standing.was_rolled_back or not standing.was_accepted:",
+        "if standing.was_rolled_back:",
     ),
 ]

@@ -2,9 +2,12 @@
 
 from math import isclose
 
+from fuzz.reference.attributes import attributes_of
 from fuzz.reference.government import Government
 from fuzz.reference.memories import judge
-from hivenode.crdt.bodies import Claim, Evaluate, Grant, Retract, decode_act, decode_device_body
+from fuzz.reference.proposals import judge_proposals
+from fuzz.speech import MOMENTS_MS
+from hivenode.crdt.bodies import Claim, Retract, decode_device_body
 from hivenode.crdt.entry import verify
 from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.view import RECORD_KINDS, MemoryView
@@ -89,51 +92,49 @@ def check_verdicts_close_reviews(home, government):
             )
 
 
-def check_proposal_events_have_authority(home, government):
-    """By the entries alone: a counted grant that it names, and every later withdrawal keeps it."""
-    held = government.entries
-    acts = {e.id: decode_act(e.body) for e in held.values() if e.is_act and government.counts(e)}
-
-    def ancestry(ids):
-        found, unread = set(), list(ids)
-        while unread:
-            if (entry := held.get(unread.pop())) and entry.id not in found:
-                found.add(entry.id)
-                unread += entry.parents
-        return found
-
-    for view in (view for view in home.views() if view.kind == "proposal"):
-        for entry in (held[event.entry] for event in view.detail.events[1:]):
-            assert government.counts(entry)
-            if not entry.is_act:
-                event = decode_device_body(entry.body)
-                holder = entry.author, event.agent, "evaluator" if isinstance(event, Evaluate) else "decider"
-                grants = {
-                    key: act
-                    for key, act in acts.items()
-                    if isinstance(act, Grant) and (act.device, act.agent, act.role) == holder
-                }
-                assert event.grant in grants and not grants[event.grant].withdraws
-                for key, act in grants.items():
-                    if act.withdraws and key not in ancestry([event.grant]):
-                        assert entry.id in ancestry(kept for _, kept in act.keep)
-
-
 def check_against_reference(home, government=None):
     government = government or Government(home.entries())
     replica = home.read()
     for entry in government.entries.values():
         assert replica.counts(entry) == government.counts(entry)
-    expected = judge(government, home.hive.id, home.clock())
+    views = home.views()
+    for view in views:
+        assert view.pinned == (not view.is_hidden and government.is_pinned(view.subject, view.id))
+    _check_memories(views, government, judge(government, home.hive.id), home.clock())
+    _check_proposals(views, government, judge_proposals(government, home.hive.id))
+
+
+def _check_memories(views, government, expected, now_ms):
     # The reference knows what claims state. A record shows no kind once it is forgotten.
     claimed = {
         e.subject for e in government.entries.values() if isinstance(decode_device_body(e.body), Claim)
     }
-    views = [view for view in home.views() if view.subject in claimed or view.state == "erased"]
+    views = [view for view in views if view.subject in claimed or view.state == "erased"]
     assert {view.id for view in views} == expected.keys()
     for view in views:
-        state = expected[view.id][0]
+        argument, confidence = expected[view.id], decayed(view, now_ms).confidence
+        if view.is_hidden or isinstance(argument, str):
+            assert (view.state, confidence) == (argument, -1)
+            continue
+        state, its_confidence = argument.state(), argument.confidence(now_ms)
         assert view.state == state or (view.state == "closed" and state in ("active", "contested"))
-    for view in views:
-        found, (_, confidence) = decayed(view, home.clock()).confidence, expected[view.id]
-        assert found is None if confidence is None else isclose(found, confidence, abs_tol=1e-12)
+        assert confidence == its_confidence or isclose(confidence, its_confidence, abs_tol=1e-12)
+        _check_attributes(view, argument.description)
+
+
+def _check_attributes(view, description):
+    assert attributes_of(view) == description.attributes()
+    for time_ms in (moment - before for moment in MOMENTS_MS for before in (0, 1)) if view.is_live else ():
+        assert view.state_at(time_ms) == (description.timing(time_ms) or view.state)
+
+
+def _check_proposals(views, government, expected):
+    ledgers = {view.id: view.detail for view in views if view.kind == "proposal"}
+    assert expected == {
+        proposal: (ledger.standing.status, set(ledger.heads), len(ledger.evaluations))
+        for proposal, ledger in ledgers.items()
+    }
+    for ledger in ledgers.values():
+        for entry in (government.entries[event.entry] for event in ledger.events[1:]):
+            assert government.counts(entry)
+            assert entry.is_act or government.grants(entry, decode_device_body(entry.body))

@@ -9,7 +9,7 @@
 4. A replica holds every write that it or a linked replica acknowledged, with its body if it counts. Only
    restoring a backup can lose a write, and only an erase a body. If the erase is disowned, a body that a
    linked replica still has comes back.
-5. What counts, and each memory's state and confidence, are what the reference works out.
+5. Every replica agrees with the reference, those that ran an earlier release included.
 """
 
 from itertools import combinations
@@ -50,7 +50,6 @@ def heal(scenario):
     for home in {home.digests(): home for home in world.homes}.values():
         government = Government(home.entries())
         checks.check_against_reference(home, government)
-        checks.check_proposal_events_have_authority(home, government)
         replay = checks.check_order_is_irrelevant(world, home, world.random.choice([1, 3, 500]))
         checks.check_erased_is_gone(replay, government, scenario.bodies)
 

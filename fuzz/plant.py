@@ -1,5 +1,6 @@
 """Show that the simulator can fail: `python -m fuzz.plant` plants each bug in a copy of the core."""
 
+import argparse
 import os
 import re
 import shutil
@@ -31,25 +32,46 @@ def _simulate(bug, histories):
         )
     # A patch that merely crashes the core would prove nothing about the checks.
     if run.returncode and (run.returncode != FAILED or "\nAssertionError" not in run.stderr):
-        sys.exit(f"the run with `{bug.name if bug else 'no bug'}` crashed:\n{run.stdout}{run.stderr}")
+        raise RuntimeError(
+            f"the run with `{bug.name if bug else 'no bug'}` crashed:\n{run.stdout}{run.stderr}"
+        )
     return run
 
 
+def catch(bug, histories):
+    """The first seed whose history fails with the bug planted, and the check that fails. None if all hold."""
+    run = _simulate(bug, histories)
+    if run.returncode != FAILED:
+        return None
+    return int(re.search(r"seed (\d+) fails", run.stdout)[1]), re.findall(r", in (\w+)", run.stderr)[
+        -1
+    ].lstrip("_")
+
+
 def main():
+    parser = argparse.ArgumentParser(prog="python -m fuzz.plant", description=__doc__)
+    parser.add_argument(
+        "words", nargs="?", default="", help="plant only the bugs whose names have these words"
+    )
+    parser.add_argument(
+        "--histories", type=int, default=_HISTORIES, help="how many seeds to try for each bug"
+    )
+    options = parser.parse_args()
+    bugs = [bug for bug in BUGS if options.words in bug.name]
+    if not bugs:
+        parser.error("no bug has those words in its name; fuzz/bugs.py lists them")
     missed, last_seed = 0, 0
-    for bug in BUGS:
-        run = _simulate(bug, _HISTORIES)
-        if run.returncode == FAILED:
-            seed = int(re.search(r"seed (\d+) fails", run.stdout)[1])
-            check = re.findall(r", in (\w+)", run.stderr)[-1].lstrip("_")
+    for bug in bugs:
+        if caught := catch(bug, options.histories):
+            seed, check = caught
             last_seed = max(seed, last_seed)
             print(f"caught  {bug.name}: seed {seed}, {check}", flush=True)
         else:
             missed += 1
-            print(f"MISSED  {bug.name}: {_HISTORIES:,} histories hold", flush=True)
+            print(f"MISSED  {bug.name}: {options.histories:,} histories hold", flush=True)
     if (control := _simulate(None, last_seed + 1)).returncode:
         sys.exit(f"those seeds fail without any bug:\n{control.stdout}{control.stderr}")
-    print(f"{len(BUGS) - missed} of {len(BUGS)} caught; with no bug, seeds 0 to {last_seed} hold")
+    print(f"{len(bugs) - missed} of {len(bugs)} caught; with no bug, seeds 0 to {last_seed} hold")
     return 1 if missed else 0
 
 

@@ -8,6 +8,8 @@ After every step, on each replica:
 4. Nothing that a counted verdict has seen waits for review.
 5. A refused write has changed nothing.
 6. A link that kept its frames in order has delivered no entry before its parents.
+7. What counts, each memory's state, confidence, attributes and pin, and each proposal's status are what the
+   reference works out, unless the replica runs an earlier release.
 
 `healing` says what holds in the end.
 """
@@ -97,3 +99,5 @@ class Scenario:
         checks.check_forgotten_is_hidden(home, government)
         checks.check_erased_is_gone(home, government, self.bodies)
         checks.check_verdicts_close_reviews(home, government)
+        if not home.is_outdated:
+            checks.check_against_reference(home, government)

@@ -1,11 +1,18 @@
-"""Planting the bugs takes too long for every commit, but a patch that has gone stale can be seen at once."""
+"""The simulator can fail. Every run plants a sample of the bugs, and `make fuzz-bugs` plants them all."""
 
 import pytest
 
 from fuzz.bugs import BUGS
-from fuzz.plant import CHECKOUT
+from fuzz.plant import CHECKOUT, catch
+from fuzz.test_convergence import FIXED_SEEDS
 
 
 @pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.name)
 def test_the_patch_still_applies(bug):
     compile(bug.planted_in((CHECKOUT / "crdt" / bug.path).read_text()), bug.path, "exec")
+
+
+@pytest.mark.parametrize("bug", [bug for bug in BUGS if bug.is_sampled], ids=lambda bug: bug.name)
+def test_the_fixed_seeds_catch_it(bug):
+    """`test_seeded_histories` shows that the same seeds hold with no bug."""
+    assert catch(bug, FIXED_SEEDS)

@@ -15,6 +15,8 @@ from fuzz.scenario import Scenario
 from fuzz.simulate import simulate
 from fuzz.steps import WEIGHTS
 
+FIXED_SEEDS = 40
+
 steps = st.sampled_from([step for step, weight in WEIGHTS.items() for _ in range(weight)])
 
 
@@ -43,7 +45,7 @@ TestConvergence = Convergence.TestCase
 TestConvergence.settings = settings(max_examples=settings().max_examples // 5)
 
 
-@pytest.mark.parametrize("first_seed", range(0, 40, 10))
+@pytest.mark.parametrize("first_seed", range(0, FIXED_SEEDS, 10))
 def test_seeded_histories(first_seed):
     for seed in range(first_seed, first_seed + 10):
         simulate(seed)

@@ -13,12 +13,15 @@ from hypothesis import strategies as st
 from fuzz import checks
 from fuzz.caches import cached_decoding, remembered_signatures
 from fuzz.home import HOUR_MS, without_body
-from fuzz.speech import attributes
+from fuzz.speech import attributes, importer
 from fuzz.world import World, shuffled
 from hivenode.crdt.errors import HivenodeError
 
 TEXT = "The cache is Redis"
 DEEDS = ["remember", "support", "retract", "replace"] * 3 + [
+    "import",
+    "import",
+    "import a correction",
     "restore",
     "recant",
     "outcome",
@@ -32,7 +35,8 @@ def argue(world, random):
     """Plain random choices, because the cases that matter need many steps that all differ."""
     kind = random.choice(["fact", "fact", "decision", "idea"])
     first = world.homes[0]
-    memory = first.remember(TEXT, kind=kind, channel=random.choice(["sense", None]))
+    who = random.choice([{"channel": "sense"}, {"channel": None}, importer(random)])
+    memory = first.remember(TEXT, kind=kind, **who, **attributes(random, []))
     corrections = [first.remember(text) for text in ("It is Valkey", "It is gone")]
     world.share()
     for home in random.sample(world.homes, 2):
@@ -60,6 +64,10 @@ def take_turn(world, home, memory, correction, speaker, random):
         case "remember":
             fields = attributes(random, [correction.id])
             home.remember(random.choice([TEXT, TEXT.lower()]), kind=memory.kind, **speaker, **fields)
+        case "import":
+            home.remember(TEXT, kind=memory.kind, **importer(random), **attributes(random, [correction.id]))
+        case "import a correction":
+            home.remember(correction.text, replaces=(memory.id,), **importer(random))
         case "support":
             home.support(memory.id, **speaker)
         case "retract":
@@ -90,6 +98,7 @@ def test_kept_entries_fold_as_all_entries_do(seed, replace_authority):
         argue(world, random)
         for home in world.homes:
             checks.check_views_match_rebuild(home)
+            checks.check_against_reference(home)
         first.take_from(*world.homes)
         checks.check_views_match_rebuild(first)
         checks.check_against_reference(first)

@@ -1,10 +1,13 @@
 """The shortcut for a claim that is alone under its subject gives what the whole fold gives."""
 
-from hypothesis import given
+from unittest.mock import patch
+
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fuzz.home import claim
 from fuzz.world import World
+from hivenode.crdt import subject as subject_module
 from hivenode.crdt.bodies import Claim, Origin
 from hivenode.crdt.memory.fold import fold_lone_claim, fold_memory
 from hivenode.crdt.memory.rulings import Rulings
@@ -40,6 +43,7 @@ def test_every_field_is_tried():
 
 
 @given(st.fixed_dictionaries({}, optional=FIELDS), st.sampled_from(["0", "0.5"]))
+@example({}, "0")
 def test_shortcut_equals_the_fold(fields, introspect_weight):
     world = World("A1")
     [home] = world.homes
@@ -50,4 +54,14 @@ def test_shortcut_equals_the_fold(fields, introspect_weight):
             replica.entries, replica.authority, home.author.append(replica, subject, body), body
         )
         whole = fold_memory(subject, [said], Rulings(), replica.authority)
-        assert fold_lone_claim(subject, said, replica.authority) in (whole, None)
+        is_plain = body.memory_kind != "idea" and not body.held and not body.informed
+        assert fold_lone_claim(subject, said, replica.authority) == (whole if is_plain else None)
+
+
+def test_a_replica_takes_the_shortcut_for_a_lone_claim_and_for_nothing_else():
+    [home] = World("A1").homes
+    with patch.object(subject_module, "fold_memory", wraps=fold_memory) as whole_fold:
+        view = home.remember("Use tabs")
+        assert (view.state, whole_fold.call_count) == ("asserted", 0)
+        home.support(view.id, agent="codex")
+        assert whole_fold.called

@@ -1,19 +1,18 @@
 """One memory's view, as a pure function of its statements, the owner's rulings and today's authority."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from hivenode.crdt.bodies import Claim, Outcome, Recant, Support
 from hivenode.crdt.entry import Position
 from hivenode.crdt.governance import Authority
+from hivenode.crdt.memory.attributes import Backing
 from hivenode.crdt.memory.confidence import device_weights, entry_weight
 from hivenode.crdt.memory.corrections import awaits_review, live_corrections
 from hivenode.crdt.memory.rulings import Ruling, Rulings
-from hivenode.crdt.memory.statement import NOTHING, Statement
+from hivenode.crdt.memory.statement import NOTHING, Statement, VoiceName
 from hivenode.crdt.memory.text import folded
-from hivenode.crdt.memory.view import WILLED_KINDS, Informed, MemoryView, Tally, Voice
+from hivenode.crdt.memory.view import WILLED_KINDS, MemoryView, Tally, Voice
 from hivenode.crdt.memory.voices import first_of, fold_voices, tally
-
-_Claims = Sequence[tuple[Statement, Claim]]
 
 
 def fold_memory(
@@ -37,20 +36,19 @@ def fold_memory(
         ruling.seen for replacement, ruling in verdicts.items() if ruling.approves == bool(replacement)
     ]
     first_claims = first_of([statement for statement, _ in claims])
-    first = first_claims[0]
-    first_claim = next(claim for statement, claim in claims if statement is first)
     voices = fold_voices(statements, first_claims, kind, authority, overruled, recanted)
     belief = tally(voices, authority)
     support = device_weights(voices, "for", authority.settings)
     stands = any(voice.stands for voice in voices)
 
-    backed = _backers_claims(claims, voices)
-    current = [claim for _, claim in _newest_first(backed)]
+    backing = Backing(statements, first_claims, voices)
+    original, window = backing.original, backing.window()
+    is_approved = bool(verdict and verdict.approves)
+    hold = None if is_approved else backing.hold()
     corrections = live_corrections(statements)
     approved = [new for new, ruling in verdicts.items() if new and ruling.approves]
     was_replaced = bool(approved) or any(statement.replacement for statement in statements)
-    is_flagged = all(claim.held for claim in current) and not (verdict and verdict.approves)
-    if is_flagged and stands:
+    if hold and stands:
         state = "refuted" if verdict else "held"
     elif not stands:
         state = "superseded" if was_replaced else "refuted"
@@ -63,36 +61,34 @@ def fold_memory(
         state=state,
         project=project,
         kind=kind,
-        text=first_claim.text,
-        origin=first_claim.origin,
-        why=next((claim.why for _, claim in _last_giving("why", backed)), None),
-        tags=tuple(sorted({tag for claim in current for tag in claim.tags})),
-        entities=_one_spelling_each(entity for claim in current for entity in claim.entities),
-        key=next((claim.key for _, claim in _last_giving("key", claims)), None),
-        volatile=all(claim.volatile for claim in current),
+        text=original.claim.text,
+        origin=original.claim.origin,
+        # The guard may have held a claim for its reason, which another claim's passing does not clear.
+        why=backing.why(includes_held=is_approved or bool(hold)),
+        tags=tuple(sorted({tag for claim in backing.latest_claims for tag in claim.tags})),
+        entities=_one_spelling_each({name for claim in backing.latest_claims for name in claim.entities}),
+        key=backing.key(),
+        volatile=all(claim.volatile for claim in backing.latest_claims),
         pinned=memory in rulings.pinned,
-        created_ms=first.time_ms,
-        valid_from_ms=_if_all(min, [claim.valid_from_ms for claim in current]),
-        valid_until_ms=_if_all(max, [claim.valid_until_ms for claim in current]),
-        gaps=tuple(_gaps(current)),
+        created_ms=first_claims[0].time_ms,
+        valid_from_ms=window.from_ms,
+        valid_until_ms=window.until_ms,
+        gaps=window.gaps,
         belief=belief,
         # An outcome is an observation, so it is weighed as a fact is.
         outcome=tally(fold_voices(outcomes, [], "fact", authority), authority) if outcomes else None,
-        importance_hint=next(
-            (claim.importance for s, claim in _last_giving("importance", claims) if s.voice == first.voice), 0
+        importance_hint=backing.importance(),
+        outside_weight=sum(
+            weight for device, weight in support.items() if device != original.statement.device
         ),
-        outside_weight=sum(weight for device, weight in support.items() if device != first.device),
-        replaces=_ids(old for _, claim in _last_giving("replaces", claims) for old in claim.replaces),
+        replaces=_ids(backing.replaces()),
         replaced_by=_ids(
             [*(s.replacement for s in corrections), *(() if stands or corrections else approved)]
         ),
-        informed=tuple(
-            Informed(s.device, claim.agent, s.role, claim.informed)
-            for s, claim in (_last_giving("informed", claims) if kind == "decision" else ())
-        ),
-        instead=next((claim.instead for _, claim in _last_giving("instead", backed)), None),
-        held=current[0].held if is_flagged else None,
-        reverses=current[0].reverses if state == "held" else None,
+        informed=backing.informed() if kind == "decision" else (),
+        instead=backing.instead(),
+        held=hold.held if hold else None,
+        reverses=hold.reverses if hold and state == "held" else None,
         disputed_by=_ids(
             s.replacement
             for s in corrections
@@ -138,7 +134,7 @@ def fold_lone_claim(subject: bytes, said: Statement, authority: Authority) -> Me
 def _is_heard(
     statement: Statement,
     verdicts: Mapping[bytes | None, Ruling],
-    recanted: Mapping[tuple[bytes, str], Position],
+    recanted: Mapping[VoiceName, Position],
 ) -> bool:
     """Objections go if the owner, having seen them, approved the memory or rejected the correction."""
     if isinstance(statement.body, (Claim, Support)):
@@ -161,44 +157,6 @@ def _standing_state(kind: str, belief: Tally, supporters: int) -> str:
     if kind in WILLED_KINDS:
         return "active"
     return "ungrounded" if supporters == 0 else "asserted" if supporters == 1 else "corroborated"
-
-
-def _backers_claims(claims: _Claims, voices: Sequence[Voice]) -> _Claims:
-    """Those of the standing backers, or else of all backers."""
-    standing = {(voice.device, voice.agent) for voice in voices if voice.stands}
-    backers = {(voice.device, voice.agent) for voice in voices if voice.is_backer}
-    return [pair for pair in claims if pair[0].voice in standing] or [
-        pair for pair in claims if pair[0].voice in backers
-    ]
-
-
-def _newest_first(claims: _Claims) -> _Claims:
-    """Each voice's last claim."""
-    if len(claims) < 2:
-        return claims
-    latest = {pair[0].voice: pair for pair in claims}.values()
-    return sorted(latest, key=lambda pair: (pair[0].time_ms, pair[0].position), reverse=True)
-
-
-def _last_giving(field: str, claims: _Claims) -> _Claims:
-    """Each voice's last claim that gives one of the `LASTING_FIELDS`."""
-    return _newest_first([pair for pair in claims if getattr(pair[1], field)])
-
-
-def _if_all(widest: Callable[[list[int]], int], bounds: list[int | None]) -> int | None:
-    """A bound holds only if every claim has one."""
-    given = [bound for bound in bounds if bound is not None]
-    return widest(given) if given and len(given) == len(bounds) else None
-
-
-def _gaps(claims: Sequence[Claim]) -> Iterator[tuple[int, int]]:
-    covered_ms = None
-    for claim in sorted(claims, key=lambda claim: claim.valid_from_ms or 0):
-        if covered_ms is not None and covered_ms < (start_ms := claim.valid_from_ms or 0):
-            yield covered_ms, start_ms
-        if claim.valid_until_ms is None:
-            return
-        covered_ms = max(covered_ms or 0, claim.valid_until_ms)
 
 
 def _one_spelling_each(names: Iterable[str]) -> tuple[str, ...]:

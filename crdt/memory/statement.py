@@ -16,8 +16,8 @@ from hivenode.crdt.memory.view import KINDS
 NOTHING: Position = (0, b"")
 """A position before every entry of a device."""
 
-LASTING_FIELDS = ("why", "replaces", "key", "importance", "informed", "instead")
-"""A voice that states a memory again without one of these keeps what it last gave."""
+VoiceName = tuple[bytes, str]
+"""A device's seat, and an agent's name."""
 
 
 class Statement(msgspec.Struct, frozen=True):
@@ -32,22 +32,14 @@ class Statement(msgspec.Struct, frozen=True):
     # `saw`, as far as this replica holds it: the position seen in each device's log.
     seen: dict[bytes, Position]
     unknown: frozenset[bytes]
+    # These follow from the fields above. The fold reads them so often that they are stored.
+    voice: VoiceName
+    is_against: bool
+    replacement: bytes | None
 
     @property
     def id(self) -> bytes:
         return self.position[1]
-
-    @property
-    def voice(self) -> tuple[bytes, str]:
-        return self.device, self.body.agent
-
-    @property
-    def is_against(self) -> bool:
-        return is_against(self.body)
-
-    @property
-    def replacement(self) -> bytes | None:
-        return self.body.replacement if isinstance(self.body, Retract) else None
 
     def is_after(self, other: "Statement") -> bool:
         if other.device == self.device:
@@ -70,10 +62,20 @@ def read_statement(
     else:
         return None
     seen, unknown = resolve_saw(entries, authority, entry.subject, body.saw)
-    role, channel = known_role(body.role), known_channel(body.channel)
     seat = authority.seat(entry.author)
     return Statement(
-        memory, seat.device, seat.position(entry), entry.time_ms, role, channel, body, seen, unknown
+        memory=memory,
+        device=seat.device,
+        position=seat.position(entry),
+        time_ms=entry.time_ms,
+        role=known_role(body.role),
+        channel=known_channel(body.channel),
+        body=body,
+        seen=seen,
+        unknown=unknown,
+        voice=(seat.device, body.agent),
+        is_against=is_against(body),
+        replacement=body.replacement if isinstance(body, Retract) else None,
     )
 
 
@@ -105,9 +107,9 @@ def resolve_saw(
 def essential(statements: Iterable[Statement], judged: Container[bytes | None] = ()) -> list[Statement]:
     """Drop the statements that cannot affect a memory's view, whatever arrives later.
 
-    The fold reads each device's first claim, each voice's first support, and each voice's last statement
-    of each shape and weight. It also reads what objections saw, and in a forked log an earlier one may have
-    seen more than a later one. What is left grows with the voices, never with their repetition.
+    Of each voice, the fold reads the first claim, the first support, and the last statement of each shape
+    and weight. It also reads what objections saw, and in a forked log an earlier one may have seen more than
+    a later one. What is left grows with the voices, never with their repetition.
 
     A verdict can dismiss the corrections that name a `judged` replacement, so those hide no others.
     """
@@ -115,7 +117,7 @@ def essential(statements: Iterable[Statement], judged: Container[bytes | None] =
     alike: dict[object, list[Statement]] = defaultdict(list)
     for statement in sorted(statements, key=lambda s: s.position, reverse=True):
         if isinstance(statement.body, Claim):
-            firsts[statement.device] = statement
+            firsts[statement.voice, Claim] = statement
         if isinstance(statement.body, (Claim, Support)):
             firsts[statement.voice] = statement
         apart = statement.replacement if statement.replacement in judged else None
@@ -127,9 +129,12 @@ def essential(statements: Iterable[Statement], judged: Container[bytes | None] =
 
 
 def _shape(statement: Statement) -> object:
+    """A later statement makes an earlier one redundant only if the two have the same shape."""
     body = statement.body
     if isinstance(body, Claim):
-        return tuple([bool(getattr(body, field)) for field in LASTING_FIELDS])
+        # A voice that states a memory again without one of these keeps what it last gave.
+        lasting = body.why, body.replaces, body.key, body.importance, body.informed, body.instead
+        return tuple(map(bool, lasting)), bool(body.held), bool(body.origin)
     return type(body), statement.is_against, bool(statement.replacement)
 
 

@@ -7,16 +7,21 @@
 - The owner's verdict withdraws the support that the owner saw, and a voice that recants withdraws its own.
 - Backers are the voices that ever gave weight for the memory, and its first authors.
 - Support for an idea has weight only from another principal or, in a hive of one, from another device.
+- Imports count once, as they would have if the devices had been in touch, since a node skips what its hive
+  already has. So only the strongest import on each side has weight. If the memory was first stated here and
+  has weight from something other than an import, no import adds to that.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from hivenode.crdt.bodies import Claim
 from hivenode.crdt.entry import Position
 from hivenode.crdt.governance import Authority
 from hivenode.crdt.memory.confidence import device_weights, entry_weight, net_weight
-from hivenode.crdt.memory.statement import NOTHING, Statement
+from hivenode.crdt.memory.statement import NOTHING, Statement, VoiceName
 from hivenode.crdt.memory.view import Tally, Voice
+
+_Run = list[tuple[int, Statement]]
 
 
 def first_of(claims: Sequence[Statement]) -> list[Statement]:
@@ -33,41 +38,89 @@ def fold_voices(
     kind: str,
     authority: Authority,
     overruled: Iterable[Mapping[bytes, Position]] = (),
-    recanted: Mapping[tuple[bytes, str], Position] | None = None,
+    recanted: Mapping[VoiceName, Position] | None = None,
 ) -> list[Voice]:
     """`statements` ascends by position."""
-    weights = {s.id: _weight(s, first_claims, kind, authority) for s in statements}
+    objections = [s for s in statements if s.is_against]
     withdrawn = _furthest(
-        [withdrawn_by([s for s in statements if s.is_against], kind, authority), *overruled]
+        [withdrawn_by(objections, kind, authority), *overruled] if objections else overruled
     )
-    first_authors = {claim.voice for claim in first_claims}
-    said: dict[tuple[bytes, str], list[Statement]] = defaultdict(list)
+    backers = {claim.voice for claim in first_claims}
+    latest: dict[VoiceName, Statement] = {}
+    # Each voice's statements, with their weights, since it last changed sides or was withdrawn.
+    runs: dict[VoiceName, _Run] = {}
+    importers = set()
     for statement in statements:
-        said[statement.voice].append(statement)
+        name, weight = statement.voice, _weight(statement, first_claims, kind, authority)
+        if name not in latest or latest[name].is_against != statement.is_against:
+            runs[name] = []
+        latest[name] = statement
+        if statement.is_against:
+            runs[name].append((weight, statement))
+            continue
+        if weight:
+            backers.add(name)
+        if _is_imported_claim(statement):
+            importers.add(name)
+        if statement.position > withdrawn.get(statement.device, NOTHING) and not (
+            recanted and statement.position <= recanted.get(name, NOTHING)
+        ):
+            runs[name].append((weight, statement))
+    if importers:
+        runs |= _with_imports_counted_once(runs, importers, first_claims[0])
+    return [_voice(latest[name], runs[name], is_backer=name in backers) for name in sorted(runs)]
 
-    voices = []
-    for (device, agent), own in sorted(said.items(), key=lambda item: item[0]):
-        latest = own[-1]
-        since = max((s.position for s in own if s.is_against != latest.is_against), default=NOTHING)
-        if not latest.is_against:
-            since = max(since, withdrawn.get(device, NOTHING), (recanted or {}).get(latest.voice, NOTHING))
-        live = [s for s in own if s.position > since]
-        strongest = max(reversed(live), key=lambda s: weights[s.id], default=latest)
-        voices.append(
-            Voice(
-                device=device,
-                agent=agent,
-                stance="withdrawn" if not live else "against" if latest.is_against else "for",
-                weight=weights[strongest.id] if live else 0,
-                is_backer=latest.voice in first_authors
-                or any(weights[s.id] for s in own if not s.is_against),
-                entry=strongest.id,
-                role=strongest.role,
-                channel=strongest.channel,
-                time_ms=next((s for s in reversed(live) if weights[s.id]), latest).time_ms,
-            )
-        )
-    return voices
+
+def _voice(latest: Statement, run: _Run, *, is_backer: bool) -> Voice:
+    weight, strongest, time_ms = 0, latest, latest.time_ms
+    for its_weight, statement in run:
+        if its_weight >= weight:
+            weight, strongest = its_weight, statement
+        if its_weight:
+            time_ms = statement.time_ms
+    return Voice(
+        device=latest.device,
+        agent=latest.body.agent,
+        stance="withdrawn" if not run else "against" if latest.is_against else "for",
+        weight=weight,
+        is_backer=is_backer,
+        entry=strongest.id,
+        role=strongest.role,
+        channel=strongest.channel,
+        time_ms=time_ms,
+    )
+
+
+def _is_imported_claim(statement: Statement) -> bool:
+    """Every importer, `capture` among them, gives its claims an `origin`. Nothing else does."""
+    return isinstance(statement.body, Claim) and statement.body.origin is not None
+
+
+def _with_imports_counted_once(
+    runs: Mapping[VoiceName, _Run], importers: set[VoiceName], first_claim: Statement
+) -> dict[VoiceName, _Run]:
+    """The importers' runs, with no weight for the imports that only repeat something."""
+
+    def is_import(statement: Statement) -> bool:
+        # A correction has no origin. An import corrects only what its own voice imported earlier.
+        return statement.voice in importers and (bool(statement.replacement) or _is_imported_claim(statement))
+
+    # For each voice, the latest of its strongest imports.
+    imports = [
+        max(own, key=lambda pair: (pair[0], pair[1].position))
+        for name in importers
+        if (own := [pair for pair in runs[name] if is_import(pair[1])])
+    ]
+    imports.sort(key=lambda pair: (-pair[0], pair[1].time_ms, pair[1].position))
+    counted = {statement.is_against: statement.voice for _, statement in reversed(imports)}
+    if not _is_imported_claim(first_claim) and any(
+        weight and not s.is_against and not is_import(s) for run in runs.values() for weight, s in run
+    ):
+        counted.pop(False, None)
+    return {
+        name: [(0 if is_import(statement) else weight, statement) for weight, statement in runs[name]]
+        for name in importers.difference(counted.values())
+    }
 
 
 def _weight(statement: Statement, first_claims: Sequence[Statement], kind: str, authority: Authority) -> int:

@@ -1,4 +1,4 @@
-"""Which entries count, who the devices are, and what is erased or forgotten."""
+"""Which entries count, who the devices are, and what the owner has ruled."""
 
 from collections import defaultdict
 from fractions import Fraction
@@ -7,11 +7,15 @@ from hivenode.crdt.bodies import (
     Admit,
     Appoint,
     Erase,
+    Evaluate,
     Forget,
+    Grant,
+    Pin,
     Reject,
     Revoke,
     Set,
     Unforget,
+    Unpin,
     Verdict,
     decode_act,
 )
@@ -107,6 +111,24 @@ class Government:
 
     def is_forgotten(self, subject):
         return any(isinstance(body, Forget) for body in self.latest(self.said((Forget, Unforget), subject)))
+
+    def is_pinned(self, subject, memory):
+        acts = [(act, body) for act, body in self.said((Pin, Unpin), subject) if body.memory == memory]
+        return {type(body) for body in self.latest(acts)} == {Pin}
+
+    def grants(self, entry, event):
+        """Whether an event names a counted grant of its role, and every later withdrawal keeps it."""
+        holder = entry.author, event.agent, "evaluator" if isinstance(event, Evaluate) else "decider"
+        acts = {
+            act.id: body for act, body in self.said(Grant) if (body.device, body.agent, body.role) == holder
+        }
+        if event.grant not in acts or acts[event.grant].withdraws:
+            return False
+        return all(
+            any(entry.id == last or entry.id in self.ancestors.get(last, ()) for _, last in withdrawal.keep)
+            for act, withdrawal in acts.items()
+            if withdrawal.withdraws and act not in self.ancestors[event.grant]
+        )
 
     def verdicts(self, subject, memory):
         """The approvals and the rejections that win: on the memory (under None), and on each correction."""

@@ -1,9 +1,10 @@
-"""Each memory's state and confidence, as `docs/trust.md` words them."""
+"""Each memory's state and confidence, and who stands for it, as `docs/trust.md` words them."""
 
 from collections import defaultdict
 from fractions import Fraction
 from typing import NamedTuple
 
+from fuzz.reference.attributes import Description
 from hivenode.crdt.bodies import Claim, Recant, Retract, Support, decode_device_body
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.memory.text import memory_id, subject_of
@@ -18,6 +19,8 @@ class Word(NamedTuple):
     entry: Entry
     body: Claim | Support | Retract | Recant
     seat: bytes
+    # Where it comes among the entries of its seat.
+    order: tuple
 
     @property
     def voice(self):
@@ -28,31 +31,29 @@ class Word(NamedTuple):
         return not isinstance(self.body, Retract)
 
 
-def judge(government, hive, now_ms):
-    """(state, confidence) by memory id."""
+def judge(government, hive):
+    """By memory id, its `Argument`, or `forgotten` or `erased`."""
     words = defaultdict(list)
     for entry in sorted(government.entries.values(), key=government.order):
         if entry.is_act or not government.counts(entry) or government.erases(entry):
             continue
-        body, seat = decode_device_body(entry.body), government.seat(entry.author)
+        body = decode_device_body(entry.body)
+        word = Word(entry, body, government.seat(entry.author), government.order(entry))
         if isinstance(body, Claim) and subject_of(hive, body.text) == entry.subject:
             memory = memory_id(entry.subject, body.memory_kind, body.project, entry.id)
-            words[entry.subject, memory].append(Word(entry, body, seat))
+            words[entry.subject, memory].append(word)
         elif isinstance(body, Support | Retract | Recant):
-            words[entry.subject, body.memory].append(Word(entry, body, seat))
+            words[entry.subject, body.memory].append(word)
     judged = {}
     for (subject, memory), said in words.items():
         if not any(isinstance(word.body, Claim) for word in said):
             continue
-        if government.is_forgotten(subject):
-            judged[memory] = "forgotten", -1
-        else:
-            argument = _Argument(government, subject, memory, said)
-            judged[memory] = argument.state(), argument.confidence(now_ms)
-    return judged | dict.fromkeys(government.erased_memories, ("erased", -1))
+        is_forgotten = government.is_forgotten(subject)
+        judged[memory] = "forgotten" if is_forgotten else Argument(government, subject, memory, said)
+    return judged | dict.fromkeys(government.erased_memories, "erased")
 
 
-class _Argument:
+class Argument:
     """All that was said about one memory, with each device's words in their order."""
 
     def __init__(self, government, subject, memory, words):
@@ -69,20 +70,23 @@ class _Argument:
         for word in self.words:
             run = [earlier for earlier in self.runs.get(word.voice, []) if earlier.is_for == word.is_for]
             self.runs[word.voice] = [] if word.is_for and self._is_withdrawn(word) else [*run, word]
-        self.backers = self._first_authors() | {w.voice for w in self.words if w.is_for and self._weight(w)}
+        self.first_authors = self._first_authors()
+        self.backers = self.first_authors | {w.voice for w in self.words if w.is_for and self._weight(w)}
         self.standing = {voice for voice in self.backers if self.runs[voice] and self.runs[voice][0].is_for}
+        self.repeated_imports = self._repeated_imports(is_for=True) | self._repeated_imports(is_for=False)
         self.support, self.against = self._side(is_for=True), self._side(is_for=False)
+        self.description = Description(self)
 
-    def _is_after(self, one, other):
+    def is_after(self, one, other):
         if one.seat == other.seat:
-            return self.government.order(one.entry) > self.government.order(other.entry)
+            return one.order > other.order
         return self.government.saw(one.body, other.entry)
 
     def _owner_saw(self, verdicts, word):
         return any(self.government.saw(verdict, word.entry) for verdict in verdicts)
 
     def _is_recanted(self, word):
-        return any(later.voice == word.voice and self._is_after(later, word) for later in self.recantations)
+        return any(later.voice == word.voice and self.is_after(later, word) for later in self.recantations)
 
     def _is_dismissed(self, objection):
         replacement = objection.body.replacement
@@ -102,11 +106,11 @@ class _Argument:
                 self.government.principals_withdraw() and principal(objection.seat) == principal(support.seat)
             )
             for objection in self.words
-            if not objection.is_for and self._is_after(objection, support) and self._weight(objection)
+            if not objection.is_for and self.is_after(objection, support) and self._weight(objection)
         )
 
     def _first_authors(self):
-        first = [c for c in self.claims if not any(self._is_after(c, other) for other in self.claims)]
+        first = [c for c in self.claims if not any(self.is_after(c, other) for other in self.claims)]
         # Forks can put every claim after another. Then each device's first will do.
         return {claim.voice for claim in first or {c.seat: c for c in reversed(self.claims)}.values()}
 
@@ -120,11 +124,38 @@ class _Argument:
         channel = 1 if is_grounded else government.number("introspect_weight")
         return _ROLES.get(word.body.role, _LEAST_ROLE) * channel
 
+    def _is_import(self, word):
+        """An imported claim, or a correction by a voice that has imported the memory."""
+        if word.is_for:
+            return word in self.claims and word.body.origin is not None
+        return bool(word.body.replacement) and any(
+            c.body.origin for c in self.claims if c.voice == word.voice
+        )
+
+    def _repeated_imports(self, is_for):
+        """The ids of the imports on one side that add nothing."""
+        words = [w for run in self.runs.values() for w in run if w.is_for == is_for and self._weight(w)]
+        imports = [word for word in words if self._is_import(word)]
+        firsts = [next(c for c in self.claims if c.voice == voice) for voice in self.first_authors]
+        first = min(firsts, key=lambda claim: (claim.entry.time_ms, claim.entry.id))
+        if not imports or (is_for and imports != words and not first.body.origin):
+            return {word.entry.id for word in imports}
+        greatest = max(map(self._weight, imports))
+        strongest = {word.voice: word for word in imports if self._weight(word) == greatest}
+        counted = min(strongest.values(), key=lambda word: (word.entry.time_ms, word.order))
+        return {word.entry.id for word in imports if word.voice != counted.voice}
+
+    def _counted_weight(self, word):
+        return 0 if word.entry.id in self.repeated_imports else self._weight(word)
+
+    def gives_weight(self, voice):
+        return any(word.is_for and self._counted_weight(word) for word in self.runs[voice])
+
     def _side(self, is_for):
         """What each device gives."""
         voices = defaultdict(list)
         for (seat, _), run in self.runs.items():
-            if run and run[0].is_for == is_for and (weight := max(map(self._weight, run))):
+            if run and run[0].is_for == is_for and (weight := max(map(self._counted_weight, run))):
                 voices[seat].append(weight)
         number = self.government.number
         return {
@@ -137,13 +168,8 @@ class _Argument:
         is_protected = len(self.against) == 1 and any(seat not in self.against for seat, _ in self.standing)
         return max(net, 0) if is_protected else net
 
-    def _all_say(self, field):
-        latest = {claim.voice: claim.body for claim in self.claims}
-        voices = self.standing & latest.keys() or self.backers & latest.keys()
-        return all(getattr(latest[voice], field) for voice in voices)
-
     def state(self):
-        if self.standing and self._all_say("held") and None not in self.approvals:
+        if self.standing and self.description.hold():
             return "refuted" if None in self.rejections else "held"
         is_replaced = any(self.approvals) or any(not w.is_for and w.body.replacement for w in self.words)
         if is_replaced and not self.standing:
@@ -163,10 +189,10 @@ class _Argument:
         base = (1 if net > 0 else -1) * 0.9 * (1 - 0.5 ** abs(float(net)))
         if len(set(map(self.government.principal, self.support))) == 1:
             base = min(base, float(self.government.number("principal_cap")))
-        weighted = [[w for w in run if w.is_for and self._weight(w)] for run in self.runs.values()]
+        weighted = [[w for w in run if w.is_for and self._counted_weight(w)] for run in self.runs.values()]
         times = [run[-1].entry.time_ms for run in weighted if run]
         times = [time_ms for time_ms in times if time_ms <= now_ms + _DAY_MS]
         if base <= 0 or not times:
             return base
-        half_life_days = 14 if self._all_say("volatile") else 90 if self.kind == "idea" else 180
+        half_life_days = 14 if self.description.is_volatile() else 90 if self.kind == "idea" else 180
         return base * 0.5 ** (max(now_ms - max(times), 0) / _DAY_MS / half_life_days)

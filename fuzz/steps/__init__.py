@@ -7,6 +7,7 @@ WEIGHTS = {
     agents.write: 6,
     agents.write_at_one_home: 4,
     agents.converse: 6,
+    agents.dwell_on_one_memory: 7,
     agents.collaborate: 6,
     ledger.work_on_proposals: 5,
     ledger.grant_or_withdraw: 4,

@@ -1,5 +1,8 @@
 """Agents write."""
 
+from functools import partial
+
+from fuzz.speech import TEXTS, TOPICS, say_about, speaker
 from fuzz.work import work
 
 
@@ -19,6 +22,18 @@ def converse(scenario, random):
     for _ in range(random.randint(1, 4)):
         scenario.say(random.choice(scenario.homes), random)
         scenario.world.settle()
+
+
+def dwell_on_one_memory(scenario, random):
+    """A few voices keep stating and supporting one memory, some having heard the others and some not."""
+    text, project = random.choice(TEXTS), random.choice([None, "app", "shop", "site"])
+    voices = [(random.choice(scenario.homes), speaker(random)) for _ in range(random.randint(2, 3))]
+    topic = random.choice(TOPICS)
+    for _ in range(random.randint(3, 8)):
+        home, who = random.choice(voices)
+        scenario.say(home, random, partial(say_about, text, project, who, topic))
+        if random.choice([True, False]):
+            scenario.world.settle()
 
 
 def collaborate(scenario, random):

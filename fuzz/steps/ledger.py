@@ -11,6 +11,9 @@ def grant_or_withdraw(scenario, random):
     for role in random.choice([["evaluator"], ["decider"], ["evaluator", "decider"]]):
         grant = Grant(device=holder.key, agent=AGENT, role=role, withdraws=withdraws, keep=keep)
         scenario.acknowledge(home, scenario.world.govern(home, grant))
+    # The holder goes on working until it hears of a withdrawal.
+    for _ in range(3 if withdraws else 0):
+        scenario.say(holder, random, propose)
     scenario.world.settle()
 
 
