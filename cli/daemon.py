@@ -29,6 +29,8 @@ _START_SECONDS = 600
 _STOP_SECONDS = 60
 _RETURN_SECONDS = 10
 _POLL_SECONDS = 0.01
+# Git sets these for its hooks. A node that such a hook starts would take any folder for that repository.
+_GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG_PARAMETERS")
 
 R = TypeVar("R")
 
@@ -125,7 +127,7 @@ def node_command(home: Home, listen: str | None, *flags: str) -> tuple[list[str]
     """The node's arguments, and an environment without the owner's passphrase."""
     arguments = [sys.executable, "-P", "-m", "hivenode.node", str(home.path), *flags]
     secret = (PASSPHRASE_VARIABLE, NEW_PASSPHRASE_VARIABLE, CAPSULE_PASSPHRASE_VARIABLE)
-    environment = {name: value for name, value in os.environ.items() if name not in secret}
+    environment = {name: value for name, value in os.environ.items() if name not in (*secret, *_GIT_PLACES)}
     environment |= given_variables()
     # Each idle BLAS thread reserves memory, and the node's sums are too small to share out.
     environment["OPENBLAS_NUM_THREADS"] = "1"

@@ -1,19 +1,31 @@
 """One name for a repository, across its worktrees, clones and machines."""
 
 import os
-import re
-import subprocess
 from pathlib import Path
 
-_REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/]+?)(?::\d*)?/|(?:[^/@]*@)?([^/:]+):(?!//))(.+)")
-# Clones of clones are followed this far.
-_LOCAL_HOPS = 4
+from hivenode.node.repository import git as git
+from hivenode.node.repository import name_of
+from hivenode.node.repository import remote_name as remote_name
+
+# Where this process found each project that is named after a remote. Calls to the node pass that on, so that
+# the node can bring along what was remembered there before the repository had a remote.
+_FOLDERS: dict[str, Path] = {}
 
 
 def current_project(chosen: str | None = None, folder: Path = Path()) -> str | None:
     if chosen is not None:
         return chosen
-    return os.environ.get("HIVENODE_PROJECT") or _project_of(folder, _LOCAL_HOPS)
+    if name := os.environ.get("HIVENODE_PROJECT"):
+        return name
+    found = name_of(folder)
+    if found and found.source == "remote":
+        _FOLDERS[found.name] = folder.absolute()
+    return found.name if found else None
+
+
+def folder_of(project: str | None) -> Path | None:
+    """The folder in which `current_project` found this project, if a remote names it."""
+    return _FOLDERS.get(project) if isinstance(project, str) else None
 
 
 def repository_wishes(folder: Path) -> tuple[bool, str | None]:
@@ -31,37 +43,3 @@ def worktree_of(folder: Path) -> tuple[Path, str | None]:
     top = git(folder, "rev-parse", "--show-toplevel")
     branch = git(folder, "branch", "--show-current") if top else []
     return Path(top[0] if top else folder).resolve(), next(iter(branch), None)
-
-
-def _project_of(folder: Path, hops: int) -> str | None:
-    lines = git(folder, "config", "--get-regexp", r"^(hivenode\.project|remote\..*\.url)$")
-    config = dict(line.split(" ", 1) for line in lines if " " in line)
-    if name := config.pop("hivenode.project", None):
-        return name
-    url = config.get("remote.origin.url") or next((config[key] for key in sorted(config)), None)
-    if url and (name := remote_name(url)):
-        return name
-    # A clone of a local folder belongs to that folder's project.
-    source = folder / url.removeprefix("file://") if url else None
-    if source and hops and source.is_dir() and (name := _project_of(source, hops - 1)):
-        return name
-    roots = git(folder, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
-    return f"git:{roots[0][:16]}" if roots else None
-
-
-def remote_name(url: str) -> str | None:
-    """`git@Host:Team/App.git` and `https://user:secret@host/team/app` are both `host/team/app`."""
-    match = _REMOTE.fullmatch(url.strip().lower())
-    if match is None or url.startswith("file:"):
-        return None
-    return f"{match[1] or match[2]}/{match[3].partition('?')[0].strip('/').removesuffix('.git')}"
-
-
-def git(folder: Path, *arguments: str) -> list[str]:
-    try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, capture_output=True, text=True, errors="replace"
-        )
-    except OSError:
-        return []
-    return done.stdout.splitlines() if done.returncode == 0 else []

@@ -1,15 +1,21 @@
 """One call to a running node."""
 
 import math
+import os
 import socket
 from typing import TypeVar, cast
 
 import msgspec
 
+from hivenode.cli.project import folder_of
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home import Endpoint
+from hivenode.node.repository import FOLDER_HEADER
 from hivenode.node.schema.operation import OPERATIONS, Failure, Request
+
+# The node refuses a header of more than 8 kB.
+_FOLDER_BYTES = 4_000
 
 R = TypeVar("R")
 
@@ -36,14 +42,17 @@ def post(
         raise HivenodeError("unauthorized", "that is not a token; copy it whole from `hivenode token create`")
     head = (
         f"POST /v1/{operation.name} HTTP/1.0\r\nHost: {address}\r\nAuthorization: Bearer {token}\r\n"
-        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n"
     )
+    folder = os.fsencode(folder_of(getattr(request, "project", None)) or "")
+    if 0 < len(folder) <= _FOLDER_BYTES:
+        head += f"{FOLDER_HEADER}: {folder.hex()}\r\n"
     host, _, port = address.rpartition(":")
     # In HTTP/1.0 the reply ends with the connection. `http.client` would add a tenth to every command's time.
     with socket.socket() as connection:
         connection.settimeout(timeout_seconds)
         connection.connect((host, int(port)))
-        connection.sendall(head.encode() + body)
+        connection.sendall(head.encode() + b"\r\n" + body)
         with connection.makefile("rb") as stream:
             reply_head, _, reply = stream.read().partition(b"\r\n\r\n")
     try:

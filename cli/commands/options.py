@@ -3,12 +3,13 @@
 import re
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from hivenode.cli.project import current_project
-from hivenode.cli.terminal import is_interactive
+from hivenode.cli.project import current_project, git
+from hivenode.cli.terminal import hint, is_interactive
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.fields import Channel, Role
@@ -72,10 +73,13 @@ class Destination:
     def fields(self) -> dict[str, Any]:
         if self.is_global and self.project is not None:
             raise HivenodeError("invalid", "--global and --project contradict each other; give one")
-        return {
-            "project": None if self.is_global else current_project(self.project),
-            "is_global": self.is_global,
-        }
+        project = None if self.is_global else current_project(self.project)
+        if project is None and not self.is_global and git(Path(), "rev-parse", "--git-dir"):
+            hint(
+                "This repository has no commit and no remote to be named after, so a new memory is global. "
+                "Commit first, or run `git config hivenode.project NAME`."
+            )
+        return {"project": project, "is_global": self.is_global}
 
 
 @dataclass

@@ -10,6 +10,7 @@ import math
 import shutil
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -19,7 +20,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.replica import Arrivals
+from hivenode.node.repository import ROOT_PREFIX
 from hivenode.node.search import analyser, writer
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import document
@@ -71,6 +74,7 @@ class Index:
         parts = [*map(self._load, self._seal.segments), (Tail(), np.zeros(0, ROW))]
         self.catalog.rearrange(parts, np.frombuffer(self._seal.dead, np.uint64))
         self.position = self._seal.position
+        self._samples: dict[str, bytes] | None = None
         self._commits_read = -1
         # Tails that wait for Whoosh, each with the last change that it covers.
         self._full: list[tuple[Tail, int]] = []
@@ -144,11 +148,29 @@ class Index:
                 if view and not view.is_hidden:
                     catalog.add(document(change.number, view))
                     self._met_a_note |= view.kind == "note"
+                    self._note_sample(view)
                 self.position = change.number
                 if catalog.tail.size == SEGMENT_DOCUMENTS:
                     self._close_tail()
         if catalog.tail.size >= self._tail_documents and self._can_write:
             self._has_work.set()
+
+    def projects_without_a_remote(self) -> Mapping[str, bytes]:
+        """Each `git:` project that has been indexed, with the id of one of its memories."""
+        if self._samples is None:
+            self._samples = {}
+            with self._store.read() as replica:
+                for _, memory in self.catalog.by_project().values():
+                    if view := replica.views.get(memory):
+                        self._note_sample(view)
+        return self._samples
+
+    def _note_sample(self, view: MemoryView) -> None:
+        if self._samples is None or not (view.project and view.project.startswith(ROOT_PREFIX)):
+            return
+        # A memory with voices says which devices wrote it, and a note does not.
+        if view.belief.voices or view.project not in self._samples:
+            self._samples[view.project] = view.id
 
     def _close_tail(self) -> None:
         self._full.append((self.catalog.tail, self.position))

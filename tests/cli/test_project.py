@@ -55,6 +55,20 @@ def test_worktrees_subfolders_and_local_clones_share_a_project(repository, tmp_p
     }
 
 
+def test_relative_remote_is_read_from_the_top_of_the_worktree(repository, tmp_path, project_in):
+    git(repository, "remote", "add", "origin", "git@example.com:team/app.git")
+    git(tmp_path, "clone", "app", "copy")
+    git(tmp_path / "copy", "remote", "set-url", "origin", "../app")
+    (tmp_path / "copy" / "src").mkdir()
+    assert project_in(tmp_path / "copy" / "src") == "example.com/team/app"
+
+
+def test_repository_with_no_commit_says_that_its_memories_are_global(shared, tmp_path):
+    git(tmp_path, "init", "empty")
+    assert "is global" in shared.run("remember", "too early", cwd=tmp_path / "empty").stderr
+    assert "is global" not in shared.run("remember", "outside", cwd=tmp_path).stderr
+
+
 def test_order_of_precedence(repository, tmp_path, project_in, monkeypatch):
     assert project_in(tmp_path) is None
     git(repository, "config", "hivenode.project", "from git")
