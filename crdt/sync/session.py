@@ -8,7 +8,7 @@ first sync, a push and a relay are the same thing, nothing queues up, and a slow
                   if not, I send a Probe and hold that log back
     Probe         the peer lacks whatever is not an ancestor of an id that I hold
     Entries       the caller verifies and stores them; a missing parent trades heads again
-    Want          I send those bodies, now or when they reach me
+    Want          I send those bodies, now or when they reach me. A Want follows the entries that it names.
     Compare       I answer Compared once I have nothing left to send
     Compared      a different digest trades heads again
 
@@ -44,11 +44,15 @@ class Session:
         self._heads_want_reply = False
         self._probes_due: list[bytes] = []
 
+        # Bodies that I lack: those that I have asked this peer for, and those that I have yet to consider.
         self._asked: set[bytes] = set()
         self._maybe_wanted: set[bytes] = set()
         self._rescan_wanted = True
+        # Bodies that the peer has asked for and I have not sent, and those of them that I may hold by now.
         self._owed: set[bytes] = set()
         self._maybe_payable: set[bytes] = set()
+        # How many of the peer's requests named entries that I did not hold at all.
+        self._unknown_wants = 0
 
         self._round = 0
         self._first_valid_round = 0
@@ -64,7 +68,7 @@ class Session:
         if arrivals.reappointed:
             # An erase may have been disowned, so bodies that came and were destroyed are wanted again.
             self._asked.clear()
-        self._maybe_payable |= self._owed if arrivals.logs else self._owed & arrivals.bodies
+        self._maybe_payable |= self._owed & arrivals.bodies
 
     def compare(self) -> int:
         """Start a round. Once `answered_round` reaches it, each side holds what the other held before."""
@@ -95,9 +99,7 @@ class Session:
                     self._learn(entries, log, ids)
                     self._awaited.pop(log, None)
             case Want():
-                ids = frame.ids[: limits.OWED_IDS - len(self._owed)]
-                self._owed.update(ids)
-                self._maybe_payable.update(ids)
+                self._receive_want(entries, frame)
                 if self.answered_round < self._round:
                     # The answer on its way was sent before these bodies can have arrived.
                     self._first_valid_round = self.compare()
@@ -127,6 +129,16 @@ class Session:
         for entry in parsed:
             self._incoming.setdefault(entry.log, []).append(entry.id)
         return [entry for entry in parsed if entries.is_news(entry)]
+
+    def _receive_want(self, entries: EntrySet, frame: Want) -> None:
+        """The set's size bounds the requests for entries that I hold. Only the others need a limit."""
+        for entry_id in set(frame.ids) - self._owed:
+            if entries.place(entry_id) is None:
+                if self._unknown_wants == limits.OWED_IDS:
+                    continue
+                self._unknown_wants += 1
+            self._owed.add(entry_id)
+            self._maybe_payable.add(entry_id)
 
     def _receive_heads(self, entries: EntrySet, frame: Heads) -> None:
         self._known, self._awaited = {}, {}
@@ -161,13 +173,14 @@ class Session:
             return Probe(_shared_out({log: _samples(entries, log) for log in probed}))
         if self._known is None:
             return None
-        if ids := self._next_wanted(replica):
-            return Want(ids)
         if batch := take_batch(self._unsent(entries, self._known)):
             self.moved += len(batch)
             return Entries(batch)
         if self._awaited:
             return None
+        # Only now does the peer hold every entry that I could ask about, so it will remember each request.
+        if ids := self._next_wanted(replica):
+            return Want(ids)
         if self._answer_due is not None:
             answered, self._answer_due = self._answer_due, None
             return Compared(answered, entries.digest())
@@ -179,7 +192,7 @@ class Session:
     def _next_wanted(self, replica: Replica) -> list[bytes]:
         if self._rescan_wanted:
             self._rescan_wanted = False
-            self._maybe_wanted.update(replica.entries.absent())
+            self._maybe_wanted.update(set(replica.entries.absent()) - self._asked)
         ids: list[bytes] = []
         while self._maybe_wanted and len(ids) < limits.WANT_IDS:
             entry_id = self._maybe_wanted.pop()

@@ -153,6 +153,24 @@ def test_a_wanted_body_is_asked_for_once_and_delivered_late(world, a1, a2, b1):
     assert (b1.texts(), b1.read().wanted()) == ({"Use tabs"}, [])
 
 
+def test_no_want_is_dropped_however_many_there_are(world, a1, a2, b1, monkeypatch):
+    monkeypatch.setattr(limits, "OWED_IDS", 3)
+    for number in range(10):
+        a1.remember(f"fact {number}")
+    b1.take_from(a1, bodies=False)
+    sync(world, b1, a2)
+    a2.take_from(a1)
+    world.settle()
+    assert (len(b1.texts()), b1.read().wanted()) == (10, [])
+
+
+def test_wants_for_entries_that_nobody_has_seen_are_bounded(world, a1, b1, monkeypatch):
+    monkeypatch.setattr(limits, "OWED_IDS", 3)
+    _, near, _ = sync(world, a1, b1)
+    near.session.receive(near.home.read(), Want([bytes([number]) * 32 for number in range(10)]))
+    assert len(near.session._owed) == 3
+
+
 def test_a_body_is_wanted_only_once_it_would_count(world, a1, a2, b1):
     b1.remember("Use tabs")
     a2.take_from(b1)
