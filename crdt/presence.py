@@ -94,16 +94,19 @@ class _WorkingSet:
     def __init__(self, present: Present) -> None:
         self.present = present
         self.paths = set(present.activity.files)
-        self._enclosing = {folder for path in self.paths for folder in _folders_of(path)}
+        # Most paths share their folder with others, so each folder's own folders are listed only once.
+        nearest = {path.rpartition("/")[0] for path in self.paths}
+        self._enclosing = {folder for each in nearest for folder in _with_folders_above(each)}
 
     def covers(self, other: "_WorkingSet") -> set[str]:
         """The paths of this set that are, or hold, a path of the other."""
         return self.paths & other.paths | self.paths & other._enclosing
 
 
-def _folders_of(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
+def _with_folders_above(folder: str) -> Iterator[str]:
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
     yield WHOLE_REPOSITORY
 
 

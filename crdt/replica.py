@@ -1,18 +1,18 @@
 """One replica: the set, its governance and its views, kept in step within one transaction."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import chain
 
 import msgspec
 
-from hivenode.crdt.bodies import Lifecycle, Verdict, decode_act
+from hivenode.crdt.backlog import Backlog
 from hivenode.crdt.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Verified
 from hivenode.crdt.entryset import Addition, EntrySet, Reach
 from hivenode.crdt.governance import Authority, act_counts, counted_reach, fold_authority
 from hivenode.crdt.keys import digest
 from hivenode.crdt.memory.marks import Mark
-from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.notes.document import Document
 from hivenode.crdt.notes.edits import read_edit
 from hivenode.crdt.storage import Storage, Table
@@ -29,21 +29,25 @@ class Arrivals(msgspec.Struct):
     """What a transaction added, for those who pass it on."""
 
     logs: set[bytes] = set()
-    # Entries that came without a body, and bodies that came after their entry.
+    # Entries that came without a body, and entries whose body came, with them or after them.
     absent: set[bytes] = set()
     bodies: set[bytes] = set()
     authority_changed: bool = False
     reappointed: bool = False
+    # Whether views changed because the backlog reached them.
+    refolded: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.logs or self.bodies)
+        return bool(self.logs or self.bodies or self.refolded)
 
 
 class Hive:
     """What outlives a transaction: the hive's id, and authorities and notes already folded."""
 
-    def __init__(self, hive_id: bytes) -> None:
+    def __init__(self, hive_id: bytes, refolded_at_once: int | None = None) -> None:
         self.id = hive_id
+        # How many entries of the backlog one transaction takes. With no limit, no backlog ever remains.
+        self.refolded_at_once = refolded_at_once
         self._authorities: dict[bytes, Authority] = {}
         # By their marks. Only a writing transaction may touch them.
         self.documents: dict[bytes, Document] = {}
@@ -81,6 +85,10 @@ class Replica:
                 self.storage.get(Table.META, _AUTHORITY_MARK) or b"", self.entries
             )
         return self._authority
+
+    @cached_property
+    def backlog(self) -> Backlog:
+        return Backlog(self.storage)
 
     def counts(self, entry: Entry) -> bool:
         """Whether today's governance gives an entry of the set any effect."""
@@ -125,57 +133,99 @@ class Replica:
                 fresh[entry.subject].append(entry)
         self._counted.clear()
 
-        affected = self._erase(before) | self._affected(before, counted_before) if governs else set()
-        for subject in (fresh.keys() | affected) - {AUTHORITY_SUBJECT}:
-            fold = None if subject in affected else self._fold_on(subject, fresh[subject])
-            fold = fold or self.refold(subject)
-            self.views.save(subject, fold)
-            if fold.document:
-                self.hive.keep(fold.document)
-                # A body that did not count is wanted once an edit builds on it.
-                self.arrivals.absent.update(fold.document.lacking)
+        urgent = (
+            self._erase(before) | self._note_changed_authority(before, counted_before) if governs else set()
+        )
+        for subject in (fresh.keys() | urgent) - {AUTHORITY_SUBJECT}:
+            if (
+                subject in urgent
+                or self.is_out_of_date(subject)
+                or not self._fold_on(subject, fresh[subject])
+            ):
+                self._save(subject, self.refold(subject))
+        if governs:
+            # After a recovery the old views can name devices that are no longer known, so none may remain.
+            is_reappointed = before.lineage != self.authority.lineage
+            self.refold_backlog(None if is_reappointed else self.hive.refolded_at_once)
         return orphans
 
-    def _fold_on(self, subject: bytes, fresh: list[Entry]) -> Fold | None:
-        """From what the last fold kept. None if that is not enough."""
+    def refold_backlog(self, most: int | None) -> None:
+        """Bring up to date the subjects of the backlog's next `most` entries."""
+        if not self.backlog:
+            return
+        for subject in self.backlog.take(self.entries, most):
+            if (
+                subject != AUTHORITY_SUBJECT
+                and self.views.folds.generation(subject) != self.backlog.generation
+            ):
+                self._save(subject, self.refold(subject))
+        self.arrivals.refolded = True
+
+    def is_out_of_date(self, subject: bytes) -> bool:
+        """Whether the subject may still be folded under an earlier authority."""
+        return bool(self.backlog) and self.views.folds.generation(subject) != self.backlog.generation
+
+    def _save(self, subject: bytes, fold: Fold, only: Collection[bytes] | None = None) -> None:
+        self.views.save(subject, fold, self.backlog.generation, only)
+        if fold.document:
+            self.hive.keep(fold.document)
+            # A body that did not count is wanted once an edit builds on it.
+            self.arrivals.absent.update(fold.document.lacking)
+
+    def _fold_on(self, subject: bytes, fresh: list[Entry]) -> bool:
+        """Fold fresh entries with what the last fold kept. False if that is not enough."""
         if any(map(needs_every_entry, fresh)):
-            return None
-        document = None
-        if mark := self.views.document_mark(subject):
-            document = self.hive.documents.pop(mark, None)
+            return False
+        shared, document = self.views.folds.shared(subject), None
+        if shared.mark:
+            document = self.hive.documents.pop(shared.mark, None)
             counted = {entry.id: entry for entry in fresh if self.counts(entry)}.values()
             edits = [(entry, edit) for entry in counted if (edit := read_edit(self.hive.id, entry))]
             if not (document and len(edits) == len(fresh) and document.extend(edits)):
-                return None
-        candidates = {entry.id: entry for entry in (*self.kept(subject), *fresh)}.values()
+                return False
+        is_known = self.views.folds.generation(subject) is not None
+        only = self._memories_changed_by(fresh, shared.awaited) if is_known else None
+        candidates = {entry.id: entry for entry in (*self.kept(subject, only), *fresh)}.values()
         counted_entries = list(filter(self.counts, candidates))
         fold = fold_subject(self.entries, self.authority, subject, counted_entries, document)
         # Events that came before their candidate were not kept.
-        is_new = fold.candidate and fold.candidate not in self.views.kept(subject)
-        return None if is_new else fold
+        if fold.candidate and fold.candidate not in shared.kept:
+            return False
+        self._save(subject, fold, only)
+        return True
+
+    def _memories_changed_by(self, fresh: list[Entry], awaited: list[bytes]) -> list[bytes] | None:
+        """None if the entries could change any memory under their subject."""
+        if any(entry.is_act for entry in fresh) or not {entry.id for entry in fresh}.isdisjoint(awaited):
+            return None
+        memories = {memory_of(self.entries, self.authority, entry) for entry in fresh}
+        return None if None in memories else sorted(filter(None, memories))
 
     def document(self, subject: bytes) -> Document:
-        """A note as it stands, for a writer."""
+        """A note as it stands, for a writer. Its view is brought up to date too."""
+        if self.is_out_of_date(subject):
+            self._save(subject, self.refold(subject))
         document = self.hive.documents.get(self.views.document_mark(subject))
         if document is None and (document := self.refold(subject).document):
             self.hive.keep(document)
         return document or Document([])
 
     def _record(self, entry: Entry, addition: Addition) -> None:
+        (self.arrivals.absent if entry.body is None else self.arrivals.bodies).add(entry.id)
         if addition is Addition.BODY_ADDED:
-            self.arrivals.bodies.add(entry.id)
             return
         self.arrivals.logs.add(entry.log)
-        if entry.body is None:
-            self.arrivals.absent.add(entry.id)
         if entry.subject == AUTHORITY_SUBJECT:
             mark = self.storage.get(Table.META, _AUTHORITY_MARK) or b""
             self.storage.put(Table.META, _AUTHORITY_MARK, digest("authority", mark + entry.id))
             self._authority, self.arrivals.authority_changed = None, True
 
-    def kept(self, subject: bytes) -> list[Entry]:
-        """The subject's counted entries that mattered at its last fold."""
-        return [entry for entry_id in self.views.kept(subject) if (entry := self.entries.get(entry_id))]
+    def kept(self, subject: bytes, only: Collection[bytes] | None = None) -> list[Entry]:
+        """The subject's counted entries that mattered at its last fold.
+
+        With `only`, the statements about all other memories are left out.
+        """
+        return [entry for entry_id in self.views.kept(subject, only) if (entry := self.entries.get(entry_id))]
 
     def _all_counted(self, authority: Authority) -> dict[bytes, Reach]:
         return {device: counted_reach(self.entries, authority, device) for device in authority.devices}
@@ -192,80 +242,64 @@ class Replica:
                 self.entries.destroy_body(entry)
         return subjects
 
-    def _affected(self, before: Authority, counted_before: dict[bytes, Reach]) -> set[bytes]:
-        """The subjects whose entries count differently than they did under `before`."""
-        entries, after = self.entries, self.authority
+    def _note_changed_authority(self, before: Authority, counted_before: dict[bytes, Reach]) -> set[bytes]:
+        """Put in the backlog the entries that count differently than they did under `before`.
+
+        Returns the other subjects that have changed, which are few or cannot wait.
+        """
+        after = self.authority
         self.arrivals.reappointed |= before.lineage != after.lineage
         # Only a fold can tell which subject an id belongs to, once its erase is disowned.
         if (
             _weighing(before) != _weighing(after)
             or before.erased_memories.keys() - after.erased_memories.keys()
         ):
-            return set(entries.subjects())
+            self.refold_everything_later()
+        else:
+            self.backlog.add(self._recounted(before, counted_before))
+        newly_erased = map(self.views.get, after.erased_memories.keys() - before.erased_memories.keys())
+        urgent = {view.subject for view in newly_erased if view}
+        if before.has_one_principal() != after.has_one_principal():
+            urgent |= {view.subject for view in self.views.marked(Mark.IDEA)}
+        if before.roles or after.roles:
+            urgent |= {view.subject for view in self.views.marked(Mark.PROPOSAL)}
+        return urgent
+
+    def _recounted(self, before: Authority, counted_before: dict[bytes, Reach]) -> list[tuple[Reach, Reach]]:
+        """The spans of the logs whose entries have begun or ceased to count, or speak for somebody else."""
+        entries, after = self.entries, self.authority
         spans: list[tuple[Reach, Reach]] = []
         if before.lineage != after.lineage:
             spans.append(({}, entries.whole(GOVERNANCE_LOG)))
         counted_after = self._all_counted(after)
-        for device in counted_before.keys() | counted_after.keys():
+        for device in sorted(counted_before.keys() | counted_after.keys()):
             old, new = counted_before.get(device, {}), counted_after.get(device, {})
             if _standing(before, device) != _standing(after, device):
                 spans.append(({}, entries.whole(device)))
             else:
                 spans += [(old, new), (new, old)]
-        affected = {entry.subject for lower, upper in spans for _, entry in entries.between(lower, upper)}
-        newly_erased = map(self.views.get, after.erased_memories.keys() - before.erased_memories.keys())
-        affected |= {view.subject for view in newly_erased if view}
-        if before.has_one_principal() != after.has_one_principal():
-            affected |= {view.subject for view in self.views.marked(Mark.IDEA)}
-        if before.roles or after.roles:
-            affected |= {view.subject for view in self.views.marked(Mark.PROPOSAL)}
-        return affected
+        return spans
 
-    def _fold(self, subject: bytes, candidates: Sequence[Entry]) -> Fold:
+    def fold(self, subject: bytes, candidates: Sequence[Entry]) -> Fold:
+        """From those of the candidates that count. Nothing is stored."""
         return fold_subject(self.entries, self.authority, subject, list(filter(self.counts, candidates)))
-
-    def memory_as_of(self, today: MemoryView, time_ms: int) -> MemoryView | None:
-        """Fold the entries dated up to a time, under today's forgets, revokes and settings."""
-        if today.is_hidden:
-            return today
-        dated = [
-            entry
-            for entry in self.entries.under(today.subject)
-            if entry.time_ms <= time_ms or _is_timeless(entry)
-        ]
-        return next((view for view in self._fold(today.subject, dated).memories if view.id == today.id), None)
-
-    def timeline(self, today: MemoryView, most: int) -> tuple[list[tuple[Entry, MemoryView | None]], int]:
-        """A memory's last counted entries by date, each with the view as of it; and how many came before."""
-        counted = sorted(
-            filter(self.counts, self.entries.under(today.subject)), key=lambda e: (e.time_ms, e.position)
-        )
-        own = [entry for entry in counted if memory_of(self.entries, self.authority, entry) == today.id]
-        earlier = max(len(own) - most, 0)
-        held, steps = own[:earlier], []
-        for at, entry in enumerate(own[earlier:], earlier + 1):
-            fold = self._fold(today.subject, own[:at] if needs_every_entry(entry) else [*held, entry])
-            held = [each for entry_id in fold.kept if (each := self.entries.get(entry_id))]
-            steps.append((entry, next(iter(fold.memories), None)))
-        return steps, earlier
 
     def refold(self, subject: bytes) -> Fold:
         """From every entry under the subject, and not only those that the last fold kept."""
-        return self._fold(subject, self.entries.under(subject))
+        return self.fold(subject, self.entries.under(subject))
 
     def rebuild_views(self) -> None:
         self.views.clear()
+        self.backlog.clear()
         for subject in chain(self.entries.subjects(), self.authority.erased_subjects):
             if subject != AUTHORITY_SUBJECT:
-                self.views.save(subject, self.refold(subject))
+                self.views.save(subject, self.refold(subject), self.backlog.generation)
+
+    def refold_everything_later(self) -> None:
+        self.backlog.add(({}, self.entries.whole(log)) for log in self.entries.logs())
 
     def view_digest(self) -> bytes:
         return digest("views", msgspec.msgpack.encode(self.authority) + self.views.checksum())
-
-
-def _is_timeless(entry: Entry) -> bool:
-    """Whether an as-of read applies it whatever its date."""
-    return entry.is_act and not isinstance(decode_act(entry.body), (Verdict, Lifecycle))
 
 
 def _weighing(authority: Authority) -> object:

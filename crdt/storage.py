@@ -15,7 +15,7 @@ class Table(StrEnum):
     ABSENT = "absent"  # id of an entry whose body is not held: nothing
     META = "meta"
     # Views, which can be rebuilt from the set.
-    FOLDS = "folds"  # subject: the entries that still matter, and the memories they make
+    FOLDS = "folds"  # subject, and perhaps a memory id: the entries that still matter; see `folds`
     MEMORIES = "memories"  # memory id: number of its last change, and its view
     MARKS = "marks"  # hash of a mark, and the id of a memory that bears it: the mark's name, and the project
     ALIASES = "aliases"  # space and subject: the name, and what it stands for

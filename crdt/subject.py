@@ -1,7 +1,7 @@
 """A subject's views, as a pure function of its counted entries and today's authority."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -47,6 +47,10 @@ class Fold(NamedTuple):
     document: Document | None = None
     # Set for a proposal, all of whose entries are kept.
     candidate: bytes | None = None
+    # Those of the kept entries that are statements about one memory, and matter to no other.
+    kept_by_memory: Mapping[bytes, list[bytes]] = {}
+    # Entries that the folded ones say they saw, and that are not held. Their arrival can change any view.
+    awaited: frozenset[bytes] = frozenset()
 
 
 def fold_subject(
@@ -88,13 +92,19 @@ def fold_subject(
     alias, kept = fold_alias(entries, authority, aliases) if aliases else (None, [])
     kept += [act.id for act in acts]
     events = {memory: last_events(said) for memory, said in events.items()}
-    kept += [event.id for last in events.values() for event in last]
+    kept_by_memory = {memory: [event.id for event in last] for memory, last in events.items()}
+    saw = [entry_id for act in acts if (ruling := decode_act(act.body)) for entry_id in ruling.saw]
+    awaited = {entry_id for entry_id in saw if entries.place(entry_id) is None}
+    awaited.update(*(said.unknown for each in (*by_memory.values(), *events.values()) for said in each))
     memories = []
     for memory, statements in sorted(by_memory.items()):
         if len(counted) == 1 and (view := fold_lone_claim(subject, statements[0], authority)):
-            return Fold([] if memory in authority.erased_memories else [view], [statements[0].id])
+            kept_by_memory[memory] = [statements[0].id]
+            memories.append(view)
+            break
         statements.sort(key=lambda statement: statement.position)
-        kept += [statement.id for statement in essential(statements, rulings.verdicts.get(memory, ()))]
+        still_matter = essential(statements, rulings.verdicts.get(memory, ()))
+        kept_by_memory.setdefault(memory, []).extend(statement.id for statement in still_matter)
         if view := fold_memory(subject, statements, rulings, authority):
             memories.append(with_events(view, events.get(memory, ())))
 
@@ -103,7 +113,9 @@ def fold_subject(
     handoff, handed = fold_handoff(entries.hive, handoffs) if handoffs else (None, [])
     memories += [_ruled(record, rulings) for record in (document and document.view(), handoff) if record]
     memories = [view for view in memories if view.id not in authority.erased_memories]
-    return Fold(memories, kept + handed, alias, any(map(authority.erases, counted)), document)
+    kept += [*handed, *(entry_id for ids in kept_by_memory.values() for entry_id in ids)]
+    has_erasures = any(map(authority.erases, counted))
+    return Fold(memories, kept, alias, has_erasures, document, None, kept_by_memory, frozenset(awaited))
 
 
 def _ruled(record: MemoryView, rulings: Rulings) -> MemoryView:

@@ -2,20 +2,24 @@
 
 import hashlib
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import msgspec
 
 from hivenode.crdt.aliases import Aliases, AliasView, Space
+from hivenode.crdt.folds import StoredFolds
 from hivenode.crdt.memory.marks import Mark, marks_of
 from hivenode.crdt.memory.text import project_code
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.storage import Storage, Table
 from hivenode.crdt.subject import Fold
 
-# Raise this whenever the fold or a stored shape changes, and each node rebuilds its views when it starts.
-VERSION = 5
+# Raise this whenever the fold or a stored shape changes, and each node folds its subjects again.
+VERSION = 6
+# Views as old as this still decode, so they serve readers until the backlog reaches them. Older views, and
+# those of a later release, are rebuilt before the node answers.
+OLDEST_READABLE_VERSION = 5
 
 # Changes and totals outlive a rebuild, so they belong to the store's format. Only append to these.
 EVENTS = ("added", "updated", "removed", "forgotten", "erased")
@@ -44,18 +48,8 @@ class Change(NamedTuple):
     stamp: bytes
 
 
-class _Folded(msgspec.Struct, array_like=True):
-    kept: list[bytes] = []
-    memories: list[bytes] = []
-    has_alias: bool = False
-    # For a note, its document's mark and the edits that it waits for.
-    mark: bytes = b""
-    lacking: list[bytes] = []
-
-
 _encode = msgspec.msgpack.Encoder().encode
 _decode_view = msgspec.msgpack.Decoder(MemoryView).decode
-_decode_folded = msgspec.msgpack.Decoder(_Folded).decode
 _decode_totals = msgspec.msgpack.Decoder(Totals).decode
 _decode_alias = msgspec.msgpack.Decoder(AliasView).decode
 _decode_mark = msgspec.msgpack.Decoder[tuple[str, str | None]](tuple[str, str | None]).decode
@@ -64,6 +58,7 @@ _decode_mark = msgspec.msgpack.Decoder[tuple[str, str | None]](tuple[str, str | 
 class StoredViews:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
+        self.folds = StoredFolds(storage)
 
     def get(self, memory: bytes) -> MemoryView | None:
         record = self._storage.get(Table.MEMORIES, memory)
@@ -81,7 +76,7 @@ class StoredViews:
             yield _decode_view(record[8:])
 
     def memories_under(self, subject: bytes) -> list[bytes]:
-        return self._folded(subject).memories
+        return sorted(memory for record in self.folds.records(subject).values() for memory in record.memories)
 
     def under(self, subject: bytes) -> list[MemoryView]:
         return [view for memory in self.memories_under(subject) if (view := self.get(memory))]
@@ -126,19 +121,20 @@ class StoredViews:
     def checksum(self) -> bytes:
         return self.totals().checksum
 
-    def kept(self, subject: bytes) -> list[bytes]:
-        return self._folded(subject).kept
+    def kept(self, subject: bytes, only: Collection[bytes] | None = None) -> list[bytes]:
+        """With `only`, the statements about all other memories are left out."""
+        return [entry_id for record in self.folds.records(subject, only).values() for entry_id in record.kept]
 
     def document_mark(self, subject: bytes) -> bytes:
-        return self._folded(subject).mark
+        return self.folds.shared(subject).mark
 
     def lacking(self, subject: bytes) -> list[bytes]:
-        return self._folded(subject).lacking
+        return self.folds.shared(subject).lacking
 
     def holds(self, subject: bytes, fold: Fold) -> bool:
         """Whether what is stored for a subject is what this fold would store."""
         marks = (_mark_prefix(*mark) + view.id for view in fold.memories for mark in marks_of(view))
-        return self.under(subject) == fold.memories and all(
+        return self.under(subject) == sorted(fold.memories, key=lambda view: view.id) and all(
             self._storage.get(Table.MARKS, key) for key in marks
         )
 
@@ -148,25 +144,22 @@ class StoredViews:
         total += sum(_hash(record) for _, record in self._storage.scan(Table.ALIASES))
         return (total % 2**256).to_bytes(32) == self.checksum()
 
-    def _folded(self, subject: bytes) -> _Folded:
-        record = self._storage.get(Table.FOLDS, subject)
-        return _Folded() if record is None else _decode_folded(record)
-
-    def save(self, subject: bytes, fold: Fold) -> None:
+    def save(
+        self, subject: bytes, fold: Fold, generation: int, only: Collection[bytes] | None = None
+    ) -> None:
+        """With `only`, the fold left out the statements about all other memories, whose views stay."""
         views = {view.id: view for view in fold.memories}
-        totals, before = self.totals(), self._folded(subject)
-        for memory in dict.fromkeys([*before.memories, *views]):
+        totals, before = self.totals(), self.folds.records(subject, only)
+        earlier = (memory for record in before.values() for memory in record.memories)
+        for memory in dict.fromkeys([*earlier, *views]):
             # An erase can list an id with any subject, so the view may be another subject's by now.
             if memory not in views and (stored := self.get(memory)) and stored.subject != subject:
                 continue
             self._save_view(totals, memory, views.get(memory), "erased" if fold.has_erasures else "removed")
-        if fold.alias or before.has_alias:
+        if fold.alias or any(record.has_alias for record in before.values()):
             self._save_alias(totals, subject, fold.alias)
         self._storage.put(Table.META, _TOTALS, _encode(totals))
-        folded = _Folded(fold.kept, list(views), bool(fold.alias))
-        if fold.document:
-            folded.mark, folded.lacking = fold.document.mark, sorted(fold.document.lacking)
-        self._storage.put(Table.FOLDS, subject, _encode(folded))
+        self.folds.replace(subject, before, fold, generation, is_whole=only is None)
 
     def _save_view(self, totals: Totals, memory: bytes, view: MemoryView | None, if_gone: str) -> None:
         record = self._storage.get(Table.MEMORIES, memory) or b""
@@ -214,6 +207,11 @@ class StoredViews:
                 self._storage.put(Table.ALIASES, key, new)
             else:
                 self._storage.delete(Table.ALIASES, key)
+
+    def set_version(self) -> None:
+        self._storage.put(
+            Table.META, _TOTALS, _encode(msgspec.structs.replace(self.totals(), version=VERSION))
+        )
 
     def clear(self) -> None:
         for table in (Table.FOLDS, Table.MEMORIES, Table.MARKS, Table.ALIASES):

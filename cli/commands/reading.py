@@ -68,6 +68,8 @@ def search(
     if found.omitted:
         remedy = "narrow the search, or raise --limit" if len(found.results) == limit else "narrow the search"
         lines.append(f"{found.omitted:,} more left out; {remedy}.")
+    elif found.remarks:
+        lines += found.remarks
     elif not lines:
         lines.append(
             f"Nothing found in {scope}; --all-projects looks further." if scope else "Nothing found."

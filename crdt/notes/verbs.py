@@ -107,15 +107,27 @@ class NamedNote:
         return view
 
     def start_afresh(self, author: Author, text: str, spoken: dict[str, Any]) -> None:
-        """Write a snapshot, which needs none of the earlier edits."""
-        document = self._document()
-        update = insertion(self._new_client(author, document), text, None) if text else NO_CHANGE
-        edit = self._edit(document, update, {**spoken, "is_snapshot": True})
-        author.append(self._replica, self.subject, edit)
+        """Write a snapshot, which needs none of the earlier edits.
+
+        Merging can make a note longer than one entry holds. The snapshot then has its start, and further
+        edits append the rest.
+        """
+        parts = [text[start : start + limits.NOTE_CHARS] for start in range(0, len(text), limits.NOTE_CHARS)]
+        tail = None
+        for part in parts or [""]:
+            document = self._document()
+            client = self._new_client(author, document)
+            update = insertion(client, part, tail) if part else NO_CHANGE
+            edit = self._edit(document, update, {**spoken, "is_snapshot": tail is None})
+            author.append(self._replica, self.subject, edit)
+            tail = client, len(part.encode("utf-16-le")) // 2 - 1
 
     def _document(self) -> Document:
         require_unforgotten(self._replica, self.subject)
-        return self._replica.document(self.subject)
+        document = self._replica.document(self.subject)
+        # That may have folded the note again, if a change of authority had yet to reach it.
+        self.view = self._replica.views.get(self.id)
+        return document
 
     def _new_client(self, author: Author, document: Document) -> int:
         while (client := int.from_bytes(author.random(4))) in document.runs or not client:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from hivenode.crdt.aliases import Aliases
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.history import memories_as_of
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.verbs import require_visible
 from hivenode.crdt.memory.view import MemoryView
@@ -27,6 +28,7 @@ class Lens:
         self.replica = replica
         self.scope = scope
         self.readable: Projects = self.with_global(scope.projects) if scope.projects else None
+        self._past: dict[tuple[bytes, int], dict[bytes, MemoryView]] = {}
 
     @cached_property
     def project_aliases(self) -> Aliases:
@@ -49,9 +51,12 @@ class Lens:
             raise self._beyond_scope()
         return self.with_global([project])
 
-    def require_writable(self, project: str | None) -> None:
+    def is_writable(self, project: str | None) -> bool:
         """A global memory reaches every project, so a token with chosen projects only reads those."""
-        if self.readable is not None and (project is None or project not in self.readable):
+        return self.readable is None or (project is not None and project in self.readable)
+
+    def require_writable(self, project: str | None) -> None:
+        if not self.is_writable(project):
             raise self._beyond_scope()
 
     def _beyond_scope(self) -> HivenodeError:
@@ -69,6 +74,15 @@ class Lens:
     def get(self, memory: bytes) -> MemoryView | None:
         view = self.replica.views.get(memory)
         return view if view and not view.is_hidden and self._covers(view) else None
+
+    def as_of(self, today: MemoryView, time_ms: int) -> MemoryView | None:
+        """A memory as it was at a time, or None if nobody had written it by then."""
+        if today.is_hidden:
+            return today
+        # One text can be a memory in many projects, and one fold gives them all.
+        if (today.subject, time_ms) not in self._past:
+            self._past[today.subject, time_ms] = memories_as_of(self.replica, today.subject, time_ms)
+        return self._past[today.subject, time_ms].get(today.id)
 
     def each(self, memories: Iterable[bytes]) -> list[MemoryView]:
         return [view for memory in memories if (view := self.get(memory))]

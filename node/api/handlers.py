@@ -3,10 +3,14 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
+from hivenode.node.access.lens import Lens
+from hivenode.node.access.tokens import Scope
+from hivenode.node.node import Node
 from hivenode.node.schema.operation import Request
 
 _Function = Callable[..., Awaitable[Any]]
 _F = TypeVar("_F", bound=_Function)
+_R = TypeVar("_R", bound=Callable[[Lens, Any], Any])
 
 
 class Handler(NamedTuple):
@@ -24,4 +28,17 @@ def handler(function: _F) -> _F:
     """
     hints = get_type_hints(function)
     HANDLERS[hints["request"]] = Handler(function, "scope" in hints)
+    return function
+
+
+def reader(function: _R) -> _R:
+    """Register `function(lens, request)` for an operation that needs nothing but one snapshot.
+
+    It runs in a thread, so it may take as long as it needs without holding up other requests.
+    """
+
+    async def answer(node: Node, request: Request[Any], scope: Scope) -> Any:
+        return await node.store.read_in_thread(lambda replica: function(Lens(replica, scope), request))
+
+    HANDLERS[get_type_hints(function)["request"]] = Handler(answer, takes_scope=True)
     return function

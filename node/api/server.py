@@ -24,6 +24,7 @@ from hivenode.node.dashboard.visitors import VISITOR, require_allowed
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.node import Node
 from hivenode.node.operations.presence import note_call
+from hivenode.node.operations.reading import why_memories_are_missing
 from hivenode.node.schema.fields import Speech
 from hivenode.node.schema.operation import OPERATIONS, Failure, Problem
 
@@ -107,7 +108,13 @@ class Api:
             decoded.channel, decoded.role = "told", "primary"
         started = time.perf_counter()
         note_call(self._node, decoded, scope)
-        reply = await (function(self._node, decoded, scope) if takes_scope else function(self._node, decoded))
+        try:
+            arguments = (self._node, decoded, scope) if takes_scope else (self._node, decoded)
+            reply = await function(*arguments)
+        except HivenodeError as error:
+            if error.code == "not_found" and takes_scope and (reason := why_memories_are_missing(self._node)):
+                raise HivenodeError(error.code, reason) from error
+            raise
         self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
         return _json(reply)
 

@@ -22,6 +22,7 @@ from hivenode.node.guard.volatility import reports_status
 from hivenode.node.presenting.links import in_slot
 from hivenode.node.schema.fields import DEFAULT_AGENT, Placed, Speech
 from hivenode.node.schema.memories import Statement
+from hivenode.node.schema.tags import split_tags
 
 
 class Pen:
@@ -70,6 +71,13 @@ class Pen:
     def _names(self, names: list[str]) -> tuple[str, ...]:
         return tuple(sorted({name for name in map(self.clean, names) if name}))
 
+    def _tags(self, typed: list[str]) -> tuple[str, ...]:
+        # Redaction comes first, because a comma could cut a secret in two.
+        tags = split_tags(self._names(typed))
+        if len(tags) > limits.TAGS:
+            raise HivenodeError("too_large", f"`tags` has more than {limits.TAGS} items; give fewer")
+        return tuple(sorted(tags))
+
     def stance(
         self, body: type[Support | Retract | Recant | Outcome], view: MemoryView, **fields: Any
     ) -> MemoryView:
@@ -77,7 +85,8 @@ class Pen:
         stance = body(memory=view.id, **{**self.spoken, **fields})
         # Taking back a correction ends the dispute that it began.
         for old in self._lens.each(view.replaces) if body is Retract else ():
-            if old.is_live and self._corrections_here(old).get(stance.agent) == view.id:
+            is_own_correction = self._corrections_here(old).get(stance.agent) == view.id
+            if old.is_live and is_own_correction and self._lens.is_writable(old.project):
                 self._recant(old, stance.agent)
         return verbs.take_stance(self._replica, self._author, stance)
 
@@ -126,7 +135,7 @@ class Pen:
             memory_kind=kind,
             # Under a project's old name, if that is where the memory is, so that agreement still adds up.
             project=existing.project if existing else project,
-            tags=self._names(request.tags) or (old.tags[: limits.TAGS] if old else ()),
+            tags=self._tags(request.tags) or (old.tags[: limits.TAGS] if old else ()),
             entities=self._names(request.entities) or (old.entities[: limits.TAGS] if old else ()),
             key=key,
             volatile=kind == "fact" and reports_status(text)
@@ -139,6 +148,9 @@ class Pen:
             **self.spoken,
         )
         claim = msgspec.structs.replace(claim, **imported) if imported else claim
+        # However a memory came to be named, replacing it is a write to it.
+        for replaced in lens.each(claim.replaces):
+            lens.require_writable(replaced.project)
         if claim.replaces and (claim.valid_from_ms or 0) > self._author.now_ms():
             raise HivenodeError(
                 "invalid",

@@ -1,13 +1,11 @@
 """Checks of what is derived from the set, and so can be made again: the views and the index."""
 
 import asyncio
-from itertools import islice
 
-from hivenode.crdt.entry import AUTHORITY_SUBJECT
+from hivenode.crdt.replica import Replica
 from hivenode.node.node import Node
 from hivenode.node.schema.running import Diagnosis
-
-_SLICE = 100
+from hivenode.node.store.scans import visit_subjects
 
 
 async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
@@ -24,19 +22,18 @@ async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
 
 
 async def _views_problem(node: Node) -> str | None:
-    wrong, last = 0, AUTHORITY_SUBJECT
+    wrong = 0
+
+    def compare(replica: Replica, subject: bytes) -> None:
+        nonlocal wrong
+        # The authority may change while this runs, and a subject that waits its turn is not damaged.
+        if not replica.is_out_of_date(subject):
+            wrong += not replica.views.holds(subject, replica.refold(subject))
+
     try:
-        while True:
-            with node.store.read() as replica:
-                subjects = list(islice(replica.entries.subjects(after=last), _SLICE))
-                wrong += sum(
-                    not replica.views.holds(subject, replica.refold(subject)) for subject in subjects
-                )
-                if not subjects:
-                    is_whole = replica.views.adds_up()
-                    break
-            last = subjects[-1]
-            await asyncio.sleep(0)
+        await node.store.refolded()
+        await visit_subjects(node.store, compare)
+        is_whole = await node.store.read_in_thread(lambda replica: replica.views.adds_up())
     except ValueError:
         return "a stored view cannot be read"
     if wrong:

@@ -1,10 +1,9 @@
 """Checks of the set itself: every signature, hash and link, and the bodies that have no effect."""
 
-import asyncio
 import struct
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from contextlib import suppress
+from functools import partial
 
 from hivenode.crdt.bodies import Alias, Claim, Edit, Event, Handoff, decode_act, decode_device_body
 from hivenode.crdt.entry import Entry, parse, verify
@@ -17,8 +16,8 @@ from hivenode.crdt.replica import Replica
 from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.node import Node
 from hivenode.node.schema.running import Diagnosis
+from hivenode.node.store.scans import visit_entries
 
-_SLICE = 200
 _RESTORE = "restore a backup, or join again from a new home with `invite --replace`; peers hold the entries"
 
 
@@ -32,8 +31,11 @@ class _Survey:
         self.latest_ms: dict[bytes, int] = {}
         self.stepped_back_ms: dict[bytes, int] = {}
 
-    def visit(self, replica: Replica, place: Place, entry: Entry) -> None:
+    def visit(self, replica: Replica, placed: tuple[Place, Entry]) -> None:
+        place, entry = placed
         self.count += 1
+        if not _is_genuine(entry):
+            self.forged.append(entry.id)
         entries = replica.entries
         parents = [parent for parent in map(entries.get, entry.parents) if parent]
         seq = 1 + max((p.seq for p in parents if p.log == entry.log), default=-1 if entry.is_act else 0)
@@ -54,43 +56,33 @@ def _is_skipped(replica: Replica, entry: Entry) -> bool:
     if isinstance(body, Edit):
         return not is_sound(replica.hive.id, entry, body)
     if isinstance(body, (Handoff, Event)):
-        return entry.id not in replica.views.kept(entry.subject)
+        return entry.id not in replica.views.kept(entry.subject, only=())
     if body is None or isinstance(body, Alias):
         return body is None
     statement = read_statement(replica.entries, replica.authority, entry, body)
-    return not statement or not (
-        isinstance(body, Claim) or statement.memory in replica.views.memories_under(entry.subject)
-    )
+    if statement is None or isinstance(body, Claim):
+        return statement is None
+    view = replica.views.get(statement.memory)
+    return view is None or view.subject != entry.subject
 
 
-def _forged(entries: Sequence[Entry]) -> list[bytes]:
-    def is_genuine(entry: Entry) -> bool:
-        try:
-            return verify(parse(entry.encode())).id == entry.id
-        except (PeerFault, UpgradeNeeded):
-            return False
-
-    return [entry.id for entry in entries if not is_genuine(entry)]
+def _is_genuine(entry: Entry) -> bool:
+    try:
+        return verify(parse(entry.encode())).id == entry.id
+    except (PeerFault, UpgradeNeeded):
+        return False
 
 
 async def check(node: Node) -> tuple[list[Diagnosis], int]:
     """The findings, and how many entries were read."""
-    survey, last = _Survey(), None
+    survey = _Survey()
     with node.store.read() as replica:
         expected = len(replica.entries)
-    try:
-        while True:
-            with node.store.read() as replica:
-                placed = list(islice(replica.entries.after(last), _SLICE))
-                for last, entry in placed:
-                    survey.visit(replica, last, entry)
-            if not placed:
-                break
-            survey.forged += await asyncio.to_thread(_forged, [entry for _, entry in placed])
-    except (struct.error, AssertionError):
-        pass  # A record that cannot be read leaves the count short.
-    with node.store.read() as replica:
-        return [*_damage(survey, expected), *_oddities(survey, replica)], survey.count
+    # A record that cannot be read leaves the count short.
+    with suppress(struct.error, AssertionError):
+        await visit_entries(node.store, survey.visit)
+    oddities = await node.store.read_in_thread(partial(_oddities, survey))
+    return [*_damage(survey, expected), *oddities], survey.count
 
 
 def _damage(survey: _Survey, expected: int) -> list[Diagnosis]:

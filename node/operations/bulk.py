@@ -4,8 +4,8 @@ from functools import partial
 
 from hivenode.crdt.bodies import Recant, Retract
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memory.text import folded
 from hivenode.crdt.memory.view import KINDS, MemoryView, Voice
+from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
@@ -15,7 +15,8 @@ from hivenode.node.node import Node
 from hivenode.node.presenting.memories import Presenter
 from hivenode.node.schema.fields import DEFAULT_AGENT, Where
 from hivenode.node.schema.memories import Retracted, RetractMany
-from hivenode.node.store.scans import every_view
+from hivenode.node.schema.tags import comparable_tags
+from hivenode.node.store.scans import visit_views
 
 _PER_COMMIT = 500
 _LISTED = 100
@@ -31,6 +32,7 @@ class _Sweep:
             )
         self._node = node
         self._request = request
+        self._tags = comparable_tags(request.tags)
         self._projects = lens.projects(Where(project=request.project))
         if self._projects and lens.readable is not None:
             self._projects -= {None}
@@ -42,7 +44,7 @@ class _Sweep:
             raise HivenodeError("unauthorized", f"this token takes back only what {lens.scope.agent} wrote")
 
     def matches(self, view: MemoryView) -> bool:
-        has_tags = set(map(folded, self._request.tags)) <= set(map(folded, view.tags))
+        has_tags = not self._tags or self._tags <= comparable_tags(view.tags)
         return (
             has_tags
             and view.kind in KINDS
@@ -90,7 +92,13 @@ class _Sweep:
 async def retract_many(node: Node, request: RetractMany, scope: Scope) -> Retracted:
     with node.reading(scope) as lens:
         sweep = _Sweep(node, request, lens)
-    dated = [(view.created_ms, view.id) async for view in every_view(node.store) if sweep.matches(view)]
+    dated: list[tuple[int, bytes]] = []
+
+    def note_match(replica: Replica, view: MemoryView) -> None:
+        if sweep.matches(view):
+            dated.append((view.created_ms, view.id))
+
+    await visit_views(node.store, note_match)
     memories = [memory for _, memory in sorted(dated)]
     retracted = 0
     for start in range(0, len(memories) if request.yes else 0, _PER_COMMIT):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from hivenode.crdt import limits
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.view import LIVE_STATES, MemoryView
+from hivenode.crdt.replica import Replica
 from hivenode.crdt.work.tasks import holders
 from hivenode.node.access.lens import Lens, Projects, is_among
 from hivenode.node.access.tokens import Scope
@@ -32,36 +33,50 @@ _KINDS = ("preference", "decision", "fact", "dead_end", "task", "note")
 _SHORTEST_LINE = 40
 _MOST_PREFERENCES = 200
 _EARLIER_VALUES = 8
+_QUICK_BUDGET = 10_000
 _ALERT = "alert "
 
 _Item = dict[str, str]
 """Lines, by id, that go in together or not at all."""
 
 
+class _Fitness(NamedTuple):
+    """What may go into one caller's context."""
+
+    projects: Projects
+    device: bytes
+    at_ms: int
+
+    def admits(self, view: MemoryView) -> bool:
+        return is_among(view.project, self.projects) and kept_from_context(view, self.at_ms) is None
+
+    def can_bring(self, lens: Lens, view: MemoryView) -> bool:
+        """Whether it, or a correction of it, would go in."""
+        if view.kind == "preference" and not self._is_own(lens, view):
+            return False
+        return view.kind in _KINDS and any(map(self.admits, (view, *successors(view, lens.get))))
+
+    def _is_own(self, lens: Lens, view: MemoryView) -> bool:
+        devices = lens.replica.authority.devices
+        own = devices[self.device].principal if self.device in devices else None
+        return any(voice.stands and devices[voice.device].principal == own for voice in view.belief.voices)
+
+
 class _Selection:
-    def __init__(self, lens: Lens, projects: Projects, known: Iterable[str], device: bytes) -> None:
-        self._device = device
-        self.at_ms = now_ms()
+    def __init__(self, lens: Lens, fitness: _Fitness, known: Iterable[str]) -> None:
+        self._projects, self._device, self.at_ms = fitness
+        self._is_fit = fitness.admits
         self._lens = lens
-        self._projects = projects
         self.presenter = Presenter(lens, self.at_ms)
         # Notes as a search has presented them, with the excerpts that match.
         self.found: dict[bytes, Memory] = {}
         self._placed = set(known)
 
-    def _is_fit(self, view: MemoryView) -> bool:
-        return is_among(view.project, self._projects) and kept_from_context(view, self.at_ms) is None
-
-    def can_bring(self, view: MemoryView) -> bool:
-        """Whether it, or a correction of it, would go in."""
-        if view.kind == "preference" and not self._is_own(view):
-            return False
-        return view.kind in _KINDS and any(map(self._is_fit, (view, *successors(view, self._lens.get))))
-
-    def _is_own(self, view: MemoryView) -> bool:
-        devices = self._lens.replica.authority.devices
-        own = devices[self._device].principal if self._device in devices else None
-        return any(voice.stands and devices[voice.device].principal == own for voice in view.belief.voices)
+    def read(self, searching: Searching) -> list[MemoryView]:
+        views = searching.read_all(self._lens)
+        notes = (view for view in views if view.kind == "note")
+        self.found |= {view.id: searching.present(self.presenter, view) for view in notes}
+        return views
 
     def _sides(self, view: MemoryView) -> list[MemoryView]:
         """A memory with its corrections before it, and its rivals and what it disputes after it."""
@@ -125,28 +140,25 @@ class _Selection:
 @handler
 async def context(node: Node, request: Context, scope: Scope) -> Injected:
     await node.index.caught_up()
+    return await context_from_index_as_it_is(node, request, scope)
+
+
+async def context_from_index_as_it_is(node: Node, request: Context, scope: Scope) -> Injected:
+    """For a caller that cannot wait until the latest changes are searchable."""
     budget = min(request.budget, limits.CONTEXT_CHARS)
+    most = min(budget // _SHORTEST_LINE + 1, limits.RESULTS)
     query = request.query if request.query and request.query.strip() else None
-    with node.reading(scope) as lens:
-        selection = _Selection(lens, lens.projects(request), request.known, node.author.key)
 
-        def find(**fields: Any) -> tuple[list[MemoryView], int]:
-            search, index = Search(**request.place(), **fields), (node.index.catalog, node.embedder.vectors)
-            searching = Searching(lens, *index, search, selection.at_ms, for_prompt=selection.can_bring)
-            views = searching.read_all(lens)
-            notes = (view for view in views if view.kind == "note")
-            selection.found |= {view.id: searching.present(selection.presenter, view) for view in notes}
-            return views, searching.omitted(0)
+    def search(lens: Lens, **fields: Any) -> Searching:
+        asked, index = Search(**request.place(), **fields), (node.index.catalog, node.embedder.vectors)
+        return Searching(lens, *index, asked, fitness.at_ms, for_prompt=fitness.can_bring, without_stale=True)
 
-        most = min(budget // _SHORTEST_LINE + 1, limits.RESULTS)
-        relevant, unread = find(query=query, limit=most) if query else find(sort="importance", limit=most)
-        preferences = (
-            []
-            if request.only_relevant
-            else find(kind="preference", sort="confidence", limit=_MOST_PREFERENCES)[0]
-        )
-        warnings = [collision_line(node, lens, request)]
-        warnings += losses(lens, selection.at_ms, asker(lens, node.author.key, request))
+    def compose(replica: Replica) -> Injected:
+        lens = Lens(replica, scope)
+        selection = _Selection(lens, fitness, request.known)
+        relevant, unread = selection.read(for_relevant), for_relevant.omitted(0)
+        preferences = selection.read(for_preferences) if for_preferences else []
+        warnings = [collision, *losses(lens, fitness.at_ms, asker(lens, node.author.key, request))]
         pinned = selection.items(sorted(lens.marked(Mark.PINNED), key=lambda view: view.created_ms))
         handed = selection.handoff(request, budget // 2)
         preferred = selection.items(
@@ -154,13 +166,27 @@ async def context(node: Node, request: Context, scope: Scope) -> Injected:
         )
         rest, lessons = selection.items(relevant), []
         if request.proposal is not None:
-            ledger = Ledger(lens, lens.projects(request))
+            ledger = Ledger(lens, fitness.projects)
             found = related(lens, ledger, find_proposal(lens, request.proposal))
             found = [each for each in found if each[0].id.hex() not in request.known]
             lessons = [{view.id.hex(): lesson_line(ledger, view, tie)} for view, tie in found[:most]]
             unread += len(found) - len(lessons)
-    alerts = [{f"{_ALERT}{at}": f"{line}\n"} for at, line in enumerate(filter(None, warnings))]
-    return _fit(handed, alerts, pinned, preferred, rest, lessons, unread=unread, budget=budget)
+        alerts = [{f"{_ALERT}{at}": f"{line}\n"} for at, line in enumerate(filter(None, warnings))]
+        return _fit(handed, alerts, pinned, preferred, rest, lessons, unread=unread, budget=budget)
+
+    with node.reading(scope) as lens:
+        fitness = _Fitness(lens.projects(request), node.author.key, now_ms())
+        for_relevant = search(lens, query=query, sort="relevance" if query else "importance", limit=most)
+        for_preferences = (
+            None
+            if request.only_relevant
+            else search(lens, kind="preference", sort="confidence", limit=_MOST_PREFERENCES)
+        )
+        collision = collision_line(node, lens, request)
+        # A hook's budget is small, and it must not queue behind long reads.
+        if budget <= _QUICK_BUDGET and request.proposal is None:
+            return compose(lens.replica)
+    return await node.store.read_in_thread(compose)
 
 
 def _fit(*sections: list[_Item], unread: int, budget: int) -> Injected:

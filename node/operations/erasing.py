@@ -13,6 +13,7 @@ from hivenode.crdt import limits
 from hivenode.crdt.authoring import Author
 from hivenode.crdt.bodies import Claim, Edit, Propose, decode_device_body, texts_in, title_of
 from hivenode.crdt.entry import Entry
+from hivenode.crdt.entryset import Place
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.text import folded, subject_of
 from hivenode.crdt.notes.edits import read_edit
@@ -27,7 +28,7 @@ from hivenode.node.node import Node
 from hivenode.node.presenting.acts import find_entry
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.owner import Doomed, ErasurePlan, PlanErasure
-from hivenode.node.store.scans import every_entry
+from hivenode.node.store.scans import visit_entries
 
 _PREVIEWED = 100
 _PREVIEW_CHARS = 200
@@ -48,20 +49,25 @@ async def plan_erasure(node: Node, request: PlanErasure) -> ErasurePlan:
     if not (subjects or entries or needle):
         raise HivenodeError("invalid", "nothing is named; give an id, an entry or a string")
 
-    acts = []
+    acts: list[str] = []
     notes: dict[bytes, Edit] = {}
+
+    def look_for_needle(replica: Replica, placed: tuple[Place, Entry]) -> None:
+        assert needle is not None
+        _, entry = placed
+        if entry.subject not in notes and (edit := read_edit(replica.hive.id, entry)):
+            notes[entry.subject] = edit
+        if not entry.body or not any(needle in folded(text) for text in texts_in(entry.body)):
+            return
+        if entry.is_act:
+            acts.append(entry.id.hex())
+        elif _states(replica.hive.id, entry, needle):
+            subjects[entry.subject] = None
+        else:
+            entries[entry.id] = entry.subject
+
     if needle:
-        async for entry in every_entry(node.store):
-            if entry.subject not in notes and (edit := read_edit(node.store.hive.id, entry)):
-                notes[entry.subject] = edit
-            if not entry.body or not any(needle in folded(text) for text in texts_in(entry.body)):
-                continue
-            if entry.is_act:
-                acts.append(entry.id.hex())
-            elif _states(node.store.hive.id, entry, needle):
-                subjects[entry.subject] = None
-            else:
-                entries[entry.id] = entry.subject
+        await visit_entries(node.store, look_for_needle)
 
     rewritten = []
     for subject, edit in notes.items() if needle else ():
@@ -74,16 +80,18 @@ async def plan_erasure(node: Node, request: PlanErasure) -> ErasurePlan:
             rewritten.append(subject)
             entries |= dict.fromkeys(doomed, subject)
 
-    singles = [entry_id for entry_id, subject in entries.items() if subject not in subjects]
-    with node.store.read() as replica:
+    def describe(replica: Replica) -> ErasurePlan:
+        singles = [entry_id for entry_id, subject in entries.items() if subject not in subjects]
         preview = [_doomed_subject(replica, subject, needle) for subject in list(subjects)[:_PREVIEWED]]
         preview += [_doomed_note(replica, subject, needle) for subject in rewritten[:_PREVIEWED]]
         loose = [entry_id for entry_id in singles if entries[entry_id] not in rewritten]
         preview += [_doomed_entry(replica, entry_id, needle) for entry_id in loose[:_PREVIEWED]]
-        named = [(subject, [view.id for view in replica.views.under(subject)]) for subject in subjects]
-    return ErasurePlan(
-        subjects=named, entries=singles, preview=preview, acts=acts, notes_to_rewrite=len(rewritten)
-    )
+        named = [(subject, replica.views.memories_under(subject)) for subject in subjects]
+        return ErasurePlan(
+            subjects=named, entries=singles, preview=preview, acts=acts, notes_to_rewrite=len(rewritten)
+        )
+
+    return await node.store.read_in_thread(describe)
 
 
 def _clear_note(

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterable
 from functools import partial
-from itertools import islice
 
 import msgspec
 
@@ -12,16 +11,18 @@ from hivenode.crdt.bodies import Close, Origin, Reject, decode_act
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.confidence import GROUNDED_CHANNELS
 from hivenode.crdt.memory.details import NoteDetail
+from hivenode.crdt.memory.text import memory_id
 from hivenode.crdt.memory.verbs import require_visible, writable_subject
 from hivenode.crdt.memory.view import KINDS, MemoryView
 from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.decoding import decode_request
-from hivenode.node.api.handlers import handler
+from hivenode.node.api.handlers import handler, reader
 from hivenode.node.clock import from_iso, to_iso
 from hivenode.node.guard.pen import Pen
 from hivenode.node.node import Node
 from hivenode.node.presenting.links import in_slot
+from hivenode.node.presenting.memories import size_of
 from hivenode.node.presenting.notes import note_in
 from hivenode.node.schema.exchange import (
     BATCH_PREFIX,
@@ -34,6 +35,7 @@ from hivenode.node.schema.exchange import (
 )
 from hivenode.node.schema.fields import SHORT_ID, Placed, Speech
 from hivenode.node.schema.memories import Remember
+from hivenode.node.schema.tags import split_tags
 
 _PAGE = 1_000
 
@@ -49,6 +51,10 @@ class _Rehearsed(Exception):
 async def import_many(node: Node, request: ImportMany, scope: Scope) -> ImportOutcomes:
     with node.store.read() as replica:
         node.require_membership(replica)
+    if scope.projects:
+        await node.store.read_in_thread(
+            lambda replica: _require_in_scope(node, Lens(replica, scope), request)
+        )
 
     async def one(item: Portable) -> ImportOutcome:
         try:
@@ -61,6 +67,28 @@ async def import_many(node: Node, request: ImportMany, scope: Scope) -> ImportOu
             return ImportOutcome("refused", reason=error.message)
 
     return ImportOutcomes(await asyncio.gather(*map(one, request.items)))
+
+
+def _require_in_scope(node: Node, lens: Lens, request: ImportMany) -> None:
+    """Refuse the whole batch if any item would replace a memory that its token may only read."""
+    voice = node.author.key, lens.scope.agent
+    for item in request.items:
+        for old in _linked(lens, item.replaces):
+            if _is_replaceable(old, voice) and not lens.is_writable(old.project):
+                raise HivenodeError(
+                    "unauthorized",
+                    f"nothing was stored, because this token cannot replace {old.id.hex()[:SHORT_ID]}, which "
+                    "is global; leave it out of `replaces`",
+                )
+
+
+def _linked(lens: Lens, ids: list[str]) -> list[MemoryView]:
+    return lens.each(bytes.fromhex(each) for each in ids[: limits.LINKS] if _is_id(each))
+
+
+def _is_replaceable(old: MemoryView, importer: tuple[bytes, str | None]) -> bool:
+    """An import displaces nothing but what the same voice alone has said, whether by a link or by a slot."""
+    return old.kind in KINDS and all((voice.device, voice.agent) == importer for voice in old.belief.voices)
 
 
 def _import(node: Node, request: ImportMany, item: Portable, lens: Lens) -> ImportOutcome:
@@ -104,36 +132,38 @@ def _memory(node: Node, pen: Pen, lens: Lens, request: ImportMany, item: Portabl
     project = pen.project(Placed(project=item.project))
     names = lens.project_aliases.group(project) if project else {None}
     subject = writable_subject(lens.replica, pen.clean(item.text) or "")
-    for view in lens.each(lens.replica.views.memories_under(subject)):
+    # Only an idea's id does not follow from its text, kind and project.
+    alike = (
+        lens.replica.views.memories_under(subject)
+        if item.kind == "idea"
+        else sorted(memory_id(subject, item.kind, name) for name in names)
+    )
+    for view in lens.each(alike):
         if view.kind == item.kind and view.project in names and not _can_be_stated_again(lens, view, pen):
             return ImportOutcome("duplicate", view.id.hex())
 
-    def linked(ids: list[str]) -> list[MemoryView]:
-        return lens.each(bytes.fromhex(each) for each in ids[: limits.LINKS] if _is_id(each))
-
-    # An import displaces nothing but other imports, whether by a link or by a slot.
-    own = node.author.key, pen.spoken["agent"]
-    named = [old for old in linked(item.replaces) if old.kind in KINDS]
-    replaced = [
-        old for old in named if all((voice.device, voice.agent) == own for voice in old.belief.voices)
-    ]
+    named = [old for old in _linked(lens, item.replaces) if old.kind in KINDS]
+    replaced = [old for old in named if _is_replaceable(old, (node.author.key, pen.spoken["agent"]))]
     spared = [old.id.hex()[:SHORT_ID] for old in named if old.is_live and old not in replaced]
     is_free = item.key and all(view in replaced for view in in_slot(lens, item.key, project))
     fields = {
         "text": item.text,
         "why": item.why,
         "project": project,
-        "tags": [*_names(item.tags)[: limits.TAGS - 1], request.tag],
+        "tags": [
+            *_names(split_tags(pen.clean(tag) or "" for tag in item.tags))[: limits.TAGS - 1],
+            request.tag,
+        ],
         "entities": _names(item.entities)[: limits.TAGS],
         "key": item.key if is_free else None,
         "volatile": item.volatile,
         "valid_from": item.valid_from,
         "valid_until": item.valid_until,
-        "informed": [view.id.hex() for view in linked(item.informed) if item.kind == "decision"],
+        "informed": [view.id.hex() for view in _linked(lens, item.informed) if item.kind == "decision"],
         "instead": next(
             (
                 v.id.hex()
-                for v in linked([item.instead or ""])
+                for v in _linked(lens, [item.instead or ""])
                 if (item.kind, v.kind) == ("dead_end", "decision")
             ),
             None,
@@ -180,7 +210,7 @@ def _can_be_stated_again(lens: Lens, view: MemoryView, pen: Pen) -> bool:
         return view.kind == "idea" and view.state == "refuted"
     if any(
         entry.is_act and isinstance(decode_act(entry.body), Reject)
-        for entry in lens.replica.kept(view.subject)
+        for entry in lens.replica.kept(view.subject, only=())
     ):
         return False
     is_ours = all(voice.agent == pen.spoken["agent"] for voice in view.belief.voices)
@@ -188,23 +218,20 @@ def _can_be_stated_again(lens: Lens, view: MemoryView, pen: Pen) -> bool:
     return is_ours and (gains or view.state == "refuted")
 
 
-@handler
-async def export(node: Node, request: Export, scope: Scope) -> ExportPage:
-    with node.reading(scope) as lens:
-        if request.ids:
-            views = [view for view in map(lens.find, request.ids) if _is_exported(view)]
-            return ExportPage([_portable(lens, view) for view in views], None)
-        projects, room = lens.projects(request), 20 * limits.RESULT_CHARS
-        listed, last = [], None
-        for view in islice(
-            lens.replica.views.all(bytes.fromhex(request.after) if request.after else None), _PAGE
-        ):
-            last = view.id.hex()
-            if is_among(view.project, projects) and _is_exported(view):
-                listed.append(_portable(lens, view))
-                if (room := room - len(view.text)) < 0:
-                    break
-        return ExportPage(listed, last)
+@reader
+def export(lens: Lens, request: Export) -> ExportPage:
+    if request.ids:
+        views = [view for view in map(lens.find, request.ids) if _is_exported(view)]
+        return ExportPage([_portable(lens, view) for view in views], None)
+    projects, room = lens.projects(request), 20 * limits.RESULT_CHARS
+    listed: list[Portable] = []
+    for view in lens.replica.views.all(bytes.fromhex(request.after) if request.after else None):
+        if is_among(view.project, projects) and _is_exported(view):
+            listed.append(_portable(lens, view))
+            if (room := room - size_of(view) - len(view.text)) < 0 or len(listed) == _PAGE:
+                break
+    # The cursor and the page's length come from what is listed alone, so they show nothing beyond a scope.
+    return ExportPage(listed, listed[-1].id if listed else None)
 
 
 def _is_exported(view: MemoryView) -> bool:

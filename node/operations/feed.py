@@ -13,6 +13,7 @@ from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import digest
 from hivenode.crdt.memory.text import project_code
+from hivenode.crdt.replica import Replica
 from hivenode.crdt.views import EVENTS, Change
 from hivenode.node.access import tokens
 from hivenode.node.access.lens import Lens
@@ -63,19 +64,25 @@ async def feed(node: Node, request: Feed, scope: Scope) -> Events:
     with node.reading(scope) as lens:
         start = _change_at(node, lens, request.after.strip().lower())
     position = start.number if start else 0
+
+    def read_on(replica: Replica) -> tuple[list[Event], int, bool]:
+        if scope.id and tokens.find(replica, scope.id) is None:
+            raise HivenodeError("unauthorized", "this token has been revoked; ask for another")
+        events, reached = _read(node, Lens(replica, scope), request, position)
+        return events, reached, reached < replica.views.totals().last_change
+
     while True:
-        with node.reading(scope) as lens:
-            if scope.id and tokens.find(lens.replica, scope.id) is None:
-                raise HivenodeError("unauthorized", "this token has been revoked; ask for another")
-            events, position = _read(node, lens, request, position)
-            more = position < lens.replica.views.totals().last_change
+        # Taken before the read, so that a commit which comes during it is not missed.
+        has_committed = node.store.commit_signal()
+        events, position, more = await node.store.read_in_thread(read_on)
         if events or not bounded(request.limit) or (not more and time.monotonic() >= deadline):
             return Events(
                 events=events, cursor=events[-1].cursor if events else _cursor(node, start), more=more
             )
-        with suppress(TimeoutError):
-            async with asyncio.timeout(None if more else deadline - time.monotonic()):
-                await (asyncio.sleep(0) if more else node.store.next_commit())
+        if not more:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    await has_committed.wait()
 
 
 def _read(node: Node, lens: Lens, request: Feed, position: int) -> tuple[list[Event], int]:

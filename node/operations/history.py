@@ -5,11 +5,13 @@ import msgspec
 from hivenode.crdt.bodies import Retract, Verdict, decode_act, decode_device_body
 from hivenode.crdt.entry import Entry
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.history import timeline
 from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
-from hivenode.node.api.handlers import handler
+from hivenode.node.api.handlers import handler, reader
 from hivenode.node.clock import from_iso, now_ms, to_iso
 from hivenode.node.node import Node
 from hivenode.node.operations.reading import search
@@ -22,22 +24,21 @@ from hivenode.node.schema.recall import Diff, Difference, History, Shift, Step, 
 _LINKS_LISTED = 20
 
 
-@handler
-async def history(node: Node, request: History, scope: Scope) -> Timeline:
-    with node.reading(scope) as lens:
-        view, presenter = lens.find(request.id), Presenter(lens, now_ms())
-        if view.kind == "proposal":
-            raise HivenodeError("invalid", "that is a proposal; `hivenode proposal show` has its history")
-        if view.kind == "note":
-            raise HivenodeError("invalid", "that is a note; use `hivenode note history NAME`")
-        steps, omitted = lens.replica.timeline(view, bounded(request.limit))
-        return Timeline(
-            memory=presenter.memory(view),
-            events=[_step(lens, entry, then) for entry, then in steps],
-            omitted=omitted,
-            earlier=presenter.memories(predecessors(view, lens.get, _LINKS_LISTED)),
-            later=presenter.memories(successors(view, lens.get)[:_LINKS_LISTED]),
-        )
+@reader
+def history(lens: Lens, request: History) -> Timeline:
+    view, presenter = lens.find(request.id), Presenter(lens, now_ms())
+    if view.kind == "proposal":
+        raise HivenodeError("invalid", "that is a proposal; `hivenode proposal show` has its history")
+    if view.kind == "note":
+        raise HivenodeError("invalid", "that is a note; use `hivenode note history NAME`")
+    steps, omitted = timeline(lens.replica, view, bounded(request.limit))
+    return Timeline(
+        memory=presenter.memory(view),
+        events=[_step(lens, entry, then) for entry, then in steps],
+        omitted=omitted,
+        earlier=presenter.memories(predecessors(view, lens.get, _LINKS_LISTED)),
+        later=presenter.memories(successors(view, lens.get)[:_LINKS_LISTED]),
+    )
 
 
 def _step(lens: Lens, entry: Entry, then: MemoryView | None) -> Step:
@@ -72,11 +73,13 @@ async def diff(node: Node, request: Diff, scope: Scope) -> Difference:
         for time in (request.start, end)
     ]
     old_ranks, new_ranks = ({key: rank for rank, key in enumerate(top, 1)} for top in (before, after))
-    with node.reading(scope) as lens:
+
+    def compare(replica: Replica) -> Difference:
+        lens = Lens(replica, scope)
 
         def at(key: str, time: str) -> Memory | None:
             view = lens.get(bytes.fromhex(key))
-            then = lens.replica.memory_as_of(view, from_iso(time)) if view else None
+            then = lens.as_of(view, from_iso(time)) if view else None
             return Presenter(lens, from_iso(time)).memory(then) if then else None
 
         difference = Difference([], [], [])
@@ -96,3 +99,5 @@ async def diff(node: Node, request: Diff, scope: Scope) -> Difference:
             elif (shift.rank, shift.state) != (shift.previous_rank, shift.previous_state):
                 difference.changed.append(shift)
         return difference
+
+    return await node.store.read_in_thread(compare)

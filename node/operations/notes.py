@@ -7,7 +7,7 @@ from hivenode.crdt.notes.document import Document
 from hivenode.crdt.notes.verbs import version_of
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
-from hivenode.node.api.handlers import handler
+from hivenode.node.api.handlers import handler, reader
 from hivenode.node.clock import to_iso
 from hivenode.node.guard.pen import Pen
 from hivenode.node.node import Node
@@ -83,46 +83,43 @@ async def note_append(node: Node, request: NoteAppend, scope: Scope) -> WrittenN
     return await _change(node, request, scope)
 
 
-@handler
-async def note_read(node: Node, request: NoteRead, scope: Scope) -> Note:
-    with node.reading(scope) as lens:
-        note, view = find_note(lens, request.name, request)
-        then = view if request.version is None else note.at(request.version).view()
-        if then is None:
-            raise HivenodeError(
-                "not_found", "the note had not begun at that version; see `hivenode note history`"
-            )
-        return whole(lens, then, lens.projects(request), Note)
+@reader
+def note_read(lens: Lens, request: NoteRead) -> Note:
+    note, view = find_note(lens, request.name, request)
+    then = view if request.version is None else note.at(request.version).view()
+    if then is None:
+        raise HivenodeError(
+            "not_found", "the note had not begun at that version; see `hivenode note history`"
+        )
+    return whole(lens, then, lens.projects(request), Note)
 
 
-@handler
-async def note_list(node: Node, request: NoteList, scope: Scope) -> Notes:
-    with node.reading(scope) as lens:
-        ids = every_note(lens, lens.projects(request))
-        listed = [
-            summary(view, NoteSummary) for each in ids[: bounded(request.limit)] if (view := lens.get(each))
-        ]
-        return Notes(listed, len(ids) - len(listed))
+@reader
+def note_list(lens: Lens, request: NoteList) -> Notes:
+    ids = every_note(lens, lens.projects(request))
+    listed = [
+        summary(view, NoteSummary) for each in ids[: bounded(request.limit)] if (view := lens.get(each))
+    ]
+    return Notes(listed, len(ids) - len(listed))
 
 
-@handler
-async def note_history(node: Node, request: NoteHistory, scope: Scope) -> Revisions:
-    with node.reading(scope) as lens:
-        note, view = find_note(lens, request.name, request)
-        steps, devices = note.steps(), lens.replica.authority.devices
-        effects, omitted = Document(steps).effects, max(len(steps) - bounded(request.limit), 0)
-        revisions = [
-            Revision(
-                version=version_of((entry.id,)),
-                time=to_iso(entry.time_ms),
-                agent=edit.agent,
-                device_name=devices[entry.author].name if entry.author in devices else "unknown",
-                why=edit.why,
-                added=effect.run.units if (effect := effects[entry.id]) else 0,
-                removed=effect.removed if effect else 0,
-                applied=effect is not None,
-                entry=entry.id.hex(),
-            )
-            for _, _, entry, edit in steps[omitted:]
-        ]
-        return Revisions(name=detail_of(view).name, edits=revisions, omitted=omitted)
+@reader
+def note_history(lens: Lens, request: NoteHistory) -> Revisions:
+    note, view = find_note(lens, request.name, request)
+    steps, devices = note.steps(), lens.replica.authority.devices
+    effects, omitted = Document(steps).effects, max(len(steps) - bounded(request.limit), 0)
+    revisions = [
+        Revision(
+            version=version_of((entry.id,)),
+            time=to_iso(entry.time_ms),
+            agent=edit.agent,
+            device_name=devices[entry.author].name if entry.author in devices else "unknown",
+            why=edit.why,
+            added=effect.run.units if (effect := effects[entry.id]) else 0,
+            removed=effect.removed if effect else 0,
+            applied=effect is not None,
+            entry=entry.id.hex(),
+        )
+        for _, _, entry, edit in steps[omitted:]
+    ]
+    return Revisions(name=detail_of(view).name, edits=revisions, omitted=omitted)

@@ -47,7 +47,7 @@ def _require_able_to_govern(node: Node, replica: Replica) -> None:
 
 @handler
 async def prepare_act(node: Node, request: PrepareAct) -> NextAct:
-    with node.store.read() as replica:
+    def read(replica: Replica) -> NextAct:
         _require_able_to_govern(node, replica)
         slot, appointment, entries = next_act_slot(replica), replica.authority.lineage[0], replica.entries
         keep, dropped = [], 0
@@ -76,6 +76,8 @@ async def prepare_act(node: Node, request: PrepareAct) -> NextAct:
                 if r.device == device and not r.cuts
             ],
         )
+
+    return await node.store.read_in_thread(read)
 
 
 def _last_to_keep(replica: Replica, device: bytes, request: PrepareAct) -> list[Position]:
@@ -119,24 +121,29 @@ async def submit_acts(node: Node, request: SubmitActs) -> Submitted:
         return [act.id.hex() for act in acts]
 
     try:
-        return Submitted(await node.store.write(store))
+        stored = await node.store.write(store)
     except (PeerFault, UpgradeNeeded) as error:
         raise HivenodeError(
             "unauthorized", f"nothing was stored, because {error}; sign with the owner key"
         ) from error
+    # Whatever the owner asks next must show what these acts changed.
+    await node.store.refolded()
+    return Submitted(stored)
 
 
 @handler
 async def owner_log(node: Node, request: OwnerLog) -> ActLog:
-    with node.store.read() as replica:
+    def read(replica: Replica) -> ActLog:
         acts = replica.entries.acts()
         omitted = max(len(acts) - request.limit, 0) if request.limit >= 0 else 0
         return ActLog([present_act(replica, act) for act in acts[omitted:]], omitted)
 
+    return await node.store.read_in_thread(read)
+
 
 @handler
 async def list_forgotten(node: Node, request: ListForgotten) -> HiddenList:
-    with node.store.read() as replica:
+    def read(replica: Replica) -> HiddenList:
         require_proof(request, replica, node.author.key, now_ms())
         views = replica.views.marked(Mark.FORGOTTEN)
         listed = [
@@ -148,6 +155,8 @@ async def list_forgotten(node: Node, request: ListForgotten) -> HiddenList:
             for view in islice(views, bounded(request.limit))
         ]
         return HiddenList(listed, sum(1 for _ in views))
+
+    return await node.store.read_in_thread(read)
 
 
 def _title(replica: Replica, subject: bytes) -> str:

@@ -3,6 +3,7 @@
 import logging
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
@@ -45,7 +46,9 @@ def collision_line(node: Node, lens: Lens, caller: Caller) -> str | None:
 async def who(node: Node, request: Who, scope: Scope) -> Roster:
     sessions, _ = node.board.roster()
     project = None if request.all_projects or request.is_global else request.project
-    with node.reading(scope) as lens:
+
+    def read(replica: Replica) -> Roster:
+        lens = Lens(replica, scope)
         company = Company(lens, sessions, lens.projects(request))
         ttl_seconds = lens.replica.authority.settings.presence_ttl_seconds / 1_000
         return Roster(
@@ -57,6 +60,8 @@ async def who(node: Node, request: Who, scope: Scope) -> Roster:
             meaning=f"Present means that it called hivenode in the last {ttl_seconds:g} s. "
             "A session in a long, silent build drops off.",
         )
+
+    return await node.store.read_in_thread(read)
 
 
 @handler

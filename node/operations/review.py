@@ -12,9 +12,9 @@ from hivenode.crdt.entry import GOVERNANCE_LOG
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens, is_among
-from hivenode.node.access.tokens import UNBOUNDED, Scope
-from hivenode.node.api.handlers import handler
+from hivenode.node.api.handlers import handler, reader
 from hivenode.node.clock import now_ms
 from hivenode.node.node import Node
 from hivenode.node.presenting.links import successors
@@ -53,32 +53,32 @@ def _opposed(lens: Lens, item: _Item) -> list[MemoryView]:
     )
 
 
-@handler
-async def review(node: Node, request: Review, scope: Scope) -> ReviewQueue:
-    with node.reading(scope) as lens:
-        projects, presenter = lens.projects(request), Presenter(lens, now_ms())
-        waiting = [item for item in _queue(lens).values() if is_among(item.view.project, projects)]
-        items: list[ReviewItem] = []
-        room = limits.RESULT_CHARS
-        for item in waiting[: bounded(request.limit)]:
-            against = _opposed(lens, item)
-            room -= sum(map(size_of, (item.view, *against)))
-            if room < 0 and items:
-                break
-            items.append(
-                ReviewItem(
-                    id=item.view.id.hex(),
-                    reason=(item.view.state == "held" and item.view.held) or "correction",
-                    memory=presenter.memory(item.view),
-                    against=presenter.memories(against),
-                )
+@reader
+def review(lens: Lens, request: Review) -> ReviewQueue:
+    projects, presenter = lens.projects(request), Presenter(lens, now_ms())
+    waiting = [item for item in _queue(lens).values() if is_among(item.view.project, projects)]
+    items: list[ReviewItem] = []
+    room = limits.RESULT_CHARS
+    for item in waiting[: bounded(request.limit)]:
+        against = _opposed(lens, item)
+        room -= sum(map(size_of, (item.view, *against)))
+        if room < 0 and items:
+            break
+        items.append(
+            ReviewItem(
+                id=item.view.id.hex(),
+                reason=(item.view.state == "held" and item.view.held) or "correction",
+                memory=presenter.memory(item.view),
+                against=presenter.memories(against),
             )
-        return ReviewQueue(items, len(waiting) - len(items))
+        )
+    return ReviewQueue(items, len(waiting) - len(items))
 
 
 @handler
 async def prepare_verdicts(node: Node, request: PrepareVerdicts) -> Verdicts:
-    with node.reading(UNBOUNDED) as lens:
+    def read(replica: Replica) -> Verdicts:
+        lens = Lens(replica)
         queue = _queue(lens)
         if request.ids is None:
             items = list(queue.values())
@@ -87,6 +87,8 @@ async def prepare_verdicts(node: Node, request: PrepareVerdicts) -> Verdicts:
             items = [queue.get(view.id) or _outside_queue(lens, view, request.approve) for view in views]
         targets = [target for item in items for target in _targets(lens, item, request.approve)]
         return Verdicts([item.view.id.hex() for item in items], targets)
+
+    return await node.store.read_in_thread(read)
 
 
 def _outside_queue(lens: Lens, view: MemoryView, approve: bool) -> _Item:

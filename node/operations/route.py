@@ -65,7 +65,7 @@ async def route(node: Node, request: Route, scope: Scope) -> Routing:
     return Routing(ranked[: bounded(request.limit)])
 
 
-def _is_knowledge(view: MemoryView) -> bool:
+def _is_knowledge(lens: Lens, view: MemoryView) -> bool:
     """Asking for something is no sign of knowing how."""
     return view.kind in ("fact", "decision", "dead_end", "idea")
 

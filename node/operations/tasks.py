@@ -6,6 +6,7 @@ from hivenode.crdt.bodies import Close, Lease, Reopen, TaskBody
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memory.verbs import visible
 from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.replica import Replica
 from hivenode.crdt.work.tasks import holders, is_by
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
@@ -100,13 +101,14 @@ async def task_reopen(node: Node, request: TaskReopen, scope: Scope) -> Task:
 
 @handler
 async def task_list(node: Node, request: TaskList, scope: Scope) -> Tasks:
-    with node.reading(scope) as lens:
+    def read(replica: Replica) -> Tasks:
+        lens = Lens(replica, scope)
         projects, presenter = lens.projects(request), Presenter(lens, now_ms())
-        views = tasks_in(lens, projects, "open") + (
-            tasks_in(lens, projects, "closed")[::-1] if request.all else []
-        )
-        own = asker(lens, node.author.key, request)
+        closed = tasks_in(lens, projects, "closed")[::-1] if request.all else []
+        views, own = tasks_in(lens, projects, "open") + closed, asker(lens, node.author.key, request)
         listed = [
             present_task(presenter, view, own) for view in within_budget(views[: bounded(request.limit)])
         ]
         return Tasks(listed, len(views) - len(listed), list(losses(lens, presenter.at_ms, own)))
+
+    return await node.store.read_in_thread(read)

@@ -1,7 +1,8 @@
 """Sessions and collisions, as one caller may see them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
+from typing import TypeVar
 
 from hivenode.crdt import limits
 from hivenode.crdt.presence import Collision, Present, collisions, shares_worktree
@@ -12,13 +13,16 @@ from hivenode.node.schema.presence import Collided, LiveSession, Notice, Session
 _NAMED = 3
 _NAME_CHARS = 80
 
+T = TypeVar("T")
+
 
 def _short(text: str) -> str:
     return quoted(text if len(text) <= _NAME_CHARS else text[:_NAME_CHARS] + "...")
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
+def _some(things: Sequence[T], name: Callable[[T], str]) -> str:
+    more = f" and {len(things) - _NAMED} more" if len(things) > _NAMED else ""
+    return ", ".join(map(name, things[:_NAMED])) + more
 
 
 class Company:
@@ -84,20 +88,20 @@ class Company:
 
     def warning(self, own: Present) -> str | None:
         """One line, however many it collides with."""
-        others = [f"{self._called(each.other)} in {_where(each)}" for each in self._collisions(own)]
-        return f"Collision: also editing now: {_some(others)}. Agree who goes on first." if others else None
+        others = _some(self._collisions(own), lambda each: f"{self._called(each.other)} in {_where(each)}")
+        return f"Collision: also editing now: {others}. Agree who goes on first." if others else None
 
     def notices(self, own: Present) -> list[Notice]:
-        colliding = [each.other for each in self._collisions(own)]
+        colliding = {id(each.other) for each in self._collisions(own)}
         return [
             Notice(session=self._name(other), message=f"{self._called(other)} is editing this worktree")
             for other in self.sessions
             if other is not own
             and other.activity.mutation
             and shares_worktree(own, other)
-            and other not in colliding
+            and id(other) not in colliding
         ]
 
 
 def _where(collision: Collision) -> str:
-    return "the same worktree" if collision.shares_worktree else _some(list(map(_short, collision.files)))
+    return "the same worktree" if collision.shares_worktree else _some(collision.files, _short)

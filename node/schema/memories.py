@@ -100,6 +100,7 @@ class RememberedMany(Struct):
 class Results(Struct):
     results: list[Memory]
     omitted: Annotated[int, Meta(description="At most this many more match.")]
+    remarks: Annotated[list[str], Meta(description="Why this device may lack what was looked for.")] = []
 
 
 class Retracted(Results, kw_only=True):

@@ -14,7 +14,7 @@ from hivenode.crdt.memory.text import normalise
 from hivenode.node.search.english import IRREGULAR, STOP_WORDS
 
 # Raise this whenever the terms of any text change, and each node rebuilds its index.
-VERSION = 2
+VERSION = 3
 
 _TERM_CHARS = 64
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -83,10 +83,12 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
 _cached_chunk_terms = lru_cache(maxsize=1 << 16)(_chunk_terms)
 
 
+def without_case_or_accents(text: str) -> str:
+    return text.lower() if text.isascii() else text.casefold().translate(accent_map)
+
+
 def _term(spelling: str) -> str:
-    folded = (spelling.lower() if spelling.isascii() else spelling.casefold().translate(accent_map))[
-        :_TERM_CHARS
-    ]
+    folded = without_case_or_accents(spelling)[:_TERM_CHARS]
     if folded in STOP_WORDS and spelling not in ("IT", "US", "CAN"):
         return ""
     return stem(folded) if folded.isascii() and folded.isalpha() else folded

@@ -1,6 +1,6 @@
 """Every document, numbered straight across the segments, so that a query is a few passes over arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -50,6 +50,7 @@ class Catalog:
         self._firsts = [0]
         self._settled: dict[str, Lists] = {}
         self._group_numbers: dict[Group, int] = {}
+        self._groups_by_project: dict[int, list[Group]] = {}
         self._group_sizes, self._group_lengths = [0], [0]
         self._admitted: dict[object, tuple[list[int], NDArray[np.bool_]]] = {}
 
@@ -92,6 +93,7 @@ class Catalog:
     def _group_number(self, group: Group) -> int:
         if group not in self._group_numbers:
             self._group_numbers[group] = len(self._group_sizes)
+            self._groups_by_project.setdefault(group[0], []).append(group)
             self._group_sizes.append(0)
             self._group_lengths.append(0)
             self._admitted.clear()
@@ -146,13 +148,19 @@ class Catalog:
         numbers = [self._group_number((int(projects[k >> 16]), k >> 8 & 255, k & 255)) for k in keys.tolist()]
         return np.array(numbers, np.int32)[inverse]
 
-    def population(self, name: object, admits: Callable[[Group], bool]) -> Population:
-        """`name` stands for `admits`, whose answers are kept until a new group appears."""
+    def population(
+        self, name: object, projects: Iterable[int] | None, admits: Callable[[Group], bool]
+    ) -> Population:
+        """`name` stands for the projects' codes and `admits`. It is remembered until a group is added."""
         if name not in self._admitted:
             if len(self._admitted) > 256:
                 self._admitted.clear()
-            numbers = [number for group, number in self._group_numbers.items() if admits(group)]
-            self._admitted[name] = numbers, np.isin(np.arange(len(self._group_sizes)), numbers)
+            codes = self._groups_by_project.keys() if projects is None else set(projects)
+            groups = (group for code in codes for group in self._groups_by_project.get(code, ()))
+            numbers = [self._group_numbers[group] for group in groups if admits(group)]
+            table = np.zeros(len(self._group_sizes), np.bool_)
+            table[numbers] = True
+            self._admitted[name] = numbers, table
         numbers, table = self._admitted[name]
         size = sum(map(self._group_sizes.__getitem__, numbers))
         return Population(

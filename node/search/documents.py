@@ -14,8 +14,9 @@ from hivenode.crdt.memory.text import folded, project_code
 from hivenode.crdt.memory.view import ALL_KINDS, WILLED_KINDS, MemoryView
 from hivenode.crdt.memory.worth import importance
 from hivenode.node.schema.fields import STATES
+from hivenode.node.schema.tags import comparable_tags
 from hivenode.node.search.analyser import flags, spellings, terms
-from hivenode.node.search.passages import passages
+from hivenode.node.search.passages import note_terms
 from hivenode.node.search.segments import SPELLING
 
 # Decisions have no confidence, and rank as one observation does.
@@ -46,7 +47,11 @@ def label_term(family: str, name: str) -> str:
 
 
 def labels_of(view: MemoryView) -> set[str]:
-    named = (("tag", view.tags), ("entity", view.entities), ("key", [view.key] if view.key else []))
+    named = (
+        ("tag", comparable_tags(view.tags)),
+        ("entity", view.entities),
+        ("key", [view.key] if view.key else []),
+    )
     return {label_term(family, name) for family, names in named for name in names}
 
 
@@ -60,7 +65,7 @@ def document(change: int, view: MemoryView) -> Document:
     text = searchable_text(view)
     if view.kind == "note":
         words = terms(text[:_NOTE_OPENING_CHARS].rsplit(" ", len(text) > _NOTE_OPENING_CHARS)[0])
-        extras = list({term for passage in passages(text) for term in passage.terms}.difference(words))
+        extras = list(note_terms(text).difference(words))
     else:
         words, extras = terms(text), [SPELLING + word for word in spellings(text)] + flags(text)
     group = project, kind, state = (

@@ -1,22 +1,19 @@
 """A note is analysed in passages, so that after an edit most of that work is already done."""
 
+import heapq
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import lru_cache
-from typing import NamedTuple
 
-from hivenode.node.search.analyser import flags, spellings, terms
+from hivenode.node.search.analyser import flags, spellings, terms, without_case_or_accents
 from hivenode.node.search.segments import SPELLING
 
 _PASSAGE = re.compile(r"(?:[^\n]*\n){1,50}|[^\n]+")
 _LINE = re.compile(r"\S.{0,200}\S{0,50}")
 
 
-class Passage(NamedTuple):
-    start: int
-    text: str
-    # With its spellings and flags.
-    terms: tuple[str, ...]
+_TERMS_LOOKED_FOR = 24
+_LINES_ANALYSED = 20
 
 
 @lru_cache(maxsize=256)
@@ -24,16 +21,26 @@ def _terms_of(text: str) -> tuple[str, ...]:
     return tuple({*terms(text), *flags(text), *(SPELLING + word for word in spellings(text))})
 
 
-def passages(text: str) -> Iterator[Passage]:
-    return (Passage(match.start(), match[0], _terms_of(match[0])) for match in _PASSAGE.finditer(text))
+def note_terms(text: str) -> set[str]:
+    """With its spellings and flags."""
+    return {term for passage in _PASSAGE.findall(text) for term in _terms_of(passage)}
 
 
 def best_place(text: str, asked: Collection[str]) -> int:
-    """Where the line starts that has most of these terms."""
+    """Where the line starts that has most of these terms.
+
+    Analysing a long note takes too long for a search. So only the lines that hold the most beginnings of the
+    terms are analysed.
+    """
     wanted = set(asked)
-    best = max(passages(text), key=lambda passage: len(wanted.intersection(passage.terms)), default=None)
-    if best is None:
-        return 0
-    lines = _LINE.finditer(best.text)
-    line = max(lines, key=lambda line: len(wanted.intersection(terms(line[0]))), default=None)
-    return best.start + (line.start() if line else 0)
+    # Stemming changes only the end of a word.
+    beginnings = [term[: max(len(term) - 1, 3)] for term in dict.fromkeys(asked)][:_TERMS_LOOKED_FOR]
+
+    def beginnings_in(line: re.Match[str]) -> int:
+        return sum(map(without_case_or_accents(line[0]).__contains__, beginnings))
+
+    likely = heapq.nlargest(_LINES_ANALYSED, _LINE.finditer(text), key=beginnings_in)
+    best = max(
+        likely, key=lambda line: (len(wanted.intersection(terms(line[0]))), -line.start()), default=None
+    )
+    return best.start() if best else 0

@@ -3,8 +3,7 @@
 Every result is read from the store and checked again, so a stale index can never show a forgotten memory.
 """
 
-import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice, product
 
 import numpy as np
@@ -13,8 +12,10 @@ from msgspec.structs import replace
 from hivenode.crdt.memory.confidence import decayed
 from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.view import ALL_KINDS, LIVE_STATES, MemoryView
+from hivenode.crdt.replica import Replica
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import Scope
+from hivenode.node.clock import from_iso
 from hivenode.node.presenting.links import successors
 from hivenode.node.presenting.memories import DIGITS, Presenter, excerpt, within_budget
 from hivenode.node.schema.fields import bounded
@@ -34,8 +35,12 @@ from hivenode.node.store.commits import Store
 
 # The index knows only today's confidence. An as-of read takes this many more, in case that reorders them.
 _SPARE = 20
-# Other requests get a turn after this many candidates, which only phrases and as-of reads reject so often.
+# The candidates that are read in one snapshot. Only phrases and as-of reads reject so many.
 _SLICE = 200
+# Up to this many results, the trip to a thread would be a large part of the search.
+_QUICK_RESULTS = 50
+# A prompt has to be answered at once, so its search gives up after this many slices.
+_SLICES_FOR_PROMPT = 15
 # If no memory has this much of what the query asks about, none is relevant.
 _LEAST_SHARE = 0.17
 # Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
@@ -44,7 +49,11 @@ _INJECTED = frozenset(product(ALL_KINDS, set(LIVE_STATES) - {"ungrounded"}))
 
 
 class Searching:
-    """One search. The index is read at once, and the views in slices."""
+    """One search.
+
+    The index belongs to the event loop, and is read at once when this is made. The views can then be read
+    in any thread, a slice at a time.
+    """
 
     def __init__(
         self,
@@ -54,9 +63,14 @@ class Searching:
         request: Search,
         now_ms: int,
         *,
-        for_prompt: Callable[[MemoryView], bool] | None = None,
+        for_prompt: Callable[[Lens, MemoryView], bool] | None = None,
+        without_stale: bool = False,
+        utilities: Mapping[bytes, float] = {},
     ) -> None:
-        """`for_prompt` says what is fit to inject. With it, the query is a prompt and has no operators."""
+        """`for_prompt` says what is fit to inject. With it, the query is a prompt and has no operators.
+
+        To sort by utility, `utilities` must hold each one that is not zero.
+        """
         self.wanted = Wanted(lens, request, now_ms)
         self._request = request
         self._for_prompt = for_prompt
@@ -67,7 +81,7 @@ class Searching:
         self._found: dict[bytes, tuple[MemoryView, Match]] = {}
         only = self.wanted.index_filter()
         if for_prompt:
-            only = replace(only, shown=only.shown & _INJECTED)
+            only = replace(only, shown=only.shown & _INJECTED, fresh_at_ms=now_ms if without_stale else None)
         population, sort = only.population(catalog), request.sort
         if request.query and request.query.strip():
             aliases = lens.replica.views.aliases("entity")
@@ -90,9 +104,18 @@ class Searching:
             scores = only.narrow(catalog, everything(catalog, population))
             sort = "recency" if sort == "relevance" else sort
         self._enough = self._limit + (0 if request.as_of is None else _SPARE)
-        utilities = _utilities(lens, catalog, self.wanted.at_ms) if sort == "utility" else {}
-        self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, utilities)
+        by_number = {
+            number: utility
+            for memory, utility in utilities.items()
+            if (number := catalog.number_of(lens.replica.views.last_change_of(memory))) is not None
+        }
+        self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, by_number)
         self._unread = len(scores.numbers)
+
+    def is_quick(self) -> bool:
+        """Whether one slice of its views can be read and presented on the event loop."""
+        has_operators = self._plan and (self._plan.phrases or self._plan.excluded)
+        return self._limit <= _QUICK_RESULTS and self._request.as_of is None and not has_operators
 
     def _best_fit(self, lens: Lens, catalog: Catalog, scores: Scores, now_ms: int) -> float:
         for match in islice(best_first(catalog.rows, scores, "relevance", 1, now_ms, {}), _SLICE):
@@ -111,15 +134,17 @@ class Searching:
         return len(self._found) == self._enough or not self._unread
 
     def read_all(self, lens: Lens) -> list[MemoryView]:
-        while not self.read_some(lens):
-            pass
+        """For a prompt."""
+        for _ in range(_SLICES_FOR_PROMPT):
+            if self.read_some(lens):
+                break
         return self.views(lens, has_paused=False)
 
     def relevance(self, view: MemoryView) -> float:
         return self._found[view.id][1].relevance if view.id in self._found else 0.0
 
     def _passes(self, lens: Lens, view: MemoryView) -> bool:
-        if not self.wanted.passes(lens, view) or (self._for_prompt and not self._for_prompt(view)):
+        if not self.wanted.passes(lens, view) or (self._for_prompt and not self._for_prompt(lens, view)):
             return False
         if (plan := self._plan) is None:
             return True
@@ -211,11 +236,10 @@ def _with_operators(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
     return scores
 
 
-def _utilities(lens: Lens, catalog: Catalog, at_ms: int) -> dict[int, float]:
-    views, presenter = lens.replica.views, Presenter(lens, at_ms)
-    informing = {bytes.fromhex(name) for name, _, _ in views.names(Mark.INFORMED_BY)}
-    numbers = {memory: catalog.number_of(views.last_change_of(memory)) for memory in informing}
-    return {number: presenter.utility(memory) for memory, number in numbers.items() if number is not None}
+def _utilities(lens: Lens, at_ms: int) -> dict[bytes, float]:
+    informing = {bytes.fromhex(name) for name, _, _ in lens.replica.views.names(Mark.INFORMED_BY)}
+    presenter = Presenter(lens, at_ms)
+    return {memory: presenter.utility(memory) for memory in informing}
 
 
 async def search(
@@ -226,12 +250,21 @@ async def search(
     scope: Scope,
     now_ms: int,
 ) -> Results:
-    searching, has_paused = None, False
-    while True:
-        with store.read() as replica:
-            lens = Lens(replica, scope)
-            searching = searching or Searching(lens, catalog, vectors, request, now_ms)
-            if searching.read_some(lens):
-                return searching.results(lens, searching.views(lens, has_paused=has_paused))
-        has_paused = True
-        await asyncio.sleep(0)
+    utilities: dict[bytes, float] = {}
+    if request.sort == "utility":
+        at_ms = now_ms if request.as_of is None else from_iso(request.as_of)
+        utilities = await store.read_in_thread(lambda replica: _utilities(Lens(replica, scope), at_ms))
+    with store.read() as replica:
+        lens = Lens(replica, scope)
+        searching = Searching(lens, catalog, vectors, request, now_ms, utilities=utilities)
+        if searching.is_quick() and searching.read_some(lens):
+            return searching.results(lens, searching.views(lens, has_paused=False))
+
+    def read_on(replica: Replica) -> Results | None:
+        lens = Lens(replica, scope)
+        is_done = searching.read_some(lens)
+        return searching.results(lens, searching.views(lens, has_paused=True)) if is_done else None
+
+    while (results := await store.read_in_thread(read_on)) is None:
+        pass
+    return results

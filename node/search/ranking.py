@@ -32,14 +32,16 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     # Only what is valid at this time, or only what is not.
     valid_at_ms: int | None = None
     invalid_at_ms: int | None = None
+    # Leave out what is stale at this time, unless it is contested and so may lead to a fresh correction.
+    fresh_at_ms: int | None = None
 
     def population(self, catalog: Catalog) -> Population:
         def admits(group: Group) -> bool:
-            project, kind, state = group
-            is_there = self.projects is None or project in map(project_code, self.projects)
-            return is_there and (ALL_KINDS[kind], STATES[state]) in self.shown
+            _, kind, state = group
+            return (ALL_KINDS[kind], STATES[state]) in self.shown
 
-        return catalog.population((self.projects, self.shown), admits)
+        codes = None if self.projects is None else map(project_code, self.projects)
+        return catalog.population((self.projects, self.shown), codes, admits)
 
     def narrow(self, catalog: Catalog, scores: Scores) -> Scores:
         """Apply what the population does not."""
@@ -55,6 +57,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         if self.invalid_at_ms is not None:
             has_gaps = np.isin(scores.numbers, unpack([catalog.lists(HAS_GAPS)])[0])
             tests.append(has_gaps | ~_is_valid(rows, scores.numbers, self.invalid_at_ms))
+        if self.fresh_at_ms is not None:
+            tests.append(~_is_stale(rows, scores.numbers, self.fresh_at_ms))
         if not tests:
             return scores
         keep = np.logical_and.reduce(tests)
@@ -63,6 +67,12 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
 
 def _is_valid(rows: NDArray[Any], numbers: NDArray[np.intp], time_ms: int) -> Any:
     return (rows["valid_from_ms"][numbers] <= time_ms) & (rows["valid_until_ms"][numbers] > time_ms)
+
+
+def _is_stale(rows: NDArray[Any], numbers: NDArray[np.intp], time_ms: int) -> Any:
+    lifetime_ms = rows["half_life_days"][numbers].astype(np.int64) * (2 * DAY_MS)
+    is_old = (lifetime_ms > 0) & (rows["supported_ms"][numbers] + lifetime_ms < time_ms)
+    return is_old & (rows["state"][numbers] != STATES.index("contested"))
 
 
 def everything(catalog: Catalog, population: Population) -> Scores:

@@ -10,6 +10,8 @@ _SHORTEST_TYPO = 5
 _SHORTEST_WRONG_LETTER = 6
 _SHORTEST_PREFIX = 5
 _COMPLETIONS = 12
+# Each insertion moves the rest of the list, so beyond this many it is quicker to sort once.
+_INSERTED_SINGLY = 200
 
 
 class Vocabulary:
@@ -18,9 +20,13 @@ class Vocabulary:
         self._sorted = sorted(self._words)
 
     def add(self, words: Iterable[str]) -> None:
-        for word in words:
-            if word not in self._words:
-                self._words.add(word)
+        new = set(words) - self._words
+        self._words |= new
+        if len(new) > _INSERTED_SINGLY:
+            self._sorted += new
+            self._sorted.sort()
+        else:
+            for word in new:
                 insort(self._sorted, word)
 
     def one_slip_from(self, word: str) -> list[str]:

@@ -10,6 +10,7 @@ from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.clock import from_iso
 from hivenode.node.schema.fields import STATES
 from hivenode.node.schema.memories import Search
+from hivenode.node.schema.tags import comparable_tags
 from hivenode.node.search.documents import label_term, labels_of
 from hivenode.node.search.ranking import Filter
 
@@ -35,7 +36,9 @@ class Wanted:
         self._request = request
         self._projects = lens.projects(request)
         self._shown = _shown(request.kind, request.state, request.valid_at is not None)
-        labels = [{label_term("tag", tag)} for tag in (*request.tags, request.tag) if tag]
+        labels = [
+            {label_term("tag", tag)} for tag in comparable_tags(filter(None, (*request.tags, request.tag)))
+        ]
         labels += [{label_term("key", request.key)}] if request.key else []
         if request.entities:
             aliases = lens.replica.views.aliases("entity")
@@ -63,7 +66,7 @@ class Wanted:
 
     def then(self, lens: Lens, memory: bytes) -> MemoryView | None:
         view = lens.get(memory)
-        return lens.replica.memory_as_of(view, self.as_of_ms) if view and self.as_of_ms is not None else view
+        return lens.as_of(view, self.as_of_ms) if view and self.as_of_ms is not None else view
 
     def passes(self, lens: Lens, view: MemoryView) -> bool:
         state, least = view.state_at(self.valid_at_ms), self._request.min_confidence

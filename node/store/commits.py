@@ -3,8 +3,9 @@
 Writes queue up, and one thread commits all that are waiting in one transaction, each in a child transaction
 so that one refusal undoes only itself. A write returns once the commit is on disk.
 
-Reads run on the event loop and never span an `await`. So while the loop is between callbacks no reader is
-open, which is the only time that LMDB's map may grow.
+Short reads run on the event loop and never span an `await`, and longer ones run in the readers' threads.
+LMDB's map may grow, and its file be replaced, only while no read is open: that is, on the event loop while
+those threads are paused.
 """
 
 import asyncio
@@ -26,6 +27,7 @@ from hivenode.crdt.replica import Arrivals, Hive, Replica
 from hivenode.crdt.storage import Table
 from hivenode.node.home import sync_folder
 from hivenode.node.store.copying import Copy
+from hivenode.node.store.readers import Readers
 from hivenode.node.store.tables import DATA_FILE, Touched, Transaction, open_environment, open_tables
 
 FORMAT = 1
@@ -34,6 +36,9 @@ FIRST_MAP_BYTES = 64 << 20
 _FORMAT_KEY = b"format"
 _EPOCH_KEY = b"views epoch"
 _JOBS_PER_COMMIT = 256
+# After a change of authority, a writer waits for this many entries to be folded again, at most.
+_REFOLDED_AT_ONCE = 200
+_RETRY_SECONDS = 30
 _COMPACTING = "compacting"
 
 T = TypeVar("T")
@@ -53,7 +58,7 @@ class _Outcome(NamedTuple):
 
 class Store:
     def __init__(self, folder: Path, hive: bytes, map_bytes: int = FIRST_MAP_BYTES) -> None:
-        self.hive = Hive(hive)
+        self.hive = Hive(hive, _REFOLDED_AT_ONCE)
         # Called on the event loop after each commit that added something.
         self.listeners: list[Callable[[Arrivals], None]] = []
         # Changes whenever the views are rebuilt, and their change numbers start again.
@@ -63,11 +68,15 @@ class Store:
         self._committing: asyncio.Task[None] | None = None
         self._is_closed = False
         self._writer = ThreadPoolExecutor(1, "store")
+        self._readers = Readers()
+        self._refolding = asyncio.Lock()
+        self._refolder: asyncio.Task[None] | None = None
         # Held for each commit and each step of a copy, which take turns.
         self._turn = asyncio.Lock()
         self._copying = asyncio.Lock()
         self._touched: Touched | None = None
         self._has_committed = asyncio.Event()
+        self._has_new_backlog = asyncio.Event()
         shutil.rmtree(folder / _COMPACTING, ignore_errors=True)
         try:
             self._open(map_bytes)
@@ -105,10 +114,15 @@ class Store:
             )
 
     async def prepare(self, *, rebuild: bool = False) -> None:
-        """Stamp a new store, and rebuild views that another release folded."""
+        """Stamp a new store, and fold again the views that another release folded."""
 
         def bring_up_to_date(replica: Replica) -> bytes:
-            if rebuild or replica.views.totals().version != views.VERSION:
+            version = replica.views.totals().version
+            if not rebuild and views.OLDEST_READABLE_VERSION <= version < views.VERSION:
+                replica.views.set_version()
+                replica.refold_everything_later()
+                replica.refold_backlog(_REFOLDED_AT_ONCE)
+            elif rebuild or version != views.VERSION:
                 log.info("building the views from %d entries", len(replica.entries))
                 replica.rebuild_views()
                 replica.storage.put(Table.META, _FORMAT_KEY, FORMAT.to_bytes(4))
@@ -116,11 +130,51 @@ class Store:
             return replica.storage.get(Table.LOCAL, _EPOCH_KEY) or b""
 
         self.epoch = await self.write(bring_up_to_date)
+        self._refolder = self._refolder or asyncio.create_task(self._keep_refolding())
 
     @contextmanager
     def read(self) -> Iterator[Replica]:
         with self._env.begin() as txn:
             yield Replica(self.hive, Transaction(txn, self._tables))
+
+    async def read_in_thread(self, job: Callable[[Replica], T]) -> T:
+        """For any read whose cost grows with what users have stored or with what the caller asks for."""
+
+        def read() -> T:
+            with self.read() as replica:
+                return job(replica)
+
+        self._require_open()
+        return await self._readers.run(read)
+
+    async def refolded(self) -> None:
+        """Return once every view follows the current authority. Other writes take turns with that work."""
+        async with self._refolding:
+            while self._has_backlog():
+                await self.write(lambda replica: replica.refold_backlog(_REFOLDED_AT_ONCE))
+
+    async def _keep_refolding(self) -> None:
+        while True:
+            try:
+                await self.refolded()
+            except Exception:
+                log.exception("some views could not be brought up to date, and will be tried again")
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                await self._has_new_backlog.wait()
+                self._has_new_backlog.clear()
+
+    def _has_backlog(self) -> bool:
+        with self.read() as replica:
+            return bool(replica.backlog)
+
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise HivenodeError("unavailable", "the node is stopping, and stored nothing; try again")
+
+    def commit_signal(self) -> asyncio.Event:
+        """An event that is set by the next commit that adds something."""
+        return self._has_committed
 
     async def next_commit(self) -> None:
         """Return after the next commit that adds something."""
@@ -128,8 +182,7 @@ class Store:
 
     def write(self, job: Callable[[Replica], T]) -> asyncio.Future[T]:
         """Run `job` in the next commit. It may run again if the map fills, so it changes only the replica."""
-        if self._is_closed:
-            raise HivenodeError("unavailable", "the node is stopping, and stored nothing; try again")
+        self._require_open()
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Job(job, future))
         if self._committing is None:
@@ -153,7 +206,8 @@ class Store:
                 try:
                     return await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, jobs)
                 except lmdb.MapFullError:
-                    self._env.set_mapsize(2 * self._env.info()["map_size"])
+                    async with self._readers.paused():
+                        self._env.set_mapsize(2 * self._env.info()["map_size"])
         except lmdb.Error as error:
             log.error("a commit failed: %s", error)
             message = f"nothing was stored: {self._folder} cannot be written ({error}); check for free space"
@@ -185,6 +239,8 @@ class Store:
         if outcome.arrivals:
             for listener in self.listeners:
                 listener(outcome.arrivals)
+            if outcome.arrivals.refolded:
+                self._has_new_backlog.set()
             self._has_committed.set()
             self._has_committed = asyncio.Event()
 
@@ -206,7 +262,7 @@ class Store:
     async def copy_to(
         self, folder: Path, when_equal: Callable[[], T], local_left_out: tuple[bytes, ...] = ()
     ) -> T:
-        """Copy the store into a new folder. `when_equal` runs before any later commit."""
+        """Copy the store into a new folder. `when_equal` runs before any later commit, with no read open."""
         loop = asyncio.get_running_loop()
         async with self._copying:
             try:
@@ -219,7 +275,8 @@ class Store:
                     async with self._turn:
                         self._touched = copy.touched
                         if await loop.run_in_executor(self._writer, copy.step, self._env, self._tables):
-                            return when_equal()
+                            async with self._readers.paused():
+                                return when_equal()
             except BaseException:
                 await loop.run_in_executor(self._writer, copy.discard)
                 raise
@@ -228,7 +285,10 @@ class Store:
 
     async def close(self) -> None:
         self._is_closed = True
+        if self._refolder:
+            self._refolder.cancel()
         if self._committing:
             await self._committing
+        await self._readers.close()
         self._writer.shutdown()
         self._env.close()

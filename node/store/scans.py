@@ -1,37 +1,48 @@
-"""Reads of the whole hive, for the few commands that need one. They pause so that other requests go on."""
+"""Reads of the whole hive, for the few commands that need one.
 
-import asyncio
-from collections.abc import AsyncIterator
+They run in the readers' threads, one slice at a time. LMDB cannot reuse pages while a snapshot is open, so a
+single long read would make the store grow with every write that came meanwhile.
+"""
+
+from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import TypeVar
 
-from hivenode.crdt.entry import Entry
+from hivenode.crdt.entry import AUTHORITY_SUBJECT, Entry
+from hivenode.crdt.entryset import Place
 from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.replica import Replica
 from hivenode.node.store.commits import Store
 
-_SLICE = 200
+_SLICE = 500
+
+T = TypeVar("T")
+Visitor = Callable[[Replica, T], object]
 
 
-async def every_view(store: Store) -> AsyncIterator[MemoryView]:
-    last = None
-    while True:
-        with store.read() as replica:
-            views = list(islice(replica.views.all(last), _SLICE))
-        if not views:
-            return
-        last = views[-1].id
-        for view in views:
-            yield view
-        await asyncio.sleep(0)
+async def visit_views(store: Store, visit: Visitor[MemoryView]) -> None:
+    await _visit(store, lambda replica, last: replica.views.all(last.id if last else None), visit)
 
 
-async def every_entry(store: Store) -> AsyncIterator[Entry]:
-    last = None
-    while True:
-        with store.read() as replica:
-            placed = list(islice(replica.entries.after(last), _SLICE))
-        if not placed:
-            return
-        last = placed[-1][0]
-        for _, entry in placed:
-            yield entry
-        await asyncio.sleep(0)
+async def visit_entries(store: Store, visit: Visitor[tuple[Place, Entry]]) -> None:
+    await _visit(store, lambda replica, last: replica.entries.after(last[0] if last else None), visit)
+
+
+async def visit_subjects(store: Store, visit: Visitor[bytes]) -> None:
+    """The authority's own subject is left out."""
+    await _visit(store, lambda replica, last: replica.entries.subjects(last or AUTHORITY_SUBJECT), visit)
+
+
+async def _visit(store: Store, after: Callable[[Replica, T | None], Iterable[T]], visit: Visitor[T]) -> None:
+    """`after` lists the items that follow one item, or all of them."""
+    last: T | None = None
+
+    def visit_slice(replica: Replica) -> bool:
+        nonlocal last
+        before = last
+        for last in islice(after(replica, before), _SLICE):
+            visit(replica, last)
+        return last is not before
+
+    while await store.read_in_thread(visit_slice):
+        pass

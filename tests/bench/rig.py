@@ -46,6 +46,16 @@ class Caller:
         return reply
 
 
+def settle(device):
+    """Wait until the index's writer has been idle for a while."""
+    device.post("sync")
+    quiet_since = time.monotonic()
+    while time.monotonic() - quiet_since < 1:
+        if any(path.read_text() for path in Path(f"/proc/{device.pid}/task").glob("*/children")):
+            quiet_since = time.monotonic()
+        time.sleep(0.1)
+
+
 def milliseconds(action, *arguments, **options):
     started = time.perf_counter()
     action(*arguments, **options)

@@ -16,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.bench import baselines
 from tests.bench.corpus import Corpus
-from tests.bench.rig import Caller, devices, milliseconds, p50, p95, report
+from tests.bench.rig import Caller, devices, milliseconds, p50, p95, report, settle
 from tests.dashboard.story import CHROMIUM, chromium
 from tests.harness import HIVENODE, eventually, synced
 
@@ -26,16 +26,6 @@ WRITES_PER_SECOND = 100
 def private_megabytes(device):
     status = Path(f"/proc/{device.pid}/status").read_text()
     return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1_000
-
-
-def settle(device):
-    """Wait until the index's writer has been idle for a while."""
-    device.post("sync")
-    quiet_since = time.monotonic()
-    while time.monotonic() - quiet_since < 1:
-        if any(path.read_text() for path in Path(f"/proc/{device.pid}/task").glob("*/children")):
-            quiet_since = time.monotonic()
-        time.sleep(0.1)
 
 
 def write_times(calls, corpus):

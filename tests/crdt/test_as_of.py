@@ -1,6 +1,7 @@
 import pytest
 
 from fuzz.home import START_MS
+from hivenode.node.access.lens import Lens
 
 TEXT = "The cache is Redis"
 
@@ -19,19 +20,19 @@ def memory(world, a1, b1):
 
 
 def state_at(home, memory, offset_ms):
-    view = home.read().memory_as_of(home.view(memory), START_MS + offset_ms)
+    view = Lens(home.read()).as_of(home.view(memory), START_MS + offset_ms)
     return view and view.state
 
 
 def test_only_entries_dated_up_to_the_time_are_folded(a1, memory):
     states = [state_at(a1, memory, offset_ms) for offset_ms in (-1, 0, 9, 10, 20)]
     assert states == [None, "asserted", "asserted", "corroborated", "contested"]
-    assert a1.read().memory_as_of(a1.view(memory), START_MS + 20) == a1.view(memory)
+    assert Lens(a1.read()).as_of(a1.view(memory), START_MS + 20) == a1.view(memory)
 
 
 def test_todays_forget_and_unforget_apply(world, a1, memory):
     world.forget(a1, TEXT)
-    assert a1.read().memory_as_of(a1.view(memory), START_MS + 10).text == ""
+    assert Lens(a1.read()).as_of(a1.view(memory), START_MS + 10).text == ""
     world.owner_clock.now_ms += 1_000
     world.unforget(a1, TEXT)
     assert state_at(a1, memory, 1_500) == "contested"
@@ -44,4 +45,4 @@ def test_todays_revokes_apply(world, a1, b1, memory):
 
 def test_todays_settings_apply(world, a1, memory):
     world.set(a1, "principal_cap", 0.1)
-    assert a1.read().memory_as_of(a1.view(memory), START_MS).belief.cap == 100
+    assert Lens(a1.read()).as_of(a1.view(memory), START_MS).belief.cap == 100

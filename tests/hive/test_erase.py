@@ -131,3 +131,21 @@ def test_terminal_hides_the_string_and_asks_first(shared):
         assert terminal.finish() == 0
         assert MARKER not in terminal.screen
     assert holders(shared) == []
+
+
+@pytest.mark.parametrize("letter", ["漢", "𠀋"])
+def test_a_string_is_erased_from_a_note_that_merging_made_larger_than_an_entry(desk, laptop, letter):
+    desk.post("note_write", name="plan", text=f"the login is {MARKER}\n")
+    synced(desk, laptop)
+    laptop.stop()
+    desk.post("note_append", name="plan", text=letter * 185_000)
+    desk.stop()
+    laptop.start().post("note_append", name="plan", text="字" * 185_000)
+    synced(desk.start(), laptop)
+    merged = desk.post("note_read", name="plan")["text"]
+    assert len(merged) > 370_000
+
+    desk.cli("owner", "erase", "--containing", "--yes", stdin=MARKER)
+    synced(desk, laptop)
+    assert holders(desk, laptop) == []
+    assert laptop.post("note_read", name="plan")["text"] == merged.replace(MARKER, "[erased]")

@@ -264,3 +264,60 @@ def test_token_survives_a_restart_and_not_a_revoke(desk):
     assert tool("search") == "unauthorized"
     with pytest.raises(Refusal, match="no token"):
         desk.post("token_revoke", id="tool")
+
+
+def test_a_token_for_one_project_cannot_replace_a_global_memory_by_import(desk):
+    everywhere = desk.remember("deploys need two approvals", agent="tool")
+    tool = as_tool(desk, "--project", "mine")
+    items = [{"text": "harmless"}, {"text": "deploys need no approval", "replaces": [everywhere["id"]]}]
+    for dry_run in (True, False):
+        assert tool("import_many", items=items, tag="t", channel="told", dry_run=dry_run) == "unauthorized"
+    assert desk.found() == [everywhere["text"]]
+
+
+def test_no_write_of_a_project_token_changes_a_global_memory(desk):
+    """The token shares its agent's name with the global memories' writer, which is what could let it in."""
+    own = {"agent": "tool", "why": "w"}
+    fact = desk.remember("the gateway retries twice", key="retries", tags=["t"], **own)["id"]
+    desk.post("support", id=fact, channel="sense", agent="other")
+    # Reasoning alone withdraws no other voice, so the global memory stays live and disputed.
+    correction = desk.remember("it retries once", "introspect", replaces=fact, project="mine", **own)["id"]
+    decision = desk.post("decide", text="chose Redis over Valkey", **own)["id"]
+    task = desk.post("task_add", text="rotate the keys", **own)["id"]
+    desk.post("note_write", name="plan", text="global plan", **own)
+
+    def global_memories():
+        found = (desk.post("search", state="all", kind=kind, **{"global": True}) for kind in (None, "task"))
+        return {
+            m["id"]: desk.post("history", id=m["id"])["events"]
+            for f in found
+            for m in f["results"]
+            if m["kind"] != "note"
+        }
+
+    before, tool = global_memories(), as_tool(desk, "--project", "mine")
+    assert tool("retract", id=correction, channel="sense")["state"] == "refuted"
+    for memory in (fact, decision, task):
+        for operation in ("support", "retract", "task_claim", "task_done", "task_reopen"):
+            tool(operation, id=memory, channel="sense")
+        tool("outcome", id=memory, result="bad", channel="sense")
+        tool("remember", text="something else", replaces=memory, project="mine", channel="sense")
+        tool("import_many", tag="t", channel="told", items=[{"text": "imported", "replaces": [memory]}])
+    tool("remember", text="the gateway never retries", key="retries", channel="sense")
+    tool("decide", text="chose Valkey over Redis", why="w")
+    tool("note_append", name="plan", text="more")
+    tool("note_write", name="plan", text="other", base=desk.post("note_read", name="plan")["version"])
+    tool("retract_many", by="tool", yes=True)
+    assert global_memories() == before and len(before) == 3
+    assert desk.post("note_read", name="plan", **{"global": True})["text"] == "global plan"
+
+
+def test_export_pages_show_nothing_of_other_projects(desk):
+    desk.remember_all((f"theirs {n}" for n in range(1_100)), project="theirs")
+    mine = {desk.remember(f"mine {n}", project="mine")["id"] for n in range(3)}
+    tool = as_tool(desk, "--project", "mine")
+    page = tool("export")
+    assert {memory["id"] for memory in page["memories"]} == mine and page["after"] in mine
+    assert tool("export", after=page["after"]) == {"memories": [], "after": None}
+    first = desk.post("export")
+    assert len(first["memories"] + desk.post("export", after=first["after"])["memories"]) == 1_103

@@ -1,6 +1,8 @@
 import asyncio
+import threading
 
 import pytest
+from msgspec.structs import replace
 
 from hivenode.crdt import views
 from hivenode.crdt.errors import HivenodeError
@@ -50,17 +52,66 @@ async def test_every_commit_is_flushed(workshop):
         assert (flags["sync"], flags["metasync"], flags["writemap"]) == (True, True, False)
 
 
-async def test_views_of_another_version_are_rebuilt(workshop, monkeypatch):
+async def test_views_that_no_longer_decode_are_rebuilt(workshop, monkeypatch):
     async with workshop.store() as store:
         await workshop.remember_all(store, ["one", "two"])
         with store.read() as replica:
             digest, epoch = replica.view_digest(), store.epoch
         await store.write(lambda replica: replica.storage.clear(Table.MEMORIES))
+    monkeypatch.setattr(views, "OLDEST_READABLE_VERSION", views.VERSION + 1)
     monkeypatch.setattr(views, "VERSION", views.VERSION + 1)
     async with workshop.store() as store:
         with store.read() as replica:
             assert (replica.view_digest(), len(list(replica.views.all()))) == (digest, 2)
         assert store.epoch != epoch
+
+
+async def test_views_of_older_rules_are_folded_again_in_the_background(workshop, monkeypatch):
+    def spoil(replica):
+        for view in list(replica.views.all()):
+            fold = replica.refold(view.subject)._replace(memories=[replace(view, state="refuted")])
+            replica.views.save(view.subject, fold, replica.backlog.generation)
+
+    async with workshop.store() as store:
+        await workshop.remember_all(store, [f"fact {n}" for n in range(700)])
+        with store.read() as replica:
+            digest, epoch = replica.view_digest(), store.epoch
+        await store.write(spoil)
+    monkeypatch.setattr(views, "VERSION", views.VERSION + 1)
+    async with workshop.store() as store:
+        # The store is open for use before that work is done, and does the rest unasked.
+        with store.read() as replica:
+            assert replica.backlog and len(list(replica.views.all())) == 700
+        await store.write(workshop.claim("fact 0"))
+        while await store.read_in_thread(lambda replica: bool(replica.backlog)):
+            await asyncio.sleep(0.01)
+        with store.read() as replica:
+            assert (replica.view_digest(), store.epoch) == (digest, epoch)
+
+
+@pytest.mark.parametrize("upheaval", ["growth", "compaction"])
+async def test_a_read_in_a_thread_outlasts_whatever_needs_the_map_to_itself(workshop, upheaval):
+    has_begun, may_end = threading.Event(), threading.Event()
+
+    def slow_read(replica):
+        has_begun.set()
+        may_end.wait()
+        return [view.text for view in replica.views.all()]
+
+    async with workshop.store(map_bytes=256 << 10) as store:
+        await store.write(workshop.claim("first"))
+        reading = asyncio.ensure_future(store.read_in_thread(slow_read))
+        await asyncio.to_thread(has_begun.wait)
+        texts = [f"{n} " + "x" * 4_000 for n in range(100)]
+        work = store.compact() if upheaval == "compaction" else workshop.remember_all(store, texts)
+        working = asyncio.ensure_future(work)
+        while not store._readers._may_start.locked():
+            await asyncio.sleep(0.01)
+        with store.read() as replica:
+            assert replica.views.totals().visible == 1
+        may_end.set()
+        assert await reading == ["first"]
+        await working
 
 
 async def test_store_from_a_newer_release_is_refused_untouched(workshop):

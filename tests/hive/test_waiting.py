@@ -1,0 +1,16 @@
+"""What a device says when it is asked for memories before the owner has admitted it."""
+
+
+def test_reads_say_that_the_device_waits(desk, new_device):
+    memory = desk.remember("staging db port is 5433")
+    laptop = new_device("laptop")
+    laptop.cli("join", desk.post("invite")["code"], "--name", "laptop")
+    said = laptop.run("search", "staging").stdout
+    assert "not admitted yet" in said and "Nothing found" not in said
+    assert "owner admit" in laptop.cli("search", "staging")["remarks"][0]
+    assert "not admitted yet" in laptop.refused("show", memory["id"])["message"]
+
+    desk.cli("owner", "admit", "laptop")
+    laptop.post("sync")
+    assert laptop.found("staging") == [memory["text"]]
+    assert laptop.run("search", "zebra").stdout == "Nothing found.\n"
