@@ -20,6 +20,7 @@ from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.gate import Gate
 from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.mesh import Mesh
+from hivenode.node.peers.refill import Refill
 from hivenode.node.peers.tls import listener_context
 from hivenode.node.peers.watch import Watch
 from hivenode.node.presence.board import Board
@@ -52,6 +53,8 @@ class Node:
         self.board = Board(store, signer)
         self.conversations = Conversations()
         self.mesh = Mesh(store, signer, book, self.board)
+        self.refill = Refill(home, identity, store, book, self.mesh)
+        self.mesh.followers.append(self.refill.run)
         tls = listener_context(identity.seed, home.certificate_file)
         self.listener = Listener(Gate(store, self.mesh, signer.key), book, tls)
         self.watch = Watch(self.listener, self.mesh)
@@ -72,16 +75,56 @@ class Node:
         with self.store.read() as replica:
             return replica.authority.is_member(self.author.key)
 
+    def is_ready(self, replica: Replica) -> bool:
+        """Whether this device is a member, and is not waiting to get a lost store back."""
+        return replica.authority.is_member(self.author.key) and not self.refill.is_due
+
     def why_not_a_member(self, replica: Replica) -> str:
-        name = self.name(replica)
-        if self.author.key in replica.authority.revokes:
-            return f"{name} was revoked; to take part again, join from a new home with a new invite"
-        command = f"hivenode owner admit {self.author.key.hex()[:12]}"
-        return f"{name} is not admitted yet: run `{command}` on the device that invited it"
+        """Why `is_ready` is false, and what to do about it."""
+        return self._obstacle(replica).message
 
     def require_membership(self, replica: Replica) -> None:
-        if not replica.authority.is_member(self.author.key):
-            raise HivenodeError("unauthorized", self.why_not_a_member(replica))
+        if not self.is_ready(replica):
+            raise self._obstacle(replica)
+
+    def _obstacle(self, replica: Replica) -> HivenodeError:
+        name, key, joining = self.name(replica), self.author.key, self.mesh.joining
+        if key in replica.authority.revokes:
+            return HivenodeError(
+                "unauthorized",
+                f"{name} was revoked; to take part again, join from a new home with a new invite",
+            )
+        if self.mesh.is_shut_out():
+            return HivenodeError("unauthorized", SHUT_OUT)
+        if self.refill.is_due and (key in replica.authority.devices or not joining):
+            return HivenodeError("unavailable", f"{name} lost its store, {self._state_of_refill(replica)}")
+        if joining and self.mesh.is_refused_by(joining.code.inviter):
+            return HivenodeError(
+                "unauthorized",
+                f"{name} is not admitted, and its request has expired or was turned down; get a new code "
+                "with `hivenode invite` on a member, and run `hivenode join CODE` here",
+            )
+        # The whole id works even where the request has not arrived, as when the inviter runs 0.1.0.
+        waiting = (
+            f"{name} is not admitted yet, and is waiting for the owner to run "
+            f"`hivenode owner admit {key.hex()}` on the device that has the owner key"
+        )
+        if joining and self.mesh.problem(joining.code.inviter):
+            waiting += "; the device that invited it must be online too, and does not answer now"
+        return HivenodeError("unauthorized", waiting)
+
+    def _state_of_refill(self, replica: Replica) -> str:
+        if self.mesh.links:
+            return "and is refilling from its peers; `hivenode sync` waits until that is done"
+        if self.author.key in replica.authority.devices:
+            return (
+                "and refills as soon as one of its peers is online; until then it takes no writes, unless "
+                "you restore a backup or run `hivenode doctor --fix`"
+            )
+        return (
+            "and refills as soon as one of its peers calls it; if none can, run `hivenode invite` on one and "
+            "`hivenode join CODE` here"
+        )
 
     async def rebuild(self, *, views: bool) -> None:
         """Make the index, and perhaps the views, again from the set."""
@@ -102,5 +145,6 @@ class Node:
             self.require_membership(replica)
             return job(Lens(replica, scope))
 
+        await self.refill.give_it_a_moment()
         with self._quotas.spending(scope, writes):
             return await self.store.write(checked)

@@ -7,12 +7,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hivenode.cli import daemon
-from hivenode.cli.commands.node import SHORT_KEY
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.naming import NameOption, device_name
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home import FORMAT, Home, Identity
 from hivenode.node.peers.invite_code import parse_invite_code
+from hivenode.node.peers.roster import roster_file
 from hivenode.node.schema.hive import Join, Status
 
 
@@ -48,8 +48,10 @@ def join(
     if joined.admitted:
         lines = [f"Joined as {joined.name}. This device now syncs by itself."]
     else:
-        command = f"hivenode owner admit {joined.device[:SHORT_KEY]}"
-        lines = [f"Asked to join as {joined.name}. To let it in, the owner runs `{command}`."]
+        lines = [
+            f"Asked to join as {joined.name}. To let it in, run this on the device that has the owner key:",
+            f"  hivenode owner admit {joined.device}",
+        ]
     run.reply(joined, lines)
 
 
@@ -57,5 +59,5 @@ def _undo(home: Home) -> None:
     """A first join that failed leaves the home free for another code, or for `init`."""
     daemon.stop(home)
     shutil.rmtree(home.store_folder)
-    for file in (home.certificate_file, home.network_file, home.identity_file):
+    for file in (home.certificate_file, home.network_file, roster_file(home), home.identity_file):
         file.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from hivenode.crdt.keys import Signer, is_signed
 from hivenode.crdt.release import release_order
 from hivenode.crdt.sync.frames import Address, Count, SignedCard
 
-_RELEASE_WITHOUT_THE_FIELD = "0.1.0"
+FIRST_RELEASE = "0.1.0"
 
 
 class Card(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -29,7 +29,7 @@ class Card(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def release_of(card: Card) -> str | None:
     """The release number of the node that signed a card, or None if the card holds some other text."""
-    release = card.release or _RELEASE_WITHOUT_THE_FIELD
+    release = card.release or FIRST_RELEASE
     try:
         release_order(release)
     except ValueError:

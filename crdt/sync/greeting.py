@@ -7,7 +7,8 @@
     listener: Welcome or Refused
 
 Presenting lets a device that was admitted elsewhere, or that holds a newer appointment, reach a listener
-that has not heard. Without it, a hive whose owner key was stolen could stay split for good.
+that has not heard. Without it, a hive whose owner key was stolen could stay split for good. It also
+lets any member reach a listener that has lost its store, because the hive's id is the id of its genesis.
 """
 
 from collections.abc import Iterator
@@ -61,6 +62,7 @@ class Presentation:
     def __init__(self, dialler: bytes) -> None:
         self._dialler = dialler
         self._acts: dict[bytes, Verified] = {}
+        self._root: bytes | None = None
         self._owners: set[bytes | None] = set()
 
     def __bool__(self) -> bool:
@@ -69,20 +71,25 @@ class Presentation:
     def add(self, replica: Replica, frame: Entries) -> None:
         """Only this hive's root and owner keys can make it hold anything."""
         entries = replica.entries
-        root = entries.root_key()
+        self._root = self._root or entries.root_key()
         for act in map(parse, frame.entries):
             if not act.is_act:
                 raise PeerFault("a dialler presented something other than acts")
             if entries.place(act.id) or act.id in self._acts:
                 continue
-            if act.author != root and act.author not in self._owners and not entries.appointing(act.author):
+            if act.id == replica.hive.id:
+                self._root = act.author
+            is_by_root = act.author == self._root
+            if not is_by_root and act.author not in self._owners and not entries.appointing(act.author):
                 raise PeerFault("a dialler presented an act that no owner of this hive signed")
             self._acts[act.id] = verify(act)
-            if act.author == root:
+            if is_by_root:
                 self._owners.add(introduced_by(act.body)[0])
 
     def ingest(self, replica: Replica) -> None:
         before = replica.authority.lineage[:1]
         replica.ingest(list(self._acts.values()))
-        if not replica.authority.is_member(self._dialler) and replica.authority.lineage[:1] == before:
+        # To a listener that holds nothing every appointment is new, and a stranger may have a copy of one.
+        is_reappointed = bool(before) and replica.authority.lineage[:1] != before
+        if not replica.authority.is_member(self._dialler) and not is_reappointed:
             raise NotConvinced

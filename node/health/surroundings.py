@@ -20,14 +20,36 @@ SILENT_MS = 3 * DAY_MS
 
 async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
     await node.mesh.call_missing()
+    lost_store = await _lost_store(node, fix)
     with node.store.read() as replica:
         return [
+            *lost_store,
             *_files(node.home.path, fix),
             *_space(node),
             *_standing(node, replica),
             *_peers(node, replica),
             *release_gaps(node.book, replica),
         ]
+
+
+async def _lost_store(node: Node, fix: bool) -> list[Diagnosis]:
+    """With `fix`, a member that can reach no peer takes writes without waiting for one."""
+    refill, mesh = node.refill, node.mesh
+    if mesh.links:
+        await refill.give_it_a_moment()
+    if not refill.is_due and not refill.is_lost:
+        return []
+    gives_up = fix and refill.is_due and node.is_member() and not mesh.links and not mesh.is_shut_out()
+    if gives_up:
+        await refill.end()
+        advice = "it now takes writes, and still refills when a peer is online"
+    elif refill.is_due:
+        with node.store.read() as replica:
+            advice = node.why_not_a_member(replica)
+    else:
+        advice = "bring a peer online to refill it, if it has one, or restore a backup"
+    message = "the store was missing when this node started"
+    return [Diagnosis(check="store", severity="warning", message=message, advice=advice, fixed=gives_up)]
 
 
 def _files(home: Path, fix: bool) -> Iterator[Diagnosis]:
@@ -66,13 +88,10 @@ def _standing(node: Node, replica: Replica) -> Iterator[Diagnosis]:
         ("listening", warning, "free the port, or use `hivenode start --listen`")
         for warning in node.listener.warnings
     ]
-    if not authority.is_member(node.author.key):
+    if not authority.is_member(node.author.key) and not node.refill.is_due:
         problems.append(("membership", "this device is not a member", node.why_not_a_member(replica)))
     elif node.mesh.is_shut_out():
         problems.append(("membership", "this device is shut out", SHUT_OUT))
-    if node.lost_its_store:
-        advice = "run `hivenode sync` to refill it from the peers, or restore a backup"
-        problems.append(("store", "the store was missing when this node started", advice))
     if authority.is_ahead_of_this_release():
         problems.append(
             ("release", f"this hive needs hivenode {authority.settings.min_version}", "upgrade this device")

@@ -72,7 +72,7 @@ async def devices(node: Node, request: Devices) -> DeviceList:
             for key, device in replica.authority.devices.items()
         ]
         notes = [f"{gap.message}; {gap.advice}" for gap in release_gaps(node.book, replica)]
-        if not replica.authority.is_member(node.author.key):
+        if not node.is_ready(replica):
             notes.append(node.why_not_a_member(replica))
         return DeviceList(admitted + waiting(replica), notes)
 
@@ -120,7 +120,9 @@ async def join(node: Node, request: Join) -> Joined:
     await node.mesh.join(invites.Joining(code, request.name or node.identity.name))
     if request.address is not None:
         await node.mesh.directory.add(request.address, code.inviter)
-    if code.admits:
+    node.mesh.wake()
+    # A member that lost its store is let in at once, and its admission is then on its way.
+    if code.admits or node.mesh.is_linked(code.inviter):
         await node.mesh.until(node.is_member, _ADMISSION_SECONDS)
     with node.store.read() as replica:
         name = node.name(replica)

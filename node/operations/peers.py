@@ -41,6 +41,7 @@ async def peers_add(node: Node, request: PeersAdd) -> Addresses:
             "invalid", "port 0 cannot be dialled; `hivenode status` on that device shows its port"
         )
     await node.mesh.directory.add(address, bytes.fromhex(request.device[:64]) if request.device else None)
+    node.mesh.wake()
     await node.mesh.call_missing()
     return await peers_list(node, PeersList())
 
@@ -48,4 +49,5 @@ async def peers_add(node: Node, request: PeersAdd) -> Addresses:
 @handler
 async def peers_remove(node: Node, request: PeersRemove) -> Addresses:
     await node.mesh.directory.remove(request.address.strip())
+    node.mesh.wake()
     return await peers_list(node, PeersList())

@@ -17,18 +17,15 @@ from hivenode.crdt.entry import Entry
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance import latest_acts
 from hivenode.crdt.replica import Replica
-from hivenode.crdt.storage import Table
+from hivenode.node import signed_here
 from hivenode.node.api.handlers import handler
 from hivenode.node.node import Node
 from hivenode.node.presenting.acts import find_entry, present_act
 from hivenode.node.schema.owner import PrepareRecovery, Recovery, Resignable
 
-_SIGNED_HERE = b"signed "
-
 
 def note_signed_here(replica: Replica, acts: Sequence[Entry]) -> None:
-    for act in acts:
-        replica.storage.put(Table.LOCAL, _SIGNED_HERE + act.id, b"1")
+    signed_here.add(replica, (act.id for act in acts))
 
 
 @handler
@@ -72,7 +69,7 @@ def _suspects(
     authority, device = replica.authority, node.author.key
     # Only the key in force is in question.
     recent = [act for act in counted if act.author == authority.lineage[0].owner]
-    own = [act for act in recent if replica.storage.get(Table.LOCAL, _SIGNED_HERE + act.id)]
+    own = [act for act in recent if signed_here.has(replica, act.id)]
     own_ids = {act.id for act in own}
     foreign = [act for act in recent if own and act.seq >= own[0].seq and act.id not in own_ids]
     if foreign and not key_was_moved:

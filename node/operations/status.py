@@ -51,7 +51,7 @@ def _unconfirmed(node: Node, replica: Replica) -> list[str]:
 
 def _warnings(node: Node, replica: Replica) -> list[str]:
     authority, entries = replica.authority, replica.entries
-    warnings = [node.why_not_a_member(replica)] if not authority.is_member(node.author.key) else []
+    warnings = [node.why_not_a_member(replica)] if not node.is_ready(replica) else []
     if not warnings and node.mesh.is_shut_out():
         warnings.append(SHUT_OUT)
     if unconfirmed := _unconfirmed(node, replica):
@@ -98,6 +98,7 @@ def _whole_status(node: Node) -> NodeStatus:
             device=node.author.key.hex(),
             name=node.name(replica),
             membership=membership(replica, node.author.key),
+            refilling=node.refill.is_due,
             pid=os.getpid(),
             version=VERSION,
             entries=len(replica.entries),
@@ -117,9 +118,9 @@ def _whole_status(node: Node) -> NodeStatus:
 async def sync(node: Node, request: Sync) -> Synced:
     if node.mesh.is_missing_someone():
         await node.watch.look()
-    reached: Collection[bytes] = await node.mesh.sync()
+    reached: Collection[bytes] = await node.refill.sync()
     if not node.is_member() and await node.mesh.until(node.is_member, _ADMISSION_SECONDS):
-        reached = await node.mesh.sync()
+        reached = await node.refill.sync()
 
     def linked_peers_have_confirmed() -> bool:
         with node.store.read() as replica:
@@ -130,7 +131,8 @@ async def sync(node: Node, request: Sync) -> Synced:
     await node.index.caught_up()
     await node.embedder.nearly_caught_up()
     with node.store.read() as replica:
-        node.require_membership(replica)
+        if not replica.authority.is_member(node.author.key):
+            node.require_membership(replica)
         if not reached and node.mesh.is_shut_out():
             raise HivenodeError("unauthorized", SHUT_OUT)
         peers = peers_of(node, replica)

@@ -47,7 +47,7 @@ class Directory:
                 raise HivenodeError(
                     "quota", f"{limits.ADDED_ADDRESSES} addresses have been added; remove one first"
                 )
-            return _write_added(replica, added)
+            return write_added(replica, added)
 
         self.added = await self._store.write(save)
 
@@ -59,7 +59,7 @@ class Directory:
                     "not_found", "that address was not added here; `hivenode peers list` shows them"
                 )
             del added[address]
-            return _write_added(replica, added)
+            return write_added(replica, added)
 
         self.added = await self._store.write(save)
 
@@ -69,6 +69,6 @@ def _read_added(replica: Replica) -> Added:
     return msgspec.msgpack.decode(stored, type=Added) if stored else {}
 
 
-def _write_added(replica: Replica, added: Added) -> Added:
+def write_added(replica: Replica, added: Added) -> Added:
     replica.storage.put(Table.LOCAL, _ADDED, msgspec.msgpack.encode(added))
     return added

@@ -11,17 +11,19 @@ import os
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hivenode.crdt import limits
+from hivenode.crdt.entry import GOVERNANCE_LOG
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
 from hivenode.crdt.keys import Signer, digest
 from hivenode.crdt.replica import Arrivals, Replica
+from hivenode.crdt.sync.cards import FIRST_RELEASE
 from hivenode.crdt.sync.frames import Hello, Welcome
 from hivenode.node.clock import now_ms
-from hivenode.node.peers import dial, invites
+from hivenode.node.peers import dial, invites, refusals
 from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.directory import Directory
 from hivenode.node.peers.link import Link
@@ -58,6 +60,8 @@ class Mesh:
         self._board = board
         self.directory = Directory(store, book)
         self.progress = ProgressBook(store)
+        # Jobs that follow the mesh's changes, and run for as long as it does.
+        self.followers: list[Callable[[], Coroutine[None, None, None]]] = []
         self._contacts: dict[bytes, _Contact] = defaultdict(_Contact)
         self._changed = asyncio.Event()
         with store.read() as replica:
@@ -79,7 +83,15 @@ class Mesh:
 
     def is_shut_out(self) -> bool:
         """A revoked device is told nothing, so all that it can know is that it is refused and alone."""
-        return not self.links and any(isinstance(c.failure, dial.NotLetIn) for c in self._contacts.values())
+        refusing = [] if self.links else list(filter(self.is_refused_by, self._contacts))
+        if not refusing:
+            return False
+        with self._store.read() as replica:
+            authority = replica.authority
+        return self._signer.key in authority.devices and any(map(authority.is_member, refusing))
+
+    def is_refused_by(self, device: bytes) -> bool:
+        return isinstance(self._contacts[device].failure, dial.NotLetIn)
 
     def may_sync(self, replica: Replica, device: bytes) -> bool:
         """Until it holds its own admission, a joiner trusts the device that its code names."""
@@ -104,6 +116,10 @@ class Mesh:
         self._changed.set()
         self._changed = asyncio.Event()
 
+    def next_change(self) -> asyncio.Event:
+        """An event that the next `wake` sets."""
+        return self._changed
+
     async def until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
@@ -114,7 +130,7 @@ class Mesh:
     def _on_commit(self, arrivals: Arrivals) -> None:
         for link in self.links:
             link.notice(arrivals)
-        if arrivals.authority_changed:
+        if GOVERNANCE_LOG in arrivals.logs:
             self.wake()
 
     def _on_new_cards(self) -> None:
@@ -127,6 +143,11 @@ class Mesh:
             link.notice_beats()
 
     async def run(self) -> None:
+        async with asyncio.TaskGroup() as jobs:
+            for job in (*self.followers, self._keep_calling):
+                jobs.create_task(job())
+
+    async def _keep_calling(self) -> None:
         try:
             while True:
                 changed = self._changed
@@ -214,6 +235,8 @@ class Mesh:
                     )
                 contact.is_ringing = False
                 await self.serve(wire, device, welcome)
+        except dial.NotLetIn as refusal:
+            self._note_failure(device, await self._cause_of(refusal, device, contact.addresses_tried))
         except Exception as error:
             self._note_failure(device, error)
         finally:
@@ -221,6 +244,14 @@ class Mesh:
             contact.next_call = time.monotonic() + contact.pause_seconds * random.uniform(0.5, 1)
             contact.pause_seconds = min(2 * contact.pause_seconds, _LONGEST_PAUSE)
             self.wake()
+
+    async def _cause_of(self, refusal: dial.NotLetIn, device: bytes, addresses: list[str]) -> Exception:
+        may_be_empty = self._book.release(device) in (FIRST_RELEASE, None)
+        if may_be_empty and await refusals.refuses_the_genesis(
+            self._store, self._signer, device, addresses, self.instance
+        ):
+            return ConnectionError(refusals.LOST_ITS_STORE)
+        return refusal
 
     async def serve(self, wire: Wire, device: bytes, greeting: Hello | Welcome) -> None:
         """Sync over a greeted connection until it ends."""
@@ -323,6 +354,7 @@ class Mesh:
             await self._store.write(lambda replica: invites.save_joining(replica, joining))
             return
         self.joining = previous
+        self.wake()
         if isinstance(contact.failure, dial.NotLetIn):
             raise HivenodeError(
                 "unauthorized",

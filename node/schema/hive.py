@@ -37,6 +37,9 @@ class NodeStatus(Struct, kw_only=True):
     device: str
     name: str
     membership: Annotated[str, Meta(description="`member`, `waiting` or `revoked`.")]
+    refilling: Annotated[
+        bool, Meta(description="Whether it lost its store and has yet to get it back from a peer.")
+    ] = False
     pid: int
     version: str
     memories: Annotated[int, Meta(description="Those that the token may see.")]

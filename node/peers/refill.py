@@ -1,0 +1,137 @@
+"""Getting a lost store back from the peers.
+
+A node that starts with an empty store puts back what its roster holds. It then knows its peers and they know
+it, so ordinary sync does the rest. Without a roster it waits for a member to call and present the acts.
+
+Until one sync has finished, the node takes no writes. It has forgotten how long its own log is, so a new
+entry would fork the log near its start, and would lose to anything that the device had said before about the
+same memory. A mark in the store carries that state across restarts.
+
+A restored backup is not lost, only old, and takes writes at once. It is given the roster's newer acts, which
+its peers would send anyway, so that it knows the devices that have been admitted or revoked since.
+"""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from hivenode.crdt.entry import Verified, parse, verify
+from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
+from hivenode.crdt.keys import Signer
+from hivenode.crdt.replica import Replica
+from hivenode.crdt.storage import Table
+from hivenode.node import signed_here
+from hivenode.node.home import Home, Identity
+from hivenode.node.peers import invites
+from hivenode.node.peers.book import CardBook
+from hivenode.node.peers.directory import write_added
+from hivenode.node.peers.mesh import Mesh
+from hivenode.node.peers.roster import Roster, read_roster, roster_file
+from hivenode.node.peers.roster_keeper import RosterKeeper
+from hivenode.node.store.commits import Store
+
+_REFILLING = b"refilling"
+# How long a write waits for a refill that is under way.
+_PATIENCE_SECONDS = 10
+_RETRY_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class Refill:
+    def __init__(self, home: Home, identity: Identity, store: Store, book: CardBook, mesh: Mesh) -> None:
+        device = Signer(identity.seed).key
+        self._home = home
+        self._store = store
+        self._book = book
+        self._mesh = mesh
+        self._keeper = RosterKeeper(home, store, book, mesh, device)
+        self._roster = roster = read_roster(home, identity.hive, device)
+        with store.read() as replica:
+            self.is_due = replica.storage.get(Table.LOCAL, _REFILLING) is not None
+            holds_nothing = len(replica.entries) <= len(identity.founding)
+            try:
+                lacking = _acts_lacking(replica, roster) if roster else []
+            except (PeerFault, UpgradeNeeded):
+                log.warning("%s is damaged, so it is written again from the store", roster_file(home))
+                self._roster, roster, lacking = None, None, []
+        # Any store of a first device has that device's card, and any store of a joined one has its invite.
+        is_blank = device not in book.signed if identity.founding else mesh.joining is None
+        has_run_before = roster is not None or home.network_file.exists()
+        # Whether this start found the store lost, and no peer has refilled it since.
+        self.is_lost = holds_nothing and is_blank and has_run_before
+        if self.is_lost:
+            self.is_due = roster.has_peers if roster and roster.acts else not identity.founding
+
+        # It is queued now, so that it is committed before anything that a peer or a client brings.
+        self._putting_back: asyncio.Future[None] | None = None
+        if self.is_lost or (roster and roster.has_peers and lacking):
+            if roster:
+                mesh.joining = mesh.joining or roster.joining
+                mesh.directory.added = roster.added_addresses
+            self._putting_back = store.write(lambda replica: self._put_back(replica, lacking))
+
+    def _put_back(self, replica: Replica, acts: list[Verified]) -> None:
+        if self.is_due:
+            replica.storage.put(Table.LOCAL, _REFILLING, b"1")
+        if self._roster is None:
+            # Only the founding acts would be marked, and the owner's later ones would look like a thief's.
+            signed_here.clear(replica)
+            return
+        replica.ingest(acts)
+        signed_here.add(replica, self._roster.signed_here)
+        write_added(replica, self._roster.added_addresses)
+        if self._mesh.joining:
+            invites.save_joining(replica, self._mesh.joining)
+
+    async def run(self) -> None:
+        """Finish what the start began, and keep the roster for as long as the node runs."""
+        try:
+            if self._putting_back:
+                await self._putting_back
+            if self._roster and (self._putting_back or self.is_due):
+                await self._book.receive(self._roster.cards)
+        except PeerFault as error:
+            log.warning("part of %s is damaged: %s", roster_file(self._home), error)
+        except HivenodeError as error:
+            # The roster knows more than the store, so it is left as it is for the next start.
+            log.warning("%s was not put back: %s", roster_file(self._home), error)
+            await self._sync_until_refilled()
+            return
+        async with asyncio.TaskGroup() as jobs:
+            jobs.create_task(self._keeper.run(self._roster))
+            jobs.create_task(self._sync_until_refilled())
+
+    async def _sync_until_refilled(self) -> None:
+        while self.is_due:
+            await self._mesh.until(lambda: bool(self._mesh.links) or not self.is_due)
+            with suppress(HivenodeError):
+                await self.sync()
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def sync(self) -> set[bytes]:
+        """Sync with every peer that can be reached. If there is one, any refill is then complete."""
+        reached = await self._mesh.sync()
+        if reached:
+            await self.end()
+            self.is_lost = False
+        return reached
+
+    async def end(self) -> None:
+        """Take writes again."""
+        if self.is_due:
+            await self._store.write(lambda replica: replica.storage.delete(Table.LOCAL, _REFILLING))
+            self.is_due = False
+            self._mesh.wake()
+
+    async def give_it_a_moment(self) -> None:
+        """Most refills take less time than a caller would need to read a refusal and try again."""
+        if self.is_due:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    await self._mesh.call_missing()
+                    await self._mesh.until(lambda: not self.is_due or not self._mesh.links)
+
+
+def _acts_lacking(replica: Replica, roster: Roster) -> list[Verified]:
+    return [verify(act) for act in map(parse, roster.acts) if replica.entries.place(act.id) is None]

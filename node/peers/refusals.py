@@ -1,0 +1,38 @@
+"""Telling a peer that has lost its store from one that holds this device to be revoked.
+
+A node of 0.1.0 with an empty store refuses every dialler, in the same words as after a revoke. But it refuses
+as soon as it is shown the genesis, whose signer it does not know. A node that holds the hive never answers
+before the dialler has finished presenting.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from hivenode.crdt.errors import PeerFault, UpgradeNeeded
+from hivenode.crdt.keys import Signer
+from hivenode.crdt.sync import greeting
+from hivenode.crdt.sync.frames import Challenge, Entries, Refused, Unknown
+from hivenode.node.peers import dial
+from hivenode.node.store.commits import Store
+
+LOST_ITS_STORE = "it has lost its store, and runs 0.1.0, which cannot refill; upgrade hivenode there"
+
+_ANSWER_SECONDS = 3
+
+
+async def refuses_the_genesis(
+    store: Store, signer: Signer, listener: bytes, addresses: Sequence[str], instance: bytes
+) -> bool:
+    with store.read() as replica:
+        genesis = replica.entries.get(store.hive.id)
+    if genesis is None:
+        return False
+    with suppress(OSError, PeerFault, UpgradeNeeded):
+        async with dial.connect(listener, addresses) as wire, asyncio.timeout(_ANSWER_SECONDS):
+            if isinstance(challenge := await wire.receive(), Challenge):
+                await wire.send(greeting.answer(challenge, signer, store.hive.id, listener, instance))
+                if isinstance(await wire.receive(), Unknown):
+                    await wire.send(Entries([genesis.encode()]))
+                    return isinstance(await wire.receive(), Refused)
+    return False
