@@ -1,7 +1,7 @@
 """`init`."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -11,15 +11,27 @@ from hivenode.cli.naming import NameOption, checked_name, device_name
 from hivenode.cli.owner.key import seal
 from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
 from hivenode.cli.owner.root import new_recovery_code, root_signer
-from hivenode.cli.terminal import hint
-from hivenode.crdt.authoring import Author, found_hive
+from hivenode.cli.terminal import hint, is_interactive
+from hivenode.crdt.authoring import ActSlot, Author, found_hive
+from hivenode.crdt.bodies import Set
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.keys import Signer
+from hivenode.crdt.settings import Settings
 from hivenode.node.clock import now_ms
 from hivenode.node.home import FORMAT, Home, Identity
 
 _KEEP_IT = "Keep the recovery code somewhere safe, off this machine. It is shown only now, and it is the only"
 _WHY = "way to take the hive back if the passphrase is lost or the owner key is stolen."
+_WHO_CORRECTS = {
+    "principal": (
+        "A correction made on one of a person's devices also replaces what their other devices said.",
+        "To let each device correct only itself, run `hivenode owner set replace_authority device`.",
+    ),
+    "device": (
+        "A correction replaces only what the same device said.",
+        "To let a person's devices correct each other, run `hivenode owner set replace_authority principal`.",
+    ),
+}
 
 
 def init(
@@ -28,14 +40,23 @@ def init(
     principal: Annotated[str, Option(metavar="NAME", help="What to call you, the owner.")] = "owner",
     if_missing: Annotated[bool, Option("--if-missing", help="Do nothing if this home has a hive.")] = False,
     passphrase_file: PassphraseFileOption = None,
+    replace_authority: Annotated[
+        Literal["principal", "device"] | None,
+        Option(
+            metavar="principal|device",
+            help="Whether one person's devices can correct each other, or each only itself. By default, "
+            "`principal` at a terminal and `device` in a script.",
+        ),
+    ] = None,
 ) -> None:
     """Start a new hive, with you as its owner.
 
     To add this device to a hive that exists, use `join` instead.
 
     \b
-    Example:
+    Examples:
       hivenode init --name desk
+      hivenode init --name desk --replace-authority device
     """
     home, name, principal = run.home, device_name(name), checked_name(principal)
     with daemon.reachable(home):
@@ -51,6 +72,10 @@ def init(
     )
     device = Signer(device_seed).key
     acts = found_hive(root, owner, principal, device, name)
+    replace_authority = replace_authority or ("principal" if is_interactive() else "device")
+    if replace_authority != Settings().replace_authority:
+        slot = ActSlot(acts[-1].seq + 1, (acts[-1].id,))
+        acts.append(owner.act(slot, Set(key="replace_authority", value=replace_authority)))
     hive = acts[0].id
     with daemon.reachable(home):
         home.create()
@@ -62,7 +87,13 @@ def init(
                 home.identity_file, Identity(FORMAT, hive, device_seed, name, [act.encode() for act in acts])
             )
 
-    reply = {"hive": hive.hex(), "device": device.hex(), "name": name, "recovery_code": recovery_code}
+    reply = {
+        "hive": hive.hex(),
+        "device": device.hex(),
+        "name": name,
+        "recovery_code": recovery_code,
+        "replace_authority": replace_authority,
+    }
     lines = [
         f"Started a hive in {home.path}. This device is {name}.",
         "",
@@ -74,7 +105,9 @@ def init(
     run.reply(reply, [*lines, "", _KEEP_IT, _WHY])
     if run.as_json:
         hint(_KEEP_IT, _WHY)
-    else:
+    if is_interactive() or not run.as_json:
+        hint("", *_WHO_CORRECTS[replace_authority])
+    if not run.as_json:
         hint(
             "", "Next: `hivenode setup` to connect your agents, or `hivenode invite --admit` to add a device."
         )
