@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from hivenode.crdt.authoring import Author
@@ -16,6 +17,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.dashboard.visitors import Visitors
 from hivenode.node.guard.holds import Holds
 from hivenode.node.home import Home, Identity
+from hivenode.node.peers import join_requests
 from hivenode.node.peers.book import CardBook
 from hivenode.node.peers.gate import Gate
 from hivenode.node.peers.listener import Listener
@@ -54,7 +56,7 @@ class Node:
         self.conversations = Conversations()
         self.mesh = Mesh(store, signer, book, self.board)
         self.refill = Refill(home, identity, store, book, self.mesh)
-        self.mesh.followers.append(self.refill.run)
+        self.mesh.followers += [self.refill.run, partial(join_requests.publish, store, book, self.mesh)]
         tls = listener_context(identity.seed, home.certificate_file)
         self.listener = Listener(Gate(store, self.mesh, signer.key), book, tls)
         self.watch = Watch(self.listener, self.mesh)

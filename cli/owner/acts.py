@@ -7,7 +7,13 @@ from typer import Argument, Option
 
 from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.owner.admission import admit_device, require_admissible
+from hivenode.cli.owner.admission import (
+    admit_device,
+    describe_request,
+    find_joiner,
+    label_unheard_device,
+    require_admissible,
+)
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, Owner
 from hivenode.cli.render import local_time
@@ -27,7 +33,11 @@ def admit(
     run: Invocation,
     device: DeviceArgument,
     principal: Annotated[
-        str | None, Option(metavar="NAME", help="The person behind it. By default, the owner.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The person behind it. By default, the one that `devices` shows, or the owner.",
+        ),
     ] = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="Call it this instead.")] = None,
     passphrase_file: PassphraseFileOption = None,
@@ -41,10 +51,15 @@ def admit(
       hivenode owner admit laptop
       hivenode owner admit laptop --principal design-team
     """
-    devices = run.call(Devices()).devices
-    found = find_device(devices, device)
+    devices, found = find_joiner(run, device)
     require_admissible(found)
-    admitted = admit_device(Owner(run, passphrase_file), devices, found, name, principal)
+    if found.invited_by and principal is None and run.home.owner_key_file.exists():
+        # It is said before the passphrase is asked for, while the owner can still stop.
+        hint(describe_request(found))
+    owner = Owner(run, passphrase_file)
+    if found not in devices:
+        name, principal = label_unheard_device(owner, found, name, principal)
+    admitted = admit_device(owner, devices, found, name, principal)
     run.reply(admitted, [f"Admitted {admitted.name} ({admitted.device[:12]}), for {admitted.principal}."])
 
 

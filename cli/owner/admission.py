@@ -2,15 +2,67 @@
 
 import itertools
 from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 
+from hivenode.cli.devices import find_device
+from hivenode.cli.invocation import Invocation
 from hivenode.cli.naming import checked_name
 from hivenode.cli.owner.signing import AUTHORITY, Owner
+from hivenode.cli.terminal import ask, hint, is_interactive
 from hivenode.crdt.bodies import ActBody, Admit, Revoke
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema.hive import Device
+from hivenode.node.schema.hive import Device, Devices, Sync
 from hivenode.node.schema.owner import PrepareAct, Target
+
+
+def find_joiner(run: Invocation, reference: str) -> tuple[list[Device], Device]:
+    """All the devices, and the one that is meant. Its request may still be on its way from the inviter."""
+    devices = run.call(Devices()).devices
+    with suppress(HivenodeError):
+        if (found := find_device(devices, reference)) in devices:
+            return devices, found
+    with suppress(HivenodeError):
+        run.call(Sync())
+    devices = run.call(Devices()).devices
+    try:
+        return devices, find_device(devices, reference)
+    except HivenodeError as error:
+        if error.code != "not_found":
+            raise
+        raise HivenodeError(
+            "not_found",
+            f"{error.message}. If the inviting device is offline or runs 0.1.0, its requests do not arrive: "
+            "give the whole id from `hivenode status --json` on the joiner, with --name and --principal",
+        ) from None
+
+
+def describe_request(joiner: Device) -> str:
+    suggestion = f", which suggests {joiner.suggested_principal!r}" if joiner.suggested_principal else ""
+    return (
+        f"{joiner.name!r} was invited by {joiner.invited_by}{suggestion}. It will be a device of "
+        f"{repr(joiner.principal) if joiner.principal else 'yours'}; --principal chooses otherwise."
+    )
+
+
+def label_unheard_device(
+    owner: Owner, device: Device, name: str | None, principal: str | None
+) -> tuple[str | None, str | None]:
+    """The name and principal of a device whose request has not arrived. A script is warned, and goes on."""
+    if name is not None and principal is not None:
+        return name, principal
+    hint("No request from that device has reached this node, so its name and whose it is are not known.")
+    if is_interactive():
+        name = name if name is not None else ask(f"What is it called? [{device.name}]") or None
+        return name, principal if principal is not None else ask_whose(owner.principal)
+    assumed = [f"is called {device.name}"] if name is None else []
+    assumed += [f"counts as one of {owner.principal}'s own devices"] if principal is None else []
+    hint(
+        f"Warning: it {' and '.join(assumed)}. To change that, run "
+        f"`hivenode owner admit {device.device[:12]}` with --name and --principal."
+    )
+    return name, principal
 
 
 def require_admissible(device: Device) -> None:
@@ -47,3 +99,18 @@ def admit_device(
         deeds.append((AUTHORITY, Revoke(device=old, keep=tuple(owner.run.call(PrepareAct(device=old)).keep))))
     owner.sign(deeds)
     return msgspec.structs.replace(device, name=name, principal=principal, membership="member")
+
+
+def ask_whose(owner: str) -> str:
+    hint("Agreement counts for more between different people's devices, so it matters whose this one is.")
+    while (answer := ask("Is the new device yours, or someone else's? [mine/else]").lower()[:1]) not in (
+        "m",
+        "e",
+        "s",
+    ):
+        hint("Type `mine` or `else`.")
+    if answer == "m":
+        return owner
+    while not (name := ask("Whose is it?")):
+        hint("Type a name for that person or team.")
+    return checked_name(name)

@@ -9,11 +9,11 @@ from hivenode.cli.commands.options import required_span
 from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.naming import checked_name
-from hivenode.cli.owner.admission import admit_device
+from hivenode.cli.owner.admission import admit_device, ask_whose
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import Owner
 from hivenode.cli.render import local_time
-from hivenode.cli.terminal import ask, hint, is_interactive, progress
+from hivenode.cli.terminal import hint, is_interactive, progress
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.peers.address import is_loopback
@@ -26,7 +26,12 @@ def invite(
     run: Invocation,
     admit: Annotated[bool, Option("--admit", help="Wait, and admit the device that uses the code.")] = False,
     principal: Annotated[
-        str | None, Option(metavar="NAME", help="The person behind the new device. By default, the owner.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The person behind the new device. By default, the owner with --admit, and otherwise this "
+            "device's person. Without --admit it is a suggestion, which the owner sees.",
+        ),
     ] = None,
     replace: Annotated[
         str | None,
@@ -42,7 +47,8 @@ def invite(
 ) -> None:
     """Make a code that lets one more device ask to join.
 
-    The code works once. Without --admit it needs no passphrase, and the owner admits the device later.
+    The code works once. Without --admit any member can make one, with no passphrase. The request then
+    reaches the owner, who admits the device later.
 
     \b
     Examples:
@@ -61,7 +67,7 @@ def invite(
     owner = Owner(run, passphrase_file) if admit else None
     hint(_WHOLE_HIVE)
     if owner and principal is None and is_interactive():
-        principal = _ask_whose(owner.principal)
+        principal = ask_whose(owner.principal)
     invitation = run.call(
         Invite(
             principal=principal,
@@ -78,7 +84,7 @@ def invite(
             "`hivenode start --listen HOST:PORT`, then invite again.",
         )
     if owner is None:
-        hint("", "Then let it in with `hivenode owner admit NAME`.")
+        hint("", "Then let it in with `hivenode owner admit NAME`, on the device that has the owner key.")
         return
     joiner = None
     with progress(lambda: "waiting for the device to join"):
@@ -90,18 +96,3 @@ def invite(
     hint(f"Admitted {admitted.name} ({admitted.device[:12]}), for {admitted.principal}.")
     if old:
         hint(f"It takes the place of {old.device[:12]}, which is revoked. The two count as one device.")
-
-
-def _ask_whose(owner: str) -> str:
-    hint("Agreement counts for more between different people's devices, so it matters whose this one is.")
-    while (answer := ask("Is the new device yours, or someone else's? [mine/else]").lower()[:1]) not in (
-        "m",
-        "e",
-        "s",
-    ):
-        hint("Type `mine` or `else`.")
-    if answer == "m":
-        return owner
-    while not (name := ask("Whose is it?")):
-        hint("Type a name for that person or team.")
-    return checked_name(name)

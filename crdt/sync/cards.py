@@ -6,13 +6,23 @@ import msgspec
 from msgspec import Meta
 
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import EntryId
+from hivenode.crdt.bodies import EntryId, Key, Name
 from hivenode.crdt.errors import PeerFault
 from hivenode.crdt.keys import Signer, is_signed
 from hivenode.crdt.release import release_order
 from hivenode.crdt.sync.frames import Address, Count, SignedCard
 
 FIRST_RELEASE = "0.1.0"
+
+
+class JoinRequest(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A device that has used one of the signer's invites, and waits for the owner."""
+
+    device: Key
+    name: Name
+    expires_ms: Count
+    # The inviter's suggestion, which binds nobody.
+    principal: Name | None = None
 
 
 class Card(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -25,6 +35,7 @@ class Card(msgspec.Struct, frozen=True, omit_defaults=True):
     tailscale_name: Address = ""
     # The release that it runs, which 0.1.0 leaves out. Any text decodes, so read it with `release_of`.
     release: str = ""
+    requests: Annotated[list[JoinRequest], Meta(max_length=limits.INVITES)] = []
 
 
 def release_of(card: Card) -> str | None:

@@ -10,7 +10,7 @@ from hivenode.node.access.tokens import UNBOUNDED
 from hivenode.node.api.handlers import handler
 from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.node import Node
-from hivenode.node.peers import invites
+from hivenode.node.peers import invites, join_requests
 from hivenode.node.peers.address import split_address
 from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
 from hivenode.node.peers.releases import is_outdated, member_releases, release_gaps
@@ -46,11 +46,34 @@ def _as_waiting(record: invites.InviteRecord) -> Device | None:
     )
 
 
-def waiting(replica: Replica) -> list[Device]:
-    requests = {
-        record.device: _as_waiting(record) for record in invites.open_invites(replica, now_ms()).values()
-    }
-    return [device for device in requests.values() if device]
+def waiting(node: Node, replica: Replica) -> list[Device]:
+    return [
+        Device(
+            device=request.device.hex(),
+            name=request.name,
+            principal=principal,
+            membership="waiting",
+            invited_by=replica.authority.devices[inviter].name,
+            suggested_principal=request.principal,
+        )
+        for request, inviter, principal in join_requests.pending(node.book, replica, node.author.key)
+    ]
+
+
+def request_note(replica: Replica, joiner: Device) -> str:
+    """Who asks, on whose word, and what the owner's command would make of it."""
+    principal, suggested = (
+        joiner.principal or replica.authority.lineage[0].principal,
+        joiner.suggested_principal,
+    )
+    # The name and the principal are other people's text, so they are quoted and stay out of the command.
+    note = (
+        f"{joiner.name!r} asks to join as a device of {principal!r}, invited by {joiner.invited_by}: "
+        f"run `hivenode owner admit {joiner.device[:12]}` on the device that has the owner key"
+    )
+    if suggested and join_requests.folded(suggested) != join_requests.folded(principal):
+        note += f"; {joiner.invited_by} suggested {suggested!r}, which only the owner's --principal can give"
+    return note
 
 
 @handler
@@ -71,10 +94,12 @@ async def devices(node: Node, request: Devices) -> DeviceList:
             )
             for key, device in replica.authority.devices.items()
         ]
-        notes = [f"{gap.message}; {gap.advice}" for gap in release_gaps(node.book, replica)]
+        joiners = waiting(node, replica)
+        notes = [request_note(replica, joiner) for joiner in joiners]
+        notes += [f"{gap.message}; {gap.advice}" for gap in release_gaps(node.book, replica)]
         if not node.is_ready(replica):
             notes.append(node.why_not_a_member(replica))
-        return DeviceList(admitted + waiting(replica), notes)
+        return DeviceList(admitted + joiners, notes)
 
 
 @handler

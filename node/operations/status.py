@@ -14,7 +14,7 @@ from hivenode.node.access.tokens import Scope
 from hivenode.node.api.handlers import handler
 from hivenode.node.clock import to_iso
 from hivenode.node.node import SHUT_OUT, Node
-from hivenode.node.operations.joining import membership, waiting
+from hivenode.node.operations.joining import membership, request_note, waiting
 from hivenode.node.operations.names import project_list
 from hivenode.node.schema.hive import (
     NodeStatus,
@@ -65,10 +65,7 @@ def _warnings(node: Node, replica: Replica) -> list[str]:
         for key, device in authority.devices.items()
         if authority.is_member(key) and len(entries.heads(key)) > 1
     ]
-    warnings += [
-        f"{joiner.name} asks to join: `hivenode owner admit {joiner.device[:12]}`"
-        for joiner in waiting(replica)
-    ]
+    warnings += [request_note(replica, joiner) for joiner in waiting(node, replica)]
     return warnings + node.listener.warnings
 
 

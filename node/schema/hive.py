@@ -70,7 +70,10 @@ class Synced(Struct, kw_only=True):
 class Device(Struct, kw_only=True):
     device: str
     name: str
-    principal: str | None
+    principal: Annotated[
+        str | None,
+        Meta(description="For a join request, what it gets unless the owner chooses; null is the owner's."),
+    ]
     membership: Annotated[str, Meta(description="`member`, `revoked`, or `waiting` for a join request.")]
     this_device: bool = False
     connected: bool = False
@@ -79,6 +82,12 @@ class Device(Struct, kw_only=True):
         str | None, Meta(description="The release that a member last said it runs, if that is known.")
     ] = None
     outdated: Annotated[bool, Meta(description="Whether that release is older than this node's.")] = False
+    invited_by: Annotated[str | None, Meta(description="For a join request, the inviting device's name.")] = (
+        None
+    )
+    suggested_principal: Annotated[
+        str | None, Meta(description="For a join request, what the inviter suggested.")
+    ] = None
 
 
 class DeviceList(Struct):
@@ -124,7 +133,7 @@ class Sync(Request[Synced]):
 
 @operation("devices", DeviceList, writes=False)
 class Devices(Request[DeviceList]):
-    """The hive's devices, and the join requests that this node has received."""
+    """The hive's devices, and the requests to join that wait for the owner, whichever member invited them."""
 
 
 @operation("invite", Invitation, writes=True)
