@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import NamedTuple
 
 import aiohttp
 import msgspec
@@ -14,9 +15,11 @@ from hivenode.crdt.keys import Signer
 from hivenode.crdt.sync import greeting
 from hivenode.crdt.sync.frames import Challenge, Presented, Refused, Unknown, Waiting, Welcome
 from hivenode.node.clock import now_ms
-from hivenode.node.peers.address import split_address
+from hivenode.node.peers.address import is_name, join_address, split_address
 from hivenode.node.peers.invites import Joining
+from hivenode.node.peers.tailscale import is_tailscale_host, latest_tailnet, tailscale_command
 from hivenode.node.peers.tls import PinnedConnector, WrongListener
+from hivenode.node.peers.tunnel import TUNNEL_URL_HOST, TunnelConnector
 from hivenode.node.peers.wire import PATH, Wire
 from hivenode.node.store.commits import Store
 
@@ -25,32 +28,36 @@ class NotLetIn(Exception):
     """The right device answered, and does not count this one as a member."""
 
 
+class _Route(NamedTuple):
+    """One way to try an address: directly, through an HTTP proxy, or through a `tailscale` command."""
+
+    host: str
+    port: int
+    proxy: str | None = None
+    tailscale: str | None = None
+
+
 @asynccontextmanager
 async def connect(device: bytes, addresses: Sequence[str]) -> AsyncIterator[Wire]:
     """Try every address at once, and keep the first at which `device` answers. Raises ConnectionError."""
-    async with aiohttp.ClientSession(connector=PinnedConnector(device)) as session:
-        # Tailscale in userspace mode has no interface, and carries outbound connections only as a proxy.
-        routes = dict.fromkeys([None, os.environ.get("HIVENODE_PROXY") or None])
-        attempts = [
-            asyncio.create_task(_open(session, address, proxy)) for address in addresses for proxy in routes
-        ]
-        problems = []
+    routes = [route for address in addresses for route in _routes_to(address)]
+    async with AsyncExitStack() as stack:
+        sessions = [await stack.enter_async_context(_session(device, route)) for route in routes]
+        attempts = [asyncio.create_task(_open(*pair)) for pair in zip(sessions, routes, strict=True)]
         socket = None
         try:
             for attempt in asyncio.as_completed(attempts):
-                try:
+                with suppress(ConnectionError):
                     socket = await attempt
                     break
-                except ConnectionError as error:
-                    problems.append(str(error))
         finally:
             for other in attempts:
                 other.cancel()
-            opened = await asyncio.gather(*attempts, return_exceptions=True)
+            outcomes = await asyncio.gather(*attempts, return_exceptions=True)
         if socket is None:
-            raise ConnectionError("; ".join(dict.fromkeys(problems)) or "its address is not known yet")
+            raise ConnectionError(_explain(routes, outcomes))
         try:
-            for spare in opened:
+            for spare in outcomes:
                 if isinstance(spare, aiohttp.ClientWebSocketResponse) and spare is not socket:
                     await Wire(spare).close()
             yield Wire(socket)
@@ -58,22 +65,49 @@ async def connect(device: bytes, addresses: Sequence[str]) -> AsyncIterator[Wire
             await Wire(socket).close()
 
 
-async def _open(
-    session: aiohttp.ClientSession, address: str, proxy: str | None
-) -> aiohttp.ClientWebSocketResponse:
+def _routes_to(address: str) -> Iterator[_Route]:
     try:
-        split_address(address)
+        host, port = split_address(address)
+    except HivenodeError:
+        return
+    yield _Route(host, port)
+    if proxy := os.environ.get("HIVENODE_PROXY"):
+        yield _Route(host, port, proxy=proxy)
+    # Any name may be one of the tailnet's, which in userspace mode only Tailscale can look up.
+    if not latest_tailnet().has_interface and (is_tailscale_host(host) or is_name(host)):
+        yield _Route(host, port, tailscale=tailscale_command())
+
+
+def _session(device: bytes, route: _Route) -> aiohttp.ClientSession:
+    if route.tailscale:
+        return aiohttp.ClientSession(
+            connector=TunnelConnector(device, route.tailscale, route.host, route.port)
+        )
+    return aiohttp.ClientSession(connector=PinnedConnector(device))
+
+
+async def _open(session: aiohttp.ClientSession, route: _Route) -> aiohttp.ClientWebSocketResponse:
+    address = join_address(route.host, route.port)
+    try:
         async with asyncio.timeout(limits.CONNECT_SECONDS):
             return await session.ws_connect(
-                f"wss://{address}{PATH}",
+                f"wss://{TUNNEL_URL_HOST if route.tailscale else address}{PATH}",
                 max_msg_size=limits.FRAME_BYTES,
                 heartbeat=limits.HEARTBEAT_SECONDS,
-                proxy=proxy,
+                proxy=route.proxy,
             )
     except WrongListener:
         raise ConnectionError(f"something else answers at {address}") from None
-    except (aiohttp.ClientError, OSError, ValueError, HivenodeError) as error:
+    except (aiohttp.ClientError, OSError, ValueError) as error:
         raise ConnectionError(f"no answer at {address}") from error
+
+
+def _explain(routes: list[_Route], failures: Sequence[object]) -> str:
+    """The order is that of the addresses, so the same trouble reads the same and is logged only once."""
+    problems = [str(failure) for failure in failures]
+    if (problem := latest_tailnet().problem) and any(is_tailscale_host(route.host) for route in routes):
+        problems.insert(0, problem)
+    return "; ".join(dict.fromkeys(problems)) or "its address is not known yet"
 
 
 async def greet(

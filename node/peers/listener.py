@@ -112,14 +112,17 @@ class Listener:
         """Bind addresses that have appeared, drop those that have gone, and tell the peers."""
         async with self._following:
             own = tailnet.own
-            tailnet = Tailnet() if self._chosen_host else tailnet
-            wanted = [self._chosen_host or _LOOPBACK, *(tailnet.hosts if tailnet.has_interface else ())]
+            wanted = [self._chosen_host or _LOOPBACK]
+            if tailnet.has_interface and not self._chosen_host:
+                wanted += tailnet.hosts
             for gone in self._servers.keys() - wanted:
                 self._servers.pop(gone).close()
             failures = [await self._bind(host) for host in wanted if host not in self._servers]
             self.warnings = [f"{failure}; trying again shortly" for failure in failures if failure]
             hosts = [reached for host in self._servers for reached in _reached_by(host)]
-            hosts += () if tailnet.has_interface else tailnet.hosts
+            # In userspace mode Tailscale forwards to 127.0.0.1, which the IPv4 wildcard covers too.
+            if not tailnet.has_interface and self._chosen_host in (None, "0.0.0.0"):
+                hosts = [*tailnet.hosts, *hosts]
             addresses = [join_address(host, self.port) for host in dict.fromkeys(hosts)]
             self.addresses = sorted(addresses, key=is_loopback)[: limits.ADDRESSES]
             try:
@@ -134,7 +137,15 @@ def _reached_by(host: str) -> list[str]:
     """A wildcard is not an address that a peer can dial."""
     if host not in _WILDCARDS:
         return [host]
-    found = [address.ip for adapter in ifaddr.get_adapters() for address in adapter.ips]
-    if host == "::":
-        return [ip[0] for ip in found if isinstance(ip, tuple) and not ip[0].startswith("fe80")]
-    return [ip for ip in found if isinstance(ip, str)]
+    return [each for each in interface_hosts() if (":" in each) == (host == "::")]
+
+
+def interface_hosts() -> list[str]:
+    """This machine's addresses, but for IPv6's link-local ones, which mean nothing on another machine."""
+    try:
+        found = [address.ip for adapter in ifaddr.get_adapters() for address in adapter.ips]
+    except OSError:
+        # Some sandboxes forbid the listing, and the node works without it.
+        return []
+    hosts = [ip if isinstance(ip, str) else ip[0] for ip in found]
+    return [host for host in hosts if not host.startswith("fe80")]

@@ -13,8 +13,22 @@ from hivenode.crdt import limits
 from hivenode.crdt.sync.cards import Card
 
 _MACOS_APP = "/Applications/Tailscale.app/Contents/MacOS/Tailscale"
+# A node that a desktop program or a timer starts has a short PATH, which may lack these folders.
+_USUAL_PLACES = ("/usr/local/bin/tailscale", "/opt/homebrew/bin/tailscale", "/snap/bin/tailscale")
 _ANSWER_SECONDS = 3
 _NAMESAKES = 4
+_RANGES = (ipaddress.ip_network("100.64.0.0/10"), ipaddress.ip_network("fd7a:115c:a1e0::/48"))
+
+_NOT_FOUND = (
+    "this device has no `tailscale` command, so install Tailscale or set HIVENODE_TAILSCALE to its path"
+)
+_NO_ANSWER = "Tailscale does not answer on this device, so start it and try `tailscale status`"
+_NOT_UP = "Tailscale is not connected on this device, so run `tailscale up`"
+_STATE_PROBLEMS = {
+    "NeedsLogin": "Tailscale is logged out on this device, so run `tailscale up`",
+    "NeedsMachineAuth": "this device has yet to be approved in Tailscale, so ask the tailnet's administrator",
+    "Starting": "Tailscale is still connecting on this device",
+}
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +54,8 @@ class Tailnet(msgspec.Struct, frozen=True):
     has_interface: bool = True
     own: Machine = Machine()
     others: tuple[Machine, ...] = ()
+    # Why this machine cannot use Tailscale now, with what to do about it.
+    problem: str | None = None
 
     def hosts_of(self, card: Card, device_name: str) -> list[str]:
         """Where a device may be now. Names are not unique, but a wrong machine is sent nothing."""
@@ -52,34 +68,60 @@ class Tailnet(msgspec.Struct, frozen=True):
         return [host for machine in found[:_NAMESAKES] for host in (machine.addresses or ())[:2]]
 
 
+_latest = Tailnet()
+
+
+def is_tailscale_host(host: str) -> bool:
+    """Other networks use the IPv4 range too, so this may guide a message but never a decision to trust."""
+    try:
+        return any(ipaddress.ip_address(host) in network for network in _RANGES)
+    except ValueError:
+        return host.rstrip(".").endswith(".ts.net")
+
+
 def tailscale_command() -> str | None:
     chosen = os.environ.get("HIVENODE_TAILSCALE")
-    return None if chosen == "off" else chosen or shutil.which("tailscale") or shutil.which(_MACOS_APP)
+    if chosen:
+        return None if chosen == "off" else chosen
+    return next(filter(None, map(shutil.which, ("tailscale", _MACOS_APP, *_USUAL_PLACES))), None)
 
 
-async def read_tailnet(*, with_others: bool) -> Tailnet | None:
-    """None if the command failed to answer, which says nothing about the addresses."""
-    command = tailscale_command()
-    if command is None:
-        return Tailnet()
+def command_environment() -> dict[str, str]:
+    # Without this variable the macOS app may open its window instead of answering.
+    return {**os.environ, "TAILSCALE_BE_CLI": "1"}
+
+
+def latest_tailnet() -> Tailnet:
+    """What `read_tailnet` last returned. It describes the machine, so the whole process shares it."""
+    return _latest
+
+
+async def read_tailnet(*, with_others: bool) -> Tailnet:
+    global _latest
     try:
-        # Without this variable the macOS app may open its window instead of answering.
-        environment = {**os.environ, "TAILSCALE_BE_CLI": "1"}
-        arguments = [command, "status", "--json", *([] if with_others else ["--peers=false"])]
-        output = await asyncio.to_thread(
-            subprocess.check_output,
-            arguments,
-            env=environment,
-            timeout=_ANSWER_SECONDS,
-            stderr=subprocess.DEVNULL,
-        )
-        status = msgspec.json.decode(output, type=_Status)
-        own = status.own or Machine()
-        hosts = tuple(str(ipaddress.ip_address(host)) for host in status.addresses or own.addresses or ())
+        _latest = await _ask(with_others)
     except (OSError, subprocess.SubprocessError, ValueError) as error:
         log.debug("tailscale did not answer: %s", error)
-        return None
+        # A command that fails says nothing about the addresses, so the last known ones stand.
+        _latest = msgspec.structs.replace(_latest, problem=_NO_ANSWER)
+    return _latest
+
+
+async def _ask(with_others: bool) -> Tailnet:
+    command = tailscale_command()
+    if command is None:
+        return Tailnet(problem=None if os.environ.get("HIVENODE_TAILSCALE") == "off" else _NOT_FOUND)
+    output = await asyncio.to_thread(
+        subprocess.check_output,
+        [command, "status", "--json", *([] if with_others else ["--peers=false"])],
+        env=command_environment(),
+        timeout=_ANSWER_SECONDS,
+        stderr=subprocess.DEVNULL,
+    )
+    status = msgspec.json.decode(output, type=_Status)
     if status.backend_state != "Running":
-        return Tailnet()
+        return Tailnet(problem=_STATE_PROBLEMS.get(status.backend_state, _NOT_UP))
+    own = status.own or Machine()
+    hosts = tuple(str(ipaddress.ip_address(host)) for host in status.addresses or own.addresses or ())
     own = Machine(own.id[: limits.ADDRESS_CHARS], own.name[: limits.ADDRESS_CHARS])
     return Tailnet(hosts, status.has_interface, own, tuple((status.peer or {}).values()))

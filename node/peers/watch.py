@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.peers.listener import Listener
+from hivenode.node.peers.listener import Listener, interface_hosts
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.tailscale import read_tailnet
 
@@ -26,17 +26,18 @@ class Watch:
 
     async def look(self) -> None:
         mesh, listener = self._mesh, self._listener
-        before = listener.addresses
-        tailnet = await read_tailnet(with_others=mesh.is_missing_someone())
-        mesh.directory.tailnet = tailnet or mesh.directory.tailnet
-        await listener.follow(mesh.directory.tailnet)
-        if listener.addresses != before:
+        addresses, had_problem = listener.addresses, mesh.directory.tailnet.problem
+        mesh.directory.tailnet = tailnet = await read_tailnet(with_others=mesh.is_missing_someone())
+        await listener.follow(tailnet)
+        # A Tailscale that has restarted comes back with the addresses that it had.
+        if listener.addresses != addresses or (had_problem and not tailnet.problem):
             mesh.redial()
         mesh.wake()
 
     async def run(self) -> None:
         """It looks often just after a change, and then less and less."""
         pause, looked, saved, linked = _TICK_SECONDS, time.monotonic(), time.monotonic(), 0
+        hosts = set(interface_hosts())
         while True:
             before = time.time()
             await asyncio.sleep(_TICK_SECONDS)
@@ -44,7 +45,11 @@ class Watch:
                 log.info("the machine has slept or its clock has changed; reconnecting")
                 self._mesh.redial(hang_up=True)
                 pause = 0
-            if len(self._mesh.links) < linked:
+            # Listing the interfaces starts no process, so it is cheap enough to do on every tick.
+            hosts, last_hosts = set(interface_hosts()), hosts
+            if hosts - last_hosts:
+                self._mesh.redial()
+            if hosts != last_hosts or len(self._mesh.links) < linked:
                 pause = 0
             linked = len(self._mesh.links)
             if time.monotonic() - looked >= pause:
