@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from hivenode.cli.agents.guidance import INSTRUCTIONS
 from hivenode.cli.setup import jsonc
@@ -20,6 +21,10 @@ SERVER_NAME = "hivenode"
 
 _BEGIN, _END = "<!-- hivenode: begin -->", "<!-- hivenode: end -->"
 _BLOCK = re.compile(f"(\n?){_BEGIN}(?:(?!{_BEGIN}).)*?{_END}\n?", re.DOTALL)
+
+
+def _with_blank_line(text: str) -> str:
+    return text + ("\n" if text.endswith("\n") else "\n\n") if text else ""
 
 
 def put_json_server(text: str, server: dict[str, Any]) -> str:
@@ -123,13 +128,18 @@ def _edit_toml(text: str, edit: Callable[[Any], object]) -> str:
 
 
 def put_toml_server(text: str, server: dict[str, Any]) -> str:
-    def put(settings: Any) -> None:
-        if own := _toml_table(settings, ["mcp_servers", SERVER_NAME]):
-            own.update({name: value for name, value in server.items() if own.get(name) != value})
-        else:
-            settings.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[SERVER_NAME] = server
-
-    return _edit_toml(text, put)
+    settings = tomlkit.parse(text)
+    servers = _toml_table(settings, ["mcp_servers"])
+    if SERVER_NAME in servers:
+        own = _toml_table(servers, [SERVER_NAME])
+        own.update({name: value for name, value in server.items() if own.get(name) != value})
+    elif isinstance(servers, InlineTable):
+        servers[SERVER_NAME] = server
+    else:
+        # The table goes last. After a dotted `mcp_servers.other.command`, tomlkit would put its header before
+        # the user's remaining top-level keys, which would then belong to it.
+        return _with_blank_line(text) + tomlkit.dumps({"mcp_servers": {SERVER_NAME: server}})
+    return tomlkit.dumps(settings)
 
 
 def remove_toml_server(text: str) -> str:
@@ -162,6 +172,6 @@ def instructions(file: Path) -> Change:
     def add(text: str) -> str:
         if found := _BLOCK.search(text):
             return text[: found.end(1)] + block + _BLOCK.sub("", text[found.end() :])
-        return text + "\n" * (bool(text) + (bool(text) and not text.endswith("\n"))) + block
+        return _with_blank_line(text) + block
 
     return Change(file, "a short instruction on using it", add, lambda text: _BLOCK.sub("", text), 0o644)
