@@ -97,8 +97,9 @@ class ToolCalls:
         session, hooked = self._session(home, call.session)
         project = current_project(None, folder) if len(folders) == 1 else None
         # A client that names the session may have one server for windows in several repositories.
-        if hooked and not chosen and (call.session or project is None):
-            folders, folder, project = [hooked], hooked, current_project(None, hooked)
+        asks_hooks = not chosen and (call.session or project is None)
+        if asks_hooks and hooked and (hooked_project := current_project(None, hooked)):
+            folders, folder, project = [hooked], hooked, hooked_project
         top, branch = worktree_of(folder)
         client = (call.client or "").strip().removesuffix("-mcp-client")[: limits.NAME_CHARS]
         ambient = {

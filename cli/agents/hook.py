@@ -1,9 +1,13 @@
-"""`hivenode-hook EVENT [--home DIR] [--agent NAME] [--process PID] [--wait SECONDS]`, with JSON on stdin.
+"""`hivenode-hook EVENT [--home DIR] [--agent NAME]`, with the client's JSON on stdin.
 
 It runs before every prompt, so it imports little. It always exits 0, within its own deadline, because any
-other status can reject the user's prompt. At a session's start it starts the node if none is running, and
-`--wait` lets it wait longer than usual for that node. `--process` is the id of a client's process that holds
-one session at a time.
+other status can reject the user's prompt. At a session's start it starts the node if none is running.
+
+`setup` also passes these:
+
+    --process PID    The client's process, which holds one session at a time.
+    --wait SECONDS   How long to wait for a node that is starting, if that is longer than the usual deadline.
+    --defer          Say nothing now, and give the opening context with the first prompt.
 """
 
 import fcntl
@@ -38,6 +42,7 @@ EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "write_file", "re
 _SECONDS, _END_SECONDS, _LONGEST_WAIT_SECONDS = 2.0, 1.0, 60
 _POLL_SECONDS = 0.02
 _INPUT_BYTES = 64 << 20
+_NEWER_FIELDS = ("answer_by_ms", "defers", "replaces", "subagent")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 _DOWN = "hivenode: its node is not answering, so shared memory was not consulted. `hivenode start` starts it."
 _STARTING = "hivenode: its node is still starting, so shared memory will come with a later prompt."
@@ -120,7 +125,7 @@ def _post(endpoint: dict[str, str], request: dict[str, Any]) -> str:
     request = {**request, "answer_by_ms": int((time.time() + _seconds_left()) * 1_000)}
     if endpoint["version"] != VERSION:
         # The next command replaces a node of an earlier release. Until then, it refuses unknown fields.
-        request = {name: request[name] for name in request.keys() - {"answer_by_ms", "subagent", "replaces"}}
+        request = {name: value for name, value in request.items() if name not in _NEWER_FIELDS}
     address, body = endpoint["url"].removeprefix("http://"), json.dumps(request).encode()
     token = os.environ.get("HIVENODE_TOKEN") or endpoint["token"]
     head = f"POST /v1/hook HTTP/1.0\r\nHost: {address}\r\nAuthorization: Bearer {token}\r\n"
@@ -176,6 +181,7 @@ def _run(event: str, options: dict[str, str]) -> None:
         "process": process or os.getppid(),
         "subagent": (_text(given, "agent_id") or "")[: limits.NAME_CHARS] or None,
         "replaces": bool(process) and given.get("source") == "clear",
+        "defers": "--defer" in options,
     }
     if time.monotonic() >= deadline:
         # An interrupted `git` reads as no repository, which would bring other projects' memories.
@@ -190,7 +196,7 @@ def _run(event: str, options: dict[str, str]) -> None:
             )
     except OSError:
         text = _DOWN if brings_context else ""
-    if text:
+    if text and not request["defers"]:
         output = {
             "hookEventName": _text(given, "hook_event_name") or EVENTS[event],
             "additionalContext": text,
@@ -213,7 +219,7 @@ def main() -> None:
         signal.signal(signal.SIGALRM, _give_up)
         _set_deadline(_END_SECONDS if event == "session-end" else _SECONDS)
         try:
-            _run(event, dict(pairwise(words)))
+            _run(event, dict(pairwise([*words, ""])))
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     except BaseException as error:

@@ -137,6 +137,9 @@ def _gemini(home: Home) -> list[Change]:
     handlers = _handlers(
         home, "gemini-cli", _GEMINI_EVENTS, seconds=5, per_second=1_000, ending=_SHELL_ENDING
     )
+    # When it resumes a session, Gemini CLI drops what this hook said, and the prompt that it was joined to.
+    opening = handlers["SessionStart"]
+    opening["command"] = opening["command"].replace(_SHELL_ENDING, f" --defer{_SHELL_ENDING}")
     entry = ["mcpServers", SERVER_NAME]
     # By default Gemini CLI waits ten minutes for a server that does not answer.
     waiting = entries.json_setting(

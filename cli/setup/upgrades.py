@@ -8,6 +8,8 @@ from hivenode.node.schema.running import Diagnosis
 
 
 def outdated_clients(home: Home) -> list[Diagnosis]:
+    if not home.setup_file.exists():
+        return []
     changes, findings = Changes(home), []
     for name, client in CLIENTS.items():
         try:

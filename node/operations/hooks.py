@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from hivenode.crdt import limits
 from hivenode.crdt.memory.confidence import DAY_MS
 from hivenode.node.access.tokens import Scope
@@ -59,10 +61,14 @@ async def hook(node: Node, request: Hook, scope: Scope) -> Told:
     with node.reading(scope) as lens:
         warning = collision_line(node, lens, request)
     lines: list[str | None] = []
-    if request.event == "session-start":
-        lines += [await _recall(node, request, scope, conversation, _START_BUDGET), _trouble(node)]
+    if request.event == "session-start" and request.defers:
+        conversation.awaits_opening = True
+    elif request.event == "session-start" or (request.event == "prompt" and conversation.awaits_opening):
+        conversation.awaits_opening = False
+        opening = replace(request, event="session-start", prompt=None)
+        lines += [await _recall(node, opening, scope, conversation, _START_BUDGET), _trouble(node)]
         lines += [f"hivenode: {notice.message}." for notice in notices[:_NOTICES]]
-    elif request.event == "subagent-start":
+    if request.event == "subagent-start":
         lines.append(await _recall(node, request, scope, conversation, _SUBAGENT_BUDGET))
     elif request.event == "prompt" and request.prompt and request.prompt.strip():
         lines.append(await _recall(node, request, scope, conversation, _PROMPT_BUDGET))

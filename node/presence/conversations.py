@@ -11,6 +11,7 @@ class Conversation:
     warning: str | None = None
     process: int | None = None
     worktree: str | None = None
+    awaits_opening: bool = False
     has_ended: bool = False
 
 

@@ -35,6 +35,7 @@ class Hook(Caller, Request[Told], kw_only=True):
     process: Annotated[int | None, Meta(description="The id of the client's process.")] = None
     subagent: Annotated[Name | None, Meta(description="The subagent, which has a context of its own.")] = None
     replaces: Annotated[bool, Meta(description="The process's earlier sessions have ended.")] = False
+    defers: Annotated[bool, Meta(description="The opening context is to come with the next prompt.")] = False
     answer_by_ms: Annotated[
         int | None,
         Meta(description="The Unix time after which nobody reads the reply, so it counts as unsaid."),
