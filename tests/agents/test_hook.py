@@ -81,3 +81,53 @@ def test_it_imports_nothing_heavy():
     script = "import sys, hivenode.cli.agents.hook; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"typer", "msgspec", "http.client", "cryptography"}.intersection(loaded)
+
+
+def test_the_first_session_after_a_reboot_starts_the_node_or_says_that_it_cannot(desk):
+    desk.remember("answers should be short", kind="preference")
+    desk.kill()
+    assert "answers should be short" in desk.hook("session-start", "--wait", "60", session_id="s")
+    desk.kill()
+    desk.home.identity_file.write_text("{damaged")
+    assert "could not start" in desk.hook("session-start", "--wait", "60")
+
+
+def test_context_that_came_too_late_to_be_read_is_given_again(shared):
+    shared.remember("answers should be short", kind="preference")
+    shared.post("hook", event="session-start", session="late", answer_by_ms=1)
+    assert "answers should be short" in shared.hook("prompt", session_id="late", prompt="hello")
+
+
+def test_a_subagent_has_a_context_of_its_own(shared):
+    shared.remember("answers should be short", kind="preference")
+    assert "short" in shared.hook("session-start", session_id="parent")
+    shared.remember("staging db port is 5433")
+    told = shared.hook("subagent-start", session_id="parent", agent_id="explorer")
+    assert "short" in told and "5433" in told
+    told = shared.hook("prompt", session_id="parent", prompt="which db port does staging use?")
+    assert "short" not in told and "5433" in told
+
+
+def test_geminis_routine_compression_event_does_not_repeat_context(shared):
+    shared.remember("answers should be short", kind="preference")
+    shared.hook("session-start", session_id="gemini")
+    for trigger, is_repeated in (("auto", False), ("manual", True)):
+        shared.hook("pre-compact", session_id="gemini", hook_event_name="PreCompress", trigger=trigger)
+        assert ("short" in shared.hook("prompt", session_id="gemini", prompt="hello")) == is_repeated
+
+
+def test_clear_ends_the_earlier_session_of_that_window_only(desk):
+    for session, process, source in (("old", 7, "startup"), ("other", 8, "startup"), ("new", 7, "clear")):
+        desk.hook("session-start", f"--process={process}", session_id=session, source=source)
+    assert sorted(live["session"] for live in desk.post("who")["sessions"]) == ["new", "other"]
+    assert desk.post("session_of", process=7, started_as="old")["session"] == "new"
+    desk.stop()
+    desk.start().hook("prompt", "--process=7", session_id="new", prompt="hello")
+    assert desk.post("session_of", process=7, started_as="old")["session"] == "new"
+
+
+def test_a_deferred_opening_comes_with_the_first_prompt_only(shared):
+    shared.remember("the queue is NATS")
+    assert shared.hook("session-start", "--defer", session_id="deferred") == ""
+    told = [shared.hook("prompt", session_id="deferred", prompt="hello") for _ in range(2)]
+    assert ["NATS" in each for each in told] == [True, False]

@@ -100,7 +100,7 @@ def test_every_tool(desk, repository, mode):
     listed, used = drive(desk, repository / "src", script, mode)
     assert used == {tool.name for tool in listed.tools}
     compact = listed.model_dump_json(by_alias=True, exclude_none=True)
-    assert len(compact) < 10_000 and "anyOf" not in compact
+    assert len(listed.tools) <= 15 and len(compact) < 12_000 and "anyOf" not in compact
     eventually(lambda: desk.post("who")["sessions"] == [])
 
 

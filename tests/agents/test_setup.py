@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -120,15 +119,14 @@ def test_json_edits_change_only_their_member(settings, indent, data):
     assert json.loads(rest) == {name: value for name, value in settings.items() if name != key}
 
 
-_HERMES = """
-import json, sys
-if sys.argv[1] == "real":
-    from plugins.memory import load_memory_provider
-    provider = load_memory_provider("hivenode")
-else:
-    import runpy, types
-    sys.modules["agent.memory_provider"] = types.SimpleNamespace(MemoryProvider=object)
-    provider = runpy.run_path(sys.argv[1])["HivenodeProvider"]()
+_WITHOUT_HERMES = """
+import runpy, sys, types
+sys.modules["agent.memory_provider"] = types.SimpleNamespace(MemoryProvider=object)
+provider = runpy.run_path(sys.argv[1])["HivenodeProvider"]()
+"""
+# What Hermes does with a `provider` that it has loaded.
+HERMES_SESSION = """
+import json
 assert provider.is_available() and "channel" in provider.system_prompt_block()
 provider.initialize("s1", hermes_home="", platform="cli")
 provider.on_memory_write("add", "memory", "the cache is probably Redis")
@@ -143,11 +141,9 @@ provider.shutdown()
 def test_the_hermes_provider_needs_only_the_standard_library_and_its_mirror_weighs_nothing(desk, user):
     desk.cli("setup", "hermes")
     desk.stop()
-    hermes, plugin = shutil.which("hermes"), user / ".hermes/plugins/hivenode/__init__.py"
-    runs = [[sys.executable, "-S", "-c", _HERMES, plugin]]
-    runs += [[Path(hermes).resolve().with_name("python"), "-c", _HERMES, "real"]] if hermes else []
-    for command in runs:
-        subprocess.run(command, env=desk.environment(), cwd=user, check=True)
+    plugin = user / ".hermes/plugins/hivenode/__init__.py"
+    command = [sys.executable, "-S", "-c", _WITHOUT_HERMES + HERMES_SESSION, plugin]
+    subprocess.run(command, env=desk.environment(), cwd=user, check=True)
     (mirrored,) = desk.post("search", query="Redis")["results"]
     assert (mirrored["state"], mirrored["confidence"]) == ("ungrounded", 0)
     assert "provider: hivenode" in (user / ".hermes/config.yaml").read_text()

@@ -3,20 +3,70 @@
 import pytest
 
 from tests.real.clients.headless import ClaudeCode, Codex, Gemini
-from tests.real.clients.model import Call
+from tests.real.clients.model import Call, OwnCall
+
+PREFERENCE, FACT = "answers should be terse", "staging db port is 5433"
+QUESTION = "which db port does staging use?"
+SAVING = Call("remember", text="the queue is NATS", channel="sense")
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini])
-def test_context_arrives_once_and_a_memory_is_saved(kind, client_of, device, repository):
+@pytest.fixture
+def device(device, repository):
+    device.cli("remember", PREFERENCE, "--kind", "preference", "--channel", "told")
+    device.cli("remember", FACT, "--channel", "sense", cwd=repository)
+    return device
+
+
+@pytest.mark.parametrize(
+    ("kind", "agent"), [(ClaudeCode, "claude-code"), (Codex, "codex"), (Gemini, "gemini-cli")]
+)
+def test_after_a_reboot_context_arrives_once_and_a_memory_is_saved(
+    kind, agent, client_of, device, repository
+):
     client = client_of(kind)
     client.set_up(device)
-    device.cli("remember", "answers should be terse", "--kind", "preference", "--channel", "told")
-    device.cli("remember", "staging db port is 5433", "--channel", "sense", cwd=repository)
+    device.kill()
 
-    saving = Call("remember", text="the queue is NATS", channel="sense")
-    run = client.run(repository, "which db port does staging use?", [saving])
+    run = client.run(repository / "src", QUESTION, [SAVING])
 
-    for request in run.requests:
-        assert (request.text.count("answers should be terse"), request.text.count("port is 5433")) == (1, 1)
+    counts = [(request.text.count(PREFERENCE), request.text.count(FACT)) for request in run.requests]
+    assert counts == [(1, 1), (1, 1)]
+    assert "not answering" not in run.requests[-1].text
     (saved,) = device.cli("search", "NATS", cwd=repository)["results"]
-    assert saved["project"] == "example.invalid/shop"
+    (voice,) = device.cli("show", saved["id"])["evidence"]
+    assert (saved["project"], voice["agent"]) == ("example.invalid/shop", agent)
+
+
+def test_gemini_is_not_given_the_same_block_on_its_next_prompt(client_of, device, repository):
+    gemini = client_of(Gemini)
+    gemini.set_up(device)
+    gemini.run(repository, QUESTION, [Call("presence", action="who")])
+
+    (request,) = gemini.run(
+        repository, "and staging's db port again?", options=["--resume", "latest"]
+    ).requests
+
+    assert QUESTION in request.text
+    assert (request.text.count(PREFERENCE), request.text.count(FACT)) == (1, 1)
+
+
+def test_a_subagent_of_claude_code_is_given_context(client_of, device, repository):
+    claude = client_of(ClaudeCode)
+    claude.set_up(device)
+    delegating = OwnCall("Agent", description="look", prompt="an errand", run_in_background=False)
+
+    requests = claude.run(repository, "delegate this", [delegating]).requests
+
+    (subagents,) = [request for request in requests if "delegate this" not in request.text]
+    assert (subagents.text.count(PREFERENCE), subagents.text.count(FACT)) == (1, 1)
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex])
+def test_a_user_can_decline_the_permission(kind, client_of, device, repository):
+    client = client_of(kind)
+    client.set_up(device, "--no-allow-tools")
+
+    run = client.run(repository, QUESTION, [SAVING])
+
+    assert FACT in run.requests[0].text
+    assert device.cli("search", "NATS", cwd=repository)["results"] == []
