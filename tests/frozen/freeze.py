@@ -112,7 +112,9 @@ def main():
     parser.add_argument("version", choices=RELEASES, help="one that tests/releases/installing.py lists")
     version = parser.parse_args().version
     with tempfile.TemporaryDirectory() as scratch:
-        for name in [name for name in os.environ if name.startswith(("HIVENODE_", "XDG_"))]:
+        for name in [
+            name for name in os.environ if name.startswith(("HIVENODE_", "XDG_", "GIT_", "CLAUDE_"))
+        ]:
             del os.environ[name]
         os.environ.update(HOME=scratch, HIVENODE_TAILSCALE="off", HIVENODE_MODEL="off")
         freeze(Release(version, Path(scratch) / "release"))

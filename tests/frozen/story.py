@@ -4,6 +4,9 @@ Each release has a chapter, which uses what that release added. A release plays 
 earlier ones, so a chapter may use only the routes and commands of its release.
 """
 
+import json
+import subprocess
+from pathlib import Path
 from unittest import mock
 
 from hivenode.cli.owner import key
@@ -13,6 +16,19 @@ from tests.harness import PASSPHRASE
 # It is in two memories. One is erased, and the other loses one entry.
 ERASED_WORD = "zqxjkv7werased"
 FORGOTTEN_TEXT = "hide me"
+
+_RUN_EACH = """
+import json, sys
+from hivenode.cli.main import main
+
+for command in json.loads(sys.argv[1]):
+    sys.argv = ["hivenode", "owner", *command]
+    try:
+        main()
+    except SystemExit as ended:
+        if ended.code:
+            raise
+"""
 
 
 def same_set(*devices):
@@ -28,6 +44,20 @@ def make_key_quick_to_open(device):
     seed = key.unseal(sealed, PASSPHRASE)
     with mock.patch.object(key, "COST_LOG2", 10):
         device.home.write(device.home.owner_key_file, key.seal(seed, sealed.hive, PASSPHRASE))
+
+
+def _owner_commands(device, *commands):
+    """Most of a command's time goes on imports, so these share one process of the device's own Python."""
+    python = Path(device.executable).with_name("python")
+    done = subprocess.run(
+        [python, "-Pc", _RUN_EACH, json.dumps(commands)],
+        env=device.environment(),
+        cwd=device.path.parent,
+        input="",
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done
 
 
 def _memories(desk):
@@ -71,8 +101,7 @@ def _work(desk):
 
 
 def _proposals(desk):
-    for role in ("evaluator", "decider"):
-        desk.cli("owner", "grant", "desk", "cli", role)
+    _owner_commands(desk, *(("grant", "desk", "cli", role) for role in ("evaluator", "decider")))
     about = {"kind": "prompt", "subject": "review.md", "revision": "v2", "why": "so"}
     evidence = [{"label": "run", "content": "0.82", "visibility": "internal"}]
     first, second = (
@@ -114,7 +143,8 @@ def _first_release(desk, laptop, retired):
     same_set(desk, laptop)
     [leak] = [said["entry"] for said in desk.post("show", id=kept)["evidence"] if said["why"]]
 
-    for command in (
+    _owner_commands(
+        desk,
         ("approve", correction["id"]),
         ("reject", vague["id"]),
         ("pin", restored),
@@ -126,8 +156,7 @@ def _first_release(desk, laptop, retired):
         ("set", "principal_cap", "0.8"),
         ("revoke", "retired"),
         ("erase", erased, "--entry", leak, "--yes"),
-    ):
-        desk.cli("owner", *command)
+    )
 
 
 CHAPTERS = {

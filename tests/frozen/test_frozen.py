@@ -25,7 +25,9 @@ def secrets_of(version):
 
 
 def call_with(token, device, operation, **fields):
-    return device.request("POST", f"/v1/{operation}", json.dumps(fields), {"Authorization": f"Bearer {token}"})
+    return device.request(
+        "POST", f"/v1/{operation}", json.dumps(fields), {"Authorization": f"Bearer {token}"}
+    )
 
 
 def check_is_whole(device, archive):
@@ -42,7 +44,9 @@ def check_is_whole(device, archive):
         device.remember(FORGOTTEN_TEXT)
     assert refusal.value.code == "forgotten"
 
-    assert "Move the 缓存 last." in device.post("note_append", name="plan", text="More.", project="shop")["text"]
+    assert (
+        "Move the 缓存 last." in device.post("note_append", name="plan", text="More.", project="shop")["text"]
+    )
     memory = device.remember("it still takes writes and acts")
     assert device.cli("owner", "pin", memory["id"])["pinned"]
 
@@ -83,7 +87,9 @@ def test_backup_opens_whole_and_its_keys_and_capsule_still_work(new_device, vers
     check_is_whole(device, folder / "backup.zip")
 
     sealed = {"HIVENODE_CAPSULE_PASSPHRASE": PASSPHRASE}
-    assert "staging db port is 6543" in str(device.cli("capsule", "search", folder / "shop.capsule", env=sealed))
+    assert "staging db port is 6543" in str(
+        device.cli("capsule", "search", folder / "shop.capsule", env=sealed)
+    )
 
     device.home.owner_key_file.unlink()
     device.cli("owner", "import-key", folder / "exported.key")

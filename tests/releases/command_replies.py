@@ -1,11 +1,12 @@
 """Runs the commands whose `--json` reply is not simply a route's, and prints each reply's shape as JSON.
 
 `surface.py` runs this with the Python of the installation that it describes, in an empty folder, for a home
-that has the owner key and a member called `laptop`. The commands share one process, which saves their imports.
+that has the owner key and a member called `laptop`. The commands share one process, to save time.
 """
 
 import io
 import json
+import re
 import subprocess
 import sys
 from contextlib import redirect_stdout, suppress
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from hivenode.cli.main import main as hivenode
 
+_ID = re.compile("[0-9a-f]{64}")
 _TYPES = {str: "string", int: "number", float: "number", bool: "boolean"}
 
 shapes = {}
@@ -21,7 +23,8 @@ shapes = {}
 def shape_of(value):
     """One example cannot tell what a null stands for, so a null allows anything."""
     if isinstance(value, dict):
-        properties = {name: shape_of(member) for name, member in value.items()}
+        # A key that is a device's id is data, and not the name of a field.
+        properties = {name: shape_of(member) for name, member in value.items() if not _ID.fullmatch(name)}
         return {"type": "object", "properties": properties, "required": list(properties)}
     if isinstance(value, list):
         return {"type": "array", "items": shape_of(value[0]) if value else {}}
@@ -44,12 +47,11 @@ def main():
     run("init --if-missing")
     run("start")
     memory = run("remember", "the port is 5433", "--channel", "sense", "--project", "shop")["id"]
-    run("note write plan", "the first step")
     run("export shop.jsonl")
     with Path("shop.jsonl").open("a") as exported:
         exported.write('{"text": "brought in from a file"}\n')
     run("import shop.jsonl --dry-run")
-    run("import --undo", run("import shop.jsonl")["tag"])
+    run("import --undo", run("import shop.jsonl")["batch"])
     run("capsule export shop.capsule --project shop")
     run("capsule search shop.capsule")
     run("capsule import shop.capsule --dry-run")

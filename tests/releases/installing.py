@@ -69,9 +69,6 @@ class ReleasedDevice(Device):
         assert self.status()["version"] == self.release.version
         return self
 
-    def stop(self):
-        self.cli("stop")
-
     def upgraded(self):
         """The same home, with today's commands. A node that runs in it is left as it is."""
         return Device(self.path)

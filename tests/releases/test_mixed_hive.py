@@ -4,11 +4,11 @@ import os
 from typing import get_args
 
 import msgspec
-import pytest
 
 from hivenode.crdt.bodies import ActBody, Claim, DeviceBody, encode
 from hivenode.crdt.entry import sign
 from hivenode.crdt.keys import Signer
+from hivenode.crdt.memory.text import subject_of
 from hivenode.crdt.release import VERSION
 from tests.frozen import story
 from tests.frozen.answers import about_the_hive, disagreements
@@ -41,7 +41,7 @@ def check_they_agree(old, new):
         synced = device.post("sync")
         assert (synced["unconfirmed"], synced["wanted_bodies"]) == ([], 0)
         assert device.holders(ERASED_WORD) == []
-        assert checks_failed(device) <= {"old_peers"}
+        assert checks_failed(device) <= {"peer_release"}
 
 
 def check_presence_crosses(*devices):
@@ -52,6 +52,14 @@ def check_presence_crosses(*devices):
         [collision] = eventually(lambda device=device: device.post("who")["collisions"])
         assert {live["session"] for live in collision["sessions"]} == {"on desk", "on laptop"}
         assert collision["files"] == ["app.py"]
+
+
+def check_old_node_is_shown_as_old(old, new):
+    version = old.release.version
+    listed = {row["name"]: (row["release"], row["outdated"]) for row in new.cli("devices")["devices"]}
+    assert (listed[old.name], listed[new.name]) == ((version, True), (VERSION, False))
+    checkup = new.run("doctor")
+    assert checkup.returncode == 0 and f"{old.name} runs hivenode {version}, which is older" in checkup.stdout
 
 
 def check_joiner_can_take_over(desk, laptop, recovery_code):
@@ -66,6 +74,7 @@ def test_old_owner_and_todays_joiner(release, new_old_device, new_device):
     desk, laptop = new_old_device("desk"), new_device("laptop")
     recovery_code = found_and_play(desk, laptop, new_device("retired"), release)
     check_they_agree(desk, laptop)
+    check_old_node_is_shown_as_old(desk, laptop)
     check_presence_crosses(desk, laptop)
     check_joiner_can_take_over(desk, laptop, recovery_code)
 
@@ -74,6 +83,7 @@ def test_todays_owner_and_old_joiner(release, new_old_device, new_device):
     desk, laptop, retired = new_device("desk"), new_old_device("laptop"), new_old_device("retired")
     recovery_code = found_and_play(desk, laptop, retired, release)
     check_they_agree(laptop, desk)
+    check_old_node_is_shown_as_old(laptop, desk)
     check_presence_crosses(desk, laptop)
 
     # The old node keeps up with the set, even where it cannot read the bodies.
@@ -97,10 +107,12 @@ def test_old_node_relays_unknown_kinds_and_ignores_unknown_fields(desk, new_old_
             {"kind": "kind from the future", "salt": os.urandom(16), "agent": "cli", "data": [1, {"a": 2}]},
             msgspec.msgpack.decode(encode(claim)) | {"field from the future": ["x"]},
         ]
-        subject = SUBJECT_OF
+        subject = subject_of(replica.hive.id, claim.text)
         for body in map(msgspec.msgpack.encode, bodies):
             [(seq, parent)] = replica.entries.heads(signer.key)
-            entry = sign(signer, act=False, seq=seq + 1, parents=[parent], time_ms=0, subject=subject, body=body)
+            entry = sign(
+                signer, act=False, seq=seq + 1, parents=[parent], time_ms=0, subject=subject, body=body
+            )
             replica.ingest([entry])
         return set(map(msgspec.msgpack.encode, bodies))
 

@@ -10,6 +10,12 @@ from tests.releases.compatibility import breaks
 from tests.releases.installing import RELEASES
 from tests.releases.surface import describe
 
+# Correcting a wrong result is not a break. Each such change is listed as the comparison words it, with why.
+CORRECTIONS = {
+    # The command hid a proposal that had just been submitted. The route keeps its default, for programs.
+    "since 0.1.0, commands: hivenode proposal list takes `--drafts` had the default False, and has True",
+}
+
 
 def test_every_released_surface_is_still_there(new_device):
     today = describe(sys.executable, new_device("desk"), new_device("laptop"))
@@ -18,7 +24,9 @@ def test_every_released_surface_is_still_there(new_device):
         for version in RELEASES
         for problem in breaks(json.loads((FOLDER / version / "surface.json").read_text()), today)
     ]
-    assert not found, "\n".join(found)
+    unexplained = [problem for problem in found if problem not in CORRECTIONS]
+    assert not unexplained, "\n".join(unexplained)
+    assert CORRECTIONS.issubset(found), "a listed correction no longer applies; remove it"
 
 
 def test_command_runs_as_a_module():

@@ -57,11 +57,12 @@ def check_hooks_work(device, node):
 
     node.remember("Indent with tabs", kind="preference", channel="told")
     assert "Indent with tabs" in hook("session-start", source="startup")
-    assert FACT in hook("prompt", prompt=QUESTION)
+    news = node.remember("the nightly backup goes to the cold bucket")["text"]
+    assert news in hook("prompt", prompt="where does the nightly backup go?")
     hook("post-tool", tool_name="Edit", tool_input={"file_path": "app.py"})
     assert sessions()["window"] == ["app.py"]
     hook("pre-compact")
-    assert FACT in hook("prompt", prompt=QUESTION)
+    assert news in hook("prompt", prompt="where does the nightly backup go?")
     hook("session-end")
     assert "window" not in sessions()
 
@@ -99,8 +100,7 @@ def test_todays_command_takes_over_from_a_running_old_node(old_desk, new_old_dev
 
 def test_todays_hook_works_with_a_running_old_node(old_desk):
     """A hook never restarts the node, so this is how things stand from an upgrade until the next command."""
-    old_desk.start().remember(FACT)
-    check_hooks_work(old_desk.upgraded(), old_desk)
+    check_hooks_work(old_desk.upgraded(), old_desk.start())
 
 
 def test_service_of_an_old_release_becomes_todays_in_the_same_process(release, old_desk, tmp_path):
@@ -108,7 +108,16 @@ def test_service_of_an_old_release_becomes_todays_in_the_same_process(release, o
     installed = environment.site / "hivenode.pth"
     installed.write_text(str(release.site))
     # This is the command that `service install` writes.
-    command = [environment.python, "-P", "-m", "hivenode.cli", "serve", "--take-over", "--home", old_desk.path]
+    command = [
+        environment.python,
+        "-P",
+        "-m",
+        "hivenode.cli",
+        "serve",
+        "--take-over",
+        "--home",
+        old_desk.path,
+    ]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as service:
         try:
             eventually(old_desk.home.endpoint_file.exists)
