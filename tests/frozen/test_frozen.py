@@ -1,6 +1,8 @@
 """What each release stored opens whole in today's code, and goes on working."""
 
 import json
+import time
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -18,6 +20,23 @@ each_release = pytest.mark.parametrize("version", RELEASES)
 
 def recorded(archive):
     return [json.loads(line) for line in answers_file(archive).read_text().splitlines()]
+
+
+@pytest.fixture
+def started(new_device, monkeypatch):
+    """Starts a node on a frozen archive, with a clock that reads a day after the freeze.
+
+    A node treats entries from the future differently, so the real date must not decide these tests.
+    """
+
+    def start(archive):
+        frozen_at = next(each["request"]["as_of"] for each in recorded(archive) if "as_of" in each["request"])
+        shift_seconds = (datetime.fromisoformat(frozen_at) + timedelta(days=1)).timestamp() - time.time()
+        monkeypatch.setenv("CLOCK_SHIFT_NS", str(int(shift_seconds * 1e9)))
+        monkeypatch.setenv("PYTHONPATH", str(FOLDER / "clock"))
+        return thaw(archive, new_device("desk")).start()
+
+    return start
 
 
 def secrets_of(version):
@@ -59,9 +78,9 @@ def test_frozen_files_are_unchanged(version):
 
 
 @each_release
-def test_home_opens_whole_with_its_index_cursors_and_tokens(new_device, version):
+def test_home_opens_whole_with_its_index_cursors_and_tokens(started, version):
     archive = FOLDER / version / HOME
-    device = thaw(archive, new_device("desk")).start()
+    device = started(archive)
     check_is_whole(device, archive)
     assert device.found("stragglers") == ["the straggler came last"]
     assert device.holders(ERASED_WORD) == []
@@ -81,9 +100,9 @@ def test_home_opens_whole_with_its_index_cursors_and_tokens(new_device, version)
 
 
 @each_release
-def test_backup_opens_whole_and_its_keys_and_capsule_still_work(new_device, version):
+def test_backup_opens_whole_and_its_keys_and_capsule_still_work(started, version):
     folder = FOLDER / version
-    device = thaw(folder / "backup.zip", new_device("desk")).start()
+    device = started(folder / "backup.zip")
     check_is_whole(device, folder / "backup.zip")
 
     sealed = {"HIVENODE_CAPSULE_PASSPHRASE": PASSPHRASE}
@@ -99,10 +118,10 @@ def test_backup_opens_whole_and_its_keys_and_capsule_still_work(new_device, vers
     assert (last["kind"], last["counts"]) == ("appoint", True)
 
 
-def test_store_that_was_frozen_before_the_first_release_opens_whole(new_device):
+def test_store_that_was_frozen_before_the_first_release_opens_whole(started):
     """The source of 0.1.0 holds this backup, with a summary in a layout of its own."""
     archive = FOLDER / "0.1.0" / "format-1.zip"
-    device = thaw(archive, new_device("desk")).start()
+    device = started(archive)
     then = json.loads(archive.with_suffix(".json").read_text())
     status = device.status()
     changes = device.post("feed", limit=len(then["changes"]))["events"]
