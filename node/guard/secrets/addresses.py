@@ -1,0 +1,110 @@
+"""Secrets in URLs and in the headers of HTTP."""
+
+import re
+from collections.abc import Iterator
+
+from hivenode.node.guard.secrets.judging import is_secret
+from hivenode.node.guard.secrets.places import place
+from hivenode.node.guard.secrets.reading import Value
+from hivenode.node.guard.secrets.rules import Certainty, Expected, Finding, Rule
+from hivenode.node.guard.secrets.shapes import is_masked, is_random
+
+# From the user to the end of the address. People leave `/`, `#` and `@` in passwords unescaped.
+_USER_AND_REST = re.compile(
+    r"://(?!\[[0-9a-fA-F:]{2,45}\])(?P<user>[^\s/:]*+):(?P<rest>(?:(?!://)[^\s\"`])*+)"
+)
+_PORT = re.compile(r"(?:[0-9]{1,5}|\$?\{\w+\}|\$[A-Z_]+|<\w+>|port|PORT)(?:[/?#,;)'\]>|]|@sha256:)")
+_ONE_BREAK = re.compile(r"[0-9]+[/#?][A-Za-z]*[0-9][A-Za-z0-9]*")
+# The password ends at the first `@` that is followed by an unmistakable host, or else at the last one.
+_AT_SURE_HOST = re.compile(
+    r"@(?:[a-z0-9-]+(?:\.[a-z0-9-]+)+|localhost|[\w-]+:[0-9]+)(?::[0-9]+)?[/?,]|@[\w-]+/[\w-]*\?\w+="
+)
+
+
+def _find_url_passwords(text: str) -> Iterator[Finding]:
+    for url in _USER_AND_REST.finditer(text):
+        rest, start = url["rest"], url.start("rest")
+        host = _AT_SURE_HOST.search(rest)
+        password = rest[: host.start() if host else max(rest.rfind("@"), 0)]
+        is_path = "/" in password and "@" in url["user"]  # ssh://git@host:team/app@v1
+        # Digits after the colon are a port, as in http://localhost:5173/@vite, unless a host clearly follows.
+        is_port = _PORT.match(rest) and not (
+            host and url["user"].isalpha() and _ONE_BREAK.fullmatch(password)
+        )
+        if is_path or is_port or rest.startswith("@sha256:", len(password)):
+            continue
+        if is_secret(Value(password, start, quote='"', following=""), Expected.PASSWORD, Certainty.LITERAL):
+            yield Finding(start, start + len(password), "password")
+
+
+_SLACK_WEBHOOK = re.compile(r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})")
+
+
+def _find_slack_webhooks(text: str) -> Iterator[Finding]:
+    for url in _SLACK_WEBHOOK.finditer(text):
+        if is_random(url[1]) and not is_masked(url[1].rpartition("/")[2]):
+            yield Finding(*url.span(1), "Slack webhook")
+
+
+_COOKIE_HEADER = re.compile(r"(?i)(?:cookie[\"']?:|--cookie)[^\n]*")
+_COOKIE = re.compile(r"(?<=\w)=([\w.%+/=|:-]{16,})(?<![.:])")
+
+
+def _find_cookies(text: str) -> Iterator[Finding]:
+    for header in _COOKIE_HEADER.finditer(text):
+        for cookie in _COOKIE.finditer(text, *header.span()):
+            if is_random(cookie[1]):
+                yield Finding(*cookie.span(1), "token")
+
+
+def _token_after(clues: str, pattern: str) -> Rule:
+    return place(clues, pattern, Certainty.LITERAL, Expected.POSSIBLE_KEY)
+
+
+def _webhook(clue: str, path: str) -> Rule:
+    return _token_after(clue, rf"{re.escape(clue)}{path}(?P<value>[\w@-]++(?:/[\w@-]++)*+)")
+
+
+RULES = (
+    Rule(("hooks.slack.com",), _find_slack_webhooks),
+    Rule(("://",), _find_url_passwords),
+    # A token in the user's place, and the addresses of Go's MySQL driver and of Oracle's.
+    _token_after("://", r"https?://(?P<value>[\w-]{20,}+)(?::[\w-]{0,20})?@"),
+    place("@tcp(", r"(?<=\w):(?P<value>[^\s:]{1,100}?)@tcp\(", Certainty.LITERAL),
+    place(":thin:", r":thin:\w{1,40}/(?P<value>[^\s@]{1,100})@", Certainty.LITERAL),
+    # Whoever knows one of these addresses may post to it.
+    _webhook("/api/webhooks/", "[0-9]+/"),  # Discord
+    _webhook("office.com/webhook", "(?:b2)?/"),  # Microsoft Teams
+    place("hooks.zapier.com", r"hooks\.zapier\.com/hooks/catch/(?P<value>[0-9]+/\w+)", Certainty.LITERAL),
+    _webhook("/api/push/", ""),  # Uptime Kuma
+    _webhook("maker.ifttt.com/", r"trigger/[\w-]{1,60}/(?:json/)?with/key/"),
+    _webhook("hc-ping.com/", ""),
+    _webhook("events.pagerduty.com/integration/", ""),
+    _token_after(
+        "hook",
+        r"://[\w.:-]{1,100}+/(?:[\w-]{1,30}/){0,3}?[a-z_]{0,10}hooks?/(?P<value>[A-Za-z0-9]{20,}+)(?![\w/-])",
+    ),
+    # Any address that the sentence calls a hook, if it ends in something like a token.
+    place(
+        "hook",
+        r"(?i:hook)[^\n]{0,40}?https?://\S{1,200}/(?P<value>(?=[a-z0-9_-]{0,30}[A-Z])[\w-]{20,}+)(?![/\w])",
+        Certainty.DISTANT,
+        Expected.POSSIBLE_KEY,
+    ),
+    # Signed links, and the cookies that hold a session.
+    _token_after(
+        "sig=|signature=|code=|appid=", r"(?i)[?&](?:sig|(?:x-amz-|x-goog-)?signature|code|appid(?==\w{32}))="
+    ),
+    _token_after("sessid=|sessionid=|_session=|sid=", r"(?i)(?:sess(?:ion)?id|_session|connect\.sid|\bsid)="),
+    place("session=", r"(?i)\bsession=", Certainty.ASSIGNED, Expected.POSSIBLE_KEY),
+    Rule(("cookie",), _find_cookies),
+    # An Authorization header, whatever its scheme.
+    place("bearer ", r"(?i)\bbearer (?=\S{12})", Certainty.STATED, Expected.KEY),
+    place(
+        "authorization",
+        r"""(?i)authorization["'\]]{0,2} ?[:=,] ?["']?[a-z-]{3,12} """,
+        Certainty.STATED,
+        Expected.KEY,
+    ),
+    place("basic ", r"\bBasic (?=[A-Za-z0-9+/]{8,}+=)", Certainty.STATED, Expected.KEY),
+)

@@ -1,0 +1,71 @@
+"""Passwords that programs take without naming them, as in `mysql -pX`."""
+
+from hivenode.node.guard.secrets.places import place
+from hivenode.node.guard.secrets.rules import Certainty, Rule
+
+# The other arguments of the same command, which may go on over several lines.
+_ARGUMENTS = r"(?:(?: \\\r?\n)?[ \t]{1,16}+(?![|;&])\S{1,200}+){0,16}?(?: \\\r?\n)?[ \t]{1,16}+"
+_WORD = r"[^\s-]\S{0,100}+"
+
+
+def _after(programs: str, lead: str, certainty: Certainty = Certainty.STATED) -> Rule:
+    """A space after a flag makes the place less certain, because prose mentions flags too."""
+    return place(programs, rf"\b(?:{programs})[\w.-]{{0,12}}+{_ARGUMENTS}(?:{lead})", certainty)
+
+
+def _user_and(separator: str) -> str:
+    return rf"""["']?[^\s"'{separator}]{{0,100}}+{separator}(?!//)"""
+
+
+RULES = (
+    _after("mysql|mariadb", r"-p(?!assword\b|ort\b|[0-9]+:[0-9])", Certainty.LITERAL),
+    _after("7z|unrar", "-p", Certainty.LITERAL),
+    place("sshpass", r"\bsshpass -p ?", Certainty.STATED),
+    _after("redis-cli|valkey-cli", "-a "),
+    # After a space MySQL expects a database's name, but people do put the password there.
+    _after("mysql", r"-p (?![a-z_]*[0-9:]*(?!\S))", Certainty.NEARBY),
+    _after("login|mongo|cqlsh", r"-p (?![0-9:]+\b)", Certainty.NEARBY),
+    # Whatever the program, this pair of flags gives a user and a password, unless it is MySQL's database.
+    place(" -p ", rf" (?:-u|--user(?:name)?) {_WORD} -p (?![a-z_]*[0-9:]*(?!\S))", Certainty.NEARBY),
+    place(
+        "login", rf"\b(?:docker|podman|registry|az|oc|cf|skopeo) login{_ARGUMENTS}-p[ =]", Certainty.STATED
+    ),
+    _after("sqlcmd|bcp|mosquitto_|ipmitool|unzip|zip", "-P ?"),
+    # Many other programs take a password so, and many take something else.
+    place(" -p | /p:", r" (?:-[pP] |/p:)", Certainty.DISTANT),
+    place("mc alias set", rf"\bmc alias set {_WORD} {_WORD} {_WORD} ", Certainty.STATED),
+    _after("ldap", "-w "),
+    _after("ssh-keygen", "-[NP] "),
+    _after("openssl", "-k "),
+    place("pass:", r"""-pass(?:in|out|word)? ["']?pass:""", Certainty.LITERAL),
+    _after(
+        "curl|http|xh",
+        rf"(?:-[a-zA-Z]{{0,4}}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =]){_user_and(':')}",
+        Certainty.LITERAL,
+    ),
+    _after("smbclient|rpcclient", rf"-U ?{_user_and('%')}", Certainty.LITERAL),
+    _after("lftp", rf"-u {_user_and(',')}", Certainty.LITERAL),
+    place(
+        "htpasswd",
+        rf"\bhtpasswd -(?=[a-zA-Z]{{0,4}}b)(?:\w{{0,4}}n\w{{0,4}}|\w{{1,5}} {_WORD}) {_WORD} ",
+        Certainty.STATED,
+    ),
+    place("rabbitmqctl", rf"\brabbitmqctl (?:add_user|change_password) {_WORD} ", Certainty.STATED),
+    place("net user", rf"\bnet user {_WORD} ", Certainty.NEARBY),
+    place("vault login", r"\bvault login ", Certainty.NEARBY),
+    place("auth ", r"\bAUTH (?:[a-z]{1,20} )?", Certainty.NEARBY),
+    place("sqlplus", r"\bsqlplus (?:-\w )?\w{1,40}/(?P<value>[^\s@]{1,100})", Certainty.LITERAL),
+    place(
+        "identified ", r"(?i)\bidentified (?:with \w{1,40} )?by (?=')|(?-i:IDENTIFIED BY )", Certainty.STATED
+    ),
+    place("securestring", r"(?i)ConvertTo-SecureString (?:-String )?(?=[\"'])", Certainty.STATED),
+    # A password that is piped to the program which asks for it.
+    place(
+        "-stdin|sudo -s|--with-token",
+        r"\b(?:echo|printf) (?:-n )?(?=[^|\n]{1,200}+\|[^|\n]{0,200}?(?:-stdin|sudo -S|--with-token))",
+        Certainty.STATED,
+    ),
+    place(
+        "chpasswd", rf"\becho (?=[^|\n]{{1,200}}+\| ?(?:sudo )?chpasswd){_user_and(':')}", Certainty.LITERAL
+    ),
+)

@@ -1,0 +1,30 @@
+"""Makes a rule from a pattern for the text that leads up to a secret."""
+
+import re
+from collections.abc import Iterator
+
+from hivenode.node.guard.secrets.judging import is_secret
+from hivenode.node.guard.secrets.reading import Value, read_value
+from hivenode.node.guard.secrets.rules import Certainty, Expected, Finding, Rule
+
+
+def place(clues: str, pattern: str, certainty: Certainty, expected: Expected = Expected.PASSWORD) -> Rule:
+    """The value is the pattern's group `value` if it has one, and otherwise what follows the pattern.
+
+    The clues are separated by `|`.
+    """
+    compiled = re.compile(pattern)
+    label = "password" if expected is Expected.PASSWORD else "token"
+
+    def find(text: str) -> Iterator[Finding]:
+        position = 0
+        while match := compiled.search(text, position):
+            if "value" in compiled.groupindex:
+                value = Value(match["value"], match.start("value"), quote="", following="")
+            else:
+                value = read_value(text, match.end())
+            if is_secret(value, expected, certainty):
+                yield Finding(value.start, value.end, label)
+            position = max(value.end, match.end(), match.start() + 1)
+
+    return Rule(tuple(clues.split("|")), find)
