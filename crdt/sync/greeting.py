@@ -89,7 +89,8 @@ class Presentation:
     def ingest(self, replica: Replica) -> None:
         before = replica.authority.lineage[:1]
         replica.ingest(list(self._acts.values()))
-        # To a listener that holds nothing every appointment is new, and a stranger may have a copy of one.
-        is_reappointed = bool(before) and replica.authority.lineage[:1] != before
-        if not replica.authority.is_member(self._dialler) and not is_reappointed:
+        if not replica.authority.is_member(self._dialler) and replica.authority.lineage[:1] == before:
+            raise NotConvinced
+        # To a listener that held nothing every appointment is new, and a stranger may have a copy of one.
+        if not before and not replica.authority.is_member(self._dialler):
             raise NotConvinced
