@@ -24,7 +24,8 @@ test: install
 	$(BIN)/python -m compileall -q build
 	$(BIN)/pytest -q -rfEs -n 3 --ignore tests/real
 
-# These tests run other people's programs, which are installed in .real/. They need Linux, Go, npm and iproute2.
+# These tests run real Tailscale, which is built in .real/, and real agents' clients, which they install. They
+# need Go, npm, iproute2 and nftables, on a Linux that allows user namespaces and has /dev/net/tun.
 test-real: install tailscale
 	$(BIN)/python -m compileall -q build
 	$(BIN)/pytest -q -rfEs tests/real
