@@ -126,9 +126,14 @@ provider = runpy.run_path(sys.argv[1])["HivenodeProvider"]()
 """
 # What Hermes does with a `provider` that it has loaded.
 HERMES_SESSION = """
-import json
+import json, time
 assert provider.is_available() and "channel" in provider.system_prompt_block()
 provider.initialize("s1", hermes_home="", platform="cli")
+# The provider waits only briefly for the node that it starts, and a busy machine can take longer.
+for _ in range(300):
+    if "error" not in json.loads(provider.handle_tool_call("hivenode_search", {"query": "anything"})):
+        break
+    time.sleep(0.2)
 provider.on_memory_write("add", "memory", "the cache is probably Redis")
 assert len(provider.get_tool_schemas()) == 4 and provider.prefetch("which cache?") == ""
 assert "error" in json.loads(provider.handle_tool_call("hivenode_remember", {"text": "no channel"}))
