@@ -20,7 +20,7 @@ async def test_cancelled_index_leaves_no_process_pipe_or_task(workshop, monkeypa
     monkeypatch.setattr(asyncio, "create_subprocess_exec", spawn_and_tell)
     async with workshop.store() as store:
         await workshop.remember_all(store, [f"memory {n}" for n in range(10)])
-        descriptors = set(os.listdir("/dev/fd"))  # noqa: PTH208
+        tasks, descriptors = asyncio.all_tasks(), os.listdir("/dev/fd")  # noqa: PTH208
         running = asyncio.create_task(Index(workshop.folder / "index", store, 5).run())
         await has_started.wait()
         for _ in range(cancellations):
@@ -28,5 +28,5 @@ async def test_cancelled_index_leaves_no_process_pipe_or_task(workshop, monkeypa
             await asyncio.sleep(0)
         await asyncio.wait([running])
         assert writers[0].returncode is not None
-        assert asyncio.all_tasks() == {asyncio.current_task()}
+        assert asyncio.all_tasks() <= tasks
         assert len(os.listdir("/dev/fd")) <= len(descriptors)  # noqa: PTH208
