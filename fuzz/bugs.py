@@ -78,8 +78,8 @@ BUGS = [
     Bug(
         "a dialler cannot present a newer appointment or its admission",
         "sync/greeting.py",
-        "if not replica.authority.is_member(self._dialler) and not is_reappointed:",
-        "if not replica.authority.is_member(self._dialler) or not is_reappointed:",
+        "if not replica.authority.is_member(self._dialler) and replica.authority.lineage[:1] == before:",
+        "if not replica.authority.is_member(self._dialler) or replica.authority.lineage[:1] == before:",
     ),
     Bug(
         "pruning keeps a voice's last word and not its strongest",
