@@ -10,7 +10,6 @@ other status can reject the user's prompt. At a session's start it starts the no
     --defer          Say nothing now, and give the opening context with the first prompt.
 """
 
-import fcntl
 import json
 import os
 import re
@@ -27,6 +26,7 @@ from typing import Any
 from hivenode.cli.project import current_project, repository_wishes, worktree_of
 from hivenode.crdt import limits
 from hivenode.crdt.release import VERSION
+from hivenode.node.locks import NO_LOCKS, has_locks, is_locked, is_node_running
 
 # Each event, with what clients call it unless they say otherwise.
 EVENTS = {
@@ -77,18 +77,9 @@ def _seconds_left() -> float:
     return signal.getitimer(signal.ITIMER_REAL)[0]
 
 
-def _is_locked(file: Path) -> bool:
-    try:
-        with file.open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except (BlockingIOError, FileNotFoundError) as error:
-        return isinstance(error, BlockingIOError)
-    return False
-
-
 def _endpoint(home: Path) -> dict[str, str] | None:
     """Where the node answers, if it does. The lock decides, since another program may have its old port."""
-    if _is_locked(home / "node.lock"):
+    if is_node_running(home):
         with suppress(FileNotFoundError, ValueError):
             return dict(json.loads((home / "api.json").read_bytes()))
     return None
@@ -111,10 +102,10 @@ def _ask_when_started(home: Path, request: dict[str, Any], wait_seconds: float) 
     _set_deadline(max(_seconds_left(), wait_seconds))
     try:
         while True:
-            is_starting = (starter and starter.poll() is None) or _is_locked(home / "start.lock")
+            is_starting = (starter and starter.poll() is None) or is_locked(home / "start.lock")
             if endpoint := _endpoint(home):
                 return _post(endpoint, request)
-            if not is_starting and not _is_locked(home / "node.lock"):
+            if not is_starting and not is_node_running(home):
                 return _FAILED if starter else _DOWN
             time.sleep(_POLL_SECONDS)
     except TimeoutError:
@@ -210,6 +201,8 @@ def _give_up(*_: object) -> None:
 
 def main() -> None:
     try:
+        if not has_locks():
+            raise OSError(NO_LOCKS)
         words = [
             part for word in sys.argv[1:] for part in (word.split("=", 1) if word[:2] == "--" else [word])
         ]

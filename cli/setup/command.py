@@ -16,6 +16,7 @@ from hivenode.cli.setup.changes import Changes, Step
 from hivenode.cli.terminal import confirm, is_interactive, progress, say
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
+from hivenode.node.environment import keep_environment
 
 _CHECK_SECONDS = 60
 
@@ -81,6 +82,7 @@ def setup(
         lines.append("Nothing has changed.")
     else:
         if not remove:
+            keep_environment(run.home)
             with progress(lambda: "checking a round trip"):
                 _check_round_trip(server_entry(run.home))
         # Planned again, since a running client may have rewritten its files meanwhile.

@@ -21,6 +21,7 @@ from hivenode.node.api.handlers import HANDLERS
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.dashboard.pages import page_at
 from hivenode.node.dashboard.visitors import VISITOR, require_allowed
+from hivenode.node.first_remote import FirstRemotes
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.node import Node
 from hivenode.node.operations.presence import note_call
@@ -51,6 +52,7 @@ class Api:
         self._hosts = {f"{host}:{port}" for host in ("127.0.0.1", "localhost")}
         self._origins = {None, *(f"http://{host}" for host in self._hosts)}
         self._metrics = Metrics(node)
+        self._first_remotes = FirstRemotes(node)
         self._routes = {f"/v1/{operation.name}": operation for operation in OPERATIONS.values()}
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
@@ -107,6 +109,7 @@ class Api:
         if scope is VISITOR and isinstance(decoded, Speech):
             decoded.channel, decoded.role = "told", "primary"
         started = time.perf_counter()
+        await self._first_remotes.follow(decoded, request.headers, scope)
         note_call(self._node, decoded, scope)
         try:
             arguments = (self._node, decoded, scope) if takes_scope else (self._node, decoded)

@@ -56,6 +56,11 @@ def test_set_and_unset_reach_a_node_in_the_foreground(desk, tailscale, tmp_path)
             server.kill()
 
 
+def test_setup_saves_them_while_the_node_runs(desk, tmp_path):
+    desk.cli("setup", "codex", env={"HOME": str(tmp_path), "HIVENODE_PROXY": "http://127.0.0.1:9"})
+    assert kept(desk)["HIVENODE_PROXY"] == "http://127.0.0.1:9"
+
+
 def test_bad_input_is_explained_and_a_damaged_file_shows_in_status(shared):
     for arguments, advice in [
         (["PATH", "/bin"], "HIVENODE_MODEL"),

@@ -25,6 +25,11 @@ def test_windows_is_pointed_to_wsl(without_fcntl, command):
     assert (done.returncode, done.stdout, done.stderr.count("\n"), "WSL" in done.stderr) == (1, "", 1, True)
 
 
+def test_hook_on_windows_rejects_no_prompt(without_fcntl):
+    done = without_fcntl(f"{HIVENODE}-hook", "prompt")
+    assert (done.returncode, done.stdout, "WSL" in done.stderr) == (0, "", True)
+
+
 def test_python_client_on_windows_is_pointed_to_wsl(without_fcntl):
     done = without_fcntl(sys.executable, "-c", "from hivenode.cli.client import Client; Client().status()")
     assert "HivenodeError" in done.stderr and "WSL" in done.stderr.splitlines()[-1]

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import pytest
 
 from hivenode.cli import daemon
+from hivenode.cli.agents import hook
 from hivenode.cli.transport import post
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.anchored_store import AnchoredStore
@@ -52,7 +53,7 @@ def test_deleted_lock_files_leave_one_node_and_lose_nothing(desk):
     with frozen(pid):
         desk.home.node_lock_file.unlink()
         desk.home.start_lock_file.unlink()
-        assert desk.home.is_running()
+        assert desk.home.is_running() and hook._endpoint(desk.path) == desk.endpoint
         assert desk.refused("serve")["code"] == "conflict"
     assert desk.cli("status")["pid"] == pid
     desk.cli("owner", "erase", doomed["id"], "--yes")
