@@ -12,6 +12,7 @@ from typing import Annotated
 import msgspec
 from aiohttp import web
 
+from hivenode.crdt.encoding import require_pinned_encoding
 from hivenode.crdt.entry import Verified, parse, verify
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
@@ -46,10 +47,10 @@ class Network(msgspec.Struct):
 
 async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foreground: bool) -> Stop | None:
     """`listen` is an address, `default`, or None for the last choice. Returns any restart to make."""
+    require_pinned_encoding()
     identity = home.identity()
     home.drop_copies_of_store()
-    lost_its_store = home.network_file.exists() and not (home.store_folder / DATA_FILE).exists()
-    if lost_its_store:
+    if home.network_file.exists() and not (home.store_folder / DATA_FILE).exists():
         log.warning("the store is missing from %s, so an empty one takes its place", home.path)
     store = AnchoredStore(home.store_folder, identity.hive)
     home_watch = HomeWatch(home, lock, store)
@@ -58,7 +59,6 @@ async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foregro
         await store.prepare()
         await store.write(partial(_found, [verify(parse(act)) for act in identity.founding]))
         node = Node(home, identity, store, is_foreground=is_foreground)
-        node.lost_its_store = lost_its_store
         await _serve(node, listen, home_watch, watching)
     finally:
         watching.cancel()

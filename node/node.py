@@ -67,7 +67,6 @@ class Node:
         self.stopping = asyncio.Event()
         self.is_foreground = is_foreground
         self.restart: Stop | None = None
-        self.lost_its_store = False
 
     def name(self, replica: Replica) -> str:
         admitted = replica.authority.devices.get(self.author.key)

@@ -47,7 +47,8 @@ class Purger:
                 log.warning("%s", error)
                 retry_seconds = _RETRY_SECONDS
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._is_due.wait(), retry_seconds)
+                async with asyncio.timeout(retry_seconds):
+                    await self._is_due.wait()
 
     async def purge(self) -> None:
         """Return once no file holds what was erased before the call."""

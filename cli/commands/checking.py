@@ -13,7 +13,12 @@ from hivenode.node.schema.running import Checkup, Diagnosis, Doctor, Reindex
 
 def doctor(
     run: Invocation,
-    fix: Annotated[bool, Option("--fix", help="Repair the views, the index and permissions.")] = False,
+    fix: Annotated[
+        bool,
+        Option(
+            "--fix", help="Repair the views, the index and permissions, and stop waiting for a lost store."
+        ),
+    ] = False,
 ) -> None:
     """Check every entry and view, the index, the files, the clocks, the peers and agents' clients.
 

@@ -7,6 +7,7 @@ from typer import Option
 
 from hivenode.cli import daemon
 from hivenode.cli.commands.environment import saved_rows, unapplied_hints
+from hivenode.cli.devices import device_lines
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import counted, hint, progress, table
@@ -183,20 +184,4 @@ def devices(run: Invocation) -> None:
       hivenode devices
     """
     listed = run.call(Devices())
-    rows = [("DEVICE", "NAME", "PRINCIPAL", "MEMBERSHIP", "ENTRIES", "")]
-    for device in listed.devices:
-        link = "this device" if device.this_device else "connected" if device.connected else ""
-        principal = device.principal or "-"
-        rows.append(
-            (
-                device.device[:SHORT_KEY],
-                device.name,
-                principal,
-                device.membership,
-                f"{device.entries:,}",
-                link,
-            )
-        )
-    run.reply(
-        listed, table(rows) if listed.devices else ["This device is not admitted yet; see `hivenode status`."]
-    )
+    run.reply(listed, device_lines(listed))

@@ -15,6 +15,7 @@ from hivenode.cli.proposals.render import account, proposal_line, quarantine_lin
 from hivenode.cli.render import more
 from hivenode.cli.terminal import counted
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.files import sync_folder, sync_stream
 from hivenode.node.schema.proposals import ProposalCompile, ProposalList, ProposalShow, Status
 
 
@@ -131,10 +132,9 @@ def _replace_together(folder: Path, files: dict[Path, bytes]) -> None:
             stack.callback(draft.unlink, missing_ok=True)
             with draft.open("wb") as stream:
                 stream.write(files[file])
-                stream.flush()
-                os.fsync(stream.fileno())
+                sync_stream(stream)
         list(files)[-1].unlink(missing_ok=True)
         for file, draft in drafts.items():
-            os.fsync(descriptor)
+            sync_folder(folder)
             draft.replace(file)
-        os.fsync(descriptor)
+        sync_folder(folder)

@@ -18,6 +18,7 @@ import msgspec
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
+from hivenode.node.files import sync_stream
 from hivenode.node.home import Home
 
 _BOM = "\ufeff"
@@ -191,8 +192,7 @@ class Changes:
             draft = file.with_name(f".{file.name}.hivenode")
             with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
                 stream.write(step.new.encode())
-                stream.flush()
-                os.fsync(stream.fileno())
+                sync_stream(stream)
             draft.chmod(stat.S_IMODE(file.stat().st_mode) if file.exists() else step.change.mode)
             draft.replace(file)
         self._undos.pop(str(step.change.file), None)

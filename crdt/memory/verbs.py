@@ -60,7 +60,7 @@ def require_unforgotten(replica: Replica, subject: bytes) -> None:
     if subject in authority.erased_subjects:
         raise HivenodeError("forgotten", _HIDDEN["erased"])
     # The subject's acts decide, because the memory may be new in this kind or project.
-    acts = [entry for entry in replica.kept(subject) if entry.is_act]
+    acts = [entry for entry in replica.kept(subject, only=()) if entry.is_act]
     if acts and read_rulings(replica.entries, authority, acts).is_forgotten:
         raise HivenodeError("forgotten", _HIDDEN["forgotten"])
 
@@ -125,7 +125,7 @@ def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: Mem
     objects = is_against(body)
     if not replica.authority.is_member(author.key):
         return False
-    kept = replica.kept(view.subject)
+    kept = replica.kept(view.subject, only=[view.id])
     own = [entry for entry in kept if entry.log == author.key]
     acts = (decode_act(entry.body) for entry in kept if entry.is_act)
     rejected = {entry_id for act in acts if isinstance(act, Reject) for entry_id in act.saw}

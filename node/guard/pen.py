@@ -84,11 +84,17 @@ class Pen:
         self._lens.require_writable(view.project)
         stance = body(memory=view.id, **{**self.spoken, **fields})
         # Taking back a correction ends the dispute that it began.
-        for old in self._lens.each(view.replaces) if body is Retract else ():
+        for old in self._lens.each(self._replaced_from_here(view)) if body is Retract else ():
             is_own_correction = self._corrections_here(old).get(stance.agent) == view.id
             if old.is_live and is_own_correction and self._lens.is_writable(old.project):
                 self._recant(old, stance.agent)
         return verbs.take_stance(self._replica, self._author, stance)
+
+    def _replaced_from_here(self, view: MemoryView) -> list[bytes]:
+        """What this device has said that a memory replaces. The view lists only what its backers say."""
+        own = (e for e in self._replica.kept(view.subject, only=[view.id]) if e.log == self._author.key)
+        claims = (body for entry in own if isinstance(body := decode_device_body(entry.body), Claim))
+        return sorted({*view.replaces, *(old for claim in claims for old in claim.replaces)})
 
     def _corrections_here(self, view: MemoryView) -> dict[str, bytes]:
         """This device's agents that stand against a memory by a correction, each with its replacement."""

@@ -36,6 +36,7 @@ from hivenode.node.schema.exchange import (
 from hivenode.node.schema.fields import SHORT_ID, Placed, Speech
 from hivenode.node.schema.memories import Remember
 from hivenode.node.schema.tags import split_tags
+from hivenode.node.search.index import BULK_INDEX_SECONDS
 
 _PAGE = 1_000
 
@@ -66,7 +67,9 @@ async def import_many(node: Node, request: ImportMany, scope: Scope) -> ImportOu
                 raise
             return ImportOutcome("refused", reason=error.message)
 
-    return ImportOutcomes(await asyncio.gather(*map(one, request.items)))
+    outcomes = await asyncio.gather(*map(one, request.items))
+    await node.index.catch_up_within(BULK_INDEX_SECONDS)
+    return ImportOutcomes(outcomes)
 
 
 def _require_in_scope(node: Node, lens: Lens, request: ImportMany) -> None:

@@ -11,8 +11,9 @@ from hivenode.node.api.handlers import handler
 from hivenode.node.clock import now_ms
 from hivenode.node.health.surroundings import SILENT_MS
 from hivenode.node.node import SHUT_OUT, Node
-from hivenode.node.operations.context import context
+from hivenode.node.operations.context import context_from_index_as_it_is
 from hivenode.node.operations.presence import collision_line, here
+from hivenode.node.operations.reading import why_memories_are_missing
 from hivenode.node.presence.conversations import Conversation
 from hivenode.node.presenting.block import quoted
 from hivenode.node.schema.fields import DEFAULT_AGENT
@@ -23,6 +24,8 @@ from hivenode.node.schema.recall import Context
 # Clients move more than 10,000 characters into a file.
 _START_BUDGET, _SUBAGENT_BUDGET, _PROMPT_BUDGET = 6_000, 3_000, 3_000
 _NOTICES = 3
+# A hook gives up after the first of these, and usually waits no longer than the second for the index.
+_HOOK_SECONDS, _INDEX_SECONDS = 2, 0.05
 _ASKS_TO_REMEMBER = re.compile(
     r"(?:^|[.!?:,;]\s*|\b(?:please|and|also|always|should|(?:can|could|will|would) you)\s+)"
     r"remember\b(?! when)"
@@ -97,15 +100,26 @@ async def _recall(node: Node, request: Hook, scope: Scope, conversation: Convers
         agent=request.agent,
         session=request.session,
     )
-    injected = await context(node, asked, scope)
+    await node.index.catch_up_within(_patience_seconds(node, request))
+    injected = await context_from_index_as_it_is(node, asked, scope)
     if request.answer_by_ms is None or now_ms() < request.answer_by_ms:
         conversation.given = [*conversation.given, *injected.ids][-limits.REQUEST_ITEMS :]
     return injected.text if injected.ids or injected.warnings else ""
 
 
+def _patience_seconds(node: Node, request: Hook) -> float:
+    """A node that has just started lacks its newest memories, which are worth most of the hook's time."""
+    if node.index.has_caught_up_once:
+        return _INDEX_SECONDS
+    left_seconds = (request.answer_by_ms - now_ms()) / 1_000 if request.answer_by_ms else _HOOK_SECONDS
+    return max(left_seconds / 2, _INDEX_SECONDS)
+
+
 def _trouble(node: Node) -> str | None:
     if node.mesh.is_shut_out():
         return f"hivenode: {SHUT_OUT}."
+    if reason := why_memories_are_missing(node):
+        return f"hivenode: {reason}."
     with node.store.read() as replica:
         authority = replica.authority
     # A peer that is heard only through others is not dialled, and has no problem.

@@ -8,7 +8,7 @@ from hivenode.crdt.memory.marks import Mark
 from hivenode.crdt.memory.text import folded
 from hivenode.node.access.lens import Lens, is_among
 from hivenode.node.access.tokens import UNBOUNDED, Scope
-from hivenode.node.api.handlers import handler
+from hivenode.node.api.handlers import handler, reader
 from hivenode.node.guard.pen import Pen
 from hivenode.node.node import Node
 from hivenode.node.operations.reading import search
@@ -39,22 +39,21 @@ def _entity_names(lens: Lens, aliases: Aliases, name: str) -> tuple[str, list[st
     return spelled, sorted(group - {main})
 
 
-@handler
-async def entity_list(node: Node, request: EntityList, scope: Scope) -> Entities:
-    with node.reading(scope) as lens:
-        projects, aliases = lens.projects(request), lens.replica.views.aliases("entity")
-        by_name: dict[str, set[bytes]] = defaultdict(set)
-        for name, project, memory in lens.replica.views.names(Mark.ENTITY):
-            if is_among(project, projects):
-                by_name[name].add(memory)
-        about: dict[str, set[bytes]] = defaultdict(set)
-        for name, memories in by_name.items():
-            about[aliases.main_name(name)] |= memories
-        entities = []
-        for main in sorted(about, key=lambda main: (-len(about[main]), main))[: bounded(request.limit)]:
-            name, others = _entity_names(lens, aliases, main)
-            entities.append(Named(name=name, aliases=others, memories=len(about[main])))
-        return Entities(entities, len(about) - len(entities))
+@reader
+def entity_list(lens: Lens, request: EntityList) -> Entities:
+    projects, aliases = lens.projects(request), lens.replica.views.aliases("entity")
+    by_name: dict[str, set[bytes]] = defaultdict(set)
+    for name, project, memory in lens.replica.views.names(Mark.ENTITY):
+        if is_among(project, projects):
+            by_name[name].add(memory)
+    about: dict[str, set[bytes]] = defaultdict(set)
+    for name, memories in by_name.items():
+        about[aliases.main_name(name)] |= memories
+    entities = []
+    for main in sorted(about, key=lambda main: (-len(about[main]), main))[: bounded(request.limit)]:
+        name, others = _entity_names(lens, aliases, main)
+        entities.append(Named(name=name, aliases=others, memories=len(about[main])))
+    return Entities(entities, len(about) - len(entities))
 
 
 @handler

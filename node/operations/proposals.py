@@ -13,7 +13,7 @@ from hivenode.crdt.proposals import verbs
 from hivenode.crdt.proposals.naming import OWNER, event_id
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import UNBOUNDED, Scope
-from hivenode.node.api.handlers import handler
+from hivenode.node.api.handlers import handler, reader
 from hivenode.node.guard.events import Clerk
 from hivenode.node.node import Node
 from hivenode.node.presenting.compiled import compiled
@@ -127,10 +127,9 @@ async def prepare_lifecycle(node: Node, request: PrepareLifecycle) -> PreparedLi
     return await node.write(UNBOUNDED, write)
 
 
-@handler
-async def proposal_show(node: Node, request: ProposalShow, scope: Scope) -> Proposal:
-    with node.reading(scope) as lens:
-        return Ledger(lens).present(find_proposal(lens, request.id), Proposal)
+@reader
+def proposal_show(lens: Lens, request: ProposalShow) -> Proposal:
+    return Ledger(lens).present(find_proposal(lens, request.id), Proposal)
 
 
 def _filter(lens: Lens, ledger: Ledger, request: ProposalList) -> Callable[[MemoryView], bool]:
@@ -159,26 +158,22 @@ def _filter(lens: Lens, ledger: Ledger, request: ProposalList) -> Callable[[Memo
     return passes
 
 
-@handler
-async def proposal_list(node: Node, request: ProposalList, scope: Scope) -> Proposals:
-    with node.reading(scope) as lens:
-        ledger = Ledger(lens, lens.projects(request))
-        matching = list(filter(_filter(lens, ledger, request), ledger.everything))
-        listed, room = [], _LIST_BYTES
-        for view in matching[: bounded(request.limit)]:
-            listed.append(ledger.present(view, Proposal))
-            if (room := room - len(msgspec.json.encode(listed[-1]))) < 0:
-                break
-        quarantine = (each for view in ledger.everything for each in ledger.quarantine(view))
-        return Proposals(
-            listed, len(matching) - len(listed), list(islice(quarantine, limits.RESULTS * request.quarantine))
-        )
+@reader
+def proposal_list(lens: Lens, request: ProposalList) -> Proposals:
+    ledger = Ledger(lens, lens.projects(request))
+    matching = list(filter(_filter(lens, ledger, request), ledger.everything))
+    listed, room = [], _LIST_BYTES
+    for view in matching[: bounded(request.limit)]:
+        listed.append(ledger.present(view, Proposal))
+        if (room := room - len(msgspec.json.encode(listed[-1]))) < 0:
+            break
+    quarantine = (each for view in ledger.everything for each in ledger.quarantine(view))
+    return Proposals(
+        listed, len(matching) - len(listed), list(islice(quarantine, limits.RESULTS * request.quarantine))
+    )
 
 
-@handler
-async def proposal_compile(node: Node, request: ProposalCompile, scope: Scope) -> Compiled:
-    with node.reading(scope) as lens:
-        ledger = Ledger(lens, lens.projects(request), narrowest="public")
-        return compiled(
-            [ledger.present(view, Proposal) for view in reversed(ledger.everything) if view.is_live]
-        )
+@reader
+def proposal_compile(lens: Lens, request: ProposalCompile) -> Compiled:
+    ledger = Ledger(lens, lens.projects(request), narrowest="public")
+    return compiled([ledger.present(view, Proposal) for view in reversed(ledger.everything) if view.is_live])

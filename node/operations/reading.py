@@ -17,9 +17,9 @@ log = logging.getLogger(__name__)
 
 
 def why_memories_are_missing(node: Node) -> str | None:
-    """A device that is not a member receives nothing, so its finding nothing proves nothing."""
+    """A device that awaits admission or a refill proves nothing by finding nothing."""
     with node.store.read() as replica:
-        if replica.authority.is_member(node.author.key):
+        if node.is_ready(replica):
             return None
         return f"this device does not have the hive's memories, because {node.why_not_a_member(replica)}"
 

@@ -56,6 +56,8 @@ def _warnings(node: Node, replica: Replica) -> list[str]:
         warnings.append(SHUT_OUT)
     if unconfirmed := _unconfirmed(node, replica):
         warnings.append(f"yet to confirm an erase: {', '.join(unconfirmed)}")
+    if replica.backlog:
+        warnings.append("a change of settings, devices or release is still reaching some memories")
     if authority.is_ahead_of_this_release():
         warnings.append(
             f"this hive needs hivenode {authority.settings.min_version} or later; upgrade this device"
@@ -125,8 +127,10 @@ async def sync(node: Node, request: Sync) -> Synced:
 
     await node.purger.purge()
     await node.mesh.until(linked_peers_have_confirmed, limits.CONFIRM_SECONDS)
+    await node.store.refolded()
     await node.index.caught_up()
     await node.embedder.nearly_caught_up()
+    wanted_bodies = await node.store.read_in_thread(lambda replica: len(replica.wanted()))
     with node.store.read() as replica:
         if not replica.authority.is_member(node.author.key):
             node.require_membership(replica)
@@ -140,5 +144,5 @@ async def sync(node: Node, request: Sync) -> Synced:
             synced=[peer for peer in peers if bytes.fromhex(peer.device) in reached],
             unreachable=[peer for peer in peers if bytes.fromhex(peer.device) not in reached],
             unconfirmed=_unconfirmed(node, replica),
-            wanted_bodies=len(replica.wanted()),
+            wanted_bodies=wanted_bodies,
         )

@@ -27,11 +27,13 @@ from hivenode.node.schema.memories import (
     Support,
     Written,
 )
+from hivenode.node.search.index import BULK_INDEX_SECONDS
 from hivenode.node.search.similar import similar
 
 _SIMILAR = (
     "If a similar memory says the same, `support` it. If this corrects it, write again with `replaces`."
 )
+_LIFTED = "Support has no dates, so this now holds at all times. To keep its dates, state it again with them."
 
 _W = TypeVar("_W", bound=Written)
 log = logging.getLogger(__name__)
@@ -96,9 +98,14 @@ async def remember_many(node: Node, request: RememberMany, scope: Scope) -> Reme
         ]
 
     results = await node.write(scope, write_all, len(request.items))
+    await node.index.catch_up_within(BULK_INDEX_SECONDS)
     for result in results[:1]:
         result.remarks += _warnings(node)
     return RememberedMany(results)
+
+
+def _has_window(view: MemoryView) -> bool:
+    return view.valid_from_ms is not None or view.valid_until_ms is not None
 
 
 async def _take_stance(
@@ -110,7 +117,10 @@ async def _take_stance(
 ) -> Written:
     def write(lens: Lens) -> Written:
         pen = Pen(lens, node.author, node.holds, request)
-        view = pen.stance(body, lens.find(request.id), **fields)
+        before = lens.find(request.id)
+        view = pen.stance(body, before, **fields)
+        if body is bodies.Support and _has_window(before) and not _has_window(view):
+            pen.remark(_LIFTED)
         is_weighed = body is bodies.Outcome or view.kind != "decision"
         if is_weighed and request.channel is None:
             pen.remark("With no channel this weighs nothing; say how you know: sense, act or told.")

@@ -36,11 +36,9 @@ def find_proposal(lens: Lens, prefix: str) -> MemoryView:
     except HivenodeError as error:
         if error.code != "not_found":
             raise
-        raise HivenodeError(
-            "not_found", "no proposal has that id; see `hivenode proposal list --drafts`"
-        ) from None
+        raise HivenodeError("not_found", "no proposal has that id; see `hivenode proposal list`") from None
     if view.kind != "proposal":
-        raise HivenodeError("invalid", f"that is a {view.kind}; see `hivenode proposal list --drafts`")
+        raise HivenodeError("invalid", f"that is a {view.kind}; see `hivenode proposal list`")
     if not view.is_live:
         raise HivenodeError("invalid", f"that proposal is quarantined: {detail_of(view).quarantine[0][1]}")
     return view

@@ -25,18 +25,23 @@ from hivenode.crdt.replica import Arrivals
 from hivenode.node.repository import ROOT_PREFIX
 from hivenode.node.search import analyser, writer
 from hivenode.node.search.catalog import Catalog
-from hivenode.node.search.documents import document
+from hivenode.node.search.documents import Document, document, searchable_text
 from hivenode.node.search.seal import PACKED_SUFFIX, Seal, is_intact, read_seal, remove_unsealed
 from hivenode.node.search.segments import ROW, SEGMENT_DOCUMENTS, Packed, Stored, Tail
 from hivenode.node.store.commits import Store
 
 TAIL_DOCUMENTS = 2_000
+# A bulk write waits this long to become searchable, so that the hook that follows it sees it.
+BULK_INDEX_SECONDS = 2
 
 _LAYOUT = f"analyser {analyser.VERSION}, rows {ROW.descr}, {sys.byteorder}"
 # Indexing waits for Whoosh beyond this, which bounds memory during a first sync or a rebuild.
 _WAITING_TAILS = 5
-# The event loop does nothing else while it indexes this many.
-_SLICE = 50
+# The event loop does nothing else while it indexes this many memories, or this much text. A text that is
+# longer by itself is analysed in a thread.
+_SLICE, _SLICE_CHARS = 25, 8_000
+# No machine indexes faster, so a wait for a longer backlog would be in vain.
+_MOST_CHANGES_PER_SECOND = 20_000
 _QUIET_SECONDS = 60
 _RETRY_SECONDS = 30
 _FORGIVEN_SECONDS = 3_600
@@ -59,6 +64,9 @@ class Index:
         self._scrubs: list[asyncio.Future[None]] = []
         self._commits = 0
         self._met_a_note = False
+        # The analysis of the long text that the index has stopped at, with its change's number.
+        self._analysis: tuple[int, asyncio.Future[Document]] | None = None
+        self.has_caught_up_once = False
         self._open()
         store.listeners.append(self._on_commit)
 
@@ -75,6 +83,7 @@ class Index:
         self.catalog.rearrange(parts, np.frombuffer(self._seal.dead, np.uint64))
         self.position = self._seal.position
         self._samples: dict[str, bytes] | None = None
+        self._analysis = None
         self._commits_read = -1
         # Tails that wait for Whoosh, each with the last change that it covers.
         self._full: list[tuple[Tail, int]] = []
@@ -128,32 +137,60 @@ class Index:
             if self._is_damaged or (len(self._full) >= _WAITING_TAILS and self._can_write):
                 self._has_room.clear()
                 await self._has_room.wait()
+            elif self._analysis and not self._analysis[1].done():
+                await asyncio.wait([self._analysis[1]])
             else:
                 self._index_slice()
                 if self.position < target:
                     await asyncio.sleep(0)
-        self._commits_read = commits
+        self._commits_read, self.has_caught_up_once = commits, True
+
+    async def catch_up_within(self, seconds: float) -> None:
+        """For a caller that would rather search a stale index than wait for a rebuild or a large sync."""
+        with self._store.read() as replica:
+            backlog = replica.views.totals().last_change - self.position
+        if backlog <= seconds * _MOST_CHANGES_PER_SECOND:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self.caught_up()
 
     def _index_slice(self) -> None:
-        catalog = self.catalog
+        catalog, room = self.catalog, _SLICE_CHARS
         with self._store.read() as replica:
             for change in islice(replica.views.changes_after(self.position), _SLICE):
-                if change.previous:
-                    catalog.kill(change.previous)
                 try:
                     view = replica.views.left_by(change)
                 except ValueError:
                     log.error("a stored view cannot be read; run `hivenode doctor --fix`")
                     view = None
-                if view and not view.is_hidden:
-                    catalog.add(document(change.number, view))
-                    self._met_a_note |= view.kind == "note"
-                    self._note_sample(view)
+                shown = None if view is None or view.is_hidden else view
+                length = len(searchable_text(shown)) if shown else 0
+                analysed = shown and self._analysed(change.number, shown, length)
+                if shown and not analysed:
+                    break
+                if change.previous:
+                    catalog.kill(change.previous)
+                if shown and analysed:
+                    catalog.add(analysed)
+                    self._met_a_note |= shown.kind == "note"
+                    self._note_sample(shown)
+                self._analysis = None
                 self.position = change.number
                 if catalog.tail.size == SEGMENT_DOCUMENTS:
                     self._close_tail()
+                if (room := room - length) <= 0:
+                    break
         if catalog.tail.size >= self._tail_documents and self._can_write:
             self._has_work.set()
+
+    def _analysed(self, change: int, view: MemoryView, length: int) -> Document | None:
+        """None if the text is long, and a thread has just begun on it."""
+        if length <= _SLICE_CHARS:
+            return document(change, view)
+        if self._analysis and self._analysis[0] == change:
+            return self._analysis[1].result()
+        self._analysis = change, asyncio.get_running_loop().run_in_executor(None, document, change, view)
+        return None
 
     def projects_without_a_remote(self) -> Mapping[str, bytes]:
         """Each `git:` project that has been indexed, with the id of one of its memories."""

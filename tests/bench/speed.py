@@ -17,6 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.bench import baselines
 from tests.bench.corpus import Corpus
 from tests.bench.rig import Caller, devices, milliseconds, p50, p95, report, settle
+from tests.bench.stalls import stalling
 from tests.dashboard.story import CHROMIUM, chromium
 from tests.harness import HIVENODE, eventually, synced
 
@@ -325,6 +326,7 @@ def main():
         report("The home on disk", f"{sum(p.stat().st_size for p in desk.path.rglob('*')) / 1e6:.0f} MB")
         doomed = desk.post("search", query=texts[0])["results"][0]["id"]
         report("`owner erase`", f"{milliseconds(desk.cli, 'owner', 'erase', doomed, '--yes') / 1_000:.0f} s")
+        stalling(desk, new, corpus)
         comparing(new)
         long_note(small, corpus)
         if options.hive_ai:

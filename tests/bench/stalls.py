@@ -1,7 +1,7 @@
 """The slowest hook while each heavy operation runs: `python -m tests.bench.stalls [MEMORIES]`.
 
-A second thread runs the real `hivenode-hook`, over and over, for as long as the operation lasts. It alternates
-between opening a session and answering a prompt, and each run is timed as a whole process.
+A second thread runs the real `hivenode-hook`, over and over, for as long as the operation lasts. It
+alternates between opening a session and answering a prompt, and each run is timed as a whole process.
 """
 
 import subprocess
@@ -93,11 +93,11 @@ def heavy_operations(desk, new, corpus):
     yield "`remember_many` of 100 texts of ten pages", write_long_texts
 
     def rewrite_note():
-        call("note_write", name="manual", text="\n".join(corpus.texts(4_000))[:250_000])
+        call("note_write", name="manual", text="\n".join(corpus.texts(4_000))[:245_000])
         call("note_history", name="manual")
         call("search", query=pasted, kind="note")
 
-    yield "Rewriting and searching a note of 250,000 characters", rewrite_note
+    yield "Rewriting and searching a note of 245,000 characters", rewrite_note
 
     argued = call("remember", text="the staging database is on port 5433", channel="sense")["id"]
     for number in range(199):

@@ -78,3 +78,41 @@ def test_reads_do_not_grow_with_history(prepare):
     few, many = costs(prepare, FEW), costs(prepare, MANY)
     assert many == few
     assert max(many.values()) < 200
+
+
+def costs_beside_other_projects(count):
+    world = World("A1", "B1")
+    a1, b1 = world.homes
+    a1.remember(TEXT)
+    fill(a1, [(TEXT, claim(TEXT, project=f"project {number}")) for number in range(count)])
+    world.share()
+    link = world.connect(a1, b1)
+    settle(link)
+    memory = a1.remember(TEXT, project="first").id
+    settle(link)
+    return {
+        "write": reads(a1, lambda: a1.remember(TEXT, project="second")),
+        "receive": reads(b1, lambda: settle(link)),
+        "support": reads(b1, lambda: b1.support(memory)),
+        "replace": reads(b1, lambda: b1.remember("Use Valkey", project="first", replaces=(memory,))),
+    }
+
+
+def test_a_write_costs_the_same_however_many_projects_have_its_text():
+    assert costs_beside_other_projects(MANY) == costs_beside_other_projects(FEW)
+
+
+def cost_of_a_push_with_unmet_wants(count):
+    world = World("A1", "A2", "B1")
+    a1, a2, b1 = world.homes
+    forge.chain(b1, count)
+    for home in (a1, a2):
+        home.take_from(b1, bodies=False)
+    link = world.connect(a1, a2)
+    settle(link)
+    a1.remember(TEXT)
+    return reads(a1, lambda: settle(link))
+
+
+def test_a_commit_costs_the_same_however_many_bodies_a_peer_waits_for():
+    assert cost_of_a_push_with_unmet_wants(MANY) == cost_of_a_push_with_unmet_wants(FEW)

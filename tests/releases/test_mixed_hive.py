@@ -58,6 +58,8 @@ def check_old_node_is_shown_as_old(old, new):
     version = old.release.version
     listed = {row["name"]: (row["release"], row["outdated"]) for row in new.cli("devices")["devices"]}
     assert (listed[old.name], listed[new.name]) == ((version, True), (VERSION, False))
+    rows = [line for line in new.run("devices").stdout.splitlines() if f"{version} (old)" in line]
+    assert [row.split()[1] for row in rows] == [old.name]
     checkup = new.run("doctor")
     assert checkup.returncode == 0 and f"{old.name} runs hivenode {version}, which is older" in checkup.stdout
 
