@@ -29,11 +29,10 @@ def timeline(
         filter(replica.counts, entries.under(today.subject)), key=lambda e: (e.time_ms, e.position)
     )
     own = [entry for entry in counted if memory_of(entries, replica.authority, entry) == today.id]
-    by_id = {entry.id: entry for entry in own}
     earlier = max(len(own) - most, 0)
     held, steps = own[:earlier], []
     for at, entry in enumerate(own[earlier:], earlier + 1):
         fold = replica.fold(today.subject, own[:at] if needs_every_entry(entry) else [*held, entry])
-        held = [by_id[entry_id] for entry_id in fold.kept]
+        held = [each for entry_id in fold.kept if (each := entries.get(entry_id))]
         steps.append((entry, next(iter(fold.memories), None)))
     return steps, earlier

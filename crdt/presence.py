@@ -114,12 +114,15 @@ def collisions(
     sessions: Sequence[Present], name_of: Callable[[str], str], only: Present | None = None
 ) -> Iterator[Collision]:
     """`name_of` gives one name for all of a project's aliases. With `only`, that session is each `one`."""
-    projects: dict[str | None, list[_WorkingSet]] = {}
+    projects: dict[str | None, list[Present]] = {}
     for present in sessions:
         if present.activity.mutation:
             project = present.activity.project
-            projects.setdefault(project and name_of(project), []).append(_WorkingSet(present))
-    for project, sets in projects.items():
+            projects.setdefault(project and name_of(project), []).append(present)
+    for project, editing in projects.items():
+        if only and not any(present is only for present in editing):
+            continue
+        sets = list(map(_WorkingSet, editing))
         own = [each for each in sets if each.present is only]
         pairs = ((a, b) for a in own for b in sets if a is not b) if only else combinations(sets, 2)
         for a, b in pairs:

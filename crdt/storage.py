@@ -41,3 +41,7 @@ class Storage(Protocol):
         The caller does not change a table while it scans it.
         """
         ...
+
+    def give_way(self) -> None:
+        """Let more urgent work go first. A long computation that looks nothing up calls this now and then."""
+        ...

@@ -68,6 +68,9 @@ class MemoryStorage:
             yield key, pairs[key]
             assert self._edits[table] == edits, f"{table} changed during a scan"
 
+    def give_way(self):
+        """Nothing else runs here."""
+
     def _write(self, table, key, value):
         assert self._undo is not None, "a write outside a transaction"
         self._undo.append((table, key, self._tables[table].get(key)))

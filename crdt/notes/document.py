@@ -91,13 +91,17 @@ class Document:
             detail=NoteDetail(named.name, self.heads, len(self._depths), signed),
         )
 
-    def update_for(self, client: int, splices: Sequence[Splice]) -> bytes:
+    def update_for(
+        self, client: int, splices: Sequence[Splice], give_way: Callable[[], None] = lambda: None
+    ) -> bytes:
         """The update by which a new client makes these changes. The document stays as it is."""
         draft, updates = _new_text(client), []
         draft.doc.apply_update(self._text.doc.get_update())
         watching = draft.doc.observe(lambda event: updates.append(event.update))
         with draft.doc.transaction():
             for start, end, text in reversed(splices):
+                # Each of these walks the text, and there can be thousands.
+                give_way()
                 # Inserted after what it replaces, so that it stays next to the text that follows.
                 if text:
                     draft.insert(end, text)

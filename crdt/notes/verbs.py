@@ -17,6 +17,8 @@ from hivenode.crdt.notes.updates import NO_CHANGE, insertion, read_update
 from hivenode.crdt.replica import Replica
 
 _VERSION_BYTES = 8
+# Nothing else in the process runs while an edit is applied, and each of its changes costs a walk of the text.
+_SPLICES_PER_EDIT = 128
 
 
 def version_of(heads: tuple[bytes, ...]) -> str:
@@ -80,10 +82,12 @@ class NamedNote:
         self, author: Author, was: Document, changes: list[Splice], spoken: dict[str, Any]
     ) -> MemoryView:
         """Changes that are too many for one edit become several, all made against `was`."""
-        updates, pending = [], [changes]
+        updates = []
+        pending = [changes[at : at + _SPLICES_PER_EDIT] for at in range(0, len(changes), _SPLICES_PER_EDIT)]
         while pending:
             part = pending.pop()
-            update = was.update_for(self._new_client(author, self._document()), part)
+            client = self._new_client(author, self._document())
+            update = was.update_for(client, part, self._replica.storage.give_way)
             if read_update(update, was.runs):
                 updates.append(update)
             else:

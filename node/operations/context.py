@@ -63,10 +63,11 @@ class _Fitness(NamedTuple):
 
 
 class _Selection:
-    def __init__(self, lens: Lens, fitness: _Fitness, known: Iterable[str]) -> None:
+    def __init__(self, lens: Lens, fitness: _Fitness, known: Iterable[str], budget: int) -> None:
         self._projects, self._device, self.at_ms = fitness
         self._is_fit = fitness.admits
         self._lens = lens
+        self._budget = budget
         self.presenter = Presenter(lens, self.at_ms)
         # Notes as a search has presented them, with the excerpts that match.
         self.found: dict[bytes, Memory] = {}
@@ -98,6 +99,9 @@ class _Selection:
         return list({each.id: each for each in (*leading, *others, *disputed)}.values())
 
     def _line(self, view: MemoryView, *marks: str) -> str:
+        if view.kind != "note" and len(view.text) > self._budget:
+            # It can only be counted among those left out, and quoting ten pages for that would be slow.
+            return view.text
         holder, _ = holders(view, self.at_ms)
         held = [held_by(self._lens, holder)] if holder else []
         return item_line(self.found.get(view.id) or self.presenter.memory(view), *held, *marks)
@@ -155,7 +159,7 @@ async def context_from_index_as_it_is(node: Node, request: Context, scope: Scope
 
     def compose(replica: Replica) -> Injected:
         lens = Lens(replica, scope)
-        selection = _Selection(lens, fitness, request.known)
+        selection = _Selection(lens, fitness, request.known, budget)
         relevant, unread = selection.read(for_relevant), for_relevant.omitted(0)
         preferences = selection.read(for_preferences) if for_preferences else []
         warnings = [collision, *losses(lens, fitness.at_ms, asker(lens, node.author.key, request))]

@@ -126,7 +126,15 @@ def best_first(
     while done < len(numbers):
         wanted = min(max(expected, 4 * done, 1), len(numbers))
         floor = np.partition(order, -wanted)[-wanted]
-        near = (order >= (floor * _OVERTAKES if sort == "relevance" else floor)).nonzero()[0]
+        if sort == "relevance":
+            near = (order >= floor * _OVERTAKES).nonzero()[0]
+        else:
+            above, tied = (order > floor).nonzero()[0], (order == floor).nonzero()[0]
+            # Nearly all memories can tie, as they do on importance, so most are dropped before the sort.
+            if len(tied) > wanted and values[tied].min() == values[tied].max():
+                recency = _recency(rows["created_ms"][numbers[tied]], now_ms)
+                tied = tied[recency >= np.partition(recency, -wanted)[-wanted]]
+            near = np.concatenate([above, tied])
         found, relevance = rows[numbers[near]], values[near]
         factors = confidence_factor(_decayed(found, now_ms))
         first = relevance * factors if sort == "relevance" else order[near]

@@ -28,6 +28,7 @@ from hivenode.crdt.storage import Table
 from hivenode.node.home import sync_folder
 from hivenode.node.store.copying import Copy
 from hivenode.node.store.readers import Readers
+from hivenode.node.store.right_of_way import RightOfWay
 from hivenode.node.store.tables import DATA_FILE, Touched, Transaction, open_environment, open_tables
 
 FORMAT = 1
@@ -69,6 +70,7 @@ class Store:
         self._is_closed = False
         self._writer = ThreadPoolExecutor(1, "store")
         self._readers = Readers()
+        self._right_of_way = RightOfWay()
         self._refolding = asyncio.Lock()
         self._refolder: asyncio.Task[None] | None = None
         # Held for each commit and each step of a copy, which take turns.
@@ -134,15 +136,16 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Replica]:
-        with self._env.begin() as txn:
+        """For a short read on the event loop."""
+        with self._right_of_way, self._env.begin() as txn:
             yield Replica(self.hive, Transaction(txn, self._tables))
 
     async def read_in_thread(self, job: Callable[[Replica], T]) -> T:
         """For any read whose cost grows with what users have stored or with what the caller asks for."""
 
         def read() -> T:
-            with self.read() as replica:
-                return job(replica)
+            with self._env.begin() as txn:
+                return job(Replica(self.hive, Transaction(txn, self._tables, yields_to=self._right_of_way)))
 
         self._require_open()
         return await self._readers.run(read)
@@ -222,7 +225,9 @@ class Store:
     def _attempt(self, job: _Job, parent: "lmdb.Transaction[bytes] | None") -> _Outcome:
         try:
             with self._env.begin(write=True, parent=parent) as txn:
-                replica = Replica(self.hive, Transaction(txn, self._tables, self._touched))
+                replica = Replica(
+                    self.hive, Transaction(txn, self._tables, self._touched, self._right_of_way)
+                )
                 return _Outcome(job.run(replica), replica.arrivals)
         except lmdb.Error:
             raise

@@ -7,6 +7,7 @@ from typing import Any
 import lmdb
 
 from hivenode.crdt.storage import Table
+from hivenode.node.store.right_of_way import RightOfWay
 
 DATA_FILE = "data.mdb"
 
@@ -33,16 +34,29 @@ def open_tables(environment: lmdb.Environment) -> Tables:
 
 
 class Transaction:
-    """While a copy is being made, it notes each key that it writes in `touched`."""
+    """While a copy is being made, it notes each key that it writes in `touched`.
+
+    In a thread, it pauses at its next lookup while the event loop has the right of way.
+    """
 
     def __init__(
-        self, txn: "lmdb.Transaction[bytes]", tables: Tables, touched: Touched | None = None
+        self,
+        txn: "lmdb.Transaction[bytes]",
+        tables: Tables,
+        touched: Touched | None = None,
+        yields_to: RightOfWay | None = None,
     ) -> None:
         self._txn = txn
         self._tables = tables
         self._touched = touched
+        self._yields_to = yields_to
+
+    def give_way(self) -> None:
+        if self._yields_to and self._yields_to.holders:
+            self._yields_to.wait()
 
     def get(self, table: Table, key: bytes) -> bytes | None:
+        self.give_way()
         return self._txn.get(key, None, self._tables[table])
 
     def put(self, table: Table, key: bytes, value: bytes) -> None:
@@ -66,4 +80,5 @@ class Transaction:
             for pair in cursor:
                 if not pair[0].startswith(prefix):
                     return
+                self.give_way()
                 yield pair
