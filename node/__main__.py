@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -69,6 +70,8 @@ def _run(options: argparse.Namespace) -> Problem | None:
         # Imported only now, so that a second node gives up before it has loaded anything.
         from hivenode.node.lifetime import run_node
 
+        # A full garbage collection stops every request, and most of its time would go on the loaded modules.
+        gc.freeze()
         # Not `asyncio.run`, which would wait for an index commit that is safe to abandon.
         running = run_node(home, lock, options.listen or None, is_foreground=options.foreground)
         if restart := asyncio.new_event_loop().run_until_complete(running):

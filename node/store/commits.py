@@ -38,7 +38,7 @@ _FORMAT_KEY = b"format"
 _EPOCH_KEY = b"views epoch"
 _JOBS_PER_COMMIT = 256
 # After a change of authority, a writer waits for this many entries to be folded again, at most.
-_REFOLDED_AT_ONCE = 200
+_REFOLDED_AT_ONCE = 100
 _RETRY_SECONDS = 30
 _COMPACTING = "compacting"
 
@@ -262,7 +262,12 @@ class Store:
                 self._open(map_bytes)
             shutil.rmtree(self._folder / _COMPACTING)
 
-        await self.copy_to(self._folder / _COMPACTING, swap)
+        # Whoever closes the replaced file last waits while the disk frees it, which the event loop must not.
+        replaced = (self._folder / DATA_FILE).open("rb")
+        try:
+            await self.copy_to(self._folder / _COMPACTING, swap)
+        finally:
+            await asyncio.to_thread(replaced.close)
 
     async def copy_to(
         self, folder: Path, when_equal: Callable[[], T], local_left_out: tuple[bytes, ...] = ()

@@ -18,7 +18,9 @@ class Workshop:
 
     def __init__(self, folder):
         self.folder = folder
-        root, owner, self.author = (Author(Signer(os.urandom(32)), now_ms, os.urandom) for _ in range(3))
+        self.seed = os.urandom(32)
+        seeds = (os.urandom(32), os.urandom(32), self.seed)
+        root, owner, self.author = (Author(Signer(seed), now_ms, os.urandom) for seed in seeds)
         self.acts = found_hive(root, owner, "owner", self.author.key, "desk")
 
     @asynccontextmanager

@@ -1,0 +1,140 @@
+"""Heavy work never keeps a hook or a write waiting. The work is held still here, so nothing is timed."""
+
+import asyncio
+import threading
+from contextlib import asynccontextmanager
+
+import msgspec
+import pytest
+
+from hivenode.node.access.lens import Lens
+from hivenode.node.access.tokens import UNBOUNDED
+from hivenode.node.api.decoding import decode_request
+from hivenode.node.api.handlers import HANDLERS
+from hivenode.node.api.server import OPERATIONS
+from hivenode.node.home import Home, Identity
+from hivenode.node.node import Node
+from hivenode.node.presenting.presence import Company
+from hivenode.node.search import index, similar
+
+FACT = "the staging database is on port 5433"
+
+
+@asynccontextmanager
+async def running_node(workshop):
+    """It yields a function that calls one operation. The index catches up only when somebody asks it to."""
+    async with workshop.store() as store:
+        identity = Identity(1, store.hive.id, workshop.seed, "desk")
+        node = Node(Home(workshop.folder), identity, store)
+
+        async def call(operation, **fields):
+            [shape] = [each.request for each in OPERATIONS.values() if each.name == operation]
+            return await HANDLERS[shape].function(
+                node, decode_request(shape, msgspec.json.encode(fields)), UNBOUNDED
+            )
+
+        call.node = node
+        yield call
+
+
+class Obstacle:
+    """Makes one function wait, in the thread that first calls it, until the test lets it go on."""
+
+    def __init__(self, monkeypatch, owner, name):
+        self._reached, self._lifted, function = threading.Event(), threading.Event(), getattr(owner, name)
+
+        def obstructed(*arguments, **options):
+            if not self._reached.is_set():
+                self._reached.set()
+                assert threading.current_thread() is not threading.main_thread(), "it ran on the event loop"
+                self._lifted.wait()
+            return function(*arguments, **options)
+
+        monkeypatch.setattr(owner, name, obstructed)
+
+    @asynccontextmanager
+    async def holding(self, work):
+        working = asyncio.ensure_future(work)
+        try:
+            while not (self._reached.is_set() or working.done()):
+                await asyncio.sleep(0.01)
+            assert not working.done(), working.result()
+            yield
+        finally:
+            self._lifted.set()
+            await working
+
+
+@pytest.mark.parametrize(
+    ("operation", "fields", "owner", "name"),
+    [
+        ("history", {"id": ""}, Lens, "find"),
+        ("show", {"id": "", "as_of": "2999-01-01"}, Lens, "as_of"),
+        ("search", {"query": "staging", "as_of": "2999-01-01"}, Lens, "as_of"),
+        ("context", {"query": "staging", "budget": 1_000_000}, Lens, "marked"),
+        ("who", {}, Company, "collided"),
+        ("audit", {}, similar.NearDuplicates, "add"),
+        ("export", {}, Lens, "projects"),
+        ("feed", {}, Lens, "get"),
+        ("review", {}, Lens, "marked"),
+        ("task_list", {}, Lens, "marked"),
+        ("note_list", {}, Lens, "projects"),
+        ("entity_list", {}, Lens, "projects"),
+        ("proposal_list", {}, Lens, "marked"),
+    ],
+)
+async def test_hooks_and_writes_go_on_during_a_long_read(
+    workshop, monkeypatch, operation, fields, owner, name
+):
+    async with running_node(workshop) as call:
+        memory = await call("remember", text=FACT, channel="sense")
+        asked = {**fields, "id": memory.id} if "id" in fields else fields
+        async with Obstacle(monkeypatch, owner, name).holding(call(operation, **asked)):
+            await call("remember", text="deploys need the VPN", channel="sense")
+            told = await call("hook", event="session-start", session="new")
+            assert FACT in told.text and "VPN" in told.text
+
+
+async def test_a_hook_does_not_wait_for_a_long_text_to_be_indexed(workshop, monkeypatch):
+    async with running_node(workshop) as call:
+        await call("remember", text=FACT, channel="sense")
+        await call("search")
+        await call("note_write", name="manual", text="a line about zebras\n" * 2_000)
+        async with Obstacle(monkeypatch, index, "document").holding(call("search", query="zebras")):
+            assert FACT in (await call("hook", event="prompt", prompt="staging database")).text
+        assert [memory.name for memory in (await call("search", query="zebras")).results] == ["manual"]
+
+
+async def test_a_hook_sees_a_bulk_write_that_came_just_before_it(workshop):
+    async with running_node(workshop) as call:
+        await call("search")
+        await call("remember_many", items=[{"text": text, "channel": "sense"} for text in ["filler", FACT]])
+        assert call.node.index.catalog.live_count == 2
+
+
+async def test_a_thread_pauses_at_its_next_lookup_while_the_loop_reads(workshop, monkeypatch):
+    has_begun, may_look, has_looked = threading.Event(), threading.Event(), threading.Event()
+
+    def look(replica):
+        has_begun.set()
+        may_look.wait()
+        replica.views.totals()
+        has_looked.set()
+
+    async with workshop.store() as store:
+        looking = asyncio.ensure_future(store.read_in_thread(look))
+        await asyncio.to_thread(has_begun.wait)
+        with store.read():
+            may_look.set()
+            assert not has_looked.wait(0.1)
+        await looking
+
+
+def test_a_new_weight_has_reached_every_memory_when_the_command_returns(desk, laptop):
+    desk.remember_all(f"fact {number}" for number in range(450))
+    laptop.post("sync")
+    desk.cli("owner", "set", "principal_cap", "0.2")
+    synced = laptop.post("sync")
+    assert desk.digests() == (synced["set_digest"], synced["view_digest"])
+    found = desk.post("search", limit=-1)["results"]
+    assert len(found) == 450 and {round(memory["confidence"], 2) for memory in found} == {0.2}
