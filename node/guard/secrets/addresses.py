@@ -57,6 +57,13 @@ def _find_cookies(text: str) -> Iterator[Finding]:
                 yield Finding(*cookie.span(1), "token")
 
 
+# A hook's address may also lead to the record of something that it did, and that has an id.
+_SEGMENT = r"(?!(?:events?|deliveries|logs?|runs?|commits?|blob|tree)/)[\w-]{1,40}+/"
+_HOOK_HOST = r"(?:web)?hooks?\.[\w.:-]{1,100}+/"
+_HOOK_PATH = rf"[\w.:-]{{1,100}}+/(?:{_SEGMENT}){{0,4}}?[a-z_-]{{0,10}}hooks?/"
+_LAST_SEGMENT = r"(?![a-z]{2,4}_[A-Za-z0-9]{24}\b)(?P<value>[\w-]{20,}+)(?!/?\w)"
+
+
 def _token_after(clues: str, pattern: str) -> Rule:
     return place(clues, pattern, Certainty.LITERAL, Expected.POSSIBLE_KEY)
 
@@ -71,6 +78,8 @@ RULES = (
     # A token in the user's place, and the addresses of Go's MySQL driver and of Oracle's.
     _token_after("://", r"https?://(?P<value>[\w-]{20,}+)(?::[\w-]{0,20})?@"),
     place("@tcp(", r"(?<=\w):(?P<value>[^\s:]{1,100}?)@tcp\(", Certainty.LITERAL),
+    # An address that has lost its scheme.
+    place("@", r"(?<![^\s=`(])\w{1,40}:(?P<value>[^\s:@/]{6,100}+)@[\w.-]{1,100}+:[0-9]", Certainty.NEARBY),
     place(":thin:", r":thin:\w{1,40}/(?P<value>[^\s@]{1,100})@", Certainty.LITERAL),
     # Whoever knows one of these addresses may post to it.
     _webhook("/api/webhooks/", "[0-9]+/"),  # Discord
@@ -78,18 +87,28 @@ RULES = (
     place("hooks.zapier.com", r"hooks\.zapier\.com/hooks/catch/(?P<value>[0-9]+/\w+)", Certainty.LITERAL),
     _webhook("/api/push/", ""),  # Uptime Kuma
     _webhook("maker.ifttt.com/", r"trigger/[\w-]{1,60}/(?:json/)?with/key/"),
+    _webhook("/hooks/", "(?=[A-Za-z0-9]{17}/[A-Za-z0-9]{40})"),  # Rocket.Chat
     _webhook("hc-ping.com/", ""),
     _webhook("events.pagerduty.com/integration/", ""),
-    _token_after(
-        "hook",
-        r"://[\w.:-]{1,100}+/(?:[\w-]{1,30}/){0,3}?[a-z_]{0,10}hooks?/(?P<value>[A-Za-z0-9]{20,}+)(?![\w/-])",
-    ),
+    # Any other address whose host or path says that it is a hook, if it ends in a token.
+    _token_after("hook", rf"://(?:{_HOOK_HOST}|{_HOOK_PATH})(?:{_SEGMENT}){{0,3}}?{_LAST_SEGMENT}"),
     # Any address that the sentence calls a hook, if it ends in something like a token.
     place(
         "hook",
         r"(?i:hook)[^\n]{0,40}?https?://\S{1,200}/(?P<value>(?=[a-z0-9_-]{0,30}[A-Z])[\w-]{20,}+)(?![/\w])",
         Certainty.DISTANT,
         Expected.POSSIBLE_KEY,
+    ),
+    # Services that take the key as the last part of the path.
+    _token_after(
+        "infura.io|alchemy.com|quiknode.pro|exchangerate-api.com",
+        r"(?:infura\.io|alchemy\.com|quiknode\.pro|exchangerate-api\.com)/(?:ws/)?(?:v[0-9]/)?"
+        r"(?P<value>[\w-]++)",
+    ),
+    place(
+        "/integrations/deploy/",  # Vercel
+        r"/integrations/deploy/prj_\w{1,40}/(?P<value>\w++)",
+        Certainty.LITERAL,
     ),
     # Signed links, and the cookies that hold a session.
     _token_after(

@@ -1,11 +1,14 @@
 """Passwords that programs take without naming them, as in `mysql -pX`."""
 
 from hivenode.node.guard.secrets.places import place
-from hivenode.node.guard.secrets.rules import Certainty, Rule
+from hivenode.node.guard.secrets.rules import Certainty, Expected, Rule
 
 # The other arguments of the same command, which may go on over several lines.
 _ARGUMENTS = r"(?:(?: \\\r?\n)?[ \t]{1,16}+(?![|;&])\S{1,200}+){0,16}?(?: \\\r?\n)?[ \t]{1,16}+"
 _WORD = r"[^\s-]\S{0,100}+"
+_USER_FLAG = r" (?:-[uU]|--user(?:name)?|--login)[ =](?!\S{1,100}\.(?:py|sh|txt) )"
+# After `-p`, these are a port, a setting, or a name such as MySQL's database `shop2`.
+_NO_PORT = r"(?![0-9:.]+(?:/\w+)?(?![^\s,;)`])|\w+[=:]|[a-z]+[0-9]?(?![^\s,;)`])|\w+ [<>])"
 
 
 def _after(programs: str, lead: str, certainty: Certainty = Certainty.STATED) -> Rule:
@@ -18,15 +21,23 @@ def _user_and(separator: str) -> str:
 
 
 RULES = (
-    _after("mysql|mariadb", r"-p(?!assword\b|ort\b|[0-9]+:[0-9])", Certainty.LITERAL),
+    _after("mysql|mariadb", r"-p(?!(?:assword|ort|rotocol)\b|[0-9]+:[0-9])", Certainty.LITERAL),
     _after("7z|unrar", "-p", Certainty.LITERAL),
     place("sshpass", r"\bsshpass -p ?", Certainty.STATED),
     _after("redis-cli|valkey-cli", "-a "),
     # After a space MySQL expects a database's name, but people do put the password there.
     _after("mysql", r"-p (?![a-z_]*[0-9:]*(?!\S))", Certainty.NEARBY),
-    _after("login|mongo|cqlsh", r"-p (?![0-9:]+\b)", Certainty.NEARBY),
-    # Whatever the program, this pair of flags gives a user and a password, unless it is MySQL's database.
-    place(" -p ", rf" (?:-u|--user(?:name)?) {_WORD} -p (?![a-z_]*[0-9:]*(?!\S))", Certainty.NEARBY),
+    _after("login|keychain", r"-p (?![0-9:]+\b)", Certainty.NEARBY),
+    _after("mongo|cqlsh|cypher-shell", r"-p (?![0-9:]+\b)"),
+    # Whatever the program, a flag for the user suggests that these give the password.
+    place(
+        " -p| -w ",
+        rf"{_USER_FLAG}{_WORD}{_ARGUMENTS}(?:-[pPw] |-p(?=\S{{0,30}}[0-9])){_NO_PORT}",
+        Certainty.NEARBY,
+    ),
+    place(" -p ", rf" -[pP] {_NO_PORT}(?={_WORD}{_USER_FLAG})", Certainty.NEARBY),
+    place(" -u |--user ", rf"{_USER_FLAG}[A-Za-z][\w.@-]{{0,60}}+:(?!//)", Certainty.NEARBY),
+    place(" /p:", rf" /u:{_WORD}{_ARGUMENTS}/p:(?!\w+=)", Certainty.STATED),
     place(
         "login", rf"\b(?:docker|podman|registry|az|oc|cf|skopeo) login{_ARGUMENTS}-p[ =]", Certainty.STATED
     ),
@@ -35,8 +46,18 @@ RULES = (
     place(" -p | /p:", r" (?:-[pP] |/p:)", Certainty.DISTANT),
     place("mc alias set", rf"\bmc alias set {_WORD} {_WORD} {_WORD} ", Certainty.STATED),
     _after("ldap", "-w "),
+    _after("snmp", "-[cAX] ", Certainty.NEARBY),
+    _after("mysqladmin|nmcli", "password "),
     _after("ssh-keygen", "-[NP] "),
-    _after("openssl", "-k "),
+    _after("openssl", "-[kK] "),
+    # Some services take their key in the user's place, and many programs take one after `-k`.
+    place(
+        "curl",
+        rf"""\bcurl{_ARGUMENTS}-u ["']?(?P<value>[\w-]{{20,}}+):[xX]?(?![^\s"'])""",
+        Certainty.LITERAL,
+        Expected.POSSIBLE_KEY,
+    ),
+    place(" -k ", r" -k (?=[\w+/=-]{24,}+(?!\S))", Certainty.DISTANT, Expected.POSSIBLE_KEY),
     place("pass:", r"""-pass(?:in|out|word)? ["']?pass:""", Certainty.LITERAL),
     _after(
         "curl|http|xh",
@@ -51,6 +72,7 @@ RULES = (
         Certainty.STATED,
     ),
     place("rabbitmqctl", rf"\brabbitmqctl (?:add_user|change_password) {_WORD} ", Certainty.STATED),
+    place("enable secret", r"\benable secret (?:0 )?", Certainty.NEARBY),
     place("net user", rf"\bnet user {_WORD} ", Certainty.NEARBY),
     place("vault login", r"\bvault login ", Certainty.NEARBY),
     place("auth ", r"\bAUTH (?:[a-z]{1,20} )?", Certainty.NEARBY),

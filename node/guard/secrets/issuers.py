@@ -101,6 +101,7 @@ _PREFIXES = {
     "Prefect": "pn[ub]_",
     "Pulumi": "pul-",
     "ReadMe": "rdme_",
+    "Render": "rnd_",
     "Replicate": "r8_",
     "Resend": "re_(?=[A-Za-z0-9]{8}_[A-Za-z0-9]{24})",
     "Shippo": "shippo_(?:live|test)_",

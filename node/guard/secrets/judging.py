@@ -11,7 +11,7 @@ from hivenode.node.guard.secrets import stand_ins
 from hivenode.node.guard.secrets.reading import Value
 from hivenode.node.guard.secrets.rules import Certainty, Expected
 from hivenode.node.guard.secrets.shapes import JOINED_WORDS, SEPARATOR, UUID, is_jumbled, is_random, words_in
-from hivenode.node.guard.secrets.vocabulary import NAMING, is_ordinary
+from hivenode.node.guard.secrets.vocabulary import NAMING, is_ordinary, is_used_in_names
 
 # A value's beginning shows what it is, and judging must not cost more for a longer one.
 _JUDGED_CHARS = 200
@@ -28,13 +28,15 @@ _TYPICAL_KEY = re.compile(r"(?![a-z]{2,8}_|sha[0-9]|[\w-]+/[a-z]+/)[\w+/-]{20,}=
 _SENTENCE_GOES_ON = re.compile(
     r",? (?!(?:and|but|for|on|now|ssh|scp|sftp|rsync|ping)\b)(?:[A-Za-z0-9]+\b(?![@./=:])|\[redacted\])"
 )
-_CODE_GOES_ON = re.compile(r", ?\w+[=)]|,\r?\n|\):| (?:if|or|as|\||=) ")
+_CODE_GOES_ON = re.compile(r", ?\w+[=)]|,\r?\n|\):| (?:if|or|as|\||=) (?!(?:you|your|it|the|asked)\b)")
 _OPERATOR = re.compile(r" (?:\?\??|\+|===?) ")
 
 
 def is_secret(value: Value, expected: Expected, certainty: Certainty) -> bool:
     text = value.text[:_JUDGED_CHARS]
     certainty = _allowing_for_quotes(value, expected, certainty)
+    if len(text) < 4 and (certainty < Certainty.LITERAL or not text.isalnum()):
+        return False
     if certainty <= Certainty.NEARBY and _WORD_OR_FLAG.fullmatch(text):
         return False
     if expected is Expected.PIN:
@@ -49,7 +51,9 @@ def is_secret(value: Value, expected: Expected, certainty: Certainty) -> bool:
     if " " in text:
         return False
     if expected is Expected.KEY and certainty >= Certainty.STATED:
-        return _is_key(text, certainty)
+        # People choose some keys, as in `SECRET_KEY=blue_monkey`. A string in code is more often a name.
+        is_chosen = certainty is Certainty.LITERAL and not value.is_string and _are_unrelated_words(text)
+        return is_chosen or _is_key(text, certainty)
     return _is_unmistakable_key(text, certainty)
 
 
@@ -112,12 +116,32 @@ def _are_words_a_password(text: str, following: str, certainty: Certainty) -> bo
         return False
     is_capitalised = text[0].isupper() and text.rstrip("!").isalpha()
     if certainty is Certainty.ASSIGNED:
-        is_variable = not NAMING.isdisjoint(words) or (len(words) == 2 and "_" in text)
-        return not following.startswith(")") and (is_capitalised or not is_variable)
+        return not following.startswith(")") and (is_capitalised or not _reads_as_variable(words))
+    if _are_unrelated_words(text):
+        return True
     if len(words) >= 4:
         return ordinary <= (1 if certainty is Certainty.STATED else 0) and NAMING.isdisjoint(words)
     ends_clause = not _SENTENCE_GOES_ON.match(following)
     return certainty is Certainty.STATED and ends_clause and (is_capitalised or not ordinary)
+
+
+def _reads_as_variable(words: list[str]) -> bool:
+    """`acme_billing_password` and `decoded_pair` do, while `my_dog_rex` and `spring_morning` do not."""
+    if len(words) == 1:
+        return words[0] in NAMING
+    telling = [is_used_in_names(word) or (word.endswith("ed") and is_ordinary(word)) for word in words]
+    return telling[-1] or 2 * sum(telling) >= len(words)
+
+
+# English joins two words with a hyphen all the time, so it takes three.
+_COMPOUND = re.compile(r"[A-Za-z][a-z]{2,}(?:(?:_[A-Za-z][a-z]{2,})+|(?:-[A-Za-z][a-z]{2,}){2,})")
+
+
+def _are_unrelated_words(text: str) -> bool:
+    """`blue_monkey` has the shape of `db_password`, but none of its words is one that names are made of."""
+    if not _COMPOUND.fullmatch(text):
+        return False
+    return not any(is_used_in_names(word) or is_ordinary(word) for word in words_in(text))
 
 
 _COLOUR = re.compile(r"#[0-9A-Fa-f]{6,8}")
@@ -128,10 +152,10 @@ _WORDS_AND_NUMBER = re.compile(r"(?:[a-z]{4,}-){2,}[0-9]{2,3}")
 def _is_key(text: str, certainty: Certainty) -> bool:
     if len(text) < 7 or _COLOUR.fullmatch(text):
         return False
-    if is_random(text) or (len(text) >= 16 and text.isalnum() and is_jumbled(text)):
+    if is_random(text) or (len(text) >= (12 if text.isalnum() else 16) and is_jumbled(text)):
         return True
     if text.isdigit():
-        return len(text) >= 12
+        return len(text) >= (8 if certainty is Certainty.LITERAL else 12)
     words = words_in(text)
     if JOINED_WORDS.fullmatch(text) and SEPARATOR.search(text):
         # `prod-db-2024` names a secret, unless the place is sure to hold one.

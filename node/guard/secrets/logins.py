@@ -19,6 +19,7 @@ _AFTER_A_NAME = (
     "for|on|when|and|to|in|of|if|until|with|at|from|by|but|so|there|here|now|again|too|instead|today"
     "|everywhere|box|field|prompt"
 )
+_SORT_OF_KEY = "(?:api|access|secret|license|signing|encryption|master|admin)"
 _NAME_ENDS = rf"(?:[^\w -]|$| (?:{_AFTER_A_NAME})\b))"
 
 RULES = (
@@ -29,18 +30,40 @@ RULES = (
         Certainty.NEARBY,
     ),
     place("admin / |root / ", r"\b(?:admin|root) / ", Certainty.NEARBY),
+    # Paths, branches and scopes begin so too, but they have separators where a password has none.
+    place("admin/|admin:", r"(?<![^\s(`])admin[/:](?=[^\s/:_.-]++\.?(?!\S))", Certainty.NEARBY),
+    # BASIC_AUTH=admin:X, NEO4J_AUTH=neo4j/X and --auth admin:X
+    place(
+        "auth|cred|userpass|userpwd",
+        r"""(?i)(?:(?:auth|creds|credentials?|userpass|userpwd)["']?(?: ?= ?|: )|--(?:auth|creds) )"""
+        r"""["']?[\w.@-]{1,60}+[:/](?=[^\s/:]++(?!\S))""",
+        Certainty.NEARBY,
+    ),
     # "unlock the keystore with X"
     place(
-        "unlock|crypt|authenticat|login|log in|sign in",
-        r"(?i)\b(?:unlock|decrypt|encrypt|authenticate|log ?in|sign in)[a-z]{0,3}"
+        "unlock|crypt|auth|login|log in|sign in",
+        r"(?i)\b(?:unlock|decrypt|encrypt|auth|authenticate|log ?in|sign in)[a-z]{0,3}"
         r"(?: \S{1,40}+){0,5}? (?:with|using) ",
         Certainty.DISTANT,
+    ),
+    # By itself "pass" is a verb, but not in "user: admin, pass: X" or `--user admin --pass X`.
+    place(
+        "pass",
+        rf"(?i)\buser(?:name)?(?: ?[:=] ?| ){_USER}[,;]? (?:/ )?-{{0,2}}pass(?: ?[:=] ?| )",
+        Certainty.STATED,
+    ),
+    place("unlock", r"(?i)\bunlock(?: \S{1,40}+){1,4}? with (?=\S{0,40}[0-9])", Certainty.NEARBY),
+    # "log in as admin with X"
+    place(
+        " as ",
+        rf"(?i)\b(?:{_LOG_IN}|connect|ssh in)(?: \S{{1,40}}+){{0,3}}? as {_USER} (?:with|using) ",
+        Certainty.NEARBY,
     ),
     # "use X as the password", "X is the API key"
     place("password|passphrase", rf"{_BEFORE_ITS_NAME}pass(?:word|phrase){_NAME_ENDS}", Certainty.NEARBY),
     place(
         "key|token|secret",
-        rf"{_BEFORE_ITS_NAME}(?:(?:api|access|secret|license) key|token|secret){_NAME_ENDS}",
+        rf"{_BEFORE_ITS_NAME}(?:{_SORT_OF_KEY} key|token|secret){_NAME_ENDS}",
         Certainty.NEARBY,
         Expected.KEY,
     ),

@@ -46,9 +46,9 @@ def _find(text: str) -> Iterator[Finding]:
 
 def _candidates(text: str, name: Name) -> Iterator[tuple[Value, Certainty]]:
     """Every link that fits gives one, because a sentence may hold both the old secret and the new."""
-    for certainty, pattern, after in LINKS:
+    for certainty, pattern, after, reach_chars in LINKS:
         link = pattern.match(text, name.end)
-        if not link or (after and not after.search(text, max(name.end - _LOOK_BACK_CHARS, 0), name.end)):
+        if not link or (after and not after.search(text, max(name.start - reach_chars, 0), name.end)):
             continue
         may_be_phrase = name.expected is Expected.PASSWORD and certainty > Certainty.NEARBY
         if may_be_phrase and (phrase := read_phrase(text, link.end())):

@@ -28,7 +28,7 @@ _FOREIGN_PASSWORDS = (
 )
 _STEMS = (
     *("pass", "pw", "psk", "pin", "phrase", "mnemonic", "secret", "token", "key", "auth", "cred", "salt"),
-    *("pepper", "cookie", "hmac"),
+    *("pepper", "cookie", "hmac", "seed", "code", "jwt"),
 )
 CLUES = (*_FOREIGN_PASSWORDS, *_STEMS, "_pat", " pat")
 _CLUE = re.compile("|".join((*_FOREIGN_PASSWORDS, *_STEMS, r"pat\b")))
@@ -42,11 +42,19 @@ _SUFFIX = re.compile(
     r"(?:_(?:[0-9]+|v|b|base|hex|value|string|plain|text|data|prod|production|staging|dev|test|live|old|new"
     r"|admin|root|confirm|confirmation))+$"
 )
+# As in `DB_PASSWORD_READONLY`. Most words after "password" change the subject, as in `PASSWORD_HASHER`.
+_WHOSE_PASSWORD = (
+    "db|readonly|read_only|ro|rw|app|local|qa|uat|stage|primary|replica|mysql|postgres|redis|smtp"
+)
+# `use_password` is a switch, while "use password X" gives one.
+_SWITCH = re.compile(r"(?:^|_)(?:has|is|show|requires?|empty|ask|use)_password$")
+_HAVE_A_PASS = ("admin", "root", "superuser", "sudo", "db", "wifi", "ssh", "smtp", "vpn")
 # The first pattern that matches the end of a name decides. The name's words are joined by underscores.
 _MEANINGS: list[tuple[re.Pattern[str], Expected | None]] = [
     (re.compile(rf"(?:^|_)(?:{pattern})$"), expected)
     for pattern, expected in (
-        (r"1_password|nopasswd|(?:has|is|hashed|show|forgot|no)_password", None),
+        (r"1_password|(?:no|ht|ch)passwd|(?:hashed|forgot|no)_password", None),
+        (rf"password_(?:{_WHOSE_PASSWORD})", Expected.PASSWORD),
         (
             r"[a-z]*(?:password|passwd|passphrase|passwort)|pass_(?:word|phrase)|passcode|psk",
             Expected.PASSWORD,
@@ -59,7 +67,8 @@ _MEANINGS: list[tuple[re.Pattern[str], Expected | None]] = [
         (
             r"(?:first|second|third|last|next|final|one|two|[0-9]|single|multi|low|high|band|render|shadow|depth"
             r"|blur|light|lighting|geometry|color|colour|draw|post|pre|opt|ssa|alpha|encode|training|full"
-            r"|forward|backward|compiler|lint|tests?|proxy|fastcgi|uwsgi|grpc|must|should|will|to)_pass",
+            r"|build|skip|inline|main|this|that|each|per|forward|backward|compiler|lint|tests?"
+            r"|proxy|fastcgi|uwsgi|grpc|must|should|will|to)_pass",
             None,
         ),
         (r"[a-z]+_pass", Expected.PASSWORD),
@@ -68,10 +77,11 @@ _MEANINGS: list[tuple[re.Pattern[str], Expected | None]] = [
             Expected.PASSWORD,
         ),
         (r"(?:gpio|version)_pin", None),
-        (r"pin(?:_code)?", Expected.PIN),
+        (r"pin(?:_code)?|(?:door|alarm|gate|unlock|access)_code", Expected.PIN),
+        (r"(?:t?otp|2_fa|mfa)_seed|(?:recovery|activation)_code", Expected.KEY),
         (
             r"(?:public|pub|publishable|site|host|gpg|pgp|cache|idempotency|primary|foreign|partition|sort|shard"
-            r"|row|object|3|routing|dedup|dedupe|lookup|index|lock|unique|issue|project|message|redis|map)_?key"
+            r"|row|object|3|dedup|dedupe|lookup|index|lock|unique|issue|project|message|redis|map)_?key"
             r"|(?:idempotency|page|next|continuation|pagination|sync|resume|cursor|cancellation|fencing|design"
             r"|starting|change|creation|update"
             r"|unexpected|pad|eos|bos|unk|sep|cls|mask|special|stop)_?token"
@@ -80,7 +90,8 @@ _MEANINGS: list[tuple[re.Pattern[str], Expected | None]] = [
         ),
         (
             r"(?:[a-z]*api|access|auth|secret|private|account|app|application|master|encryption|signing|license"
-            r"|licence|subscription|admin|client|consumer|service|role|hmac)_?key|[a-z]*(?:secret|token)|pass",
+            r"|licence|subscription|admin|client|consumer|service|role|hmac|jwt|aes|fernet|unseal)_?key"
+            r"|[a-z]*(?:secret|token)|pass",
             Expected.KEY,
         ),
         (
@@ -90,7 +101,7 @@ _MEANINGS: list[tuple[re.Pattern[str], Expected | None]] = [
         ),
         (
             r"(?:keys?|secrets?|tokens?|password)(?:_[a-z]+){0,2}|auth|authorization|creds|credentials?|salt"
-            r"|pepper|cookie|pat|[a-z]+_hmac",
+            r"|pepper|cookie|pat|jwt|[a-z]+_hmac",
             Expected.POSSIBLE_KEY,
         ),
     )
@@ -120,9 +131,12 @@ def find_names(text: str) -> Iterator[Name]:
 def _meaning(name: str, word_before: str) -> Expected | None:
     """A name of one word takes its meaning from the word before it too: "API key", "cache key"."""
     spelling = _SUFFIX.sub("", "_".join(words_in(name)))
+    if _SWITCH.search(spelling):
+        return None
     is_prose = "_" not in spelling and not name.startswith("-")
     if is_prose and word_before:
         spelling = "_".join([*words_in(word_before), spelling])
     expected = next((expected for pattern, expected in _MEANINGS if pattern.search(spelling)), None)
     # By itself, "pass" is more often a verb or a test's result.
-    return Expected.KEY if expected and is_prose and name.lower() == "pass" else expected
+    is_doubtful = is_prose and name.lower() == "pass" and word_before.lower() not in _HAVE_A_PASS
+    return Expected.KEY if expected and is_doubtful else expected

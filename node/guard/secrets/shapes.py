@@ -1,6 +1,9 @@
 """What a string looks like by itself: words, random characters, or a mask."""
 
 import re
+from itertools import pairwise
+
+from hivenode.node.guard.secrets.vocabulary import is_long_naming_word
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 # Words or numbers with single separators between them, and no other symbol.
@@ -11,9 +14,17 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_A-Za-z]+")
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _HEX = re.compile(r"[0-9a-f]{12,}|[0-9A-F]{12,}")
 _PRONOUNCEABLE = re.compile(r"(?:[^aeiouy]{0,4}+[aeiouy]{1,3}+)++[^aeiouy]{0,4}")
-_RARE_LETTERS = re.compile(
-    r"q(?![ul])|[^aeioubdn]j|j[^aeious]|[^aeiount]x[^aeiou]|[^aeiount]z[^aeiouy]|v[^aeiouy]"
-)
+# Each letter, and the letters that commonly follow it in English. About half of all pairs are not here.
+_FOLLOWERS = """
+    a:bcdefgiklmnprstuvwxyz b:abeijlorsuy c:acehiklorstuy d:abdegilmorsuvy e:abcdefgijklmnopqrstuvwxy
+    f:aefilortuy g:aeghilmnorsu h:aeilmnortuy i:abcdefgklmnopqrstuvxz j:aeiosu k:aeilnsuy l:acdefiklmopstuvy
+    m:abeilmopsuy n:acdefgijklnostuvy o:abcdefgijklmnoprstuvwxy p:adehiloprstuy q:lu r:abcdefgiklmnoprstuvy
+    s:acehiklmnopqstuwy t:acehilmoprstuwy u:abcdefgilmnoprst v:aeioy w:aehilnors x:aceipt y:aceilmnopst
+    z:aeioyz
+"""
+_COMMON_PAIRS = frozenset((entry[0], letter) for entry in _FOLLOWERS.split() for letter in entry[2:])
+# Words that are run together, as in `webhook`, meet in a rare pair.
+_LETTERS_PER_RARE_PAIR = 6
 # These make names such as `Ed25519PrivateKey` look more random than they are.
 _ALGORITHM = re.compile(
     r"(?i)(?:ed|x)25519|ed448|(?:sha|aes)(?:128|256|384|512)|pkcs[0-9]+|oauth2|base64|x509"
@@ -46,11 +57,21 @@ def is_random(value: str) -> bool:
 def is_jumbled(value: str) -> bool:
     """Whether it mixes the cases with little that reads as words, like a generated password with symbols."""
     has_both_cases = value not in (value.lower(), value.upper())
-    return len(value) >= 8 and has_both_cases and _share_of_words(words_in(value)) < 0.5
+    if len(value) < 8 or not has_both_cases:
+        return False
+    pieces = words_in(value)
+    return _share_of_words(pieces) < 0.5 and not _is_a_name(pieces)
+
+
+def _is_a_name(pieces: list[str]) -> bool:
+    """Abbreviations make a name such as `AWSKMSConfigRef` look random, but it holds a real word too."""
+    return any(map(is_long_naming_word, pieces)) and sum(map(str.isdigit, pieces)) <= 1
 
 
 def _is_random_run(run: str) -> bool:
     pieces = words_in(run)
+    if _is_a_name(pieces):
+        return False
     if len(run) >= 16 and (len(run) < 2.8 * len(pieces) or sum(map(str.isdigit, pieces)) >= 3):
         return True
     is_broken_up = len(pieces) >= 4
@@ -64,4 +85,7 @@ def _share_of_words(pieces: list[str]) -> float:
 
 
 def _reads_as_word(piece: str) -> bool:
-    return len(piece) >= 3 and bool(_PRONOUNCEABLE.fullmatch(piece)) and not _RARE_LETTERS.search(piece)
+    if len(piece) < 3 or not _PRONOUNCEABLE.fullmatch(piece):
+        return False
+    rare_pairs = sum(pair not in _COMMON_PAIRS for pair in pairwise(piece) if piece.isascii())
+    return rare_pairs <= len(piece) // _LETTERS_PER_RARE_PAIR

@@ -22,7 +22,8 @@ _TEMPLATE = re.compile(
     | \$(?:2[abxy]|argon2i?d?|[156y]|pbkdf2[\w-]*|apr1)\$.* | ENC[(\[].*            # Hashed or encrypted.
     | (?:[a-z+]+:)?[a-z][a-z0-9+.-]*://.*                                           # An address.
     | (?:arn|vault|env|file|pass|ssm|sha256|SHA256):.+                              # A reference or a digest.
-    | pk[_.].+ | phc_.+                                                             # A key that is published.
+    | pk[_.].+ | phc_.+ | 0x[0-9A-Fa-f]{40}                                         # A public key or address.
+    | :['"]\w+['"]?                                                                 # A variable of psql's.
     | .*\[[^\]]*(?:a-z|A-Z|0-9).*                                                   # A regular expression.
     | [\W_]+ | [xX]+ | [01]                                                         # A mask or a switch.
     """,
@@ -110,9 +111,11 @@ def is_technical(text: str) -> bool:
     """Such as `argon2id`, `AES-256-GCM`, `32-byte` or `--stdin`."""
     if text.startswith("-") and text.islower() and not is_random(text):
         return True
-    parts = SEPARATOR.split(text.lower())
-    others = [part for part in parts if not is_term(part)]
-    return len(others) < len(parts) and all(part.isalpha() or len(part) <= 4 for part in others)
+    parts = SEPARATOR.split(text.partition("(")[0])
+    others = [part for part in parts if not is_term(part.lower())]
+    return len(others) < len(parts) and all(
+        len(part) <= 4 or (part.isalpha() and not is_jumbled(part)) for part in others
+    )
 
 
 _CITATION = re.compile(

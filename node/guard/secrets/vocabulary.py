@@ -39,6 +39,26 @@ NAMING = SETTINGS | _words(
     """
 )
 
+# More words of the trade. Names are made of them, as in `replica_password` or `ingress-cert`, and the
+# passwords that people choose mostly are not.
+_TRADE = _words(
+    """
+    action adapter agent alias attempt audit backend backup base batch bind block boot branch broker bucket
+    build bundle cache callback cert chain channel check cipher class cli cloud cluster code column command
+    conn connection container control cookie core count csrf customer dialog disk docker domain driver dsn
+    email endpoint engine entry event export factory feature filter flow format frontend function gateway
+    git github gitlab grant group guard handler header helm helper hint hook host http image import index
+    ingress init initial instance item job lib limit line link list load lock log logic lookup mail main map
+    master max message meter method middleware migration min mock modal mode model module mongo mysql node
+    operator order output package page parser pattern phrase pipeline plugin pod pool port postgres process
+    profile project provider proxy query queue rate rds record recovery redis regex registry release remote
+    replica repo report resource role route row rule runner scan scope screen script search setup sign
+    signup smtp source sql ssh ssl sso stack stage status step storage stream strength sync system table
+    target task team template tenant terraform timeout update upload url util validator verify version view
+    volume web webhook widget worker
+    """
+)
+
 # What English says about a password: `the password is wrong`, `--password takes a value`.
 _ENGLISH = _words(
     """
@@ -64,10 +84,12 @@ _ENGLISH = _words(
     expects exposes leaks prints warns shows reads sets works fails appears overrides failure error success
     mismatch garbage gibberish nonsense problem issue bottleneck culprit fallback standard custom normal bound
     wide side level correctly unclear incomplete buffer offline online shared mutable immutable visible
-    invisible
+    invisible up down out back once twice
     """
 )
-_ENGLISH_ENDING = re.compile(r".{3,}(?:[^e]ed|ing|ly|[ai]ble|less|tion|sion|ous|ness|ment|ity|ized?)")
+_ENGLISH_ENDING = re.compile(
+    r".{3,}(?:[^e]ed|ing|ly|[ai]ble|less|tion|sion|ous|ness|ment|ity|ized?|[ts]ive|ical|[ae]tic|ary|ful)"
+)
 
 # Algorithms, encodings, products and quantities, which mix letters and digits as passwords do.
 _TERM = re.compile(
@@ -89,6 +111,16 @@ _TERM = re.compile(
 def is_ordinary(word: str) -> bool:
     """Whether a word in lower case is one that people use when they talk about secrets."""
     return word in NAMING or word in _ENGLISH or is_term(word) or bool(_ENGLISH_ENDING.fullmatch(word))
+
+
+def is_used_in_names(word: str) -> bool:
+    """Whether a word in lower case is one that programmers build names from."""
+    return word in NAMING or word in _TRADE or word.removesuffix("s") in _TRADE or is_term(word)
+
+
+def is_long_naming_word(word: str) -> bool:
+    """Whether it is a word for names that is too long for random letters to spell by chance."""
+    return len(word) >= 5 and (word in NAMING or word in _TRADE)
 
 
 def is_term(word: str) -> bool:
