@@ -55,7 +55,15 @@ def draw(random, kind, size=0):
         return draw(random, "alnum", 1) + "".join(middle) + draw(random, "alnum", 1)
     if kind == "human":
         return _chosen_by_a_person(random)
-    return {"word": "", "phrase": " ", "dashed": "-"}[kind].join(random.sample(WORDS, size or 1))
+    if kind == "chosen":  # A third of these are only words, which are the hardest to tell from a sentence.
+        return _only_words(random) if random.random() < 1 / 3 else _chosen_by_a_person(random)
+    return {"word": "", "phrase": " ", "dashed": "-", "joined": "_"}[kind].join(
+        random.sample(WORDS, size or 1)
+    )
+
+
+def _only_words(random):
+    return draw(random, *random.choice([("joined", 2), ("dashed", 3), ("word", 2)]))
 
 
 def _chosen_by_a_person(random):
@@ -70,9 +78,14 @@ def _chosen_by_a_person(random):
             f"{first}-{second}-{number}",
             f"{first.title()}_{second}#{number}",
             f"{first.title()}@{year}",
+            f"{first.title()}-{second}-{number % 10}",
             f"{disguised}{number}$",
         ]
     )
+
+
+def parse(marked):
+    return Case(re.sub("[⟦⟧]", "", marked), re.sub("(?s)⟦.*?⟧", "[redacted]", marked))
 
 
 def load(name, seed=0):
@@ -81,8 +94,7 @@ def load(name, seed=0):
     for line in (CASES / f"{name}.txt").read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("## "):
             marked = BLANK.sub(lambda m: draw(random, m[1], int(m[2] or 0)), line)
-            marked = marked.replace("⏎", "\n")
-            cases.append(Case(re.sub("[⟦⟧]", "", marked), re.sub("(?s)⟦.*?⟧", "[redacted]", marked)))
+            cases.append(parse(marked.replace("⏎", "\n")))
     return cases
 
 

@@ -9,7 +9,7 @@ import pytest
 from hivenode.crdt import limits
 from hivenode.node.guard import secrets
 from hivenode.node.guard.secrets import Redactor
-from tests.node.redaction_cases import CASES, draw, load, wrong
+from tests.node.redaction_cases import CASES, draw, load, parse, wrong
 
 REPORTED = json.loads((CASES.parent / "guard.json").read_text())
 RANDOM = draw(Random(0), "alnum", 32)
@@ -46,6 +46,51 @@ def test_few_sentences_go_wrong(name, share):
     cases = [case for seed in range(3) for case in load(name, seed)]
     failures = wrong(cases)
     assert len(failures) <= share * len(cases), failures
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "password=⟦blue_monkey⟧",
+        "db.password = ⟦my_dog_rex⟧",
+        "SECRET_KEY=⟦blue_monkey⟧",
+        "DB_PASSWORD_READONLY=⟦Summer2024!⟧",
+        "DB_PASSWORD=${DB_PASSWORD:-⟦Summer2024⟧}",
+        "BASIC_AUTH=admin:⟦Summer2024!⟧",
+        "user: admin, pass: ⟦blue-monkey-river⟧",
+        "The password is ⟦blue_monkey⟧ in staging",
+        "I reset the root password to ⟦bluemonkey⟧",
+        "The user has password ⟦Summer2024!⟧",
+        "acmectl -u ops -h db -p ⟦Blue-monkey-7⟧",
+        "acmectl -p ⟦blue_monkey⟧ -u ops",
+        "acmectl -u ops:⟦monkey123⟧",
+        f"curl -u ⟦{RANDOM}⟧: https://api.example.test",
+        f"https://hook.eu1.example.test/⟦{RANDOM.lower()}⟧",
+        f"https://ci.example.test/hooks/deploy/⟦{RANDOM.lower()}⟧",
+        "login(password=db_password)",
+        "password=acme_billing_password",
+        "has_password=Summer2024",
+        "DB_PASSWORD=${DB_PASSWORD:?required}",
+        "ALTER USER app WITH PASSWORD :'new_password';",
+        "The secret is HMAC-SHA256(body, key)",
+        "token: OAuthPKCEToken",
+        "docker run -u app -p 127.0.0.1:8080:80/tcp shop",
+        f"https://api.example.test/webhooks/deliveries/{RANDOM}",
+    ],
+)
+def test_neighbouring_kinds_are_told_apart(marked):
+    """The sets above allow a few mistakes, so a whole kind could fail there unnoticed."""
+    case = parse(marked)
+    assert clean(case.text) == case.cleaned
+
+
+@pytest.mark.parametrize("lead", ["api_key=", "The API key is ", "password="])
+def test_random_keys_are_hardly_ever_taken_for_words(lead):
+    random = Random(0)
+    formats = [("alnum", 20), ("url", 20), ("base64", 24), ("lower36", 20), ("letters", 24)]
+    keys = [draw(random, *format_) for format_ in formats for _ in range(600)]
+    missed = [key for key in keys if clean(lead + key) != f"{lead}[redacted]"]
+    assert len(missed) <= len(keys) / 1000, missed
 
 
 def test_redacting_twice_changes_nothing_more():
@@ -112,6 +157,7 @@ def test_text_without_a_clue_is_spared_the_rules(monkeypatch):
     ("start", "repeated"),
     [
         *(("", unit) for unit in ("key", "password=", "token=a(", "://a:", "://a:@", "eyJ-", "sk-", "a_")),
+        *(("", unit) for unit in (" -u a -p", "a:b@", "://a/hook/a/", "auth=a:")),
         *(("", unit) for unit in ("mysql ", "echo -stdin ", "log in ", "hook http://", "cookie:=")),
         ("", "-----BEGIN PRIVATE KEY-----"),
         ("-----BEGIN PRIVATE KEY-----", "\n"),
