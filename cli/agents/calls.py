@@ -88,7 +88,7 @@ class ToolCalls:
         tool, arguments = TOOLS[call.tool], dict(call.arguments)
         # These two are the server's own arguments, which no operation has.
         chosen = arguments.pop("folder", None) if tool.takes_folder() else None
-        is_full = arguments.pop("full", None) in (True, "true") if tool.can_be_full else False
+        is_full = arguments.pop("full", None) in (True, "true") if tool.takes_full() else False
         folders = [folder_argument(chosen)] if chosen else candidate_folders(self._folder, call.root_uris)
         folder = folders[0]
         home = self.first_home and self._home_for(folder)
@@ -124,7 +124,8 @@ class ToolCalls:
         # A token for one project gives a write that project.
         if lacks_project and data.get("project") is None:
             data["remarks"] = [*data.get("remarks", []), _SAVED_AS_GLOBAL]
-        return for_model(data, query=getattr(request, "query", None), is_full=is_full)
+        is_list = any(action.is_list and action.request is type(request) for action in tool.actions.values())
+        return for_model(data, query=getattr(request, "query", None), is_full=is_full or not is_list)
 
     def end_sessions(self) -> None:
         for path, session in list(self._unhooked):

@@ -1,7 +1,7 @@
 """An operation's reply as a model is given it. A model pays for every character, on every later turn.
 
-Empty fields are left out of memories. The thing that was asked for by its id or name comes whole, and the
-things that a reply only lists have their long texts cut. Such an item says `"shortened": true`.
+Empty fields are left out of memories. The items of a list may have their long texts cut, and such an item
+says `"shortened": true`.
 """
 
 import re

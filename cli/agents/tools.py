@@ -18,6 +18,8 @@ class Action(NamedTuple):
     fields: str
     # Where a model is better served by another default than the operation's.
     defaults: Mapping[str, Any] = {}
+    # Whether its reply is a list, whose long texts are cut unless the call says `full`.
+    is_list: bool = False
 
     def infos(self) -> dict[str, inspect.Field]:
         info = inspect.type_info(self.request)
@@ -37,16 +39,14 @@ class Tool(NamedTuple):
     # One with the name "" is the tool's only action.
     actions: Mapping[str, Action]
     only_reads: bool = False
-    # Whether it has the argument `full`, which keeps long texts from being cut.
-    can_be_full: bool = False
 
     def takes_folder(self) -> bool:
         """Whatever reads or writes a project has the argument `folder`, which names its repository."""
         return any("project" in action.infos() for action in self.actions.values())
 
+    def takes_full(self) -> bool:
+        return any(action.is_list for action in self.actions.values())
 
-# How many tasks or proposals a list has, unless the model asks for more.
-_LISTED = 25
 
 TOOLS = {
     "context": Tool(
@@ -56,11 +56,9 @@ TOOLS = {
         only_reads=True,
     ),
     "search": Tool(
-        "Find memories and notes, best first. Takes words or a question. Long texts are shortened unless "
-        "`full`; `show` gives one whole.",
-        {"": Action(memories.Search, "query kind tags limit all_projects")},
+        "Find memories and notes, best first. Takes words or a question. `show` gives one whole.",
+        {"": Action(memories.Search, "query kind tags limit all_projects", is_list=True)},
         only_reads=True,
-        can_be_full=True,
     ),
     "show": Tool(
         "One memory: who stands for it, what replaced it, and what was ruled out.",
@@ -93,7 +91,10 @@ TOOLS = {
     "presence": Tool(
         "here(intent, files, mutating) says what you are about to do, and warns of agents editing the same "
         "worktree or files. who lists the sessions at work.",
-        {"here": Action(presence.Here, "intent files mutating"), "who": Action(presence.Who, "all_projects")},
+        {
+            "here": Action(presence.Here, "intent files mutating"),
+            "who": Action(presence.Who, "all_projects", is_list=True),
+        },
     ),
     "note": Tool(
         "Living documents, such as a plan or a runbook. read(name), list, append(name, text), or write(name, "
@@ -109,7 +110,7 @@ TOOLS = {
         "Shared tasks. list, add(text), claim(id) for an hour before you work on one, done(id, why), or "
         "reopen(id), which also releases a claim.",
         {
-            "list": Action(work.TaskList, "limit", {"limit": _LISTED}),
+            "list": Action(work.TaskList, "limit", is_list=True),
             "add": Action(work.TaskAdd, "text global"),
             "claim": Action(work.TaskClaim, "id"),
             "done": Action(work.TaskDone, "id why"),
@@ -127,7 +128,7 @@ TOOLS = {
         "does nothing.",
         {
             "list": Action(
-                proposals.ProposalList, "kind subject status drafts limit", {"drafts": True, "limit": _LISTED}
+                proposals.ProposalList, "kind subject status drafts limit", {"drafts": True}, is_list=True
             ),
             "show": Action(proposals.ProposalShow, "id"),
             "submit": Action(
@@ -144,6 +145,7 @@ _HINTS = {
     "channel": "How you know: sense (saw it), act (did it), told (by a person), introspect (reasoned it).",
     "global": "For every project, not only this one.",
     "folder": "The repository's path, if a reply asks for it.",
+    "full": "Do not shorten long texts.",
     "budget": "Characters.",
 }
 _SCALARS = {
@@ -179,8 +181,8 @@ def input_schema(tool: Tool) -> dict[str, Any]:
         for name in action.names():
             hint = {"description": _HINTS[name]} if name in _HINTS else {}
             properties[name] = _schema(action.infos()[name].type) | hint
-    if tool.can_be_full:
-        properties["full"] = {"type": "boolean"}
+    if tool.takes_full():
+        properties["full"] = {"type": "boolean", "description": _HINTS["full"]}
     if tool.takes_folder():
         properties["folder"] = {"type": "string", "description": _HINTS["folder"]}
     required += [

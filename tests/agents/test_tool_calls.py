@@ -132,6 +132,24 @@ def test_a_search_reply_is_short_and_shows_the_part_that_matches(desk, outside):
     assert all(len(each["text"]) > 3_000 for each in call("search", query="flamingo", full=True)["results"])
 
 
+def test_only_lists_are_shortened_and_each_can_be_had_whole(desk, outside, repository):
+    call, long = caller(desk, repository), " ".join(["The logs were quiet on that day."] * 100)
+    memory = call("remember", text="the cache is warm", channel="sense", why=long)
+    assert call("show", id=memory["id"])["evidence"][0]["why"] == long
+
+    desk.cli("owner", "grant", "desk", "editor", "evaluator")
+    draft = call("proposal", action="submit", kind="prompt", subject="a", revision="1", change=long, why="w")
+    call("proposal", action="evaluate", id=draft["id"], method="replay", result="pass", why=long)
+    assert call("proposal", action="show", id=draft["id"])["evaluations"][0]["why"] == long
+    assert call("proposal", action="list")["proposals"][0]["shortened"]
+    assert call("proposal", action="list", full=True)["proposals"][0]["change"] == long
+
+    for number in range(30):
+        desk.post("task_add", text=f"Task {number}. {long}", project=SHOP)
+    assert [task["shortened"] for task in call("task", action="list")["tasks"]] == [True] * 30
+    assert all(task["text"].endswith(long) for task in call("task", action="list", full=True)["tasks"])
+
+
 def test_a_draft_is_listed_as_soon_as_it_is_submitted(shared, outside, repository):
     call = caller(shared, repository)
     draft = call("proposal", action="submit", kind="prompt", subject="a", revision="1", change="c", why="w")
