@@ -123,9 +123,10 @@ def _removal(change: Change, old: str | None, undo: _Undo | None) -> Step:
 
 
 def _addition(change: Change, old: str | None, undo: _Undo | None, *, allows_tools: bool) -> Step:
-    # What was there before the first setup comes back, even an entry of the user's under our name.
-    base = _without(change, old, undo) if undo else old
     new = _edited(old or "", change.add)
+    # What was there before the first setup comes back, even an entry of the user's under our name. Entries
+    # that are already exactly ours came from a setup whose record is lost, as when the home was made again.
+    base = _without(change, old, undo) if undo or new == old else old
     parts = [f"{'update' if undo else 'add'} {change.what}"] if new != old else []
     added = []
     for setting in change.settings:

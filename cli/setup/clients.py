@@ -34,8 +34,8 @@ _GEMINI_EVENTS = {
 }
 # How long the hook at a session's start may wait for a node that is starting, as it is after a reboot.
 _NODE_WAIT_SECONDS = 10
-# How long Codex and Gemini CLI wait for the MCP server, so that a stuck one only delays them.
-_CODEX_WAIT_SECONDS, _GEMINI_WAIT_SECONDS = 10, 30
+# How long the clients wait for the MCP server. A slow one is still in time, and a stuck one only delays them.
+_SERVER_WAIT_SECONDS, _GEMINI_WAIT_SECONDS = 10, 30
 # A shell runs the hook, so the client's process is that shell's parent. If hivenode has been uninstalled the
 # shell fails with 127, which Gemini CLI takes as an order to reject the prompt.
 _SHELL_ENDING = " --process=$PPID || true"
@@ -88,6 +88,13 @@ def _claude(home: Home) -> list[Change]:
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
     handlers = _handlers(home, "claude-code", EVENTS, seconds=5, ending=_SHELL_ENDING)
     server = {"type": "stdio", **server_entry(home)}
+    # By default a headless run waits two seconds for its servers, and then begins without their tools.
+    waiting = entries.json_setting(
+        ["env", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"],
+        str(_SERVER_WAIT_SECONDS * 1_000),
+        f"a wait of up to {_SERVER_WAIT_SECONDS} s for MCP servers to start, in headless runs",
+    )
+    permission = entries.json_permission(["permissions", "allow"], f"mcp__{SERVER_NAME}", _PERMISSION)
     return [
         _server_only(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", server),
         Change(
@@ -95,7 +102,7 @@ def _claude(home: Home) -> list[Change]:
             _hooked(EVENTS),
             lambda text: entries.put_hooks(text, handlers),
             lambda text: entries.remove_hooks(text, list(handlers)),
-            settings=[entries.json_permission(["permissions", "allow"], f"mcp__{SERVER_NAME}", _PERMISSION)],
+            settings=[waiting, permission],
         ),
         entries.instructions(folder / "CLAUDE.md"),
     ]
@@ -108,8 +115,8 @@ def _codex(home: Home) -> list[Change]:
     # then refuses to start at all once hivenode is broken or uninstalled.
     waiting = entries.toml_setting(
         ["mcp_optional_startup_grace_ms"],
-        _CODEX_WAIT_SECONDS * 1_000,
-        f"a wait of up to {_CODEX_WAIT_SECONDS} s for MCP servers to start",
+        _SERVER_WAIT_SECONDS * 1_000,
+        f"a wait of up to {_SERVER_WAIT_SECONDS} s for MCP servers to start",
     )
     approval = entries.toml_setting(
         ["mcp_servers", SERVER_NAME, "default_tools_approval_mode"], "approve", _PERMISSION, allows_tools=True

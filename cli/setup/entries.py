@@ -4,6 +4,7 @@ An entry that is already right is left exactly where it is, and an outdated one 
 Codex trusts a hook by its position and its content, so moving one would silently switch it off.
 """
 
+import difflib
 import re
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -143,7 +144,10 @@ def put_toml_server(text: str, server: dict[str, Any]) -> str:
 
 
 def remove_toml_server(text: str) -> str:
-    return _edit_toml(text, lambda settings: _toml_table(settings, ["mcp_servers"]).pop(SERVER_NAME, None))
+    """The user's comments stay, although tomlkit counts those that follow a table as part of it."""
+    rest = _edit_toml(text, lambda settings: _toml_table(settings, ["mcp_servers"]).pop(SERVER_NAME, None))
+    lines = difflib.ndiff(text.splitlines(keepends=True), rest.splitlines(keepends=True))
+    return "".join(line[2:] for line in lines if re.match(r"[ +]|-\s+#", line))
 
 
 def toml_setting(path: Sequence[str], value: object, what: str, *, allows_tools: bool = False) -> Setting:

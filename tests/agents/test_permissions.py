@@ -112,11 +112,39 @@ def test_remove_takes_out_only_what_setup_added_to_edited_files(user, toml):
     assert [user.read(CLAUDE), user.read(CODEX)] == before
 
 
+def test_remove_keeps_the_comments_that_follow_our_table(user):
+    user.set_up()
+    later = '# Trusted since May\n[projects."/a"]\ntrust_level = "trusted"\n'
+    user.write(CODEX, f"{(user.folder / CODEX).read_text()}\n{later}")
+    user.set_up(removes=True)
+    assert (user.folder / CODEX).read_text().lstrip() == later
+
+
 def test_a_damaged_home_can_still_be_disconnected(user):
     user.set_up()
     user.home.setup_file.write_text("{damaged")
     user.set_up(removes=True)
     assert "hooks" not in user.read(CLAUDE) and "mcpServers" not in user.read(GEMINI)
+
+
+def test_a_home_that_was_made_again_can_be_disconnected(user):
+    user.set_up()
+    user.home.setup_file.unlink()
+    user.set_up()
+    user.set_up(removes=True)
+    assert "hooks" not in user.read(CLAUDE) and "mcpServers" not in user.read(GEMINI)
+    assert "mcp_servers" not in user.read(CODEX) and not (user.folder / ".claude/CLAUDE.md").exists()
+
+
+def test_headless_claude_code_waits_for_the_server_as_long_as_the_user_or_setup_says(user):
+    wait = "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"
+    for own, expected in (({"EDITOR": "vi"}, "10000"), ({wait: "0"}, "0")):
+        user.write(CLAUDE, json.dumps({"env": own}))
+        user.set_up()
+        assert user.read(CLAUDE)["env"] == own | {wait: expected}
+        user.edit_every_file()
+        user.set_up(removes=True)
+        assert user.read(CLAUDE) == {"env": own}
 
 
 def test_an_uninstalled_hook_cannot_reject_a_prompt(user):

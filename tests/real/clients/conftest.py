@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.agents.conftest import repository  # noqa: F401
@@ -24,6 +27,17 @@ def device(new_device, network):
     made.prefix = network
     made.cli("init", "--name", "desk")
     return made
+
+
+@pytest.fixture
+def installation(device, tmp_path):
+    """A folder with the device's own copies of hivenode's commands, which a test may spoil."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for command in ("hivenode", "hivenode-hook"):
+        shutil.copy(Path(device.executable).with_name(command), folder)
+    device.executable = str(folder / "hivenode")
+    return folder
 
 
 @pytest.fixture

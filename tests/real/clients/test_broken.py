@@ -1,13 +1,10 @@
 """However hivenode is broken, the client starts and its prompt reaches the model."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 from tests.real.clients.headless import ClaudeCode, Codex, Gemini
-
-COMMANDS = ("hivenode", "hivenode-hook")
 
 
 def uninstalled(device, installation):
@@ -16,8 +13,8 @@ def uninstalled(device, installation):
 
 def hanging(device, installation):
     """Neither the server nor the hooks ever answer. They end only after the test would have failed."""
-    for command in COMMANDS:
-        (installation / command).write_text("#!/bin/sh\nexec timeout 250 tail -f /dev/null --pid=$PPID\n")
+    for command in installation.iterdir():
+        command.write_text("#!/bin/sh\nexec timeout 250 tail -f /dev/null --pid=$PPID\n")
 
 
 def damaged_home(device, installation):
@@ -32,12 +29,7 @@ def node_that_cannot_start(device, installation):
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini])
 @pytest.mark.parametrize("fault", [uninstalled, hanging, damaged_home, node_that_cannot_start])
-def test_the_client_still_works(kind, fault, client_of, device, repository, tmp_path):
-    installation = tmp_path / "bin"
-    installation.mkdir()
-    for command in COMMANDS:
-        shutil.copy(Path(device.executable).with_name(command), installation)
-    device.executable = str(installation / "hivenode")
+def test_the_client_still_works(kind, fault, client_of, device, repository, installation):
     client = client_of(kind)
     client.set_up(device)
     device.kill()

@@ -37,6 +37,28 @@ def test_after_a_reboot_context_arrives_once_and_a_memory_is_saved(
     assert (saved["project"], voice["agent"]) == ("example.invalid/shop", agent)
 
 
+@pytest.mark.parametrize(
+    ("kind", "offer"),
+    [(ClaudeCode, "mcp__hivenode__remember"), (Codex, "mcp__hivenode"), (Gemini, "mcp_hivenode_remember")],
+)
+def test_a_server_that_is_slow_to_start_is_waited_for(
+    kind, offer, client_of, device, repository, installation
+):
+    client = client_of(kind)
+    client.set_up(device)
+    # By their own defaults, Codex would wait for one second and Claude Code for two.
+    command = installation / "hivenode"
+    real = command.rename(installation / "real")
+    command.write_text(f'#!/bin/sh\n[ "$1" = mcp ] && sleep 4\nexec "{real}" "$@"\n')
+    command.chmod(0o700)
+
+    run = client.run(repository, QUESTION, [SAVING])
+
+    # A script can call a tool that it was never offered, but a real model would not know of it.
+    assert offer in run.requests[0].text
+    assert device.cli("search", "NATS", cwd=repository)["results"]
+
+
 def test_gemini_is_not_given_the_same_block_on_its_next_prompt(client_of, device, repository):
     gemini = client_of(Gemini)
     gemini.set_up(device)
@@ -61,12 +83,26 @@ def test_a_subagent_of_claude_code_is_given_context(client_of, device, repositor
     assert (subagents.text.count(PREFERENCE), subagents.text.count(FACT)) == (1, 1)
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex])
-def test_a_user_can_decline_the_permission(kind, client_of, device, repository):
-    client = client_of(kind)
-    client.set_up(device, "--no-allow-tools")
+def test_a_user_can_decline_the_permission(client_of, device, repository):
+    claude = client_of(ClaudeCode)
+    claude.set_up(device, "--no-allow-tools")
 
-    run = client.run(repository, QUESTION, [SAVING])
+    run = claude.run(repository, QUESTION, [SAVING])
 
-    assert FACT in run.requests[0].text
+    assert FACT in run.requests[0].text and "haven't granted" in run.requests[-1].text
+    assert device.cli("search", "NATS", cwd=repository)["results"] == []
+
+
+def test_codex_asks_if_the_user_has_told_it_to(client_of, device, repository):
+    """By its own default it allows a tool that destroys nothing, whether or not the user declined."""
+    codex = client_of(Codex)
+    (codex.home / ".codex").mkdir()
+    (codex.home / ".codex/config.toml").write_text(
+        '[mcp_servers.hivenode]\ndefault_tools_approval_mode = "prompt"\n'
+    )
+    codex.set_up(device)
+
+    run = codex.run(repository, QUESTION, [SAVING])
+
+    assert FACT in run.requests[0].text and "hivenode/remember (failed)" in run.output, run.output
     assert device.cli("search", "NATS", cwd=repository)["results"] == []
