@@ -9,7 +9,7 @@ import msgspec
 
 from hivenode.crdt.aliases import Aliases, AliasView, Space
 from hivenode.crdt.folds import StoredFolds
-from hivenode.crdt.memory.marks import Mark, marks_of
+from hivenode.crdt.memory.marks import Mark, marks_of, slot_name
 from hivenode.crdt.memory.text import project_code
 from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.storage import Storage, Table
@@ -208,10 +208,19 @@ class StoredViews:
             else:
                 self._storage.delete(Table.ALIASES, key)
 
-    def set_version(self) -> None:
-        self._storage.put(
-            Table.META, _TOTALS, _encode(msgspec.structs.replace(self.totals(), version=VERSION))
-        )
+    def upgrade(self) -> None:
+        """Give older, readable views today's form and version. The caller has their subjects folded again."""
+        totals = self.totals()
+        if totals.version < 6:
+            # Until then, the mark of a slot did not include its project.
+            for key, project, memory in list(self.names(Mark.KEY)):
+                name = slot_name(key, project)
+                self._storage.delete(Table.MARKS, _mark_prefix(Mark.KEY, key) + memory)
+                self._storage.put(
+                    Table.MARKS, _mark_prefix(Mark.KEY, name) + memory, _encode((name, project))
+                )
+        totals.version = VERSION
+        self._storage.put(Table.META, _TOTALS, _encode(totals))
 
     def clear(self) -> None:
         for table in (Table.FOLDS, Table.MEMORIES, Table.MARKS, Table.ALIASES):

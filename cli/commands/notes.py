@@ -10,6 +10,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hivenode.cli.commands.options import Destination, LimitOption, Place, Speaker
+from hivenode.cli.commands.waiting import why_empty
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time, more
 from hivenode.cli.terminal import counted, decoded, hint, is_interactive, read_stdin, show_document, table
@@ -163,7 +164,10 @@ def note_list(run: Invocation, place: Place, limit: LimitOption = 100) -> None:
         for note in found.notes
     ]
     lines = table([("NAME", "PROJECT", "CHARACTERS", "UPDATED", "BY"), *rows]) + more(found.omitted)
-    run.reply(found, lines if rows else ["There are no notes. `hivenode note edit NAME` starts one."])
+    run.reply(
+        found,
+        lines if rows else [why_empty(run, "There are no notes. `hivenode note edit NAME` starts one.")],
+    )
 
 
 def note_history(run: Invocation, name: NameArgument, place: Place, limit: LimitOption = 100) -> None:

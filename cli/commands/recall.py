@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hivenode.cli.commands.options import Caller, IdArgument, LimitOption, Place
+from hivenode.cli.commands.waiting import why_empty
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time, memory_line, number
 from hivenode.cli.terminal import hint, table
@@ -37,7 +38,11 @@ def context(
     )
     run.reply(injected, injected.text.splitlines())
     if not injected.text and not run.as_json:
-        hint("The budget has room for nothing." if injected.omitted else "Nothing belongs in context.")
+        hint(
+            "The budget has room for nothing."
+            if injected.omitted
+            else why_empty(run, "Nothing belongs in context.")
+        )
 
 
 def _step_row(step: Step) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from typer import Option
 
 from hivenode.cli import daemon
 from hivenode.cli.commands.options import LimitOption, Place
+from hivenode.cli.commands.waiting import why_empty
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import memory_line
 from hivenode.cli.terminal import hint
@@ -43,7 +44,7 @@ def review(
     for item in queue.items:
         lines += [f"{_REASONS.get(item.reason, item.reason)}:", f"  new  {memory_line(item.memory, project)}"]
         lines += [f"  old  {memory_line(old, project)}" for old in item.against]
-    run.reply(queue, lines + _left_out(queue.omitted) or ["Nothing waits for review."])
+    run.reply(queue, lines + _left_out(queue.omitted) or [why_empty(run, "Nothing waits for review.")])
     if queue.items and not run.as_json:
         hint("", "Settle each with `hivenode owner approve ID` or `hivenode owner reject ID`, by its new id.")
 

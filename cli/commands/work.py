@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hivenode.cli.commands.options import Destination, LimitOption, Place, Speaker, required_span
+from hivenode.cli.commands.waiting import why_empty
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time, more, number, preview
 from hivenode.cli.terminal import counted
@@ -66,7 +67,7 @@ def task_list(
     """
     found = run.call(TaskList(all=with_done, limit=limit, **place.fields()))
     lines = [_lines(task)[0] for task in found.tasks] + more(found.omitted) + found.remarks
-    run.reply(found, lines or ["No task is open. `hivenode task add TEXT` adds one."])
+    run.reply(found, lines or [why_empty(run, "No task is open. `hivenode task add TEXT` adds one.")])
 
 
 def task_claim(

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from hivenode.cli import daemon
 from hivenode.cli.commands.options import Place
+from hivenode.cli.commands.waiting import why_empty
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import counted, progress
 from hivenode.crdt.errors import HivenodeError
@@ -80,4 +81,7 @@ def export(
     line = (
         f"Wrote {counted(len(memories), 'memory', 'memories')}{scope} to {path}. No later erase reaches it."
     )
-    run.reply({"exported": len(memories), "path": str(path), "format": name}, [line])
+    run.reply(
+        {"exported": len(memories), "path": str(path), "format": name},
+        [line if memories else why_empty(run, line)],
+    )

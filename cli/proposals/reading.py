@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hivenode.cli.commands.options import Caller, LimitOption, Place
+from hivenode.cli.commands.waiting import why_empty
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.proposals.options import ProposalArgument
 from hivenode.cli.proposals.render import account, proposal_line, quarantine_line
@@ -75,7 +76,7 @@ def proposal_list(
         *more(found.omitted),
         *map(quarantine_line, found.quarantine),
     ]
-    run.reply(found, lines or ["No proposal matches."])
+    run.reply(found, lines or [why_empty(run, "No proposal matches.")])
 
 
 def proposal_compile(

@@ -33,6 +33,11 @@ def choice_name(chosen: str, dropped: str) -> str:
     return f"{chosen}\n{dropped}"
 
 
+def slot_name(key: str, project: str | None) -> str:
+    """Each project has its own slots, so finding one never reads another project's."""
+    return f"{folded(key)}\n{project or ''}"
+
+
 def marks_of(view: MemoryView) -> set[tuple[Mark, str]]:
     is_plain = view.kind == "fact" and view.is_live and not (view.entities or view.key or view.instead)
     if is_plain and not (view.pinned or view.disputed_by):
@@ -59,7 +64,7 @@ def marks_of(view: MemoryView) -> set[tuple[Mark, str]]:
     if view.is_live:
         marks |= {(Mark.ENTITY, folded(entity)) for entity in view.entities}
         if view.key:
-            marks.add((Mark.KEY, folded(view.key)))
+            marks.add((Mark.KEY, slot_name(view.key, view.project)))
         if view.instead:
             marks.add((Mark.INSTEAD, view.instead.hex()))
         if view.kind == "decision" and (choice := read_choice(view.text)):

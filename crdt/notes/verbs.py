@@ -7,6 +7,7 @@ from hivenode.crdt import limits
 from hivenode.crdt.authoring import Author
 from hivenode.crdt.bodies import Edit
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.keys import digest
 from hivenode.crdt.memory.text import folded, memory_id
 from hivenode.crdt.memory.verbs import require_unforgotten, visible
 from hivenode.crdt.memory.view import MemoryView
@@ -76,7 +77,16 @@ class NamedNote:
         changes = splices(old, text)
         if not changes:
             return self._add(author, document, NO_CHANGE, spoken)
+        if not document.heads:
+            return self._add(author, document, insertion(self._client_for(text), text, None), spoken)
         return self._splice(author, was, changes, spoken)
+
+    def _client_for(self, first_text: str) -> int:
+        """Devices that begin a note with the same text, as by importing one file, pick the same client.
+
+        Only a client's first edit applies, so the text is there once when they meet.
+        """
+        return int.from_bytes(digest("note client", self.subject + first_text.encode())[:4]) or 1
 
     def _splice(
         self, author: Author, was: Document, changes: list[Splice], spoken: dict[str, Any]

@@ -179,7 +179,8 @@ class Session:
         if self._awaited:
             return None
         # Only now does the peer hold every entry that I could ask about, so it will remember each request.
-        if ids := self._next_wanted(replica):
+        if (ids := self._next_wanted(replica)) or self._maybe_wanted:
+            # An empty one says nothing, but lets the caller do other work before I look further.
             return Want(ids)
         if self._answer_due is not None:
             answered, self._answer_due = self._answer_due, None
@@ -194,7 +195,7 @@ class Session:
             self._rescan_wanted = False
             self._maybe_wanted.update(set(replica.entries.absent()) - self._asked)
         ids: list[bytes] = []
-        while self._maybe_wanted and len(ids) < limits.WANT_IDS:
+        for _ in range(min(len(self._maybe_wanted), limits.WANT_IDS)):
             entry_id = self._maybe_wanted.pop()
             if entry_id not in self._asked and replica.is_wanted(entry_id):
                 ids.append(entry_id)

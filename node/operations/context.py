@@ -34,6 +34,8 @@ _SHORTEST_LINE = 40
 _MOST_PREFERENCES = 200
 _EARLIER_VALUES = 8
 _QUICK_BUDGET = 10_000
+# Choosing a note's excerpt reads all of the note. Past this many times the budget, notes show their start.
+_NOTE_CHARS_PER_BUDGET = 70
 _ALERT = "alert "
 
 _Item = dict[str, str]
@@ -75,8 +77,11 @@ class _Selection:
 
     def read(self, searching: Searching) -> list[MemoryView]:
         views = searching.read_all(self._lens)
-        notes = (view for view in views if view.kind == "note")
-        self.found |= {view.id: searching.present(self.presenter, view) for view in notes}
+        room = _NOTE_CHARS_PER_BUDGET * self._budget
+        for view in views:
+            if view.kind == "note" and room > 0:
+                self.found[view.id] = searching.present(self.presenter, view)
+                room -= len(view.text)
         return views
 
     def _sides(self, view: MemoryView) -> list[MemoryView]:

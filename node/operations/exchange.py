@@ -39,6 +39,7 @@ from hivenode.node.schema.tags import split_tags
 from hivenode.node.search.index import BULK_INDEX_SECONDS
 
 _PAGE = 1_000
+_ITEM_BYTES = 2 << 20
 
 
 class _Rehearsed(Exception):
@@ -95,6 +96,11 @@ def _is_replaceable(old: MemoryView, importer: tuple[bytes, str | None]) -> bool
 
 
 def _import(node: Node, request: ImportMany, item: Portable, lens: Lens) -> ImportOutcome:
+    # Looking for secrets takes time, which every other write would wait for.
+    if len(msgspec.json.encode(item)) > _ITEM_BYTES:
+        raise HivenodeError(
+            "too_large", f"it is over {_ITEM_BYTES >> 20} MiB, more than any note holds; split it"
+        )
     # What its own hive gave no weight gains none by travelling.
     channel = "introspect" if item.state == "ungrounded" else request.channel
     speech = Speech(

@@ -1,5 +1,6 @@
 """Handlers for owner acts. Their authority is the signature, never the API token."""
 
+from contextlib import suppress
 from itertools import islice
 
 from hivenode.crdt import limits
@@ -101,7 +102,8 @@ def _last_to_keep(replica: Replica, device: bytes, request: PrepareAct) -> list[
 
 @handler
 async def submit_acts(node: Node, request: SubmitActs) -> Submitted:
-    def store(replica: Replica) -> list[str]:
+    def store(replica: Replica) -> tuple[list[str], bool]:
+        generation = replica.backlog.generation
         acts = [verify(parse(data)) for data in request.acts]
         # Nothing that a thief has signed may stand in the way of the root key.
         if acts[0].author != replica.entries.root_key():
@@ -118,16 +120,18 @@ async def submit_acts(node: Node, request: SubmitActs) -> Submitted:
                 "unauthorized", "the key that signed this is no longer the owner's; nothing was stored"
             )
         note_signed_here(replica, acts)
-        return [act.id.hex() for act in acts]
+        return [act.id.hex() for act in acts], replica.backlog.generation != generation
 
     try:
-        stored = await node.store.write(store)
+        stored, has_added_to_backlog = await node.store.write(store)
     except (PeerFault, UpgradeNeeded) as error:
         raise HivenodeError(
             "unauthorized", f"nothing was stored, because {error}; sign with the owner key"
         ) from error
-    # Whatever the owner asks next must show what these acts changed.
-    await node.store.refolded()
+    if has_added_to_backlog:
+        # Whatever the owner asks next must show what these acts changed. They are stored even if this fails.
+        with suppress(HivenodeError):
+            await node.store.refolded()
     return Submitted(stored)
 
 

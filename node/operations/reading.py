@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def why_memories_are_missing(node: Node) -> str | None:
     """A device that awaits admission or a refill proves nothing by finding nothing."""
     with node.store.read() as replica:
-        if node.is_ready(replica):
+        if node.is_ready(replica) or node.author.key in replica.authority.revokes:
             return None
         return f"this device does not have the hive's memories, because {node.why_not_a_member(replica)}"
 

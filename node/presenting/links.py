@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from hivenode.crdt import limits
-from hivenode.crdt.memory.marks import Mark
-from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memory.marks import Mark, slot_name
 from hivenode.crdt.memory.view import LIVE_STATES, MemoryView
 from hivenode.node.access.lens import Lens
 
@@ -36,7 +35,8 @@ def _walk(
 def in_slot(lens: Lens, key: str, project: str | None) -> list[MemoryView]:
     """The live memories under a key. Each project has its own slots."""
     names = lens.project_aliases.group(project) if project else {None}
-    return [view for view in lens.marked(Mark.KEY, folded(key)) if view.project in names]
+    found = (view for name in names for view in lens.marked(Mark.KEY, slot_name(key, name)))
+    return sorted(found, key=lambda view: view.id)
 
 
 def rivals(lens: Lens, view: MemoryView, at_ms: int) -> list[MemoryView]:

@@ -30,6 +30,7 @@ class Company:
 
     def __init__(self, lens: Lens, sessions: list[Present], projects: Projects) -> None:
         self._lens = lens
+        self._found: dict[int, list[Collision]] = {}
         # A token for chosen projects reads global memories, but a session with no project is not shared.
         self.sessions = [
             present
@@ -69,8 +70,10 @@ class Company:
 
     def _collisions(self, only: Present | None) -> list[Collision]:
         aliases = self._lens.project_aliases
-        found = collisions(self.sessions, lambda project: min(aliases.group(project)), only)
-        return list(islice(found, limits.RESULTS))
+        if id(only) not in self._found:
+            found = collisions(self.sessions, lambda project: min(aliases.group(project)), only)
+            self._found[id(only)] = list(islice(found, limits.RESULTS))
+        return self._found[id(only)]
 
     def collided(self, only: Present | None = None) -> list[Collided]:
         return [

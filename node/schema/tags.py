@@ -8,8 +8,8 @@ from hivenode.node.schema.exchange import BATCH_PREFIX
 
 # Commas and semicolons in several scripts, a line break, or the space before a further hashtag.
 _SEPARATOR = re.compile(r"[,;\n\uff0c\uff1b\u3001\u060c]|\s+(?=#[^\W\d])")
-_BRACKETED = re.compile(r"\[(.*)\]", re.DOTALL)
-_QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
+# Brackets or quotes round the whole of a text, with no more of them inside.
+_ENCLOSED = re.compile(r"""\[([^\[\]]*)\]|"([^"]*)"|'([^']*)'""")
 
 
 def split_tags(typed: Iterable[str]) -> list[str]:
@@ -21,11 +21,12 @@ def _split(text: str) -> list[str]:
     # An import's batch is named after its file, whose name may hold anything.
     if text.startswith(BATCH_PREFIX):
         return [text]
-    listed = bracketed[1] if (bracketed := _BRACKETED.fullmatch(text)) else text
-    parts = (part.strip() for part in _SEPARATOR.split(listed))
-    return [
-        tag for part in parts if (tag := (quoted[2] if (quoted := _QUOTED.fullmatch(part)) else part).strip())
-    ]
+    return [tag for part in _SEPARATOR.split(_bare(text)) if (tag := _bare(part.strip()))]
+
+
+def _bare(text: str) -> str:
+    enclosed = _ENCLOSED.fullmatch(text)
+    return "".join(enclosed.groups("")).strip() if enclosed else text
 
 
 def comparable_tags(tags: Iterable[str]) -> set[str]:

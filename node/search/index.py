@@ -21,7 +21,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivenode.crdt.memory.view import MemoryView
-from hivenode.crdt.replica import Arrivals
+from hivenode.crdt.replica import Arrivals, Replica
+from hivenode.crdt.views import Change
 from hivenode.node.repository import ROOT_PREFIX
 from hivenode.node.search import analyser, writer
 from hivenode.node.search.catalog import Catalog
@@ -84,6 +85,8 @@ class Index:
         self.position = self._seal.position
         self._samples: dict[str, bytes] | None = None
         self._analysis = None
+        # By memory, a document that is out of date, and stays until the memory's newest change is indexed.
+        self._outdated: dict[bytes, int] = {}
         self._commits_read = -1
         # Tails that wait for Whoosh, each with the last change that it covers.
         self._full: list[tuple[Tail, int]] = []
@@ -133,6 +136,7 @@ class Index:
             return
         with self._store.read() as replica:
             target = replica.views.totals().last_change
+        may_look_ahead = True
         while self.position < target or self._is_damaged:
             if self._is_damaged or (len(self._full) >= _WAITING_TAILS and self._can_write):
                 self._has_room.clear()
@@ -141,6 +145,9 @@ class Index:
                 await asyncio.wait([self._analysis[1]])
             else:
                 self._index_slice()
+                if may_look_ahead and self._outdated and self._analysis and self.position >= target:
+                    # A change that was waited for is now part of this later one.
+                    target, may_look_ahead = self._analysis[0], False
                 if self.position < target:
                     await asyncio.sleep(0)
         self._commits_read, self.has_caught_up_once = commits, True
@@ -158,23 +165,8 @@ class Index:
         catalog, room = self.catalog, _SLICE_CHARS
         with self._store.read() as replica:
             for change in islice(replica.views.changes_after(self.position), _SLICE):
-                try:
-                    view = replica.views.left_by(change)
-                except ValueError:
-                    log.error("a stored view cannot be read; run `hivenode doctor --fix`")
-                    view = None
-                shown = None if view is None or view.is_hidden else view
-                length = len(searchable_text(shown)) if shown else 0
-                analysed = shown and self._analysed(change.number, shown, length)
-                if shown and not analysed:
+                if (length := self._index_change(replica, change)) is None:
                     break
-                if change.previous:
-                    catalog.kill(change.previous)
-                if shown and analysed:
-                    catalog.add(analysed)
-                    self._met_a_note |= shown.kind == "note"
-                    self._note_sample(shown)
-                self._analysis = None
                 self.position = change.number
                 if catalog.tail.size == SEGMENT_DOCUMENTS:
                     self._close_tail()
@@ -183,14 +175,38 @@ class Index:
         if catalog.tail.size >= self._tail_documents and self._can_write:
             self._has_work.set()
 
-    def _analysed(self, change: int, view: MemoryView, length: int) -> Document | None:
-        """None if the text is long, and a thread has just begun on it."""
-        if length <= _SLICE_CHARS:
-            return document(change, view)
-        if self._analysis and self._analysis[0] == change:
-            return self._analysis[1].result()
-        self._analysis = change, asyncio.get_running_loop().run_in_executor(None, document, change, view)
-        return None
+    def _index_change(self, replica: Replica, change: Change) -> int | None:
+        """The length of the text that it took in, or None if a thread has only just begun on that text."""
+        if self._analysis:
+            self._replace(change, self._analysis[1].result())
+            self._analysis = None
+            return _SLICE_CHARS
+        if replica.views.last_change_of(change.memory) > change.number:
+            self._outdated.setdefault(change.memory, change.previous)
+            return 0
+        try:
+            view = replica.views.left_by(change)
+        except ValueError:
+            log.error("a stored view cannot be read; run `hivenode doctor --fix`")
+            view = None
+        if view is None or view.is_hidden:
+            self._replace(change, None)
+            return 0
+        self._met_a_note |= view.kind == "note"
+        self._note_sample(view)
+        if (length := len(searchable_text(view))) > _SLICE_CHARS:
+            analysing = asyncio.get_running_loop().run_in_executor(None, document, change.number, view)
+            self._analysis = change.number, analysing
+            return None
+        self._replace(change, document(change.number, view))
+        return length
+
+    def _replace(self, change: Change, new: Document | None) -> None:
+        for earlier in (change.previous, self._outdated.pop(change.memory, 0)):
+            if earlier:
+                self.catalog.kill(earlier)
+        if new:
+            self.catalog.add(new)
 
     def projects_without_a_remote(self) -> Mapping[str, bytes]:
         """Each `git:` project that has been indexed, with the id of one of its memories."""
@@ -210,6 +226,9 @@ class Index:
             self._samples[view.project] = view.id
 
     def _close_tail(self) -> None:
+        # What is written to disk must not hold a document whose end the index has already passed.
+        while self._outdated:
+            self.catalog.kill(self._outdated.popitem()[1])
         self._full.append((self.catalog.tail, self.position))
         self.catalog.start_tail()
 

@@ -39,6 +39,8 @@ _SPARE = 20
 _SLICE = 200
 # Up to this many results, the trip to a thread would be a large part of the search.
 _QUICK_RESULTS = 50
+# Choosing a note's excerpt reads all of the note.
+_QUICK_NOTE_CHARS = 100_000
 # A prompt has to be answered at once, so its search gives up after this many slices.
 _SLICES_FOR_PROMPT = 15
 # If no memory has this much of what the query asks about, none is relevant.
@@ -117,6 +119,10 @@ class Searching:
         has_operators = self._plan and (self._plan.phrases or self._plan.excluded)
         return self._limit <= _QUICK_RESULTS and self._request.as_of is None and not has_operators
 
+    def has_only_short_notes(self) -> bool:
+        notes = (view for view, _ in self._found.values() if view.kind == "note")
+        return sum(len(view.text) for view in notes) <= _QUICK_NOTE_CHARS
+
     def _best_fit(self, lens: Lens, catalog: Catalog, scores: Scores, now_ms: int) -> float:
         for match in islice(best_first(catalog.rows, scores, "relevance", 1, now_ms, {}), _SLICE):
             if (view := lens.get(match.memory)) and self._passes(lens, view):
@@ -125,7 +131,9 @@ class Searching:
 
     def read_some(self, lens: Lens) -> bool:
         """Whether it has read enough."""
-        for match in islice(self._matches, _SLICE if self._enough else 0):
+        if len(self._found) == self._enough:
+            return True
+        for match in islice(self._matches, _SLICE):
             self._unread -= 1
             if (view := self.wanted.then(lens, match.memory)) and self._passes(lens, view):
                 self._found[view.id] = view, match
@@ -257,7 +265,7 @@ async def search(
     with store.read() as replica:
         lens = Lens(replica, scope)
         searching = Searching(lens, catalog, vectors, request, now_ms, utilities=utilities)
-        if searching.is_quick() and searching.read_some(lens):
+        if searching.is_quick() and searching.read_some(lens) and searching.has_only_short_notes():
             return searching.results(lens, searching.views(lens, has_paused=False))
 
     def read_on(replica: Replica) -> Results | None:

@@ -121,7 +121,7 @@ class Store:
         def bring_up_to_date(replica: Replica) -> bytes:
             version = replica.views.totals().version
             if not rebuild and views.OLDEST_READABLE_VERSION <= version < views.VERSION:
-                replica.views.set_version()
+                replica.views.upgrade()
                 replica.refold_everything_later()
                 replica.refold_backlog(_REFOLDED_AT_ONCE)
             elif rebuild or version != views.VERSION:

@@ -1,8 +1,8 @@
 """Lets a read on the event loop go before the threads that read and write the store.
 
-LMDB lets go of the interpreter's lock for an instant at each lookup. A thread that does many nearly always takes
-it back, so Python never makes it take turns; and the loop, when it lets go, waits for the thread's whole turn.
-Either way a hook that needs 20 ms would take several times as long.
+LMDB lets go of the interpreter's lock for an instant at each lookup. A thread that does many lookups nearly
+always takes the lock back, so Python never makes it take turns. When the loop lets go, on the other hand, it
+can wait for a thread's whole turn. Either way, a hook that needs 20 ms would take several times as long.
 """
 
 import threading

@@ -99,6 +99,10 @@ def heavy_operations(desk, new, corpus):
 
     yield "Rewriting and searching a note of 245,000 characters", rewrite_note
 
+    for number in range(20):
+        call("note_write", name=f"part {number}", text="\n".join(corpus.texts(1_000)) + " café")
+    yield "`search` of 20 long notes", lambda: call("search", query=pasted, kind="note", limit=50)
+
     argued = call("remember", text="the staging database is on port 5433", channel="sense")["id"]
     for number in range(199):
         call("support", id=argued, channel="sense", agent=f"agent {number}")

@@ -128,3 +128,15 @@ def test_a_global_note_from_within_a_project(desk):
     for operation, fields in (("note_append", {"name": "plan"}), ("handoff", {})):
         with pytest.raises(Refusal, match="forgotten"):
             desk.post(operation, text="The office moves to the harbour in March.", **fields)
+
+
+def test_a_note_that_two_devices_import_while_apart_has_its_text_once(desk, laptop):
+    items = [{"kind": "note", "name": "Runbook", "text": "step one\nstep two\n"}]
+    laptop.stop()
+    desk.post("import_many", tag="t", items=items)
+    desk.post("note_write", name="Runbook", text="step 1\nstep two\n")
+    desk.stop()
+    laptop.start().post("import_many", tag="t", items=items)
+    laptop.post("note_append", name="Runbook", text="step three")
+    synced(desk.start(), laptop)
+    assert read(desk, "Runbook")["text"] == "step 1\nstep two\nstep three\n"

@@ -10,6 +10,11 @@ def test_reads_say_that_the_device_waits(desk, new_device):
     assert "owner admit" in laptop.cli("search", "staging")["remarks"][0]
     assert "not admitted yet" in laptop.refused("show", memory["id"])["message"]
 
+    for command in (["context"], ["task", "list"], ["note", "list"], ["review"], ["export", "all.jsonl"]):
+        done = laptop.run(*command)
+        assert "not admitted yet" in done.stdout + done.stderr
+    assert "not admitted yet" in laptop.hook("session-start")
+
     desk.cli("owner", "admit", "laptop")
     laptop.post("sync")
     assert laptop.found("staging") == [memory["text"]]

@@ -7,15 +7,17 @@ from contextlib import asynccontextmanager
 import msgspec
 import pytest
 
+from hivenode.crdt.views import StoredViews
 from hivenode.node.access.lens import Lens
 from hivenode.node.access.tokens import UNBOUNDED
 from hivenode.node.api.decoding import decode_request
 from hivenode.node.api.handlers import HANDLERS
 from hivenode.node.api.server import OPERATIONS
+from hivenode.node.guard.secrets import Redactor
 from hivenode.node.home import Home, Identity
 from hivenode.node.node import Node
 from hivenode.node.presenting.presence import Company
-from hivenode.node.search import index, similar
+from hivenode.node.search import index, query, similar
 
 FACT = "the staging database is on port 5433"
 
@@ -138,3 +140,47 @@ def test_a_new_weight_has_reached_every_memory_when_the_command_returns(desk, la
     assert desk.digests() == (synced["set_digest"], synced["view_digest"])
     found = desk.post("search", limit=-1)["results"]
     assert len(found) == 450 and {round(memory["confidence"], 2) for memory in found} == {0.2}
+
+
+async def test_a_long_note_stays_searchable_while_its_next_version_is_analysed(workshop, monkeypatch):
+    async with running_node(workshop) as call:
+        await call("note_write", name="manual", text="a line about zebras\n" * 2_000)
+        await call("search")
+        for word in ("okapis", "tapirs"):
+            await call("note_append", name="manual", text=word)
+        async with Obstacle(monkeypatch, index, "document").holding(call("search")):
+            assert "manual" in (await call("hook", event="prompt", prompt="zebras")).text
+        assert len((await call("search", query="tapirs")).results) == call.node.index.catalog.live_count == 1
+
+
+async def test_excerpts_of_long_notes_are_few_in_a_hook_and_off_the_loop_in_a_search(workshop, monkeypatch):
+    async with running_node(workshop) as call:
+        for number in range(4):
+            await call("note_write", name=f"manual {number}", text="строка\n" * 30_000 + "зебра")
+        await call("search")
+        with monkeypatch.context() as patch:
+            read = []
+            patch.setattr(query, "best_place", lambda text, terms: read.append(text) or 0)
+            assert "manual 3" in (await call("hook", event="prompt", prompt="зебра")).text and len(read) == 1
+        async with Obstacle(monkeypatch, query, "best_place").holding(call("search", query="зебра")):
+            await call("hook", event="post-tool")
+        assert all(memory.text.endswith("зебра") for memory in (await call("search", query="зебра")).results)
+
+
+async def test_a_slot_is_found_without_reading_other_projects(workshop, monkeypatch):
+    async with running_node(workshop) as call:
+        items = [{"text": f"run make test {n}", "key": "test/command", "project": f"p{n}"} for n in range(30)]
+        await call("remember_many", items=items)
+        read, get = [], StoredViews.get
+        monkeypatch.setattr(
+            StoredViews, "get", lambda views, memory: read.append(memory) or get(views, memory)
+        )
+        written = await call("remember", text="use pytest", key="test/command", project="p7", channel="sense")
+        assert len(written.replaces) == 1 and len(set(read)) == 2
+
+
+async def test_an_oversized_import_is_refused_before_it_is_searched_for_secrets(workshop, monkeypatch):
+    async with running_node(workshop) as call:
+        monkeypatch.delattr(Redactor, "clean")
+        [outcome] = (await call("import_many", tag="t", items=[{"text": "password " * 300_000}])).outcomes
+        assert outcome.result == "refused" and "split it" in outcome.reason

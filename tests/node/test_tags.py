@@ -22,6 +22,8 @@ from tests.harness import edit_store
         "[db, ci]",
         '["db", "ci"]',
         "db,ci,db",
+        "[db], [ci]",
+        '"db, ci"',
     ],
 )
 def test_a_list_is_split_however_it_is_typed(typed):
