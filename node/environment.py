@@ -25,9 +25,11 @@ def given_variables() -> dict[str, str]:
 
 
 def portable(name: str, value: str) -> str:
-    """Make a relative path absolute, since the node runs in another folder."""
+    """Make a relative path absolute, since the node runs in another folder. `OFF` is `off`."""
+    if name != PROXY and value.lower() == "off":
+        return "off"
     path = Path(os.path.expanduser(value))  # noqa: PTH111  (`Path.expanduser` raises for an unknown user)
-    is_model_folder = name == MODEL and value != "off" and os.path.isdir(path)  # noqa: PTH112
+    is_model_folder = name == MODEL and os.path.isdir(path)  # noqa: PTH112
     return str(path.absolute()) if is_model_folder or (name == TAILSCALE and "/" in value) else value
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from typing import Annotated
 
 from typer import Argument
@@ -12,6 +13,7 @@ from hivenode.cli.terminal import hint, progress
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.environment import (
     PROXY,
+    TAILSCALE,
     VARIABLES,
     given_variables,
     portable,
@@ -36,7 +38,6 @@ def env_list(run: Invocation) -> None:
       hivenode env list
     """
     with daemon.reachable(run.home):
-        run.home.identity()
         saved = saved_variables(run.home)
     lines = [shown(name, value) for name, value in saved.items()]
     run.reply({"variables": saved}, lines or ["This home keeps no variables."])
@@ -50,6 +51,8 @@ def env_set(
 ) -> None:
     """Save a variable in this home, and restart its node if that is running.
 
+    It also works before `init` or `join`, which may need the variable.
+
     \b
     Examples:
       hivenode env set HIVENODE_MODEL off
@@ -62,7 +65,10 @@ def env_set(
         raise HivenodeError("invalid", f"give {name} a value on one line, or run `hivenode env unset {name}`")
     if name == PROXY and not re.fullmatch(r"https?://\S+", value):
         raise HivenodeError("invalid", f"{name} is the address of an HTTP proxy; give it as http://HOST:PORT")
-    _change(run, name, portable(name, value))
+    value = portable(name, value)
+    if name == TAILSCALE and value != "off" and not shutil.which(value):
+        raise HivenodeError("not_found", f"{value} is not a command; give the path of `tailscale`, or `off`")
+    _change(run, name, value)
 
 
 def env_unset(run: Invocation, name: NameArgument) -> None:
@@ -88,7 +94,7 @@ def _change(run: Invocation, name: str, value: str | None) -> None:
     for variable in VARIABLES:
         os.environ.pop(variable, None)
     with daemon.reachable(home):
-        home.identity()
+        home.create()
         was_running = home.is_running()
     with progress(lambda: "restarting the node"):
         with daemon.paused(home):

@@ -66,9 +66,22 @@ def test_bad_input_is_explained_and_a_damaged_file_shows_in_status(shared):
         (["PATH", "/bin"], "HIVENODE_MODEL"),
         (["HIVENODE_MODEL"], "env unset"),
         (["HIVENODE_PROXY", "localhost:1055"], "http://HOST:PORT"),
+        (["HIVENODE_TAILSCALE", "/no/such/tailscale"], "is not a command"),
     ]:
         assert advice in shared.refused("env", "set", *arguments)["message"]
     shared.home.environment_file.write_bytes(b'\xef\xbb\xbf{\r\n"HIVENODE_MODEL": "off"\r\n}\r\n')
     assert kept(shared) == {"HIVENODE_MODEL": "off"}
     shared.home.environment_file.write_text("{")
     assert "environment.json is damaged" in shared.run("status").stdout
+
+
+def test_they_can_be_changed_before_the_home_has_a_hive(shared, new_device):
+    """A first `join` may need a proxy, and one that fails has already saved the variables that it had."""
+    joiner = new_device("joiner")
+    assert kept(joiner) == {}
+    joiner.cli("env", "set", "HIVENODE_PROXY", "http://127.0.0.1:9")
+    assert kept(joiner) == {"HIVENODE_PROXY": "http://127.0.0.1:9"}
+    assert joiner.path.stat().st_mode & 0o777 == 0o700
+    assert joiner.cli("env", "unset", "HIVENODE_PROXY") == {"variables": {}, "restarted": False}
+    assert joiner.cli("env", "set", "model=OFF")["variables"] == {"HIVENODE_MODEL": "off"}
+    joiner.cli("join", shared.post("invite")["code"])
