@@ -99,10 +99,11 @@ class Node:
             return HivenodeError("unauthorized", SHUT_OUT)
         if self.refill.is_due and (key in replica.authority.devices or not joining):
             return HivenodeError("unavailable", f"{name} lost its store, {self._state_of_refill(replica)}")
-        if joining and self.mesh.is_refused_by(joining.code.inviter):
+        if not joining or self.mesh.is_refused_by(joining.code.inviter):
+            fate = "has expired or was turned down" if joining else "has not been delivered"
             return HivenodeError(
                 "unauthorized",
-                f"{name} is not admitted, and its request has expired or was turned down; get a new code "
+                f"{name} is not admitted, and its request {fate}; get a new code "
                 "with `hivenode invite` on a member, and run `hivenode join CODE` here",
             )
         # The whole id works even where the request has not arrived, as when the inviter runs 0.1.0.
@@ -110,7 +111,7 @@ class Node:
             f"{name} is not admitted yet, and is waiting for the owner to run "
             f"`hivenode owner admit {key.hex()}` on the device that has the owner key"
         )
-        if joining and self.mesh.problem(joining.code.inviter):
+        if self.mesh.problem(joining.code.inviter):
             waiting += "; the device that invited it must be online too, and does not answer now"
         return HivenodeError("unauthorized", waiting)
 

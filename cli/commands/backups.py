@@ -21,6 +21,7 @@ from hivenode.cli.terminal import counted, hint, progress
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.files import drafting, open_private, sync_folder, sync_stream
 from hivenode.node.home import Home
+from hivenode.node.schema.hive import Status
 from hivenode.node.schema.running import Snapshot
 from hivenode.node.scratch import BACKING_UP, RESTORING, scratch_folder
 
@@ -52,6 +53,7 @@ def backup(
         scratch_folder(home.path, BACKING_UP, destination=file.parent) as scratch,
         drafting(file.parent) as (draft, stream),
     ):
+        is_incomplete = daemon.call(home, Status()).refilling
         snapshot = daemon.call(home, Snapshot(scratch.name), timeout_seconds=None)
         _pack(home, Path(snapshot.file), stream)
         # Another backup may have taken the name meanwhile.
@@ -61,6 +63,11 @@ def backup(
     reply = {"file": str(file), "entries": snapshot.entries, "set_digest": snapshot.set_digest}
     run.reply(reply, [f"Saved {counted(snapshot.entries, 'entry', 'entries')} to {file}."])
     hint("It holds this device's key and every memory, unencrypted, and no later erase reaches it.")
+    if is_incomplete:
+        hint(
+            "Warning: this device lost its store and has yet to refill, so the backup lacks memories. "
+            "Keep the earlier ones, and back up again after `hivenode sync`."
+        )
 
 
 def _new_file(path: Path) -> Path:

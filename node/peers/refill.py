@@ -57,9 +57,10 @@ class Refill:
                 self._roster, roster, lacking = None, None, []
         # Any store of a first device has that device's card, and any store of a joined one has its invite.
         is_blank = device not in book.signed if identity.founding else mesh.joining is None
-        has_run_before = roster is not None or home.network_file.exists()
+        # A first `join` that was interrupted leaves a blank store and a blank roster, and has lost nothing.
+        held_something = bool(roster.acts or roster.joining) if roster else home.network_file.exists()
         # Whether this start found the store lost, and no peer has refilled it since.
-        self.is_lost = holds_nothing and is_blank and has_run_before
+        self.is_lost = holds_nothing and is_blank and held_something
         if self.is_lost:
             self.is_due = roster.has_peers if roster and roster.acts else not identity.founding
 
@@ -99,12 +100,18 @@ class Refill:
             await self._sync_until_refilled()
             return
         async with asyncio.TaskGroup() as jobs:
-            jobs.create_task(self._keeper.run(self._roster))
+            jobs.create_task(self._keep_roster())
             jobs.create_task(self._sync_until_refilled())
 
+    async def _keep_roster(self) -> None:
+        if self._roster is None:
+            # A roster that was made from the empty store would say that there was never anything to lose.
+            await self._mesh.until(lambda: not self.is_due or self._mesh.joining is not None)
+        await self._keeper.run(self._roster)
+
     async def _sync_until_refilled(self) -> None:
-        while self.is_due:
-            await self._mesh.until(lambda: bool(self._mesh.links) or not self.is_due)
+        while self.is_due or self.is_lost:
+            await self._mesh.until(lambda: bool(self._mesh.links))
             with suppress(HivenodeError):
                 await self.sync()
             await asyncio.sleep(_RETRY_SECONDS)

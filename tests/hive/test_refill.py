@@ -8,6 +8,7 @@ import pytest
 
 from hivenode.crdt.keys import Signer
 from hivenode.crdt.sync.frames import Entries, Presented, Refused, Unknown
+from hivenode.node.home import FORMAT, Identity
 from hivenode.node.peers.roster import roster_file
 from tests.harness import Refusal, eventually, synced
 from tests.hive.test_peer_port import call, store_bytes, stranger
@@ -175,3 +176,34 @@ def test_damaged_roster_is_written_again(desk, laptop):
     lose_store(laptop)
     move(laptop)
     assert_refilled(laptop, desk)
+
+
+def test_first_join_that_was_interrupted_has_lost_nothing(desk, new_device):
+    joiner = new_device("joiner")
+    # This is all that `join` has done when it starts the node.
+    joiner.home.create()
+    joiner.home.write(
+        joiner.home.identity_file, Identity(FORMAT, desk.home.identity().hive, os.urandom(32), "joiner")
+    )
+    for _ in range(2):
+        [warning] = joiner.start().status()["warnings"]
+        assert "has not been delivered" in warning and not joiner.status()["refilling"]
+        joiner.stop()
+
+
+def test_store_that_is_lost_twice_without_a_roster_is_still_missed(desk, laptop):
+    desk.stop()
+    lose_store(laptop, roster_too=True)
+    laptop.start()
+    lose_store(laptop)
+    assert laptop.start().status()["refilling"]
+
+
+def test_doctor_stops_warning_once_a_peer_has_refilled_it_unasked(desk, laptop):
+    desk.stop()
+    lose_store(laptop)
+    assert "lacks memories" in laptop.run("backup", "early.zip").stderr
+    laptop.post("doctor", fix=True)
+    desk.start()
+    eventually(lambda: laptop.post("doctor")["findings"] == [], seconds=15)
+    assert "lacks memories" not in laptop.run("backup", "whole.zip").stderr
