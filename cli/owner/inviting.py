@@ -64,6 +64,8 @@ def invite(
                 "invalid", "only another device that was admitted can be replaced; see `hivenode devices`"
             )
         admit, principal = True, principal or old.principal
+    if admit and not old and run.home.identity_file.exists() and not run.home.owner_key_file.exists():
+        hint("Without --admit, any member can invite. The owner then sees the request and admits it.")
     owner = Owner(run, passphrase_file) if admit else None
     hint(_WHOLE_HIVE)
     if owner and principal is None and is_interactive():

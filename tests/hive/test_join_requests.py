@@ -26,6 +26,7 @@ def waiting(device):
 
 def test_owner_sees_a_members_request_and_admits_it_by_the_command_shown(desk, laptop, new_device):
     desk.stop()
+    assert "Without --admit" in laptop.run("invite", "--admit", "--principal", "contractor").stderr
     joiner = new_device("joiner")
     said = joiner.run("join", laptop.post("invite", principal="contractor")["code"], "--name", "build box")
     assert f"owner key:\n  hivenode owner admit {joiner.status()['device']}" in said.stdout
