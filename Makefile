@@ -28,6 +28,7 @@ test: install
 # need Go, npm, iproute2 and nftables, on a Linux that allows user namespaces and has /dev/net/tun.
 test-real: install tailscale
 	$(BIN)/python -m compileall -q build
+	$(BIN)/python -m tests.real.clients.installer
 	$(BIN)/pytest -q -rfEs tests/real
 
 tailscale: .real/tailscale/$(TAILSCALE_BUILT)

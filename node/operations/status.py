@@ -56,6 +56,10 @@ def _warnings(node: Node, replica: Replica) -> list[str]:
         warnings.append(SHUT_OUT)
     if unconfirmed := _unconfirmed(node, replica):
         warnings.append(f"yet to confirm an erase: {', '.join(unconfirmed)}")
+    if node.refill.is_lost and not node.refill.is_due:
+        warnings.append(
+            "the store was missing when this node started; bring a peer online, or restore a backup"
+        )
     if replica.backlog:
         warnings.append("a change of settings, devices or release is still reaching some memories")
     if authority.is_ahead_of_this_release():

@@ -85,7 +85,8 @@ class Store:
         except lmdb.Error as error:
             raise HivenodeError(
                 "unavailable",
-                f"the store in {folder} does not open ({error}); check the disk, or restore a backup",
+                f"the store in {folder} does not open ({error}); check the disk, restore a backup, or move "
+                "that folder away and run `hivenode sync` to refill it from the peers",
             ) from error
         sync_folder(folder)
         sync_folder(folder.parent)
