@@ -13,6 +13,8 @@ from tests.node.redaction_cases import CASES, draw, load, parse, wrong
 
 REPORTED = json.loads((CASES.parent / "guard.json").read_text())
 RANDOM = draw(Random(0), "alnum", 32)
+UUID = draw(Random(0), "uuid")
+AWS_SECRET = draw(Random(1), "base64", 40)
 
 
 def clean(text):
@@ -67,6 +69,25 @@ def test_few_sentences_go_wrong(name, share):
         f"curl -u ⟦{RANDOM}⟧: https://api.example.test",
         f"https://hook.eu1.example.test/⟦{RANDOM.lower()}⟧",
         f"https://ci.example.test/hooks/deploy/⟦{RANDOM.lower()}⟧",
+        "The wifi password this month is ⟦blue_monkey⟧",
+        "Ana changed the password to ⟦bluemonkey⟧ this morning",
+        "The password is back to ⟦Monkey746⟧",
+        "To open it, enter the password ⟦bluemonkey⟧",
+        f"Upload token: ⟦{UUID}⟧",
+        f"The key is ⟦{UUID}⟧",
+        f"⟦AKIA{RANDOM[:16].upper()}⟧ / ⟦{AWS_SECRET}⟧",
+        f"⟦{AWS_SECRET}⟧ goes with ⟦AKIA{RANDOM[:16].upper()}⟧",
+        "The kiosk is preview / ⟦Summer2024!⟧",
+        "Buyer: buyer@example.test / ⟦monkey123⟧",
+        "mount -o user=me,password=⟦blue_monkey⟧,vers=3.0",
+        "page.fill('#password', '⟦blue-monkey-river⟧')",
+        "page.getByLabel('Password').fill('⟦blue_monkey⟧')",
+        'getConnection(url, "app", "⟦Summer2024!⟧")',
+        f"It needs the cookie li_at=⟦{RANDOM}⟧",
+        f"The cookie li_at is ⟦{RANDOM}⟧",
+        f"No row has key {UUID}",
+        f"The KMS key is {UUID}",
+        "Use the password generator.",
         "login(password=db_password)",
         "password=acme_billing_password",
         "has_password=Summer2024",
@@ -159,6 +180,8 @@ def test_text_without_a_clue_is_spared_the_rules(monkeypatch):
         *(("", unit) for unit in ("key", "password=", "token=a(", "://a:", "://a:@", "eyJ-", "sk-", "a_")),
         *(("", unit) for unit in (" -u a -p", "a:b@", "://a/hook/a/", "auth=a:")),
         *(("", unit) for unit in ("mysql ", "echo -stdin ", "log in ", "hook http://", "cookie:=")),
+        *(("", unit) for unit in ("fill('password", "user a@b / ", " -o pw=", " -b cookie ", "connect(")),
+        ("asia ", "aB/"),
         ("", "-----BEGIN PRIVATE KEY-----"),
         ("-----BEGIN PRIVATE KEY-----", "\n"),
         ("password", " "),

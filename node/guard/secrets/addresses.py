@@ -46,7 +46,8 @@ def _find_slack_webhooks(text: str) -> Iterator[Finding]:
             yield Finding(*url.span(1), "Slack webhook")
 
 
-_COOKIE_HEADER = re.compile(r"(?i)(?:cookie[\"']?:|--cookie)[^\n]*")
+# The rest of the line after a header, after curl's flag, or after the word in "the cookie name=X".
+_COOKIE_HEADER = re.compile(r"(?i)(?:cookie[\"']?:|(?:cookies?(?: is| are|:| =)?| -b) (?=\S{1,60}=))[^\n]*")
 _COOKIE = re.compile(r"(?<=\w)=([\w.%+/=|:-]{16,})(?<![.:])")
 
 
@@ -89,6 +90,7 @@ RULES = (
     _webhook("maker.ifttt.com/", r"trigger/[\w-]{1,60}/(?:json/)?with/key/"),
     _webhook("/hooks/", "(?=[A-Za-z0-9]{17}/[A-Za-z0-9]{40})"),  # Rocket.Chat
     _webhook("hc-ping.com/", ""),
+    _webhook("/heartbeat/", ""),
     _webhook("events.pagerduty.com/integration/", ""),
     # Any other address whose host or path says that it is a hook, if it ends in a token.
     _token_after("hook", rf"://(?:{_HOOK_HOST}|{_HOOK_PATH})(?:{_SEGMENT}){{0,3}}?{_LAST_SEGMENT}"),
@@ -116,7 +118,8 @@ RULES = (
     ),
     _token_after("sessid=|sessionid=|_session=|sid=", r"(?i)(?:sess(?:ion)?id|_session|connect\.sid|\bsid)="),
     place("session=", r"(?i)\bsession=", Certainty.ASSIGNED, Expected.POSSIBLE_KEY),
-    Rule(("cookie",), _find_cookies),
+    Rule(("cookie", " -b "), _find_cookies),
+    place("cookie", r"(?i)\bcookie [\w.`-]{1,40}+ (?:is|to|=) ", Certainty.STATED, Expected.POSSIBLE_KEY),
     # An Authorization header, whatever its scheme.
     place("bearer ", r"(?i)\bbearer (?=\S{12})", Certainty.STATED, Expected.KEY),
     place(

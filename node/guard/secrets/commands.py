@@ -41,7 +41,7 @@ RULES = (
     place(
         "login", rf"\b(?:docker|podman|registry|az|oc|cf|skopeo) login{_ARGUMENTS}-p[ =]", Certainty.STATED
     ),
-    _after("sqlcmd|bcp|mosquitto_|ipmitool|unzip|zip", "-P ?"),
+    _after("sqlcmd|bcp|mosquitto_|ipmitool|unzip|zip|security import", "-P ?"),
     # Many other programs take a password so, and many take something else.
     place(" -p | /p:", r" (?:-[pP] |/p:)", Certainty.DISTANT),
     place("mc alias set", rf"\bmc alias set {_WORD} {_WORD} {_WORD} ", Certainty.STATED),
@@ -74,6 +74,7 @@ RULES = (
     place("rabbitmqctl", rf"\brabbitmqctl (?:add_user|change_password) {_WORD} ", Certainty.STATED),
     place("enable secret", r"\benable secret (?:0 )?", Certainty.NEARBY),
     place("net user", rf"\bnet user {_WORD} ", Certainty.NEARBY),
+    place("sonar.login=", r"sonar\.login=", Certainty.ASSIGNED, Expected.KEY),
     place("vault login", r"\bvault login ", Certainty.NEARBY),
     place("auth ", r"\bAUTH (?:[a-z]{1,20} )?", Certainty.NEARBY),
     place("sqlplus", r"\bsqlplus (?:-\w )?\w{1,40}/(?P<value>[^\s@]{1,100})", Certainty.LITERAL),

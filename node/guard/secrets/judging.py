@@ -25,9 +25,8 @@ _TYPICAL_KEY = re.compile(r"(?![a-z]{2,8}_|sha[0-9]|[\w-]+/[a-z]+/)[\w+/-]{20,}=
 
 # These look at what follows a value. A word after it suggests that it is a part of the sentence, unless
 # that word begins another clause or a command.
-_SENTENCE_GOES_ON = re.compile(
-    r",? (?!(?:and|but|for|on|now|ssh|scp|sftp|rsync|ping)\b)(?:[A-Za-z0-9]+\b(?![@./=:])|\[redacted\])"
-)
+_BEGINS_ANEW = "and|but|for|on|now|this|last|today|yesterday|until|ssh|scp|sftp|rsync|ping"
+_SENTENCE_GOES_ON = re.compile(rf",? (?!(?:{_BEGINS_ANEW})\b)(?:[A-Za-z0-9]+\b(?![@./=:])|\[redacted\])")
 _CODE_GOES_ON = re.compile(r", ?\w+[=)]|,\r?\n|\):| (?:if|or|as|\||=) (?!(?:you|your|it|the|asked)\b)")
 _OPERATOR = re.compile(r" (?:\?\??|\+|===?) ")
 
@@ -112,7 +111,7 @@ def _are_words_a_password(text: str, following: str, certainty: Certainty) -> bo
     """Many words together are a passphrase, but a few could be a variable or a part of the sentence."""
     words = words_in(text)
     ordinary = sum(map(is_ordinary, words))
-    if ordinary == len(words) or _CODE_GOES_ON.match(following):
+    if ordinary == len(words) or (text.isidentifier() and _CODE_GOES_ON.match(following)):
         return False
     is_capitalised = text[0].isupper() and text.rstrip("!").isalpha()
     if certainty is Certainty.ASSIGNED:
@@ -174,7 +173,7 @@ _ANOTHER_SETTING = re.compile(r"[\w.-]{1,40}=[^=]")
 
 
 def _is_unmistakable_key(text: str, certainty: Certainty) -> bool:
-    """Where little says that a key is meant, it must be long and random, and not look like a record's id."""
+    """Where little says that a key is meant, it must be long and random, and no name such as `job:<id>`."""
     if len(text) < 16 or _ANOTHER_SETTING.match(text) or not is_random(text):
         return False
-    return certainty is Certainty.LITERAL or not (UUID.search(text) or ":" in text)
+    return certainty is Certainty.LITERAL or bool(UUID.match(text)) or not (UUID.search(text) or ":" in text)

@@ -33,6 +33,8 @@ _COLON = rf"{_SPACE}(?::(?!:)|：)(?:\*\*(?= ))?{_SPACE}"
 _IN_SETTINGS = (
     # DB_PASSWORD=X, ?password=X, ;Password=X and --password=X
     _link(_LITERAL, r"=(?![=>~])", after=rf"\b[A-Z][A-Z0-9_]*+|[?&;][\w.-]++|{_FLAG}"),
+    # A list of options, as in `mount -o user=me,password=X,vers=3.0`
+    _link(_LITERAL, r"=", after=r"(?:-o|cifs|smb3) \S++", reach_chars=100),
     # password = X, 'password' => X and password: str = X
     _link(_ASSIGNED, rf"{_CLOSE}(?:{_TYPE})?{_SPACE}(?:[:?]=|=>|=(?![=~]))\*{{0,2}}{_SPACE}"),
     # password: X and **Password:** X, but not the middle of arn:aws:secret:name or of ${PASSWORD:?unset}
@@ -71,11 +73,13 @@ _IN_COMMANDS_AND_CODE = (
 )
 
 _STILL = r"now|still|currently|just|simply|always|actually|literally|probably"
-_CHANGED = r"(?:(?:is|was|has been|got|gets) (?:now )?)?(?:set|reset|changed|rotated|updated|defaults) to"
+_CHANGED = (
+    r"(?:(?:is|was|has been|got|gets) (?:now )?)?(?:set|reset|changed|rotated|updated|defaults|back) to"
+)
 _IS = rf"(?:{_CHANGED}|(?:is|was|will be|should be|becomes|became|remains)(?: (?:{_STILL}))?)"
-_ASIDE = r" \([^()\n]{1,40}\)|, [^,\n]{1,40},| base| value| code"
+_ASIDE = r" \([^()\n]{1,40}\)|, [^,\n]{1,40},| base| value| code| here| there| today| now"
 # A few words that say whose secret it is: "for the staging database". Some words change the subject.
-_PREPOSITION = r"for|of|on|to|in|at|from|that|we|I|you|used|für|pour|para|de|du|от|для"
+_PREPOSITION = r"for|of|on|to|in|at|from|that|this|these|we|I|you|used|für|pour|para|de|du|от|для"
 _IDENTIFIES = r"commit|hash|ids?|name|named|called|fingerprint|version|request|trace|cach\w+|dedup\w*"
 _OTHER_SUBJECT = rf"is|was|are|and|but|{_IDENTIFIES}"
 _WHOSE = rf" (?:{_PREPOSITION})(?: (?!(?:{_OTHER_SUBJECT})\b)[^\s,;]{{1,60}}?(?<![.:])){{1,8}}?"
@@ -84,6 +88,7 @@ _GIVES_THE_USER = (
     r"(?i:(?:\buser(?:name)?:? (?!and |or |name )\S+(?:,| and| with)?"
     r"|\bas \S+ (?:with|using)(?: the)?) password)"
 )
+_USES_A_PASSWORD = r"(?i:\b(?:enter|type|use|using|with|has|have|takes)(?: the)? pass(?:word|phrase))"
 _MIXED = r"(?-i:(?=\S{0,40}?[0-9])(?=\S{0,40}?[a-z])(?=\S{0,40}?[A-Z]))"
 _THE_NEW_ONE_IS = r"(?:new|current) (?:one|value)(?: is|:)|it(?:'s| is)(?: now)?|and is now"
 
@@ -93,7 +98,9 @@ _IN_SENTENCES = (
     _link(_STATED, rf"{_WHOSE}(?: {_IS}:?|:| =) "),
     _link(_STATED, r" \([^()\n]{1,40}\)(?::| [=—–-]) "),
     # "reset the admin password to X", unlike "send the password to X"
-    _link(_STATED, rf"{_CLOSE}(?:{_WHOSE})? to (?![a-z]+ )", after=_CHANGES, reach_chars=80),
+    _link(_STATED, rf"{_CLOSE}(?:{_WHOSE})? to (?![a-z]{{1,8}} )", after=_CHANGES, reach_chars=80),
+    # "enter the password X", where a short word or a plural would rather go on with the name: "password box"
+    _link(_STATED, r" (?=[a-z]{10,40}+(?<!s)\b(?!-))", after=_USES_A_PASSWORD, reach_chars=16),
     # A plural is usually described, and in other languages no vocabulary tells a description from a password.
     _link(_NEARBY, rf"(?:{_WHOSE})? (?:are(?: both| all)?|ist|lautet|est|es|é):? "),
     # "the token Ana gave me is X"

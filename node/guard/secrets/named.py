@@ -17,7 +17,6 @@ _LOOK_BACK_CHARS = 120
 _READINGS_OF_ONE_END = 8
 
 _DECLARES = re.compile(r"(?:\b(?:self\.|this\.|const |let |var |val )|\$)\w+ ?= ?$")
-_GRANTS = re.compile(r"(?i)\b(?:api|access|auth|bearer|client|refresh|deploy) $")
 _HASH = re.compile(r"[0-9a-f]{7,64}")
 _ABOUT_A_HASH = re.compile(
     r"(?i)\b(?:commit|fix|hash|digest|checksum|fingerprint|id) (?:that|which|of|for) [\w -]*$"
@@ -64,13 +63,12 @@ def _is_a_variable(text: str, value: Value) -> bool:
 
 
 def _is_an_id(text: str, name: Name, value: Value, certainty: Certainty) -> bool:
-    """As in "token: <a UUID>" and "the commit that removed the password is <a hash>"."""
+    """As in "no row has key <a UUID>" and "the commit that removed the password is <a hash>"."""
     if certainty > Certainty.STATED or value.is_string:
         return False
     start = max(name.start - _LOOK_BACK_CHARS, 0)
     if UUID.fullmatch(value.text):
-        is_bare = name.text.lower() in ("token", "secret") and not _GRANTS.search(text, start, name.start)
-        return is_bare and text[name.end : value.start] == ": "
+        return name.expected is Expected.POSSIBLE_KEY and certainty < Certainty.STATED
     return bool(_HASH.fullmatch(value.text) and _ABOUT_A_HASH.search(text, start, name.start))
 
 

@@ -81,9 +81,9 @@ _MEANINGS: list[tuple[re.Pattern[str], Expected | None]] = [
         (r"(?:t?otp|2_fa|mfa)_seed|(?:recovery|activation)_code", Expected.KEY),
         (
             r"(?:public|pub|publishable|site|host|gpg|pgp|cache|idempotency|primary|foreign|partition|sort|shard"
-            r"|row|object|3|dedup|dedupe|lookup|index|lock|unique|issue|project|message|redis|map)_?key"
+            r"|row|object|3|dedup|dedupe|lookup|index|lock|unique|issue|project|message|redis|map|kms)_?key"
             r"|(?:idempotency|page|next|continuation|pagination|sync|resume|cursor|cancellation|fencing|design"
-            r"|starting|change|creation|update"
+            r"|starting|change|creation|update|lock|lease|correlation|trace|dedupe?"
             r"|unexpected|pad|eos|bos|unk|sep|cls|mask|special|stop)_?token"
             r"|(?:existing|pull|tls)_secret",
             None,
