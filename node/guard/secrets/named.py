@@ -17,6 +17,8 @@ _LOOK_BACK_CHARS = 120
 _READINGS_OF_ONE_END = 8
 
 _DECLARES = re.compile(r"(?:\b(?:self\.|this\.|const |let |var |val )|\$)\w+ ?= ?$")
+# Unlike "upload token: ", such a label does not say what it opens, and vaults list their records so.
+_BARE_LABEL = re.compile(r"(?i)(?<![\w.-])(?<!\w )(?:secret|token|key): $")
 _HASH = re.compile(r"[0-9a-f]{7,64}")
 _ABOUT_A_HASH = re.compile(
     r"(?i)\b(?:commit|fix|hash|digest|checksum|fingerprint|id) (?:that|which|of|for) [\w -]*$"
@@ -68,7 +70,8 @@ def _is_an_id(text: str, name: Name, value: Value, certainty: Certainty) -> bool
         return False
     start = max(name.start - _LOOK_BACK_CHARS, 0)
     if UUID.fullmatch(value.text):
-        return name.expected is Expected.POSSIBLE_KEY and certainty < Certainty.STATED
+        is_mentioned = name.expected is Expected.POSSIBLE_KEY and certainty < Certainty.STATED
+        return is_mentioned or bool(_BARE_LABEL.search(text, start, value.start))
     return bool(_HASH.fullmatch(value.text) and _ABOUT_A_HASH.search(text, start, name.start))
 
 
