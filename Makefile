@@ -4,6 +4,9 @@ SOURCES := $(sort $(shell find crdt node cli -name '*.py' -o -path '*/static/*')
 # The editable install is a tree of links, so it is made again whenever a source file comes or goes.
 LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
+# These need a program other than Python, so `make test-real` runs them.
+OUTSIDE_TESTS := tests/real tests/dashboard tests/faults/test_network.py
+
 TAILSCALE_VERSION := v1.102.5
 # The build leaves out the parts of Tailscale that probe the surrounding network or change the machine's DNS
 # settings, and some large parts that have nothing to do with carrying connections.
@@ -22,14 +25,14 @@ run: install
 # Tests start hundreds of processes, which must not each compile the source.
 test: install
 	$(BIN)/python -m compileall -q build
-	$(BIN)/pytest -q -rfEs -n 3 --ignore tests/real
+	$(BIN)/pytest -q -rfEs -n 3 $(OUTSIDE_TESTS:%=--ignore %)
 
 # These tests run real Tailscale, which is built in .real/, and real agents' clients, which they install. They
-# need Go, npm, iproute2 and nftables, on a Linux that allows user namespaces and has /dev/net/tun.
+# need Go, npm, Chromium, iproute2 and nftables, on a Linux that allows user namespaces and has /dev/net/tun.
 test-real: install tailscale
 	$(BIN)/python -m compileall -q build
 	$(BIN)/python -m tests.real.clients.installer
-	$(BIN)/pytest -q -rfEs tests/real
+	$(BIN)/pytest -q -rfEs $(OUTSIDE_TESTS)
 
 tailscale: .real/tailscale/$(TAILSCALE_BUILT)
 

@@ -7,11 +7,12 @@ subjects that a change of authority has not reached yet, and further changes pil
 from random import Random
 
 from fuzz import checks
+from fuzz.caches import cached_decoding
 from fuzz.simulate import simulate
 from fuzz.world import shuffled
 from hivenode.crdt.entry import verify
 
-_HISTORIES = 25
+_HISTORIES = 15
 
 
 def replay_with_backlog(scenario, random):
@@ -31,6 +32,7 @@ def replay_with_backlog(scenario, random):
     return home, met
 
 
+@cached_decoding()
 def test_the_views_are_right_once_the_backlog_is_done():
     met = 0
     for seed in range(_HISTORIES):

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.harness import Device
+from tests.harness import Device, make_key_quick_to_open
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -20,6 +20,8 @@ def scratch_user(tmp_path_factory):
         patch.setenv("HOME", str(folder))
         patch.setenv("HIVENODE_TAILSCALE", "off")
         patch.setenv("HIVENODE_MODEL", "off")
+        # Nodes trust pinned keys only, and loading the system's certificates is a seventh of a node's start.
+        patch.setenv("SSL_CERT_FILE", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
         for role in ("AUTHOR", "COMMITTER"):
@@ -51,6 +53,7 @@ def unstarted(tmp_path_factory):
     """What `init` leaves. Sealing a key is slow on purpose, so a worker does it once."""
     device = Device(tmp_path_factory.mktemp("unstarted") / "desk")
     device.founded = device.cli("init", "--name", "desk")
+    make_key_quick_to_open(device)
     assert not device.home.network_file.exists()
     return device
 
@@ -75,4 +78,5 @@ def shared(tmp_path_factory):
     for make in devices_in(tmp_path_factory.mktemp("shared")):
         device = make("shared")
         device.cli("init", "--name", "shared")
+        make_key_quick_to_open(device)
         yield device.start()

@@ -13,8 +13,10 @@ import sys
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 from hivenode.cli import daemon
+from hivenode.cli.owner import key as owner_key
 from hivenode.node.home import Home
 from hivenode.node.store.commits import Store
 
@@ -63,6 +65,28 @@ def edit_store(device, job):
 
     device.stop()
     return asyncio.run(edit())
+
+
+def make_key_quick_to_open(device):
+    """A key file states its own cost. At the least cost, each owner command takes half the time."""
+    sealed = owner_key.read_sealed(device.home)
+    seed = owner_key.unseal(sealed, PASSPHRASE)
+    with mock.patch.object(owner_key, "COST_LOG2", 10):
+        device.home.write(device.home.owner_key_file, owner_key.seal(seed, sealed.hive, PASSPHRASE))
+
+
+def run_dialler(talk):
+    """Run a coroutine that dials a node. The loop ends before TLS has closed, so its sockets are cut."""
+
+    async def run():
+        try:
+            return await talk
+        finally:
+            for transport in list(asyncio.get_running_loop()._transports.values()):
+                transport.abort()
+            await asyncio.sleep(0)
+
+    return asyncio.run(run())
 
 
 def synced(*devices):

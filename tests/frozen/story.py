@@ -7,11 +7,8 @@ earlier ones, so a chapter may use only the routes and commands of its release.
 import json
 import subprocess
 from pathlib import Path
-from unittest import mock
 
-from hivenode.cli.owner import key
 from hivenode.crdt.release import release_order
-from tests.harness import PASSPHRASE
 
 # It is in two memories. One is erased, and the other loses one entry.
 ERASED_WORD = "zqxjkv7werased"
@@ -36,14 +33,6 @@ def same_set(*devices):
     for device in (*devices, *devices):
         device.post("sync")
     assert len({device.status()["set_digest"] for device in devices}) == 1
-
-
-def make_key_quick_to_open(device):
-    """A key file states its own cost. At the least cost, each owner command takes half the time."""
-    sealed = key.read_sealed(device.home)
-    seed = key.unseal(sealed, PASSPHRASE)
-    with mock.patch.object(key, "COST_LOG2", 10):
-        device.home.write(device.home.owner_key_file, key.seal(seed, sealed.hive, PASSPHRASE))
 
 
 def _owner_commands(device, *commands):

@@ -1,6 +1,5 @@
 """Cards that today's node would not write, sent in a member's name."""
 
-import asyncio
 import os
 
 from hivenode.crdt.keys import Signer
@@ -9,6 +8,7 @@ from hivenode.crdt.sync.cards import Card, sign_card
 from hivenode.crdt.sync.frames import Cards, Compare, Compared, Heads
 from hivenode.node.clock import now_ms
 from hivenode.node.peers import dial
+from tests.harness import run_dialler
 
 
 def send_card(member, target, **fields):
@@ -25,4 +25,4 @@ def send_card(member, target, **fields):
             while not isinstance(await wire.receive(), Compared):
                 pass
 
-    asyncio.run(talk())
+    run_dialler(talk())

@@ -1,6 +1,5 @@
 """Who gets what from the peer port, seen from a client that speaks the protocol by hand."""
 
-import asyncio
 import base64
 import os
 import socket
@@ -20,7 +19,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.peers import dial
 from hivenode.node.peers.address import split_address
 from hivenode.node.peers.tls import listener_context
-from tests.harness import Refusal, edit_store, eventually, synced
+from tests.harness import Refusal, edit_store, eventually, run_dialler, synced
 
 
 def call(target, signer, *then, hive=None, listener=None):
@@ -43,7 +42,7 @@ def call(target, signer, *then, hive=None, listener=None):
                     heard.append(await wire.receive())
         return heard
 
-    return asyncio.run(talk())
+    return run_dialler(talk())
 
 
 def stranger():

@@ -49,7 +49,8 @@ def test_an_accepted_change_reads_the_same_everywhere(bench, laptop, tmp_path):
     )
     draft = bench.cli("proposal", "submit", *fields, "--session", "s1")
     assert (draft["status"], draft["head"], draft["evidence"][0]["size"]) == ("draft", draft["id"], 20)
-    assert bench.cli("proposal", "list")["proposals"] == [] and bench.holders("private transcript") == []
+    assert [listed["id"] for listed in bench.cli("proposal", "list")["proposals"]] == [draft["id"]]
+    assert bench.post("proposal_list")["proposals"] == [] and bench.holders("private transcript") == []
     fields = options(agent="bench", method="replay", result="pass", metric="recall=0.82", why="up from 0.74")
     evaluation = bench.cli("proposal", "evaluate", draft["id"], *fields)["event"]
     assert rule(bench, "decide", draft, "accept", "--considered", evaluation)["status"] == "accepted"

@@ -207,3 +207,9 @@ def test_doctor_stops_warning_once_a_peer_has_refilled_it_unasked(desk, laptop):
     desk.start()
     eventually(lambda: laptop.post("doctor")["findings"] == [], seconds=15)
     assert "lacks memories" not in laptop.run("backup", "whole.zip").stderr
+
+
+def test_a_lone_device_that_lost_its_store_says_so_in_its_status(desk):
+    desk.stop()
+    shutil.rmtree(desk.home.store_folder)
+    assert "the store was missing" in "".join(desk.start().status()["warnings"])

@@ -18,7 +18,8 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.frozen.story import make_key_quick_to_open, same_set
+from tests.frozen.story import same_set
+from tests.harness import make_key_quick_to_open
 
 
 def describe(python, desk, laptop):

@@ -12,8 +12,8 @@ from hivenode.crdt.memory.text import subject_of
 from hivenode.crdt.release import VERSION
 from tests.frozen import story
 from tests.frozen.answers import about_the_hive, disagreements
-from tests.frozen.story import ERASED_WORD, make_key_quick_to_open, same_set
-from tests.harness import edit_store, eventually
+from tests.frozen.story import ERASED_WORD, same_set
+from tests.harness import edit_store, eventually, make_key_quick_to_open
 
 KINDS = {body.__struct_config__.tag for body in (*get_args(ActBody), *get_args(DeviceBody))}
 

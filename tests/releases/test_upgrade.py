@@ -7,8 +7,8 @@ import pytest
 
 import hivenode.crdt
 from hivenode.crdt.release import VERSION
-from tests.frozen.story import make_key_quick_to_open, same_set
-from tests.harness import eventually
+from tests.frozen.story import same_set
+from tests.harness import eventually, make_key_quick_to_open
 from tests.releases.installing import Environment, ReleasedDevice
 
 QUESTION, FACT = "which port does staging use?", "staging db port is 5433"

@@ -13,11 +13,11 @@ def place(clues: str, pattern: str, certainty: Certainty, expected: Expected = E
 
     The clues are separated by `|`.
     """
-    compiled = re.compile(pattern)
     label = "password" if expected is Expected.PASSWORD else "token"
 
     def find(text: str) -> Iterator[Finding]:
-        position = 0
+        # Compiled on first use, and then cached by `re`. Compiling every rule would slow each node's start.
+        compiled, position = re.compile(pattern), 0
         while match := compiled.search(text, position):
             if "value" in compiled.groupindex:
                 value = Value(match["value"], match.start("value"), quote="", following="")
