@@ -5,7 +5,7 @@ SOURCES := $(sort $(shell find crdt node cli -name '*.py' -o -path '*/static/*')
 LINKED := .venv/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
 # These need a program other than Python, so `make test-real` runs them.
-OUTSIDE_TESTS := tests/real tests/dashboard tests/faults/test_network.py
+OUTSIDE_TESTS := tests/real tests/node/dashboard tests/faults/test_network.py
 
 TAILSCALE_VERSION := v1.102.5
 # The build leaves out the parts of Tailscale that probe the surrounding network or change the machine's DNS

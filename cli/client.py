@@ -16,14 +16,14 @@ from typing import Any, Literal, NotRequired, Self, TypedDict, TypeVar, Unpack
 from hivenode.cli import daemon
 from hivenode.cli.project import current_project, repository_wishes
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Home
-from hivenode.node.schema import hive, memories, recall, upkeep
+from hivenode.node.home.layout import Home
+from hivenode.node.schema import context, feed, health, memories
+from hivenode.node.schema.context import Injected
+from hivenode.node.schema.feed import Events
 from hivenode.node.schema.fields import Channel, Kind, Role, Sort, State, WritableKind
-from hivenode.node.schema.hive import NodeStatus, Synced
+from hivenode.node.schema.health import NodeStatus, Synced
 from hivenode.node.schema.memories import Explained, Memory, Remembered, Results, Written
 from hivenode.node.schema.operation import Request
-from hivenode.node.schema.recall import Injected
-from hivenode.node.schema.upkeep import Events
 
 __all__ = [
     "Client",
@@ -199,7 +199,7 @@ class Client:
 
     def context(self, query: str | None = None, *, budget: int = 4_000) -> Injected:
         """A block of at most `budget` characters, ready for an agent's prompt."""
-        return self._call(recall.Context(query=query, budget=budget, project=self._project, **self._caller))
+        return self._call(context.Context(query=query, budget=budget, project=self._project, **self._caller))
 
     def show(self, id: str, *, as_of: datetime | str | None = None) -> Explained:
         return self._call(memories.Show(id=id, as_of=_iso(as_of), **self._caller))
@@ -207,16 +207,16 @@ class Client:
     def feed(self, after: str = "0", *, limit: int = 100, wait_seconds: float = 0) -> Events:
         """Changes since a cursor. The reply's `cursor` is the next call's `after`."""
         return self._call(
-            upkeep.Feed(
+            feed.Feed(
                 after=after, limit=limit, wait_seconds=wait_seconds, project=self._project, **self._caller
             )
         )
 
     def status(self) -> NodeStatus:
-        return self._call(hive.Status())
+        return self._call(health.Status())
 
     def sync(self) -> Synced:
-        return daemon.call(self._home, hive.Sync(), timeout_seconds=None, token=self._token)
+        return daemon.call(self._home, health.Sync(), timeout_seconds=None, token=self._token)
 
 
 def _listed(names: Sequence[str]) -> list[str]:

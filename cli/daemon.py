@@ -12,11 +12,11 @@ import msgspec
 from hivenode.cli.transport import post
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION, release_order
-from hivenode.node.environment import given_variables
-from hivenode.node.files import open_private
-from hivenode.node.home import Endpoint, Home
-from hivenode.node.locks import NO_LOCKS, has_locks
-from hivenode.node.node_lock import NodeLock
+from hivenode.node.home.environment import given_variables
+from hivenode.node.home.files import open_private
+from hivenode.node.home.layout import Endpoint, Home
+from hivenode.node.home.locks import NO_LOCKS, has_locks
+from hivenode.node.home.node_lock import NodeLock
 from hivenode.node.schema.operation import Failure, Request
 
 PASSPHRASE_VARIABLE = "HIVENODE_OWNER_PASSPHRASE"
@@ -220,7 +220,7 @@ def stop(home: Home) -> bool:
 
 def _stop(home: Home, endpoint: Endpoint, *, restart: bool = False, listen: str | None = None) -> bool:
     """Whether it will come back, once the home is no longer held exclusively."""
-    from hivenode.node.schema.hive import Stop
+    from hivenode.node.schema.health import Stop
 
     returns = False
     try:

@@ -17,8 +17,8 @@ from hivenode.cli import daemon
 from hivenode.cli.project import repository_wishes
 from hivenode.cli.terminal import hint, is_interactive, progress, say
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.environment import given_variables, saved_variables, shown
-from hivenode.node.home import Home
+from hivenode.node.home.environment import given_variables, saved_variables, shown
+from hivenode.node.home.layout import Home
 from hivenode.node.schema.operation import Request
 
 R = TypeVar("R")

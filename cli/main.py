@@ -2,103 +2,30 @@
 
 import os
 import sys
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from hivenode.cli.command_table import COMMANDS, DAILY, GROUPS, SECTIONS
 from hivenode.cli.invocation import HomeOption, Invocation, as_command
 from hivenode.cli.terminal import hint
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
-from hivenode.node.locks import NO_LOCKS, has_locks
+from hivenode.node.home.locks import NO_LOCKS, has_locks
 from hivenode.node.schema.operation import Failure, Problem
 
-# The sections of `--help`, each with its commands under the modules that have their functions.
-_SECTIONS = {
-    "Every day": (
-        ("commands.writing", "remember"),
-        ("commands.reading", "search, show"),
-        ("commands.writing", "decide, idea"),
-        ("commands.stances", "support, retract, outcome"),
-        ("commands.recall", "context"),
-        ("commands.dashboard", "ui"),
-    ),
-    "Getting started": (
-        ("owner.founding", "init"),
-        ("setup.command", "setup"),
-        ("owner.inviting", "invite"),
-        ("commands.joining", "join"),
-        ("commands.demo", "demo"),
-    ),
-    "Working together": (
-        ("commands.presence", "who, here"),
-        ("commands.notes", "note read, note write, note append, note edit, note list, note history"),
-        ("commands.work", "task add, task list, task claim, task done, task reopen, handoff, route"),
-        ("proposals.writing", "proposal submit, proposal evaluate, proposal decide"),
-        ("proposals.writing", "proposal supersede, proposal rollback"),
-        ("proposals.reading", "proposal show, proposal list, proposal compile"),
-    ),
-    "Looking after the memory": (
-        ("commands.upkeep", "review, audit"),
-        ("commands.recall", "history, diff"),
-        ("commands.names", "entity list, entity show, entity alias, project list, project alias"),
-        ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
-        ("owner.rulings", "owner forget, owner unforget, owner forgotten"),
-        ("owner.erasing", "owner erase"),
-        ("owner.acts", "owner admit, owner revoke, owner set, owner log"),
-        ("owner.deciding", "owner grant, owner decide, owner supersede, owner rollback"),
-        ("owner.custody", "owner passphrase, owner export-key, owner import-key"),
-        ("owner.recovering", "owner recover"),
-    ),
-    "In and out": (
-        ("exchange.importing", "import"),
-        ("exchange.exporting", "export"),
-        ("exchange.capsules", "capsule export, capsule search, capsule import"),
-        ("setup.capture", "capture install, capture remove, capture commit"),
-        ("agents.mcp", "mcp"),
-        ("commands.upkeep", "feed"),
-        ("commands.tokens", "token create, token list, token revoke"),
-    ),
-    "The node": (
-        ("commands.node", "status, devices, sync, start, stop, serve"),
-        ("commands.service", "service install, service remove"),
-        ("commands.environment", "env list, env set, env unset"),
-        ("commands.peers", "peers list, peers add, peers remove"),
-        ("commands.checking", "doctor, reindex"),
-        ("commands.backups", "backup, restore"),
-    ),
-}
-SECTIONS = {
-    title: {n: module for module, names in rows for n in names.split(", ")}
-    for title, rows in _SECTIONS.items()
-}
-COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}
-_GROUPS = {
-    "note": "Living documents that several agents edit at once.",
-    "task": "Work to do, and who holds it.",
-    "proposal": "A ledger of changes to skills, prompts and workflows.",
-    "capture": "Keep the decisions that commits state.",
-    "capsule": "Share part of the hive with someone outside it.",
-    "entity": "The things that memories are about.",
-    "project": "The projects that memories belong to.",
-    "peers": "Where this node dials its peers.",
-    "service": "Run the node at login, and again if it fails.",
-    "env": "The variables that this home keeps for its node.",
-    "token": "Scoped tokens for local tools.",
-    "owner": "Govern the hive, with the owner's passphrase.",
-}
 _ABOUT = """Shared, signed memory for AI agents, with no server.
 
 \b
 Examples:
-  hivenode init
-  hivenode setup             # connects your agents
+  hivenode init && hivenode setup
   hivenode remember "staging db port is 5433" --channel sense
   hivenode search "which port does staging use?"
-  hivenode invite --admit    # then `hivenode join CODE` on another device
 """
+_LIST_ALL = "hivenode.list_all"
 
 
 def _print_version(wanted: bool) -> None:
@@ -107,17 +34,33 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _print_all_commands(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        context.meta[_LIST_ALL] = True
+        print(context.get_help())
+        raise typer.Exit
+
+
 class _Listing(TyperGroup):
     """Lists commands with their whole first sentences, and at the top level in sections."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        sections = {"Commands": list(self.commands)} if ctx.parent else SECTIONS
+        sections: Mapping[str, Iterable[str]]
+        if ctx.parent:
+            sections = {"Commands": self.commands}
+        elif ctx.meta.get(_LIST_ALL):
+            sections = SECTIONS
+        else:
+            sections = {title: names.split() for title, names in DAILY.items()}
         for title, names in sections.items():
-            words = dict.fromkeys(name.split()[0] for name in names)
             with formatter.section(title):
-                formatter.write_dl(
-                    [(word.ljust(8), self.commands[word].get_short_help_str(200)) for word in words]
-                )
+                formatter.write_dl([(name.ljust(8), self._summary(name)) for name in names])
+
+    def _summary(self, name: str) -> str:
+        command: Any = self
+        for word in name.split():
+            command = command.commands[word]
+        return str(command.get_short_help_str(200))
 
 
 def _new_app(about: str) -> typer.Typer:
@@ -140,6 +83,12 @@ def build_app(run: Invocation, first_word: str = "") -> typer.Typer:
         version: Annotated[
             bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the release.")
         ] = False,
+        help_all: Annotated[
+            bool,
+            typer.Option(
+                "--help-all", callback=_print_all_commands, is_eager=True, help="List every command."
+            ),
+        ] = False,
     ) -> None:
         run.home_path = home
 
@@ -147,7 +96,7 @@ def build_app(run: Invocation, first_word: str = "") -> typer.Typer:
     for name in [name for name in COMMANDS if name.split()[0] == first_word] or COMMANDS:
         group, _, verb = name.rpartition(" ")
         if group not in groups:
-            groups[group] = _new_app(_GROUPS[group])
+            groups[group] = _new_app(GROUPS[group])
             app.add_typer(groups[group], name=group)
         module = import_module(f"hivenode.cli.{COMMANDS[name]}")
         stem = name.removeprefix("owner ").replace(" ", "_").replace("-", "_")
@@ -168,7 +117,7 @@ def _usage_problem(error: typer.TyperException) -> Problem:
 def _run(run: Invocation, arguments: list[str]) -> int | Problem:
     if not has_locks():
         return Problem("unavailable", NO_LOCKS)
-    if not arguments or (len(arguments) == 1 and arguments[0] in _GROUPS):
+    if not arguments or (len(arguments) == 1 and arguments[0] in GROUPS):
         arguments = [*arguments, "--help"]
     try:
         return int(build_app(run, arguments[0])(arguments, prog_name="hivenode", standalone_mode=False) or 0)

@@ -8,9 +8,9 @@ from typing import TypeVar, cast
 import msgspec
 
 from hivenode.cli.project import folder_of
-from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Endpoint
+from hivenode.node import limits
+from hivenode.node.home.layout import Endpoint
 from hivenode.node.repository import FOLDER_HEADER
 from hivenode.node.schema.operation import OPERATIONS, Failure, Request
 

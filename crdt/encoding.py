@@ -13,9 +13,9 @@ from functools import partial
 
 import msgspec
 
-from hivenode.crdt import bodies
-from hivenode.crdt.aliases import alias_subject
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.log.body import introduced_by, is_shallow_map, without
+from hivenode.crdt.names.aliases import alias_subject
 
 KNOWN_GOOD_MSGSPEC = "0.23.0"
 # The longest arrays and maps would add a tenth of a second to every start, so only the tests try them.
@@ -165,12 +165,12 @@ def require_pinned_encoding() -> None:
 def cases(most_items: int) -> Iterator[Case]:
     """Every case but the arrays and maps that have more than `most_items`."""
     for name, value, is_accepted in _values(most_items):
-        yield name, partial(bodies.is_shallow_map, b"\x81\xa1x" + value), is_accepted
+        yield name, partial(is_shallow_map, b"\x81\xa1x" + value), is_accepted
     for name, (act, introduced) in _ACTS.items():
-        yield name, partial(bodies.introduced_by, act), introduced
+        yield name, partial(introduced_by, act), introduced
     rest = b"\xa1z\x92\xcb\x3f\xf0" + bytes(6) + b"\xcd\x01\x00\xa1a\xc4\x01a"
     salted = b"\x83\xa4salt\xc4\x00" + rest
-    yield "the bytes that name a proposal", partial(bodies.without, salted, ["salt"]), b"\x82" + rest
+    yield "the bytes that name a proposal", partial(without, salted, ["salt"]), b"\x82" + rest
     yield (
         "the subject of an alias",
         partial(alias_subject, _KEY, "entity", "caf\u00e9" * 8),

@@ -1,4 +1,4 @@
-"""Every limit, with its reason."""
+"""The limits of the format and the peer protocol, each with its reason. The node's own are in `node/`."""
 
 # The envelope. These decide what is in the set, so they can never change.
 BODY_BYTES = 1 << 20  # Room for a long document in one body.
@@ -44,44 +44,8 @@ INTENT_CHARS = 500
 BEAT_BYTES = 128 << 10
 BEATS = 8  # In one frame.
 
-# Connections.
-DIALLED_LINKS = 8  # Enough for a random graph to stay connected, with traffic that ignores the hive's size.
-ACCEPTED_LINKS = 64
-LINKS_PER_DEVICE = 4  # A copied home is one device in several processes.
-GREETINGS = 32  # Connections that have not yet proved a device.
-GREETING_SECONDS = 20
-CONNECT_SECONDS = 4
-HEARTBEAT_SECONDS = 20
-SILENT_SECONDS = 10  # `sync` gives up on a peer that sends and takes nothing for this long.
-REPAIR_SECONDS = 30
-REDIAL_SECONDS = (0.25, 30.0)  # The first and the longest pause.
-ADDED_ADDRESSES = 256
-INVITES = 64  # Open at one time.
-INVITE_SECONDS = 7 * 86_400
-
-# The local API.
+# What a device refuses to write. Views accept more, so these can change.
 VOICES = 200  # Agent names on one device, for one memory. Three already reach the device's cap.
-REQUEST_BYTES = 32 << 20
-REQUEST_STRINGS = 500_000  # A full batch has 300,000. Each costs memory before any limit on a list applies.
-REQUEST_ITEMS = 1_000
-RESULTS = 1_000
-RESULT_CHARS = 200_000  # All the text in one list of results.
-QUERY_TERMS = 256  # A pasted page is still a quick search.
-QUERY_CHARS = 20_000  # The rest of a longer query is not read.
-QUERY_OPERATORS = 16  # Phrases and exclusions. Further ones are plain words.
-CONTEXT_CHARS = 1_000_000
-EVIDENCE = 200  # Voices listed for one memory.
 REPEAT_SECONDS = 3_600  # A voice that repeats itself sooner adds no entry, so a loop cannot grow the set.
-TOKENS = 256
-TOKEN_WRITES_PER_HOUR = 500  # By default. A busy agent saves a few dozen memories an hour.
-LINK_SECONDS = 600  # The dashboard's one-time link, and the visit that it begins.
-VISIT_SECONDS = 7 * 86_400
-FEED_WAIT_SECONDS = 60
 NOTE_CHARS = 250_000  # About eighty pages, which fit one body in any script.
-CHAIN = 10_000  # Replacements followed from one memory to its head.
-
-# The owner.
-ERASED_PER_ACT = 2_000  # Subjects, and entries.
-SHORTEST_NEEDLE = 4  # Fewer characters would erase by accident.
-PROOF_SECONDS = 300  # How long an owner-signed request is good for.
-CONFIRM_SECONDS = 10  # How long `sync` waits for connected peers to confirm an erase.
+INVITES = 64  # Open on one device at a time, and so the most requests to join that its card can carry.

@@ -4,9 +4,10 @@ from contextlib import contextmanager
 from functools import cache
 from unittest.mock import patch
 
-from hivenode.crdt import bodies, entry
-from hivenode.crdt.keys import Signer, is_signed
+from hivenode.crdt.log import body, entry
+from hivenode.crdt.log.keys import Signer, is_signed
 from hivenode.crdt.sync import greeting
+from hivenode.crdt.views import kind
 
 
 @contextmanager
@@ -30,6 +31,11 @@ def remembered_signatures():
         yield
 
 
+@contextmanager
 def cached_decoding():
     """Bodies are frozen, so replicas can share the decoding of the same bytes."""
-    return patch.multiple(bodies, _decode=cache(bodies._decode), is_shallow_map=cache(bodies.is_shallow_map))
+    with (
+        patch.object(kind, "decode_with", cache(body.decode_with)),
+        patch.object(body, "is_shallow_map", cache(body.is_shallow_map)),
+    ):
+        yield

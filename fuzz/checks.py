@@ -7,11 +7,13 @@ from fuzz.reference.government import Government
 from fuzz.reference.memories import judge
 from fuzz.reference.proposals import judge_proposals
 from fuzz.speech import MOMENTS_MS
-from hivenode.crdt.bodies import Claim, Retract, decode_device_body
-from hivenode.crdt.entry import verify
-from hivenode.crdt.memory.confidence import decayed
-from hivenode.crdt.memory.view import RECORD_KINDS, MemoryView
-from hivenode.crdt.storage import Table
+from hivenode.crdt.kinds import decode_device_body
+from hivenode.crdt.log.entry import verify
+from hivenode.crdt.log.storage import Table
+from hivenode.crdt.memories.bodies import Claim, Retract
+from hivenode.crdt.memories.confidence import decayed
+from hivenode.crdt.proposals.view import ProposalView
+from hivenode.crdt.views.view import MemoryView
 
 
 def check_views_match_rebuild(home):
@@ -25,8 +27,8 @@ def _derived(replica):
     totals = replica.views.totals()
     return {
         "views": list(replica.views.all()),
-        "marks": list(replica.storage.scan(Table.MARKS)),
-        "aliases": list(replica.storage.scan(Table.ALIASES)),
+        "marks": list(replica.storage.scan(Table.LOOKUPS)),
+        "aliases": list(replica.storage.scan(Table.SIDE_VIEWS)),
         "digest": replica.view_digest(),
         "visible": totals.visible,
         "hidden checksum": totals.hidden_checksum,
@@ -52,7 +54,7 @@ def check_forgotten_is_hidden(home, government):
         elif government.is_forgotten(view.subject):
             assert view == MemoryView(view.id, view.subject, "forgotten", view.project)
         else:
-            assert view.text or view.kind in RECORD_KINDS
+            assert view.text or view.kind in ("note", "handoff", "proposal")
             assert not view.is_hidden and view.subject not in government.erased_subjects
 
 
@@ -129,7 +131,7 @@ def _check_attributes(view, description):
 
 
 def _check_proposals(views, government, expected):
-    ledgers = {view.id: view.detail for view in views if view.kind == "proposal"}
+    ledgers = {view.id: ProposalView.of(view).detail for view in views if view.kind == "proposal"}
     assert expected == {
         proposal: (ledger.standing.status, set(ledger.heads), len(ledger.evaluations))
         for proposal, ledger in ledgers.items()

@@ -14,10 +14,10 @@ from typing import NamedTuple
 from fuzz.caches import cached_decoding, remembered_signatures
 from fuzz.home import Home
 from fuzz.world import World
-from hivenode.crdt import limits
-from hivenode.crdt.authoring import ActSlot
-from hivenode.crdt.bodies import Admit
-from hivenode.crdt.keys import digest
+from hivenode.crdt.governance.bodies import Admit
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.views.authoring import ActSlot
+from hivenode.node import limits
 
 _ROUNDS = 50
 _LONE_WRITES = 5

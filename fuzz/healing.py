@@ -16,7 +16,7 @@ from itertools import combinations
 
 from fuzz import checks
 from fuzz.reference.government import Government
-from hivenode.crdt.entry import verify
+from hivenode.crdt.log.entry import verify
 
 
 def heal(scenario):

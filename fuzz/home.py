@@ -4,13 +4,16 @@ from contextlib import contextmanager, nullcontext
 
 from fuzz.releases import earlier_release
 from fuzz.storage import MemoryStorage
-from hivenode.crdt.aliases import alias_subject
-from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Alias, Claim, Outcome, Recant, Retract, Support
-from hivenode.crdt.entry import parse, verify
-from hivenode.crdt.memory import verbs
-from hivenode.crdt.memory.text import NORMALISATION, subject_of
-from hivenode.crdt.replica import Hive, Replica
+from hivenode.crdt.kinds import BODY_KINDS
+from hivenode.crdt.log.entry import parse, verify
+from hivenode.crdt.memories import verbs
+from hivenode.crdt.memories.bodies import Claim, Outcome, Recant, Retract, Support
+from hivenode.crdt.memories.text import NORMALISATION, subject_of
+from hivenode.crdt.names.aliases import alias_subject
+from hivenode.crdt.names.bodies import Alias
+from hivenode.crdt.views.authoring import Author
+from hivenode.crdt.views.hive_context import HiveContext
+from hivenode.crdt.views.replica import Replica
 
 HOUR_MS = 3_600_000
 START_MS = 1_800_000_000_000
@@ -42,7 +45,7 @@ class Home:
         self.key = signer.key
         self.clock = Clock()
         self.author = Author(signer, self.clock, random)
-        self.hive = Hive(hive_id)
+        self.hive = HiveContext(hive_id, BODY_KINDS)
         self.storage = storage or MemoryStorage()
         # This home's side of each open link.
         self.ends = []
@@ -76,7 +79,7 @@ class Home:
         """The replica as it would be with its views rebuilt. Nothing is kept."""
         with self._release(), self.storage.transaction(commit=False):
             # A new Hive has no folded authority to reuse.
-            replica = Replica(Hive(self.hive.id), self.storage)
+            replica = Replica(HiveContext(self.hive.id, BODY_KINDS), self.storage)
             replica.rebuild_views()
             yield replica
 
@@ -87,7 +90,7 @@ class Home:
         """Restart on an earlier release or on this one, which rebuilds the views."""
         self.hang_up()
         self.is_outdated = is_outdated
-        self.hive = Hive(self.hive.id)
+        self.hive = HiveContext(self.hive.id, BODY_KINDS)
         with self.write() as replica:
             replica.rebuild_views()
 
@@ -98,7 +101,7 @@ class Home:
     def restore(self, backup):
         self.hang_up()
         self.storage = backup.copy()
-        self.hive = Hive(self.hive.id)
+        self.hive = HiveContext(self.hive.id, BODY_KINDS)
         self.commits += 1
 
     def ingest(self, entries):

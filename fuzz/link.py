@@ -1,9 +1,9 @@
 """A connection between two homes: the greeting, then two sessions and the bytes in flight between them."""
 
-from hivenode.crdt.entry import parse, verify
+from hivenode.crdt.log.entry import parse, verify
 from hivenode.crdt.sync import greeting
 from hivenode.crdt.sync.frames import Entries, decode_frame, encode_frame
-from hivenode.crdt.sync.session import Session
+from hivenode.crdt.sync.session import SyncSession
 
 _FRAMES_IN_A_BURST = 1_000
 _FLIGHTS = 50
@@ -44,7 +44,7 @@ class End:
         self.link = link
         self.home = home
         self.peer = None
-        self.session = Session()
+        self.session = SyncSession()
         # Encoded frames that this end has sent and the peer has not yet received.
         self.in_flight = []
         self.sent = []

@@ -2,9 +2,12 @@
 
 import msgspec
 
-from hivenode.crdt.bodies import Decide, Evaluate, Propose, Reason, RollBack, Supersede, encode
+from hivenode.crdt.log.body import encode
 from hivenode.crdt.proposals import verbs
+from hivenode.crdt.proposals.bodies import AcceptOrReject, Evaluate, Propose, Reason, RollBack, Supersede
+from hivenode.crdt.proposals.events import seed_for
 from hivenode.crdt.proposals.naming import reason_hash
+from hivenode.crdt.proposals.view import ProposalView
 
 AGENT = "claude"
 REASON = Reason(agent=AGENT, key="k", why="so")
@@ -16,7 +19,7 @@ def candidate(key="k", **fields):
 
 
 def proposals(home):
-    return [view for view in home.views() if view.kind == "proposal" and view.is_live]
+    return [ProposalView.of(view) for view in home.views() if view.kind == "proposal" and view.is_live]
 
 
 def some_event(home, view, random):
@@ -26,9 +29,9 @@ def some_event(home, view, random):
     at_head = {"agent": AGENT, "key": common["key"], "reason": reason_hash(encode(REASON)), "heads": heads}
     considered = tuple(event.entry for event in detail.evaluations[:1])
     accepts = bool(considered) and random.choice([True, True, False])
-    seed = verbs.seed_for(home.read(), random.choice(proposals(home)))
+    seed = seed_for(home.read().entries, random.choice(proposals(home)))
     evaluation = Evaluate(method="replay", result="pass", metrics=(("recall", random.random()),), **common)
-    decision = Decide(accepts=accepts, considered=considered, no_evaluation=not considered, **at_head)
+    decision = AcceptOrReject(accepts=accepts, considered=considered, no_evaluation=not considered, **at_head)
     return random.choice(
         [evaluation] * 3 + [decision] * 3 + [Supersede(seed=seed, **at_head), RollBack(**at_head)]
     )

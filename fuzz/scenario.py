@@ -17,8 +17,9 @@ After every step, on each replica:
 from fuzz import checks, speech
 from fuzz.reference.government import Government
 from fuzz.world import World
-from hivenode.crdt.bodies import Erase, decode_act
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance.bodies import Erase
+from hivenode.crdt.kinds import decode_act
 
 _FOUNDERS = ["A1 A2 B1", "A1 A2 B1", "A1 A2 A3", "A1 A2 B1 B2"]
 _MOST_HOMES = 6

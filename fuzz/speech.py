@@ -1,8 +1,8 @@
 """What agents say. The pools are small, so that histories keep meeting on one memory."""
 
 from fuzz.home import HOUR_MS, START_MS
-from hivenode.crdt.bodies import Origin
-from hivenode.crdt.memory.text import memory_id
+from hivenode.crdt.log.body import Origin
+from hivenode.crdt.memories.text import memory_id
 
 TEXTS = [
     "The cache is Redis",

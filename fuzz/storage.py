@@ -3,7 +3,7 @@
 from bisect import bisect_left, insort
 from contextlib import contextmanager
 
-from hivenode.crdt.storage import Table
+from hivenode.crdt.log.storage import Table
 
 _KEY_BYTES = 511  # LMDB's limit.
 _TABLES = tuple(Table)

@@ -10,7 +10,7 @@ from fuzz import checks
 from fuzz.caches import cached_decoding
 from fuzz.simulate import simulate
 from fuzz.world import shuffled
-from hivenode.crdt.entry import verify
+from hivenode.crdt.log.entry import verify
 
 _HISTORIES = 15
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from fuzz import checks
 from fuzz.damage import damage, damaged
 from fuzz.world import World
-from hivenode.crdt.entry import parse, sign, verify
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
+from hivenode.crdt.log.entry import parse, sign, verify
 from hivenode.crdt.sync.frames import encode_frame
 
 more_examples = settings(max_examples=settings().max_examples * 2)

@@ -7,29 +7,29 @@ formed on the outside with any values inside.
 import json
 from contextlib import suppress
 from functools import cache
-from typing import get_args
 
 import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import hivenode.node.operations  # noqa: F401
+import hivenode.node.api.routes  # noqa: F401
 from fuzz.damage import damage, damaged
 from fuzz.shapes import anything, shaped_like
 from fuzz.simulate import simulate
 from hivenode.cli.owner.root import root_signer
-from hivenode.crdt import bodies
-from hivenode.crdt.entry import parse
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
-from hivenode.crdt.keys import Signer
-from hivenode.crdt.presence import Beat, read_beat
+from hivenode.crdt.kinds import BODY_KINDS, decode_act, decode_device_body
+from hivenode.crdt.log.body import introduced_by, require_readable, texts_in
+from hivenode.crdt.log.entry import parse
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.presence.beats import Beat, read_beat
 from hivenode.crdt.sync.cards import Card, read_card
 from hivenode.crdt.sync.frames import Frame, SignedBeat, SignedCard, decode_frame, encode_frame
-from hivenode.node.api.decoding import decode_request
+from hivenode.node.api.routes import ROUTES
 from hivenode.node.codes import spell
 from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
-from hivenode.node.schema.operation import OPERATIONS
+from hivenode.node.schema.decoding import decode_request
 
 HIVE = bytes(range(32))
 SIGNER = Signer(HIVE)
@@ -67,12 +67,12 @@ def test_an_entry_parses_to_its_own_bytes_or_is_the_peers_error(data):
         assert parse(data).encode() == data
 
 
-@given(packed(*get_args(bodies.ActBody), *get_args(bodies.DeviceBody)))
+@given(packed(*BODY_KINDS.act_bodies, *BODY_KINDS.device_bodies))
 def test_a_body_decodes_or_is_skipped(data):
-    for body in filter(None, [bodies.decode_act(data), bodies.decode_device_body(data)]):
-        bodies.require_readable(body)
-    assert all(key is None or len(key) == 32 for key in bodies.introduced_by(data))
-    assert all(isinstance(text, str) for text in bodies.texts_in(data))
+    for body in filter(None, [decode_act(data), decode_device_body(data)]):
+        require_readable(body)
+    assert all(key is None or len(key) == 32 for key in introduced_by(data))
+    assert all(isinstance(text, str) for text in texts_in(data))
 
 
 @given(packed(*Frame.__subclasses__()))
@@ -121,7 +121,7 @@ def test_a_recovery_code_gives_a_key_or_is_invalid(text):
         assert error.code == "invalid"
 
 
-@pytest.mark.parametrize("operation", OPERATIONS.values(), ids=lambda operation: operation.name)
+@pytest.mark.parametrize("operation", ROUTES.values(), ids=lambda operation: operation.name)
 @settings(max_examples=settings().max_examples // 5)
 @given(data=st.data())
 def test_a_request_decodes_or_is_refused(operation, data):
@@ -138,5 +138,5 @@ def test_a_request_decodes_or_is_refused(operation, data):
 @pytest.mark.parametrize("name", ["x` - at `$.y", "length <= " + "9" * 5_000], ids=["path", "limit"])
 def test_an_unknown_field_is_invalid_whatever_its_name(name):
     with pytest.raises(HivenodeError) as refusal:
-        decode_request(next(iter(OPERATIONS)), json.dumps({name: 1}).encode())
+        decode_request(ROUTES["/v1/remember"].request, json.dumps({name: 1}).encode())
     assert refusal.value.code == "invalid"

@@ -1,7 +1,7 @@
 """A write reaches a whole hive in a few rounds, and crosses no link more than once each way."""
 
 from fuzz.gossip import large_hive, repair_bytes_per_node, spread
-from hivenode.crdt import limits
+from hivenode.node import limits
 
 _FRAMING_BYTES = 20
 _COMPARISON_BYTES = 64

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from fuzz.home import claim
 from fuzz.world import World
-from hivenode.crdt import subject as subject_module
-from hivenode.crdt.bodies import Claim, Origin
-from hivenode.crdt.memory.fold import fold_lone_claim, fold_memory
-from hivenode.crdt.memory.rulings import Rulings
-from hivenode.crdt.memory.statement import read_statement
-from hivenode.crdt.memory.view import KINDS
+from hivenode.crdt.governance.rulings import Rulings
+from hivenode.crdt.log.body import Origin
+from hivenode.crdt.memories import fold
+from hivenode.crdt.memories.bodies import CLAIM_KINDS, Claim
+from hivenode.crdt.memories.fold import fold_lone_claim, fold_memory
+from hivenode.crdt.memories.statement import read_statement
+from hivenode.crdt.views.fold import FoldInput
 
 names = st.sampled_from(["a", "A", "b"])
 ids = st.sampled_from([b"1" * 16, b"2" * 16])
@@ -21,7 +22,7 @@ FIELDS = {
     "role": st.sampled_from(["primary", "cron", "unknown"]),
     "channel": st.sampled_from(["sense", "introspect", None]),
     "why": st.sampled_from(["", "because"]),
-    "kind": st.sampled_from(KINDS),
+    "kind": st.sampled_from(CLAIM_KINDS),
     "origin": st.builds(Origin, names),
     "volatile": st.booleans(),
     **dict.fromkeys(["session", "project", "key", "held"], names),
@@ -50,9 +51,9 @@ def test_shortcut_equals_the_fold(fields, introspect_weight):
     world.set(home, "introspect_weight", introspect_weight)
     body, subject = claim("Use tabs", **fields), home.subject("Use tabs")
     with home.write() as replica:
-        said = read_statement(
-            replica.entries, replica.authority, home.author.append(replica, subject, body), body
-        )
+        entry = home.author.append(replica, subject, body)
+        inputs = FoldInput(replica.entries, replica.authority, subject, [(entry, body)], Rulings(), None)
+        said = read_statement(inputs, fold.memory_of(entry, body), entry, body)
         whole = fold_memory(subject, [said], Rulings(), replica.authority)
         is_plain = body.memory_kind != "idea" and not body.held and not body.informed
         assert fold_lone_claim(subject, said, replica.authority) == (whole if is_plain else None)
@@ -60,7 +61,7 @@ def test_shortcut_equals_the_fold(fields, introspect_weight):
 
 def test_a_replica_takes_the_shortcut_for_a_lone_claim_and_for_nothing_else():
     [home] = World("A1").homes
-    with patch.object(subject_module, "fold_memory", wraps=fold_memory) as whole_fold:
+    with patch.object(fold, "fold_memory", wraps=fold_memory) as whole_fold:
         view = home.remember("Use tabs")
         assert (view.state, whole_fold.call_count) == ("asserted", 0)
         home.support(view.id, agent="codex")

@@ -9,10 +9,11 @@ from fuzz import checks
 from fuzz.work import changed, damaged
 from fuzz.world import World
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import Edit
 from hivenode.crdt.notes import diff
+from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.notes.updates import insertion
-from hivenode.crdt.notes.verbs import NamedNote
+from hivenode.crdt.notes.verbs import NoteEditor, document_of
+from hivenode.crdt.notes.view import NoteView
 
 TEXTS = st.text(st.sampled_from("ab \n\r\x00é缓🐝\u200d"), max_size=30)
 WHO = {"agent": "claude"}
@@ -20,12 +21,12 @@ WHO = {"agent": "claude"}
 
 def write(home, text):
     with home.write() as replica:
-        return NamedNote(replica, "plan", None).write(home.author, text, None, WHO).text
+        return NoteEditor(replica, "plan", None).write(home.author, text, None, WHO).text
 
 
 def append(home, line):
     with home.write() as replica:
-        return NamedNote(replica, "plan", None).append(home.author, line, WHO).text
+        return NoteEditor(replica, "plan", None).append(home.author, line, WHO).text
 
 
 @given(st.lists(st.tuples(st.booleans(), TEXTS), max_size=8))
@@ -60,11 +61,11 @@ def test_a_damaged_update_leaves_the_note_writable(random):
     for _ in range(4):
         text = write(home, changed(text, random))
         with home.write() as replica:
-            note = NamedNote(replica, "plan", None)
+            note = NoteEditor(replica, "plan", None)
             update = random.choice(note.steps()).edit.update
             # Under a client of its own, so that the damage is what decides.
             update = damaged(update[:2] + bytes([random.randrange(128, 256)]) + update[3:], random)
-            edit = Edit(name="plan", parents=note.view.detail.heads, update=update, **WHO)
+            edit = Edit(name="plan", parents=NoteView.of(note.view).detail.heads, update=update, **WHO)
             home.author.append(replica, note.subject, edit)
     assert write(home, "still 🐝 fine") == "still 🐝 fine"
     checks.check_views_match_rebuild(home)
@@ -88,8 +89,8 @@ def test_origins_that_contradict_each_other_harm_nothing(origins):
         updates.append(bytes([1, 1, client, 0]) + item + bytes([1, right + 1, 1, before, 1]))
     for update in updates:
         with home.write() as replica:
-            note = NamedNote(replica, "plan", None)
-            parents = replica.document(note.subject).heads
+            note = NoteEditor(replica, "plan", None)
+            parents = document_of(replica, note.subject).heads
             home.author.append(
                 replica, note.subject, Edit(name="plan", parents=parents, update=update, **WHO)
             )

@@ -1,11 +1,14 @@
 """Agents edit a note, work on a task and hand over. Some edits are damaged, or reuse a client id."""
 
 from fuzz.home import claim
-from hivenode.crdt.bodies import Close, Edit, Handoff, Lease, Reopen
-from hivenode.crdt.memory import verbs
+from hivenode.crdt.handoffs.bodies import Handoff
+from hivenode.crdt.handoffs.fold import handoff_subject
+from hivenode.crdt.memories import verbs
+from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.notes.updates import insertion
-from hivenode.crdt.notes.verbs import NamedNote
-from hivenode.crdt.work.handoffs import handoff_subject
+from hivenode.crdt.notes.verbs import NoteEditor, document_of
+from hivenode.crdt.notes.versions import document_at
+from hivenode.crdt.tasks.bodies import Close, Lease, Reopen
 
 NOTE = "plan"
 _PIECES = ["🐝", "👩‍💻", "缓存", "é", "word ", "\n", "[[plan]]", "[[other]]"]
@@ -29,18 +32,18 @@ def damaged(update, random):
 
 def edit_note(home, random):
     with home.write() as replica:
-        note, who = NamedNote(replica, NOTE, None), {"agent": "claude"}
+        note, who = NoteEditor(replica, NOTE, None), {"agent": "claude"}
         steps, text = note.steps(), note.view.text if note.view else ""
         match random.choice(["write"] * 4 + ["append"] * 3 + ["base", "snapshot", "damage", "reuse"]):
             case "append":
                 note.append(home.author, words(random), who)
             case "base" if steps:
                 base = random.choice(steps).id.hex()
-                note.write(home.author, changed(note.at(base).text(), random), base, who)
+                note.write(home.author, changed(document_at(steps, base).text(), random), base, who)
             case "snapshot":
                 note.start_afresh(home.author, text, who)
             case "damage" | "reuse" as fault if steps:
-                document = replica.document(note.subject)
+                document = document_of(replica, note.subject)
                 client = random.choice([7, *document.runs])
                 is_damaged = fault == "damage"
                 update = (

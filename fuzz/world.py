@@ -5,22 +5,22 @@ from random import Random
 
 from fuzz.home import Clock, Home
 from fuzz.link import dial, settle
-from hivenode.crdt.authoring import ActSlot, Author, found_hive, next_act_slot
-from hivenode.crdt.bodies import (
+from hivenode.crdt.governance.bodies import (
     Admit,
     Appoint,
     Approve,
+    ChangeSetting,
     Erase,
     Forget,
     Pin,
     Reject,
     Revoke,
-    Set,
     Unforget,
     Unpin,
 )
-from hivenode.crdt.entry import AUTHORITY_SUBJECT, verify
-from hivenode.crdt.keys import Signer
+from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, verify
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.views.authoring import ActSlot, Author, found_hive, next_act_slot
 
 _DIALLING_ROUNDS = 20
 
@@ -117,7 +117,7 @@ class World:
         return self.govern(home, Revoke(device=device.key, keep=tuple(keep)))
 
     def set(self, home, key, value):
-        return self.govern(home, Set(key=key, value=str(value)))
+        return self.govern(home, ChangeSetting(key=key, value=str(value)))
 
     def forget(self, home, text):
         return self.govern(home, Forget(), home.subject(text))

@@ -12,9 +12,15 @@ from logging.handlers import RotatingFileHandler
 import msgspec
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.environment import VARIABLES, given_variables, keep_environment, saved_variables, shown
-from hivenode.node.home import Home
-from hivenode.node.node_lock import NodeLock
+from hivenode.node.home.environment import (
+    VARIABLES,
+    given_variables,
+    keep_environment,
+    saved_variables,
+    shown,
+)
+from hivenode.node.home.layout import Home
+from hivenode.node.home.node_lock import NodeLock
 from hivenode.node.schema.operation import Failure, Problem
 
 _LOG_BYTES = 2 << 20

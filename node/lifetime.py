@@ -13,19 +13,19 @@ import msgspec
 from aiohttp import web
 
 from hivenode.crdt.encoding import require_pinned_encoding
-from hivenode.crdt.entry import Verified, parse, verify
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.log.entry import Verified, parse, verify
 from hivenode.crdt.release import VERSION
-from hivenode.crdt.replica import Replica
-from hivenode.node.anchored_store import AnchoredStore
+from hivenode.crdt.views.replica import Replica
 from hivenode.node.api.server import Api
-from hivenode.node.home import Endpoint, Home
-from hivenode.node.home_watch import HomeWatch
+from hivenode.node.home.layout import Endpoint, Home
+from hivenode.node.home.node_lock import NodeLock
 from hivenode.node.node import Node
-from hivenode.node.node_lock import NodeLock
-from hivenode.node.operations.recovery import note_signed_here
-from hivenode.node.schema.hive import Stop
+from hivenode.node.schema.health import Stop
 from hivenode.node.sockets import bind_loopback, port_of
+from hivenode.node.store import signed_here
+from hivenode.node.store.anchored_store import AnchoredStore
+from hivenode.node.store.home_watch import HomeWatch
 from hivenode.node.store.tables import DATA_FILE
 
 # Requests under way get this long to finish. A write that has reached the store is committed regardless.
@@ -36,7 +36,7 @@ _Port = Annotated[int, msgspec.Meta(ge=0, le=65_535)]
 log = logging.getLogger(__name__)
 
 
-class Network(msgspec.Struct):
+class SavedEndpoints(msgspec.Struct):
     """Kept from one run to the next, so that peers and scripts find the node where they left it."""
 
     token: Annotated[str, msgspec.Meta(pattern="^[!-~]+$")]
@@ -66,29 +66,29 @@ async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foregro
         await home_watch.save_deleted_store()
         await store.close()
     log.info("stopped")
-    return node.restart
+    return node.shutdown.restart
 
 
 def _found(acts: list[Verified], replica: Replica) -> None:
     """It writes only once, so that a node can start on a full disk."""
     if acts and replica.entries.place(acts[-1].id) is None:
         replica.ingest(acts)
-        note_signed_here(replica, acts)
+        signed_here.add(replica, (act.id for act in acts))
 
 
 async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching: asyncio.Task[None]) -> None:
     home = node.home
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, node.stopping.set)
+        asyncio.get_running_loop().add_signal_handler(number, node.shutdown.requested.set)
 
-    last = _last_network(home) or Network(secrets.token_urlsafe(32))
+    last = _last_network(home) or SavedEndpoints(secrets.token_urlsafe(32))
     chosen = last.listen if listen is None else None if listen == "default" else listen
     await node.listener.open(chosen, last.peer_port, must_bind=listen is not None)
-    await node.watch.look()
+    await node.network_watcher.look()
     api_socket = bind_loopback(last.api_port)
     # Binding works even where loopback is down, and a node that nobody can call must not hold the home.
     socket.create_connection(api_socket.getsockname()).close()
-    network = Network(last.token, port_of(api_socket), node.listener.port, chosen)
+    network = SavedEndpoints(last.token, port_of(api_socket), node.listener.port, chosen)
     if network != last:
         home.write(home.network_file, network)
 
@@ -98,15 +98,7 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
     await web.SockSite(runner, api_socket).start()
     url = f"http://127.0.0.1:{network.api_port}"
     home_watch.publish(Endpoint(url, network.token, VERSION))
-    jobs = (
-        node.stopping.wait(),
-        node.index.run(),
-        node.embedder.run(),
-        node.mesh.run(),
-        node.watch.run(),
-        node.purger.run(),
-        node.board.run(),
-    )
+    jobs = (node.shutdown.requested.wait(), node.network_watcher.run(), *node.hive.background_jobs())
     tasks = [watching, *(asyncio.ensure_future(job) for job in jobs)]
     try:
         log.info(
@@ -127,12 +119,12 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         with suppress(HivenodeError):
-            await node.mesh.progress.save()
+            await node.hive.mesh.progress.save()
 
 
-def _last_network(home: Home) -> Network | None:
+def _last_network(home: Home) -> SavedEndpoints | None:
     try:
-        return home.read(home.network_file, Network)
+        return home.read(home.network_file, SavedEndpoints)
     except HivenodeError:
         log.warning("%s is damaged, so the ports and the token start afresh", home.network_file)
         return None

@@ -1,9 +1,15 @@
 import os
 import shutil
+import signal
 
 import pytest
 
 from tests.harness import Device, make_key_quick_to_open
+
+
+def pytest_configure():
+    """A shell starts a background job with SIGINT ignored, and the commands under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -17,7 +18,7 @@ from unittest import mock
 
 from hivenode.cli import daemon
 from hivenode.cli.owner import key as owner_key
-from hivenode.node.home import Home
+from hivenode.node.home.layout import Home
 from hivenode.node.store.commits import Store
 
 HIVENODE = str(Path(sys.executable).with_name("hivenode"))
@@ -281,3 +282,23 @@ class Terminal:
         self._child.wait()
         os.close(self._master)
         os.close(self._slave)
+
+
+@contextmanager
+def throwaway_devices(model="off"):
+    os.environ |= {"HIVENODE_TAILSCALE": "off", "HIVENODE_MODEL": model}
+    made = []
+    with tempfile.TemporaryDirectory() as folder:
+
+        def make(name, founds=False):
+            made.append(Device(Path(folder) / name))
+            if founds:
+                made[-1].cli("init", "--name", name)
+                made[-1].start()
+            return made[-1]
+
+        try:
+            yield make
+        finally:
+            for device in made:
+                device.stop()

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import typer
 
+from hivenode.cli.command_table import SECTIONS
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.main import SECTIONS, build_app
-from hivenode.crdt.settings import SETTINGS, Settings, spelled
-from hivenode.node.api.handlers import HANDLERS
+from hivenode.cli.main import build_app
+from hivenode.crdt.governance.settings import SETTINGS, Settings, spelled
 from hivenode.node.api.openapi import openapi_document
-from hivenode.node.api.server import OPERATIONS
+from hivenode.node.api.routes import ROUTES
+from hivenode.node.handlers import HANDLERS
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -89,10 +90,10 @@ def http():
         f"{_MADE} Each is `POST /v1/NAME` with a JSON object; see [Programs](programs.md).",
     ]
     lines += ["`GET /openapi.json` has every type and limit. A field with `*` is required.", ""]
-    for operation in sorted(OPERATIONS.values(), key=lambda operation: operation.name):
+    for operation in sorted(ROUTES.values(), key=lambda operation: operation.name):
         request, reply = (schemas[shape.__name__] for shape in (operation.request, operation.reply))
         access = "Writes" if operation.writes else "Reads"
-        access += "." if HANDLERS[operation.request].takes_scope else ", and refuses scoped tokens."
+        access += ", and refuses scoped tokens." if HANDLERS[operation.request].is_admin else "."
         fields = [
             f"`{name}`{'*' * (name in request['required'])} ({re.sub('`', '', _type(schema))})".replace(
                 "*", "\\*"

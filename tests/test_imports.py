@@ -35,12 +35,12 @@ def test_untouched_copy_passes(tmp_path):
     ("file", "planted", "contract"),
     [
         (
-            "node/api/owner.py",
+            "node/api/server.py",
             "from hivenode.cli.owner.key import unseal",
             "Only owner commands reach the owner key",
         ),
         (
-            "cli/commands/writing.py",
+            "cli/memories/writing.py",
             "import hivenode.cli.owner.key",
             "Only owner commands reach the owner key",
         ),
@@ -49,8 +49,21 @@ def test_untouched_copy_passes(tmp_path):
             "from hivenode.cli.owner import signing",
             "Only owner commands reach the owner key",
         ),
-        ("crdt/replica.py", "import hivenode.node.clock", "Imports point down"),
-        ("crdt/authoring.py", "import time", "The core has no I/O, clock or randomness"),
+        ("crdt/views/replica.py", "import hivenode.node.clock", "Imports point down"),
+        ("crdt/views/authoring.py", "import time", "The core has no I/O, clock or randomness"),
+        ("crdt/views/replica.py", "import hivenode.crdt.notes.fold", "The core's mechanism names no feature"),
+        ("node/store/commits.py", "import hivenode.node.search.index", "The node's layers"),
+        ("cli/terminal.py", "import hivenode.cli.notes.commands", "The command line's layers"),
+        (
+            "node/memories/writing.py",
+            "import hivenode.node.review.queue",
+            "No two folders or modules import each other",
+        ),
+        (
+            "node/notes/handlers.py",
+            "from hivenode.node.store.commits import Store",
+            "Features cannot reach round a token's scope",
+        ),
     ],
 )
 def test_planted_import_breaks_its_contract(tmp_path, file, planted, contract):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import CHECKOUT
-from tests.hive.test_story import play_five_steps
+from tests.test_story import play_five_steps
 
 PIP = [sys.executable, "-m", "pip", "--isolated", "-q"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]

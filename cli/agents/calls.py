@@ -16,11 +16,11 @@ from hivenode.cli.agents.workspace import candidate_folders, existing_folder, fo
 from hivenode.cli.project import current_project, repository_wishes, worktree_of
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Home
+from hivenode.node.home.layout import Home
+from hivenode.node.schema.context import Injected
 from hivenode.node.schema.hooks import SessionOf
 from hivenode.node.schema.operation import OPERATIONS, Request
 from hivenode.node.schema.presence import Here
-from hivenode.node.schema.recall import Injected
 
 _SAVED_AS_GLOBAL = (
     "No repository is known for this session, so every project will see this. If it is about one repository, "

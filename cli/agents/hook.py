@@ -24,9 +24,10 @@ from pathlib import Path
 from typing import Any
 
 from hivenode.cli.project import current_project, repository_wishes, worktree_of
-from hivenode.crdt import limits
+from hivenode.crdt import limits as format_limits
 from hivenode.crdt.release import VERSION
-from hivenode.node.locks import NO_LOCKS, has_locks, is_locked, is_node_running
+from hivenode.node import limits
+from hivenode.node.home.locks import NO_LOCKS, has_locks, is_locked, is_node_running
 
 # Each event, with what clients call it unless they say otherwise.
 EVENTS = {
@@ -64,7 +65,7 @@ def _edited(given: dict[str, Any], folder: Path, top: Path) -> list[str]:
         names = re.findall(_PATCHED, "\n".join(filter(None, (_text(arguments, name) for name in arguments))))
     else:
         names = [_text(arguments, "file_path") or _text(arguments, "notebook_path")] * (tool in EDITING_TOOLS)
-    paths = ((folder / name.strip()).resolve() for name in names[: limits.FILES] if name)
+    paths = ((folder / name.strip()).resolve() for name in names[: format_limits.FILES] if name)
     return [str(path) for path in paths if path.is_relative_to(top)]
 
 
@@ -162,7 +163,7 @@ def _run(event: str, options: dict[str, str]) -> None:
     request = {
         "event": event,
         "agent": options.get("--agent") or os.environ.get("HIVENODE_AGENT") or None,
-        "session": session[: limits.NAME_CHARS] if session else None,
+        "session": session[: format_limits.NAME_CHARS] if session else None,
         "project": current_project(None, folder),
         "worktree": str(top),
         "branch": branch,
@@ -170,7 +171,7 @@ def _run(event: str, options: dict[str, str]) -> None:
         "edited": _edited(given, folder, top) if event == "post-tool" else [],
         "resumes": given.get("source") == "resume",
         "process": process or os.getppid(),
-        "subagent": (_text(given, "agent_id") or "")[: limits.NAME_CHARS] or None,
+        "subagent": (_text(given, "agent_id") or "")[: format_limits.NAME_CHARS] or None,
         "replaces": bool(process) and given.get("source") == "clear",
         "defers": "--defer" in options,
     }

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import inspect
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.api.decoding import decode_request
-from hivenode.node.schema import memories, notes, presence, proposals, recall, work
+from hivenode.node.schema import context, handoffs, memories, notes, presence, proposals, tasks
+from hivenode.node.schema.decoding import decode_request
 from hivenode.node.schema.operation import Request
 
 
@@ -52,7 +52,7 @@ TOOLS = {
     "context": Tool(
         "The handoff, pinned memories, preferences and what is relevant to a task. Call it when you start, "
         "unless a <hivenode-memory> block is already present.",
-        {"": Action(recall.Context, "query budget proposal")},
+        {"": Action(context.Context, "query budget proposal")},
         only_reads=True,
     ),
     "search": Tool(
@@ -110,16 +110,16 @@ TOOLS = {
         "Shared tasks. list, add(text), claim(id) for an hour before you work on one, done(id, why), or "
         "reopen(id), which also releases a claim.",
         {
-            "list": Action(work.TaskList, "limit", is_list=True),
-            "add": Action(work.TaskAdd, "text global"),
-            "claim": Action(work.TaskClaim, "id"),
-            "done": Action(work.TaskDone, "id why"),
-            "reopen": Action(work.TaskReopen, "id why"),
+            "list": Action(tasks.TaskList, "limit", is_list=True),
+            "add": Action(tasks.TaskAdd, "text global"),
+            "claim": Action(tasks.TaskClaim, "id"),
+            "done": Action(tasks.TaskDone, "id why"),
+            "reopen": Action(tasks.TaskReopen, "id why"),
         },
     ),
     "handoff": Tool(
         "Say where you left off. The next session starts with it, the open tasks and the recent decisions.",
-        {"": Action(work.HandOff, "text to global")},
+        {"": Action(handoffs.HandOff, "text to global")},
     ),
     "proposal": Tool(
         "A ledger of changes to skills, prompts and workflows; it installs nothing. list(subject) first, so "

@@ -1,1 +1,1 @@
-"""Commands that agents may run. None of them can import the owner key's code."""
+"""The commands that look after the node itself: running, checking, backing up and restoring it."""

@@ -19,11 +19,11 @@ from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import counted, hint, progress
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.files import drafting, open_private, sync_folder, sync_stream
-from hivenode.node.home import Home
-from hivenode.node.schema.hive import Status
-from hivenode.node.schema.running import Snapshot
-from hivenode.node.scratch import BACKING_UP, RESTORING, scratch_folder
+from hivenode.node.home.environment import create_home
+from hivenode.node.home.files import drafting, open_private, sync_folder, sync_stream
+from hivenode.node.home.layout import Home
+from hivenode.node.home.scratch import BACKING_UP, RESTORING, scratch_folder
+from hivenode.node.schema.health import Snapshot, Status
 
 _STORE = "store/data.mdb"
 # `device.json` is last, because a home that has it counts as whole.
@@ -132,7 +132,7 @@ def restore(
     home = run.home
     _require_replaceable(home, force)
     with daemon.reachable(home):
-        home.create()
+        create_home(home)
     with _on_signals(_end), progress(lambda: "restoring"), scratch_folder(home.path, RESTORING) as scratch:
         unpacked = Home(scratch)
         _unpack(path, unpacked)

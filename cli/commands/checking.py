@@ -8,7 +8,7 @@ from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import counted, progress
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema.running import Checkup, Diagnosis, Doctor, Reindex
+from hivenode.node.schema.health import Checkup, Diagnosis, Doctor, Reindex
 
 
 def doctor(

@@ -7,7 +7,7 @@ from typer import Option
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import hint
-from hivenode.crdt import limits
+from hivenode.node import limits
 from hivenode.node.schema.tokens import Ui
 
 
@@ -23,7 +23,7 @@ def ui(
     code = run.call(Ui()).code
     url = f"{daemon.start(run.home).url}/#code={code}"
     run.reply({"url": url}, [url])
-    hint(f"The link works once, within {limits.LINK_SECONDS // 60} minutes.")
+    hint(f"The link works once, within {limits.DASHBOARD_LINK_SECONDS // 60} minutes.")
     if not no_open and not run.as_json:
         import webbrowser
 

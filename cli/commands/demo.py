@@ -15,7 +15,7 @@ from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import hint, say
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Home
+from hivenode.node.home.layout import Home
 
 _DEVICES = ("desk", "laptop", "server")
 _FACT = "staging db port is 5433"

@@ -11,17 +11,18 @@ from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import hint, progress
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.environment import (
+from hivenode.node.home.environment import (
     PROXY,
     TAILSCALE,
     VARIABLES,
+    create_home,
     given_variables,
     portable,
     save_variables,
     saved_variables,
     shown,
 )
-from hivenode.node.home import Home
+from hivenode.node.home.layout import Home
 
 NameArgument = Annotated[str, Argument(metavar="NAME", help=f"One of {', '.join(VARIABLES)}.")]
 
@@ -94,7 +95,7 @@ def _change(run: Invocation, name: str, value: str | None) -> None:
     for variable in VARIABLES:
         os.environ.pop(variable, None)
     with daemon.reachable(home):
-        home.create()
+        create_home(home)
         was_running = home.is_running()
     with progress(lambda: "restarting the node"):
         with daemon.paused(home):

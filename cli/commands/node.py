@@ -1,4 +1,4 @@
-"""Running the node, and asking after it and its peers."""
+"""Running the node, and asking for its status."""
 
 import os
 from typing import Annotated
@@ -7,12 +7,12 @@ from typer import Option
 
 from hivenode.cli import daemon
 from hivenode.cli.commands.environment import saved_rows, unapplied_hints
-from hivenode.cli.devices import device_lines
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import counted, hint, progress, table
 from hivenode.node.peers.address import split_address
-from hivenode.node.schema.hive import Devices, Peer, Semantic, Status, Sync, Synced
+from hivenode.node.schema.health import Semantic, Status
+from hivenode.node.schema.peers import Peer
 
 SHORT_KEY = 12
 
@@ -134,54 +134,3 @@ def status(run: Invocation) -> None:
         *(("note", warning) for warning in node.warnings),
     ]
     run.reply(node, table(rows))
-
-
-def wait_for_sync(run: Invocation, doing: str = "syncing") -> Synced:
-    def so_far() -> str:
-        if not run.home.endpoint_file.exists():
-            return "waiting for the node"
-        node = daemon.call(run.home, Status())
-        return f"{doing}: {node.entries or 0:,} entries held, {node.unindexed or 0:,} to index"
-
-    with progress(so_far):
-        return daemon.call(run.home, Sync(), timeout_seconds=None)
-
-
-def sync(run: Invocation) -> None:
-    """Wait until this node and every reachable peer hold the same entries.
-
-    Nodes sync by themselves. Use this when you must know that it has happened.
-
-    \b
-    Example:
-      hivenode sync && hivenode stop
-    """
-
-    done = wait_for_sync(run)
-    entries = counted(done.entries, "entry", "entries")
-    names = ", ".join(peer.name for peer in done.synced)
-    lines = [
-        f"In sync with {names}: {entries}." if names else f"No peer was reached. This node holds {entries}."
-    ]
-    lines += [
-        f"Not reached: {peer.name}" + (f" ({peer.problem})" if peer.problem else "")
-        for peer in done.unreachable
-    ]
-    if done.unconfirmed:
-        lines.append(f"Yet to confirm an erase: {', '.join(done.unconfirmed)}.")
-    if done.wanted_bodies:
-        lines.append(
-            f"No reachable peer has {counted(done.wanted_bodies, 'body', 'bodies')} that this node lacks."
-        )
-    run.reply(done, lines)
-
-
-def devices(run: Invocation) -> None:
-    """List the hive's devices, and requests to join.
-
-    \b
-    Example:
-      hivenode devices
-    """
-    listed = run.call(Devices())
-    run.reply(listed, device_lines(listed))

@@ -15,9 +15,9 @@ from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import hint
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.environment import keep_environment
-from hivenode.node.files import write_private
-from hivenode.node.home import Home
+from hivenode.node.home.environment import keep_environment
+from hivenode.node.home.files import write_private
+from hivenode.node.home.layout import Home
 
 Manager = Literal["systemd", "launchd"]
 ManagerOption = Annotated[Manager | None, Option(help="By default, launchd on macOS and systemd elsewhere.")]

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import hint, table
-from hivenode.crdt import limits
+from hivenode.node import limits
 from hivenode.node.schema.tokens import Token, TokenCreate, TokenList, TokenRevoke
 
 

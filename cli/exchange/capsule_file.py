@@ -9,9 +9,9 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from msgspec import Meta
 
-from hivenode.cli.sealing import COST_LOG2, cipher
+from hivenode.cli.encryption import COST_LOG2, cipher
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import Signer, is_signed
+from hivenode.crdt.log.keys import Signer, is_signed
 from hivenode.node.clock import from_iso, now_ms
 from hivenode.node.schema.exchange import Portable
 
@@ -20,7 +20,7 @@ CAPSULE_BYTES = 256 << 20
 _DOMAIN = "capsule"
 
 
-class Contents(msgspec.Struct, kw_only=True):
+class CapsuleContents(msgspec.Struct, kw_only=True):
     # The device's own word for its name. Only its key is proved.
     device_name: str
     created: str
@@ -41,7 +41,7 @@ class _Capsule(msgspec.Struct):
     data: bytes
 
 
-def pack(contents: Contents, signer: Signer, passphrase: str | None) -> bytes:
+def pack(contents: CapsuleContents, signer: Signer, passphrase: str | None) -> bytes:
     encoded = msgspec.json.encode(contents)
     data, seal = signer.key + signer.sign(_DOMAIN, encoded) + encoded, None
     if passphrase:
@@ -54,7 +54,7 @@ def pack(contents: Contents, signer: Signer, passphrase: str | None) -> bytes:
     return packed + b"\n"
 
 
-def unpack(file: Path, passphrase: Callable[[], str]) -> tuple[bytes, Contents]:
+def unpack(file: Path, passphrase: Callable[[], str]) -> tuple[bytes, CapsuleContents]:
     """The signer's key and the contents, if the signature holds and it has not expired."""
     if file.stat().st_size > CAPSULE_BYTES + 1:
         raise HivenodeError("too_large", f"a capsule holds {CAPSULE_BYTES >> 20} MiB at most; check the file")
@@ -67,7 +67,7 @@ def unpack(file: Path, passphrase: Callable[[], str]) -> tuple[bytes, Contents]:
             )
         if len(data) < 96 or not is_signed(data[:32], data[32:96], _DOMAIN, data[96:]):
             raise HivenodeError("unauthorized", f"{file} was altered after it was signed; ask for it again")
-        contents = msgspec.json.decode(data[96:], type=Contents)
+        contents = msgspec.json.decode(data[96:], type=CapsuleContents)
     except InvalidTag:
         raise HivenodeError(
             "unauthorized", "the passphrase is wrong, or the capsule is damaged; check both"

@@ -11,21 +11,22 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import Destination, LimitOption, span_seconds
 from hivenode.cli.daemon import CAPSULE_PASSPHRASE_VARIABLE
-from hivenode.cli.exchange.capsule_file import Contents, pack, unpack
+from hivenode.cli.encryption import supplied_passphrase
+from hivenode.cli.exchange.capsule_file import CapsuleContents, pack, unpack
 from hivenode.cli.exchange.exporting import exported, require_writable_file
-from hivenode.cli.exchange.harvest import Harvest, parts
-from hivenode.cli.exchange.importing import DryRunOption, take_in
+from hivenode.cli.exchange.importing import DryRunOption, import_contents
+from hivenode.cli.exchange.sources.contents import SourceContents, parts
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import DestinationOptions, LimitOption, span_seconds
 from hivenode.cli.render import more, preview
-from hivenode.cli.sealing import supplied_passphrase
 from hivenode.cli.terminal import counted, is_interactive
-from hivenode.crdt import limits
+from hivenode.crdt import limits as format_limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import Signer
+from hivenode.crdt.log.keys import Signer
+from hivenode.node import limits
 from hivenode.node.clock import from_iso, now_ms, to_iso
-from hivenode.node.home import write_private
+from hivenode.node.home.files import write_private
 from hivenode.node.schema.exchange import Export, Portable
 from hivenode.node.schema.fields import bounded
 
@@ -56,7 +57,7 @@ def _passphrase(file: Path | None, *, is_new: bool = False) -> str:
 
 def _expiry(text: str) -> str:
     time_ms = from_iso(text) if (span := span_seconds(text)) is None else now_ms() + span * 1_000
-    if not now_ms() < time_ms < limits.LATEST_TIME_MS:
+    if not now_ms() < time_ms < format_limits.LATEST_TIME_MS:
         raise HivenodeError(
             "invalid", "--expires is past, or too far off; give a later time, or a span such as 7d"
         )
@@ -98,7 +99,7 @@ def capsule_export(
         memory.replaces, memory.informed = [], [each for each in memory.informed if each in shared]
         memory.instead, memory.source = memory.instead if memory.instead in shared else None, None
     identity, expiry = run.home.identity(), None if expires is None else _expiry(expires)
-    contents = Contents(
+    contents = CapsuleContents(
         device_name=identity.name, created=to_iso(now_ms()), expires=expiry, memories=list(shared.values())
     )
     signer, is_sealed = Signer(identity.seed), encrypt or passphrase_file is not None
@@ -121,13 +122,13 @@ def capsule_export(
 
 
 @dataclass
-class Opening:
+class CapsuleOptions:
     signer: Annotated[str | None, Option(metavar="KEY", help="Refuse it unless this device signed it.")] = (
         None
     )
     passphrase_file: PassphraseOption = None
 
-    def open(self, file: Path) -> tuple[str, Contents]:
+    def open(self, file: Path) -> tuple[str, CapsuleContents]:
         key, contents = unpack(file, lambda: _passphrase(self.passphrase_file))
         wanted = self.signer and self.signer.strip().lower()
         if wanted is not None and (len(wanted) < _FINGERPRINT or not key.hex().startswith(wanted)):
@@ -160,7 +161,7 @@ def _ranked(memories: list[Portable], query: str) -> list[Portable]:
 def capsule_search(
     run: Invocation,
     file: CapsuleArgument,
-    opening: Opening,
+    opening: CapsuleOptions,
     query: Annotated[
         list[str] | None, Argument(metavar="[QUERY]", help="With none, it lists everything.")
     ] = None,
@@ -192,8 +193,8 @@ def capsule_search(
 def capsule_import(
     run: Invocation,
     file: CapsuleArgument,
-    opening: Opening,
-    destination: Destination,
+    opening: CapsuleOptions,
+    destination: DestinationOptions,
     dry_run: DryRunOption = False,
 ) -> None:
     """Put a capsule's memories into the review queue. No agent is given them until the owner approves.
@@ -203,7 +204,7 @@ def capsule_import(
       hivenode capsule import shop.capsule --signer 5b1f0c9e2a41e07c
     """
     signer, contents = opening.open(file)
-    harvest, source = Harvest(has_projects=True), f"capsule signed by {signer[:_FINGERPRINT]}"
+    source_contents, source = SourceContents(has_projects=True), f"capsule signed by {signer[:_FINGERPRINT]}"
     for number, memory in enumerate(contents.memories, 1):
         # A note has no review to wait in, so its parts come as facts.
         is_note = memory.kind == "note"
@@ -211,7 +212,7 @@ def capsule_import(
             item = msgspec.structs.replace(
                 memory, kind="fact" if is_note else memory.kind, text=text, replaces=[], source=source
             )
-            harvest.items.append((f"memory {number}", item))
-    take_in(run, harvest, destination, channel="told", for_review=True, dry_run=dry_run).report(
-        source, signer=signer
-    )
+            source_contents.items.append((f"memory {number}", item))
+    import_contents(
+        run, source_contents, destination, channel="told", for_review=True, dry_run=dry_run
+    ).report(source, signer=signer)

@@ -7,12 +7,12 @@ import msgspec
 from typer import Argument, Option
 
 from hivenode.cli import daemon
-from hivenode.cli.commands.options import Place
-from hivenode.cli.commands.waiting import why_empty
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import ReadOptions
 from hivenode.cli.terminal import counted, progress
+from hivenode.cli.waiting import why_empty
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import write_private
+from hivenode.node.home.files import write_private
 from hivenode.node.schema.exchange import Export, Portable
 
 
@@ -52,7 +52,7 @@ def require_writable_file(path: Path, opening: bytes) -> None:
 def export(
     run: Invocation,
     path: Annotated[Path, Argument(metavar="PATH", help="A file, or for Markdown a folder.")],
-    place: Place,
+    place: ReadOptions,
     chosen: Annotated[
         Literal["jsonl", "markdown", "okf"] | None,
         Option("--format", case_sensitive=False, help="By default jsonl, or Markdown (OKF) for a folder."),

@@ -13,8 +13,8 @@ import msgspec
 from typer import Argument, Option
 
 from hivenode.cli import daemon
-from hivenode.cli.commands.options import Destination, Speaker
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import DestinationOptions, WriteOptions
 from hivenode.cli.terminal import counted, progress
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
@@ -23,7 +23,7 @@ from hivenode.node.schema.fields import Channel
 from hivenode.node.schema.memories import RetractMany
 
 if TYPE_CHECKING:
-    from hivenode.cli.exchange.harvest import Harvest
+    from hivenode.cli.exchange.sources.contents import SourceContents
 
 Format = Literal["jsonl", "hivemind", "hive-ai", "claude", "mcp-memory", "mem0", "markdown", "okf"]
 DryRunOption = Annotated[bool, Option("--dry-run", help="Say what would happen, and store nothing.")]
@@ -52,9 +52,9 @@ def _in_order(items: list[tuple[str, Portable]]) -> Iterator[list[int]]:
 
 
 @dataclass
-class Intake:
+class ImportRun:
     run: Invocation
-    harvest: "Harvest"
+    source_contents: "SourceContents"
     template: ImportMany
 
     def __post_init__(self) -> None:
@@ -64,7 +64,7 @@ class Intake:
         self._seen: set[str] = set()
 
     def take(self) -> None:
-        items = self.harvest.items
+        items = self.source_contents.items
         with progress(lambda: f"importing: {self.counts.total():,} of {len(items):,}"):
             for group in _in_order(items):
                 batch: list[tuple[str, Portable]] = []
@@ -82,13 +82,15 @@ class Intake:
     def _size(self, place: str, item: Portable) -> int | None:
         if item.why and len(item.why) > limits.WHY_CHARS:
             item.why = item.why[: limits.WHY_CHARS - 3] + "..."
-            self.harvest.remarks.append(f"{place}: its reason was cut to {limits.WHY_CHARS:,} characters.")
+            self.source_contents.remarks.append(
+                f"{place}: its reason was cut to {limits.WHY_CHARS:,} characters."
+            )
         try:
             if (length := len(msgspec.json.encode(item))) <= 2 * limits.BODY_BYTES:
                 return length
-            self.harvest.skipped.append((place, "it is too large for one memory"))
+            self.source_contents.skipped.append((place, "it is too large for one memory"))
         except UnicodeEncodeError:
-            self.harvest.skipped.append((place, "it is not valid Unicode"))
+            self.source_contents.skipped.append((place, "it is not valid Unicode"))
         return None
 
     def _send(self, batch: list[tuple[str, Portable]]) -> None:
@@ -110,24 +112,24 @@ class Intake:
 
     def _note(self, place: str, item: Portable, outcome: ImportOutcome) -> None:
         if outcome.result == "refused" or outcome.id is None:
-            self.harvest.skipped.append((place, outcome.reason or "it was refused"))
+            self.source_contents.skipped.append((place, outcome.reason or "it was refused"))
             return
         # A dry run stores nothing, so the node cannot tell that the source repeats itself.
         self.counts["duplicate" if outcome.id in self._seen else outcome.result] += 1
         self._seen.add(outcome.id)
         self._ids |= {item.id: outcome.id} if item.id else {}
         if outcome.reason:
-            self.harvest.remarks.append(f"{place}: {outcome.reason}.")
+            self.source_contents.remarks.append(f"{place}: {outcome.reason}.")
         if outcome.redacted:
-            self.harvest.remarks.append(f"{place}: a secret was redacted.")
+            self.source_contents.remarks.append(f"{place}: a secret was redacted.")
 
     def report(self, source: str, **more: Any) -> None:
-        harvest, request, counts = self.harvest, self.template, self.counts
+        source_contents, request, counts = self.source_contents, self.template, self.counts
         imported, duplicates = counts["imported"] + counts["held"], counts["duplicate"]
-        if harvest.skipped and not counts:
-            place, reason = harvest.skipped[0]
+        if source_contents.skipped and not counts:
+            place, reason = source_contents.skipped[0]
             raise HivenodeError("invalid", f"nothing can be imported; {place}: {reason}")
-        remarks = list(harvest.remarks)
+        remarks = list(source_contents.remarks)
         if counts["held"]:
             remarks.append(f"{counts['held']:,} of them wait for the owner: see `hivenode review`.")
         if imported and request.channel in (None, "introspect"):
@@ -136,13 +138,13 @@ class Intake:
                 "vouch for them."
             )
         places = defaultdict(list)
-        for place, reason in harvest.skipped:
+        for place, reason in source_contents.skipped:
             places[reason].append(place)
         verb = "Would import" if request.dry_run else "Imported"
         lines = [
             f"{verb} {counted(imported, 'memory', 'memories')} from {source}. {duplicates:,} were here "
             f"already, and "
-            f"{len(harvest.skipped):,} were left out."
+            f"{len(source_contents.skipped):,} were left out."
         ]
         for reason, where in list(places.items())[:_SHOWN]:
             lines.append(
@@ -156,37 +158,39 @@ class Intake:
         tag = request.tag if imported and not request.dry_run else None
         reply = {
             "imported": imported,
-            "skipped": duplicates + len(harvest.skipped),
+            "skipped": duplicates + len(source_contents.skipped),
             "duplicates": duplicates,
             "held": counts["held"],
             "batch": tag,
             "dry_run": request.dry_run,
-            "problems": [{"where": place, "reason": reason} for place, reason in harvest.skipped],
+            "problems": [{"where": place, "reason": reason} for place, reason in source_contents.skipped],
             "remarks": remarks,
         }
         self.run.reply(reply | more, lines + ([f"To undo it: hivenode import --undo {tag}"] if tag else []))
 
 
-def take_in(run: Invocation, harvest: "Harvest", destination: Destination, **fields: Any) -> Intake:
-    if not harvest.has_projects or destination.project or destination.is_global:
+def import_contents(
+    run: Invocation, source_contents: "SourceContents", destination: DestinationOptions, **fields: Any
+) -> ImportRun:
+    if not source_contents.has_projects or destination.project or destination.is_global:
         project = destination.fields()["project"]
-        for _, item in harvest.items:
+        for _, item in source_contents.items:
             item.project = project
     tag = f"{BATCH_PREFIX}{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}"
-    intake = Intake(run, harvest, ImportMany(items=[], tag=tag, agent=_AGENT, **fields))
+    import_run = ImportRun(run, source_contents, ImportMany(items=[], tag=tag, agent=_AGENT, **fields))
     try:
-        intake.take()
+        import_run.take()
     except HivenodeError as error:
         stored = f". Those stored so far have the tag {tag}; running it again adds the rest" * bool(
-            intake.counts
+            import_run.counts
         )
         raise HivenodeError(error.code, error.message + stored) from error
-    return intake
+    return import_run
 
 
 def import_(
     run: Invocation,
-    destination: Destination,
+    destination: DestinationOptions,
     path: Annotated[Path | None, Argument(metavar="PATH", help="A file or a folder.")] = None,
     chosen: Annotated[
         Format | None, Option("--format", case_sensitive=False, help="By default, it is recognised.")
@@ -215,11 +219,11 @@ def import_(
         line = f"{'Would take' if dry_run else 'Took'} back {counted(taken.matched, 'memory', 'memories')}."
         run.reply({"undone": taken.retracted, "matched": taken.matched}, [line])
         return
-    from hivenode.cli.exchange.formats import harvest_from
+    from hivenode.cli.exchange.formats import read_source
 
     with progress(lambda: f"reading {path}"):
-        name, harvest = harvest_from(path, chosen)
-    channel = Speaker(channel=channel).fields()["channel"]
-    take_in(run, harvest, destination, channel=channel, dry_run=dry_run).report(
+        name, source_contents = read_source(path, chosen)
+    channel = WriteOptions(channel=channel).fields()["channel"]
+    import_contents(run, source_contents, destination, channel=channel, dry_run=dry_run).report(
         f"{path} ({name})", format=name
     )

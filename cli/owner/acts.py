@@ -5,7 +5,6 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Option
 
-from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.admission import (
     admit_device,
@@ -15,16 +14,17 @@ from hivenode.cli.owner.admission import (
     require_admissible,
 )
 from hivenode.cli.owner.passphrase import PassphraseFileOption
-from hivenode.cli.owner.signing import AUTHORITY, Owner
+from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
+from hivenode.cli.peers.devices import find_device
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import confirm, counted, hint, is_interactive, table
-from hivenode.crdt.bodies import Revoke, Set
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance.bodies import ChangeSetting, Revoke
+from hivenode.crdt.governance.settings import SETTINGS, Settings, spelled
 from hivenode.crdt.release import VERSION, release_order
-from hivenode.crdt.settings import SETTINGS, Settings, spelled
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.hive import Devices
-from hivenode.node.schema.owner import Act, OwnerLog, PrepareAct
+from hivenode.node.schema.governance import Act, OwnerLog, PrepareAct
+from hivenode.node.schema.peers import Devices
 
 DeviceArgument = Annotated[str, Argument(metavar="DEVICE", help="A name or id from `hivenode devices`.")]
 
@@ -56,7 +56,7 @@ def admit(
     if found.invited_by and principal is None and run.home.owner_key_file.exists():
         # It is said before the passphrase is asked for, while the owner can still stop.
         hint(describe_request(found))
-    owner = Owner(run, passphrase_file)
+    owner = UnlockedOwner(run, passphrase_file)
     if found not in devices:
         name, principal = label_unheard_device(owner, found, name, principal)
     admitted = admit_device(owner, devices, found, name, principal)
@@ -96,7 +96,7 @@ def revoke(
         )
         if is_interactive() and not confirm("Revoke this very device?"):
             raise HivenodeError("invalid", "nothing was changed")
-    key, owner = bytes.fromhex(found.device), Owner(run, passphrase_file)
+    key, owner = bytes.fromhex(found.device), UnlockedOwner(run, passphrase_file)
     cut = run.call(PrepareAct(device=key, keep_until=keep_until, keep_through=keep_through))
     owner.sign([(AUTHORITY, Revoke(device=key, keep=() if keep_nothing else tuple(cut.keep)))])
     effect = "Nothing that it wrote counts." if keep_nothing else "Nothing more that it writes will count."
@@ -147,7 +147,7 @@ def set_(
         raise HivenodeError(
             "invalid", f"this device runs {VERSION}, and could no longer govern; upgrade it first"
         )
-    Owner(run, passphrase_file).sign([(AUTHORITY, Set(key=key, value=value))])
+    UnlockedOwner(run, passphrase_file).sign([(AUTHORITY, ChangeSetting(key=key, value=value))])
     run.reply({"key": key, "value": value}, [f"{key} is now {value}, on every device."])
 
 

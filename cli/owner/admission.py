@@ -6,15 +6,17 @@ from contextlib import suppress
 
 import msgspec
 
-from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.naming import checked_name
-from hivenode.cli.owner.signing import AUTHORITY, Owner
+from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
+from hivenode.cli.peers.devices import find_device
+from hivenode.cli.peers.naming import checked_name
 from hivenode.cli.terminal import ask, hint, is_interactive
-from hivenode.crdt.bodies import ActBody, Admit, Revoke
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema.hive import Device, Devices, Sync
-from hivenode.node.schema.owner import PrepareAct, Target
+from hivenode.crdt.governance.bodies import Admit, Revoke
+from hivenode.crdt.log.body import Body
+from hivenode.node.schema.governance import PrepareAct, Target
+from hivenode.node.schema.health import Sync
+from hivenode.node.schema.peers import Device, Devices
 
 
 def find_joiner(run: Invocation, reference: str) -> tuple[list[Device], Device]:
@@ -47,7 +49,7 @@ def describe_request(joiner: Device) -> str:
 
 
 def label_unheard_device(
-    owner: Owner, device: Device, name: str | None, principal: str | None
+    owner: UnlockedOwner, device: Device, name: str | None, principal: str | None
 ) -> tuple[str | None, str | None]:
     """The name and principal of a device whose request has not arrived. A script is warned, and goes on."""
     if name is not None and principal is not None:
@@ -73,7 +75,7 @@ def require_admissible(device: Device) -> None:
 
 
 def admit_device(
-    owner: Owner,
+    owner: UnlockedOwner,
     devices: Sequence[Device],
     device: Device,
     name: str | None,
@@ -92,12 +94,14 @@ def admit_device(
     }
     principal = known.get(principal.casefold(), principal)
     old = bytes.fromhex(replaces.device) if replaces else None
-    deeds: list[tuple[Target, ActBody]] = [
+    unsigned_acts: list[tuple[Target, Body]] = [
         (AUTHORITY, Admit(device=bytes.fromhex(device.device), name=name, principal=principal, replaces=old))
     ]
     if old and replaces and replaces.membership == "member":
-        deeds.append((AUTHORITY, Revoke(device=old, keep=tuple(owner.run.call(PrepareAct(device=old)).keep))))
-    owner.sign(deeds)
+        unsigned_acts.append(
+            (AUTHORITY, Revoke(device=old, keep=tuple(owner.run.call(PrepareAct(device=old)).keep)))
+        )
+    owner.sign(unsigned_acts)
     return msgspec.structs.replace(device, name=name, principal=principal, membership="member")
 
 

@@ -11,7 +11,7 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.key import SealedKey, read_sealed, seal, unseal
 from hivenode.cli.owner.passphrase import PassphraseFileOption, existing_passphrase, new_passphrase
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema.owner import PrepareAct
+from hivenode.node.schema.governance import PrepareAct
 
 FileArgument = Annotated[Path, Argument(metavar="FILE")]
 

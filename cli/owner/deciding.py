@@ -6,19 +6,21 @@ from typing import Annotated, Literal
 import msgspec
 from typer import Argument, Option
 
-from hivenode.cli.commands.node import wait_for_sync
-from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.acts import DeviceArgument
 from hivenode.cli.owner.passphrase import PassphraseFileOption
-from hivenode.cli.owner.signing import AUTHORITY, Owner
-from hivenode.cli.proposals.options import Deciding, RollingBack, Superseding
+from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
+from hivenode.cli.peers.devices import find_device
+from hivenode.cli.peers.syncing import wait_for_sync
+from hivenode.cli.proposals.options import DecideOptions, RollbackOptions, SupersedeOptions
 from hivenode.cli.proposals.render import written_lines
 from hivenode.cli.terminal import hint
-from hivenode.crdt.bodies import Grant, LifecycleBody, decode_act
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema.hive import Devices
-from hivenode.node.schema.owner import PrepareAct, Target
+from hivenode.crdt.governance.bodies import Grant
+from hivenode.crdt.kinds import decode_act
+from hivenode.crdt.proposals.bodies import LifecycleBody
+from hivenode.node.schema.governance import PrepareAct, Target
+from hivenode.node.schema.peers import Devices
 from hivenode.node.schema.proposals import PrepareLifecycle, ProposalShow, WrittenProposal
 
 _NOT_A_PERSON = (
@@ -46,7 +48,7 @@ def grant(
     found = find_device(run.call(Devices()).devices, device)
     if found.membership != "member":
         raise HivenodeError("invalid", f"{found.name} is not a member; see `hivenode devices`")
-    key, agent, owner = bytes.fromhex(found.device), agent.strip(), Owner(run, passphrase_file)
+    key, agent, owner = bytes.fromhex(found.device), agent.strip(), UnlockedOwner(run, passphrase_file)
     if withdraw:
         # So that what it has done, and peers hold, is kept.
         wait_for_sync(run)
@@ -72,7 +74,7 @@ def grant(
 
 
 def _sign(run: Invocation, request: PrepareLifecycle, passphrase_file: Path | None) -> None:
-    owner = Owner(run, passphrase_file)
+    owner = UnlockedOwner(run, passphrase_file)
     prepared = run.call(request)
     if isinstance(body := decode_act(prepared.body), LifecycleBody):
         owner.sign([(Target(subject=prepared.proposal), body)])
@@ -86,7 +88,7 @@ def _sign(run: Invocation, request: PrepareLifecycle, passphrase_file: Path | No
     run.reply(proposal, written_lines(proposal))
 
 
-def decide(run: Invocation, deciding: Deciding, passphrase_file: PassphraseFileOption = None) -> None:
+def decide(run: Invocation, deciding: DecideOptions, passphrase_file: PassphraseFileOption = None) -> None:
     """Accept or reject a proposal.
 
     \b
@@ -97,7 +99,7 @@ def decide(run: Invocation, deciding: Deciding, passphrase_file: PassphraseFileO
 
 
 def supersede(
-    run: Invocation, superseding: Superseding, passphrase_file: PassphraseFileOption = None
+    run: Invocation, superseding: SupersedeOptions, passphrase_file: PassphraseFileOption = None
 ) -> None:
     """Record that another proposal on the same subject takes this one's place.
 
@@ -109,7 +111,7 @@ def supersede(
 
 
 def rollback(
-    run: Invocation, rolling_back: RollingBack, passphrase_file: PassphraseFileOption = None
+    run: Invocation, rolling_back: RollbackOptions, passphrase_file: PassphraseFileOption = None
 ) -> None:
     """Record that an accepted change was reverted. It reverts nothing.
 

@@ -5,16 +5,16 @@ from typing import Annotated
 from msgspec.structs import replace
 from typer import Argument, Option
 
-from hivenode.cli.commands.node import wait_for_sync
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.passphrase import PassphraseFileOption
-from hivenode.cli.owner.signing import AUTHORITY, Owner
+from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
+from hivenode.cli.peers.syncing import wait_for_sync
 from hivenode.cli.terminal import confirm, counted, is_interactive, read_secret, say
-from hivenode.crdt import limits
-from hivenode.crdt.bodies import Erase
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance.bodies import Erase
+from hivenode.node import limits
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.owner import ErasurePlan, PlanErasure
+from hivenode.node.schema.governance import ErasurePlan, PlanErasure
 
 _BEYOND = (
     "Backups, agents' transcripts and revoked devices are beyond an erase. If it was a secret, change it."
@@ -44,7 +44,7 @@ def erase(
     if not (ids or containing or entry):
         raise HivenodeError("invalid", "give a memory's id, --entry or --containing")
     needle = read_secret("String to erase: ") if containing else None
-    owner = Owner(run, passphrase_file)
+    owner = UnlockedOwner(run, passphrase_file)
     if containing:
         # So that what peers hold is searched too.
         wait_for_sync(run)

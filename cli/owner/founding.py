@@ -7,18 +7,19 @@ from typer import Option
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.naming import NameOption, checked_name, device_name
 from hivenode.cli.owner.key import seal
 from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
 from hivenode.cli.owner.root import new_recovery_code, root_signer
+from hivenode.cli.peers.naming import NameOption, checked_name, device_name
 from hivenode.cli.terminal import hint, is_interactive
-from hivenode.crdt.authoring import ActSlot, Author, found_hive
-from hivenode.crdt.bodies import Set
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import Signer
-from hivenode.crdt.settings import Settings
+from hivenode.crdt.governance.bodies import ChangeSetting
+from hivenode.crdt.governance.settings import Settings
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.views.authoring import ActSlot, Author, found_hive
 from hivenode.node.clock import now_ms
-from hivenode.node.home import FORMAT, Home, Identity
+from hivenode.node.home.environment import create_home
+from hivenode.node.home.layout import FORMAT, Home, Identity
 
 _KEEP_IT = "Keep the recovery code somewhere safe, off this machine. It is shown only now, and it is the only"
 _WHY = "way to take the hive back if the passphrase is lost or the owner key is stolen."
@@ -75,10 +76,10 @@ def init(
     replace_authority = replace_authority or ("principal" if is_interactive() else "device")
     if replace_authority != Settings().replace_authority:
         slot = ActSlot(acts[-1].seq + 1, (acts[-1].id,))
-        acts.append(owner.act(slot, Set(key="replace_authority", value=replace_authority)))
+        acts.append(owner.act(slot, ChangeSetting(key="replace_authority", value=replace_authority)))
     hive = acts[0].id
     with daemon.reachable(home):
-        home.create()
+        create_home(home)
         with home.exclusively():
             _require_unused(home)
             home.write(home.owner_key_file, seal(owner_seed, hive, passphrase))

@@ -5,19 +5,19 @@ from typing import Annotated
 from typer import Option
 
 from hivenode.cli import daemon
-from hivenode.cli.commands.options import required_span
-from hivenode.cli.devices import find_device
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.naming import checked_name
+from hivenode.cli.options import required_span
 from hivenode.cli.owner.admission import admit_device, ask_whose
 from hivenode.cli.owner.passphrase import PassphraseFileOption
-from hivenode.cli.owner.signing import Owner
+from hivenode.cli.owner.signing import UnlockedOwner
+from hivenode.cli.peers.devices import find_device
+from hivenode.cli.peers.naming import checked_name
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import hint, is_interactive, progress
-from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node import limits
 from hivenode.node.peers.address import is_loopback
-from hivenode.node.schema.hive import AwaitJoiner, Devices, Invite
+from hivenode.node.schema.peers import AwaitJoiner, Devices, Invite
 
 _WHOLE_HIVE = "A member receives the whole hive: every memory, in every project."
 
@@ -66,7 +66,7 @@ def invite(
         admit, principal = True, principal or old.principal
     if admit and not old and run.home.identity_file.exists() and not run.home.owner_key_file.exists():
         hint("Without --admit, any member can invite. The owner then sees the request and admits it.")
-    owner = Owner(run, passphrase_file) if admit else None
+    owner = UnlockedOwner(run, passphrase_file) if admit else None
     hint(_WHOLE_HIVE)
     if owner and principal is None and is_interactive():
         principal = ask_whose(owner.principal)

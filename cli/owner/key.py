@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import msgspec
 from cryptography.exceptions import InvalidTag
 
-from hivenode.cli.sealing import COST_LOG2, cipher
+from hivenode.cli.encryption import COST_LOG2, cipher
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import Signer, separated
-from hivenode.node.home import Home
+from hivenode.crdt.log.keys import Signer, separated
+from hivenode.node.home.layout import Home
 
 
 class SealedKey(msgspec.Struct, frozen=True):

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from hivenode.cli.daemon import PASSPHRASE_VARIABLE
-from hivenode.cli.sealing import supplied_passphrase
+from hivenode.cli.encryption import supplied_passphrase
 from hivenode.cli.terminal import hint, is_interactive
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.codes import spell

@@ -7,22 +7,23 @@ from typing import Annotated
 import msgspec
 from typer import Option
 
-from hivenode.cli.commands.node import wait_for_sync
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.acts import act_lines
 from hivenode.cli.owner.key import seal
 from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
 from hivenode.cli.owner.root import root_signer
-from hivenode.cli.owner.signing import Deeds, sign_in_turn, submit
+from hivenode.cli.owner.signing import UnsignedActs, sign_in_turn, submit
+from hivenode.cli.peers.syncing import wait_for_sync
 from hivenode.cli.terminal import ask, confirm, counted, hint, is_interactive, read_secret
-from hivenode.crdt.authoring import ActSlot, Author
-from hivenode.crdt.bodies import Appoint, Grant, decode_act
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import Signer
+from hivenode.crdt.governance.bodies import Appoint, Grant
+from hivenode.crdt.kinds import decode_act
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.views.authoring import ActSlot, Author
 from hivenode.node.clock import now_ms
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.hive import Devices
-from hivenode.node.schema.owner import OwnerLog, PrepareRecovery, Recovery, Resignable, Target
+from hivenode.node.schema.governance import OwnerLog, PrepareRecovery, Recovery, Resignable, Target
+from hivenode.node.schema.peers import Devices
 
 _SHOWN_ACTS = 30
 
@@ -64,7 +65,7 @@ def recover(
         )
     if is_interactive():
         plan = _talk_through(run, request, plan)
-    deeds = _repeated(plan.signed_again)
+    unsigned_acts = _repeated(plan.signed_again)
     passphrase, was_made = new_passphrase(passphrase_file)
 
     seed = os.urandom(32)
@@ -73,7 +74,7 @@ def recover(
     appointment = Author(root, lambda: max(now_ms(), plan.earliest_time_ms), os.urandom).act(
         ActSlot(plan.seq, tuple(plan.parents)), Appoint(owner=owner.key, principal=plan.principal)
     )
-    submit(run, [appointment, *sign_in_turn(owner, plan.seq + 1, [appointment.id], deeds)])
+    submit(run, [appointment, *sign_in_turn(owner, plan.seq + 1, [appointment.id], unsigned_acts)])
     run.home.write(run.home.owner_key_file, sealed)
     run.home.key_moved_file.unlink(missing_ok=True)
     _sync_if_let_in(run)
@@ -134,8 +135,8 @@ def _talk_through(run: Invocation, request: PrepareRecovery, plan: Recovery) -> 
     return plan
 
 
-def _repeated(acts: list[Resignable]) -> Deeds:
-    deeds = []
+def _repeated(acts: list[Resignable]) -> UnsignedActs:
+    unsigned_acts = []
     for each in sorted(acts, key=lambda each: each.act.seq):
         body = decode_act(each.body)
         if body is None or isinstance(body, Appoint):
@@ -144,5 +145,5 @@ def _repeated(acts: list[Resignable]) -> Deeds:
             )
         if isinstance(body, Grant):
             body = msgspec.structs.replace(body, repeats=(*body.repeats, bytes.fromhex(each.act.id)))
-        deeds.append((Target(subject=each.subject, saw=list(body.saw)), body))
-    return deeds
+        unsigned_acts.append((Target(subject=each.subject, saw=list(body.saw)), body))
+    return unsigned_acts

@@ -4,7 +4,7 @@ import os
 import textwrap
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import Signer, digest
+from hivenode.crdt.log.keys import Signer, digest
 from hivenode.node.codes import spell, unspell
 
 _PURPOSE = "recovery"

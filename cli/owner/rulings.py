@@ -6,17 +6,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import IdArgument
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.memories.render import memory_line
+from hivenode.cli.options import IdArgument
 from hivenode.cli.owner.passphrase import PassphraseFileOption
-from hivenode.cli.owner.signing import Owner
-from hivenode.cli.render import memory_line
+from hivenode.cli.owner.signing import UnlockedOwner
 from hivenode.cli.terminal import counted
-from hivenode.crdt.bodies import ActBody, Approve, Forget, Pin, Reject, Unforget, Unpin
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance.bodies import Approve, Forget, Pin, Reject, Unforget, Unpin
+from hivenode.crdt.log.body import Body
 from hivenode.node.schema.fields import SHORT_ID
+from hivenode.node.schema.governance import ListForgotten, PrepareAct, PrepareVerdicts
 from hivenode.node.schema.memories import Show
-from hivenode.node.schema.owner import ListForgotten, PrepareAct, PrepareVerdicts
 
 ItemsArgument = Annotated[list[str] | None, Argument(metavar="[ITEM]...", help="Ids from `hivenode review`.")]
 AllOption = Annotated[bool, Option("--all", help="Everything that waits, in every project.")]
@@ -24,11 +25,11 @@ AllOption = Annotated[bool, Option("--all", help="Everything that waits, in ever
 _LISTED = 20
 
 
-def _rule(run: Invocation, id: str, passphrase_file: Path | None, body: Callable[[bytes], ActBody]) -> str:
+def _rule(run: Invocation, id: str, passphrase_file: Path | None, body: Callable[[bytes], Body]) -> str:
     """Sign one act under a memory's subject, and return the memory's whole id."""
     [target] = run.call(PrepareAct(ids=[id])).targets
     assert target.memory
-    Owner(run, passphrase_file).sign([(target, body(target.memory))])
+    UnlockedOwner(run, passphrase_file).sign([(target, body(target.memory))])
     return target.memory.hex()
 
 
@@ -71,7 +72,7 @@ def forgotten(run: Invocation, passphrase_file: PassphraseFileOption = None) -> 
     Example:
       hivenode owner forgotten
     """
-    found = run.call(Owner(run, passphrase_file).proved(ListForgotten()))
+    found = run.call(UnlockedOwner(run, passphrase_file).proved(ListForgotten()))
     lines = [f"{each.id[:SHORT_ID]}  {each.text}  [{each.project or 'global'}]" for each in found.results]
     lines += [f"and {found.omitted:,} more"] if found.omitted else []
     run.reply(found, lines or ["Nothing is forgotten."])
@@ -108,12 +109,12 @@ def _judge(
         raise HivenodeError("invalid", "give either ids from `hivenode review`, or --all")
     # Prepared before the passphrase is asked for, so that what arrives meanwhile is not judged unseen.
     verdicts = run.call(PrepareVerdicts(ids=items or None, approve=body is Approve))
-    deeds = [
+    unsigned_acts = [
         (t, (Approve if t.approves else Reject)(memory=t.memory, replacement=t.replacement))
         for t in verdicts.targets
         if t.memory
     ]
-    Owner(run, passphrase_file).sign(deeds)
+    UnlockedOwner(run, passphrase_file).sign(unsigned_acts)
     done = "approved" if body is Approve else "rejected"
     lines = [memory_line(run.call(Show(id=id)), None) for id in verdicts.ids[: 0 if run.as_json else _LISTED]]
     run.reply({done: verdicts.ids}, [*lines, f"{done.capitalize()} {counted(len(verdicts.ids), 'item')}."])

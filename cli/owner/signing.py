@@ -10,26 +10,28 @@ import msgspec
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.key import read_sealed, unseal
 from hivenode.cli.owner.passphrase import existing_passphrase
-from hivenode.crdt import limits
-from hivenode.crdt.authoring import ActSlot, Author
-from hivenode.crdt.bodies import ActBody
-from hivenode.crdt.entry import AUTHORITY_SUBJECT, Verified
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import Signer
+from hivenode.crdt.log.body import Body
+from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, Verified
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.views.authoring import ActSlot, Author
+from hivenode.node import limits
 from hivenode.node.access import proofs
 from hivenode.node.clock import now_ms
-from hivenode.node.schema.owner import PrepareAct, Proof, Proved, SubmitActs, Target
+from hivenode.node.schema.governance import PrepareAct, Proof, Proved, SubmitActs, Target
 
 AUTHORITY = Target(subject=AUTHORITY_SUBJECT)
 
-Deeds = Sequence[tuple[Target, ActBody]]
+UnsignedActs = Sequence[tuple[Target, Body]]
 _P = TypeVar("_P", bound=Proved)
 
 
-def sign_in_turn(author: Author, seq: int, parents: Sequence[bytes], deeds: Deeds) -> list[Verified]:
+def sign_in_turn(
+    author: Author, seq: int, parents: Sequence[bytes], unsigned_acts: UnsignedActs
+) -> list[Verified]:
     """Each act follows the one before."""
     acts: list[Verified] = []
-    for target, body in deeds:
+    for target, body in unsigned_acts:
         acts.append(author.act(ActSlot(seq, tuple(parents), target.subject, tuple(target.saw)), body))
         seq, parents = seq + 1, [acts[-1].id]
     return acts
@@ -40,7 +42,7 @@ def submit(run: Invocation, acts: Sequence[Verified]) -> None:
         run.call(SubmitActs([act.encode() for act in acts[start : start + limits.REQUEST_ITEMS]]))
 
 
-class Owner:
+class UnlockedOwner:
     def __init__(self, run: Invocation, passphrase_file: Path | None) -> None:
         """Unlock the key, asking for the passphrase only if this device's key is the one in force."""
         in_force = run.call(PrepareAct())
@@ -55,10 +57,10 @@ class Owner:
             Signer(unseal(sealed, existing_passphrase(passphrase_file))), now_ms, os.urandom
         )
 
-    def sign(self, deeds: Deeds) -> None:
+    def sign(self, unsigned_acts: UnsignedActs) -> None:
         """Sign and store acts, after all that the node holds now."""
         slot = self.run.call(PrepareAct())
-        submit(self.run, sign_in_turn(self._author, slot.seq, slot.parents, deeds))
+        submit(self.run, sign_in_turn(self._author, slot.seq, slot.parents, unsigned_acts))
 
     def proved(self, request: _P) -> _P:
         identity, time_ms = self.run.home.identity(), now_ms()

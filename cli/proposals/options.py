@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import Caller
+from hivenode.cli.options import CallerOptions
 from hivenode.cli.terminal import decoded
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
@@ -25,7 +25,7 @@ ProposalArgument = Annotated[str, Argument(metavar="PROPOSAL", help="Its id, or 
 
 
 @dataclass(kw_only=True)
-class Provenance(Caller):
+class ProvenanceOptions(CallerOptions):
     why: Annotated[str, Option(metavar="TEXT", help="The motivation, rationale or reason.")]
     idempotency_key: Annotated[
         str | None,
@@ -45,7 +45,7 @@ class Provenance(Caller):
 
 
 @dataclass
-class Files:
+class FileOptions:
     evidence: Annotated[
         list[Path] | None,
         Option(metavar="FILE", exists=True, dir_okay=False, help="Cite a file. Repeat it for several."),
@@ -84,7 +84,7 @@ class Files:
 
 
 @dataclass(kw_only=True)
-class _AtHead(Provenance):
+class _AtHead(ProvenanceOptions):
     id: ProposalArgument
     head: Annotated[
         list[str], Option("--head", metavar="HEAD", help="Its head, as you saw it. A conflict has several.")
@@ -95,7 +95,7 @@ class _AtHead(Provenance):
 
 
 @dataclass(kw_only=True)
-class Deciding(_AtHead):
+class DecideOptions(_AtHead):
     decision: Annotated[Literal["accept", "reject"], Argument(metavar="accept|reject", help="The decision.")]
     considered: Annotated[
         list[str] | None, Option(metavar="ID", help="An evaluation that you weighed. Repeat it for several.")
@@ -112,7 +112,7 @@ class Deciding(_AtHead):
 
 
 @dataclass(kw_only=True)
-class Superseding(_AtHead):
+class SupersedeOptions(_AtHead):
     by: Annotated[str, Option(metavar="ID", help="The proposal that takes its place.")]
 
     def request(self) -> ProposalSupersede:
@@ -120,7 +120,7 @@ class Superseding(_AtHead):
 
 
 @dataclass(kw_only=True)
-class RollingBack(_AtHead):
+class RollbackOptions(_AtHead):
     revision: Annotated[str, Option(metavar="REV", help="The revision that was reverted.")]
     reference: Annotated[str, Option(metavar="REF", help="The revert itself: a commit, a ticket or a link.")]
 

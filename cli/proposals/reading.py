@@ -8,19 +8,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hivenode.cli.commands.options import Caller, LimitOption, Place
-from hivenode.cli.commands.waiting import why_empty
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import CallerOptions, LimitOption, ReadOptions
 from hivenode.cli.proposals.options import ProposalArgument
 from hivenode.cli.proposals.render import account, proposal_line, quarantine_line
 from hivenode.cli.render import more
 from hivenode.cli.terminal import counted
+from hivenode.cli.waiting import why_empty
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.files import sync_folder, sync_stream
+from hivenode.node.home.files import sync_folder, sync_stream
 from hivenode.node.schema.proposals import ProposalCompile, ProposalList, ProposalShow, Status
 
 
-def proposal_show(run: Invocation, id: ProposalArgument, caller: Caller) -> None:
+def proposal_show(run: Invocation, id: ProposalArgument, caller: CallerOptions) -> None:
     """Show a proposal, with its evaluations and decisions.
 
     \b
@@ -33,7 +33,7 @@ def proposal_show(run: Invocation, id: ProposalArgument, caller: Caller) -> None
 
 def proposal_list(
     run: Invocation,
-    place: Place,
+    place: ReadOptions,
     kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Only this kind of subject.")] = None,
     subject: Annotated[str | None, Option(metavar="REF", help="Only this subject.")] = None,
     revision: Annotated[str | None, Option(metavar="REV", help="Only this revision.")] = None,
@@ -82,7 +82,7 @@ def proposal_list(
 def proposal_compile(
     run: Invocation,
     folder: Annotated[Path, Argument(metavar="DIR", file_okay=False, help="Where the two files go.")],
-    place: Place,
+    place: ReadOptions,
     check: Annotated[
         bool, Option("--check", help="Write nothing, and fail if they are out of date.")
     ] = False,

@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
-from hivenode.cli.commands.options import Destination
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import DestinationOptions
 from hivenode.cli.proposals.options import (
-    Deciding,
-    Files,
+    DecideOptions,
+    FileOptions,
     ProposalArgument,
-    Provenance,
-    RollingBack,
-    Superseding,
+    ProvenanceOptions,
+    RollbackOptions,
+    SupersedeOptions,
 )
 from hivenode.cli.proposals.render import written_lines
 from hivenode.crdt.errors import HivenodeError
@@ -32,9 +32,9 @@ def proposal_submit(
     subject: Annotated[str, Option(metavar="REF", help="Which one, such as prompts/review.md.")],
     revision: Annotated[str, Option(metavar="REV", help="Its revision, such as a commit.")],
     change: Annotated[str, Option(metavar="TEXT", help="What would change.")],
-    provenance: Provenance,
-    files: Files,
-    destination: Destination,
+    provenance: ProvenanceOptions,
+    files: FileOptions,
+    destination: DestinationOptions,
     supersedes: Annotated[str | None, Option(metavar="ID", help="Ask that it take this one's place.")] = None,
     retries: Annotated[str | None, Option(metavar="ID", help="The proposal that it tries again.")] = None,
 ) -> None:
@@ -78,8 +78,8 @@ def proposal_evaluate(
     id: ProposalArgument,
     method: Annotated[str, Option(metavar="LABEL", help="How it was measured, in four words at most.")],
     result: Annotated[Result, Option(help="How it went.")],
-    provenance: Provenance,
-    files: Files,
+    provenance: ProvenanceOptions,
+    files: FileOptions,
     metric: Annotated[list[str] | None, Option(metavar="NAME=NUMBER", help="Repeat it for several.")] = None,
     link: Annotated[list[str] | None, Option(metavar="URL", help="Repeat it for several.")] = None,
 ) -> None:
@@ -102,7 +102,7 @@ def proposal_evaluate(
     _record(run, request)
 
 
-def proposal_decide(run: Invocation, deciding: Deciding) -> None:
+def proposal_decide(run: Invocation, deciding: DecideOptions) -> None:
     """Accept or reject, as an agent that was granted `decider`. The owner uses `owner decide`.
 
     \b
@@ -112,7 +112,7 @@ def proposal_decide(run: Invocation, deciding: Deciding) -> None:
     _record(run, deciding.request())
 
 
-def proposal_supersede(run: Invocation, superseding: Superseding) -> None:
+def proposal_supersede(run: Invocation, superseding: SupersedeOptions) -> None:
     """Record that another proposal takes its place, as a `decider`.
 
     \b
@@ -122,7 +122,7 @@ def proposal_supersede(run: Invocation, superseding: Superseding) -> None:
     _record(run, superseding.request())
 
 
-def proposal_rollback(run: Invocation, rolling_back: RollingBack) -> None:
+def proposal_rollback(run: Invocation, rolling_back: RollbackOptions) -> None:
     """Record that an accepted change was reverted, as a `decider`. It reverts nothing.
 
     \b

@@ -9,11 +9,12 @@ from typer import Argument
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.project import current_project, git, repository_wishes
-from hivenode.cli.setup.changes import Change, Changes, program
+from hivenode.cli.project import current_project, repository_wishes
+from hivenode.cli.setup.changes import FileChange, FileChanges, program
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Home
+from hivenode.node.home.layout import Home
+from hivenode.node.repository import git
 from hivenode.node.schema.exchange import ImportMany, Portable
 
 _BEGIN, _END = "# hivenode capture: begin", "# hivenode capture: end"
@@ -80,7 +81,7 @@ def _chain_to(earlier: Path) -> str:
     return f"if [ -x {moved} ]; then exec {run}; fi\n"
 
 
-def _change(home: Home, file: Path) -> Change:
+def _change(home: Home, file: Path) -> FileChange:
     def add(text: str) -> str:
         command = shlex.join([program("hivenode"), "capture", "commit", "--home", str(home.path)])
         # It goes first, since the rest may exit. It runs detached, so it can neither delay nor fail a commit.
@@ -95,7 +96,7 @@ def _change(home: Home, file: Path) -> Change:
     def remove(text: str) -> str:
         return "" if (rest := _BLOCK.sub("", text)) == "#!/bin/sh\n" and ".before-hivenode" in text else rest
 
-    return Change(file, "a post-commit hook", lambda text: add(remove(text)), remove, 0o755)
+    return FileChange(file, "a post-commit hook", lambda text: add(remove(text)), remove, 0o755)
 
 
 def capture_install(run: Invocation) -> None:
@@ -109,7 +110,7 @@ def capture_install(run: Invocation) -> None:
     """
     with daemon.reachable(run.home):
         run.home.identity()
-    file, changes = _hook_file(), Changes(run.home)
+    file, changes = _hook_file(), FileChanges(run.home)
     # Only a shell script of this repository's own, which git already runs, can take our lines.
     is_ours_to_edit = (
         file.is_file()
@@ -135,7 +136,7 @@ def capture_remove(run: Invocation) -> None:
     Example:
       hivenode capture remove
     """
-    file, changes = _hook_file(), Changes(run.home)
+    file, changes = _hook_file(), FileChanges(run.home)
     was_installed = file.is_file() and _BEGIN.encode() in file.read_bytes()
     git(Path(), "config", "--local", "--unset", _SWITCH)
     # A folder of hooks that the user's own settings name may serve other repositories.

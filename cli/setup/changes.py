@@ -18,13 +18,13 @@ import msgspec
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
-from hivenode.node.files import sync_stream
-from hivenode.node.home import Home
+from hivenode.node.home.files import sync_stream
+from hivenode.node.home.layout import Home
 
 _BOM = "\ufeff"
 
 
-class Setting(NamedTuple):
+class ClientSetting(NamedTuple):
     """A client's own setting. It is added only if the user has not set it, and only then removed."""
 
     name: str
@@ -36,7 +36,7 @@ class Setting(NamedTuple):
     remove: Callable[[str], str]
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     file: Path
     what: str
     # Both take and give text with LF endings, and raise ValueError for one that they cannot read.
@@ -44,7 +44,7 @@ class Change(NamedTuple):
     add: Callable[[str], str]
     remove: Callable[[str], str]
     mode: int = 0o600
-    settings: Sequence[Setting] = ()
+    settings: Sequence[ClientSetting] = ()
 
 
 class _Undo(msgspec.Struct):
@@ -59,8 +59,8 @@ class _Undo(msgspec.Struct):
     program: str | None = None
 
 
-class Step(NamedTuple):
-    change: Change
+class PlannedEdit(NamedTuple):
+    change: FileChange
     # None stands for no file.
     old: str | None
     new: str | None
@@ -96,11 +96,11 @@ def _displaced(new: str, base: str) -> list[tuple[int, int, str]]:
     return [(a, b, "".join(theirs[c:d])) for tag, a, b, c, d in opcodes if tag != "equal"]
 
 
-def _added_settings(change: Change, undo: _Undo | None) -> list[Setting]:
+def _added_settings(change: FileChange, undo: _Undo | None) -> list[ClientSetting]:
     return [setting for setting in change.settings if undo and setting.name in undo.added]
 
 
-def _without(change: Change, text: str | None, undo: _Undo | None) -> str | None:
+def _without(change: FileChange, text: str | None, undo: _Undo | None) -> str | None:
     """The file as it would be without hivenode, where None stands for no file."""
     if text is None:
         return None
@@ -117,12 +117,12 @@ def _without(change: Change, text: str | None, undo: _Undo | None) -> str | None
     return "".join(lines)
 
 
-def _removal(change: Change, old: str | None, undo: _Undo | None) -> Step:
+def _removal(change: FileChange, old: str | None, undo: _Undo | None) -> PlannedEdit:
     parts = [change.what, *(setting.what for setting in _added_settings(change, undo))]
-    return Step(change, old, _without(change, old, undo), None, f"remove {'; '.join(parts)}")
+    return PlannedEdit(change, old, _without(change, old, undo), None, f"remove {'; '.join(parts)}")
 
 
-def _addition(change: Change, old: str | None, undo: _Undo | None, *, allows_tools: bool) -> Step:
+def _addition(change: FileChange, old: str | None, undo: _Undo | None, *, allows_tools: bool) -> PlannedEdit:
     new = _edited(old or "", change.add)
     # What was there before the first setup comes back, even an entry of the user's under our name. Entries
     # that are already exactly ours came from a setup whose record is lost, as when the home was made again.
@@ -143,10 +143,10 @@ def _addition(change: Change, old: str | None, undo: _Undo | None, *, allows_too
             added.append(setting.name)
     lines = None if base is None else _displaced(new, base)
     record = _Undo(_digest(new), lines, added, allows_tools, VERSION, program("hivenode"))
-    return Step(change, old, new, record, "; ".join(parts))
+    return PlannedEdit(change, old, new, record, "; ".join(parts))
 
 
-class Changes:
+class FileChanges:
     def __init__(self, home: Home) -> None:
         self._home = home
         try:
@@ -155,7 +155,7 @@ class Changes:
             # A damaged home must not keep anyone from disconnecting. Our parts can be found without it.
             self._undos = {}
 
-    def plan(self, change: Change, *, removes: bool, allows_tools: bool | None = None) -> Step:
+    def plan(self, change: FileChange, *, removes: bool, allows_tools: bool | None = None) -> PlannedEdit:
         """Without `allows_tools` the user's last choice stands, and at first the tools are allowed."""
         undo = self._undos.get(str(change.file))
         if allows_tools is None:
@@ -172,7 +172,7 @@ class Changes:
                 f"changed",
             ) from None
 
-    def is_outdated(self, change: Change) -> bool:
+    def is_outdated(self, change: FileChange) -> bool:
         """Whether another release, or an installation that is gone, left something that would now differ.
 
         The user's own edits to what this release wrote do not count, nor does a file that they have cleared.
@@ -183,7 +183,7 @@ class Changes:
         step = self.plan(change, removes=False)
         return step.old is not None and _edited(step.old, change.remove) != step.old != step.new
 
-    def apply(self, step: Step) -> None:
+    def apply(self, step: PlannedEdit) -> None:
         # Dotfiles are often links into a repository.
         file = step.change.file.resolve()
         if step.new is None:

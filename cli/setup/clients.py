@@ -18,11 +18,11 @@ from ruamel.yaml.util import load_yaml_guess_indent
 from hivenode.cli.agents.guidance import INSTRUCTIONS
 from hivenode.cli.agents.hook import EVENTS
 from hivenode.cli.setup import entries
-from hivenode.cli.setup.changes import Change, program
+from hivenode.cli.setup.changes import FileChange, program
 from hivenode.cli.setup.entries import SERVER_NAME
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
-from hivenode.node.home import Home
+from hivenode.node.home.layout import Home
 
 # Gemini CLI has its own names for the events, and has no event for a subagent's start.
 _GEMINI_EVENTS = {
@@ -62,8 +62,8 @@ def _hooked(events: dict[str, str]) -> str:
     return f"hooks on {', '.join(events.values())}, which run {program('hivenode-hook')}"
 
 
-def _server_only(file: Path, server: dict[str, Any]) -> Change:
-    return Change(
+def _server_only(file: Path, server: dict[str, Any]) -> FileChange:
+    return FileChange(
         file, _served(server), lambda text: entries.put_json_server(text, server), entries.remove_json_server
     )
 
@@ -84,7 +84,7 @@ def _handlers(
     return handlers
 
 
-def _claude(home: Home) -> list[Change]:
+def _claude(home: Home) -> list[FileChange]:
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
     handlers = _handlers(home, "claude-code", EVENTS, seconds=5, ending=_SHELL_ENDING)
     server = {"type": "stdio", **server_entry(home)}
@@ -97,7 +97,7 @@ def _claude(home: Home) -> list[Change]:
     permission = entries.json_permission(["permissions", "allow"], f"mcp__{SERVER_NAME}", _PERMISSION)
     return [
         _server_only(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", server),
-        Change(
+        FileChange(
             folder / "settings.json",
             _hooked(EVENTS),
             lambda text: entries.put_hooks(text, handlers),
@@ -108,7 +108,7 @@ def _claude(home: Home) -> list[Change]:
     ]
 
 
-def _codex(home: Home) -> list[Change]:
+def _codex(home: Home) -> list[FileChange]:
     folder, server = _folder("CODEX_HOME", ".codex"), server_entry(home)
     handlers = _handlers(home, "codex", EVENTS, seconds=3)
     # By default Codex waits one second for its servers. `required = true` would make it wait too, but Codex
@@ -122,14 +122,14 @@ def _codex(home: Home) -> list[Change]:
         ["mcp_servers", SERVER_NAME, "default_tools_approval_mode"], "approve", _PERMISSION, allows_tools=True
     )
     return [
-        Change(
+        FileChange(
             folder / "config.toml",
             _served(server),
             lambda text: entries.put_toml_server(text, server),
             entries.remove_toml_server,
             settings=[waiting, approval],
         ),
-        Change(
+        FileChange(
             folder / "hooks.json",
             _hooked(EVENTS),
             lambda text: entries.put_hooks(text, handlers, goes_last=True),
@@ -139,7 +139,7 @@ def _codex(home: Home) -> list[Change]:
     ]
 
 
-def _gemini(home: Home) -> list[Change]:
+def _gemini(home: Home) -> list[FileChange]:
     folder, server = _folder("GEMINI_CLI_HOME", "") / ".gemini", server_entry(home)
     handlers = _handlers(
         home, "gemini-cli", _GEMINI_EVENTS, seconds=5, per_second=1_000, ending=_SHELL_ENDING
@@ -155,7 +155,7 @@ def _gemini(home: Home) -> list[Change]:
         f"a limit of {_GEMINI_WAIT_SECONDS} s on waiting for the server",
     )
     return [
-        Change(
+        FileChange(
             folder / "settings.json",
             f"{_served(server)}; {_hooked(_GEMINI_EVENTS)}",
             lambda text: entries.put_json_server(entries.put_hooks(text, handlers), server),
@@ -166,7 +166,7 @@ def _gemini(home: Home) -> list[Change]:
     ]
 
 
-def _cursor(home: Home) -> list[Change]:
+def _cursor(home: Home) -> list[FileChange]:
     # Cursor may start the server in the user's home folder, and replaces this variable with the open one.
     server = server_entry(home)
     server["args"] += ["--workspace", "${workspaceFolder}"]
@@ -207,7 +207,7 @@ def _yaml(edit: Callable[[dict[str, Any]], object]) -> Callable[[str], str]:
     return edited
 
 
-def _hermes(home: Home) -> list[Change]:
+def _hermes(home: Home) -> list[FileChange]:
     def activate(settings: dict[str, Any]) -> None:
         # Hermes runs one provider, so the user's own stays and hivenode comes by MCP.
         is_taken = (settings.get("memory") or {}).get("provider") not in (None, "", SERVER_NAME)
@@ -226,8 +226,8 @@ def _hermes(home: Home) -> list[Change]:
             settings["memory"]["provider"] = ""
         (settings.get("mcp_servers") or {}).pop(SERVER_NAME, None)
 
-    def whole(name: str, content: str) -> Change:
-        return Change(
+    def whole(name: str, content: str) -> FileChange:
+        return FileChange(
             folder / "plugins" / SERVER_NAME / name, "the memory provider", lambda _: content, lambda _: ""
         )
 
@@ -240,7 +240,7 @@ def _hermes(home: Home) -> list[Change]:
             f"name: {SERVER_NAME}\nversion: {VERSION}\ndescription: Shared, signed memory for AI agents\n",
         ),
         whole("hivenode.json", json.dumps(settings, indent=2) + "\n"),
-        Change(
+        FileChange(
             folder / "config.yaml",
             "`memory.provider`, or an MCP server if another provider is active",
             _yaml(activate),
@@ -249,8 +249,8 @@ def _hermes(home: Home) -> list[Change]:
     ]
 
 
-class Client(NamedTuple):
-    changes: Callable[[Home], list[Change]]
+class AgentClient(NamedTuple):
+    changes: Callable[[Home], list[FileChange]]
     # It counts as installed if this command or this folder exists.
     command: str
     folder: Callable[[], Path]
@@ -258,27 +258,27 @@ class Client(NamedTuple):
 
 
 CLIENTS = {
-    "claude": Client(_claude, "claude", lambda: _folder("CLAUDE_CONFIG_DIR", ".claude")),
-    "codex": Client(
+    "claude": AgentClient(_claude, "claude", lambda: _folder("CLAUDE_CONFIG_DIR", ".claude")),
+    "codex": AgentClient(
         _codex,
         "codex",
         lambda: _folder("CODEX_HOME", ".codex"),
         "Start it, and trust any new or changed hooks in `/hooks`.",
     ),
-    "cursor": Client(
+    "cursor": AgentClient(
         _cursor,
         "cursor",
         lambda: Path.home() / ".cursor",
         "Start a new chat, and allow hivenode's tools when it asks.",
     ),
-    "gemini": Client(_gemini, "gemini", lambda: _folder("GEMINI_CLI_HOME", "") / ".gemini"),
-    "claude-desktop": Client(
+    "gemini": AgentClient(_gemini, "gemini", lambda: _folder("GEMINI_CLI_HOME", "") / ".gemini"),
+    "claude-desktop": AgentClient(
         lambda home: [_server_only(_desktop_folder() / "claude_desktop_config.json", server_entry(home))],
         "claude-desktop",
         _desktop_folder,
         "Quit it fully, start it again, and allow hivenode's tools when it asks.",
     ),
-    "hermes": Client(_hermes, "hermes", lambda: _folder("HERMES_HOME", ".hermes")),
+    "hermes": AgentClient(_hermes, "hermes", lambda: _folder("HERMES_HOME", ".hermes")),
 }
 
 # What else people call them, in lower case and without spaces or punctuation.

@@ -12,11 +12,11 @@ from typer import Argument, Option
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.setup.changes import Changes, Step
+from hivenode.cli.setup.changes import FileChanges, PlannedEdit
 from hivenode.cli.terminal import confirm, is_interactive, progress, say
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
-from hivenode.node.environment import keep_environment
+from hivenode.node.home.environment import keep_environment
 
 _CHECK_SECONDS = 60
 
@@ -62,9 +62,9 @@ def setup(
     if not remove:
         with daemon.reachable(run.home):
             run.home.identity()
-    changes = Changes(run.home)
+    changes = FileChanges(run.home)
 
-    def plan() -> list[Step]:
+    def plan() -> list[PlannedEdit]:
         return [
             changes.plan(change, removes=remove, allows_tools=allow_tools)
             for name in names
@@ -101,7 +101,7 @@ def setup(
     run.reply({"clients": names, "changes": listed, "removed": remove, "applied": not dry_run}, lines)
 
 
-def _things(step: Step) -> str:
+def _things(step: PlannedEdit) -> str:
     """Everything in the file that the step adds, keeps up to date or removes."""
     touched = (setting.what for setting in step.change.settings if setting.what in step.summary)
     return "; ".join([step.change.what, *touched])

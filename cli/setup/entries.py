@@ -16,7 +16,7 @@ from tomlkit.items import InlineTable
 
 from hivenode.cli.agents.guidance import INSTRUCTIONS
 from hivenode.cli.setup import jsonc
-from hivenode.cli.setup.changes import Change, Setting
+from hivenode.cli.setup.changes import ClientSetting, FileChange
 
 SERVER_NAME = "hivenode"
 
@@ -81,8 +81,10 @@ def remove_hooks(text: str, events: Sequence[str]) -> str:
     return text
 
 
-def json_setting(path: Sequence[str], value: object, what: str, *, allows_tools: bool = False) -> Setting:
-    return Setting(
+def json_setting(
+    path: Sequence[str], value: object, what: str, *, allows_tools: bool = False
+) -> ClientSetting:
+    return ClientSetting(
         name=".".join(path),
         what=what,
         allows_tools=allows_tools,
@@ -92,14 +94,14 @@ def json_setting(path: Sequence[str], value: object, what: str, *, allows_tools:
     )
 
 
-def json_permission(path: Sequence[str], rule: str, what: str) -> Setting:
+def json_permission(path: Sequence[str], rule: str, what: str) -> ClientSetting:
     """One rule in a list of what the client allows."""
 
     def position(text: str) -> int | None:
         rules = _json_value(text, path)
         return rules.index(rule) if isinstance(rules, list) and rule in rules else None
 
-    return Setting(
+    return ClientSetting(
         name=".".join(path),
         what=what,
         allows_tools=True,
@@ -150,7 +152,9 @@ def remove_toml_server(text: str) -> str:
     return "".join(line[2:] for line in lines if re.match(r"[ +]|-\s+#", line))
 
 
-def toml_setting(path: Sequence[str], value: object, what: str, *, allows_tools: bool = False) -> Setting:
+def toml_setting(
+    path: Sequence[str], value: object, what: str, *, allows_tools: bool = False
+) -> ClientSetting:
     *tables, name = path
 
     def add(settings: Any) -> None:
@@ -160,7 +164,7 @@ def toml_setting(path: Sequence[str], value: object, what: str, *, allows_tools:
         if (table := _toml_table(settings, tables)).get(name) == value:
             del table[name]
 
-    return Setting(
+    return ClientSetting(
         name=".".join(path),
         what=what,
         allows_tools=allows_tools,
@@ -170,7 +174,7 @@ def toml_setting(path: Sequence[str], value: object, what: str, *, allows_tools:
     )
 
 
-def instructions(file: Path) -> Change:
+def instructions(file: Path) -> FileChange:
     block = f"{_BEGIN}\n## Shared memory\n\n{INSTRUCTIONS}{_END}\n"
 
     def add(text: str) -> str:
@@ -178,4 +182,4 @@ def instructions(file: Path) -> Change:
             return text[: found.end(1)] + block + _BLOCK.sub("", text[found.end() :])
         return _with_blank_line(text) + block
 
-    return Change(file, "a short instruction on using it", add, lambda text: _BLOCK.sub("", text), 0o644)
+    return FileChange(file, "a short instruction on using it", add, lambda text: _BLOCK.sub("", text), 0o644)

@@ -1,16 +1,16 @@
 """Finds the clients whose settings are out of date, for `doctor`."""
 
-from hivenode.cli.setup.changes import Changes
+from hivenode.cli.setup.changes import FileChanges
 from hivenode.cli.setup.clients import CLIENTS
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home import Home
-from hivenode.node.schema.running import Diagnosis
+from hivenode.node.home.layout import Home
+from hivenode.node.schema.health import Diagnosis
 
 
 def outdated_clients(home: Home) -> list[Diagnosis]:
     if not home.setup_file.exists():
         return []
-    changes, findings = Changes(home), []
+    changes, findings = FileChanges(home), []
     for name, client in CLIENTS.items():
         try:
             if not any(map(changes.is_outdated, client.changes(home))):

@@ -4,15 +4,14 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import Edit
-from hivenode.crdt.entry import Entry
-from hivenode.crdt.keys import digest
-from hivenode.crdt.memory.details import NoteDetail, Signed
-from hivenode.crdt.memory.text import memory_id
-from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.memories.text import memory_id
 from hivenode.crdt.notes.diff import Splice
-from hivenode.crdt.notes.edits import Step, ancestry, in_order
-from hivenode.crdt.notes.updates import ROOT, Run, Update, read_update
+from hivenode.crdt.notes.edits import OrderedEdit, ancestry, in_order, read_edit
+from hivenode.crdt.notes.updates import ROOT, InsertedText, Update, read_update
+from hivenode.crdt.notes.view import NoteDetail, NoteView
+from hivenode.crdt.views.record import Authorship
 
 
 def _new_text(client: int) -> Any:
@@ -23,37 +22,41 @@ def _new_text(client: int) -> Any:
     return doc.get(ROOT, type=pycrdt.Text)
 
 
-class Document:
+class NoteDocument:
     def __init__(
-        self, steps: list[Step], lacking: Collection[bytes] = (), on_text: Callable[[str], None] | None = None
+        self,
+        steps: list[OrderedEdit],
+        lacking: Collection[bytes] = (),
+        on_text: Callable[[str], None] | None = None,
     ) -> None:
         """`on_text` is given each earlier text that is not just the start of a later one."""
         self._on_text = on_text
         self.lacking = lacking
         # Names the steps and what is lacking, so that a kept document is never used for other ones.
-        self.mark = digest("note", b"".join(sorted(lacking)))
-        self.runs: dict[int, Run] = {}
+        self.fingerprint = digest("note", b"".join(sorted(lacking)))
+        self.runs: dict[int, InsertedText] = {}
         # What each edit did, or None if it was skipped.
         self.effects: dict[bytes, Update | None] = {}
         # The last character's (client, clock), when the writer knows it.
         self.tail: tuple[int, int] | None = None
         self._depths: dict[bytes, int] = {}
         self._heads: dict[bytes, None] = {}
-        self._ends: list[Step] = []
+        self._ends: list[OrderedEdit] = []
         self._text = _new_text(0)
         self._apply(steps, ancestry(steps, (p for s in steps if s.edit.is_snapshot for p in s.edit.parents)))
 
-    def extend(self, edits: Sequence[tuple[Entry, Edit]]) -> bool:
+    def extend(self, hive: bytes, fresh: Sequence[Entry]) -> bool:
         """Apply further edits if they simply come last. If not, nothing changes."""
+        edits = [(entry, edit) for entry in fresh if (edit := read_edit(hive, entry))]
         steps = in_order(edits, self._depths)
-        if len(steps) < len(edits) or any(s.edit.is_snapshot or s.id in self.lacking for s in steps):
+        if len(steps) < len(fresh) or any(s.edit.is_snapshot or s.id in self.lacking for s in steps):
             return False
         if steps and self._ends and steps[0][:2] <= self._ends[-1][:2]:
             return False
         self._apply(steps, ())
         return True
 
-    def _apply(self, steps: Iterable[Step], dropped: Collection[bytes]) -> None:
+    def _apply(self, steps: Iterable[OrderedEdit], dropped: Collection[bytes]) -> None:
         for step in steps:
             update = None if step.id in dropped else read_update(step.edit.update, self.runs)
             if update:
@@ -66,7 +69,7 @@ class Document:
                 self._heads.pop(parent, None)
             self._heads[step.id], self._depths[step.id], self.effects[step.id] = None, step.depth, update
             self._ends = [*self._ends[:1], step]
-            self.mark, self.tail = digest("note", self.mark + step.id), None
+            self.fingerprint, self.tail = digest("note", self.fingerprint + step.id), None
 
     @property
     def heads(self) -> tuple[bytes, ...]:
@@ -75,20 +78,18 @@ class Document:
     def text(self) -> str:
         return str(self._text)
 
-    def view(self) -> MemoryView | None:
+    def view(self) -> NoteView | None:
         if not self._ends:
             return None
         (_, _, first, named), (_, _, last, edit) = self._ends[0], self._ends[-1]
-        signed = Signed(last.author, edit.agent, edit.session, last.time_ms)
-        return MemoryView(
+        last_edit = Authorship(last.author, edit.agent, edit.session, last.time_ms)
+        return NoteView(
             id=memory_id(first.subject, "note", None),
             subject=first.subject,
-            state="active",
             project=named.project,
-            kind="note",
             text=self.text(),
             created_ms=first.time_ms,
-            detail=NoteDetail(named.name, self.heads, len(self._depths), signed),
+            detail=NoteDetail(named.name, self.heads, len(self._depths), last_edit),
         )
 
     def update_for(

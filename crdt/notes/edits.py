@@ -8,15 +8,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from hivenode.crdt.bodies import Edit, decode_device_body
-from hivenode.crdt.entry import Entry
-from hivenode.crdt.entryset import EntrySet
-from hivenode.crdt.governance import Authority
-from hivenode.crdt.keys import digest
-from hivenode.crdt.memory.text import folded
+import msgspec
+
+from hivenode.crdt.governance.authority import Authority
+from hivenode.crdt.governance.bodies import Forget
+from hivenode.crdt.log.body import decode_with
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.log.entryset import EntrySet
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.notes.bodies import Edit
+from hivenode.crdt.views.view_entries import ViewEntries
+
+# msgspec insists on the `kind` field only in a union, so the union has a second body, which is then ignored.
+_decoder = msgspec.msgpack.Decoder[Edit | Forget](Edit | Forget)
 
 
-class Step(NamedTuple):
+class OrderedEdit(NamedTuple):
     depth: int
     id: bytes
     entry: Entry
@@ -29,17 +37,16 @@ def note_subject(hive: bytes, name: str, project: str | None, generation: int = 
 
 
 def read_edit(hive: bytes, entry: Entry) -> Edit | None:
-    body = None if entry.is_act else decode_device_body(entry.body)
-    return body if isinstance(body, Edit) and is_sound(hive, entry, body) else None
-
-
-def is_sound(hive: bytes, entry: Entry, edit: Edit) -> bool:
-    return note_subject(hive, edit.name, edit.project, edit.generation) == entry.subject
+    """None unless the entry is an edit, under the subject of the note that it names."""
+    edit = None if entry.is_act else decode_with(_decoder, entry.body)
+    if not isinstance(edit, Edit):
+        return None
+    return edit if note_subject(hive, edit.name, edit.project, edit.generation) == entry.subject else None
 
 
 def gather(
-    entries: EntrySet, authority: Authority, counted: Iterable[tuple[Entry, Edit]]
-) -> tuple[list[Step], set[bytes]]:
+    entries: EntrySet | ViewEntries, authority: Authority, counted: Iterable[tuple[Entry, Edit]]
+) -> tuple[list[OrderedEdit], set[bytes]]:
     """The edits that are ready, in order; and the parents that others wait for."""
     edits = {entry.id: (entry, edit) for entry, edit in counted}
     depths: dict[bytes, int] = {}
@@ -63,7 +70,7 @@ def gather(
     return in_order(edits.values(), depths), lacking
 
 
-def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) -> list[Step]:
+def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) -> list[OrderedEdit]:
     """Those whose parents are all among them, or among the `earlier` depths."""
     depths: dict[bytes, int] = {}
     children = defaultdict(list)
@@ -79,7 +86,7 @@ def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) 
         entry, edit = ready.pop()
         depth = 1 + max((depths.get(parent) or earlier[parent] for parent in edit.parents), default=0)
         depths[entry.id] = depth
-        steps.append(Step(depth, entry.id, entry, edit))
+        steps.append(OrderedEdit(depth, entry.id, entry, edit))
         for child in children[entry.id]:
             waits[child[0].id] -= 1
             if not waits[child[0].id]:
@@ -87,7 +94,7 @@ def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) 
     return sorted(steps, key=lambda step: step[:2])
 
 
-def ancestry(steps: list[Step], tips: Iterable[bytes]) -> set[bytes]:
+def ancestry(steps: list[OrderedEdit], tips: Iterable[bytes]) -> set[bytes]:
     """The tips, and all that they are after."""
     found = set(tips)
     for step in reversed(steps):

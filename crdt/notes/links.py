@@ -2,7 +2,7 @@
 
 import re
 
-from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memories.text import folded
 
 # Code is matched only to be passed over: shell and TOML use the same brackets.
 _LINK = re.compile(

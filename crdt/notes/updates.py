@@ -19,7 +19,7 @@ _IN_ROOT = bytes([1, len(ROOT)]) + ROOT.encode()
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
-class Run(NamedTuple):
+class InsertedText(NamedTuple):
     """All the text that one client inserted. Yjs numbers it in UTF-16 units."""
 
     units: int = 0
@@ -32,7 +32,7 @@ class Run(NamedTuple):
 
 class Update(NamedTuple):
     client: int | None
-    run: Run
+    run: InsertedText
     removed: int
     # Whether it leaves the earlier text as the start of the new one.
     only_appends: bool
@@ -75,13 +75,13 @@ def _require(condition: object) -> None:
         raise ValueError
 
 
-def read_update(data: bytes, runs: Mapping[int, Run]) -> Update | None:
+def read_update(data: bytes, runs: Mapping[int, InsertedText]) -> Update | None:
     """None unless it inserts plain text as one new client, and names only whole characters of `runs`."""
     reader = _Reader(data)
     try:
         clients = reader.number()
         _require(clients <= 1)
-        client, run = _insertions(reader, runs) if clients else (None, Run())
+        client, run = _insertions(reader, runs) if clients else (None, InsertedText())
         removed = _deletions(reader, runs)
         _require(reader.is_spent())
     except ValueError:
@@ -89,7 +89,7 @@ def read_update(data: bytes, runs: Mapping[int, Run]) -> Update | None:
     return Update(client, run, removed, not removed and not reader.has_insertion_before_text)
 
 
-def _insertions(reader: _Reader, runs: Mapping[int, Run]) -> tuple[int, Run]:
+def _insertions(reader: _Reader, runs: Mapping[int, InsertedText]) -> tuple[int, InsertedText]:
     items, client = reader.parts(), reader.number()
     _require(client not in runs and reader.number() == 0)
     units = 0
@@ -101,7 +101,7 @@ def _insertions(reader: _Reader, runs: Mapping[int, Run]) -> tuple[int, Run]:
         for side, offset in ((_HAS_LEFT, 1), (_HAS_RIGHT, 0)):
             if info & side:
                 other, clock = reader.number(), reader.number()
-                size, halves = (units, splits) if other == client else runs.get(other, Run())
+                size, halves = (units, splits) if other == client else runs.get(other, InsertedText())
                 _require(clock < size and clock + offset not in halves)
         _require(info != _STRING or reader.take(len(_IN_ROOT)) == _IN_ROOT)
         text = reader.take(reader.number()).decode()
@@ -109,10 +109,10 @@ def _insertions(reader: _Reader, runs: Mapping[int, Run]) -> tuple[int, Run]:
         astral = [match.start() for match in _ASTRAL.finditer(text)]
         splits.update(units + at + earlier + 1 for earlier, at in enumerate(astral))
         units += len(text) + len(astral)
-    return client, Run(units, frozenset(splits))
+    return client, InsertedText(units, frozenset(splits))
 
 
-def _deletions(reader: _Reader, runs: Mapping[int, Run]) -> int:
+def _deletions(reader: _Reader, runs: Mapping[int, InsertedText]) -> int:
     removed, seen = 0, set()
     for _ in range(reader.number()):
         client, end = reader.number(), 0

@@ -8,76 +8,83 @@ from typing import NamedTuple
 import msgspec
 
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import (
-    Decide,
+from hivenode.crdt.governance.authority import Authority
+from hivenode.crdt.log.body import Body
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.log.entryset import EntrySet
+from hivenode.crdt.proposals.bodies import (
+    AcceptOrReject,
     Evaluate,
-    Event,
-    Lifecycle,
+    EventBody,
+    LifecycleEvent,
+    ProposalEvent,
     Propose,
     Reason,
     Supersede,
-    decode_act,
-    decode_device_body,
 )
-from hivenode.crdt.entry import Entry
-from hivenode.crdt.entryset import EntrySet
-from hivenode.crdt.governance import Authority
-from hivenode.crdt.memory.details import ProposalDetail, Recorded, Standing
-from hivenode.crdt.memory.view import MemoryView
 from hivenode.crdt.proposals.naming import OWNER, event_id, key_of, proposal_id, reason_hash, seed_of
 from hivenode.crdt.proposals.rules import after, flaw_in, in_conflict
+from hivenode.crdt.proposals.view import CountedEvent, LifecycleState, ProposalDetail, ProposalView
+from hivenode.crdt.views.fold import Fold, FoldInput
 
 
 class _Said(NamedTuple):
-    recorded: Recorded
+    recorded: CountedEvent
     entry: Entry
-    event: Event
+    event: ProposalEvent
 
 
-def role_for(event: Event) -> str:
+def role_for(event: ProposalEvent) -> str:
     return "evaluator" if isinstance(event, Evaluate) else "decider"
 
 
-def fold_proposal(
-    entries: EntrySet,
-    authority: Authority,
-    candidates: Sequence[tuple[Entry, Propose]],
-    counted: Sequence[Entry],
-) -> MemoryView | None:
-    sound = [
-        (entry, body)
-        for entry, body in candidates
-        if proposal_id(entries.hive, body, seed_of(entry.author, entry.body or b"")) == entry.subject
-    ]
-    if not sound:
-        return None
-    first, candidate = min(sound, key=lambda pair: pair[0].position)
-    recorded = Recorded(first.subject, first.id, key_of(first.author, candidate))
+def subject_for(hive: bytes, entry: Entry, event: EventBody) -> bytes:
+    """A candidate belongs under the hash of what it says. Any other event goes where its proposal is."""
+    if isinstance(event, Propose):
+        return proposal_id(hive, event, seed_of(entry.author, entry.body or b""))
+    return entry.subject
+
+
+def title_of(event: EventBody) -> str:
+    return event.change if isinstance(event, Propose) else ""
+
+
+def fold_proposal(given: FoldInput, said: Sequence[tuple[Entry, EventBody]], fold: Fold) -> Fold:
+    """Once its candidate has arrived, a proposal takes over its subject and drops other kinds' views.
+
+    Every entry there is then either an event that counts or is listed as quarantined, so all are kept.
+    """
+    candidates = [(entry, event) for entry, event in said if isinstance(event, Propose)]
+    if not candidates:
+        return fold
+    first, candidate = min(candidates, key=lambda pair: pair[0].position)
+    recorded = CountedEvent(first.subject, first.id, key_of(first.author, candidate))
     if flaw := flaw_in(candidate):
         detail = ProposalDetail(
-            recorded, Standing("quarantined"), quarantine=((first.id, flaw),), quarantined=1
+            recorded, LifecycleState("quarantined"), quarantine=((first.id, flaw),), quarantined=1
         )
-        return MemoryView(
-            first.subject, first.subject, "refuted", candidate.project, "proposal", detail=detail
+        proposal = ProposalView(
+            id=given.subject, subject=given.subject, project=candidate.project, is_live=False, detail=detail
         )
-    copies = {entry.id for entry, _ in sound}
-    ledger = _Ledger(entries, authority, candidate, recorded)
-    return MemoryView(
-        id=first.subject,
-        subject=first.subject,
-        state="active",
-        project=candidate.project,
-        kind="proposal",
-        text=candidate.change,
-        why=candidate.why,
-        created_ms=first.time_ms,
-        detail=ledger.fold([entry for entry in counted if entry.id not in copies and entry.body]),
-    )
+    else:
+        copies = {entry.id for entry, _ in candidates}
+        others = [(entry, body) for entry, body in given.counted if entry.id not in copies and entry.body]
+        proposal = ProposalView(
+            id=given.subject,
+            subject=given.subject,
+            project=candidate.project,
+            text=candidate.change,
+            why=candidate.why,
+            created_ms=first.time_ms,
+            detail=_EventFold(given.entries, given.authority, candidate, recorded).fold(others),
+        )
+    kept = [entry.id for entry, _ in given.counted]
+    return Fold([given.with_rulings(proposal)], kept=kept, opened_by=first.id)
 
 
-class _Ledger:
+class _EventFold:
     def __init__(
-        self, entries: EntrySet, authority: Authority, candidate: Propose, recorded: Recorded
+        self, entries: EntrySet, authority: Authority, candidate: Propose, recorded: CountedEvent
     ) -> None:
         self._entries = entries
         self._authority = authority
@@ -89,7 +96,7 @@ class _Ledger:
         # Counted entries that are something other than an evaluation.
         self._not_evaluations = {recorded.entry}
 
-    def fold(self, counted: list[Entry]) -> ProposalDetail:
+    def fold(self, counted: list[tuple[Entry, Body | None]]) -> ProposalDetail:
         events = self._admitted(counted)
         evaluations = [said for said in events.values() if isinstance(said.event, Evaluate)]
         evaluations.sort(key=lambda said: (said.entry.time_ms, said.entry.id))
@@ -99,7 +106,7 @@ class _Ledger:
         sides = [standings[head] for head in heads]
         return ProposalDetail(
             candidate=self._recorded,
-            standing=in_conflict(sides) if sides[1:] else sides[0] if sides else Standing(),
+            standing=in_conflict(sides) if sides[1:] else sides[0] if sides else LifecycleState(),
             heads=heads or (self._id,),
             evaluations=tuple(said.recorded for said in evaluations),
             lifecycle=tuple(self._with_reason(events[each]) for each in standings),
@@ -107,16 +114,15 @@ class _Ledger:
             quarantined=len(self._quarantine),
         )
 
-    def _with_reason(self, said: _Said) -> Recorded:
-        assert isinstance(said.event, Lifecycle)
+    def _with_reason(self, said: _Said) -> CountedEvent:
+        assert isinstance(said.event, LifecycleEvent)
         return msgspec.structs.replace(said.recorded, reason=self._reasons.get(said.event.reason))
 
-    def _admitted(self, counted: list[Entry]) -> dict[bytes, _Said]:
+    def _admitted(self, counted: list[tuple[Entry, Body | None]]) -> dict[bytes, _Said]:
         """The events that are well formed, authorised and within their author's quota, once each."""
         events: dict[bytes, _Said] = {}
         used: Counter[tuple[bytes, str]] = Counter()
-        for entry in sorted(counted, key=lambda entry: entry.position):
-            body = decode_act(entry.body) if entry.is_act else decode_device_body(entry.body)
+        for entry, body in sorted(counted, key=lambda pair: pair[0].position):
             if not isinstance(body, Evaluate):
                 self._not_evaluations.add(entry.id)
             if isinstance(body, Reason):
@@ -125,14 +131,16 @@ class _Ledger:
                 else:
                     self._reasons.setdefault(reason_hash(entry.body or b""), entry.id)
                 continue
-            if not isinstance(body, (Evaluate, Lifecycle)):
+            if not isinstance(body, (Evaluate, LifecycleEvent)):
                 if body is None or not entry.is_act:
                     self._quarantine.append(
                         (entry.id, "it is malformed, or of a kind that does not belong here")
                     )
                 continue
             author, role = OWNER if entry.is_act else entry.author, role_for(body)
-            recorded = Recorded(event_id(self._id, author, entry.body or b""), entry.id, key_of(author, body))
+            recorded = CountedEvent(
+                event_id(self._id, author, entry.body or b""), entry.id, key_of(author, body)
+            )
             if not entry.is_act and not self._is_granted(entry, body):
                 self._quarantine.append((entry.id, f"its author had no grant as {role}"))
             elif flaw := flaw_in(body):
@@ -147,7 +155,7 @@ class _Ledger:
                     events[recorded.id] = _Said(recorded, entry, body)
         return events
 
-    def _is_granted(self, entry: Entry, event: Event) -> bool:
+    def _is_granted(self, entry: Entry, event: ProposalEvent) -> bool:
         role, entries = self._authority.roles.get(event.grant or b""), self._entries
         return (
             role is not None
@@ -155,21 +163,21 @@ class _Ledger:
             and all(entries.is_within(entries.reach(entry.author, cut), entry.id) for cut in role.cuts)
         )
 
-    def _lifecycle(self, events: dict[bytes, _Said]) -> dict[bytes, Standing]:
+    def _lifecycle(self, events: dict[bytes, _Said]) -> dict[bytes, LifecycleState]:
         """Where each lifecycle event that holds leaves the proposal, earlier events first."""
         graph = {each: _heads(said.event) for each, said in sorted(events.items()) if _heads(said.event)}
-        standings: dict[bytes, Standing] = {}
+        standings: dict[bytes, LifecycleState] = {}
         ancestors: dict[bytes, set[bytes]] = {}
         for each in filter(graph.__contains__, TopologicalSorter(graph).static_order()):
             _, entry, event = events[each]
-            assert isinstance(event, Lifecycle)
-            known = {self._id: Standing(), **standings}
+            assert isinstance(event, LifecycleEvent)
+            known = {self._id: LifecycleState(), **standings}
             sides = [known[head] for head in event.heads if head in known]
             earlier = {step for head in event.heads for step in ancestors.get(head, ())}
             ancestors[each] = earlier.union(event.heads)
             # The owner's resolution stays even if one side of the conflict is later discounted.
             if len(sides) < len(event.heads) and not (entry.is_act and event.heads[1:]):
-                outcome: Standing | str = "it follows an event that does not count"
+                outcome: LifecycleState | str = "it follows an event that does not count"
             elif earlier.intersection(event.heads):
                 outcome = "its heads are not in conflict"
             else:
@@ -180,13 +188,13 @@ class _Ledger:
                 standings[each] = outcome
         return standings
 
-    def _step(self, before: Standing, event_id: bytes, event: Lifecycle) -> Standing | str:
+    def _step(self, before: LifecycleState, event_id: bytes, event: LifecycleEvent) -> LifecycleState | str:
         successor = None
         if isinstance(event, Supersede):
             successor = proposal_id(self._entries.hive, self._candidate, event.seed)
             if successor == self._id:
                 return "a proposal cannot supersede itself"
-        if isinstance(event, Decide) and not all(map(self._may_be_evaluation, event.considered)):
+        if isinstance(event, AcceptOrReject) and not all(map(self._may_be_evaluation, event.considered)):
             return "it considers something that is not an evaluation of this proposal"
         return after(before, event, event_id, successor)
 
@@ -196,5 +204,5 @@ class _Ledger:
         return entry is not None and entry.subject == self._id and entry_id not in self._not_evaluations
 
 
-def _heads(event: Event) -> tuple[bytes, ...]:
-    return event.heads if isinstance(event, Lifecycle) else ()
+def _heads(event: ProposalEvent) -> tuple[bytes, ...]:
+    return event.heads if isinstance(event, LifecycleEvent) else ()

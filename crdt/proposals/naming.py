@@ -1,8 +1,9 @@
 """Ids are hashes of content. So a candidate cannot change, and an event written twice is one event."""
 
-from hivenode.crdt.bodies import Event, Propose, without
-from hivenode.crdt.keys import digest
-from hivenode.crdt.memory.text import folded
+from hivenode.crdt.log.body import without
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.proposals.bodies import ProposalEvent, Propose
 
 OWNER = b"the owner".ljust(32)
 
@@ -32,6 +33,6 @@ def event_id(proposal: bytes, author: bytes, body: bytes) -> bytes:
     return digest("proposal event id", proposal + seed_of(author, body))[:16]
 
 
-def key_of(author: bytes, event: Event) -> bytes:
+def key_of(author: bytes, event: ProposalEvent) -> bytes:
     """Each agent on each device has keys of its own."""
     return digest("idempotency key", author + f"{len(event.agent)} {event.agent}{event.key}".encode())[:16]

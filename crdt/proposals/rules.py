@@ -9,10 +9,17 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from hivenode.crdt.bodies import Decide, Evaluate, Event, Lifecycle, Propose, Supersede
-from hivenode.crdt.memory.details import Standing
-from hivenode.crdt.memory.text import normalise
-from hivenode.crdt.settings import VISIBILITIES
+from hivenode.crdt.governance.settings import VISIBILITIES
+from hivenode.crdt.memories.text import normalise
+from hivenode.crdt.proposals.bodies import (
+    AcceptOrReject,
+    Evaluate,
+    LifecycleEvent,
+    ProposalEvent,
+    Propose,
+    Supersede,
+)
+from hivenode.crdt.proposals.view import LifecycleState
 
 SCHEMES = ("https", "http", "git", "ssh", "urn", "doi")
 
@@ -35,7 +42,7 @@ def _texts(value: object, field: str = "") -> Iterator[tuple[str, str]]:
             yield from _texts(member, name)
 
 
-def flaw_in(event: Event) -> str | None:
+def flaw_in(event: ProposalEvent) -> str | None:
     for field, text in _texts(event):
         if _CONTROL.search(text) or (field not in _PROSE and ("\n" in text or "\t" in text)):
             return f"`{field}` has a control character"
@@ -44,7 +51,7 @@ def flaw_in(event: Event) -> str | None:
         is_link = field == "links" or (field == "reference" and _LOOKS_LIKE_A_LINK.match(text))
         if is_link and not _LINK.fullmatch(text):
             return f"a link must have no spaces, and one of the schemes {', '.join(SCHEMES)}"
-    if event.why is None and not isinstance(event, Lifecycle):
+    if event.why is None and not isinstance(event, LifecycleEvent):
         return "`why` is missing"
     for exhibit in event.evidence if isinstance(event, (Propose, Evaluate)) else ():
         if exhibit.content is not None and exhibit.visibility not in VISIBILITIES[1:]:
@@ -54,12 +61,12 @@ def flaw_in(event: Event) -> str | None:
         return (
             None if len(finite) == len(event.metrics) else "a metric is repeated, or is not a finite number"
         )
-    if isinstance(event, Lifecycle) and not 0 < len(event.heads) == len(set(event.heads)):
+    if isinstance(event, LifecycleEvent) and not 0 < len(event.heads) == len(set(event.heads)):
         return "its heads are missing or repeated"
-    return _flaw_in_decision(event) if isinstance(event, Decide) else None
+    return _flaw_in_decision(event) if isinstance(event, AcceptOrReject) else None
 
 
-def _flaw_in_decision(decision: Decide) -> str | None:
+def _flaw_in_decision(decision: AcceptOrReject) -> str | None:
     if decision.considered:
         return "it is marked `no_evaluation`, and considers one" if decision.no_evaluation else None
     if decision.accepts:
@@ -67,15 +74,17 @@ def _flaw_in_decision(decision: Decide) -> str | None:
     return None if decision.no_evaluation else "it considers no evaluation, and is not marked `no_evaluation`"
 
 
-def after(standing: Standing, event: Lifecycle, event_id: bytes, successor: bytes | None) -> Standing | str:
+def after(
+    standing: LifecycleState, event: LifecycleEvent, event_id: bytes, successor: bytes | None
+) -> LifecycleState | str:
     """Where an event leaves a proposal, or why it cannot follow."""
     replace = msgspec.structs.replace
-    if isinstance(event, Decide):
+    if isinstance(event, AcceptOrReject):
         # One that is superseded is decided again only to break a cycle, which no single subject can see.
         if standing.status not in ("draft", "conflicted", "superseded"):
             return "it is already decided"
         status = "accepted" if event.accepts else "rejected"
-        return Standing(status, event_id, None, event.accepts or standing.was_accepted)
+        return LifecycleState(status, event_id, None, event.accepts or standing.was_accepted)
     if standing.status == "conflicted" and standing.decision is None:
         return "it is conflicted, and must be decided again first"
     if isinstance(event, Supersede):
@@ -86,8 +95,8 @@ def after(standing: Standing, event: Lifecycle, event_id: bytes, successor: byte
     return replace(standing, status="rolled_back", was_rolled_back=True)
 
 
-def in_conflict(sides: Sequence[Standing]) -> Standing:
+def in_conflict(sides: Sequence[LifecycleState]) -> LifecycleState:
     """What the sides do not dispute stays."""
     decisions = {side.decision for side in sides}
     was_accepted = bool(sides) and all(side.was_accepted for side in sides)
-    return Standing("conflicted", decisions.pop() if len(decisions) == 1 else None, None, was_accepted)
+    return LifecycleState("conflicted", decisions.pop() if len(decisions) == 1 else None, None, was_accepted)

@@ -4,79 +4,62 @@ from collections.abc import Iterator
 
 import msgspec
 
-from hivenode.crdt import bodies, limits
-from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Decide, Evaluate, Event, EventBody, Lifecycle, Propose, Reason, Supersede
+from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memory.details import ProposalDetail
-from hivenode.crdt.memory.marks import Mark
-from hivenode.crdt.memory.verbs import require_unforgotten
-from hivenode.crdt.memory.view import MemoryView
+from hivenode.crdt.governance.settings import THOUSAND, VISIBILITIES
+from hivenode.crdt.log.body import encode, require_readable
+from hivenode.crdt.memories.verbs import require_unforgotten
+from hivenode.crdt.proposals.bodies import (
+    AcceptOrReject,
+    Evaluate,
+    EventBody,
+    LifecycleEvent,
+    ProposalEvent,
+    Propose,
+    Reason,
+    Supersede,
+)
+from hivenode.crdt.proposals.errors import NotGranted, OutOfTurn, StaleHead
+from hivenode.crdt.proposals.events import candidate_of
 from hivenode.crdt.proposals.fold import role_for
-from hivenode.crdt.proposals.naming import event_id, key_of, proposal_id, seed_of
+from hivenode.crdt.proposals.naming import OWNER, event_id, key_of, proposal_id, seed_of
 from hivenode.crdt.proposals.rules import after, flaw_in
-from hivenode.crdt.replica import Replica
-from hivenode.crdt.settings import THOUSAND, VISIBILITIES
-
-
-def detail_of(view: MemoryView) -> ProposalDetail:
-    assert isinstance(view.detail, ProposalDetail)
-    return view.detail
-
-
-def head_of(detail: ProposalDetail) -> str:
-    return ",".join(head.hex() for head in detail.heads)
+from hivenode.crdt.proposals.view import ProposalLookup, ProposalView
+from hivenode.crdt.views.authoring import Author
+from hivenode.crdt.views.replica import Replica
+from hivenode.crdt.views.view_entries import ViewEntries
 
 
 def successors(replica: Replica, proposal: bytes) -> Iterator[bytes]:
     """What supersedes it, and what supersedes that, once each. On a cycle the last is itself."""
     seen = set()
-    while (view := replica.views.get(proposal)) and isinstance(view.detail, ProposalDetail):
-        if (successor := view.detail.standing.successor) is None or successor in seen:
+    while (view := replica.views.get(proposal)) and view.kind == ProposalView.kind:
+        if (successor := ProposalView.of(view).detail.standing.successor) is None or successor in seen:
             return
         seen.add(proposal := successor)
         yield successor
 
 
-def seed_for(replica: Replica, view: MemoryView) -> bytes:
-    entry = replica.entries.get(detail_of(view).candidate.entry)
-    assert entry and entry.body
-    return seed_of(entry.author, entry.body)
-
-
-def body_of(replica: Replica, entry_id: bytes) -> Event:
-    entry = replica.entries.get(entry_id)
-    body = entry and bodies.decode_device_body(entry.body)
-    assert isinstance(body, Event)
-    return body
-
-
-def candidate_of(replica: Replica, view: MemoryView) -> Propose:
-    candidate = body_of(replica, detail_of(view).candidate.entry)
-    assert isinstance(candidate, Propose)
-    return candidate
-
-
-def require_sound(event: Event) -> None:
+def require_sound(event: ProposalEvent) -> None:
     if flaw := flaw_in(event):
         raise HivenodeError("invalid", f"{flaw}; correct that, and send it again")
-    bodies.require_readable(event)
+    require_readable(event)
 
 
-def is_retry(replica: Replica, proposal: bytes, author: bytes, event: Event) -> bool:
+def is_retry(replica: Replica, proposal: bytes, author: bytes, event: ProposalEvent) -> bool:
     """Raises if its key was used for something else."""
     require_sound(event)
     key = key_of(author, event)
-    own = proposal if isinstance(event, Propose) else event_id(proposal, author, bodies.encode(event))
-    views = replica.views.marked(Mark.IDEMPOTENCY, key.hex())
-    used = [each.id for view in views for each in detail_of(view).events if each.key == key]
+    own = proposal if isinstance(event, Propose) else event_id(proposal, author, encode(event))
+    views = replica.views.look_up(ProposalLookup.IDEMPOTENCY_KEY, key.hex())
+    used = [each.id for view in views for each in ProposalView.of(view).detail.events if each.key == key]
     if used and own not in used:
         raise HivenodeError("conflict", "that idempotency key was used for something else; give a new key")
     return bool(used)
 
 
 def submit(replica: Replica, author: Author, candidate: Propose) -> bytes:
-    proposal = proposal_id(replica.hive.id, candidate, seed_of(author.key, bodies.encode(candidate)))
+    proposal = proposal_id(replica.hive.id, candidate, seed_of(author.key, encode(candidate)))
     require_unforgotten(replica, proposal)
     if not is_retry(replica, proposal, author.key, candidate):
         _require_within_policy(replica, candidate)
@@ -98,7 +81,7 @@ def _require_within_policy(replica: Replica, event: Propose | Evaluate) -> None:
 
 
 def record(
-    replica: Replica, author: Author, view: MemoryView, event: EventBody, reason: Reason | None = None
+    replica: Replica, author: Author, view: ProposalView, event: EventBody, reason: Reason | None = None
 ) -> None:
     """An evaluator's or a decider's event."""
     if is_retry(replica, view.id, author.key, event):
@@ -107,49 +90,52 @@ def record(
     roles = replica.authority.roles.items()
     grant = next((act for act, r in roles if (r.device, r.agent, r.role) == holder and not r.cuts), None)
     if grant is None:
-        raise HivenodeError(
-            "unauthorized",
-            f"the agent {event.agent} is no {holder[2]} on this device; the owner can run "
-            f"`hivenode owner grant {author.key.hex()[:12]} {event.agent} {holder[2]}`",
-        )
+        raise NotGranted(*holder)
     if isinstance(event, Evaluate):
         _require_within_policy(replica, event)
-        entries = (replica.entries.get(each.entry) for each in detail_of(view).evaluations)
+        entries = (replica.entries.get(each.entry) for each in view.detail.evaluations)
         if sum(1 for entry in entries if entry and entry.author == author.key) >= limits.EVALUATIONS:
             raise HivenodeError(
                 "quota", f"this device has given it {limits.EVALUATIONS} evaluations; submit a retry"
             )
-    elif isinstance(event, Lifecycle):
+    elif isinstance(event, LifecycleEvent):
         require_in_turn(replica, view, event)
     if reason:
         author.append(replica, view.id, reason)
     author.append(replica, view.id, msgspec.structs.replace(event, grant=grant))
 
 
-def require_in_turn(replica: Replica, view: MemoryView, event: Lifecycle) -> None:
-    detail = detail_of(view)
+def record_owners_reason(
+    replica: Replica, author: Author, view: ProposalView, event: LifecycleEvent, reason: Reason
+) -> bool:
+    """Write the reason for an event that the owner is about to sign. Returns False if that is a retry."""
+    if is_retry(replica, view.id, OWNER, event):
+        return False
+    require_in_turn(replica, view, event)
+    author.append(replica, view.id, reason)
+    return True
+
+
+def require_in_turn(replica: Replica, view: ProposalView, event: LifecycleEvent) -> None:
+    detail = view.detail
     if set(event.heads) != set(detail.heads):
-        raise stale(detail)
+        raise StaleHead(detail)
     if len(detail.lifecycle) >= limits.LIFECYCLE_EVENTS:
         raise HivenodeError("quota", f"it has {limits.LIFECYCLE_EVENTS} lifecycle events; submit a retry")
     outcome = after(detail.standing, event, b"", b"")
     if (
-        isinstance(event, Decide)
+        isinstance(event, AcceptOrReject)
         and detail.standing.successor
         and view.id not in successors(replica, view.id)
     ):
         outcome = "it is superseded"
     if isinstance(event, Supersede):
-        successor = proposal_id(replica.hive.id, candidate_of(replica, view), event.seed)
+        successor = proposal_id(
+            replica.hive.id, candidate_of(ViewEntries(replica, view.stored()), view), event.seed
+        )
         if view.id in (successor, *successors(replica, successor)):
             raise HivenodeError(
                 "invalid", "it would supersede itself, or close a cycle; name another successor"
             )
     if isinstance(outcome, str):
-        raise HivenodeError("conflict", f"{outcome}; see `hivenode proposal show`, or submit a retry")
-
-
-def stale(detail: ProposalDetail) -> HivenodeError:
-    return HivenodeError(
-        "stale", f"its head is now {head_of(detail)}; read it again with `hivenode proposal show`"
-    )
+        raise OutOfTurn(outcome)

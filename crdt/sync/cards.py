@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Meta
 
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import EntryId, Key, Name
 from hivenode.crdt.errors import PeerFault
-from hivenode.crdt.keys import Signer, is_signed
+from hivenode.crdt.log.body import EntryId, Key, Name
+from hivenode.crdt.log.keys import Signer, is_signed
 from hivenode.crdt.release import release_order
 from hivenode.crdt.sync.frames import Address, Count, SignedCard
 

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Meta
 
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import EntryId, Key, Name
 from hivenode.crdt.errors import PeerFault
+from hivenode.crdt.log.body import EntryId, Key, Name
 
 PROTOCOL = 1
 OLDEST_PROTOCOL = 1

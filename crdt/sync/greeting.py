@@ -13,13 +13,13 @@ lets any member reach a listener that has lost its store, because the hive's id 
 
 from collections.abc import Iterator
 
-from hivenode.crdt.bodies import introduced_by
-from hivenode.crdt.entry import GOVERNANCE_LOG, Verified, parse, verify
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
-from hivenode.crdt.keys import Signer, is_signed
-from hivenode.crdt.replica import Replica
+from hivenode.crdt.log.body import introduced_by
+from hivenode.crdt.log.entry import GOVERNANCE_LOG, Verified, parse, verify
+from hivenode.crdt.log.keys import Signer, is_signed
 from hivenode.crdt.sync.frames import OLDEST_PROTOCOL, PROTOCOL, Challenge, Entries, Hello
 from hivenode.crdt.sync.session import take_batch
+from hivenode.crdt.views.replica import Replica
 
 
 def challenge(nonce: bytes) -> Challenge:

@@ -20,14 +20,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from hivenode.crdt import limits
-from hivenode.crdt.entry import GOVERNANCE_LOG, Entry, parse
-from hivenode.crdt.entryset import EntrySet, Reach
 from hivenode.crdt.errors import PeerFault
-from hivenode.crdt.replica import Arrivals, Replica
+from hivenode.crdt.log.entry import GOVERNANCE_LOG, Entry, parse
+from hivenode.crdt.log.entryset import EntrySet, Reach
 from hivenode.crdt.sync.frames import Compare, Compared, Entries, Frame, Heads, Probe, Want
+from hivenode.crdt.views.replica import Arrivals, Replica
 
 
-class Session:
+class SyncSession:
     def __init__(self) -> None:
         # The last round that the peer answered, and whether our sets were equal then.
         self.answered_round = 0

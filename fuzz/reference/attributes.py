@@ -1,6 +1,6 @@
 """A memory's attributes, as the section of that name in `docs/trust.md` words them."""
 
-from hivenode.crdt.bodies import Claim, Support
+from hivenode.crdt.memories.bodies import Claim, Support
 
 
 def _plain(name):

@@ -3,23 +3,23 @@
 from collections import defaultdict
 from fractions import Fraction
 
-from hivenode.crdt.bodies import (
+from hivenode.crdt.governance.bodies import (
     Admit,
     Appoint,
+    ChangeSetting,
     Erase,
-    Evaluate,
     Forget,
     Grant,
     Pin,
     Reject,
     Revoke,
-    Set,
     Unforget,
     Unpin,
     Verdict,
-    decode_act,
 )
-from hivenode.crdt.entry import AUTHORITY_SUBJECT
+from hivenode.crdt.kinds import decode_act
+from hivenode.crdt.log.entry import AUTHORITY_SUBJECT
+from hivenode.crdt.proposals.bodies import Evaluate
 
 # The default, the lowest and the highest.
 _NUMBERS = {
@@ -164,5 +164,7 @@ class Government:
         return set(values) == {"principal"}
 
     def _values(self, key, is_valid):
-        acts = [(act, body) for act, body in self.said(Set) if body.key == key and is_valid(body.value)]
+        acts = [
+            (act, body) for act, body in self.said(ChangeSetting) if body.key == key and is_valid(body.value)
+        ]
         return [body.value for body in self.latest(acts)]

@@ -5,9 +5,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fuzz.reference.attributes import Description
-from hivenode.crdt.bodies import Claim, Recant, Retract, Support, decode_device_body
-from hivenode.crdt.entry import Entry
-from hivenode.crdt.memory.text import memory_id, subject_of
+from hivenode.crdt.kinds import decode_device_body
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.memories.bodies import Claim, Recant, Retract, Support
+from hivenode.crdt.memories.text import memory_id, subject_of
 
 _ROLES = {"primary": 1, "subagent": Fraction(1, 2)}
 _LEAST_ROLE = Fraction(3, 10)

@@ -5,15 +5,8 @@ It does not know the ledger's limits or what makes an event's text malformed, si
 
 from typing import NamedTuple
 
-from hivenode.crdt.bodies import (
-    Decide,
-    Evaluate,
-    Lifecycle,
-    Propose,
-    RollBack,
-    decode_act,
-    decode_device_body,
-)
+from hivenode.crdt.kinds import decode_act, decode_device_body
+from hivenode.crdt.proposals.bodies import AcceptOrReject, Evaluate, LifecycleEvent, Propose, RollBack
 from hivenode.crdt.proposals.naming import OWNER, event_id, proposal_id, seed_of
 
 
@@ -45,7 +38,7 @@ def judge_proposals(government, hive):
                 event_id(entry.subject, OWNER if other.is_act else other.author, other.body): (other, event)
                 for other, event in said
                 if other.subject == entry.subject
-                and isinstance(event, Evaluate | Lifecycle)
+                and isinstance(event, Evaluate | LifecycleEvent)
                 and (other.is_act or government.grants(other, event))
             }
             judged[entry.subject] = _Life(government, hive, entry.subject, body, events).outcome()
@@ -56,7 +49,7 @@ class _Life:
     def __init__(self, government, hive, proposal, candidate, events):
         self.government, self.hive = government, hive
         self.proposal, self.candidate = proposal, candidate
-        self.steps = {name: pair for name, pair in events.items() if isinstance(pair[1], Lifecycle)}
+        self.steps = {name: pair for name, pair in events.items() if isinstance(pair[1], LifecycleEvent)}
         self.evaluations = len(events) - len(self.steps)
         self._points = {proposal: _Point("draft")}
 
@@ -87,7 +80,7 @@ class _Life:
         return _Point("conflicted", shared, {side.was_accepted for side in sides} == {True})
 
     def _after(self, before, name, event):
-        if isinstance(event, Decide):
+        if isinstance(event, AcceptOrReject):
             # Deciding a superseded proposal again is how a cycle of supersessions is broken.
             is_open = before.status in ("draft", "conflicted", "superseded")
             if not is_open or not all(each in self.government.entries for each in event.considered):

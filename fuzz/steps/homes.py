@@ -4,8 +4,9 @@ import msgspec
 
 from fuzz.home import HOUR_MS, claim
 from fuzz.speech import TEXTS
-from hivenode.crdt import bodies
-from hivenode.crdt.entry import sign
+from hivenode.crdt.governance.bodies import Forget
+from hivenode.crdt.log.body import encode as encode_body
+from hivenode.crdt.log.entry import sign
 
 _YEAR_MS = 365 * 24 * HOUR_MS
 
@@ -55,8 +56,8 @@ def sign_rubbish(scenario, random):
             b"\xc1" + salt,
             msgspec.msgpack.encode({"kind": "from a later release", "salt": salt, "agent": "claude"}),
             msgspec.msgpack.encode({"kind": "claim", "salt": salt, "text": 7}),
-            bodies.encode(claim("Not what the subject says", salt=salt)),
-            bodies.encode(bodies.Forget(salt=salt)),
+            encode_body(claim("Not what the subject says", salt=salt)),
+            encode_body(Forget(salt=salt)),
         ]
     )
     entry = sign(

@@ -1,7 +1,8 @@
 """The proposal ledger."""
 
 from fuzz.proposing import AGENT, proposals, propose, some_event
-from hivenode.crdt.bodies import Grant, Lifecycle
+from hivenode.crdt.governance.bodies import Grant
+from hivenode.crdt.proposals.bodies import LifecycleEvent
 
 
 def grant_or_withdraw(scenario, random):
@@ -23,7 +24,7 @@ def work_on_proposals(scenario, random):
         scenario.say(home, random, propose)
         if random.randrange(3) == 0 and (views := proposals(home)):
             view = random.choice(views)
-            if isinstance(event := some_event(home, view, random), Lifecycle):
+            if isinstance(event := some_event(home, view, random), LifecycleEvent):
                 scenario.acknowledge(home, scenario.world.govern(home, event, view.id))
         if random.choice([True, False]):
             scenario.world.settle()

@@ -1,9 +1,8 @@
 """The owner acts, at any home and so often concurrently."""
 
 from fuzz.speech import TEXTS
-from hivenode.crdt.bodies import Erase, Forget, Unforget
-from hivenode.crdt.entry import AUTHORITY_SUBJECT
-from hivenode.crdt.memory.view import RECORD_KINDS
+from hivenode.crdt.governance.bodies import Erase, Forget, Unforget
+from hivenode.crdt.log.entry import AUTHORITY_SUBJECT
 
 _SETTINGS = [
     ("replace_authority", "principal"),
@@ -120,7 +119,11 @@ def disagree(scenario, random):
 
 def hide_record(scenario, random):
     home = random.choice(scenario.homes)
-    if views := [view for view in home.views() if view.kind in RECORD_KINDS or view.state == "forgotten"]:
+    if views := [
+        view
+        for view in home.views()
+        if view.kind in ("note", "handoff", "proposal") or view.state == "forgotten"
+    ]:
         view = random.choice(views)
         erasure = Erase(subjects=((view.subject, (view.id,)),)), AUTHORITY_SUBJECT
         act = random.choice([(Forget(), view.subject), (Unforget(), view.subject), erasure])

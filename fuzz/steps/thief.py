@@ -1,8 +1,9 @@
 """A thief has the owner key, until the owner appoints another with the root key."""
 
 from fuzz.speech import TEXTS
-from hivenode.crdt.bodies import Erase, Forget, Revoke, Set, decode_act
-from hivenode.crdt.entry import AUTHORITY_SUBJECT
+from hivenode.crdt.governance.bodies import ChangeSetting, Erase, Forget, Revoke
+from hivenode.crdt.kinds import decode_act
+from hivenode.crdt.log.entry import AUTHORITY_SUBJECT
 
 
 def steal_owner_key(scenario, random):
@@ -32,7 +33,7 @@ def _harm(scenario, home, random):
     return random.choice(
         [
             (Revoke(device=random.choice(scenario.homes).key), AUTHORITY_SUBJECT),
-            (Set(key="principal_cap", value="0"), AUTHORITY_SUBJECT),
+            (ChangeSetting(key="principal_cap", value="0"), AUTHORITY_SUBJECT),
             (Erase(subjects=((subject, memories),)), AUTHORITY_SUBJECT),
             (Forget(), subject),
         ]

@@ -2,12 +2,12 @@
 
 import msgspec
 
-from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import is_signed
-from hivenode.crdt.replica import Replica
+from hivenode.crdt.log.keys import is_signed
+from hivenode.crdt.views.replica import Replica
+from hivenode.node import limits
+from hivenode.node.schema.governance import Proved
 from hivenode.node.schema.operation import OPERATIONS, Request
-from hivenode.node.schema.owner import Proved
 
 DOMAIN = "owner request"
 

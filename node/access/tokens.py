@@ -7,28 +7,15 @@ from contextlib import contextmanager
 
 import msgspec
 
-from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import digest
-from hivenode.crdt.replica import Replica
-from hivenode.crdt.storage import Table
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.log.storage import Table
+from hivenode.crdt.views.replica import Replica
+from hivenode.node import limits
+from hivenode.node.access.scope import Scope
 
 PREFIX = b"token "
 _HOUR_SECONDS = 3_600
-
-
-class Scope(msgspec.Struct, frozen=True):
-    """What a caller may do. The defaults are those of the token in `api.json`, which has no bounds."""
-
-    id: bytes = b""
-    agent: str | None = None
-    projects: tuple[str, ...] = ()
-    read_only: bool = False
-    writes_per_hour: int | None = None
-    created_ms: int = 0
-
-
-UNBOUNDED = Scope()
 
 
 def new_secret() -> str:

@@ -11,23 +11,23 @@ import time
 import msgspec
 from aiohttp import web
 
-from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node import operations  # noqa: F401  (importing it registers the handlers)
+from hivenode.node import limits
 from hivenode.node.access import tokens
-from hivenode.node.access.tokens import UNBOUNDED, Scope
-from hivenode.node.api.decoding import decode_request
-from hivenode.node.api.handlers import HANDLERS
+from hivenode.node.access.scope import UNBOUNDED, Scope
+from hivenode.node.advice import with_advice
 from hivenode.node.api.openapi import openapi_document
+from hivenode.node.api.routes import ROUTES
+from hivenode.node.dashboard.logins import VISITOR, require_allowed
 from hivenode.node.dashboard.pages import page_at
-from hivenode.node.dashboard.visitors import VISITOR, require_allowed
-from hivenode.node.first_remote import FirstRemotes
+from hivenode.node.handlers import HANDLERS
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
+from hivenode.node.names.first_remote import FirstRemotes
 from hivenode.node.node import Node
-from hivenode.node.operations.presence import note_call
-from hivenode.node.operations.reading import why_memories_are_missing
-from hivenode.node.schema.fields import Speech
-from hivenode.node.schema.operation import OPERATIONS, Failure, Problem
+from hivenode.node.presence.handlers import note_call
+from hivenode.node.schema.decoding import decode_request
+from hivenode.node.schema.fields import WriteFields
+from hivenode.node.schema.operation import Failure, Problem
 
 _STATUSES = {
     "invalid": 400,
@@ -51,9 +51,11 @@ class Api:
         self._token = token.encode()
         self._hosts = {f"{host}:{port}" for host in ("127.0.0.1", "localhost")}
         self._origins = {None, *(f"http://{host}" for host in self._hosts)}
-        self._metrics = Metrics(node)
-        self._first_remotes = FirstRemotes(node)
-        self._routes = {f"/v1/{operation.name}": operation for operation in OPERATIONS.values()}
+        self._metrics = Metrics(node.hive)
+        self._first_remotes = FirstRemotes(node.scoped(UNBOUNDED), node.hive.search.index)
+        # A handler that asks for a part that it may not have fails now, and not at its first call.
+        for handler in HANDLERS.values():
+            node.parts_for(handler, UNBOUNDED)
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
@@ -66,7 +68,7 @@ class Api:
             return await self._answer(request)
         except HivenodeError as error:
             self._metrics.refusals.labels(error.code).inc()
-            return _failure(error.code, error.message)
+            return _failure(error.code, with_advice(error))
         except ConnectionError:
             return _failure("invalid", "the request was cut off; send it again")
         except Exception:
@@ -81,7 +83,7 @@ class Api:
         if request.method == "GET" and (page := page_at(request.path)) is not None:
             return page
         if (request.method, request.path) == ("POST", "/sign-in"):
-            return _json({"token": self._node.visitors.sign_in(_bearer(request))})
+            return _json({"token": self._node.dashboard_logins.sign_in(_bearer(request))})
         scope = self._scope_of(request)
         if scope is VISITOR:
             require_allowed(request.path.removeprefix("/v1/")[:100])
@@ -91,13 +93,13 @@ class Api:
                     "unauthorized", "these count the whole hive; use a token with no chosen projects"
                 )
             return web.Response(body=self._metrics.render(), headers={"Content-Type": CONTENT_TYPE})
-        operation = self._routes.get(request.path)
+        operation = ROUTES.get(request.path)
         if operation is None:
             raise HivenodeError("not_found", "there is no such operation; GET /openapi.json lists them")
         if request.method != "POST":
             raise HivenodeError("invalid", f"{operation.name} takes POST, with a JSON object")
-        function, takes_scope = HANDLERS[operation.request]
-        if scope is not UNBOUNDED and scope is not VISITOR and not takes_scope:
+        handler = HANDLERS[operation.request]
+        if scope is not UNBOUNDED and scope is not VISITOR and handler.is_admin:
             raise HivenodeError(
                 "unauthorized", f"a scoped token cannot call {operation.name}; use the one in api.json"
             )
@@ -106,16 +108,16 @@ class Api:
                 "unauthorized", "this token only reads; make another with `hivenode token create`"
             )
         decoded = decode_request(operation.request, await _read_body(request))
-        if scope is VISITOR and isinstance(decoded, Speech):
+        if scope is VISITOR and isinstance(decoded, WriteFields):
             decoded.channel, decoded.role = "told", "primary"
         started = time.perf_counter()
         await self._first_remotes.follow(decoded, request.headers, scope)
-        note_call(self._node, decoded, scope)
+        note_call(self._node.hive.presence, decoded, scope)
         try:
-            arguments = (self._node, decoded, scope) if takes_scope else (self._node, decoded)
-            reply = await function(*arguments)
+            reply = await handler.function(decoded, *self._node.parts_for(handler, scope))
         except HivenodeError as error:
-            if error.code == "not_found" and takes_scope and (reason := why_memories_are_missing(self._node)):
+            found_nothing = error.code == "not_found" and not handler.is_admin
+            if found_nothing and (reason := self._node.hive.membership.why_memories_are_missing()):
                 raise HivenodeError(error.code, reason) from error
             raise
         self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
@@ -125,9 +127,9 @@ class Api:
         token = _bearer(request)
         if hmac.compare_digest(token.encode(errors="replace"), self._token):
             return UNBOUNDED
-        if self._node.visitors.knows(token):
+        if self._node.dashboard_logins.knows(token):
             return VISITOR
-        with self._node.store.read() as replica:
+        with self._node.hive.store.read() as replica:
             if scope := tokens.find(replica, tokens.id_of(token)):
                 return scope
         raise HivenodeError(

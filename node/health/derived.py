@@ -2,17 +2,17 @@
 
 import asyncio
 
-from hivenode.crdt.replica import Replica
-from hivenode.node.node import Node
-from hivenode.node.schema.running import Diagnosis
+from hivenode.crdt.views.replica import Replica
+from hivenode.node.hive import Hive
+from hivenode.node.schema.health import Diagnosis
 from hivenode.node.store.scans import visit_subjects
 
 
-async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
-    views_problem = await _views_problem(node)
-    index_problem = None if views_problem else await _index_problem(node)
+async def check(hive: Hive, *, fix: bool) -> list[Diagnosis]:
+    views_problem = await _views_problem(hive)
+    index_problem = None if views_problem else await _index_problem(hive)
     if fix and (views_problem or index_problem):
-        await node.rebuild(views=bool(views_problem))
+        await hive.rebuild(views=bool(views_problem))
     advice = "run `hivenode doctor --fix`, which rebuilds from the entries"
     return [
         Diagnosis(check=name, severity="error", message=problem, advice=advice, fixed=fix)
@@ -21,19 +21,19 @@ async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
     ]
 
 
-async def _views_problem(node: Node) -> str | None:
+async def _views_problem(hive: Hive) -> str | None:
     wrong = 0
 
     def compare(replica: Replica, subject: bytes) -> None:
         nonlocal wrong
         # The authority may change while this runs, and a subject that waits its turn is not damaged.
         if not replica.is_out_of_date(subject):
-            wrong += not replica.views.holds(subject, replica.refold(subject))
+            wrong += not replica.views.matches(subject, replica.refold(subject))
 
     try:
-        await node.store.refolded()
-        await visit_subjects(node.store, compare)
-        is_whole = await node.store.read_in_thread(lambda replica: replica.views.adds_up())
+        await hive.store.refolded()
+        await visit_subjects(hive.store, compare)
+        is_whole = await hive.store.read_in_thread(lambda replica: replica.views.adds_up())
     except ValueError:
         return "a stored view cannot be read"
     if wrong:
@@ -41,16 +41,16 @@ async def _views_problem(node: Node) -> str | None:
     return None if is_whole else "the stored views do not match their checksum"
 
 
-async def _index_problem(node: Node) -> str | None:
-    if not await node.index.is_sealed():
+async def _index_problem(hive: Hive) -> str | None:
+    if not await hive.search.index.is_sealed():
         return "the search index's files are missing or damaged"
     while True:
         await asyncio.sleep(0)
-        await node.index.caught_up()
-        with node.store.read() as replica:
+        await hive.search.index.caught_up()
+        with hive.store.read() as replica:
             totals = replica.views.totals()
-        if totals.last_change == node.index.position:
-            indexed = node.index.catalog.live_count
+        if totals.last_change == hive.search.index.position:
+            indexed = hive.search.index.catalog.live_count
             return (
                 None
                 if indexed == totals.visible

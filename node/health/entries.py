@@ -5,17 +5,18 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 
-from hivenode.crdt.bodies import Alias, Claim, Edit, Event, Handoff, decode_act, decode_device_body
-from hivenode.crdt.entry import Entry, parse, verify
-from hivenode.crdt.entryset import Place
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
-from hivenode.crdt.memory.confidence import DAY_MS
-from hivenode.crdt.memory.statement import read_statement
-from hivenode.crdt.notes.edits import is_sound
-from hivenode.crdt.replica import Replica
+from hivenode.crdt.handoffs.bodies import Handoff
+from hivenode.crdt.kinds import BODY_KINDS, decode_act
+from hivenode.crdt.log.entry import Entry, parse, verify
+from hivenode.crdt.log.entryset import Place
+from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.proposals.bodies import ProposalEvent
+from hivenode.crdt.views.replica import Replica
 from hivenode.node.clock import now_ms, to_iso
-from hivenode.node.node import Node
-from hivenode.node.schema.running import Diagnosis
+from hivenode.node.hive import Hive
+from hivenode.node.schema.health import Diagnosis
 from hivenode.node.store.scans import visit_entries
 
 _RESTORE = "restore a backup, or join again from a new home with `invite --replace`; peers hold the entries"
@@ -52,17 +53,14 @@ class _Survey:
 def _is_skipped(replica: Replica, entry: Entry) -> bool:
     if entry.is_act:
         return decode_act(entry.body) is None
-    body = decode_device_body(entry.body)
-    if isinstance(body, Edit):
-        return not is_sound(replica.hive.id, entry, body)
-    if isinstance(body, (Handoff, Event)):
+    body = BODY_KINDS.read(replica.hive.id, entry)
+    if body is None:
+        return True
+    if isinstance(body, (Handoff, ProposalEvent)):
         return entry.id not in replica.views.kept(entry.subject, only=())
-    if body is None or isinstance(body, Alias):
-        return body is None
-    statement = read_statement(replica.entries, replica.authority, entry, body)
-    if statement is None or isinstance(body, Claim):
-        return statement is None
-    view = replica.views.get(statement.memory)
+    if isinstance(body, Claim) or (memory := replica.memory_of(entry)) is None:
+        return False
+    view = replica.views.get(memory)
     return view is None or view.subject != entry.subject
 
 
@@ -73,15 +71,15 @@ def _is_genuine(entry: Entry) -> bool:
         return False
 
 
-async def check(node: Node) -> tuple[list[Diagnosis], int]:
+async def check(hive: Hive) -> tuple[list[Diagnosis], int]:
     """The findings, and how many entries were read."""
     survey = _Survey()
-    with node.store.read() as replica:
+    with hive.store.read() as replica:
         expected = len(replica.entries)
     # A record that cannot be read leaves the count short.
     with suppress(struct.error, AssertionError):
-        await visit_entries(node.store, survey.visit)
-    oddities = await node.store.read_in_thread(partial(_oddities, survey))
+        await visit_entries(hive.store, survey.visit)
+    oddities = await hive.store.read_in_thread(partial(_oddities, survey))
     return [*_damage(survey, expected), *oddities], survey.count
 
 

@@ -8,8 +8,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoM
 from prometheus_client.registry import Collector
 
 from hivenode.crdt.release import VERSION
-from hivenode.node.node import Node
-from hivenode.node.peers.wire import TRAFFIC
+from hivenode.node.hive import Hive
+from hivenode.node.peers.frame_socket import TRAFFIC
 from hivenode.node.store.tables import DATA_FILE
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -18,8 +18,8 @@ _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10)
 
 
 class Metrics(Collector):
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, hive: Hive) -> None:
+        self._hive = hive
         self._registry = registry = CollectorRegistry()
         seconds = Histogram(
             "hivenode_request_seconds",
@@ -39,7 +39,7 @@ class Metrics(Collector):
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        node, labels = self._node, ["device", "name"]
+        hive, labels = self._hive, ["device", "name"]
         connected = GaugeMetricFamily(
             "hivenode_peer_connected", "Whether a link to the peer is open.", labels=labels
         )
@@ -49,25 +49,25 @@ class Metrics(Collector):
         synced = GaugeMetricFamily(
             "hivenode_peer_last_sync_timestamp_seconds", "When it last synced.", labels=labels
         )
-        with node.store.read() as replica:
+        with hive.store.read() as replica:
             totals, authority = replica.views.totals(), replica.authority
             figures = {
                 "entries": ("Entries in the set.", len(replica.entries)),
                 "memories": ("Memories that are not hidden.", totals.visible),
                 "unindexed_changes": (
                     "Changes not yet searchable.",
-                    totals.last_change - node.index.position,
+                    totals.last_change - hive.search.index.position,
                 ),
                 "unconfirmed_devices": (
                     "Devices yet to confirm an erase.",
-                    len(node.purger.unconfirmed(replica)),
+                    len(hive.purger.unconfirmed(replica)),
                 ),
-                "store_bytes": ("The store's size.", (node.home.store_folder / DATA_FILE).stat().st_size),
+                "store_bytes": ("The store's size.", (hive.home.store_folder / DATA_FILE).stat().st_size),
             }
             for key, device in authority.devices.items():
-                if key != node.author.key and authority.is_member(key):
-                    progress, values = node.mesh.progress.of[key], [key.hex()[:12], device.name]
-                    connected.add_metric(values, node.mesh.is_linked(key))
+                if key != hive.author.key and authority.is_member(key):
+                    progress, values = hive.mesh.progress.of[key], [key.hex()[:12], device.name]
+                    connected.add_metric(values, hive.mesh.is_linked(key))
                     if progress.synced_ms:
                         behind.add_metric(values, progress.behind(replica.entries))
                         synced.add_metric(values, progress.synced_ms / 1000)

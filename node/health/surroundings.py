@@ -6,46 +6,49 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hivenode.crdt.memory.confidence import DAY_MS
-from hivenode.crdt.replica import Replica
+from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.views.replica import Replica
 from hivenode.node.clock import now_ms, to_iso
-from hivenode.node.node import SHUT_OUT, Node
+from hivenode.node.hive import Hive
+from hivenode.node.peers.listener import Listener
+from hivenode.node.peers.membership import SHUT_OUT, SILENT_MS
 from hivenode.node.peers.releases import release_gaps
-from hivenode.node.schema.running import Diagnosis
+from hivenode.node.schema.health import Diagnosis
 from hivenode.node.store.tables import DATA_FILE
 
 _SKEW_MS = 300_000
-SILENT_MS = 3 * DAY_MS
 
 
-async def check(node: Node, *, fix: bool) -> list[Diagnosis]:
-    await node.mesh.call_missing()
-    lost_store = await _lost_store(node, fix)
-    with node.store.read() as replica:
+async def check(hive: Hive, listener: Listener, *, fix: bool) -> list[Diagnosis]:
+    await hive.mesh.call_missing()
+    lost_store = await _lost_store(hive, fix)
+    with hive.store.read() as replica:
         return [
             *lost_store,
-            *_files(node.home.path, fix),
-            *_space(node),
-            *_standing(node, replica),
-            *_peers(node, replica),
-            *release_gaps(node.book, replica),
+            *_files(hive.home.path, fix),
+            *_space(hive),
+            *_membership(hive, listener, replica),
+            *_peers(hive, replica),
+            *release_gaps(hive.book, replica),
         ]
 
 
-async def _lost_store(node: Node, fix: bool) -> list[Diagnosis]:
+async def _lost_store(hive: Hive, fix: bool) -> list[Diagnosis]:
     """With `fix`, a member that can reach no peer takes writes without waiting for one."""
-    refill, mesh = node.refill, node.mesh
+    refill, mesh = hive.refill, hive.mesh
     if mesh.links:
         await refill.give_it_a_moment()
     if not refill.is_due and not refill.is_lost:
         return []
-    gives_up = fix and refill.is_due and node.is_member() and not mesh.links and not mesh.is_shut_out()
+    gives_up = (
+        fix and refill.is_due and hive.membership.is_member() and not mesh.links and not mesh.is_shut_out()
+    )
     if gives_up:
         await refill.end()
         advice = "it now takes writes, and still refills when a peer is online"
     elif refill.is_due:
-        with node.store.read() as replica:
-            advice = node.why_not_a_member(replica)
+        with hive.store.read() as replica:
+            advice = hive.membership.why_not_ready(replica)
     else:
         advice = "bring a peer online to refill it, if it has one, or restore a backup"
     message = "the store was missing when this node started"
@@ -75,38 +78,38 @@ def _files(home: Path, fix: bool) -> Iterator[Diagnosis]:
         )
 
 
-def _space(node: Node) -> Iterator[Diagnosis]:
-    free, store = shutil.disk_usage(node.home.path).free, (node.home.store_folder / DATA_FILE).stat().st_size
+def _space(hive: Hive) -> Iterator[Diagnosis]:
+    free, store = shutil.disk_usage(hive.home.path).free, (hive.home.store_folder / DATA_FILE).stat().st_size
     if free < store:
         message = f"{free >> 20:,} MiB is free, and an erase or a backup needs {store >> 20:,} MiB"
         yield Diagnosis(check="disk", severity="warning", message=message, advice="free some space")
 
 
-def _standing(node: Node, replica: Replica) -> Iterator[Diagnosis]:
+def _membership(hive: Hive, listener: Listener, replica: Replica) -> Iterator[Diagnosis]:
     authority = replica.authority
     problems = [
         ("listening", warning, "free the port, or use `hivenode start --listen`")
-        for warning in node.listener.warnings
+        for warning in listener.warnings
     ]
-    if not authority.is_member(node.author.key) and not node.refill.is_due:
-        problems.append(("membership", "this device is not a member", node.why_not_a_member(replica)))
-    elif node.mesh.is_shut_out():
+    if not authority.is_member(hive.author.key) and not hive.refill.is_due:
+        problems.append(("membership", "this device is not a member", hive.membership.why_not_ready(replica)))
+    elif hive.mesh.is_shut_out():
         problems.append(("membership", "this device is shut out", SHUT_OUT))
     if authority.is_ahead_of_this_release():
         problems.append(
             ("release", f"this hive needs hivenode {authority.settings.min_version}", "upgrade this device")
         )
-    if names := [authority.devices[device].name for device in node.purger.unconfirmed(replica)]:
+    if names := [authority.devices[device].name for device in hive.purger.unconfirmed(replica)]:
         problems.append(("erasures", f"yet to confirm an erase: {', '.join(names)}", "bring them online"))
     for name, message, advice in problems:
         yield Diagnosis(check=name, severity="warning", message=message, advice=advice)
 
 
-def _peers(node: Node, replica: Replica) -> Iterator[Diagnosis]:
+def _peers(hive: Hive, replica: Replica) -> Iterator[Diagnosis]:
     for key, device in replica.authority.devices.items():
-        if key == node.author.key or not replica.authority.is_member(key):
+        if key == hive.author.key or not replica.authority.is_member(key):
             continue
-        progress = node.mesh.progress.of[key]
+        progress = hive.mesh.progress.of[key]
         if progress.skew_ms and abs(progress.skew_ms) > _SKEW_MS:
             side = "ahead of" if progress.skew_ms > 0 else "behind"
             message = (
@@ -116,7 +119,7 @@ def _peers(node: Node, replica: Replica) -> Iterator[Diagnosis]:
                 check="skew", severity="warning", message=message, advice="set whichever clock is wrong"
             )
         # A peer that was never dialled, because enough others answer, has no problem to report.
-        if problem := node.mesh.problem(key):
+        if problem := hive.mesh.problem(key):
             synced_ms = progress.synced_ms
             since = (
                 f"last synced {to_iso(synced_ms)[:16]}Z" if synced_ms else "has never synced with this device"

@@ -9,18 +9,19 @@ from typing import NamedTuple
 import aiohttp
 import msgspec
 
-from hivenode.crdt import limits
+from hivenode.crdt import limits as format_limits
 from hivenode.crdt.errors import HivenodeError, PeerFault
-from hivenode.crdt.keys import Signer
+from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.sync import greeting
 from hivenode.crdt.sync.frames import Challenge, Presented, Refused, Unknown, Waiting, Welcome
+from hivenode.node import limits
 from hivenode.node.clock import now_ms
 from hivenode.node.peers.address import is_name, join_address, split_address
-from hivenode.node.peers.invites import Joining
+from hivenode.node.peers.frame_socket import PATH, FrameSocket
+from hivenode.node.peers.invites import JoinAttempt
 from hivenode.node.peers.tailscale import is_tailscale_host, latest_tailnet, tailscale_command
 from hivenode.node.peers.tls import PinnedConnector, WrongListener
 from hivenode.node.peers.tunnel import TUNNEL_URL_HOST, TunnelConnector
-from hivenode.node.peers.wire import PATH, Wire
 from hivenode.node.store.commits import Store
 
 
@@ -38,7 +39,7 @@ class _Route(NamedTuple):
 
 
 @asynccontextmanager
-async def connect(device: bytes, addresses: Sequence[str]) -> AsyncIterator[Wire]:
+async def connect(device: bytes, addresses: Sequence[str]) -> AsyncIterator[FrameSocket]:
     """Try every address at once, and keep the first at which `device` answers. Raises ConnectionError."""
     routes = [route for address in addresses for route in _routes_to(address)]
     async with AsyncExitStack() as stack:
@@ -59,10 +60,10 @@ async def connect(device: bytes, addresses: Sequence[str]) -> AsyncIterator[Wire
         try:
             for spare in outcomes:
                 if isinstance(spare, aiohttp.ClientWebSocketResponse) and spare is not socket:
-                    await Wire(spare).close()
-            yield Wire(socket)
+                    await FrameSocket(spare).close()
+            yield FrameSocket(socket)
         finally:
-            await Wire(socket).close()
+            await FrameSocket(socket).close()
 
 
 def _routes_to(address: str) -> Iterator[_Route]:
@@ -92,7 +93,7 @@ async def _open(session: aiohttp.ClientSession, route: _Route) -> aiohttp.Client
         async with asyncio.timeout(limits.CONNECT_SECONDS):
             return await session.ws_connect(
                 f"wss://{TUNNEL_URL_HOST if route.tailscale else address}{PATH}",
-                max_msg_size=limits.FRAME_BYTES,
+                max_msg_size=format_limits.FRAME_BYTES,
                 heartbeat=limits.HEARTBEAT_SECONDS,
                 proxy=route.proxy,
             )
@@ -111,13 +112,13 @@ def _explain(routes: list[_Route], failures: Sequence[object]) -> str:
 
 
 async def greet(
-    wire: Wire,
+    wire: FrameSocket,
     store: Store,
     signer: Signer,
     *,
     listener: bytes,
     instance: bytes,
-    joining: Joining | None,
+    joining: JoinAttempt | None,
     on_waiting: Callable[[], None],
 ) -> Welcome:
     challenge = await wire.receive()

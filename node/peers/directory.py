@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import msgspec
 
-from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.replica import Replica
-from hivenode.crdt.storage import Table
+from hivenode.crdt.log.storage import Table
+from hivenode.crdt.views.replica import Replica
+from hivenode.node import limits
 from hivenode.node.peers.address import join_address, split_address
-from hivenode.node.peers.book import CardBook
+from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.tailscale import Tailnet
 from hivenode.node.store.commits import Store
 
@@ -19,8 +19,8 @@ Added = dict[str, bytes | None]
 """Each address with its device, or None if any member may be there."""
 
 
-class Directory:
-    def __init__(self, store: Store, book: CardBook) -> None:
+class PeerDirectory:
+    def __init__(self, store: Store, book: CardStore) -> None:
         self.tailnet = Tailnet()
         self._store = store
         self._book = book

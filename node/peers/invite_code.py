@@ -5,8 +5,8 @@ from typing import Annotated
 import msgspec
 
 from hivenode.crdt import limits
-from hivenode.crdt.bodies import Key
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.log.body import Key
 from hivenode.crdt.sync.frames import Address, Nonce
 from hivenode.node.codes import spell, unspell
 

@@ -2,11 +2,12 @@
 
 import msgspec
 
-from hivenode.crdt import limits
+from hivenode.crdt import limits as format_limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.keys import digest
-from hivenode.crdt.replica import Replica
-from hivenode.crdt.storage import Table
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.log.storage import Table
+from hivenode.crdt.views.replica import Replica
+from hivenode.node import limits
 from hivenode.node.peers.invite_code import InviteCode
 
 PREFIX = b"invite "
@@ -21,7 +22,7 @@ class InviteRecord(msgspec.Struct, frozen=True):
     name: str = ""
 
 
-class Joining(msgspec.Struct, frozen=True):
+class JoinAttempt(msgspec.Struct, frozen=True):
     code: InviteCode
     name: str
 
@@ -50,9 +51,9 @@ def open_invites(replica: Replica, now_ms: int) -> dict[bytes, InviteRecord]:
 
 def add(replica: Replica, secret: bytes, record: InviteRecord, now_ms: int) -> None:
     still_open = open_invites(replica, now_ms)
-    if len(still_open) >= limits.INVITES:
+    if len(still_open) >= format_limits.INVITES:
         raise HivenodeError(
-            "quota", f"{limits.INVITES} invites are open already; use one, or wait until one expires"
+            "quota", f"{format_limits.INVITES} invites are open already; use one, or wait until one expires"
         )
     for key, _ in list(replica.storage.scan(Table.LOCAL, PREFIX)):
         if key not in still_open:
@@ -71,10 +72,10 @@ def redeem(replica: Replica, secret: bytes, device: bytes, name: str, now_ms: in
     return record.device == device
 
 
-def joining(replica: Replica) -> Joining | None:
+def joining(replica: Replica) -> JoinAttempt | None:
     stored = replica.storage.get(Table.LOCAL, _JOINING)
-    return msgspec.msgpack.decode(stored, type=Joining) if stored else None
+    return msgspec.msgpack.decode(stored, type=JoinAttempt) if stored else None
 
 
-def save_joining(replica: Replica, value: Joining) -> None:
+def save_joining(replica: Replica, value: JoinAttempt) -> None:
     replica.storage.put(Table.LOCAL, _JOINING, msgspec.msgpack.encode(value))

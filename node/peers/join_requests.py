@@ -11,13 +11,13 @@ import msgspec
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.governance import Authority
-from hivenode.crdt.keys import is_sound
-from hivenode.crdt.replica import Replica
+from hivenode.crdt.governance.authority import Authority
+from hivenode.crdt.log.keys import is_sound
 from hivenode.crdt.sync.cards import JoinRequest
+from hivenode.crdt.views.replica import Replica
 from hivenode.node.clock import now_ms
 from hivenode.node.peers import invites
-from hivenode.node.peers.book import CardBook
+from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.store.commits import Store
 
@@ -25,27 +25,27 @@ from hivenode.node.store.commits import Store
 _ROOM_BYTES = limits.CARD_BYTES * 3 // 8
 
 
-class Pending(NamedTuple):
+class PendingJoin(NamedTuple):
     request: JoinRequest
     inviter: bytes
     # The joiner's principal unless the owner chooses another. None stands for the owner's own.
     principal: str | None
 
 
-def pending(book: CardBook, replica: Replica, this_device: bytes) -> list[Pending]:
+def pending(book: CardStore, replica: Replica, this_device: bytes) -> list[PendingJoin]:
     """Each device that waits for the owner, once. Of several members' accounts, the most trusted is kept."""
     authority, now = replica.authority, now_ms()
     inviters = sorted(
         filter(authority.is_member, authority.devices),
         key=lambda key: (key != this_device, not _is_owners(authority, key)),
     )
-    found: dict[bytes, Pending] = {}
+    found: dict[bytes, PendingJoin] = {}
     for inviter in inviters:
         for request in _received_here(replica) if inviter == this_device else book.card(inviter).requests:
             is_answered = request.device in authority.devices or request.device in authority.revokes
             if not is_answered and now < request.expires_ms and is_sound(request.device):
                 principal = _default_principal(authority, inviter, request.principal)
-                found.setdefault(request.device, Pending(request, inviter, principal))
+                found.setdefault(request.device, PendingJoin(request, inviter, principal))
     return list(found.values())
 
 
@@ -61,12 +61,12 @@ def _default_principal(authority: Authority, inviter: bytes, suggested: str | No
     if _is_owners(authority, inviter):
         return suggested
     known = {authority.lineage[0].principal, *(device.principal for device in authority.devices.values())}
-    if suggested is None or folded(suggested) in map(folded, known):
+    if suggested is None or comparable(suggested) in map(comparable, known):
         return authority.devices[inviter].principal
     return suggested
 
 
-def folded(principal: str) -> str:
+def comparable(principal: str) -> str:
     """Admission takes spellings that differ only in case or spacing for one principal."""
     return " ".join(principal.split()).casefold()
 
@@ -92,7 +92,7 @@ def fitting_a_card(requests: list[JoinRequest]) -> list[JoinRequest]:
     return fitting
 
 
-async def publish(store: Store, book: CardBook, mesh: Mesh) -> None:
+async def publish(store: Store, book: CardStore, mesh: Mesh) -> None:
     """Keep this device's card in step with the requests that it holds, for as long as the node runs."""
     while True:
         changed = mesh.next_change()

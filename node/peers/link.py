@@ -4,17 +4,18 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from hivenode.crdt import limits
-from hivenode.crdt.entry import Entry, Verified, parse, verify
+from hivenode.crdt import limits as format_limits
 from hivenode.crdt.errors import UpgradeNeeded
-from hivenode.crdt.replica import Arrivals, Replica
+from hivenode.crdt.log.entry import Entry, Verified, parse, verify
 from hivenode.crdt.sync.frames import Beats, Cards, Compare, Compared, Entries, Frame, SignedCard, Upgrade
-from hivenode.crdt.sync.session import Session
+from hivenode.crdt.sync.session import SyncSession
+from hivenode.crdt.views.replica import Arrivals, Replica
+from hivenode.node import limits
 from hivenode.node.clock import now_ms
-from hivenode.node.peers.book import CardBook
+from hivenode.node.peers.cards import CardStore
+from hivenode.node.peers.frame_socket import FrameSocket
 from hivenode.node.peers.progress import Counts, Progress, counts_of
-from hivenode.node.peers.wire import Wire
-from hivenode.node.presence.board import Board
+from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.store.commits import Store
 
 # Fewer signatures than this cost less to check than a trip to a thread.
@@ -29,13 +30,13 @@ def _verify_all(entries: list[Entry]) -> _Checked:
     return {entry: verify(entry) for entry in entries}
 
 
-class Link:
+class PeerLink:
     def __init__(
         self,
-        wire: Wire,
+        wire: FrameSocket,
         store: Store,
-        book: CardBook,
-        board: Board,
+        book: CardStore,
+        presence: PresenceTracker,
         progress: Progress,
         may_sync: Callable[[Replica, bytes], bool],
         *,
@@ -46,12 +47,12 @@ class Link:
         self.device = device
         self.instance = instance
         self.is_dialled = is_dialled
-        self.session = Session()
+        self.session = SyncSession()
         self.fell_silent = False
         self._wire = wire
         self._store = store
         self._book = book
-        self._board = board
+        self._presence = presence
         self._progress = progress
         self._may_sync = may_sync
         # What this node held when it last asked to compare, and in which round.
@@ -162,7 +163,7 @@ class Link:
             self._require_member(replica)
             fresh = [] if isinstance(frame, Beats) else self.session.receive(replica, frame)
         if isinstance(frame, Beats):
-            self._board.receive(frame.beats)
+            self._presence.receive(frame.beats)
             members = (beat for beat in frame.beats if beat.device in replica.authority.devices)
             self._shared_beats.update({beat.device: beat.signature for beat in members})
             return
@@ -219,7 +220,7 @@ class Link:
             if isinstance(frame, (Compare, Compared)):
                 # By now the peer has been sent the acts that admit these cards' devices.
                 await self._share_cards()
-                self._board.publish(only_news=True)
+                self._presence.publish(only_news=True)
                 await self._share_beats()
             await self._wire.send(frame)
             await asyncio.sleep(0)
@@ -228,12 +229,12 @@ class Link:
         shared = self._shared_cards
         cards = [card for device, card in self._book.signed.items() if shared.get(device) != card]
         shared.update({card.device: card for card in cards})
-        for start in range(0, len(cards), limits.CARDS):
-            await self._wire.send(Cards(cards[start : start + limits.CARDS]))
+        for start in range(0, len(cards), format_limits.CARDS):
+            await self._wire.send(Cards(cards[start : start + format_limits.CARDS]))
 
     async def _share_beats(self) -> None:
         self._has_beats = False
-        while beats := self._board.unshared(self._shared_beats)[: limits.BEATS]:
+        while beats := self._presence.unshared(self._shared_beats)[: format_limits.BEATS]:
             self._shared_beats.update({beat.device: beat.signature for beat in beats})
             await self._wire.send(Beats(beats))
 

@@ -9,11 +9,12 @@ from typing import Any
 import ifaddr
 from aiohttp import web
 
-from hivenode.crdt import limits
+from hivenode.crdt import limits as format_limits
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node import limits
 from hivenode.node.peers.address import is_loopback, join_address, split_address
-from hivenode.node.peers.book import CardBook
-from hivenode.node.peers.gate import Gate
+from hivenode.node.peers.authenticator import Authenticator
+from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.tailscale import Tailnet
 from hivenode.node.sockets import bind, bind_loopback, port_of
 
@@ -54,7 +55,7 @@ class _Connection(web.RequestHandler):
 
 
 class Listener:
-    def __init__(self, gate: Gate, book: CardBook, tls: ssl.SSLContext) -> None:
+    def __init__(self, gate: Authenticator, book: CardStore, tls: ssl.SSLContext) -> None:
         self.port = 0
         self.addresses: list[str] = []
         self.warnings: list[str] = []
@@ -124,7 +125,7 @@ class Listener:
             if not tailnet.has_interface and self._chosen_host in (None, "0.0.0.0"):
                 hosts = [*tailnet.hosts, *hosts]
             addresses = [join_address(host, self.port) for host in dict.fromkeys(hosts)]
-            self.addresses = sorted(addresses, key=is_loopback)[: limits.ADDRESSES]
+            self.addresses = sorted(addresses, key=is_loopback)[: format_limits.ADDRESSES]
             try:
                 await self._book.announce(
                     addresses=self.addresses, tailscale_id=own.id, tailscale_name=own.name

@@ -15,21 +15,21 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from hivenode.crdt import limits
-from hivenode.crdt.entry import GOVERNANCE_LOG
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
-from hivenode.crdt.keys import Signer, digest
-from hivenode.crdt.replica import Arrivals, Replica
+from hivenode.crdt.log.entry import GOVERNANCE_LOG
+from hivenode.crdt.log.keys import Signer, digest
 from hivenode.crdt.sync.cards import FIRST_RELEASE
 from hivenode.crdt.sync.frames import Hello, Welcome
+from hivenode.crdt.views.replica import Arrivals, Replica
+from hivenode.node import limits
 from hivenode.node.clock import now_ms
 from hivenode.node.peers import dial, invites, refusals
-from hivenode.node.peers.book import CardBook
-from hivenode.node.peers.directory import Directory
-from hivenode.node.peers.link import Link
-from hivenode.node.peers.progress import ProgressBook
-from hivenode.node.peers.wire import Wire
-from hivenode.node.presence.board import Board
+from hivenode.node.peers.cards import CardStore
+from hivenode.node.peers.directory import PeerDirectory
+from hivenode.node.peers.frame_socket import FrameSocket
+from hivenode.node.peers.link import PeerLink
+from hivenode.node.peers.progress import ProgressStore
+from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.store.commits import Store
 
 # One round fetches from each peer and a second passes that on. More help only while writes keep coming.
@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Contact:
-    links: list[Link] = field(default_factory=list)
+    links: list[PeerLink] = field(default_factory=list)
     call: asyncio.Task[None] | None = None
     # Whether the call under way has yet to be answered one way or the other.
     is_ringing: bool = False
@@ -52,14 +52,14 @@ class _Contact:
 
 
 class Mesh:
-    def __init__(self, store: Store, signer: Signer, book: CardBook, board: Board) -> None:
+    def __init__(self, store: Store, signer: Signer, book: CardStore, presence: PresenceTracker) -> None:
         self.instance = os.urandom(16)
         self._store = store
         self._signer = signer
         self._book = book
-        self._board = board
-        self.directory = Directory(store, book)
-        self.progress = ProgressBook(store)
+        self._presence = presence
+        self.directory = PeerDirectory(store, book)
+        self.progress = ProgressStore(store)
         # Jobs that follow the mesh's changes, and run for as long as it does.
         self.followers: list[Callable[[], Coroutine[None, None, None]]] = []
         self._contacts: dict[bytes, _Contact] = defaultdict(_Contact)
@@ -68,10 +68,10 @@ class Mesh:
             self.joining = invites.joining(replica)
         store.listeners.append(self._on_commit)
         book.on_change = self._on_new_cards
-        board.on_change = self._on_new_beats
+        presence.on_change = self._on_new_beats
 
     @property
-    def links(self) -> list[Link]:
+    def links(self) -> list[PeerLink]:
         return [link for contact in self._contacts.values() for link in contact.links if not link.is_closed]
 
     def is_linked(self, device: bytes) -> bool:
@@ -253,15 +253,15 @@ class Mesh:
             return ConnectionError(refusals.LOST_ITS_STORE)
         return refusal
 
-    async def serve(self, wire: Wire, device: bytes, greeting: Hello | Welcome) -> None:
+    async def serve(self, wire: FrameSocket, device: bytes, greeting: Hello | Welcome) -> None:
         """Sync over a greeted connection until it ends."""
         progress = self.progress.of[device]
         progress.skew_ms = None if greeting.time_ms is None else greeting.time_ms - now_ms()
-        link = Link(
+        link = PeerLink(
             wire,
             self._store,
             self._book,
-            self._board,
+            self._presence,
             progress,
             self.may_sync,
             device=device,
@@ -318,7 +318,7 @@ class Mesh:
 
     async def sync(self) -> set[bytes]:
         """Exchange everything with each reachable peer, and return their keys."""
-        self._board.publish()
+        self._presence.publish()
         given_up: set[bytes] = set()
         reached: set[bytes] = set()
         for _ in range(_SYNC_ROUNDS):
@@ -340,7 +340,7 @@ class Mesh:
         with self._store.read() as replica:
             return replica.entries.digest(), replica.views.checksum()
 
-    async def join(self, joining: invites.Joining) -> None:
+    async def join(self, joining: invites.JoinAttempt) -> None:
         """Return once the inviter has the request. From then on the node keeps calling by itself."""
         inviter, previous = joining.code.inviter, self.joining
         contact = self._contacts[inviter]

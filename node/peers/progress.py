@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from hivenode.crdt.entry import Entry
-from hivenode.crdt.entryset import EntrySet
-from hivenode.crdt.replica import Replica
-from hivenode.crdt.storage import Table
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.log.entryset import EntrySet
+from hivenode.crdt.log.storage import Table
+from hivenode.crdt.views.replica import Replica
 from hivenode.node.store.commits import Store
 
 _PROGRESS = b"progress "
@@ -37,7 +37,7 @@ def counts_of(entries: EntrySet) -> Counts:
     return {log: entries.count(log) for log in entries.logs()}
 
 
-class ProgressBook:
+class ProgressStore:
     """Kept in memory and saved now and then, so that an idle node leaves the disk alone."""
 
     def __init__(self, store: Store) -> None:

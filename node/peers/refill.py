@@ -15,19 +15,19 @@ import asyncio
 import logging
 from contextlib import suppress
 
-from hivenode.crdt.entry import Verified, parse, verify
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
-from hivenode.crdt.keys import Signer
-from hivenode.crdt.replica import Replica
-from hivenode.crdt.storage import Table
-from hivenode.node import signed_here
-from hivenode.node.home import Home, Identity
+from hivenode.crdt.log.entry import Verified, parse, verify
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.log.storage import Table
+from hivenode.crdt.views.replica import Replica
+from hivenode.node.home.layout import Home, Identity
 from hivenode.node.peers import invites
-from hivenode.node.peers.book import CardBook
+from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.directory import write_added
 from hivenode.node.peers.mesh import Mesh
-from hivenode.node.peers.roster import Roster, read_roster, roster_file
-from hivenode.node.peers.roster_keeper import RosterKeeper
+from hivenode.node.peers.snapshot import PeerSnapshot, read_roster, roster_file
+from hivenode.node.peers.snapshot_writer import PeerSnapshotWriter
+from hivenode.node.store import signed_here
 from hivenode.node.store.commits import Store
 
 _REFILLING = b"refilling"
@@ -39,13 +39,13 @@ log = logging.getLogger(__name__)
 
 
 class Refill:
-    def __init__(self, home: Home, identity: Identity, store: Store, book: CardBook, mesh: Mesh) -> None:
+    def __init__(self, home: Home, identity: Identity, store: Store, book: CardStore, mesh: Mesh) -> None:
         device = Signer(identity.seed).key
         self._home = home
         self._store = store
         self._book = book
         self._mesh = mesh
-        self._keeper = RosterKeeper(home, store, book, mesh, device)
+        self._keeper = PeerSnapshotWriter(home, store, book, mesh, device)
         self._roster = roster = read_roster(home, identity.hive, device)
         with store.read() as replica:
             self.is_due = replica.storage.get(Table.LOCAL, _REFILLING) is not None
@@ -140,5 +140,5 @@ class Refill:
                     await self._mesh.until(lambda: not self.is_due or not self._mesh.links)
 
 
-def _acts_lacking(replica: Replica, roster: Roster) -> list[Verified]:
+def _acts_lacking(replica: Replica, roster: PeerSnapshot) -> list[Verified]:
     return [verify(act) for act in map(parse, roster.acts) if replica.entries.place(act.id) is None]

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
-from hivenode.crdt.keys import Signer
+from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.sync import greeting
 from hivenode.crdt.sync.frames import Challenge, Entries, Refused, Unknown
 from hivenode.node.peers import dial

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from hivenode.crdt.release import VERSION, release_order
-from hivenode.crdt.replica import Replica
-from hivenode.node.peers.book import CardBook
-from hivenode.node.schema.running import Diagnosis
+from hivenode.crdt.views.replica import Replica
+from hivenode.node.peers.cards import CardStore
+from hivenode.node.schema.health import Diagnosis
 
 
-def member_releases(book: CardBook, replica: Replica) -> dict[bytes, str]:
+def member_releases(book: CardStore, replica: Replica) -> dict[bytes, str]:
     """Members whose release is not known are left out."""
     members = filter(replica.authority.is_member, replica.authority.devices)
     return {device: release for device in members if (release := book.release(device))}
@@ -18,7 +18,7 @@ def is_outdated(release: str) -> bool:
     return release_order(release) < release_order(VERSION)
 
 
-def release_gaps(book: CardBook, replica: Replica) -> Iterator[Diagnosis]:
+def release_gaps(book: CardStore, replica: Replica) -> Iterator[Diagnosis]:
     """Different releases sync with each other, so a gap is a warning only below the hive's `min_version`."""
     authority = replica.authority
     for device, release in member_releases(book, replica).items():

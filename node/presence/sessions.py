@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.presence import Activity
+from hivenode.crdt.presence.beats import Activity
+from hivenode.node.access.redaction import Redactor
 from hivenode.node.clock import steady_ms
-from hivenode.node.guard.secrets import Redactor
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.presence import Here
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from hivenode.crdt import limits
-from hivenode.node.schema.fields import Id, Name, Speech, Where
+from hivenode.node import limits
+from hivenode.node.schema.fields import Id, Name, ReadFields, WriteFields
 from hivenode.node.schema.operation import Request, operation
 
 BATCH_PREFIX = "import:"
@@ -55,7 +55,7 @@ class ExportPage(Struct):
 
 
 @operation("import_many", ImportOutcomes, writes=True)
-class ImportMany(Speech, Request[ImportOutcomes], kw_only=True):
+class ImportMany(WriteFields, Request[ImportOutcomes], kw_only=True):
     """Store each memory that the hive does not have. Its links must be this hive's ids."""
 
     items: Annotated[list[Portable], Meta(max_length=limits.REQUEST_ITEMS)]
@@ -65,7 +65,7 @@ class ImportMany(Speech, Request[ImportOutcomes], kw_only=True):
 
 
 @operation("export", ExportPage, writes=False)
-class Export(Where, Request[ExportPage], kw_only=True):
+class Export(ReadFields, Request[ExportPage], kw_only=True):
     """A page of the memories and notes that stand, and of what they replaced."""
 
     ids: Annotated[list[Id], Meta(max_length=limits.REQUEST_ITEMS, description="Only these.")] = []

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
-from hivenode.crdt import limits
+from hivenode.crdt import limits as format_limits
+from hivenode.node import limits
 
 Channel = Literal["sense", "act", "told", "introspect"]
 Role = Literal["primary", "subagent", "cron"]
@@ -31,9 +32,9 @@ DEFAULT_AGENT = "cli"
 SHORT_ID = 10
 
 NOT_BLANK = r"\S"
-Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS, pattern=NOT_BLANK)]
-Project = Annotated[str, Meta(min_length=1, max_length=limits.PROJECT_CHARS, pattern=NOT_BLANK)]
-Names = Annotated[list[Name], Meta(max_length=limits.TAGS)]
+Name = Annotated[str, Meta(min_length=1, max_length=format_limits.NAME_CHARS, pattern=NOT_BLANK)]
+Project = Annotated[str, Meta(min_length=1, max_length=format_limits.PROJECT_CHARS, pattern=NOT_BLANK)]
+Names = Annotated[list[Name], Meta(max_length=format_limits.TAGS)]
 Id = Annotated[str, Meta(max_length=64, description="An id, or any prefix that only it has.")]
 Time = Annotated[str, Meta(max_length=64, description="ISO 8601. Without a zone it is local time.")]
 Limit = Annotated[int, Meta(description=f"A negative or larger number means {limits.RESULTS}.")]
@@ -50,7 +51,7 @@ class Caller(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=Tru
     session: Annotated[Name | None, Meta(description="Naming one shows it as present.")] = None
 
 
-class Speech(Caller, kw_only=True):
+class WriteFields(Caller, kw_only=True):
     """Who is writing, and how they know."""
 
     channel: Annotated[
@@ -60,11 +61,11 @@ class Speech(Caller, kw_only=True):
             "so) or `introspect` (reasoned it). `introspect` and none weigh nothing."
         ),
     ] = None
-    why: Annotated[str, Meta(max_length=limits.WHY_CHARS)] | None = None
+    why: Annotated[str, Meta(max_length=format_limits.WHY_CHARS)] | None = None
     role: Annotated[Role, Meta(description="`primary` weighs 1, `subagent` 0.5 and `cron` 0.3.")] = "primary"
 
 
-class Placed(Speech, kw_only=True):
+class ProjectWriteFields(WriteFields, kw_only=True):
     """A write that goes into a project."""
 
     project: Project | None = None
@@ -73,7 +74,7 @@ class Placed(Speech, kw_only=True):
     )
 
 
-class Where(Caller, kw_only=True):
+class ReadFields(Caller, kw_only=True):
     """Which projects a read covers. By default, all that the token may see."""
 
     project: Annotated[Project | None, Meta(description="See this project, and memories with none.")] = None

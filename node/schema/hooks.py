@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from hivenode.node.schema.fields import Caller, Name, Project
+from hivenode.node.schema.history import Query
 from hivenode.node.schema.operation import Request, operation
 from hivenode.node.schema.presence import Path, Paths
-from hivenode.node.schema.recall import Query
 
 HookEvent = Literal["session-start", "subagent-start", "prompt", "post-tool", "pre-compact", "session-end"]
 

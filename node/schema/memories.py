@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from hivenode.crdt import limits
+from hivenode.crdt import limits as format_limits
+from hivenode.node import limits
 from hivenode.node.schema.fields import (
     Caller,
     Id,
@@ -12,14 +13,14 @@ from hivenode.node.schema.fields import (
     Limit,
     Name,
     Names,
-    Placed,
     Project,
+    ProjectWriteFields,
+    ReadFields,
     Sort,
-    Speech,
     State,
     Time,
-    Where,
     WritableKind,
+    WriteFields,
 )
 from hivenode.node.schema.operation import Request, operation
 
@@ -152,10 +153,10 @@ class Explained(Judged, kw_only=True):
     hands_over: Annotated[list[Memory], Meta(description="A handoff's tasks, decisions and changes.")]
 
 
-class Statement(Placed, kw_only=True):
+class NewMemoryFields(ProjectWriteFields, kw_only=True):
     """What every new memory can have."""
 
-    text: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
+    text: Annotated[str, Meta(max_length=format_limits.TEXT_CHARS)]
     tags: Names = []
     entities: Annotated[Names, Meta(description="The things that it is about.")] = []
     key: Annotated[
@@ -171,24 +172,26 @@ class Statement(Placed, kw_only=True):
     ] = None
     valid_from: Time | None = None
     valid_until: Annotated[Time | None, Meta(description="From this instant it is `expired`.")] = None
-    informed: Annotated[list[Id], Meta(max_length=limits.LINKS, description="What a decision drew on.")] = []
+    informed: Annotated[
+        list[Id], Meta(max_length=format_limits.LINKS, description="What a decision drew on.")
+    ] = []
     instead: Annotated[Id | None, Meta(description="The decision chosen instead of a dead end.")] = None
 
 
 @operation("remember", Remembered, writes=True)
-class Remember(Statement, Request[Remembered], kw_only=True):
+class Remember(NewMemoryFields, Request[Remembered], kw_only=True):
     """Store a memory. Saying it again adds no weight; another agent or device saying it does."""
 
     kind: Annotated[WritableKind | None, Meta(description="By default `fact`.")] = None
 
 
 @operation("decide", Remembered, writes=True)
-class Decide(Statement, Request[Remembered], kw_only=True):
+class Decide(NewMemoryFields, Request[Remembered], kw_only=True):
     """Record a decision. One with no `why` is held for review."""
 
 
 @operation("idea", Remembered, writes=True)
-class Idea(Statement, Request[Remembered], kw_only=True):
+class Idea(NewMemoryFields, Request[Remembered], kw_only=True):
     """Record a hypothesis. It has no confidence until someone else supports it."""
 
 
@@ -200,21 +203,21 @@ class RememberMany(Request[RememberedMany]):
 
 
 @operation("support", Written, writes=True)
-class Support(Speech, Request[Written], kw_only=True):
+class Support(WriteFields, Request[Written], kw_only=True):
     """Stand for a memory."""
 
     id: Id
 
 
 @operation("retract", Written, writes=True)
-class Retract(Speech, Request[Written], kw_only=True):
+class Retract(WriteFields, Request[Written], kw_only=True):
     """Stand against a memory. With weight, this withdraws the earlier support of this device's agents."""
 
     id: Id
 
 
 @operation("retract_many", Retracted, writes=True)
-class RetractMany(Speech, Request[Retracted], kw_only=True):
+class RetractMany(WriteFields, Request[Retracted], kw_only=True):
     """Retract every memory that passes the filters, of which there must be one. Without `yes`, preview."""
 
     by: Annotated[Name | None, Meta(description="An agent that has spoken about it.")] = None
@@ -226,7 +229,7 @@ class RetractMany(Speech, Request[Retracted], kw_only=True):
 
 
 @operation("outcome", Written, writes=True)
-class Outcome(Speech, Request[Written], kw_only=True):
+class Outcome(WriteFields, Request[Written], kw_only=True):
     """Say how a decision turned out."""
 
     id: Id
@@ -234,7 +237,7 @@ class Outcome(Speech, Request[Written], kw_only=True):
 
 
 @operation("search", Results, writes=False)
-class Search(Where, Request[Results], kw_only=True):
+class Search(ReadFields, Request[Results], kw_only=True):
     """Find memories, best first. With no query, list the newest."""
 
     query: (

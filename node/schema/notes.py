@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
-from hivenode.node.schema.fields import Limit, Name, Placed, Where
+from hivenode.node.schema.fields import Limit, Name, ProjectWriteFields, ReadFields
 from hivenode.node.schema.operation import Request, operation
 
 NEW_NOTE = "0"
@@ -62,7 +62,7 @@ class Revisions(Struct, kw_only=True):
 
 
 @operation("note_write", WrittenNote, writes=True)
-class NoteWrite(Placed, Request[WrittenNote], kw_only=True):
+class NoteWrite(ProjectWriteFields, Request[WrittenNote], kw_only=True):
     """Give a note's whole text. Only what differs from `base` changes, so others' edits survive."""
 
     name: Name
@@ -71,7 +71,7 @@ class NoteWrite(Placed, Request[WrittenNote], kw_only=True):
 
 
 @operation("note_append", WrittenNote, writes=True)
-class NoteAppend(Placed, Request[WrittenNote], kw_only=True):
+class NoteAppend(ProjectWriteFields, Request[WrittenNote], kw_only=True):
     """Add a line to the end of a note, which is made if need be."""
 
     name: Name
@@ -79,7 +79,7 @@ class NoteAppend(Placed, Request[WrittenNote], kw_only=True):
 
 
 @operation("note_read", Note, writes=False)
-class NoteRead(Where, Request[Note], kw_only=True):
+class NoteRead(ReadFields, Request[Note], kw_only=True):
     """The project's note of that name, or else the global one."""
 
     name: Name
@@ -87,14 +87,14 @@ class NoteRead(Where, Request[Note], kw_only=True):
 
 
 @operation("note_list", Notes, writes=False)
-class NoteList(Where, Request[Notes], kw_only=True):
+class NoteList(ReadFields, Request[Notes], kw_only=True):
     """Notes, by name."""
 
     limit: Limit = 100
 
 
 @operation("note_history", Revisions, writes=False)
-class NoteHistory(Where, Request[Revisions], kw_only=True):
+class NoteHistory(ReadFields, Request[Revisions], kw_only=True):
     """A note's latest edits."""
 
     name: Name

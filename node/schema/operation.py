@@ -21,6 +21,7 @@ class Operation(NamedTuple):
 
 OPERATIONS: dict[type[Request[Any]], Operation] = {}
 
+_Type = TypeVar("_Type", bound=type)
 _RequestType = TypeVar("_RequestType", bound=type[Request[Any]])
 
 
@@ -30,6 +31,16 @@ def operation(name: str, reply: type, *, writes: bool) -> Callable[[_RequestType
         return request
 
     return register
+
+
+def published_as(name: str) -> Callable[[_Type], _Type]:
+    """Keep the name that a type has in the OpenAPI document, where generated clients depend on it."""
+
+    def rename(shape: _Type) -> _Type:
+        shape.__name__ = name
+        return shape
+
+    return rename
 
 
 class Problem(msgspec.Struct):

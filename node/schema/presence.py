@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
-from hivenode.node.schema.fields import NOT_BLANK, Caller, Project, Where
+from hivenode.node.schema.fields import NOT_BLANK, Caller, Project, ReadFields
 from hivenode.node.schema.operation import Request, operation
 
 Path = Annotated[str, Meta(max_length=limits.PATH_CHARS, pattern=NOT_BLANK)]
@@ -63,7 +63,7 @@ class Surroundings(Struct, kw_only=True):
 
 
 @operation("who", Roster, writes=False)
-class Who(Where, Request[Roster], kw_only=True):
+class Who(ReadFields, Request[Roster], kw_only=True):
     """The live sessions on all devices, and their collisions."""
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from hivenode.crdt import limits
-from hivenode.node.schema.fields import NOT_BLANK, Caller, Id, Limit, Name, Project, Where
+from hivenode.node.schema.fields import NOT_BLANK, Caller, Id, Limit, Name, Project, ReadFields
 from hivenode.node.schema.operation import Request, operation
 
 Status = Literal["draft", "accepted", "rejected", "superseded", "rolled_back", "conflicted"]
@@ -218,7 +218,7 @@ class ProposalShow(Caller, Request[Proposal], kw_only=True):
 
 
 @operation("proposal_list", Proposals, writes=False)
-class ProposalList(Where, Request[Proposals], kw_only=True):
+class ProposalList(ReadFields, Request[Proposals], kw_only=True):
     """Proposals that are past the draft."""
 
     kind: Name | None = None
@@ -236,5 +236,5 @@ class ProposalList(Where, Request[Proposals], kw_only=True):
 
 
 @operation("proposal_compile", Compiled, writes=False)
-class ProposalCompile(Where, Request[Compiled], kw_only=True):
+class ProposalCompile(ReadFields, Request[Compiled], kw_only=True):
     """The ledger as JSON and Markdown, from one snapshot. Equal replicas give equal bytes."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from hivenode.crdt.memory.text import folded
+from hivenode.crdt.memories.text import folded
 from hivenode.node.schema.exchange import BATCH_PREFIX
 
 # Commas and semicolons in several scripts, a line break, or the space before a further hashtag.

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from hivenode.crdt import limits
+from hivenode.crdt import limits as format_limits
+from hivenode.node import limits
 from hivenode.node.schema.fields import Name, Project
 from hivenode.node.schema.operation import Request, operation
 
@@ -33,7 +34,10 @@ class TokenCreate(Request[NewToken], kw_only=True):
     agent: Annotated[Name, Meta(description="The only name that it writes under.")]
     projects: Annotated[
         list[Project],
-        Meta(max_length=limits.LINKS, description="What it reads and writes. It also reads global memories."),
+        Meta(
+            max_length=format_limits.LINKS,
+            description="What it reads and writes. It also reads global memories.",
+        ),
     ] = []
     read_only: bool = False
     quota: Annotated[int, Meta(ge=1, le=10**9, description="Writes an hour.")] = limits.TOKEN_WRITES_PER_HOUR

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hivenode.node.search.documents import FOR_EVER, Document
-from hivenode.node.search.segments import NUMBER_SHIFT, ROW, SPELLING, Stored, Tail, term_hash
+from hivenode.node.search.documents import FOR_EVER, IndexedDocument
+from hivenode.node.search.segments import NUMBER_SHIFT, ROW, SPELLING, StoredSegment, Tail, term_hash
 from hivenode.node.search.vocabulary import Vocabulary
 
 Group = tuple[int, int, int]
@@ -19,7 +19,7 @@ _DEAD = 0
 _REMEMBERED_PIECES = 150_000
 
 
-class Lists(NamedTuple):
+class PostingLists(NamedTuple):
     """One term's postings, in pieces."""
 
     pieces: list[Any]
@@ -39,7 +39,7 @@ class Population(NamedTuple):
 
 class Catalog:
     def __init__(self) -> None:
-        self.segments: list[Stored | Tail] = [Tail()]
+        self.segments: list[StoredSegment | Tail] = [Tail()]
         self.size = 0
         # Whether any document is valid only for a time.
         self.has_windows = False
@@ -48,7 +48,7 @@ class Catalog:
         self.groups: NDArray[np.int32] = np.zeros(0, np.int32)
         self._numbers: NDArray[np.int32] = np.zeros(0, np.int32)
         self._firsts = [0]
-        self._settled: dict[str, Lists] = {}
+        self._settled: dict[str, PostingLists] = {}
         self._group_numbers: dict[Group, int] = {}
         self._groups_by_project: dict[int, list[Group]] = {}
         self._group_sizes, self._group_lengths = [0], [0]
@@ -71,7 +71,7 @@ class Catalog:
         self._firsts.append(self.size)
         self._settled.clear()
 
-    def add(self, document: Document) -> None:
+    def add(self, document: IndexedDocument) -> None:
         number, group = self.size, self._group_number(document.group)
         if number == len(self.rows):
             self.rows, self.groups = _grown(self.rows, number), _grown(self.groups, number)
@@ -111,16 +111,18 @@ class Catalog:
             self._group_lengths[group] -= int(self.rows["length"][number])
             self.groups[number], self._numbers[change] = _DEAD, 0
 
-    def rows_of(self, segment: Stored | Tail) -> NDArray[Any]:
+    def rows_of(self, segment: StoredSegment | Tail) -> NDArray[Any]:
         first = self._firsts[self.segments.index(segment)]
         return self.rows[first : first + segment.size]
 
-    def dead_changes(self, up_to: Stored | Tail) -> NDArray[np.uint64]:
+    def dead_changes(self, up_to: StoredSegment | Tail) -> NDArray[np.uint64]:
         end = self._firsts[self.segments.index(up_to)] + up_to.size
         return self.rows["change"][:end][self.groups[:end] == _DEAD]  # type: ignore[no-any-return]
 
     def rearrange(
-        self, parts: Sequence[tuple[Stored | Tail, NDArray[Any]]], dead: NDArray[np.uint64] | None = None
+        self,
+        parts: Sequence[tuple[StoredSegment | Tail, NDArray[Any]]],
+        dead: NDArray[np.uint64] | None = None,
     ) -> None:
         """Renumber after a commit. Without `dead`, a document lives if it lived before."""
         self.segments = [segment for segment, _ in parts]
@@ -174,11 +176,13 @@ class Catalog:
         memories = self.rows["memory"][live[firsts]].tolist()
         return dict(zip(codes.tolist(), zip(counts.tolist(), memories, strict=True), strict=True))
 
-    def lists(self, term: str) -> Lists:
+    def lists(self, term: str) -> PostingLists:
         settled = self._settled.get(term) or self._settle(term)
         if (fresh := self.tail.lists.get(term)) is None:
             return settled
-        return Lists([*settled.pieces, fresh], [*settled.firsts, self._firsts[-1]], settled.size + len(fresh))
+        return PostingLists(
+            [*settled.pieces, fresh], [*settled.firsts, self._firsts[-1]], settled.size + len(fresh)
+        )
 
     def holders(self, term: str, population: Population, *, up_to: int) -> int:
         """How many of a population have a term. Counting may stop once it reaches `up_to`."""
@@ -189,7 +193,7 @@ class Catalog:
             return up_to
         return int(np.count_nonzero(population.admits.take(self.groups.take(unpack([lists])[0]))))
 
-    def _settle(self, term: str) -> Lists:
+    def _settle(self, term: str) -> PostingLists:
         """A term's lists in the segments that no longer change."""
         hashed, pieces, firsts, size = term_hash(term), [], [], 0
         for segment, first in zip(self.segments[:-1], self._firsts, strict=False):
@@ -199,11 +203,11 @@ class Catalog:
                 size += len(piece)
         if len(self._settled) * len(self.segments) > _REMEMBERED_PIECES:
             self._settled.clear()
-        self._settled[term] = lists = Lists(pieces, firsts, size)
+        self._settled[term] = lists = PostingLists(pieces, firsts, size)
         return lists
 
 
-def unpack(lists: Sequence[Lists]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+def unpack(lists: Sequence[PostingLists]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
     """The documents in these lists, one list after another, and their postings."""
     pieces = [piece for each in lists for piece in each.pieces]
     postings = np.frombuffer(b"".join(pieces), np.uint32)

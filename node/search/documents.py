@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hivenode.crdt.memory.confidence import base_score, half_life_days, support_times
-from hivenode.crdt.memory.details import NoteDetail
-from hivenode.crdt.memory.text import folded, project_code
-from hivenode.crdt.memory.view import ALL_KINDS, WILLED_KINDS, MemoryView
-from hivenode.crdt.memory.worth import importance
+from hivenode.crdt.kinds import BODY_KINDS
+from hivenode.crdt.memories.bodies import BELIEF_KINDS
+from hivenode.crdt.memories.confidence import base_score, half_life_days, support_times
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.worth import importance
+from hivenode.crdt.notes.view import NoteDetail
+from hivenode.crdt.views.stored import project_code
+from hivenode.crdt.views.view import MemoryView
 from hivenode.node.schema.fields import STATES
 from hivenode.node.schema.tags import comparable_tags
-from hivenode.node.search.analyser import flags, spellings, terms
 from hivenode.node.search.passages import note_terms
 from hivenode.node.search.segments import SPELLING
+from hivenode.node.text.analyser import flags, spellings, terms
 
 # Decisions have no confidence, and rank as one observation does.
 WILLED_BASE = 0.45
@@ -27,11 +30,11 @@ HAS_GAPS = " gaps"
 
 # A note's further words count once each, or its length would bury it under every one-line memory.
 _NOTE_OPENING_CHARS = 250
-_KIND_NUMBERS = {kind: number for number, kind in enumerate(ALL_KINDS)}
+_KIND_NUMBERS = {kind: number for number, kind in enumerate(BODY_KINDS.view_kinds)}
 _STATE_NUMBERS = {state: number for number, state in enumerate(STATES)}
 
 
-class Document(NamedTuple):
+class IndexedDocument(NamedTuple):
     change: int
     group: tuple[int, int, int]
     has_window: bool
@@ -61,7 +64,7 @@ def searchable_text(view: MemoryView) -> str:
     return "\n".join([view.text, view.why or "", view.key or "", *view.tags, *view.entities])
 
 
-def document(change: int, view: MemoryView) -> Document:
+def document(change: int, view: MemoryView) -> IndexedDocument:
     text = searchable_text(view)
     if view.kind == "note":
         words = terms(text[:_NOTE_OPENING_CHARS].rsplit(" ", len(text) > _NOTE_OPENING_CHARS)[0])
@@ -81,10 +84,10 @@ def document(change: int, view: MemoryView) -> Document:
         max(support_times(view.belief), default=0),
         view.valid_from_ms or 0,
         FOR_EVER if view.valid_until_ms is None else view.valid_until_ms,
-        WILLED_BASE if view.kind in WILLED_KINDS else base_score(view.belief),
+        WILLED_BASE if view.kind not in BELIEF_KINDS else base_score(view.belief),
         importance(view),
         len(words),
-        0 if view.kind in WILLED_KINDS else half_life_days(view),
+        0 if view.kind not in BELIEF_KINDS else half_life_days(view),
         kind,
         state,
     )
@@ -92,6 +95,6 @@ def document(change: int, view: MemoryView) -> Document:
         extras += labels_of(view)
     if view.gaps:
         extras.append(HAS_GAPS)
-    return Document(
+    return IndexedDocument(
         change, group, (view.valid_from_ms, view.valid_until_ms) != (None, None), row, words, extras
     )

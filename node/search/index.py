@@ -20,16 +20,17 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from hivenode.crdt.memory.view import MemoryView
-from hivenode.crdt.replica import Arrivals, Replica
-from hivenode.crdt.views import Change
+from hivenode.crdt.views.replica import Arrivals, Replica
+from hivenode.crdt.views.stored import Change
+from hivenode.crdt.views.view import MemoryView
 from hivenode.node.repository import ROOT_PREFIX
-from hivenode.node.search import analyser, writer
+from hivenode.node.search import writer
 from hivenode.node.search.catalog import Catalog
-from hivenode.node.search.documents import Document, document, searchable_text
-from hivenode.node.search.seal import PACKED_SUFFIX, Seal, is_intact, read_seal, remove_unsealed
-from hivenode.node.search.segments import ROW, SEGMENT_DOCUMENTS, Packed, Stored, Tail
+from hivenode.node.search.documents import IndexedDocument, document, searchable_text
+from hivenode.node.search.manifest import PACKED_SUFFIX, Manifest, is_intact, read_manifest, remove_unlisted
+from hivenode.node.search.segments import ROW, SEGMENT_DOCUMENTS, PackedSegment, StoredSegment, Tail
 from hivenode.node.store.commits import Store
+from hivenode.node.text import analyser
 
 TAIL_DOCUMENTS = 2_000
 # A bulk write waits this long to become searchable, so that the hook that follows it sees it.
@@ -66,7 +67,7 @@ class Index:
         self._commits = 0
         self._met_a_note = False
         # The analysis of the long text that the index has stopped at, with its change's number.
-        self._analysis: tuple[int, asyncio.Future[Document]] | None = None
+        self._analysis: tuple[int, asyncio.Future[IndexedDocument]] | None = None
         self.has_caught_up_once = False
         self._open()
         store.listeners.append(self._on_commit)
@@ -76,13 +77,13 @@ class Index:
         self._has_changes.set()
 
     def _open(self) -> None:
-        self._seal = self._sound_seal() or Seal(_LAYOUT, self._store.epoch)
-        if not self._seal.checksums:
+        self._manifest = self._sound_manifest() or Manifest(_LAYOUT, self._store.epoch)
+        if not self._manifest.checksums:
             shutil.rmtree(self._folder, ignore_errors=True)
         self.catalog = Catalog()
-        parts = [*map(self._load, self._seal.segments), (Tail(), np.zeros(0, ROW))]
-        self.catalog.rearrange(parts, np.frombuffer(self._seal.dead, np.uint64))
-        self.position = self._seal.position
+        parts = [*map(self._load, self._manifest.segments), (Tail(), np.zeros(0, ROW))]
+        self.catalog.rearrange(parts, np.frombuffer(self._manifest.dead, np.uint64))
+        self.position = self._manifest.position
         self._samples: dict[str, bytes] | None = None
         self._analysis = None
         # By memory, a document that is out of date, and stays until the memory's newest change is indexed.
@@ -92,26 +93,31 @@ class Index:
         self._full: list[tuple[Tail, int]] = []
         self._has_changes.set()
 
-    def _sound_seal(self) -> Seal | None:
+    def _sound_manifest(self) -> Manifest | None:
         if not self._folder.exists():
             return None
         try:
-            seal = read_seal(self._folder)
+            manifest = read_manifest(self._folder)
             with self._store.read() as replica:
                 last_change = replica.views.totals().last_change
-            if (seal.layout, seal.epoch) != (_LAYOUT, self._store.epoch) or seal.position > last_change:
+            if (manifest.layout, manifest.epoch) != (
+                _LAYOUT,
+                self._store.epoch,
+            ) or manifest.position > last_change:
                 raise ValueError("it belongs to other views")
-            if not is_intact(self._folder, seal):
+            if not is_intact(self._folder, manifest):
                 raise ValueError("a file does not match its checksum")
-            remove_unsealed(self._folder, seal)
+            remove_unlisted(self._folder, manifest)
         except (OSError, ValueError) as error:
             log.warning("rebuilding the search index: %s", error)
             return None
-        return seal
+        return manifest
 
-    def _load(self, name: str) -> tuple[Stored | Tail, NDArray[Any]]:
-        packed = msgspec.msgpack.decode((self._folder / (name + PACKED_SUFFIX)).read_bytes(), type=Packed)
-        return Stored(name, packed), np.frombuffer(packed.rows, ROW)
+    def _load(self, name: str) -> tuple[StoredSegment | Tail, NDArray[Any]]:
+        packed = msgspec.msgpack.decode(
+            (self._folder / (name + PACKED_SUFFIX)).read_bytes(), type=PackedSegment
+        )
+        return StoredSegment(name, packed), np.frombuffer(packed.rows, ROW)
 
     async def run(self) -> None:
         # Unlike `gather`, a group that is cancelled waits for both tasks, and so for the writer's process.
@@ -201,7 +207,7 @@ class Index:
         self._replace(change, document(change.number, view))
         return length
 
-    def _replace(self, change: Change, new: Document | None) -> None:
+    def _replace(self, change: Change, new: IndexedDocument | None) -> None:
         for earlier in (change.previous, self._outdated.pop(change.memory, 0)):
             if earlier:
                 self.catalog.kill(earlier)
@@ -240,7 +246,7 @@ class Index:
     async def is_sealed(self) -> bool:
         """Whether the files are still those that the last commit wrote."""
         async with self._files:
-            return await asyncio.to_thread(is_intact, self._folder, self._seal)
+            return await asyncio.to_thread(is_intact, self._folder, self._manifest)
 
     async def scrub(self) -> None:
         """Return once no file holds a term of a memory that was gone before the call."""
@@ -260,7 +266,7 @@ class Index:
                     await self._has_work.wait()
             self._has_work.clear()
             scrubs, self._scrubs = self._scrubs, []
-            is_quiet = position == self.position > self._seal.position
+            is_quiet = position == self.position > self._manifest.position
             if scrubs or (not self._full and (is_quiet or self.catalog.tail.size >= self._tail_documents)):
                 self._close_tail()
             for left in reversed(range(len(self._full))):
@@ -283,7 +289,7 @@ class Index:
             self._can_write = True
         except (OSError, ValueError) as error:
             log.error("the search index could not be written: %s", error)
-            self._is_damaged |= self._can_write or bool(self._seal.segments)
+            self._is_damaged |= self._can_write or bool(self._manifest.segments)
             self._can_write = time.monotonic() - self._failed_at > _FORGIVEN_SECONDS
             self._failed_at = time.monotonic()
             shutil.rmtree(self._folder, ignore_errors=True)
@@ -296,20 +302,22 @@ class Index:
         catalog, (tail, position) = self.catalog, self._full[0]
         lists = {term: postings.tobytes() for term, postings in tail.lists.items()}
         rows, dead = catalog.rows_of(tail).tobytes(), catalog.dead_changes(up_to=tail).tobytes()
-        await _run_writer(writer.Job(str(self._folder), self._seal, rows, lists, dead, position, scrubs))
-        seal = read_seal(self._folder)
-        held = {segment.name: segment for segment in catalog.segments if isinstance(segment, Stored)}
+        await _run_writer(
+            writer.CommitJob(str(self._folder), self._manifest, rows, lists, dead, position, scrubs)
+        )
+        manifest = read_manifest(self._folder)
+        held = {segment.name: segment for segment in catalog.segments if isinstance(segment, StoredSegment)}
         parts = [
             (held[name], catalog.rows_of(held[name])) if name in held else self._load(name)
-            for name in seal.segments
+            for name in manifest.segments
         ]
         newer = catalog.segments[catalog.segments.index(tail) + 1 :]
         catalog.rearrange([*parts, *((segment, catalog.rows_of(segment)) for segment in newer)])
-        self._seal = seal
+        self._manifest = manifest
         del self._full[0]
 
 
-async def _run_writer(job: writer.Job) -> None:
+async def _run_writer(job: writer.CommitJob) -> None:
     data, pipe = msgspec.msgpack.encode(job), asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         sys.executable, "-P", "-m", writer.__name__, str(len(data)), stdin=pipe, stderr=pipe

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from hivenode.node.search.analyser import flags, spellings, terms, without_case_or_accents
 from hivenode.node.search.segments import SPELLING
+from hivenode.node.text.analyser import flags, spellings, terms, without_case_or_accents
 
 _PASSAGE = re.compile(r"(?:[^\n]*\n){1,50}|[^\n]+")
 _LINE = re.compile(r"\S.{0,200}\S{0,50}")

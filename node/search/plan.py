@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
-from hivenode.crdt import limits
-from hivenode.crdt.aliases import Aliases
-from hivenode.node.search.analyser import flags, run_of, spellings, stem, terms
-from hivenode.node.search.catalog import Catalog, Lists, Population
-from hivenode.node.search.english import FRAME_WORDS, STOP_WORDS
+from hivenode.crdt.names.aliases import Aliases
+from hivenode.node import limits
+from hivenode.node.search.catalog import Catalog, Population, PostingLists
 from hivenode.node.search.thesaurus import STAND_INS
+from hivenode.node.text.analyser import flags, run_of, spellings, stem, terms
+from hivenode.node.text.english import FRAME_WORDS, STOP_WORDS
 
 _OPERATOR = re.compile(r'(?<!\S)(-?)["\u201c]([^"\u201c\u201d]+)["\u201d]|(?<!\S)-(\w{2,}\S*|\w(?:\+\+|#))')
 _FRAME_TERMS = frozenset(map(stem, FRAME_WORDS))
@@ -21,7 +21,7 @@ _ALIAS_WEIGHT, _TYPO_WEIGHT, _PREFIX_WEIGHT = 0.8, 0.7, 0.3
 
 class Clause(NamedTuple):
     term: str
-    lists: Lists
+    lists: PostingLists
     weight: float = 1.0
     # The query's term that this stands in for.
     meant: str | None = None

@@ -7,10 +7,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from hivenode.crdt.memory.confidence import DAY_MS
-from hivenode.crdt.memory.text import project_code
-from hivenode.crdt.memory.view import ALL_KINDS
-from hivenode.node.access.lens import Projects
+from hivenode.crdt.kinds import BODY_KINDS
+from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.views.stored import project_code
+from hivenode.node.access.scope import Projects
 from hivenode.node.schema.fields import STATES, Sort
 from hivenode.node.search.bm25 import Scores
 from hivenode.node.search.catalog import Catalog, Group, Population, unpack
@@ -38,7 +38,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     def population(self, catalog: Catalog) -> Population:
         def admits(group: Group) -> bool:
             _, kind, state = group
-            return (ALL_KINDS[kind], STATES[state]) in self.shown
+            return (BODY_KINDS.view_kinds[kind], STATES[state]) in self.shown
 
         codes = None if self.projects is None else map(project_code, self.projects)
         return catalog.population((self.projects, self.shown), codes, admits)

@@ -74,7 +74,7 @@ class Tail:
         return (term[1:] for term in self.lists if term.startswith(SPELLING))
 
 
-class Packed(msgspec.Struct, array_like=True):
+class PackedSegment(msgspec.Struct, array_like=True):
     """One Whoosh segment, decoded once by the process that wrote it."""
 
     rows: bytes
@@ -84,19 +84,19 @@ class Packed(msgspec.Struct, array_like=True):
     spellings: str
 
 
-def pack(rows: bytes, lists: Mapping[str, "array[int]"], spellings: Iterable[str]) -> Packed:
+def pack(rows: bytes, lists: Mapping[str, "array[int]"], spellings: Iterable[str]) -> PackedSegment:
     ordered = sorted(
         ((term_hash(term), postings) for term, postings in lists.items()), key=lambda pair: pair[0]
     )
     offsets = np.cumsum([0, *(len(postings) for _, postings in ordered)], dtype=np.uint32)
     hashes = array("Q", (hashed for hashed, _ in ordered))
-    return Packed(
+    return PackedSegment(
         rows, hashes.tobytes(), offsets.tobytes(), b"".join(p for _, p in ordered), " ".join(spellings)
     )
 
 
-class Stored:
-    def __init__(self, name: str, packed: Packed) -> None:
+class StoredSegment:
+    def __init__(self, name: str, packed: PackedSegment) -> None:
         self.name = name
         self.size = len(packed.rows) // ROW.itemsize
         self._hashes = memoryview(packed.hashes).cast("Q")

@@ -6,7 +6,7 @@ finds them and they find the sort, but Postgres does not find MySQL.
 
 from collections import defaultdict
 
-from hivenode.node.search.analyser import stem
+from hivenode.node.text.analyser import stem
 
 _ABBREVIATIONS = """
     db/database k8s/kubernetes js/javascript ts/typescript pg/postgres/postgresql msg/message pkg/package

@@ -14,16 +14,22 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hivenode.node.home import write_private
-from hivenode.node.search import seal as seals
-from hivenode.node.search.seal import PACKED_SUFFIX, SEAL_FILE, Seal
+from hivenode.node.home.files import write_private
+from hivenode.node.search.manifest import (
+    MANIFEST_FILE,
+    PACKED_SUFFIX,
+    Manifest,
+    checksum,
+    is_intact,
+    remove_unlisted,
+)
 from hivenode.node.search.segments import (
     GREATEST_COUNT,
     NUMBER_SHIFT,
     ROW,
     SEGMENT_DOCUMENTS,
     SPELLING,
-    Packed,
+    PackedSegment,
     pack,
     posting_base,
 )
@@ -32,9 +38,9 @@ from hivenode.node.search.segments import (
 _SMALL_SEGMENTS = 8
 
 
-class Job(msgspec.Struct):
+class CommitJob(msgspec.Struct):
     folder: str
-    seal: Seal
+    manifest: Manifest
     # The new documents, and their posting lists.
     rows: bytes
     lists: dict[str, bytes]
@@ -44,13 +50,13 @@ class Job(msgspec.Struct):
     scrubs: bool
 
 
-def commit(job: Job) -> None:
+def commit(job: CommitJob) -> None:
     from whoosh import columns, fields, formats, index
 
     folder, dead = Path(job.folder), np.frombuffer(job.dead, np.uint64)
-    if not seals.is_intact(folder, job.seal):
+    if not is_intact(folder, job.manifest):
         raise ValueError("a file does not match its checksum")
-    if job.seal.checksums:
+    if job.manifest.checksums:
         whoosh = index.open_dir(job.folder)
     else:
         folder.mkdir(exist_ok=True)
@@ -73,17 +79,17 @@ def commit(job: Job) -> None:
         ):
             if not is_dead:
                 writer.add_document(terms=terms or None, row=row.tobytes())
-    while chosen := _to_rewrite(whoosh._segments(), scrubs=job.scrubs):
+    while chosen := _to_rewrite(whoosh._segments(), scrubs=job.scrubs):  # noqa: SLF001
         _rewrite(whoosh, chosen)
-    _seal(whoosh, job, dead)
+    _manifest(whoosh, job, dead)
 
 
 def _rows(data: bytes) -> Any:
     return np.frombuffer(data, ROW)
 
 
-def _read_packed(folder: Path, name: str) -> Packed:
-    return msgspec.msgpack.decode((folder / (name + PACKED_SUFFIX)).read_bytes(), type=Packed)
+def _read_packed(folder: Path, name: str) -> PackedSegment:
+    return msgspec.msgpack.decode((folder / (name + PACKED_SUFFIX)).read_bytes(), type=PackedSegment)
 
 
 def _term_lists(lists: dict[str, bytes], size: int) -> list[list[str]]:
@@ -122,7 +128,7 @@ def _rewrite(whoosh: Any, names: set[str]) -> None:
     whoosh.writer(limitmb=64).commit(mergetype=merge)
 
 
-def _decoded(whoosh: Any, segment: Any) -> Packed:
+def _decoded(whoosh: Any, segment: Any) -> PackedSegment:
     from whoosh.reading import SegmentReader
 
     with SegmentReader(whoosh.storage, whoosh.schema, segment) as reader:
@@ -140,26 +146,26 @@ def _decoded(whoosh: Any, segment: Any) -> Packed:
     return pack(rows, lists, spellings)
 
 
-def _seal(whoosh: Any, job: Job, dead: Any) -> None:
+def _manifest(whoosh: Any, job: CommitJob, dead: Any) -> None:
     folder, names = Path(job.folder), []
-    for segment in whoosh._segments():
+    for segment in whoosh._segments():  # noqa: SLF001
         names.append(segment.segment_id())
-        if names[-1] not in job.seal.segments:
+        if names[-1] not in job.manifest.segments:
             (folder / (names[-1] + PACKED_SUFFIX)).write_bytes(
                 msgspec.msgpack.encode(_decoded(whoosh, segment))
             )
     held = [_rows(_read_packed(folder, name).rows)["change"] for name in names]
     files = [name + suffix for name in names for suffix in (".seg", PACKED_SUFFIX)]
     files += [path.name for path in folder.glob("*.toc")]
-    seal = msgspec.structs.replace(
-        job.seal,
+    manifest = msgspec.structs.replace(
+        job.manifest,
         position=job.position,
         segments=names,
         dead=dead[np.isin(dead, np.concatenate(held) if held else [])].tobytes(),
-        checksums={name: job.seal.checksums.get(name) or seals.checksum(folder / name) for name in files},
+        checksums={name: job.manifest.checksums.get(name) or checksum(folder / name) for name in files},
     )
-    write_private(folder / SEAL_FILE, msgspec.json.encode(seal))
-    seals.remove_unsealed(folder, seal)
+    write_private(folder / MANIFEST_FILE, msgspec.json.encode(manifest))
+    remove_unlisted(folder, manifest)
 
 
 def _end_with_the_node() -> None:
@@ -170,7 +176,7 @@ def _end_with_the_node() -> None:
 def main() -> None:
     os.nice(10)
     os.umask(0o077)
-    job = msgspec.msgpack.decode(sys.stdin.buffer.read(int(sys.argv[1])), type=Job)
+    job = msgspec.msgpack.decode(sys.stdin.buffer.read(int(sys.argv[1])), type=CommitJob)
     threading.Thread(target=_end_with_the_node, daemon=True).start()
     commit(job)
 

@@ -21,12 +21,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import lmdb
 
-from hivenode.crdt import views
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.replica import Arrivals, Hive, Replica
-from hivenode.crdt.storage import Table
-from hivenode.node.home import sync_folder
-from hivenode.node.store.copying import Copy
+from hivenode.crdt.kinds import BODY_KINDS
+from hivenode.crdt.log.storage import Table
+from hivenode.crdt.upgrades import upgrade_views
+from hivenode.crdt.views import stored
+from hivenode.crdt.views.hive_context import HiveContext
+from hivenode.crdt.views.replica import Arrivals, Replica
+from hivenode.node.home.files import sync_folder
+from hivenode.node.store.copying import StoreCopy
 from hivenode.node.store.readers import Readers
 from hivenode.node.store.right_of_way import RightOfWay
 from hivenode.node.store.tables import DATA_FILE, Touched, Transaction, open_environment, open_tables
@@ -59,7 +62,7 @@ class _Outcome(NamedTuple):
 
 class Store:
     def __init__(self, folder: Path, hive: bytes, map_bytes: int = FIRST_MAP_BYTES) -> None:
-        self.hive = Hive(hive, _REFOLDED_AT_ONCE)
+        self.hive = HiveContext(hive, BODY_KINDS, _REFOLDED_AT_ONCE)
         # Called on the event loop after each commit that added something.
         self.listeners: list[Callable[[Arrivals], None]] = []
         # Changes whenever the views are rebuilt, and their change numbers start again.
@@ -121,11 +124,11 @@ class Store:
 
         def bring_up_to_date(replica: Replica) -> bytes:
             version = replica.views.totals().version
-            if not rebuild and views.OLDEST_READABLE_VERSION <= version < views.VERSION:
-                replica.views.upgrade()
+            if not rebuild and stored.OLDEST_READABLE_VERSION <= version < stored.VERSION:
+                upgrade_views(replica.views)
                 replica.refold_everything_later()
                 replica.refold_backlog(_REFOLDED_AT_ONCE)
-            elif rebuild or version != views.VERSION:
+            elif rebuild or version != stored.VERSION:
                 log.info("building the views from %d entries", len(replica.entries))
                 replica.rebuild_views()
                 replica.storage.put(Table.META, _FORMAT_KEY, FORMAT.to_bytes(4))
@@ -277,7 +280,7 @@ class Store:
         loop = asyncio.get_running_loop()
         async with self._copying:
             try:
-                copy = Copy(folder, local_left_out)
+                copy = StoreCopy(folder, local_left_out)
             except (OSError, lmdb.Error):
                 shutil.rmtree(folder, ignore_errors=True)
                 raise

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import lmdb
 
-from hivenode.crdt.storage import Table
+from hivenode.crdt.log.storage import Table
 from hivenode.node.store.tables import Tables, Touched, Transaction, open_environment, open_tables
 
 # A writer waits for one step at most.
 _STEP_BYTES = 512 << 10
 
 
-class Copy:
+class StoreCopy:
     def __init__(self, folder: Path, local_left_out: tuple[bytes, ...]) -> None:
         """`local_left_out` holds prefixes of the node's own records."""
         # Keys written since the copy began, which the last step copies again.

@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import TypeVar
 
-from hivenode.crdt.entry import AUTHORITY_SUBJECT, Entry
-from hivenode.crdt.entryset import Place
-from hivenode.crdt.memory.view import MemoryView
-from hivenode.crdt.replica import Replica
+from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, Entry
+from hivenode.crdt.log.entryset import Place
+from hivenode.crdt.views.replica import Replica
 from hivenode.node.store.commits import Store
 
 _SLICE = 500
@@ -20,20 +19,22 @@ T = TypeVar("T")
 Visitor = Callable[[Replica, T], object]
 
 
-async def visit_views(store: Store, visit: Visitor[MemoryView]) -> None:
-    await _visit(store, lambda replica, last: replica.views.all(last.id if last else None), visit)
-
-
 async def visit_entries(store: Store, visit: Visitor[tuple[Place, Entry]]) -> None:
-    await _visit(store, lambda replica, last: replica.entries.after(last[0] if last else None), visit)
+    await visit_in_slices(
+        store, lambda replica, last: replica.entries.after(last[0] if last else None), visit
+    )
 
 
 async def visit_subjects(store: Store, visit: Visitor[bytes]) -> None:
     """The authority's own subject is left out."""
-    await _visit(store, lambda replica, last: replica.entries.subjects(last or AUTHORITY_SUBJECT), visit)
+    await visit_in_slices(
+        store, lambda replica, last: replica.entries.subjects(last or AUTHORITY_SUBJECT), visit
+    )
 
 
-async def _visit(store: Store, after: Callable[[Replica, T | None], Iterable[T]], visit: Visitor[T]) -> None:
+async def visit_in_slices(
+    store: Store, after: Callable[[Replica, T | None], Iterable[T]], visit: Visitor[T]
+) -> None:
     """`after` lists the items that follow one item, or all of them."""
     last: T | None = None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import lmdb
 
-from hivenode.crdt.storage import Table
+from hivenode.crdt.log.storage import Table
 from hivenode.node.store.right_of_way import RightOfWay
 
 DATA_FILE = "data.mdb"

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from hivenode.node.search.english import STOP_WORDS
+from hivenode.node.text.english import STOP_WORDS
 
 TYPER_APP = "import typer\n\ndef main(query: str) -> None:\n    print(query)\n\ntyper.run(main)\n"
 

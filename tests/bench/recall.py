@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 from statistics import mean
 
-from hivenode.node.semantic.model import DEFAULT
-from tests.bench.rig import Caller, devices, report
-from tests.harness import eventually
+from hivenode.node.search.semantic.model import DEFAULT
+from tests.bench.rig import Caller, report
+from tests.harness import eventually, throwaway_devices
 
 DECISIONS = json.loads(Path(__file__).with_name("decisions.json").read_text())
 
@@ -70,7 +70,7 @@ def main():
         ("by words", "off", (0.73, 0.62)),
         ("with the model", DEFAULT, (0.83, 0.68)),
     ):
-        with devices(model) as new:
+        with throwaway_devices(model) as new:
             call = Caller(new("desk", founds=True).endpoint)
             mrr, silent = decisions(call)
             assert call("status")["semantic"]["state"] == ("off" if model == "off" else "ready")

@@ -1,36 +1,11 @@
 """Throwaway nodes, a keep-alive client, and timing."""
 
 import http.client
-import os
 import statistics
-import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
-
-from tests.harness import Device
-
-
-@contextmanager
-def devices(model="off"):
-    os.environ |= {"HIVENODE_TAILSCALE": "off", "HIVENODE_MODEL": model}
-    made = []
-    with tempfile.TemporaryDirectory() as folder:
-
-        def make(name, founds=False):
-            made.append(Device(Path(folder) / name))
-            if founds:
-                made[-1].cli("init", "--name", name)
-                made[-1].start()
-            return made[-1]
-
-        try:
-            yield make
-        finally:
-            for device in made:
-                device.stop()
 
 
 class Caller:

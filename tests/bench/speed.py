@@ -16,10 +16,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.bench import baselines
 from tests.bench.corpus import Corpus
-from tests.bench.rig import Caller, devices, milliseconds, p50, p95, report, settle
+from tests.bench.rig import Caller, milliseconds, p50, p95, report, settle
 from tests.bench.stalls import stalling
-from tests.dashboard.story import CHROMIUM, chromium
-from tests.harness import HIVENODE, eventually, synced
+from tests.harness import HIVENODE, eventually, synced, throwaway_devices
+from tests.node.dashboard.story import CHROMIUM, chromium
 
 WRITES_PER_SECOND = 100
 
@@ -299,7 +299,7 @@ def main():
     parser.add_argument("memories", type=int, nargs="?", default=100_000)
     parser.add_argument("--hive-ai")
     options, corpus = parser.parse_args(), Corpus()
-    with devices() as new:
+    with throwaway_devices() as new:
         desk, small, empty = (new(name, founds=True) for name in ("desk", "small", "empty"))
         texts = corpus.texts(options.memories)
         load_ms = milliseconds(desk.remember_all, texts)

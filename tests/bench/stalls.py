@@ -13,8 +13,8 @@ from itertools import count
 import msgspec
 
 from tests.bench.corpus import Corpus
-from tests.bench.rig import Caller, devices, milliseconds, report, settle
-from tests.harness import HIVENODE
+from tests.bench.rig import Caller, milliseconds, report, settle
+from tests.harness import HIVENODE, throwaway_devices
 
 TARGET_MS = 250
 # A quick operation is repeated until it has overlapped this many hooks.
@@ -163,7 +163,7 @@ def stalling(desk, new, corpus, only=""):
 
 def main():
     corpus = Corpus()
-    with devices() as new:
+    with throwaway_devices() as new:
         desk = new("desk", founds=True)
         desk.remember_all(corpus.texts(int(sys.argv[1]) if sys.argv[1:] else 100_000))
         settle(desk)

@@ -2,7 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from hivenode.cli.client import Client, HivenodeError
+from hivenode.cli.client import Client
+from hivenode.crdt.errors import HivenodeError
 
 
 def test_client_starts_the_node_and_covers_the_daily_verbs(desk):

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from hivenode.node.files import DRAFT_PREFIX, drafting, write_private
+from hivenode.node.home.files import DRAFT_PREFIX, drafting, write_private
 from tests.harness import HIVENODE
 
 

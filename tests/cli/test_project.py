@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from hivenode.cli.project import current_project, remote_name
+from hivenode.cli.project import current_project
+from hivenode.node.repository import remote_name
 
 
 def git(folder, *arguments):

@@ -1,6 +1,6 @@
 """Correctly signed entries that no honest writer would make."""
 
-from hivenode.crdt.entry import AUTHORITY_SUBJECT, sign
+from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, sign
 
 SUBJECT = b"s" * 16
 

@@ -21,10 +21,12 @@ from msgspec.structs import replace
 from fuzz import checks
 from fuzz.home import Home, claim
 from fuzz.world import shuffled
-from hivenode.crdt import bodies
-from hivenode.crdt.entry import AUTHORITY_SUBJECT, sign
-from hivenode.crdt.keys import Signer, digest
-from hivenode.crdt.memory.text import subject_of
+from hivenode.crdt.governance.bodies import Admit, Appoint, ChangeSetting, Forget, Revoke, Unforget
+from hivenode.crdt.log.body import encode as encode_body
+from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, sign
+from hivenode.crdt.log.keys import Signer, digest
+from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.memories.text import subject_of
 
 _ORDERS = 6
 
@@ -42,31 +44,31 @@ def _act(body, by, time_ms=0):
 
 
 def appoint(owner, time_ms=1, by="root", principal="ann"):
-    return _act(bodies.Appoint(owner=key(owner), principal=principal), by, time_ms)
+    return _act(Appoint(owner=key(owner), principal=principal), by, time_ms)
 
 
 def admit(device, principal=None, by="owner", time_ms=0):
-    return _act(bodies.Admit(device=key(device), name=device, principal=principal), by, time_ms)
+    return _act(Admit(device=key(device), name=device, principal=principal), by, time_ms)
 
 
 def setting(name, value, by="owner", time_ms=0):
-    return _act(bodies.Set(key=name, value=value), by, time_ms)
+    return _act(ChangeSetting(key=name, value=value), by, time_ms)
 
 
 def revoke(device, keep="", by="owner"):
     def make(history, name):
         kept = tuple(history[last].position for last in keep.split())
-        return history.sign(name, by, bodies.Revoke(device=key(device), keep=kept))
+        return history.sign(name, by, Revoke(device=key(device), keep=kept))
 
     return make
 
 
 def forget(text, by="owner"):
-    return lambda history, name: history.sign(name, by, bodies.Forget(), text)
+    return lambda history, name: history.sign(name, by, Forget(), text)
 
 
 def unforget(text, by="owner"):
-    return lambda history, name: history.sign(name, by, bodies.Unforget(), text)
+    return lambda history, name: history.sign(name, by, Unforget(), text)
 
 
 def says(device):
@@ -89,7 +91,7 @@ class History:
         return self._entries[name]
 
     def sign(self, name, by, body, text=None, time_ms=0):
-        is_act = not isinstance(body, bodies.Claim)
+        is_act = not isinstance(body, Claim)
         parents = [self[parent] for parent in self._parents[name]]
         seqs = [parent.seq for parent in parents if parent.is_act == is_act]
         return sign(
@@ -99,7 +101,7 @@ class History:
             parents=[parent.id for parent in parents],
             time_ms=time_ms,
             subject=subject_of(self["start"].id, text) if text else AUTHORITY_SUBJECT,
-            body=bodies.encode(replace(body, salt=name.encode())),
+            body=encode_body(replace(body, salt=name.encode())),
         )
 
     def home(self, device="observer", without=""):

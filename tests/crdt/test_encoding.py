@@ -5,8 +5,9 @@ from unittest.mock import patch
 import msgspec
 import pytest
 
-from hivenode.crdt import bodies, encoding
+from hivenode.crdt import encoding
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.log import body as bodies
 
 EVERY_LENGTH = 65_536
 

@@ -15,12 +15,12 @@ import pytest
 from hivenode.cli.owner.key import read_sealed, unseal
 from hivenode.cli.owner.signing import AUTHORITY, sign_in_turn
 from hivenode.cli.transport import post
-from hivenode.crdt.authoring import Author
-from hivenode.crdt.bodies import Erase
-from hivenode.crdt.keys import Signer
+from hivenode.crdt.governance.bodies import Erase
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.views.authoring import Author
 from hivenode.node.clock import now_ms
-from hivenode.node.home import Endpoint
-from hivenode.node.schema.owner import PrepareAct, SubmitActs
+from hivenode.node.home.layout import Endpoint
+from hivenode.node.schema.governance import PrepareAct, SubmitActs
 from tests.harness import PASSPHRASE, synced
 
 KILLS = int(os.environ.get("KILLS", "6"))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hivenode.crdt import limits
+from hivenode.node import limits
 from tests.harness import Device, Refusal, can_run, namespaces, synced
 
 

@@ -2,13 +2,18 @@ import asyncio
 import inspect
 import os
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 
-from hivenode.crdt.authoring import Author, found_hive
-from hivenode.crdt.bodies import Claim
-from hivenode.crdt.keys import Signer
-from hivenode.crdt.memory import verbs
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.memories import verbs
+from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.views.authoring import Author, found_hive
+from hivenode.node.access.holds import Holds
+from hivenode.node.access.scope import UNBOUNDED
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.tokens import Quotas
 from hivenode.node.clock import now_ms
 from hivenode.node.store.commits import Store
 
@@ -32,6 +37,10 @@ class Workshop:
             yield store
         finally:
             await store.close()
+
+    def scoped(self, store, scope=UNBOUNDED):
+        """The store as a handler gets it."""
+        return ScopedHive(scope, store, self.author, Holds(), Quotas(), SimpleNamespace(write=store.write))
 
     def claim(self, text, agent="test", **fields):
         claim = Claim(text=text, normalisation=1, agent=agent, channel="sense", **fields)

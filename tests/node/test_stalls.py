@@ -7,17 +7,18 @@ from contextlib import asynccontextmanager
 import msgspec
 import pytest
 
-from hivenode.crdt.views import StoredViews
-from hivenode.node.access.lens import Lens
-from hivenode.node.access.tokens import UNBOUNDED
-from hivenode.node.api.decoding import decode_request
-from hivenode.node.api.handlers import HANDLERS
-from hivenode.node.api.server import OPERATIONS
-from hivenode.node.guard.secrets import Redactor
-from hivenode.node.home import Home, Identity
+from hivenode.crdt.views.stored import StoredViews
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.redaction import Redactor
+from hivenode.node.access.scope import UNBOUNDED
+from hivenode.node.api.routes import ROUTES
+from hivenode.node.handlers import HANDLERS
+from hivenode.node.home.layout import Home, Identity
+from hivenode.node.memories import searching, similar
 from hivenode.node.node import Node
-from hivenode.node.presenting.presence import Company
-from hivenode.node.search import index, query, similar
+from hivenode.node.presence.presenter import PresencePresenter
+from hivenode.node.schema.decoding import decode_request
+from hivenode.node.search import index
 
 FACT = "the staging database is on port 5433"
 
@@ -30,10 +31,9 @@ async def running_node(workshop):
         node = Node(Home(workshop.folder), identity, store)
 
         async def call(operation, **fields):
-            [shape] = [each.request for each in OPERATIONS.values() if each.name == operation]
-            return await HANDLERS[shape].function(
-                node, decode_request(shape, msgspec.json.encode(fields)), UNBOUNDED
-            )
+            shape = ROUTES[f"/v1/{operation}"].request
+            request, handler = decode_request(shape, msgspec.json.encode(fields)), HANDLERS[shape]
+            return await handler.function(request, *node.parts_for(handler, UNBOUNDED))
 
         call.node = node
         yield call
@@ -70,19 +70,19 @@ class Obstacle:
 @pytest.mark.parametrize(
     ("operation", "fields", "owner", "name"),
     [
-        ("history", {"id": ""}, Lens, "find"),
-        ("show", {"id": "", "as_of": "2999-01-01"}, Lens, "as_of"),
-        ("search", {"query": "staging", "as_of": "2999-01-01"}, Lens, "as_of"),
-        ("context", {"query": "staging", "budget": 1_000_000}, Lens, "marked"),
-        ("who", {}, Company, "collided"),
+        ("history", {"id": ""}, ScopedReader, "find"),
+        ("show", {"id": "", "as_of": "2999-01-01"}, ScopedReader, "as_of"),
+        ("search", {"query": "staging", "as_of": "2999-01-01"}, ScopedReader, "as_of"),
+        ("context", {"query": "staging", "budget": 1_000_000}, ScopedReader, "look_up"),
+        ("who", {}, PresencePresenter, "collided"),
         ("audit", {}, similar.NearDuplicates, "add"),
-        ("export", {}, Lens, "projects"),
-        ("feed", {}, Lens, "get"),
-        ("review", {}, Lens, "marked"),
-        ("task_list", {}, Lens, "marked"),
-        ("note_list", {}, Lens, "projects"),
-        ("entity_list", {}, Lens, "projects"),
-        ("proposal_list", {}, Lens, "marked"),
+        ("export", {}, ScopedReader, "projects"),
+        ("feed", {}, ScopedReader, "get"),
+        ("review", {}, ScopedReader, "look_up"),
+        ("task_list", {}, ScopedReader, "look_up"),
+        ("note_list", {}, ScopedReader, "projects"),
+        ("entity_list", {}, ScopedReader, "projects"),
+        ("proposal_list", {}, ScopedReader, "look_up"),
     ],
 )
 async def test_hooks_and_writes_go_on_during_a_long_read(
@@ -111,7 +111,7 @@ async def test_a_hook_sees_a_bulk_write_that_came_just_before_it(workshop):
     async with running_node(workshop) as call:
         await call("search")
         await call("remember_many", items=[{"text": text, "channel": "sense"} for text in ["filler", FACT]])
-        assert call.node.index.catalog.live_count == 2
+        assert call.node.hive.search.index.catalog.live_count == 2
 
 
 async def test_a_thread_pauses_at_its_next_lookup_while_the_loop_reads(workshop, monkeypatch):
@@ -150,7 +150,11 @@ async def test_a_long_note_stays_searchable_while_its_next_version_is_analysed(w
             await call("note_append", name="manual", text=word)
         async with Obstacle(monkeypatch, index, "document").holding(call("search")):
             assert "manual" in (await call("hook", event="prompt", prompt="zebras")).text
-        assert len((await call("search", query="tapirs")).results) == call.node.index.catalog.live_count == 1
+        assert (
+            len((await call("search", query="tapirs")).results)
+            == call.node.hive.search.index.catalog.live_count
+            == 1
+        )
 
 
 async def test_excerpts_of_long_notes_are_few_in_a_hook_and_off_the_loop_in_a_search(workshop, monkeypatch):
@@ -160,9 +164,9 @@ async def test_excerpts_of_long_notes_are_few_in_a_hook_and_off_the_loop_in_a_se
         await call("search")
         with monkeypatch.context() as patch:
             read = []
-            patch.setattr(query, "best_place", lambda text, terms: read.append(text) or 0)
+            patch.setattr(searching, "best_place", lambda text, terms: read.append(text) or 0)
             assert "manual 3" in (await call("hook", event="prompt", prompt="зебра")).text and len(read) == 1
-        async with Obstacle(monkeypatch, query, "best_place").holding(call("search", query="зебра")):
+        async with Obstacle(monkeypatch, searching, "best_place").holding(call("search", query="зебра")):
             await call("hook", event="post-tool")
         assert all(memory.text.endswith("зебра") for memory in (await call("search", query="зебра")).results)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness import eventually
-from tests.hive.test_refill import lose_store
+from tests.node.peers.test_refill import lose_store
 
 
 @pytest.fixture(autouse=True)

@@ -1,21 +1,22 @@
 """Real nodes of an earlier release and of today's, in one hive."""
 
 import os
-from typing import get_args
 
 import msgspec
 
-from hivenode.crdt.bodies import ActBody, Claim, DeviceBody, encode
-from hivenode.crdt.entry import sign
-from hivenode.crdt.keys import Signer
-from hivenode.crdt.memory.text import subject_of
+from hivenode.crdt.kinds import BODY_KINDS
+from hivenode.crdt.log.body import encode
+from hivenode.crdt.log.entry import sign
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.memories.text import subject_of
 from hivenode.crdt.release import VERSION
 from tests.frozen import story
 from tests.frozen.answers import about_the_hive, disagreements
 from tests.frozen.story import ERASED_WORD, same_set
 from tests.harness import edit_store, eventually, make_key_quick_to_open
 
-KINDS = {body.__struct_config__.tag for body in (*get_args(ActBody), *get_args(DeviceBody))}
+KINDS = {body.__struct_config__.tag for body in (*BODY_KINDS.act_bodies, *BODY_KINDS.device_bodies)}
 
 
 def bodies_in(device):

@@ -5,7 +5,7 @@ import shutil
 import tomllib
 from pathlib import Path
 
-from tests.agents.test_setup import SETTINGS, THEIRS, contents
+from tests.cli.setup.test_setup import SETTINGS, THEIRS, contents
 from tests.harness import HIVENODE
 
 

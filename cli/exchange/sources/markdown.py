@@ -7,8 +7,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from hivenode.cli.exchange.harvest import Harvest, parts, word, words
 from hivenode.cli.exchange.okf import portable_fields
+from hivenode.cli.exchange.sources.contents import SourceContents, parts, word, words
 from hivenode.cli.exchange.sources.json_formats import add_portable
 from hivenode.crdt.errors import HivenodeError
 
@@ -62,31 +62,38 @@ def _files(path: Path, left_out: tuple[str, ...]) -> list[Path]:
     )
 
 
-def _read(path: Path, harvest: Harvest, source: str, left_out: tuple[str, ...] = ()) -> None:
+def _read(path: Path, source_contents: SourceContents, source: str, left_out: tuple[str, ...] = ()) -> None:
     for file in _files(path, left_out):
         place = str(file.relative_to(path)) if path.is_dir() else file.name
         if file.stat().st_size > _FILE_BYTES:
-            harvest.skipped.append((place, f"it is larger than {_FILE_BYTES >> 20} MiB"))
-        elif (text := harvest.text_of(file, place)) is not None:
+            source_contents.skipped.append((place, f"it is larger than {_FILE_BYTES >> 20} MiB"))
+        elif (text := source_contents.text_of(file, place)) is not None:
             fields, body = _frontmatter(text)
             if "hivenode" in fields:
-                add_portable(harvest, place, portable_fields(fields, body))
+                add_portable(source_contents, place, portable_fields(fields, body))
             elif str(fields.get("status")).lower() == "deprecated":
-                harvest.skipped.append((place, "it is deprecated"))
+                source_contents.skipped.append((place, "it is deprecated"))
             else:
                 fields = _mapping(fields.get("metadata")) | fields
                 if source == _CLAUDE:
                     body = _INDEX_LINE.sub("", body) if file.name.lower() == "memory.md" else body
                     if fields or _HEADING.sub("", body).strip():
-                        _document(harvest, place, fields, body, source, word(fields.get("description")))
+                        _document(
+                            source_contents, place, fields, body, source, word(fields.get("description"))
+                        )
                 else:
                     # In a vault, a file's name is its title.
                     lead = word(fields.get("title")) or (file.stem if path.is_dir() else None)
-                    _document(harvest, place, fields, body, source, lead)
+                    _document(source_contents, place, fields, body, source, lead)
 
 
 def _document(
-    harvest: Harvest, place: str, fields: dict[str, Any], body: str, source: str, lead: str | None
+    source_contents: SourceContents,
+    place: str,
+    fields: dict[str, Any],
+    body: str,
+    source: str,
+    lead: str | None,
 ) -> None:
     """`lead` says what the body is about, and goes before it unless the body says so too."""
     generated, sort = _mapping(fields.get("generated")), str(fields.get("type")).lower()
@@ -94,9 +101,11 @@ def _document(
     listed = (tag for name in ("tags", "tag") for each in words(fields.get(name)) for tag in each.split(" #"))
     tags = [name for tag in listed if (name := tag.strip("# "))]
     common: dict[str, Any] = {
-        "date": harvest.date(place, generated.get("at") or next(filter(None, map(fields.get, _DATES)), None)),
+        "date": source_contents.date(
+            place, generated.get("at") or next(filter(None, map(fields.get, _DATES)), None)
+        ),
         "author": word(generated.get("by")) or word(fields.get("author")),
-        "valid_until": harvest.date(place, fields.get("stale_after")),
+        "valid_until": source_contents.date(place, fields.get("stale_after")),
         "source": f"{source} {place}",
     }
 
@@ -104,7 +113,7 @@ def _document(
         prose = _CODE.sub("", text)
         entities = list(dict.fromkeys([title[:100], *map(str.strip, _WIKI_LINK.findall(prose))]))
         own = list(dict.fromkeys([*tags, *more_tags, *_TAG.findall(prose)]))
-        harvest.add(place, text, kind=kind, tags=own, entities=list(filter(None, entities)), **common)
+        source_contents.add(place, text, kind=kind, tags=own, entities=list(filter(None, entities)), **common)
 
     def take_observation(match: re.Match[str]) -> str:
         if match[1] is None:
@@ -112,10 +121,10 @@ def _document(
         add(f"{title}: {match[2].strip()}", _KINDS.get(match[1].lower(), "fact"), [match[1].strip()])
         return ""
 
-    count = len(harvest.items)
+    count = len(source_contents.items)
     rest = re.sub(r"\n[ \t]*(?:\n[ \t]*)+\n", "\n\n", _OBSERVATION.sub(take_observation, body)).strip()
     if not _HEADING.sub("", rest).strip():
-        if len(harvest.items) > count:
+        if len(source_contents.items) > count:
             return
         rest = word(fields.get("description")) or rest
     for number, piece in enumerate(parts(rest)):
@@ -125,17 +134,17 @@ def _document(
         add(f"{about}: {piece}" if about else piece, _KINDS.get(sort, "fact"), [])
 
 
-def read_markdown(path: Path, harvest: Harvest) -> None:
+def read_markdown(path: Path, source_contents: SourceContents) -> None:
     index = path / "index.md"
     is_bundle = index.is_file() and b"okf_version" in index.read_bytes()[:1_000]
-    _read(path, harvest, "Markdown", ("index.md", "log.md") if is_bundle else ())
+    _read(path, source_contents, "Markdown", ("index.md", "log.md") if is_bundle else ())
 
 
-def read_okf(path: Path, harvest: Harvest) -> None:
-    _read(path, harvest, "OKF", ("index.md", "log.md"))
+def read_okf(path: Path, source_contents: SourceContents) -> None:
+    _read(path, source_contents, "OKF", ("index.md", "log.md"))
 
 
-def read_claude(path: Path, harvest: Harvest) -> None:
+def read_claude(path: Path, source_contents: SourceContents) -> None:
     """`MEMORY.md` is an index of the other files, and may have memories of its own."""
     if len(folders := list(path.glob("*/memory"))) > 1:
         raise HivenodeError(
@@ -144,4 +153,4 @@ def read_claude(path: Path, harvest: Harvest) -> None:
             f"`--project`",
         )
     folder = next((each for each in (*folders, path / "memory") if each.is_dir()), path)
-    _read(folder, harvest, _CLAUDE)
+    _read(folder, source_contents, _CLAUDE)

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.agents.conftest import repository  # noqa: F401
 from tests.real.clients.headless import offline_network
 from tests.real.clients.installer import install_clients
 

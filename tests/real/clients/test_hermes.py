@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from tests.agents.test_setup import HERMES_SESSION
+from tests.cli.setup.test_setup import HERMES_SESSION
 from tests.real.clients.installer import install_hermes
 
 _LOADING = """

@@ -1,0 +1,98 @@
+"""Every command, and the module that has its function. A new command is one more name in `_SECTIONS`.
+
+A command's function is named after it: `task add` is `task_add`, and `owner export-key` is `export_key`.
+"""
+
+# The sections of `--help-all`. Each row is a module of `hivenode.cli`, and the commands that it has.
+_SECTIONS = {
+    "Every day": (
+        ("memories.writing", "remember"),
+        ("memories.reading", "search, show"),
+        ("memories.writing", "decide, idea"),
+        ("memories.stances", "support, retract, outcome"),
+        ("context.commands", "context"),
+        ("commands.dashboard", "ui"),
+    ),
+    "Getting started": (
+        ("owner.founding", "init"),
+        ("setup.command", "setup"),
+        ("owner.inviting", "invite"),
+        ("peers.joining", "join"),
+        ("commands.demo", "demo"),
+    ),
+    "Working together": (
+        ("presence.commands", "who, here"),
+        ("notes.commands", "note read, note write, note append, note edit, note list, note history"),
+        ("tasks.commands", "task add, task list, task claim, task done, task reopen, route"),
+        ("handoffs.commands", "handoff"),
+        ("proposals.writing", "proposal submit, proposal evaluate, proposal decide"),
+        ("proposals.writing", "proposal supersede, proposal rollback"),
+        ("proposals.reading", "proposal show, proposal list, proposal compile"),
+    ),
+    "Looking after the memory": (
+        ("review.commands", "review, audit"),
+        ("memories.history", "history, diff"),
+        ("names.commands", "entity list, entity show, entity alias, project list, project alias"),
+        ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
+        ("owner.rulings", "owner forget, owner unforget, owner forgotten"),
+        ("owner.erasing", "owner erase"),
+        ("owner.acts", "owner admit, owner revoke, owner set, owner log"),
+        ("owner.deciding", "owner grant, owner decide, owner supersede, owner rollback"),
+        ("owner.custody", "owner passphrase, owner export-key, owner import-key"),
+        ("owner.recovering", "owner recover"),
+    ),
+    "In and out": (
+        ("exchange.importing", "import"),
+        ("exchange.exporting", "export"),
+        ("exchange.capsules", "capsule export, capsule search, capsule import"),
+        ("setup.capture", "capture install, capture remove, capture commit"),
+        ("agents.mcp", "mcp"),
+        ("feed.commands", "feed"),
+        ("commands.tokens", "token create, token list, token revoke"),
+    ),
+    "The node": (
+        ("commands.node", "status"),
+        ("peers.commands", "devices"),
+        ("peers.syncing", "sync"),
+        ("commands.node", "start, stop, serve"),
+        ("commands.service", "service install, service remove"),
+        ("commands.environment", "env list, env set, env unset"),
+        ("peers.commands", "peers list, peers add, peers remove"),
+        ("commands.checking", "doctor, reindex"),
+        ("commands.backups", "backup, restore"),
+    ),
+}
+
+
+SECTIONS = {
+    title: {n: module for module, names in rows for n in names.split(", ")}
+    for title, rows in _SECTIONS.items()
+}
+
+
+COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}
+
+
+GROUPS = {
+    "note": "Living documents that several agents edit at once.",
+    "task": "Work to do, and who holds it.",
+    "proposal": "A ledger of changes to skills, prompts and workflows.",
+    "capture": "Keep the decisions that commits state.",
+    "capsule": "Share part of the hive with someone outside it.",
+    "entity": "The things that memories are about.",
+    "project": "The projects that memories belong to.",
+    "peers": "Where this node dials its peers.",
+    "service": "Run the node at login, and again if it fails.",
+    "env": "The variables that this home keeps for its node.",
+    "token": "Scoped tokens for local tools.",
+    "owner": "Govern the hive, with the owner's passphrase.",
+}
+
+
+# The sections of `--help`, which must fit on one screen of 50 lines.
+DAILY = {
+    "Getting started": "init setup invite join demo",
+    "Every day": "remember search show decide support retract context ui",
+    "Working together": "who note task handoff",
+    "Looking after the hive": "status review doctor owner",
+}

@@ -1,0 +1,41 @@
+"""`context`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import QueryArgument, ReadOptions
+from hivenode.cli.terminal import hint
+from hivenode.cli.waiting import why_empty
+from hivenode.node.schema.context import Context
+
+
+def context(
+    run: Invocation,
+    place: ReadOptions,
+    query: QueryArgument = None,
+    budget: Annotated[int, Option(metavar="CHARS", help="The most characters to give.")] = 4_000,
+    proposal: Annotated[
+        str | None,
+        Option(metavar="ID", help="Add the lessons of related proposals, in the room that is left."),
+    ] = None,
+) -> None:
+    """Print what belongs in an agent's context.
+
+    A handoff and any warnings come first, then pinned memories, your preferences, and what is most relevant.
+
+    \b
+    Example:
+      hivenode context "migrate the staging database" --budget 2000
+    """
+    injected = run.call(
+        Context(query=" ".join(query) if query else None, budget=budget, proposal=proposal, **place.fields())
+    )
+    run.reply(injected, injected.text.splitlines())
+    if not injected.text and not run.as_json:
+        hint(
+            "The budget has room for nothing."
+            if injected.omitted
+            else why_empty(run, "Nothing belongs in context.")
+        )

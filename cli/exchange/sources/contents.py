@@ -1,0 +1,134 @@
+"""What a reader finds, and the plumbing that readers share."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from dateutil import parser
+
+from hivenode.node.schema.exchange import Portable
+
+# Longer text is cut at headings and paragraphs, so that each part can fit an agent's context.
+PART_CHARS = 2_000
+
+_decoder = json.JSONDecoder()
+
+
+@dataclass
+class SourceContents:
+    # Each with its place, such as `memory.jsonl:3`.
+    items: list[tuple[str, Portable]] = field(default_factory=list)
+    # What is left out, by place; and what the person should know.
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    # Whether the format says which project each memory has.
+    has_projects: bool = False
+
+    def add(self, place: str, text: object, *, date: object = None, **fields: Any) -> None:
+        if not isinstance(text, str) or not text.strip():
+            self.skipped.append((place, "it has no text"))
+        else:
+            self.items.append((place, Portable(text=text.strip(), created=self.date(place, date), **fields)))
+
+    def date(self, place: str, value: object) -> str | None:
+        """In ISO 8601. One with no zone is taken as UTC."""
+        text = "" if value is None else str(value).strip()
+        if not text:
+            return None
+        try:
+            return _moment(text).isoformat()
+        except (ValueError, OverflowError, OSError) as error:
+            cause = error if isinstance(error, _Ambiguous) else "is not a date"
+            self.remarks.append(
+                f"{place}: {text[:40]!r} {cause}, so it was left out; write it like 2026-03-01."
+            )
+            return None
+
+    def text_of(self, file: Path, place: str) -> str | None:
+        try:
+            return file.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            self.skipped.append((place, "it is not UTF-8 text; convert it first"))
+        except OSError as error:
+            self.skipped.append((place, f"it cannot be read ({error.strerror})"))
+        return None
+
+    def objects(self, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+        """From JSON Lines. A damaged line costs only what follows the damage."""
+        with file.open("rb") as stream:
+            for number, data in enumerate(stream, 1):
+                place, at = f"{file.name}:{number}", 0
+                try:
+                    line = data.decode("utf-8-sig").strip()
+                    while at < len(line):
+                        value, at = _decoder.raw_decode(line, at)
+                        if not isinstance(value, dict):
+                            raise ValueError("it is not an object")
+                        yield place, value
+                        at += len(line[at : at + 8]) - len(line[at : at + 8].lstrip())
+                except UnicodeDecodeError:
+                    self.skipped.append((place, f"line {number} is not UTF-8 text; convert the file first"))
+                except (ValueError, RecursionError):
+                    self.skipped.append(
+                        (place, f"line {number} is damaged{' after its first value' * (at > 0)}")
+                    )
+
+
+class _Ambiguous(ValueError):
+    pass
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise _Ambiguous("names its zone, and gives no offset")
+    return offset
+
+
+def _moment(text: str) -> datetime:
+    if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
+        return datetime.fromtimestamp(float(text) / (1_000 if float(text) > 1e11 else 1), UTC)
+    is_year_first = bool(re.match(r"\d{4}", text))
+    # Two defaults show up a missing part, and two orders an ambiguous one.
+    readings = {
+        parser.parse(text[:100], default=default, dayfirst=day_first and not is_year_first, tzinfos=_zone)
+        for day_first, default in ((False, datetime(2001, 1, 1)), (True, datetime(2002, 2, 2)))
+    }
+    if len(readings) > 1:
+        raise _Ambiguous("could be more than one day")
+    (moment,) = readings
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if not 1970 <= moment.year < 9999:
+        raise ValueError
+    return moment
+
+
+def word(value: object) -> str | None:
+    return str(value).strip() or None if isinstance(value, (str, int)) else None
+
+
+def words(value: object) -> list[str]:
+    """From a list, or from one string with commas."""
+    members = value if isinstance(value, list) else value.split(",") if isinstance(value, str) else []
+    return [name for member in members if (name := word(member))]
+
+
+def parts(text: str) -> list[str]:
+    if len(text) <= PART_CHARS:
+        return [text]
+    found = [""]
+    for paragraph in re.findall(r"(?:```.*?```|[^\n]|\n(?![ \t]*\n))+\s*", text, re.DOTALL):
+        is_section = paragraph.startswith("#") and len(found[-1]) > PART_CHARS // 4
+        if found[-1] and (is_section or len(found[-1]) + len(paragraph) > PART_CHARS):
+            found.append("")
+        found[-1] += paragraph
+    # One paragraph can itself be longer than a memory.
+    return [
+        piece.strip()
+        for part in found
+        for piece in re.findall(r".{1,16000}(?:\s|\Z)|.{16000}", part, re.DOTALL)
+        if piece.strip()
+    ]

@@ -1,0 +1,1 @@
+"""The commands that write, find and explain memories."""

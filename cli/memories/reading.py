@@ -1,0 +1,89 @@
+"""`search` and `show`."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.memories.render import explanation, memory_line, score_lines
+from hivenode.cli.options import AsOfOption, CallerOptions, IdArgument, LimitOption, ReadOptions
+from hivenode.node.schema.fields import Kind, Sort, State
+from hivenode.node.schema.memories import Search, Show
+
+
+def search(
+    run: Invocation,
+    place: ReadOptions,
+    query: Annotated[
+        list[str] | None, Argument(metavar="[QUERY]", help='Words, a "phrase" or a -word to exclude.')
+    ] = None,
+    limit: LimitOption = 10,
+    sort: Annotated[Sort, Option(help="What puts a memory first.")] = "relevance",
+    kind: Annotated[Kind | None, Option(help="Only this kind.")] = None,
+    tag: Annotated[
+        list[str] | None, Option(metavar="TAG", help="Only with this tag. Repeat it for several.")
+    ] = None,
+    entity: Annotated[list[str] | None, Option(metavar="NAME", help="Only about this entity.")] = None,
+    key: Annotated[str | None, Option(metavar="SLOT", help="Only in this slot.")] = None,
+    state: Annotated[
+        Literal[State, "all"] | None,
+        Option(metavar="STATE", help="Only this state, such as held or superseded, or `all`."),
+    ] = None,
+    min_confidence: Annotated[float | None, Option(metavar="X", help="At least this confidence.")] = None,
+    as_of: AsOfOption = None,
+    valid_at: Annotated[str | None, Option(metavar="TIME", help="What held, or will hold, then.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Show the parts of each score.")] = False,
+) -> None:
+    """Find memories, best first.
+
+    It sees the current project and global memories. With no query it lists the newest.
+
+    \b
+    Examples:
+      hivenode search "which port does staging use?"
+      hivenode search '"connection pool" -redis' --explain
+      hivenode search deploy --tag ci --min-confidence 0.6
+      hivenode search "db port" --state all --all-projects
+    """
+    where = place.fields()
+    scope = where["project"]
+    found = run.call(
+        Search(
+            query=" ".join(query) if query else None,
+            limit=limit,
+            kind=kind,
+            tags=tag or [],
+            state=state,
+            min_confidence=min_confidence,
+            as_of=as_of,
+            valid_at=valid_at,
+            explain=explain,
+            sort=sort,
+            entities=entity or [],
+            key=key,
+            **where,
+        )
+    )
+    lines = [line for memory in found.results for line in (memory_line(memory, scope), *score_lines(memory))]
+    if found.omitted:
+        remedy = "narrow the search, or raise --limit" if len(found.results) == limit else "narrow the search"
+        lines.append(f"{found.omitted:,} more left out; {remedy}.")
+    elif found.remarks:
+        lines += found.remarks
+    elif not lines:
+        lines.append(
+            f"Nothing found in {scope}; --all-projects looks further." if scope else "Nothing found."
+        )
+    run.reply(found, lines)
+
+
+def show(run: Invocation, caller: CallerOptions, id: IdArgument, as_of: AsOfOption = None) -> None:
+    """Explain a memory: who said it, the arithmetic, and what replaced it or was ruled out.
+
+    \b
+    Examples:
+      hivenode show 3fa85f64
+      hivenode show 3fa85f64 --as-of 2026-03-01
+    """
+    memory = run.call(Show(id=id, as_of=as_of, **caller.fields()))
+    run.reply(memory, explanation(memory))

@@ -1,0 +1,156 @@
+"""Memories as a person reads them."""
+
+import shlex
+from collections.abc import Iterator
+
+from msgspec.structs import astuple
+
+from hivenode.cli.render import _PREVIEW_CHARS, local_time, more, number, preview
+from hivenode.cli.terminal import table
+from hivenode.node.schema.fields import SHORT_ID
+from hivenode.node.schema.memories import Arithmetic, Evidence, Explained, Memory, Results, Written
+
+
+def _ids(ids: list[str]) -> str:
+    return ", ".join(memory[:SHORT_ID] for memory in ids)
+
+
+def _heading(memory: Memory) -> str:
+    confidence = "-" if memory.confidence is None else number(memory.confidence)
+    return f"{memory.id[:SHORT_ID]}  {confidence:>5}  {memory.state:<12}"
+
+
+def _labels(memory: Memory, project: str | None) -> list[str]:
+    labels = [
+        f"note {memory.name}" if memory.name else memory.kind != "fact" and memory.kind,
+        memory.project != project and (memory.project or "global"),
+        *(f"#{tag}" for tag in memory.tags),
+        memory.key and f"key {memory.key}",
+        memory.outcome is not None and f"outcome {number(memory.outcome)}",
+        memory.valid_from and f"from {local_time(memory.valid_from)}",
+        memory.valid_until and f"until {local_time(memory.valid_until)}",
+        memory.pinned and "pinned",
+        memory.volatile and "volatile",
+        memory.stale and "stale",
+        memory.replaced_by and f"replaced by {_ids(memory.replaced_by)}",
+        memory.conflicts and f"conflicts with {_ids(memory.conflicts)}",
+    ]
+    return [label for label in labels if isinstance(label, str)]
+
+
+def memory_line(memory: Memory, project: str | None) -> str:
+    """One line. The project is named only if it is not `project`."""
+    labels = _labels(memory, project)
+    return f"{_heading(memory)}  {preview(memory.text)}" + (f"  [{', '.join(labels)}]" if labels else "")
+
+
+def score_lines(memory: Memory) -> Iterator[str]:
+    if parts := memory.score:
+        terms = " + ".join(
+            f"{t.term} {number(t.score)}" + (f" (for {t.meant})" if t.meant else "") for t in parts.terms
+        )
+        meaning = "" if parts.similarity is None else f"; similarity {number(parts.similarity)}"
+        lifted = "; ahead of what it replaces" if parts.lifted else ""
+        factors = f"relevance {number(parts.relevance)} x confidence factor {number(parts.confidence_factor)}"
+        yield f"    {number(parts.total)} = {factors}"
+        yield f"    words: {terms or 'none'}{meaning}{lifted}"
+
+
+def written_lines(memory: Written) -> Iterator[str]:
+    yield memory_line(memory, None)
+    if not memory.in_context:
+        yield f"It will not reach agents' context: {memory.not_in_context_because}."
+    yield from memory.remarks
+
+
+def listing(found: Results, project: str | None) -> list[str]:
+    return [memory_line(memory, project) for memory in found.results] + more(found.omitted)
+
+
+def explanation(memory: Explained) -> Iterator[str]:
+    place = memory.project or "global"
+    yield f"{_heading(memory)}  {memory.kind}, {place}, since {local_time(memory.created)}"
+    yield ""
+    yield from (f"  {line.expandtabs(4)}" for line in memory.text.replace("\r\n", "\n").split("\n"))
+    yield ""
+    details = {
+        "id": memory.id,
+        "why": memory.why,
+        "imported from": memory.origin and ", ".join(filter(None, astuple(memory.origin))),
+        "tags": ", ".join(memory.tags),
+        "entities": ", ".join(memory.entities),
+        "key": memory.key,
+        "valid from": memory.valid_from and local_time(memory.valid_from),
+        "valid until": memory.valid_until and local_time(memory.valid_until),
+        "replaces": _ids(memory.replaces),
+        "conflicts with": _ids(memory.conflicts),
+        "informed by": _ids(memory.informed),
+        "chosen instead": _ids([memory.instead] if memory.instead else []),
+        "outcome": None if memory.outcome is None else number(memory.outcome),
+        "importance": memory.importance and number(memory.importance),
+        "utility": memory.utility and number(memory.utility),
+        "context": ("pinned" if memory.pinned else "yes")
+        if memory.in_context
+        else f"no: {memory.not_in_context_because}",
+    }
+    yield from table([(label, value) for label, value in details.items() if value])
+    for title, linked in (
+        (f"Replaced, in this order, up to {memory.head[:SHORT_ID]}:", memory.chain),
+        ("Ruled out:", memory.ruled_out),
+        ("It informed:", memory.informs),
+        ("It hands over:", memory.hands_over),
+    ):
+        yield from ("", title) if linked else ()
+        for other in linked:
+            yield memory_line(other, memory.project)
+            yield from [f"    why: {' '.join(other.why.split())[:_PREVIEW_CHARS]}"] if other.why else ()
+    if memory.name:
+        yield from ("", f"`hivenode note read {shlex.quote(memory.name)}` gives all of it.")
+    if memory.evidence:
+        yield from ("", *_voices("STANCE", memory.evidence, memory.why, {}))
+    if memory.evidence_omitted:
+        yield f"and {memory.evidence_omitted:,} lighter voices"
+    if memory.outcomes:
+        yield from ("", *_voices("OUTCOME", memory.outcomes, None, {"for": "good", "against": "bad"}))
+    if memory.arithmetic:
+        yield from ("", *table(list(_steps(memory, memory.arithmetic))))
+
+
+def _voices(title: str, voices: list[Evidence], shown_why: str | None, wording: dict[str, str]) -> list[str]:
+    rows: list[tuple[str, ...]] = [
+        (title, "WEIGHT", "AGENT", "ROLE", "CHANNEL", "DEVICE", "PRINCIPAL", "WHEN", "")
+    ]
+    for e in voices:
+        who = (e.agent, e.role, e.channel, e.device_name, e.principal)
+        why = e.why if e.why and e.why != shown_why else ""
+        rows.append((wording.get(e.stance, e.stance), number(e.weight), *who, local_time(e.time), why))
+    return table(rows)
+
+
+def _steps(memory: Explained, sums: Arithmetic) -> Iterator[tuple[str, str]]:
+    names = {evidence.device: evidence.device_name for evidence in memory.evidence}
+    totals = []
+    for label, weights in (("for", sums.weight_for), ("against", sums.weight_against)):
+        totals.append(sum(weights.values()))
+        parts = " + ".join(
+            f"{number(weight)} ({names.get(key, key[:12])})" for key, weight in weights.items()
+        )
+        yield label, f"{parts} = {number(totals[-1])}" if len(weights) > 1 else parts or "0"
+    if sum(evidence.weight > 0 for evidence in memory.evidence) > len(sums.weight_for) + len(
+        sums.weight_against
+    ):
+        share, cap = number(sums.same_device_weight), number(sums.device_cap)
+        yield "", f"(a device gives its strongest voice + {share} x the rest, at most {cap})"
+    difference = totals[0] - totals[1]
+    lifted = f", raised to {number(sums.net)}: one device cannot bury another's memory"
+    yield (
+        "net",
+        f"{number(totals[0])} - {number(totals[1])} = {number(difference)}"
+        + lifted * (sums.net > difference + 1e-6),
+    )
+    capped = f", capped at {number(sums.base)}: all support is from one principal"
+    curve = f"{'-' if sums.net < 0 else ''}0.9 x (1 - 0.5^{number(abs(sums.net))}) = {number(sums.curve)}"
+    yield "base", curve + capped * (sums.base < sums.curve)
+    if sums.base > 0 and memory.confidence is not None:
+        decay = f"0.5^({round(sums.age_days, 1):g} days / {sums.half_life_days})"
+        yield "decayed", f"{number(sums.base)} x {decay} = {number(memory.confidence)}"

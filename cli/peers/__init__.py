@@ -1,0 +1,1 @@
+"""Joining a hive, and the commands for its devices and their addresses."""

@@ -1,0 +1,65 @@
+"""`join`."""
+
+import os
+import shutil
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hivenode.cli import daemon
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.peers.naming import NameOption, device_name
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.home.environment import create_home
+from hivenode.node.home.layout import FORMAT, Home, Identity
+from hivenode.node.peers.invite_code import parse_invite_code
+from hivenode.node.peers.snapshot import roster_file
+from hivenode.node.schema.health import Status
+from hivenode.node.schema.peers import Join
+
+
+def join(
+    run: Invocation,
+    code: Annotated[str, Argument(metavar="CODE", help="What `hivenode invite` printed.")],
+    name: NameOption = None,
+    address: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Reach the inviter here, as behind a forwarded port.")
+    ] = None,
+) -> None:
+    """Ask to join the hive that made an invite code.
+
+    It returns once the request is delivered. The node syncs by itself as soon as the owner admits it.
+
+    \b
+    Example:
+      hivenode join hive1svcca... --name laptop
+    """
+    home, hive, chosen = run.home, parse_invite_code(code).hive, device_name(name)
+    with daemon.reachable(home):
+        create_home(home)
+        with home.exclusively():
+            is_new = not home.identity_file.exists()
+            if is_new:
+                home.write(home.identity_file, Identity(FORMAT, hive, os.urandom(32), chosen))
+    try:
+        joined = run.call(Join(code=code, name=None if name is None else chosen, address=address))
+    except HivenodeError:
+        if is_new and run.call(Status()).entries == 0:
+            _undo(home)
+        raise
+    if joined.admitted:
+        lines = [f"Joined as {joined.name}. This device now syncs by itself."]
+    else:
+        lines = [
+            f"Asked to join as {joined.name}. To let it in, run this on the device that has the owner key:",
+            f"  hivenode owner admit {joined.device}",
+        ]
+    run.reply(joined, lines)
+
+
+def _undo(home: Home) -> None:
+    """A first join that failed leaves the home free for another code, or for `init`."""
+    daemon.stop(home)
+    shutil.rmtree(home.store_folder)
+    for file in (home.certificate_file, home.network_file, roster_file(home), home.identity_file):
+        file.unlink(missing_ok=True)

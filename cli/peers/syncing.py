@@ -1,0 +1,46 @@
+"""`sync`, and the wait that some owner commands share with it."""
+
+from hivenode.cli import daemon
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.terminal import counted, progress
+from hivenode.node.schema.health import Status, Sync, Synced
+
+
+def wait_for_sync(run: Invocation, doing: str = "syncing") -> Synced:
+    def so_far() -> str:
+        if not run.home.endpoint_file.exists():
+            return "waiting for the node"
+        node = daemon.call(run.home, Status())
+        return f"{doing}: {node.entries or 0:,} entries held, {node.unindexed or 0:,} to index"
+
+    with progress(so_far):
+        return daemon.call(run.home, Sync(), timeout_seconds=None)
+
+
+def sync(run: Invocation) -> None:
+    """Wait until this node and every reachable peer hold the same entries.
+
+    Nodes sync by themselves. Use this when you must know that it has happened.
+
+    \b
+    Example:
+      hivenode sync && hivenode stop
+    """
+
+    done = wait_for_sync(run)
+    entries = counted(done.entries, "entry", "entries")
+    names = ", ".join(peer.name for peer in done.synced)
+    lines = [
+        f"In sync with {names}: {entries}." if names else f"No peer was reached. This node holds {entries}."
+    ]
+    lines += [
+        f"Not reached: {peer.name}" + (f" ({peer.problem})" if peer.problem else "")
+        for peer in done.unreachable
+    ]
+    if done.unconfirmed:
+        lines.append(f"Yet to confirm an erase: {', '.join(done.unconfirmed)}.")
+    if done.wanted_bodies:
+        lines.append(
+            f"No reachable peer has {counted(done.wanted_bodies, 'body', 'bodies')} that this node lacks."
+        )
+    run.reply(done, lines)

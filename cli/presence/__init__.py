@@ -1,0 +1,1 @@
+"""The commands that say who is working where."""

@@ -1,0 +1,85 @@
+"""`who` and `here`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import CallerOptions, ProjectOption, ReadOptions
+from hivenode.cli.project import current_project, worktree_of
+from hivenode.cli.render import age
+from hivenode.cli.terminal import table
+from hivenode.node.schema.presence import Here, LiveSession, Who
+
+_SESSION_CHARS = 12
+
+
+def _row(live: LiveSession) -> tuple[str, ...]:
+    where = (live.device_name, live.project or "-", live.branch or "-")
+    doing = (age(live.age_seconds), live.mutation or "no", live.intent or "")
+    return live.agent, live.session[:_SESSION_CHARS], *where, *doing
+
+
+def who(run: Invocation, place: ReadOptions) -> None:
+    """List the sessions at work on all devices, and who is in whose way.
+
+    \b
+    Example:
+      hivenode who --all-projects
+    """
+    roster = run.call(Who(**place.fields()))
+    scope = {"project": f"project {roster.project}", "global": "no project", "all": "all projects"}[
+        roster.scope
+    ]
+    heading = ("AGENT", "SESSION", "DEVICE", "PROJECT", "BRANCH", "AGE", "EDITS", "INTENT")
+    lines = [f"Sessions in {scope}:", *table([heading, *map(_row, roster.sessions)])]
+    collisions = [f"Collision: {collision.message}." for collision in roster.collisions]
+    run.reply(
+        roster, [*(lines if roster.sessions else [f"No sessions in {scope}."]), *collisions, roster.meaning]
+    )
+
+
+def here(
+    run: Invocation,
+    caller: CallerOptions,
+    intent: Annotated[str | None, Option(metavar="TEXT", help="What you are doing.")] = None,
+    worktree: Annotated[
+        Path | None, Option(metavar="DIR", file_okay=False, help="By default, the one that you are in.")
+    ] = None,
+    branch: Annotated[str | None, Option(metavar="NAME", help="By default, the worktree's.")] = None,
+    file: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="A file or folder that you work on. Repeat it for several."),
+    ] = None,
+    mutating: Annotated[
+        bool | None, Option("--mutating/--no-mutating", help="You will edit files, or have stopped.")
+    ] = None,
+    leave: Annotated[bool, Option("--leave", help="Your session has ended.")] = False,
+    project: ProjectOption = None,
+) -> None:
+    """Say what your session is doing, and learn who is in its way.
+
+    What you leave out stays as it was.
+
+    \b
+    Example:
+      hivenode here --session s1 --intent "fix the login loop" --file src/auth --mutating
+    """
+    top, current_branch = worktree_of(worktree or Path())
+    base = Path.cwd() if Path.cwd().is_relative_to(top) else top
+    found = run.call(
+        Here(
+            project=current_project(project, top),
+            intent=intent,
+            worktree=str(top),
+            branch=branch or current_branch,
+            files=[str((base / path).resolve()) for path in file] if file else None,
+            mutating=mutating,
+            leave=leave,
+            **caller.fields(),
+        )
+    )
+    lines = [f"Collision: {each.message}." for each in found.collisions]
+    lines += [f"Notice: {each.message}." for each in found.notices]
+    run.reply(found, lines or ["The session has left." if leave else "Nobody is in your way."])

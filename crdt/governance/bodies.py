@@ -1,0 +1,93 @@
+"""What the owner's acts say. The rules for changing a body are in `log/body.py`."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from hivenode.crdt import limits
+from hivenode.crdt.log.body import Body, EntryId, Key, MemoryId, Name, Subject, decode_with
+
+
+class Appoint(Body, frozen=True, kw_only=True, tag="appoint"):
+    owner: Key
+    principal: Name
+
+
+class Admit(Body, frozen=True, kw_only=True, tag="admit"):
+    device: Key
+    name: Name
+    principal: Name | None = None
+    # The device that this one is a reinstall of. The two count as one.
+    replaces: Key | None = None
+
+
+class Revoke(Body, frozen=True, kw_only=True, tag="revoke"):
+    device: Key
+    keep: Annotated[tuple[tuple[int, EntryId], ...], Meta(max_length=limits.LINKS)] = ()
+
+
+class ChangeSetting(Body, frozen=True, kw_only=True, tag="set"):
+    key: Name
+    value: Name
+
+
+class Erase(Body, frozen=True, kw_only=True, tag="erase"):
+    # Each with the ids of its memories, which nothing else can tell once the bodies are gone.
+    subjects: tuple[tuple[Subject, tuple[MemoryId, ...]], ...] = ()
+    entries: tuple[EntryId, ...] = ()
+
+
+class Grant(Body, frozen=True, kw_only=True, tag="grant"):
+    device: Key
+    agent: Name
+    role: Name
+    # A withdrawal names the last entries that the role still covers.
+    withdraws: bool = False
+    keep: Annotated[tuple[tuple[int, EntryId], ...], Meta(max_length=limits.LINKS)] = ()
+    # Earlier acts that this one signs again after a recovery, and which events still name.
+    repeats: Annotated[tuple[EntryId, ...], Meta(max_length=limits.LINKS)] = ()
+
+
+class Forget(Body, frozen=True, kw_only=True, tag="forget"):
+    pass
+
+
+class Unforget(Body, frozen=True, kw_only=True, tag="unforget"):
+    pass
+
+
+class Pin(Body, frozen=True, kw_only=True, tag="pin"):
+    memory: MemoryId
+
+
+class Unpin(Body, frozen=True, kw_only=True, tag="unpin"):
+    memory: MemoryId
+
+
+class Verdict(Body, frozen=True, kw_only=True):
+    """On a memory or, with `replacement`, on one correction of it."""
+
+    memory: MemoryId
+    replacement: MemoryId | None = None
+
+
+class Approve(Verdict, frozen=True, kw_only=True, tag="approve"):
+    pass
+
+
+class Reject(Verdict, frozen=True, kw_only=True, tag="reject"):
+    pass
+
+
+# These go under the authority's own subject.
+AuthorityBody = Appoint | Admit | Revoke | Grant | ChangeSetting | Erase
+# These go under the subject that they rule on.
+RulingBody = Forget | Unforget | Pin | Unpin | Approve | Reject
+GovernanceBody = AuthorityBody | RulingBody
+
+_decoder = msgspec.msgpack.Decoder[GovernanceBody](GovernanceBody)
+
+
+def decode_governance(data: bytes | None) -> GovernanceBody | None:
+    return decode_with(_decoder, data)

@@ -1,0 +1,1 @@
+"""Handoffs: what one session leaves for the next to start with."""

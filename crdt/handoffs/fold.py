@@ -1,0 +1,36 @@
+"""A handoff is one entry under a subject of its own."""
+
+from collections.abc import Sequence
+
+from hivenode.crdt.handoffs.bodies import Handoff
+from hivenode.crdt.handoffs.view import HandoffDetail, HandoffView
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.memories.text import memory_id
+from hivenode.crdt.views.fold import Fold, FoldInput
+from hivenode.crdt.views.record import Authorship
+
+
+def handoff_subject(hive: bytes, author: bytes, nonce: bytes) -> bytes:
+    return digest("handoff subject", hive + author + nonce)[:16]
+
+
+def handoff_id(subject: bytes) -> bytes:
+    return memory_id(subject, "handoff", None)
+
+
+def fold_handoff(given: FoldInput, said: Sequence[tuple[Entry, Handoff]], fold: Fold) -> Fold:
+    """If a device reuses a nonce, its first entry is the handoff."""
+    entry, body = min(said, key=lambda pair: pair[0].position)
+    by = Authorship(entry.author, body.agent, body.session, entry.time_ms)
+    handoff = HandoffView(
+        id=handoff_id(entry.subject),
+        subject=entry.subject,
+        project=body.project,
+        text=body.text or "handoff",
+        created_ms=entry.time_ms,
+        detail=HandoffDetail(by, body.to, body.follows, body.tasks, body.decisions, body.changed),
+    )
+    fold.views.append(given.with_rulings(handoff))
+    fold.kept.append(entry.id)
+    return fold

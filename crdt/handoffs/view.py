@@ -1,0 +1,34 @@
+"""A handoff's view, and what it can be looked up by."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+import msgspec
+
+from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.views.lookups import LookupKey
+from hivenode.crdt.views.record import Authorship, Record
+from hivenode.crdt.views.view import MemoryView
+
+
+class HandoffDetail(msgspec.Struct, frozen=True, array_like=True, tag="handoff"):
+    by: Authorship
+    to: str | None
+    follows: bytes | None
+    tasks: tuple[bytes, ...]
+    decisions: tuple[bytes, ...]
+    changed: tuple[bytes, ...]
+
+
+class HandoffView(Record, frozen=True, kw_only=True):
+    kind = "handoff"
+    detail: HandoffDetail
+
+
+class HandoffLookup(IntEnum):
+    # The number of the day on which it was written, counted from 1970.
+    DAY = 13
+
+
+def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
+    yield HandoffLookup.DAY, str(view.created_ms // DAY_MS)

@@ -1,0 +1,185 @@
+"""A memory's attributes: what its standing backers say about it, apart from whether it is true.
+
+Anyone can write a claim, so the rules keep one voice from hiding or moving a memory that others back.
+
+- Only standing backers have a say. If none stands, the claims of all backers describe the memory.
+- A backer that has made claims is an *author*, and speaks through the latest of them.
+- A backer that has only supported the memory is a *supporter*. A support has no attributes of its own, so it
+  repeats each first author that it saw: that author's latest claim if it saw it, and otherwise the first.
+  It cannot repeat a claim between those two, because `essential` does not keep them.
+- An author that names no key, or nothing to replace, repeats the first authors on that point in the same way.
+- A support never repeats a validity window. It says that the memory holds, with no bound.
+- A supporter says that the memory is not held, provided that some backer's claim has passed the write guard.
+  Otherwise `support` would be a way round the owner's review.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+
+import msgspec
+
+from hivenode.crdt.memories.bodies import Claim, Support
+from hivenode.crdt.memories.statement import Statement, VoiceName
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.views.view import Informed, Voice
+
+
+class Window(msgspec.Struct, frozen=True):
+    """When a memory holds. The gaps are the spans between the bounds that no backer's window covers."""
+
+    from_ms: int | None = None
+    until_ms: int | None = None
+    gaps: tuple[tuple[int, int], ...] = ()
+
+
+class BackingClaim(msgspec.Struct, frozen=True, gc=False):
+    """A claim that speaks for one backer, which either wrote it or repeats it."""
+
+    backer: VoiceName
+    has_weight: bool
+    statement: Statement
+    claim: Claim
+
+
+_by_date = attrgetter("statement.time_ms", "statement.position")
+_by_weight_then_date = attrgetter("has_weight", "statement.time_ms", "statement.position")
+
+
+class Backing:
+    """What the backers of one memory say. `statements` ascends by position."""
+
+    def __init__(
+        self, statements: Sequence[Statement], first_claims: Sequence[Statement], voices: Sequence[Voice]
+    ) -> None:
+        # Each backer, and whether it gives weight for the memory now.
+        self._has_weight = backers = {
+            (v.device, v.agent): v.weight > 0 and v.stance == "for" for v in voices if v.is_backer
+        }
+        standing = {(v.device, v.agent) for v in voices if v.is_backer and v.stance == "for"}
+        self._last_words = {s.voice: s for s in statements if s.voice in standing}
+        self._claims = [
+            BackingClaim(s.voice, backers[s.voice], s, s.body)
+            for s in statements
+            if isinstance(s.body, Claim) and s.voice in backers
+        ]
+        earliest = {each.backer: each for each in reversed(self._claims)}
+        self._first_claims = [earliest[statement.voice] for statement in first_claims]
+        self._supporters = [name for name in self._last_words if name not in earliest]
+        self._authors = standing & earliest.keys()
+
+        repeated = [each for first in self._first_claims for each in self._repeats(self._supporters, [first])]
+        if not (self._authors or repeated):
+            self._authors = set(earliest)
+        leading = [first for first in self._first_claims if first.backer in self._authors] + repeated
+        # The claim that gives the memory its spelling and its origin, and whose voice gives its importance.
+        self.original = min(
+            leading or [earliest[name] for name in self._authors],
+            key=lambda each: (not each.has_weight, each.statement.time_ms, each.statement.position),
+        )
+        self._latest = self._speaking(self._claims)
+        self.latest_claims = [each.claim for each in self._latest]
+
+    def _speaking(
+        self, giving: Sequence[BackingClaim], *, authors_repeat: bool = False
+    ) -> list[BackingClaim]:
+        """Of the claims that give some attribute, the ones that speak for the backers."""
+        if not giving:
+            return []
+        last = {each.backer: each for each in giving}
+        accounts = [each for name, each in last.items() if name in self._authors]
+        repeaters = [n for n in self._last_words if n not in last] if authors_repeat else self._supporters
+        if repeaters:
+            earliest = {each.backer: each for each in reversed(giving)}
+            for first in self._first_claims:
+                if latest := last.get(first.backer):
+                    choices = [latest, first] if earliest[first.backer] is first else [latest]
+                    accounts += self._repeats(repeaters, choices)
+        return accounts
+
+    def _repeats(self, names: Sequence[VoiceName], choices: Sequence[BackingClaim]) -> Iterator[BackingClaim]:
+        """For each of these backers, the first of the choices that it had seen, if it had seen any."""
+        for name in names:
+            for choice in choices:
+                if self._last_words[name].is_after(choice.statement):
+                    yield BackingClaim(name, self._has_weight[name], choice.statement, choice.claim)
+                    break
+
+    def hold(self) -> Claim | None:
+        """The newest held claim, if the backers agree that the memory is held."""
+        if not all(claim.held for claim in self.latest_claims):
+            return None
+        if self._supporters and not all(each.claim.held for each in self._claims):
+            return None
+        return max(self._latest, key=_by_date).claim
+
+    def window(self) -> Window:
+        if any(isinstance(statement.body, Support) for statement in self._last_words.values()):
+            return Window()
+        spans = [(claim.valid_from_ms, claim.valid_until_ms) for claim in self.latest_claims]
+        if (None, None) in spans:
+            return Window()
+        starts = [start for start, _ in spans if start is not None]
+        ends = [end for _, end in spans if end is not None]
+        # A bound holds only if every claim has one.
+        return Window(
+            min(starts) if len(starts) == len(spans) else None,
+            max(ends) if len(ends) == len(spans) else None,
+            tuple(_gaps(self.latest_claims)),
+        )
+
+    def why(self, *, includes_held: bool) -> str | None:
+        """The newest reason. A backer with weight comes before one without."""
+        giving = [each for each in self._claims if each.claim.why and (includes_held or not each.claim.held)]
+        accounts = self._speaking(giving)
+        return max(accounts, key=_by_weight_then_date).claim.why if accounts else None
+
+    def key(self) -> str | None:
+        accounts = self._speaking([each for each in self._claims if each.claim.key], authors_repeat=True)
+        if len(keys := {each.claim.key for each in accounts}) < 2:
+            return next(iter(keys), None)
+        return self._most_backed(accounts, lambda claim: folded(claim.key or "")).key
+
+    def instead(self) -> bytes | None:
+        accounts = self._speaking([each for each in self._claims if each.claim.instead])
+        return self._most_backed(accounts, attrgetter("instead")).instead if accounts else None
+
+    def _most_backed(self, accounts: Sequence[BackingClaim], value_of: Callable[[Claim], object]) -> Claim:
+        """The value that most devices give with weight. A tie goes to the original's, then to the oldest."""
+        by_value: dict[object, list[BackingClaim]] = defaultdict(list)
+        for account in sorted(accounts, key=_by_date):
+            by_value[value_of(account.claim)].append(account)
+
+        def rank(value: object) -> tuple[int, bool]:
+            devices = {each.backer[0] for each in by_value[value] if each.has_weight}
+            return len(devices), value == value_of(self.original.claim)
+
+        return by_value[max(by_value, key=rank)][0].claim
+
+    def importance(self) -> int:
+        author = self.original.statement.voice
+        accounts = self._speaking([e for e in self._claims if e.claim.importance and e.backer == author])
+        return max(accounts, key=attrgetter("statement.position")).claim.importance if accounts else 0
+
+    def replaces(self) -> set[bytes]:
+        accounts = self._speaking([each for each in self._claims if each.claim.replaces], authors_repeat=True)
+        return {old for each in accounts for old in each.claim.replaces}
+
+    def informed(self) -> tuple[Informed, ...]:
+        """A repeated claim is listed once, under its writer, so support adds nothing to any utility."""
+        accounts = self._speaking([each for each in self._claims if each.claim.informed])
+        distinct = {each.statement.id: each for each in sorted(accounts, key=_by_date, reverse=True)}
+        return tuple(
+            Informed(*each.statement.voice, each.statement.role, each.claim.informed)
+            for each in distinct.values()
+        )
+
+
+def _gaps(claims: Sequence[Claim]) -> Iterator[tuple[int, int]]:
+    covered_ms = None
+    for claim in sorted(claims, key=lambda claim: claim.valid_from_ms or 0):
+        if covered_ms is not None and covered_ms < (start_ms := claim.valid_from_ms or 0):
+            yield covered_ms, start_ms
+        if claim.valid_until_ms is None:
+            return
+        covered_ms = max(covered_ms or 0, claim.valid_until_ms)

@@ -1,0 +1,57 @@
+"""What a memory can be looked up by, without a scan of the views."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+from hivenode.crdt.governance.authority import Authority
+from hivenode.crdt.memories.choice import read_choice
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.views.lookups import LookupKey
+from hivenode.crdt.views.view import MemoryView
+
+
+class MemoryLookup(IntEnum):
+    # These two go with no name.
+    IDEA = 1
+    AWAITS_REVIEW = 3
+    # Each of these goes with a name: see `slot_name` and `choice_name`.
+    SLOT = 5
+    ENTITY = 6
+    CHOICE = 7
+    # The name of these two is another memory's id.
+    INFORMED_BY = 8
+    INSTEAD = 9
+
+
+def choice_name(chosen: str, dropped: str) -> str:
+    return f"{chosen}\n{dropped}"
+
+
+def slot_name(key: str, project: str | None) -> str:
+    """Each project has its own slots, so finding one never reads another project's."""
+    return f"{folded(key)}\n{project or ''}"
+
+
+def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
+    if view.kind == "idea":
+        yield MemoryLookup.IDEA, ""
+    if view.state == "held" or view.disputed_by:
+        yield MemoryLookup.AWAITS_REVIEW, ""
+    if view.informed and view.state not in ("held", "refuted"):
+        for voice in view.informed:
+            yield from ((MemoryLookup.INFORMED_BY, memory.hex()) for memory in voice.memories)
+    if not view.is_live:
+        return
+    for entity in view.entities:
+        yield MemoryLookup.ENTITY, folded(entity)
+    if view.key:
+        yield MemoryLookup.SLOT, slot_name(view.key, view.project)
+    if view.instead:
+        yield MemoryLookup.INSTEAD, view.instead.hex()
+    if view.kind == "decision" and (choice := read_choice(view.text)):
+        yield MemoryLookup.CHOICE, choice_name(choice.chosen, choice.dropped)
+
+
+def affected_by(before: Authority, after: Authority) -> MemoryLookup | None:
+    """Whose support an idea needs depends on whether the hive has one principal or several."""
+    return MemoryLookup.IDEA if before.has_one_principal() != after.has_one_principal() else None

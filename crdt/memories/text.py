@@ -1,0 +1,50 @@
+"""When two texts are one memory. Subjects are hashes of this, so version 1 can never change."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from hivenode.crdt.log.keys import digest
+
+NORMALISATION = 1
+
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_JOINER = re.compile("['-]")
+
+
+def normalise(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).translate(_STRAIGHT_QUOTES)
+    words = text.split()
+    if words and len(last := words[-1]) > 1 and last[-1] in ".!\u3002" and last[-2] != ".":
+        words[-1] = last[:-1]
+    return " ".join(
+        [
+            word if word.islower() or not (word.isalpha() or _is_plain(word)) else word.lower()
+            for word in words
+        ]
+    )
+
+
+def _is_plain(word: str) -> bool:
+    """Case carries no meaning in `Redis` or `Don't`, and does in `-R`, `MAX_SIZE` and `/etc/App`."""
+    core = word.lstrip("(\"'").rstrip(")\"',;:.!?")
+    return all(part.isalpha() for part in _JOINER.split(core))
+
+
+# One write asks for its text's subject several times.
+@lru_cache(maxsize=8)
+def subject_of(hive: bytes, text: str) -> bytes:
+    return digest("memory subject", hive + normalise(text).encode())[:16]
+
+
+def memory_id(subject: bytes, kind: str, project: str | None, entry_id: bytes = b"") -> bytes:
+    """Every device computes the same id. Only an idea is also keyed by its entry."""
+    fields = [kind.encode(), (project or "").encode(), entry_id if kind == "idea" else b""]
+    return digest("memory id", subject + b"".join(len(field).to_bytes(2) + field for field in fields))[:16]
+
+
+def folded(name: str) -> str:
+    """Keys and entities are compared without regard to case or spacing."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())

@@ -1,0 +1,148 @@
+"""What a device can say about memories. The caller commits each verb's entries together or not at all."""
+
+import msgspec
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance.bodies import Reject, decode_governance
+from hivenode.crdt.governance.rulings import read_rulings
+from hivenode.crdt.log.body import DeviceBody, require_readable
+from hivenode.crdt.memories.bodies import CLAIM_KINDS, Claim, MemoryBody, Outcome, Recant, Retract, Support
+from hivenode.crdt.memories.statement import is_against
+from hivenode.crdt.memories.text import memory_id, subject_of
+from hivenode.crdt.views.authoring import Author, saw
+from hivenode.crdt.views.replica import Replica
+from hivenode.crdt.views.view import MemoryView, Tally
+
+
+class Forgotten(HivenodeError):
+    def __init__(self) -> None:
+        super().__init__("forgotten", "the owner has had this forgotten")
+
+
+class Erased(HivenodeError):
+    def __init__(self) -> None:
+        super().__init__("forgotten", "the owner has erased this, which is final; leave it out")
+
+
+class NoSuchMemory(HivenodeError):
+    def __init__(self, memory: bytes) -> None:
+        super().__init__("not_found", f"no memory has the id {memory.hex()}")
+
+
+def require_visible(view: MemoryView) -> MemoryView:
+    if view.is_hidden:
+        raise Erased if view.state == "erased" else Forgotten
+    return view
+
+
+def visible(replica: Replica, memory: bytes) -> MemoryView:
+    view = replica.views.get(memory)
+    if view is None:
+        raise NoSuchMemory(memory)
+    return require_visible(view)
+
+
+def writable_subject(replica: Replica, text: str) -> bytes:
+    subject = subject_of(replica.hive.id, text)
+    if subject == subject_of(replica.hive.id, ""):
+        raise HivenodeError(
+            "invalid", "the text is empty, or only spaces and invisible characters; give some words"
+        )
+    require_unforgotten(replica, subject)
+    return subject
+
+
+def require_unforgotten(replica: Replica, subject: bytes) -> None:
+    authority = replica.authority
+    if subject in authority.erased_subjects:
+        raise Erased
+    # The subject's acts decide, because the memory may be new in this kind or project.
+    acts = [entry for entry in replica.kept(subject, only=()) if entry.is_act]
+    if acts and read_rulings(replica.entries, authority, acts).is_forgotten:
+        raise Forgotten
+
+
+def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
+    """Write the claim, and a stance against each memory that it replaces."""
+    require_readable(claim)
+    if claim.memory_kind not in CLAIM_KINDS:
+        raise HivenodeError("invalid", f"there is no such kind; use one of {', '.join(CLAIM_KINDS)}")
+    subject = writable_subject(replica, claim.text)
+    replaced = [visible(replica, old) for old in claim.replaces]
+    existing = replica.views.get(memory_id(subject, claim.memory_kind, claim.project))
+    if existing and existing.id in claim.replaces:
+        raise HivenodeError("invalid", "a memory cannot replace itself; change the text, or use `support`")
+    if existing and _is_repetition(replica, author, existing, claim):
+        written = existing
+    else:
+        entry = author.append(replica, subject, claim)
+        written = visible(replica, memory_id(subject, claim.memory_kind, claim.project, entry.id))
+    # What is held replaces nothing until the owner approves it.
+    for old in () if claim.held and not written.is_live else replaced:
+        stance = Retract(
+            memory=old.id,
+            replacement=written.id,
+            agent=claim.agent,
+            role=claim.role,
+            channel=claim.channel,
+            session=claim.session,
+        )
+        take_stance(replica, author, stance)
+    return written
+
+
+def take_stance(replica: Replica, author: Author, stance: Support | Retract | Recant | Outcome) -> MemoryView:
+    view = visible(replica, stance.memory)
+    if view.kind not in CLAIM_KINDS:
+        raise HivenodeError(
+            "invalid",
+            f"nobody stands for or against a {view.kind}; write a new one, or have the owner forget it",
+        )
+    if isinstance(stance, Outcome) and view.kind != "decision":
+        raise HivenodeError(
+            "invalid",
+            f"only a decision has an outcome, and this is a {view.kind}; use `support` or `retract`",
+        )
+    if not _is_repetition(replica, author, view, stance):
+        author.append(replica, view.subject, stance)
+    return visible(replica, stance.memory)
+
+
+def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: MemoryBody) -> bool:
+    """Whether this voice lately said the same, and saying it again would change nothing."""
+    tally = (view.outcome or Tally()) if isinstance(body, Outcome) else view.belief
+    seat = replica.authority.seat(author.key).device
+    stances = {voice.agent: voice.stance for voice in tally.voices if voice.device == seat}
+    if body.agent not in stances and len(stances) >= limits.VOICES:
+        raise HivenodeError(
+            "quota",
+            f"{limits.VOICES} agent names on this device have spoken about that memory; use one of them, "
+            "and tell sessions apart with `session`",
+        )
+    objects = is_against(body)
+    if not replica.authority.is_member(author.key):
+        return False
+    kept = replica.kept(view.subject, only=[view.id])
+    own = [entry for entry in kept if entry.log == author.key]
+    acts = (decode_governance(entry.body) for entry in kept if entry.is_act)
+    rejected = {entry_id for act in acts if isinstance(act, Reject) for entry_id in act.saw}
+    has_new_support_here = False
+    for entry in sorted(own, key=lambda entry: entry.position, reverse=True):
+        said = replica.hive.kinds.decode_device_body(entry.body)
+        if said and said.agent == body.agent:
+            is_recent = 0 <= author.now_ms() - entry.time_ms < limits.REPEAT_SECONDS * 1000
+            # An objection reaches only what came before it.
+            has_news = objects and (
+                has_new_support_here or said.saw != saw(replica, view.subject, author.key)
+            )
+            # Saying again at once what the owner has rejected does not reopen it.
+            stands_so = entry.id in rejected or stances.get(body.agent) == ("against" if objects else "for")
+            return is_recent and stands_so and not has_news and _substance(said) == _substance(body)
+        has_new_support_here |= bool(said and not is_against(said))
+    return False
+
+
+def _substance(body: DeviceBody) -> object:
+    body = msgspec.structs.replace(body, salt=b"", saw=(), session=None)
+    return msgspec.structs.replace(body, text="") if isinstance(body, Claim) else body

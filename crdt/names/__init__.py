@@ -1,0 +1,1 @@
+"""Other names for entities and projects."""

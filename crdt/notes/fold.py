@@ -1,0 +1,24 @@
+"""A note's view, from its edits."""
+
+from collections.abc import Sequence
+
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.notes.bodies import Edit
+from hivenode.crdt.notes.document import NoteDocument
+from hivenode.crdt.notes.edits import gather, note_subject
+from hivenode.crdt.views.fold import Fold, FoldInput
+
+
+def subject_for(hive: bytes, entry: Entry, edit: Edit) -> bytes:
+    return note_subject(hive, edit.name, edit.project, edit.generation)
+
+
+def fold_note(given: FoldInput, said: Sequence[tuple[Entry, Edit]], fold: Fold) -> Fold:
+    """Every edit matters for good, so none is kept by id. The document is the checkpoint for them all."""
+    document = given.checkpoint
+    if not isinstance(document, NoteDocument):
+        document = NoteDocument(*gather(given.entries, given.authority, said))
+    if note := document.view():
+        fold.views.append(given.with_rulings(note))
+    fold.checkpoint = document
+    return fold

@@ -1,0 +1,36 @@
+"""A note's view, and what it can be looked up by."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+import msgspec
+
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.notes.links import links_in
+from hivenode.crdt.views.lookups import LookupKey
+from hivenode.crdt.views.record import Authorship, Record
+from hivenode.crdt.views.view import MemoryView
+
+
+class NoteDetail(msgspec.Struct, frozen=True, array_like=True, tag="note"):
+    name: str
+    # The edits that no other is after.
+    heads: tuple[bytes, ...]
+    edits: int
+    last: Authorship
+
+
+class NoteView(Record, frozen=True, kw_only=True):
+    kind = "note"
+    detail: NoteDetail
+
+
+class NoteLookup(IntEnum):
+    # The note's own name, and each name that it links to. Both are folded.
+    NAME = 10
+    LINK = 11
+
+
+def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
+    yield NoteLookup.NAME, folded(NoteView.of(view).detail.name)
+    yield from ((NoteLookup.LINK, name) for name in links_in(view.text))

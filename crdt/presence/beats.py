@@ -1,0 +1,76 @@
+"""Beats, in which each device signs a list of its sessions, and the list of who is present that they give."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, NamedTuple
+
+import msgspec
+from msgspec import Meta
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import PeerFault
+from hivenode.crdt.log.body import Name, Project, Time
+from hivenode.crdt.log.keys import Signer, is_signed
+from hivenode.crdt.sync.frames import Count, SignedBeat
+
+Path = Annotated[str, Meta(max_length=limits.PATH_CHARS)]
+
+
+class Activity(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """One session, as its device last described it."""
+
+    session: Name
+    agent: Name
+    # The time since its last call, when the beat was signed.
+    idle_ms: Time = 0
+    project: Project | None = None
+    intent: Annotated[str, Meta(max_length=limits.INTENT_CHARS)] | None = None
+    worktree: Path | None = None
+    branch: Path | None = None
+    files: Annotated[tuple[Path, ...], Meta(max_length=2 * limits.FILES)] = ()
+    mutation: Name | None = None  # observed or declared
+
+
+class Beat(msgspec.Struct, frozen=True, omit_defaults=True):
+    # Only ever compared with the same device's other numbers.
+    number: Count = 0
+    sessions: Annotated[tuple[Activity, ...], Meta(max_length=limits.SESSIONS)] = ()
+
+
+def sign_beat(signer: Signer, hive: bytes, number: int, sessions: Sequence[Activity]) -> SignedBeat:
+    """One that is too large sheds each session's older files, and then the idlest sessions."""
+    sessions = sorted(sessions, key=lambda activity: activity.idle_ms)
+    while len(content := msgspec.msgpack.encode(Beat(number, tuple(sessions)))) > limits.BEAT_BYTES:
+        if most := max(len(activity.files) for activity in sessions):
+            sessions = [msgspec.structs.replace(each, files=each.files[: most // 2]) for each in sessions]
+        else:
+            sessions = sessions[: len(sessions) // 2]
+    return SignedBeat(signer.key, content, signer.sign("beat", hive + content))
+
+
+def read_beat(signed: SignedBeat, hive: bytes) -> Beat:
+    """Raises PeerFault for a forgery. A beat that its own device garbled is blank."""
+    if not is_signed(signed.device, signed.signature, "beat", hive + signed.content):
+        raise PeerFault("a beat's signature is wrong")
+    try:
+        return msgspec.msgpack.decode(signed.content, type=Beat)
+    except (ValueError, RecursionError):
+        return Beat()
+
+
+class PresentSession(NamedTuple):
+    device: bytes
+    activity: Activity
+    age_ms: int
+
+
+def roster(beats: Iterable[tuple[bytes, Beat, int]], ttl_ms: int) -> list[PresentSession]:
+    """From each device's beat and that beat's age. The most recently active come first."""
+    everyone = (
+        PresentSession(device, activity, held_ms + activity.idle_ms)
+        for device, beat, held_ms in beats
+        for activity in beat.sessions
+    )
+    return sorted(
+        (present for present in everyone if present.age_ms < ttl_ms),
+        key=lambda present: (present.age_ms, present.device, present.activity.session),
+    )

@@ -1,0 +1,1 @@
+"""Tasks: memories that can be claimed for a while, closed and reopened."""

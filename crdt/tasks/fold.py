@@ -1,0 +1,69 @@
+"""A task is a memory with leases, closings and reopenings.
+
+Each voice's last event stands unless another's has seen it. Of those that stand, a reopening beats a
+closing, which beats a lease. Concurrent leases are ranked by a hash, which no clock or renewal changes.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from hivenode.crdt.limits import LATEST_TIME_MS
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.memories.statement import Statement, read_statement
+from hivenode.crdt.tasks.bodies import Close, Lease, Reopen, TaskBody
+from hivenode.crdt.tasks.view import HeldLease, TaskDetail
+from hivenode.crdt.views.fold import Fold, FoldInput
+from hivenode.crdt.views.record import Authorship
+from hivenode.crdt.views.view import MemoryView
+
+
+def fold_tasks(given: FoldInput, said: Sequence[tuple[Entry, TaskBody]], fold: Fold) -> Fold:
+    """Add the events to the views that the fold of memories has made."""
+    by_task: dict[bytes, list[Statement]] = defaultdict(list)
+    for entry, body in said:
+        by_task[body.memory].append(read_statement(given, body.memory, entry, body))
+    last = {task: _last_of_each_voice(events) for task, events in by_task.items()}
+    for task, events in last.items():
+        fold.kept_by_memory.setdefault(task, []).extend(event.id for event in events)
+        fold.awaited.update(*(event.unknown for event in events))
+    fold.views = [_with_events(view, last.get(view.id, ())) for view in fold.views]
+    return fold
+
+
+def _last_of_each_voice(events: Iterable[Statement]) -> list[Statement]:
+    return list({event.voice: event for event in sorted(events, key=lambda e: e.position)}.values())
+
+
+def _with_events(view: MemoryView, last: Sequence[Statement]) -> MemoryView:
+    if view.kind != "task" or not last:
+        return view
+    ranked = sorted(last, key=lambda event: (digest("lease", view.id + event.device), event.position))
+    standing = [event for event in ranked if not any(other.is_after(event) for other in last)]
+    closing = next((event for event in standing if isinstance(event.body, Close)), None)
+    if any(isinstance(event.body, Reopen) for event in standing):
+        closing = None
+    standing = [closing] if closing else standing
+    # Those whose leases were cut short must be told.
+    latest_ms = max((event.time_ms for event in standing), default=0)
+    overridden = tuple(h for h in _holdings(e for e in ranked if e not in standing) if h.until_ms > latest_ms)
+    if closing:
+        detail = TaskDetail((), overridden, _authorship(closing), closing.body.why)
+        view = msgspec.structs.replace(view, state="closed" if view.is_live else view.state)
+    else:
+        detail = TaskDetail(_holdings(standing), overridden)
+    return msgspec.structs.replace(view, detail=msgspec.Raw(msgspec.msgpack.encode(detail)))
+
+
+def _authorship(event: Statement) -> Authorship:
+    return Authorship(event.device, event.body.agent, event.body.session, event.time_ms)
+
+
+def _holdings(events: Iterable[Statement]) -> tuple[HeldLease, ...]:
+    return tuple(
+        HeldLease(_authorship(event), min(event.time_ms + event.body.seconds * 1_000, LATEST_TIME_MS))
+        for event in events
+        if isinstance(event.body, Lease)
+    )

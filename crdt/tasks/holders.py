@@ -1,0 +1,26 @@
+"""Who holds a task at a given time. Leases run out, so this is worked out on reading and never stored."""
+
+from collections.abc import Iterable
+
+from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.tasks.view import HeldLease, task_detail
+from hivenode.crdt.views.record import Authorship
+from hivenode.crdt.views.view import MemoryView
+
+
+def holders(view: MemoryView, at_ms: int) -> tuple[HeldLease | None, list[HeldLease]]:
+    """Who holds a task at a time, and whose unexpired leases were cut short."""
+
+    def running(leases: Iterable[HeldLease]) -> list[HeldLease]:
+        # A clock that runs far ahead must not hold a task until the world catches up.
+        return [lease for lease in leases if lease.by.time_ms - DAY_MS <= at_ms < lease.until_ms]
+
+    detail = task_detail(view)
+    leases = running(detail.leases)
+    return next(iter(leases), None), [*leases[1:], *running(detail.overridden)]
+
+
+def is_by(author: Authorship, device: bytes, agent: str, session: str | None) -> bool:
+    """Two sessions of one agent are two workers. A call that names no session may be either."""
+    is_other_session = session and author.session and session != author.session
+    return (author.device, author.agent) == (device, agent) and not is_other_session

@@ -1,0 +1,12 @@
+"""Bringing the views that an earlier release stored into today's form."""
+
+from hivenode.crdt.memories.lookups import MemoryLookup, slot_name
+from hivenode.crdt.views.stored import StoredViews
+
+
+def upgrade_views(views: StoredViews) -> None:
+    """Keep older views usable until they are folded again, which the caller must arrange."""
+    if views.totals().version < 6:
+        # Before version 6, a slot was listed under its key alone, without its project.
+        views.rename_lookup_keys(MemoryLookup.SLOT, slot_name)
+    views.set_current_version()

@@ -1,0 +1,47 @@
+"""Memories as they were: folds of the entries dated up to a time, under today's authority."""
+
+from itertools import chain
+
+from hivenode.crdt.governance.bodies import Verdict
+from hivenode.crdt.log.body import DeviceBody
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.views.replica import Replica
+from hivenode.crdt.views.subject import needs_every_entry
+from hivenode.crdt.views.view import MemoryView
+
+
+def memories_as_of(replica: Replica, subject: bytes, time_ms: int) -> dict[bytes, MemoryView]:
+    """A subject's memories at a time, by id. Today's forgets, revokes and settings apply to them."""
+    dated = [
+        entry
+        for entry in replica.entries.under(subject)
+        if entry.time_ms <= time_ms or _is_timeless(replica, entry)
+    ]
+    return {view.id: view for view in replica.fold(subject, dated).views}
+
+
+def _is_timeless(replica: Replica, entry: Entry) -> bool:
+    """Whether a read of the past applies it whatever its date, as it must a forget.
+
+    A verdict is part of a memory's story, and so is anything that the owner says in an agent's place.
+    """
+    return entry.is_act and not isinstance(replica.hive.kinds.decode(entry), (Verdict, DeviceBody))
+
+
+def timeline(
+    replica: Replica, today: MemoryView, most: int
+) -> tuple[list[tuple[Entry, MemoryView | None]], int]:
+    """A memory's last counted entries by date, each with the view as of it; and how many came before."""
+    entries = replica.entries
+    counted = sorted(
+        filter(replica.counts, entries.under(today.subject)), key=lambda e: (e.time_ms, e.position)
+    )
+    own = [entry for entry in counted if replica.memory_of(entry) == today.id]
+    earlier = max(len(own) - most, 0)
+    held, steps = own[:earlier], []
+    for at, entry in enumerate(own[earlier:], earlier + 1):
+        fold = replica.fold(today.subject, own[:at] if needs_every_entry(entry) else [*held, entry])
+        kept = chain(fold.kept, *fold.kept_by_memory.values())
+        held = [each for entry_id in kept if (each := entries.get(entry_id))]
+        steps.append((entry, next(iter(fold.views), None)))
+    return steps, earlier

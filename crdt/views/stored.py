@@ -1,0 +1,255 @@
+"""The stored views, which can be rebuilt from the set, and the numbered list of their changes."""
+
+import hashlib
+import struct
+from collections.abc import Callable, Collection, Iterator
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.log.storage import Storage, Table
+from hivenode.crdt.views.fold import Fold
+from hivenode.crdt.views.fold_records import StoredFolds
+from hivenode.crdt.views.kind import KindTable
+from hivenode.crdt.views.view import MemoryView
+
+# Raise this whenever the fold or a stored shape changes, and each node folds its subjects again.
+VERSION = 6
+# Views as old as this still decode, so they serve readers until the backlog reaches them. Older views, and
+# those of a later release, are rebuilt before the node answers.
+OLDEST_READABLE_VERSION = 5
+
+# Changes and totals outlive a rebuild, so they belong to the store's format. Only append to these.
+EVENTS = ("added", "updated", "removed", "forgotten", "erased")
+_CHANGE = struct.Struct(">16sQQB4s")
+_TOTALS = b"views"
+# For a memory that was erased before this replica ever saw it.
+_UNKNOWN_PROJECT = 1
+
+
+class Totals(msgspec.Struct, array_like=True):
+    version: int = 0
+    last_change: int = 0
+    visible: int = 0
+    # Sums of the views' hashes, which one change can update without reading the others.
+    checksum: bytes = bytes(32)
+    hidden_checksum: bytes = bytes(32)
+
+
+class Change(NamedTuple):
+    number: int
+    memory: bytes
+    previous: int  # The number of that memory's change before this one, or 0.
+    project_code: int
+    event: int
+    # Tells this change from another with its number, in a store that was restored since.
+    stamp: bytes
+
+
+class Listing(NamedTuple):
+    """One view's place in a lookup."""
+
+    name: str
+    project: str | None
+    memory: bytes
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_view = msgspec.msgpack.Decoder(MemoryView).decode
+_decode_totals = msgspec.msgpack.Decoder(Totals).decode
+_decode_listing = msgspec.msgpack.Decoder[tuple[str, str | None]](tuple[str, str | None]).decode
+
+
+class StoredViews:
+    def __init__(self, storage: Storage, kinds: KindTable) -> None:
+        self._storage = storage
+        self._kinds = kinds
+        self.folds = StoredFolds(storage)
+
+    def get(self, memory: bytes) -> MemoryView | None:
+        record = self._storage.get(Table.MEMORIES, memory)
+        return None if record is None else _decode_view(record[8:])
+
+    def all(self, after: bytes | None = None) -> Iterator[MemoryView]:
+        start = b"" if after is None else after + b"\0"
+        return (_decode_view(record[8:]) for _, record in self._storage.scan(Table.MEMORIES, start=start))
+
+    def starting_with(self, hex_prefix: str) -> Iterator[MemoryView]:
+        lowest = bytes.fromhex(hex_prefix.ljust(32, "0"))
+        for memory, record in self._storage.scan(Table.MEMORIES, start=lowest):
+            if not memory.hex().startswith(hex_prefix):
+                return
+            yield _decode_view(record[8:])
+
+    def memories_under(self, subject: bytes) -> list[bytes]:
+        return sorted(memory for record in self.folds.records(subject).values() for memory in record.memories)
+
+    def under(self, subject: bytes) -> list[MemoryView]:
+        return [view for memory in self.memories_under(subject) if (view := self.get(memory))]
+
+    def look_up(self, lookup: IntEnum, name: str = "") -> Iterator[MemoryView]:
+        keys = self._storage.scan(Table.LOOKUPS, _lookup_prefix(lookup, name))
+        return (view for key, _ in keys if (view := self.get(key[16:])))
+
+    def has_any(self, lookup: IntEnum) -> bool:
+        return next(self._storage.scan(Table.LOOKUPS, bytes([lookup])), None) is not None
+
+    def listings(self, lookup: IntEnum) -> Iterator[Listing]:
+        """Everything in a lookup, without reading any view."""
+        pairs = self._storage.scan(Table.LOOKUPS, bytes([lookup]))
+        return (Listing(*_decode_listing(value), key[16:]) for key, value in pairs)
+
+    def side_views(self, group: str) -> Iterator[bytes]:
+        return (record for _, record in self._storage.scan(Table.SIDE_VIEWS, _group_prefix(group)))
+
+    def changes_after(self, number: int) -> Iterator[Change]:
+        for key, record in self._storage.scan(Table.CHANGES, start=(number + 1).to_bytes(8)):
+            yield Change(int.from_bytes(key), *_CHANGE.unpack(record))
+
+    def change(self, number: int) -> Change | None:
+        record = self._storage.get(Table.CHANGES, number.to_bytes(8))
+        return None if record is None else Change(number, *_CHANGE.unpack(record))
+
+    def last_change_of(self, memory: bytes) -> int:
+        return int.from_bytes((self._storage.get(Table.MEMORIES, memory) or b"")[:8])
+
+    def left_by(self, change: Change) -> MemoryView | None:
+        """The view that a change produced, unless a later change has replaced it."""
+        record = self._storage.get(Table.MEMORIES, change.memory)
+        return _decode_view(record[8:]) if record and int.from_bytes(record[:8]) == change.number else None
+
+    def totals(self) -> Totals:
+        record = self._storage.get(Table.META, _TOTALS)
+        return Totals() if record is None else _decode_totals(record)
+
+    def checksum(self) -> bytes:
+        return self.totals().checksum
+
+    def kept(self, subject: bytes, only: Collection[bytes] | None = None) -> list[bytes]:
+        """With `only`, the statements about all other memories are left out."""
+        return [entry_id for record in self.folds.records(subject, only).values() for entry_id in record.kept]
+
+    def lacking(self, subject: bytes) -> list[bytes]:
+        return self.folds.shared(subject).lacking
+
+    def matches(self, subject: bytes, fold: Fold) -> bool:
+        """Whether what is stored for a subject is what this fold would store."""
+        keys = (
+            _lookup_prefix(*key) + view.id for view in fold.views for key in self._kinds.lookup_keys(view)
+        )
+        return self.under(subject) == sorted(fold.views, key=lambda view: view.id) and all(
+            self._storage.get(Table.LOOKUPS, key) for key in keys
+        )
+
+    def adds_up(self) -> bool:
+        """Whether the checksum is that of the records. It reads them all."""
+        total = sum(_hash(record[8:]) for _, record in self._storage.scan(Table.MEMORIES))
+        total += sum(_hash(record) for _, record in self._storage.scan(Table.SIDE_VIEWS))
+        return (total % 2**256).to_bytes(32) == self.checksum()
+
+    def save(
+        self, subject: bytes, fold: Fold, generation: int, only: Collection[bytes] | None = None
+    ) -> None:
+        """With `only`, the fold left out the statements about all other memories, whose views stay."""
+        views = {view.id: view for view in fold.views}
+        totals, before = self.totals(), self.folds.records(subject, only)
+        earlier = (memory for record in before.values() for memory in record.memories)
+        for memory in dict.fromkeys([*earlier, *views]):
+            # An erase can list an id with any subject, so the view may be another subject's by now.
+            if memory not in views and (stored := self.get(memory)) and stored.subject != subject:
+                continue
+            self._save_view(totals, memory, views.get(memory), "erased" if fold.has_erasures else "removed")
+        if fold.side_views or any(record.has_side_views for record in before.values()):
+            self._save_side_views(totals, subject, fold.side_views)
+        self._storage.put(Table.META, _TOTALS, _encode(totals))
+        self.folds.replace(subject, before, fold, generation, is_whole=only is None)
+
+    def _save_view(self, totals: Totals, memory: bytes, view: MemoryView | None, if_gone: str) -> None:
+        record = self._storage.get(Table.MEMORIES, memory) or b""
+        previous, old, new = int.from_bytes(record[:8]), record[8:], _encode(view) if view else b""
+        if new == old:
+            return
+        was = _decode_view(old) if old else None
+        was_hidden, is_hidden = bool(was and was.is_hidden), bool(view and view.is_hidden)
+        was_shown = bool(was) and not was_hidden
+        totals.visible += (bool(view) and not is_hidden) - was_shown
+        totals.checksum = _swapped(totals.checksum, old, new)
+        if was_hidden or is_hidden:
+            totals.hidden_checksum = _swapped(totals.hidden_checksum, old * was_hidden, new * is_hidden)
+        self._move_lookup_keys(memory, was, view)
+        if is_hidden or (was and (not view or (was.text, was.why) != (view.text, view.why))):
+            self._storage.delete(Table.VECTORS, memory)
+
+        totals.last_change += 1
+        event = if_gone if view is None else view.state if is_hidden else "updated" if was_shown else "added"
+        known = next((either for either in (view, was) if either and either.state != "erased"), None)
+        project = project_code(known.project) if known else _UNKNOWN_PROJECT
+        key = totals.last_change.to_bytes(8)
+        change = _CHANGE.pack(memory, previous, project, EVENTS.index(event), totals.checksum[-4:])
+        self._storage.put(Table.CHANGES, key, change)
+        if view is None:
+            self._storage.delete(Table.MEMORIES, memory)
+        else:
+            self._storage.put(Table.MEMORIES, memory, key + new)
+
+    def _move_lookup_keys(self, memory: bytes, was: MemoryView | None, view: MemoryView | None) -> None:
+        old = self._kinds.lookup_keys(was) if was else set()
+        new = self._kinds.lookup_keys(view) if view else set()
+        for lookup, name in old - new:
+            self._storage.delete(Table.LOOKUPS, _lookup_prefix(lookup, name) + memory)
+        for lookup, name in new - old:
+            self._add_listing(lookup, Listing(name, view.project if view else None, memory))
+
+    def _add_listing(self, lookup: IntEnum, listing: Listing) -> None:
+        key = _lookup_prefix(lookup, listing.name) + listing.memory
+        self._storage.put(Table.LOOKUPS, key, _encode((listing.name, listing.project)))
+
+    def _save_side_views(self, totals: Totals, subject: bytes, side_views: dict[str, bytes]) -> None:
+        for group in self._kinds.side_view_groups:
+            key, new = _group_prefix(group) + subject, side_views.get(group, b"")
+            totals.checksum = _swapped(totals.checksum, self._storage.get(Table.SIDE_VIEWS, key) or b"", new)
+            if new:
+                self._storage.put(Table.SIDE_VIEWS, key, new)
+            else:
+                self._storage.delete(Table.SIDE_VIEWS, key)
+
+    def rename_lookup_keys(self, lookup: IntEnum, new_name: Callable[[str, str | None], str]) -> None:
+        """For an upgrade. `new_name` is given each old name, with the project of the view that it lists."""
+        for old in list(self.listings(lookup)):
+            self._storage.delete(Table.LOOKUPS, _lookup_prefix(lookup, old.name) + old.memory)
+            self._add_listing(lookup, old._replace(name=new_name(old.name, old.project)))
+
+    def set_current_version(self) -> None:
+        totals = self.totals()
+        totals.version = VERSION
+        self._storage.put(Table.META, _TOTALS, _encode(totals))
+
+    def clear(self) -> None:
+        for table in (Table.FOLDS, Table.MEMORIES, Table.LOOKUPS, Table.SIDE_VIEWS):
+            self._storage.clear(table)
+        self._storage.put(Table.META, _TOTALS, _encode(Totals(VERSION, self.totals().last_change)))
+
+
+def _swapped(checksum: bytes, old: bytes, new: bytes) -> bytes:
+    return ((int.from_bytes(checksum) - _hash(old) + _hash(new)) % 2**256).to_bytes(32)
+
+
+def _hash(encoded_view: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(encoded_view).digest()) if encoded_view else 0
+
+
+def _lookup_prefix(lookup: IntEnum, name: str) -> bytes:
+    return bytes([lookup]) + hashlib.sha256(name.encode()).digest()[:15]
+
+
+def _group_prefix(group: str) -> bytes:
+    return group.encode() + b" "
+
+
+@lru_cache(maxsize=1024)
+def project_code(project: str | None) -> int:
+    """A project in eight bytes, for records that must be small or hold no text."""
+    return int.from_bytes(digest("project", project.encode())[:8]) if project else 0

@@ -1,0 +1,110 @@
+"""The layout in which views are stored.
+
+Everything that search can find is stored in this one layout, whatever its kind, so that search, the feed and
+the scope of a token treat all kinds alike. `view_digest` hashes these bytes, and replicas compare it, so the
+fields keep their order. A view never depends on the clock.
+
+Most fields say who stands for a memory. A kind that has no use for those works with a small `Record` of its
+own (see `record.py`), and takes this layout only to be stored.
+"""
+
+import msgspec
+
+from hivenode.crdt.log.body import Origin
+
+NO_DETAIL = msgspec.Raw(msgspec.msgpack.encode(None))
+LIVE_STATES = ("contested", "ungrounded", "corroborated", "asserted", "active")
+
+
+class Voice(msgspec.Struct, frozen=True, array_like=True):
+    """One agent on one device, and where it stands."""
+
+    device: bytes
+    agent: str
+    stance: str  # for, against or withdrawn
+    weight: int  # In the units of `confidence.ONE`.
+    is_backer: bool
+    # The entry that gives it that weight.
+    entry: bytes
+    role: str
+    channel: str
+    # When it last spoke with weight, or else at all.
+    time_ms: int
+
+    @property
+    def stands(self) -> bool:
+        return self.is_backer and self.stance == "for"
+
+
+class Tally(msgspec.Struct, frozen=True, array_like=True):
+    """Voices, and what they add up to."""
+
+    voices: tuple[Voice, ...] = ()
+    # Weight for less weight against, and the ceiling in thousandths if one principal gives all the support.
+    net: int = 0
+    cap: int | None = None
+
+
+class Informed(msgspec.Struct, frozen=True, array_like=True):
+    """The memories that one voice says its decision drew on."""
+
+    device: bytes
+    agent: str
+    role: str
+    memories: tuple[bytes, ...]
+
+
+class MemoryView(msgspec.Struct, frozen=True, array_like=True):
+    """A hidden memory keeps only its id, subject, state and project, so no read path has text to leak."""
+
+    id: bytes
+    subject: bytes
+    state: str
+    project: str | None = None
+    kind: str = ""
+    text: str = ""
+    why: str | None = None
+    tags: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()
+    key: str | None = None
+    volatile: bool = False
+    pinned: bool = False
+    created_ms: int = 0
+    valid_from_ms: int | None = None
+    valid_until_ms: int | None = None
+    # The spans between those bounds that no voice's window covers.
+    gaps: tuple[tuple[int, int], ...] = ()
+    belief: Tally = Tally()
+    outcome: Tally | None = None
+    # The first author's hint in thousandths, and the weight for it from other devices.
+    importance_hint: int = 0
+    outside_weight: int = 0
+    replaces: tuple[bytes, ...] = ()
+    replaced_by: tuple[bytes, ...] = ()
+    informed: tuple[Informed, ...] = ()
+    instead: bytes | None = None
+    # Why the guard flagged it, unless it has been released; what it reverses; and corrections that wait.
+    held: str | None = None
+    reverses: bytes | None = None
+    disputed_by: tuple[bytes, ...] = ()
+    origin: Origin | None = None
+    # What only one kind has, in MessagePack. That kind's own code reads it.
+    detail: msgspec.Raw = NO_DETAIL
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.state in ("forgotten", "erased")
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in LIVE_STATES
+
+    def state_at(self, time_ms: int) -> str:
+        """The two states that depend on the clock are never stored."""
+        if self.valid_until_ms is not None and time_ms >= self.valid_until_ms and self.is_live:
+            return "expired"
+        if self.valid_from_ms is not None and time_ms < self.valid_from_ms and self.is_live:
+            return "upcoming"
+        if self.gaps and self.is_live and any(start <= time_ms < end for start, end in self.gaps):
+            return "expired"
+        return self.state

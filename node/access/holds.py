@@ -1,0 +1,118 @@
+"""Which writes wait for the owner's review."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from hivenode.crdt.kinds import decode_device_body
+from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.memories.choice import read_choice
+from hivenode.crdt.memories.lookups import MemoryLookup, choice_name
+from hivenode.crdt.views.lookups import RulingLookup
+from hivenode.crdt.views.replica import Replica
+from hivenode.node.text.analyser import terms
+
+RESEMBLES_FORGOTTEN = "resembles_forgotten"
+REASONS = {
+    "no_reason": "the decision gives no reason; state it again with a `why`",
+    "vague": "the decision does not say what was decided; state it again in full",
+    "reversal": "it reverses a live decision without replacing it; state it again with `replaces`",
+    "capsule": "it came from outside the hive, in a capsule",
+    RESEMBLES_FORGOTTEN: "it closely resembles something that the owner had forgotten",
+}
+
+_EMPTY_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """
+        a an the it its this that these those some all we i and to of for on up with is are was now again
+        fix fixed fixes fixing do did done made make change changed changes update updated updates tweak
+        tweaked tweaks clean cleaned cleanup refactor refactored improve improved improvements resolved
+        solved handled finished decide decided decision work works worked working stuff thing things
+        something misc minor small various bug bugs issue issues problem code wip ok okay yes no tbd todo
+        """,
+    )
+)
+_RESEMBLANCE = 0.75
+
+
+class Hold(NamedTuple):
+    reason: str
+    reverses: bytes | None = None
+
+
+class Holds:
+    """Only the store's writing thread uses it."""
+
+    def __init__(self) -> None:
+        # The terms of each forgotten subject, as of one checksum of the hidden views.
+        self._checksum = b""
+        self._terms: dict[bytes, list[str]] = {}
+        self._subjects: dict[str, list[bytes]] = {}
+
+    def judge(self, replica: Replica, claim: Claim, projects: Collection[str | None]) -> Hold | None:
+        """`projects` are those whose decisions the claim could reverse."""
+        if any(self.resembles_forgotten(replica, text) for text in (claim.text, claim.why) if text):
+            return Hold(RESEMBLES_FORGOTTEN)
+        if claim.memory_kind != "decision":
+            return None
+        if _EMPTY_WORDS.issuperset(re.findall(r"\w+", claim.text.casefold())):
+            return Hold("vague")
+        if reversed_decision := _reversed_by(replica, claim, projects):
+            return Hold("reversal", reversed_decision)
+        return None if claim.why else Hold("no_reason")
+
+    def resembles_forgotten(self, replica: Replica, text: str) -> bool:
+        self._refresh(replica)
+        if not self._terms:
+            return False
+        words = terms(text)
+        shared = Counter(subject for word in set(words) for subject in self._subjects.get(word, ()))
+        return any(_resembles(words, self._terms[subject], count) for subject, count in shared.items())
+
+    def _refresh(self, replica: Replica) -> None:
+        checksum = replica.views.totals().hidden_checksum
+        if checksum == self._checksum:
+            return
+        subjects = {view.subject for view in replica.views.look_up(RulingLookup.FORGOTTEN)}
+        self._terms = {
+            subject: self._terms.get(subject) or terms(_forgotten_text(replica, subject))
+            for subject in subjects
+        }
+        self._subjects = defaultdict(list)
+        for subject, words in self._terms.items():
+            for word in set(words):
+                self._subjects[word].append(subject)
+        self._checksum = checksum
+
+
+def _forgotten_text(replica: Replica, subject: bytes) -> str:
+    """The views no longer hold it, so it comes from a claim."""
+    bodies = (decode_device_body(entry.body) for entry in replica.kept(subject) if not entry.is_act)
+    return next((body.text for body in bodies if isinstance(body, Claim)), "")
+
+
+def _resembles(words: list[str], forgotten: list[str], shared: int) -> bool:
+    if shared < _RESEMBLANCE * len(set(forgotten)):
+        return False
+    # Another number makes it another statement, and most likely the correction.
+    if any(re.search("[0-9]", word) for word in set(forgotten).difference(words)):
+        return False
+    quotes_it = shared > 2 and f" {' '.join(forgotten)} " in f" {' '.join(words)} "
+    return quotes_it or shared / len({*words, *forgotten}) >= _RESEMBLANCE
+
+
+def _reversed_by(replica: Replica, claim: Claim, projects: Collection[str | None]) -> bytes | None:
+    choice = read_choice(claim.text)
+    if choice is None:
+        return None
+    for other in replica.views.look_up(MemoryLookup.CHOICE, choice_name(choice.dropped, choice.chosen)):
+        earlier = read_choice(other.text)
+        is_for_something_else = (
+            earlier and earlier.purpose and choice.purpose and earlier.purpose != choice.purpose
+        )
+        is_open = other.id not in claim.replaces and not other.replaced_by
+        if is_open and other.project in projects and not is_for_something_else:
+            return other.id
+    return None

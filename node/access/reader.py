@@ -1,0 +1,195 @@
+"""One snapshot of the hive, as one caller may see it.
+
+What is outside a token's scope does not exist for that token. Handlers have no other way to read, so this is
+the one place that must get that right: every method that gives out a view, a name or an entry checks it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from functools import cached_property
+from itertools import islice
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance.authority import Authority
+from hivenode.crdt.memories.verbs import NoSuchMemory, require_visible
+from hivenode.crdt.names.aliases import Aliases, Space, aliases_in
+from hivenode.crdt.views.history import memories_as_of
+from hivenode.crdt.views.replica import Replica
+from hivenode.crdt.views.stored import Change, Listing, project_code
+from hivenode.crdt.views.view import MemoryView
+from hivenode.crdt.views.view_entries import ViewEntries
+from hivenode.node.access import tokens
+from hivenode.node.access.holds import RESEMBLES_FORGOTTEN
+from hivenode.node.access.scope import UNBOUNDED, Projects, Scope, is_among
+from hivenode.node.schema.fields import ReadFields
+
+
+class ScopedReader:
+    def __init__(self, replica: Replica, scope: Scope = UNBOUNDED) -> None:
+        self._replica = replica
+        self._views = replica.views
+        self.scope = scope
+        self.hive_id = replica.hive.id
+        self.readable: Projects = self.with_global(scope.projects) if scope.projects else None
+        # Subjects as they were, by subject and time.
+        self._past: dict[tuple[bytes, int], dict[bytes, MemoryView]] = {}
+
+    @property
+    def authority(self) -> Authority:
+        """The devices and settings, which belong to no project."""
+        return self._replica.authority
+
+    def aliases(self, space: Space) -> Aliases:
+        """Aliases belong to no project. Handlers show a token only those of the names that it can see."""
+        return aliases_in(self._views, space)
+
+    @cached_property
+    def project_aliases(self) -> Aliases:
+        return self.aliases("project")
+
+    def with_global(self, projects: Iterable[str]) -> frozenset[str | None]:
+        """These projects under all their names, and no project."""
+        return frozenset(
+            [None, *(name for project in projects for name in self.project_aliases.group(project))]
+        )
+
+    def projects(self, where: ReadFields) -> Projects:
+        """What a read covers."""
+        if where.all_projects or not (where.project or where.is_global):
+            return self.readable
+        if where.is_global or not where.project:
+            return frozenset([None])
+        project = where.project.strip()
+        if not is_among(project, self.readable):
+            raise self._beyond_scope()
+        return self.with_global([project])
+
+    def is_writable(self, project: str | None) -> bool:
+        """A global memory reaches every project, so a token with chosen projects only reads those."""
+        return self.readable is None or (project is not None and project in self.readable)
+
+    def require_writable(self, project: str | None) -> None:
+        if not self.is_writable(project):
+            raise self._beyond_scope()
+
+    def _beyond_scope(self) -> HivenodeError:
+        return HivenodeError(
+            "unauthorized",
+            f"this token is for {', '.join(self.scope.projects)}; give one of those as the project",
+        )
+
+    def _covers(self, view: MemoryView) -> bool:
+        if self.scope.id and view.held == RESEMBLES_FORGOTTEN:
+            return False
+        # Nothing is left to say which project an erased memory had.
+        return self.readable is None or (view.project in self.readable and view.state != "erased")
+
+    def get(self, memory: bytes) -> MemoryView | None:
+        view = self._views.get(memory)
+        return view if view and not view.is_hidden and self._covers(view) else None
+
+    def get_even_if_hidden(self, memory: bytes) -> MemoryView | None:
+        view = self._views.get(memory)
+        return view if view and self._covers(view) else None
+
+    def require(self, memory: bytes) -> MemoryView:
+        view = self.get_even_if_hidden(memory)
+        if view is None:
+            raise NoSuchMemory(memory)
+        return require_visible(view)
+
+    def under(self, subject: bytes) -> list[MemoryView]:
+        return self.each(self._views.memories_under(subject))
+
+    def all(self, after: bytes | None = None) -> Iterator[MemoryView]:
+        """Every view that is not hidden, in order of id."""
+        return (view for view in self._views.all(after) if not view.is_hidden and self._covers(view))
+
+    def entries_of(self, memory: bytes) -> ViewEntries:
+        return ViewEntries(self._replica, self.require(memory))
+
+    def was_ever_written(self, subject: bytes) -> bool:
+        """A subject with no view is in no project, so a token with chosen projects is never told of one."""
+        return self.readable is None and bool(self._replica.entries.under(subject))
+
+    def as_of(self, today: MemoryView, time_ms: int) -> MemoryView | None:
+        """A memory as it was at a time, or None if nobody had written it by then."""
+        if today.is_hidden:
+            return today
+        # One text can be a memory in many projects, and one fold gives them all.
+        if (today.subject, time_ms) not in self._past:
+            self._past[today.subject, time_ms] = memories_as_of(self._replica, today.subject, time_ms)
+        return self._past[today.subject, time_ms].get(today.id)
+
+    def each(self, memories: Iterable[bytes]) -> list[MemoryView]:
+        return [view for memory in memories if (view := self.get(memory))]
+
+    def look_up(self, lookup: IntEnum, name: str = "") -> Iterator[MemoryView]:
+        return (
+            view for view in self._views.look_up(lookup, name) if not view.is_hidden and self._covers(view)
+        )
+
+    def has_any(self, lookup: IntEnum) -> bool:
+        """Whether a lookup is worth reading. It may hold nothing that this caller can see."""
+        return self._views.has_any(lookup)
+
+    def listings(self, lookup: IntEnum) -> Iterator[Listing]:
+        return (each for each in self._views.listings(lookup) if is_among(each.project, self.readable))
+
+    def resolve(self, prefix: str) -> MemoryView:
+        """The one memory, hidden or not, whose id starts so."""
+        wanted = prefix.strip().lower()
+        if not re.fullmatch("[0-9a-f]{1,32}", wanted):
+            raise HivenodeError("invalid", f"{prefix!r} is not a memory's id; `hivenode search` shows ids")
+        matches = filter(self._covers, self._views.starting_with(wanted))
+        view = next(matches, None)
+        if view is None:
+            raise HivenodeError(
+                "not_found", f"no memory's id starts with {wanted}; find it with `hivenode search`"
+            )
+        if next(matches, None):
+            raise HivenodeError("invalid", f"several memories' ids start with {wanted}; give more of the id")
+        return view
+
+    def find(self, prefix: str) -> MemoryView:
+        return require_visible(self.resolve(prefix))
+
+    def find_writable(self, prefix: str) -> MemoryView:
+        view = self.find(prefix)
+        self.require_writable(view.project)
+        return view
+
+    def require_valid_token(self) -> None:
+        """For a request that waits, and so can outlast its token."""
+        if self.scope.id and tokens.find(self._replica, self.scope.id) is None:
+            raise HivenodeError("unauthorized", "this token has been revoked; ask for another")
+
+    # The numbers of changes count the whole hive. They may guide a handler, and must not appear in a reply.
+
+    def last_change(self) -> int:
+        return self._views.totals().last_change
+
+    def last_change_of(self, memory: bytes) -> int:
+        return self._views.last_change_of(memory)
+
+    def stamp_of(self, number: int) -> bytes | None:
+        """What tells a change from another with its number, in a store that has been restored since."""
+        change = self._views.change(number)
+        return change.stamp if change else None
+
+    def changes_after(self, number: int, where: ReadFields, most: int) -> tuple[list[Change], int]:
+        """Of the next `most` changes, those that a read covers; and the number of the last one looked at."""
+        projects = self.projects(where)
+        codes = None if projects is None else set(map(project_code, projects))
+        changes = list(islice(self._views.changes_after(number), most))
+        covered = [change for change in changes if codes is None or change.project_code in codes]
+        return covered, changes[-1].number if changes else number
+
+    def lately_changed(self, most: int) -> Iterator[tuple[int, MemoryView]]:
+        """The views that the last `most` changes left, newest first, each with the number of its change."""
+        last = self.last_change()
+        for number in range(last, max(last - most, 0), -1):
+            view = (change := self._views.change(number)) and self._views.left_by(change)
+            if view and not view.is_hidden and self._covers(view):
+                yield number, view

@@ -1,0 +1,24 @@
+"""What a caller may see and write."""
+
+import msgspec
+
+
+class Scope(msgspec.Struct, frozen=True):
+    """What a caller may do. The defaults are those of the token in `api.json`, which has no bounds."""
+
+    id: bytes = b""
+    agent: str | None = None
+    projects: tuple[str, ...] = ()
+    read_only: bool = False
+    writes_per_hour: int | None = None
+    created_ms: int = 0
+
+
+UNBOUNDED = Scope()
+
+Projects = frozenset[str | None] | None
+"""None among them stands for memories that have no project. No set at all means every project."""
+
+
+def is_among(project: str | None, projects: Projects) -> bool:
+    return projects is None or project in projects

@@ -1,0 +1,81 @@
+"""The hive as one caller may use it. This is what a handler gets in place of the store."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Protocol, TypeVar
+
+from hivenode.crdt.views.authoring import Author
+from hivenode.crdt.views.replica import Replica
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.holds import Holds
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import Scope
+from hivenode.node.access.tokens import Quotas
+from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.schema.fields import WriteFields
+from hivenode.node.store.commits import Store
+from hivenode.node.store.scans import visit_in_slices
+
+T = TypeVar("T")
+
+
+class DeviceStatus(Protocol):
+    """Whether this device can write, and what every caller may be told if something is wrong."""
+
+    async def write(self, job: Callable[[Replica], T]) -> T:
+        """Commit a job, unless the device is not admitted or is still refilling a lost store."""
+        ...
+
+    def require_ready(self) -> None: ...
+
+    def why_memories_are_missing(self) -> str | None: ...
+
+    def why_writes_reach_nobody(self) -> str | None: ...
+
+    def days_of_silence(self) -> list[tuple[str, int]]: ...
+
+
+class ScopedHive:
+    def __init__(
+        self, scope: Scope, store: Store, author: Author, holds: Holds, quotas: Quotas, status: DeviceStatus
+    ) -> None:
+        self.scope = scope
+        self.device = author.key
+        self.status = status
+        self._store = store
+        self._author = author
+        self._holds = holds
+        self._quotas = quotas
+
+    @contextmanager
+    def reading(self) -> Iterator[ScopedReader]:
+        """For a short read on the event loop. It must not span an `await`."""
+        with self._store.read() as replica:
+            yield ScopedReader(replica, self.scope)
+
+    async def read_in_thread(self, job: Callable[[ScopedReader], T]) -> T:
+        """For any read whose cost grows with what users have stored or with what the caller asks for."""
+        return await self._store.read_in_thread(lambda replica: job(ScopedReader(replica, self.scope)))
+
+    async def visit_views(self, visit: Callable[[MemoryView], object]) -> None:
+        """Pass each view that the caller can see to a function, in a thread."""
+
+        def after(replica: Replica, last: MemoryView | None) -> Iterator[MemoryView]:
+            return ScopedReader(replica, self.scope).all(last.id if last else None)
+
+        await visit_in_slices(self._store, after, lambda replica, view: visit(view))
+
+    async def write(self, speech: WriteFields, job: Callable[[GuardedWriter], T], writes: int = 1) -> T:
+        """Commit all that a job writes, or nothing if it raises. It spends `writes` of the token's quota."""
+
+        def guarded(replica: Replica) -> T:
+            reader = ScopedReader(replica, self.scope)
+            return job(GuardedWriter(replica, reader, self._author, self._holds, speech))
+
+        with self._quotas.spending(self.scope, writes):
+            return await self.status.write(guarded)
+
+    def commit_signal(self) -> asyncio.Event:
+        """An event that is set by the next commit that adds something."""
+        return self._store.commit_signal()

@@ -1,0 +1,139 @@
+"""The only way for a handler to write: it applies the caller's scope, redaction and holds.
+
+A handler passes each text that the caller gave through `clean` or `document` as it builds a body. Whatever
+it then appends, itself or through one of the core's verbs, is checked against the scope before it is signed.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.log.body import DeviceBody
+from hivenode.crdt.log.entry import Verified
+from hivenode.crdt.memories import verbs
+from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.views.authoring import Author
+from hivenode.crdt.views.replica import Replica
+from hivenode.node.access.holds import Hold, Holds
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.redaction import Redactor
+from hivenode.node.schema.fields import DEFAULT_AGENT, ProjectWriteFields, WriteFields
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class _ScopedAuthor(Author):
+    """This device's key, which signs only within one caller's scope."""
+
+    def __init__(self, author: Author, reader: ScopedReader) -> None:
+        super().__init__(author.signer, author.now_ms, author.random)
+        self._reader = reader
+
+    def append(self, replica: Replica, subject: bytes, body: DeviceBody) -> Verified:
+        if self._reader.readable is not None:
+            self._reader.require_writable(_project_of(replica, subject, body))
+        return super().append(replica, subject, body)
+
+
+def _project_of(replica: Replica, subject: bytes, body: DeviceBody) -> str | None:
+    """The project that a body names, or else that of the view that it is about.
+
+    A body with neither counts as global, so a new kind is closed to a token with chosen projects at first.
+    """
+    if project := getattr(body, "project", None):
+        return str(project)
+    view = replica.views.get(getattr(body, "memory", subject))
+    return view.project if view else None
+
+
+class GuardedWriter:
+    """For one request, or one item of it, within its transaction."""
+
+    def __init__(
+        self, replica: Replica, reader: ScopedReader, author: Author, holds: Holds, speech: WriteFields
+    ) -> None:
+        self._replica = replica
+        self._author = _ScopedAuthor(author, reader)
+        self._holds = holds
+        self._redactor = Redactor()
+        self._remarks: list[str] = []
+        # It sees this transaction's own writes.
+        self.reader = reader
+        self.device = author.key
+        # The sorts of secret that have been removed so far.
+        self.redacted = self._redactor.found
+        bound, agent = reader.scope.agent, self.clean(speech.agent)
+        if bound and agent not in (None, bound):
+            raise HivenodeError("unauthorized", f"this token writes as {bound}; leave the agent out")
+        # The fields that every body of this writer has.
+        self.common_fields: dict[str, Any] = {
+            "agent": agent or bound or DEFAULT_AGENT,
+            "role": speech.role,
+            "channel": speech.channel,
+            "session": self.clean(speech.session),
+            "why": self.clean(speech.why),
+        }
+
+    def for_item(self, speech: WriteFields) -> "GuardedWriter":
+        """A writer for one item of a batch, which has its own agent, remarks and redactions."""
+        return GuardedWriter(self._replica, self.reader, self._author, self._holds, speech)
+
+    def append(self, subject: bytes, body: DeviceBody) -> None:
+        self._author.append(self._replica, subject, body)
+
+    def run(self, verb: Callable[Concatenate[Replica, Author, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call one of the core's verbs. Only those are trusted with the replica, which ignores scope."""
+        if not verb.__module__.startswith("hivenode.crdt."):
+            raise TypeError(f"{verb.__qualname__} is not one of the core's verbs")
+        return verb(self._replica, self._author, *args, **kwargs)
+
+    def clean(self, text: str | None) -> str | None:
+        """Redacted and trimmed. None stands for a text that is missing or blank."""
+        return (self._redactor.clean(text).strip() or None) if text else None
+
+    def document(self, text: str) -> str:
+        """Redacted with its white space kept, and the same however its editor saved it."""
+        return self._redactor.clean(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+
+    def project(self, request: ProjectWriteFields, default: str | None = None) -> str | None:
+        return destination(self.reader, request, self.clean, default)
+
+    def subject_for(self, text: str) -> bytes:
+        """The subject of a memory's text. It refuses a text that is empty, forgotten or erased."""
+        return verbs.writable_subject(self._replica, text)
+
+    def require_unforgotten(self, lines: Iterable[str]) -> None:
+        """Refuse text that resembles something forgotten. A claim is held for review instead."""
+        if any(self._holds.resembles_forgotten(self._replica, line) for line in lines):
+            raise HivenodeError(
+                "forgotten", "a line repeats something that the owner had forgotten; leave it out"
+            )
+
+    def hold_for(self, claim: Claim, project: str | None) -> Hold | None:
+        """Why a claim in a project must wait for the owner's review, if it must."""
+        return self._holds.judge(self._replica, claim, self.reader.with_global([project] if project else []))
+
+    def remark(self, text: str) -> None:
+        """Add a sentence to the reply."""
+        self._remarks.append(text)
+
+    def remarks(self) -> list[str]:
+        redacted = [f"Redacted before signing: {', '.join(self.redacted)}."] if self.redacted else []
+        return redacted + self._remarks
+
+
+def destination(
+    reader: ScopedReader,
+    request: ProjectWriteFields,
+    clean: Callable[[str], str | None],
+    default: str | None = None,
+) -> str | None:
+    """The project that a write goes into. A token with one chosen project need not name it."""
+    if request.is_global and request.project:
+        raise HivenodeError("invalid", "`global` and `project` contradict each other; give one")
+    own = reader.scope.projects
+    default = default or (own[0] if len(own) == 1 else None)
+    project = None if request.is_global else clean(request.project or "") or default
+    reader.require_writable(project)
+    return project

@@ -1,0 +1,30 @@
+"""The modules that hold handlers. Importing one registers its handlers, each at the route `/v1/NAME`."""
+
+from importlib import import_module
+
+from hivenode.node.schema.operation import OPERATIONS
+
+_MODULES = {
+    "memories": "writing reading retracting history",
+    "names": "handlers",
+    "notes": "handlers",
+    "tasks": "handlers routing",
+    "handoffs": "handlers",
+    "proposals": "handlers",
+    "presence": "handlers",
+    "context": "handlers hooks",
+    "review": "queue audit",
+    "feed": "handlers",
+    "exchange": "importing exporting",
+    "governance": "acts verdicts erasing recovery",
+    "peers": "handlers joining",
+    "health": "handlers status syncing shutdown",
+    "dashboard": "handlers",
+    "api": "tokens",
+}
+
+for _folder, _names in _MODULES.items():
+    for _name in _names.split():
+        import_module(f"hivenode.node.{_folder}.{_name}")
+
+ROUTES = {f"/v1/{operation.name}": operation for operation in OPERATIONS.values()}

@@ -1,0 +1,145 @@
+"""What an agent is told at each event of its session."""
+
+import re
+from functools import partial
+
+from msgspec.structs import replace
+
+from hivenode.node import limits
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.clock import now_ms
+from hivenode.node.context.handlers import context_from_index_as_it_is
+from hivenode.node.context.session_history import SessionHistories, SessionHistory
+from hivenode.node.handlers import handler
+from hivenode.node.presence.handlers import collision_line, here
+from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.schema.context import Context
+from hivenode.node.schema.fields import DEFAULT_AGENT
+from hivenode.node.schema.hooks import CurrentSession, Hook, SessionOf, Told
+from hivenode.node.schema.presence import Here
+from hivenode.node.search.engine import SearchEngine
+from hivenode.node.text.quoting import quoted
+
+# Clients move more than 10,000 characters into a file.
+_START_BUDGET, _SUBAGENT_BUDGET, _PROMPT_BUDGET = 6_000, 3_000, 3_000
+_NOTICES = 3
+# A hook gives up after the first of these, and usually waits no longer than the second for the index.
+_HOOK_SECONDS, _INDEX_SECONDS = 2, 0.05
+_ASKS_TO_REMEMBER = re.compile(
+    r"(?:^|[.!?:,;]\s*|\b(?:please|and|also|always|should|(?:can|could|will|would) you)\s+)"
+    r"remember\b(?! when)"
+    r"|\b(?:don['\u2019]?t forget|do not forget|from now on|keep in mind|for future reference|make a note)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_REMINDER = (
+    "hivenode: the user may be asking for something to be remembered. "
+    "The `remember` tool, with the channel `told`, keeps it for every agent and later sessions."
+)
+
+
+@handler
+async def hook(
+    request: Hook,
+    hive: ScopedHive,
+    engine: SearchEngine,
+    presence: PresenceTracker,
+    conversations: SessionHistories,
+) -> Told:
+    recall = partial(_recall, hive, engine, presence)
+    session = request.session or request.agent or DEFAULT_AGENT
+    if request.replaces and request.process:
+        await _end_others(request, hive, presence, conversations, session)
+    # A subagent starts with an empty context, and what it is told does not reach its parent.
+    conversation = conversations.of(hive.scope.id, session, request.subagent)
+    if request.event == "subagent-start" and not request.subagent:
+        conversation = SessionHistory()
+    conversation.process, conversation.has_ended = request.process, request.event == "session-end"
+    conversation.worktree = request.worktree
+    if request.event == "pre-compact" or (request.event == "session-start" and not request.resumes):
+        conversation.given, conversation.warning = [], None
+    whereabouts = Here(
+        agent=request.agent,
+        session=request.session,
+        project=request.project,
+        worktree=request.worktree,
+        branch=request.branch,
+        edited=request.edited,
+        leave=conversation.has_ended,
+    )
+    notices = (await here(whereabouts, hive, presence)).notices
+    with hive.reading() as reader:
+        warning = collision_line(presence, reader, request)
+    lines: list[str | None] = []
+    if request.event == "session-start" and request.defers:
+        conversation.awaits_opening = True
+    elif request.event == "session-start" or (request.event == "prompt" and conversation.awaits_opening):
+        conversation.awaits_opening = False
+        opening = replace(request, event="session-start", prompt=None)
+        lines += [await recall(opening, conversation, _START_BUDGET), _trouble(hive)]
+        lines += [f"hivenode: {notice.message}." for notice in notices[:_NOTICES]]
+    if request.event == "subagent-start":
+        lines.append(await recall(request, conversation, _SUBAGENT_BUDGET))
+    elif request.event == "prompt" and request.prompt and request.prompt.strip():
+        lines.append(await recall(request, conversation, _PROMPT_BUDGET))
+        lines.append(_REMINDER if _ASKS_TO_REMEMBER.search(request.prompt[: limits.QUERY_CHARS]) else None)
+    elif request.event == "post-tool" and warning and warning != conversation.warning:
+        lines.append(f"hivenode: {warning}")
+    conversation.warning = None if request.event == "pre-compact" else warning
+    return Told("\n".join(filter(None, lines)))
+
+
+async def _end_others(
+    request: Hook, hive: ScopedHive, presence: PresenceTracker, conversations: SessionHistories, session: str
+) -> None:
+    """Clients give the hook at a session's end little time, so after `/clear` it may never have arrived."""
+    for earlier in conversations.running_in(hive.scope.id, request.process):
+        if earlier != session:
+            conversations.of(hive.scope.id, earlier).has_ended = True
+            await here(Here(agent=request.agent, session=earlier, leave=True), hive, presence)
+
+
+async def _recall(
+    hive: ScopedHive,
+    engine: SearchEngine,
+    presence: PresenceTracker,
+    request: Hook,
+    conversation: SessionHistory,
+    budget: int,
+) -> str:
+    asked = Context(
+        query=request.prompt,
+        budget=budget,
+        known=conversation.given,
+        only_relevant=bool(conversation.given) and request.event == "prompt",
+        project=request.project,
+        agent=request.agent,
+        session=request.session,
+    )
+    await engine.index.catch_up_within(_patience_seconds(engine, request))
+    injected = await context_from_index_as_it_is(asked, hive, engine, presence)
+    if request.answer_by_ms is None or now_ms() < request.answer_by_ms:
+        conversation.given = [*conversation.given, *injected.ids][-limits.REQUEST_ITEMS :]
+    return injected.text if injected.ids or injected.warnings else ""
+
+
+def _patience_seconds(engine: SearchEngine, request: Hook) -> float:
+    """A node that has just started lacks its newest memories, which are worth most of the hook's time."""
+    if engine.index.has_caught_up_once:
+        return _INDEX_SECONDS
+    left_seconds = (request.answer_by_ms - now_ms()) / 1_000 if request.answer_by_ms else _HOOK_SECONDS
+    return max(left_seconds / 2, _INDEX_SECONDS)
+
+
+def _trouble(hive: ScopedHive) -> str | None:
+    if reason := hive.status.why_writes_reach_nobody() or hive.status.why_memories_are_missing():
+        return f"hivenode: {reason}."
+    silent = [f"{quoted(name)} for {days} days" for name, days in hive.status.days_of_silence()]
+    if not silent:
+        return None
+    return f"hivenode: no word from {', '.join(silent[:_NOTICES])}, so what was learnt there may be missing."
+
+
+@handler
+async def session_of(request: SessionOf, hive: ScopedHive, conversations: SessionHistories) -> CurrentSession:
+    session = request.session or conversations.current(hive.scope.id, request.process, request.started_as)
+    return CurrentSession(session, conversations.worktree_of(hive.scope.id, session))

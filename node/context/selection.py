@@ -1,0 +1,138 @@
+"""Which memories go into an agent's context together, and the line that each is shown as."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hivenode.crdt.tasks.holders import holders
+from hivenode.crdt.views.view import LIVE_STATES, MemoryView
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import Projects, is_among
+from hivenode.node.clock import to_iso
+from hivenode.node.context.block import item_line
+from hivenode.node.handoffs.finding import handoffs_for
+from hivenode.node.memories.links import predecessors, rivals, successors
+from hivenode.node.memories.presenter import MemoryPresenter, kept_from_context
+from hivenode.node.memories.searching import SearchRun
+from hivenode.node.schema.fields import Caller
+from hivenode.node.schema.memories import Memory
+from hivenode.node.tasks.replies import called, held_by
+from hivenode.node.text.quoting import quoted
+
+_KINDS = ("preference", "decision", "fact", "dead_end", "task", "note")
+_EARLIER_VALUES = 8
+# Choosing a note's excerpt reads all of the note. Past this many times the budget, notes show their start.
+_NOTE_CHARS_PER_BUDGET = 70
+ContextItem = dict[str, str]
+"""Lines, by id, that go in together or not at all."""
+
+
+class Eligibility(NamedTuple):
+    """What may go into one caller's context."""
+
+    projects: Projects
+    device: bytes
+    at_ms: int
+
+    def admits(self, view: MemoryView) -> bool:
+        return is_among(view.project, self.projects) and kept_from_context(view, self.at_ms) is None
+
+    def can_bring(self, reader: ScopedReader, view: MemoryView) -> bool:
+        """Whether it, or a correction of it, would go in."""
+        if view.kind == "preference" and not self._is_own(reader, view):
+            return False
+        return view.kind in _KINDS and any(map(self.admits, (view, *successors(view, reader.get))))
+
+    def _is_own(self, reader: ScopedReader, view: MemoryView) -> bool:
+        devices = reader.authority.devices
+        own = devices[self.device].principal if self.device in devices else None
+        return any(voice.stands and devices[voice.device].principal == own for voice in view.belief.voices)
+
+
+class Selection:
+    def __init__(
+        self, reader: ScopedReader, eligibility: Eligibility, known: Iterable[str], budget: int
+    ) -> None:
+        self._projects, self._device, self.at_ms = eligibility
+        self._is_fit = eligibility.admits
+        self._reader = reader
+        self._budget = budget
+        self.presenter = MemoryPresenter(reader, self.at_ms)
+        # Notes as a search has presented them, with the excerpts that match.
+        self.found: dict[bytes, Memory] = {}
+        self._placed = set(known)
+
+    def read(self, searching: SearchRun) -> list[MemoryView]:
+        views = searching.read_all(self._reader)
+        room = _NOTE_CHARS_PER_BUDGET * self._budget
+        for view in views:
+            if view.kind == "note" and room > 0:
+                self.found[view.id] = searching.present(self.presenter, view)
+                room -= len(view.text)
+        return views
+
+    def _sides(self, view: MemoryView) -> list[MemoryView]:
+        """A memory with its corrections before it, and its rivals and what it disputes after it."""
+        reader = self._reader
+        leading = [each for each in (*reversed(successors(view, reader.get)), view) if self._is_fit(each)]
+        if not leading:
+            return []
+        others = [
+            rival for each in leading for rival in rivals(reader, each, self.at_ms) if self._is_fit(rival)
+        ]
+        disputed = [
+            old
+            for old in (view, *predecessors(leading[0], reader.get, _EARLIER_VALUES))
+            if old.replaced_by
+            and old.state_at(self.at_ms) in LIVE_STATES
+            and is_among(old.project, self._projects)
+            and any(voice.stands and voice.weight for voice in old.belief.voices)
+        ]
+        return list({each.id: each for each in (*leading, *others, *disputed)}.values())
+
+    def _line(self, view: MemoryView, *labels: str) -> str:
+        if view.kind != "note" and len(view.text) > self._budget:
+            # It can only be counted among those left out, and quoting ten pages for that would be slow.
+            return view.text
+        holder, _ = holders(view, self.at_ms)
+        held = [held_by(self._reader, holder)] if holder else []
+        return item_line(self.found.get(view.id) or self.presenter.memory(view), *held, *labels)
+
+    def items(self, views: Iterable[MemoryView], *, peek: bool = False) -> list[ContextItem]:
+        items, placed = [], set(self._placed) if peek else self._placed
+        for view in views:
+            sides = [view] if view.state == "closed" and peek else self._sides(view)
+            if fresh := [each for each in sides if each.id.hex() not in placed]:
+                items.append({each.id.hex(): self._line(each) for each in fresh})
+                placed.update(items[-1])
+        return items
+
+    def handoff(self, caller: Caller, room: int) -> list[ContextItem]:
+        """With as much of what it names as fits. The rest may still come by relevance."""
+        reader, taken, named = self._reader, [], []
+        for view in handoffs_for(reader, self.at_ms, self._projects, reader.scope.agent or caller.agent):
+            detail = view.detail
+            is_own = caller.session and (detail.by.device, detail.by.session) == (
+                self._device,
+                caller.session,
+            )
+            if is_own or view.id.hex() in self._placed:
+                continue
+            labels = [f"from {called(reader, detail.by)} at {to_iso(detail.by.time_ms)[:16]}Z"]
+            labels += [f"to {quoted(detail.to)}"] if detail.to else []
+            if len(view.text) > (most := max(room // 2, 0)):
+                view = replace(view, text=view.text[:most] + "...")
+            taken.append({view.id.hex(): self._line(view.stored(), *labels)})
+            room -= size_of_item(taken[-1])
+            named += reader.each([*detail.tasks, *detail.decisions, *detail.changed])
+        for item in self.items((each for each in named if is_among(each.project, self._projects)), peek=True):
+            if size_of_item(item) <= room:
+                taken.append(item)
+                room -= size_of_item(item)
+        self._placed.update(key for item in taken for key in item)
+        return taken
+
+
+def size_of_item(item: ContextItem) -> int:
+    return sum(map(len, item.values()))

@@ -1,0 +1,52 @@
+"""One-time links, and the browsers that have used one. A restart of the node signs them all out.
+
+A browser holds a token and no cookie, since cookies are shared with every other port of the machine.
+"""
+
+import secrets
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node import limits
+from hivenode.node.access.scope import Scope
+from hivenode.node.access.tokens import id_of
+from hivenode.node.clock import steady_ms
+
+VISITOR = Scope(agent="dashboard")
+
+_READS = "status devices who feed search show history review project_list task_list note_list note_read"
+_OPERATIONS = frozenset([*_READS.split(), "proposal_list", "proposal_show", "remember", "retract"])
+
+
+class DashboardLogins:
+    def __init__(self) -> None:
+        # When each secret expires, by its hash.
+        self._codes: dict[bytes, int] = {}
+        self._tokens: dict[bytes, int] = {}
+
+    def new_code(self) -> str:
+        return _issue(self._codes, limits.DASHBOARD_LINK_SECONDS)
+
+    def sign_in(self, code: str) -> str:
+        if self._codes.pop(id_of(code), 0) <= steady_ms():
+            raise HivenodeError(
+                "unauthorized", "this link has been used or has expired; run `hivenode ui` again"
+            )
+        return _issue(self._tokens, limits.DASHBOARD_LOGIN_SECONDS)
+
+    def knows(self, token: str) -> bool:
+        return self._tokens.get(id_of(token), 0) > steady_ms()
+
+
+def _issue(held: dict[bytes, int], seconds: int) -> str:
+    secret = secrets.token_urlsafe(32)
+    held[id_of(secret)] = steady_ms() + seconds * 1_000
+    if len(held) > limits.TOKENS:
+        del held[next(iter(held))]
+    return secret
+
+
+def require_allowed(operation: str) -> None:
+    if operation not in _OPERATIONS:
+        raise HivenodeError(
+            "unauthorized", f"the dashboard cannot call {operation}; use the `hivenode` command"
+        )

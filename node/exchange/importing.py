@@ -1,0 +1,233 @@
+"""Importing. Imported text is one voice of this device, and adds no weight to what is here already."""
+
+import asyncio
+from functools import partial
+
+import msgspec
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance.bodies import Reject
+from hivenode.crdt.kinds import decode_act
+from hivenode.crdt.log.body import Origin
+from hivenode.crdt.memories.bodies import CLAIM_KINDS
+from hivenode.crdt.memories.confidence import GROUNDED_CHANNELS
+from hivenode.crdt.memories.text import memory_id
+from hivenode.crdt.memories.verbs import require_visible
+from hivenode.crdt.notes.verbs import write_note
+from hivenode.crdt.tasks.bodies import Close
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.advice import with_advice
+from hivenode.node.clock import from_iso
+from hivenode.node.handlers import handler
+from hivenode.node.memories.claims import write_claim
+from hivenode.node.memories.links import in_slot
+from hivenode.node.notes.replies import note_in
+from hivenode.node.schema.decoding import decode_request
+from hivenode.node.schema.exchange import (
+    ImportMany,
+    ImportOutcome,
+    ImportOutcomes,
+    Portable,
+)
+from hivenode.node.schema.fields import SHORT_ID, ProjectWriteFields, WriteFields
+from hivenode.node.schema.memories import Remember
+from hivenode.node.schema.tags import split_tags
+from hivenode.node.search.engine import SearchEngine
+from hivenode.node.search.index import BULK_INDEX_SECONDS
+
+_ITEM_BYTES = 2 << 20
+
+
+class _Rehearsed(Exception):
+    """Undoes a dry run's transaction."""
+
+    def __init__(self, outcome: ImportOutcome) -> None:
+        self.outcome = outcome
+
+
+@handler
+async def import_many(request: ImportMany, hive: ScopedHive, engine: SearchEngine) -> ImportOutcomes:
+    hive.status.require_ready()
+    if hive.scope.projects:
+        await hive.read_in_thread(lambda reader: _require_in_scope(hive.device, reader, request))
+
+    async def one(item: Portable) -> ImportOutcome:
+        try:
+            return await hive.write(WriteFields(), partial(_import, request, item))
+        except _Rehearsed as rehearsal:
+            return rehearsal.outcome
+        except HivenodeError as error:
+            if error.code in ("unavailable", "internal"):
+                raise
+            return ImportOutcome("refused", reason=with_advice(error))
+
+    outcomes = await asyncio.gather(*map(one, request.items))
+    await engine.index.catch_up_within(BULK_INDEX_SECONDS)
+    return ImportOutcomes(outcomes)
+
+
+def _require_in_scope(device: bytes, reader: ScopedReader, request: ImportMany) -> None:
+    """Refuse the whole batch if any item would replace a memory that its token may only read."""
+    voice = device, reader.scope.agent
+    for item in request.items:
+        for old in _linked(reader, item.replaces):
+            if _is_replaceable(old, voice) and not reader.is_writable(old.project):
+                raise HivenodeError(
+                    "unauthorized",
+                    f"nothing was stored, because this token cannot replace {old.id.hex()[:SHORT_ID]}, which "
+                    "is global; leave it out of `replaces`",
+                )
+
+
+def _linked(reader: ScopedReader, ids: list[str]) -> list[MemoryView]:
+    return reader.each(bytes.fromhex(each) for each in ids[: limits.LINKS] if _is_id(each))
+
+
+def _is_replaceable(old: MemoryView, importer: tuple[bytes, str | None]) -> bool:
+    """An import displaces nothing but what the same voice alone has said, whether by a link or by a slot."""
+    return old.kind in CLAIM_KINDS and all(
+        (voice.device, voice.agent) == importer for voice in old.belief.voices
+    )
+
+
+def _import(request: ImportMany, item: Portable, batch: GuardedWriter) -> ImportOutcome:
+    # Looking for secrets takes time, which every other write would wait for.
+    if len(msgspec.json.encode(item)) > _ITEM_BYTES:
+        raise HivenodeError(
+            "too_large", f"it is over {_ITEM_BYTES >> 20} MiB, more than any note holds; split it"
+        )
+    # What its own hive gave no weight gains none by travelling.
+    channel = "introspect" if item.state == "ungrounded" else request.channel
+    speech = WriteFields(
+        agent=request.agent, session=request.session, role=request.role, channel=channel, why=item.why
+    )
+    writer = batch.for_item(speech)
+    outcome = (
+        _note(writer, item)
+        if item.kind == "note" and not request.for_review
+        else _memory(writer, request, item)
+    )
+    outcome.redacted = bool(writer.redacted)
+    if request.dry_run:
+        raise _Rehearsed(outcome)
+    return outcome
+
+
+def _note(writer: GuardedWriter, item: Portable) -> ImportOutcome:
+    if not (name := writer.clean(item.name)):
+        raise HivenodeError("invalid", "a note needs a `name`")
+    note, stored = note_in(writer.reader, name, writer.project(ProjectWriteFields(project=item.project)))
+    text = writer.document(item.text)
+    if stored:
+        differs = require_visible(stored).text != text
+        return ImportOutcome(
+            "refused" if differs else "duplicate",
+            note.id.hex(),
+            "another note has its name" * differs or None,
+        )
+    writer.require_unforgotten(text.splitlines())
+    origin = writer.clean(", ".join(filter(None, ["imported", item.source, item.author, item.created])))
+    common_fields = {**writer.common_fields, "why": origin and origin[: limits.WHY_CHARS]}
+    return ImportOutcome("imported", writer.run(write_note, note, text, None, common_fields).id.hex())
+
+
+def _memory(writer: GuardedWriter, request: ImportMany, item: Portable) -> ImportOutcome:
+    if item.kind not in CLAIM_KINDS:
+        raise HivenodeError("invalid", f"its kind is not one of {', '.join(CLAIM_KINDS)}")
+    reader = writer.reader
+    project = writer.project(ProjectWriteFields(project=item.project))
+    names = reader.project_aliases.group(project) if project else {None}
+    subject = writer.subject_for(writer.clean(item.text) or "")
+    # Only an idea's id does not follow from its text, kind and project.
+    alike = (
+        reader.under(subject)
+        if item.kind == "idea"
+        else reader.each(sorted(memory_id(subject, item.kind, name) for name in names))
+    )
+    for view in alike:
+        if (
+            view.kind == item.kind
+            and view.project in names
+            and not _can_be_stated_again(reader, view, writer)
+        ):
+            return ImportOutcome("duplicate", view.id.hex())
+
+    named = [old for old in _linked(reader, item.replaces) if old.kind in CLAIM_KINDS]
+    replaced = [old for old in named if _is_replaceable(old, (writer.device, writer.common_fields["agent"]))]
+    spared = [old.id.hex()[:SHORT_ID] for old in named if old.is_live and old not in replaced]
+    is_free = item.key and all(view in replaced for view in in_slot(reader, item.key, project))
+    fields = {
+        "text": item.text,
+        "why": item.why,
+        "project": project,
+        "tags": [
+            *_names(split_tags(writer.clean(tag) or "" for tag in item.tags))[: limits.TAGS - 1],
+            request.tag,
+        ],
+        "entities": _names(item.entities)[: limits.TAGS],
+        "key": item.key if is_free else None,
+        "volatile": item.volatile,
+        "valid_from": item.valid_from,
+        "valid_until": item.valid_until,
+        "informed": [view.id.hex() for view in _linked(reader, item.informed) if item.kind == "decision"],
+        "instead": next(
+            (
+                v.id.hex()
+                for v in _linked(reader, [item.instead or ""])
+                if (item.kind, v.kind) == ("dead_end", "decision")
+            ),
+            None,
+        ),
+    }
+    statement = decode_request(Remember, msgspec.json.encode(fields))
+    assert isinstance(statement, Remember)
+    origin = Origin(
+        (writer.clean(item.source) or "import")[: limits.NAME_CHARS],
+        (writer.clean(item.author) or "")[: limits.NAME_CHARS] or None,
+        max(from_iso(item.created), 0) if item.created else None,
+    )
+    view = write_claim(
+        writer,
+        statement,
+        item.kind,
+        origin=origin,
+        replaces=tuple(old.id for old in replaced),
+        held="capsule" if request.for_review else None,
+    )
+    if item.state == "closed" and view.kind == "task":
+        writer.append(view.subject, Close(memory=view.id, agent=writer.common_fields["agent"]))
+    return ImportOutcome(
+        "held" if view.state == "held" else "imported",
+        view.id.hex(),
+        f"it replaced {', '.join(spared)} at its source, and that stays here" if spared else None,
+    )
+
+
+def _names(given: list[str]) -> list[str]:
+    return [name[: limits.NAME_CHARS] for name in given if name.strip()]
+
+
+def _is_id(text: str) -> bool:
+    return len(text) == 32 and not text.strip("0123456789abcdef")
+
+
+def _can_be_stated_again(reader: ScopedReader, view: MemoryView, writer: GuardedWriter) -> bool:
+    """Only an earlier import that was undone or had no channel, and that nobody has ruled on."""
+    if (
+        view.kind == "idea"
+        or view.replaced_by
+        or any(voice.stance == "against" for voice in view.belief.voices)
+    ):
+        return view.kind == "idea" and view.state == "refuted"
+    if any(
+        entry.is_act and isinstance(decode_act(entry.body), Reject)
+        for entry in reader.entries_of(view.id).kept()
+    ):
+        return False
+    is_ours = all(voice.agent == writer.common_fields["agent"] for voice in view.belief.voices)
+    gains = view.state == "ungrounded" and writer.common_fields["channel"] in GROUNDED_CHANNELS
+    return is_ours and (gains or view.state == "refuted")

@@ -1,0 +1,1 @@
+"""What the node does for the owner's commands. It prepares and stores acts, and never holds the owner key."""

@@ -1,0 +1,81 @@
+"""Rewrites the files that still hold the bytes of erased bodies, and then tells the peers."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+import lmdb
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.limits import LINKS
+from hivenode.crdt.log.entry import GOVERNANCE_LOG
+from hivenode.crdt.log.storage import Table
+from hivenode.crdt.views.replica import Arrivals, Replica
+from hivenode.node.home.layout import Home
+from hivenode.node.peers.cards import CardStore
+from hivenode.node.search.index import Index
+from hivenode.node.store.commits import Store
+
+# How many bodies had been destroyed when the last whole purge began. After a crash it starts again.
+_PURGED = b"purged"
+_RETRY_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+class Purger:
+    def __init__(self, home: Home, store: Store, index: Index, book: CardStore) -> None:
+        self._home = home
+        self._store = store
+        self._index = index
+        self._book = book
+        self._purging = asyncio.Lock()
+        self._is_due = asyncio.Event()
+        store.listeners.append(self._on_commit)
+
+    def _on_commit(self, arrivals: Arrivals) -> None:
+        if arrivals.authority_changed:
+            self._is_due.set()
+
+    async def run(self) -> None:
+        while True:
+            self._is_due.clear()
+            retry_seconds = None
+            try:
+                await self.purge()
+            except HivenodeError as error:
+                log.warning("%s", error)
+                retry_seconds = _RETRY_SECONDS
+            with suppress(TimeoutError):
+                async with asyncio.timeout(retry_seconds):
+                    await self._is_due.wait()
+
+    async def purge(self) -> None:
+        """Return once no file holds what was erased before the call."""
+        async with self._purging:
+            with self._store.read() as replica:
+                erasures, destroyed = replica.authority.last_erasures, replica.entries.destroyed()
+                purged = int.from_bytes(replica.storage.get(Table.LOCAL, _PURGED) or b"")
+            if destroyed != purged:
+                await self._index.scrub()
+                try:
+                    await self._store.compact()
+                except (OSError, lmdb.Error) as error:
+                    raise HivenodeError(
+                        "unavailable",
+                        f"erased text is hidden but still on disk ({error}); free as much space as the store "
+                        "takes, and the node tries again",
+                    ) from error
+                self._home.drop_copies_of_store()
+                await self._store.write(lambda r: r.storage.put(Table.LOCAL, _PURGED, destroyed.to_bytes(8)))
+            await self._book.announce(erasures=list(erasures[-LINKS:]))
+
+    def unconfirmed(self, replica: Replica) -> list[bytes]:
+        """The members, perhaps this one among them, that have yet to confirm every erase."""
+        authority, entries = replica.authority, replica.entries
+
+        def has_confirmed(device: bytes) -> bool:
+            done = entries.reach(GOVERNANCE_LOG, self._book.card(device).erasures)
+            return all(entries.is_within(done, erasure) for erasure in authority.last_erasures[-LINKS:])
+
+        return [key for key in authority.devices if authority.is_member(key) and not has_confirmed(key)]

@@ -1,0 +1,57 @@
+"""Finding the handoff that a session should start with."""
+
+from collections.abc import Callable
+
+from hivenode.crdt.handoffs.view import HandoffDetail, HandoffLookup, HandoffView
+from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.memories.text import folded
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import Projects, is_among
+
+_DAYS = 90
+
+
+def latest_handoff(
+    reader: ScopedReader, at_ms: int, is_wanted: Callable[[HandoffView], bool]
+) -> HandoffView | None:
+    """One that follows another is later than it, whatever the two clocks said."""
+    found: list[HandoffView] = []
+    today = at_ms // DAY_MS
+    for day in range(today + 1, today - _DAYS, -1) if reader.has_any(HandoffLookup.DAY) else ():
+        is_last_day = bool(found)
+        found += filter(is_wanted, map(HandoffView.of, reader.look_up(HandoffLookup.DAY, str(day))))
+        if is_last_day:
+            break
+    followed = {view.detail.follows for view in found}
+    latest = [view for view in found if view.id not in followed]
+    return max(latest or found, key=lambda view: (view.created_ms, view.id), default=None)
+
+
+def handoffs_for(
+    reader: ScopedReader, at_ms: int, projects: Projects, agent: str | None
+) -> list[HandoffView]:
+    """One that is addressed to the agent, until it hands over itself; and the latest that anyone may see."""
+    name = agent and folded(agent)
+
+    def latest(is_wanted: Callable[[HandoffDetail], object]) -> HandoffView | None:
+        found = latest_handoff(
+            reader, at_ms, lambda v: is_among(v.project, projects) and bool(is_wanted(v.detail))
+        )
+        if found and found.project is None and projects is not None:
+            # A project's own comes before one that was left outside any repository.
+            own = projects - {None}
+            return (
+                latest_handoff(reader, at_ms, lambda v: v.project in own and bool(is_wanted(v.detail)))
+                or found
+            )
+        return found
+
+    general = latest(lambda detail: not (detail.to and name and folded(detail.to) != name))
+    addressed = (
+        latest(lambda detail: name in (folded(detail.to or ""), folded(detail.by.agent)))
+        if name and general
+        else None
+    )
+    if addressed and folded(addressed.detail.to or "") != name:
+        addressed = None
+    return list({view.id: view for view in (addressed, general) if view}.values())

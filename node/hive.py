@@ -1,0 +1,68 @@
+"""Everything that belongs to one hive: its store, its author, its search and its peers."""
+
+import os
+from collections.abc import Coroutine
+from functools import partial
+from typing import Any
+
+from hivenode.crdt.governance.authority import Authority
+from hivenode.crdt.log.keys import Signer
+from hivenode.crdt.views.authoring import Author
+from hivenode.crdt.views.replica import Arrivals
+from hivenode.node.access.holds import Holds
+from hivenode.node.access.scope import Scope
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.tokens import Quotas
+from hivenode.node.clock import now_ms
+from hivenode.node.governance.purging import Purger
+from hivenode.node.home.layout import Home, Identity
+from hivenode.node.peers import join_requests
+from hivenode.node.peers.cards import CardStore
+from hivenode.node.peers.membership import Membership
+from hivenode.node.peers.mesh import Mesh
+from hivenode.node.peers.refill import Refill
+from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.search.engine import SearchEngine
+from hivenode.node.store.commits import Store
+
+
+class Hive:
+    def __init__(self, home: Home, identity: Identity, store: Store) -> None:
+        signer = Signer(identity.seed)
+        self.home = home
+        self.identity = identity
+        self.store = store
+        self.author = Author(signer, now_ms, os.urandom)
+        self.book = CardStore(store, signer)
+        self.search = SearchEngine(home.index_folder, store)
+        self.presence = PresenceTracker(identity.hive, signer, self._authority)
+        store.listeners.append(self._on_commit)
+        self.mesh = Mesh(store, signer, self.book, self.presence)
+        self.refill = Refill(home, identity, store, self.book, self.mesh)
+        self.mesh.followers += [self.refill.run, partial(join_requests.publish, store, self.book, self.mesh)]
+        self.membership = Membership(identity, signer.key, store, self.mesh, self.refill)
+        self.purger = Purger(home, store, self.search.index, self.book)
+        self._holds = Holds()
+
+    def _authority(self) -> Authority:
+        with self.store.read() as replica:
+            return replica.authority
+
+    def _on_commit(self, arrivals: Arrivals) -> None:
+        if arrivals.authority_changed:
+            self.presence.notice_new_authority()
+
+    def scoped(self, scope: Scope, quotas: Quotas) -> ScopedHive:
+        return ScopedHive(scope, self.store, self.author, self._holds, quotas, self.membership)
+
+    def background_jobs(self) -> list[Coroutine[Any, Any, None]]:
+        """Each runs until it is cancelled."""
+        parts = (self.search.index, self.search.embedder, self.mesh, self.purger, self.presence)
+        return [part.run() for part in parts]
+
+    async def rebuild(self, *, views: bool) -> None:
+        """Make the index, and perhaps the views, again from the set."""
+        if views:
+            await self.store.prepare(rebuild=True)
+        self.search.index.rebuild()
+        await self.search.index.caught_up()

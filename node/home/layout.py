@@ -1,0 +1,126 @@
+"""The folder that holds a node's whole state. Clients read it too, so this module stays light."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.home.files import open_private, write_private
+from hivenode.node.home.locks import NODE_LOCK, is_at, is_node_running, lock
+from hivenode.node.home.scratch import remove_abandoned_scratch
+
+FORMAT = 1
+
+T = TypeVar("T")
+_Bytes32 = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
+
+
+class Identity(msgspec.Struct, frozen=True):
+    """Who this device is. `init` or `join` writes it once."""
+
+    format: int
+    hive: _Bytes32
+    seed: _Bytes32
+    name: str
+    # On the first device, the genesis and its own admission: only the node may open the store.
+    founding: list[bytes] = []
+
+
+class Endpoint(msgspec.Struct, frozen=True):
+    """What the running node tells its clients."""
+
+    url: Annotated[str, msgspec.Meta(pattern=r"^http://127\.0\.0\.1:\d{1,5}$")]
+    token: str
+    version: str
+
+
+class Home:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        chosen = path or os.environ.get("HIVENODE_HOME")
+        if not chosen:
+            import platformdirs
+
+            chosen = platformdirs.user_data_dir("hivenode", appauthor=False)
+        self.path = Path(chosen).expanduser().absolute()
+        self.identity_file = self.path / "device.json"
+        self.owner_key_file = self.path / "owner.key"
+        # Present once the key has been exported or imported, so that acts signed elsewhere are no surprise.
+        self.key_moved_file = self.path / "owner.moved"
+        self.endpoint_file = self.path / "api.json"
+        self.network_file = self.path / "network.json"
+        self.certificate_file = self.path / "tls.pem"
+        self.setup_file = self.path / "setup.json"
+        self.environment_file = self.path / "environment.json"
+        self.log_file = self.path / "node.log"
+        self.output_file = self.path / "node.out"
+        self.node_lock_file = self.path / NODE_LOCK
+        self.start_lock_file = self.path / "start.lock"
+        self.store_folder = self.path / "store"
+        self.index_folder = self.path / "index"
+        # Copies of the store, which programs have asked for with the `snapshot` operation.
+        self.snapshot_folder = self.path / "snapshots"
+
+    def create(self) -> None:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path.chmod(0o700)
+
+    def read(self, file: Path, shape: type[T]) -> T | None:
+        try:
+            return msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=shape)
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            # Without its notes, `setup --remove` still takes hivenode's own parts out of each file.
+            if file == self.setup_file:
+                return None
+            raise HivenodeError("invalid", f"{file} is damaged ({error}); {self._remedy(file)}") from error
+
+    def _remedy(self, file: Path) -> str:
+        return {
+            self.identity_file: "restore a backup with `hivenode restore FILE --force`, or join again "
+            "from a new home",
+            self.owner_key_file: "bring a copy with `hivenode owner import-key FILE`, or make a new key with "
+            "`hivenode owner recover`",
+            self.environment_file: "correct it, or start it afresh with `hivenode env set` or `env unset`",
+        }.get(file, "delete it, and it is made again")
+
+    def write(self, file: Path, value: object) -> None:
+        write_private(file, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+    def identity(self) -> Identity:
+        identity = self.read(self.identity_file, Identity)
+        if identity is None:
+            raise HivenodeError(
+                "not_found",
+                f"there is no hive in {self.path}: run `hivenode init` to start one, or `hivenode join CODE`",
+            )
+        if identity.format > FORMAT:
+            raise HivenodeError(
+                "unavailable", f"a newer release wrote {self.path}; upgrade hivenode to open it"
+            )
+        return identity
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        """Take turns with other commands that create, start or stop this home's node."""
+        while True:
+            with os.fdopen(open_private(self.start_lock_file), "rb") as file:
+                lock(file.fileno(), wait=True)
+                # If the file was deleted during the wait, later commands lock a new one.
+                if is_at(file.fileno(), self.start_lock_file):
+                    yield
+                    return
+
+    def drop_copies_of_store(self) -> None:
+        """Delete unclaimed snapshots and what killed commands left, which an erase would otherwise miss."""
+        shutil.rmtree(self.snapshot_folder, ignore_errors=True)
+        remove_abandoned_scratch(self.path)
+
+    def is_running(self) -> bool:
+        """The locks decide: a crash or a copied home leaves an `api.json` that names another process."""
+        return is_node_running(self.path)

@@ -1,0 +1,39 @@
+"""The node's own limits, each with its reason. Those that all nodes must share are in `crdt/limits.py`."""
+
+# Connections.
+DIALLED_LINKS = 8  # Enough for a random graph to stay connected, with traffic that ignores the hive's size.
+ACCEPTED_LINKS = 64
+LINKS_PER_DEVICE = 4  # A copied home is one device in several processes.
+GREETINGS = 32  # Connections that have not yet proved a device.
+GREETING_SECONDS = 20
+CONNECT_SECONDS = 4
+HEARTBEAT_SECONDS = 20
+SILENT_SECONDS = 10  # `sync` gives up on a peer that sends and takes nothing for this long.
+REPAIR_SECONDS = 30
+REDIAL_SECONDS = (0.25, 30.0)  # The first and the longest pause.
+ADDED_ADDRESSES = 256
+INVITE_SECONDS = 7 * 86_400
+
+# The local API.
+REQUEST_BYTES = 32 << 20
+REQUEST_STRINGS = 500_000  # A full batch has 300,000. Each costs memory before any limit on a list applies.
+REQUEST_ITEMS = 1_000
+RESULTS = 1_000
+RESULT_CHARS = 200_000  # All the text in one list of results.
+QUERY_TERMS = 256  # A pasted page is still a quick search.
+QUERY_CHARS = 20_000  # The rest of a longer query is not read.
+QUERY_OPERATORS = 16  # Phrases and exclusions. Further ones are plain words.
+CONTEXT_CHARS = 1_000_000
+EVIDENCE = 200  # Voices listed for one memory.
+TOKENS = 256
+TOKEN_WRITES_PER_HOUR = 500  # By default. A busy agent saves a few dozen memories an hour.
+DASHBOARD_LINK_SECONDS = 600  # The one-time link that `hivenode ui` prints.
+DASHBOARD_LOGIN_SECONDS = 7 * 86_400
+FEED_WAIT_SECONDS = 60
+CHAIN = 10_000  # Replacements followed from one memory to its head.
+
+# The owner.
+ERASED_PER_ACT = 2_000  # Subjects, and entries.
+SHORTEST_NEEDLE = 4  # Fewer characters would erase by accident.
+PROOF_SECONDS = 300  # How long an owner-signed request is good for.
+CONFIRM_SECONDS = 10  # How long `sync` waits for connected peers to confirm an erase.

@@ -1,0 +1,1 @@
+"""Stating, finding and explaining memories."""

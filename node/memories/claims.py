@@ -1,0 +1,163 @@
+"""Turning a request into a claim: its project, its slot, what it replaces, and whether it is held."""
+
+from typing import Any
+
+import msgspec
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.governance.settings import THOUSAND
+from hivenode.crdt.memories import verbs
+from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.memories.text import NORMALISATION, folded, memory_id
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.clock import from_iso, now_ms
+from hivenode.node.memories.links import in_slot
+from hivenode.node.memories.stances import corrections_here, recant
+from hivenode.node.memories.volatility import reports_status
+from hivenode.node.schema.fields import ProjectWriteFields
+from hivenode.node.schema.memories import NewMemoryFields
+from hivenode.node.schema.tags import split_tags
+
+
+def write_claim(
+    writer: GuardedWriter, request: NewMemoryFields, kind: str | None, **imported: Any
+) -> MemoryView:
+    """An importer may set the claim's `origin`, `held` and `replaces` itwriter."""
+    reader = writer.reader
+    old = reader.find_writable(request.replaces) if request.replaces is not None else None
+    if old and "task" in (kind, old.kind) and kind != old.kind:
+        raise HivenodeError("invalid", "only a task replaces a task, and nothing else; use `task done`")
+    kind = kind or ("preference" if old and old.kind == "preference" else "fact")
+    text = writer.clean(request.text) or ""
+    project = _project(writer, request, old)
+    subject = writer.subject_for(text)
+    existing = _existing(writer, subject, kind, project)
+    key = _key(writer, request, kind, old, existing)
+    claim = Claim(
+        text=text,
+        normalisation=NORMALISATION,
+        memory_kind=kind,
+        # Under a project's old name, if that is where the memory is, so that agreement still adds up.
+        project=existing.project if existing else project,
+        tags=_tags(writer, request.tags) or (old.tags[: limits.TAGS] if old else ()),
+        entities=_names(writer, request.entities) or (old.entities[: limits.TAGS] if old else ()),
+        key=key,
+        volatile=kind == "fact" and reports_status(text) if request.volatile is None else request.volatile,
+        importance=round(request.importance * THOUSAND),
+        replaces=_replaced(writer, old, key, project, existing),
+        **_links(writer, request, kind),
+        **_window(request),
+        **writer.common_fields,
+    )
+    claim = msgspec.structs.replace(claim, **imported) if imported else claim
+    # However a memory came to be named, replacing it is a write to it.
+    for replaced in reader.each(claim.replaces):
+        reader.require_writable(replaced.project)
+    if claim.replaces and (claim.valid_from_ms or 0) > now_ms():
+        raise HivenodeError(
+            "invalid",
+            "it would replace the old memory before it holds itself; leave out `replaces` and `key`, and "
+            "state the old one again with `valid_until`",
+        )
+    # What is live already has passed the guard or the owner, and saying it again must not hold it.
+    if not (existing and existing.is_live) and (hold := writer.hold_for(claim, project)):
+        claim = msgspec.structs.replace(claim, held=hold.reason, reverses=hold.reverses)
+    if existing and claim.replaces and not claim.held:
+        # A value has come back, so this device's other agents no longer hold that it was replaced.
+        for agent in corrections_here(writer, existing).keys() - {claim.agent}:
+            recant(writer, existing, agent)
+    return writer.run(verbs.remember, claim)
+
+
+def _key(
+    writer: GuardedWriter,
+    request: NewMemoryFields,
+    kind: str,
+    old: MemoryView | None,
+    existing: MemoryView | None,
+) -> str | None:
+    if kind == "idea" and old and old.kind != "idea":
+        raise HivenodeError("invalid", f"an idea cannot replace a {old.kind}; leave out `replaces`")
+    if kind in ("idea", "dead_end"):
+        if request.key:
+            raise HivenodeError("invalid", "an idea or a dead end cannot fill a slot; use an entity or a tag")
+        return None
+    held = existing if existing and existing.state == "held" else None
+    return writer.clean(request.key) or next((view.key for view in (old, held) if view and view.key), None)
+
+
+def _project(writer: GuardedWriter, request: ProjectWriteFields, old: MemoryView | None) -> str | None:
+    """By default, a correction goes where the memory that it replaces is."""
+    project = writer.project(request, old.project if old else None)
+    if old and project and old.project not in writer.reader.project_aliases.group(project):
+        writer.remark(
+            f"It replaces a memory of {old.project or 'every project'}, and is seen only in {project}."
+        )
+    return project
+
+
+def _existing(writer: GuardedWriter, subject: bytes, kind: str, project: str | None) -> MemoryView | None:
+    aliases = sorted(writer.reader.project_aliases.group(project) - {project}) if project else []
+    found = writer.reader.each(memory_id(subject, kind, name) for name in (project, *aliases))
+    return found[0] if found else None
+
+
+def _replaced(
+    writer: GuardedWriter,
+    old: MemoryView | None,
+    key: str | None,
+    project: str | None,
+    existing: MemoryView | None,
+) -> tuple[bytes, ...]:
+    named = [old.id] if old else []
+    if not old and existing and existing.state == "held":
+        # Releasing it carries out the replacement that waited with it.
+        named = [
+            v.id for v in writer.reader.each(existing.replaces) if v.is_live and v.project == existing.project
+        ]
+    if key is None:
+        return tuple(named)
+    if existing and existing.is_live and existing.key and folded(existing.key) != folded(key):
+        raise HivenodeError(
+            "conflict",
+            f"that text already fills the slot {existing.key}; say in the text which thing it is about",
+        )
+    slot = [
+        view.id for view in in_slot(writer.reader, key, project) if not existing or view.id != existing.id
+    ]
+    return tuple(dict.fromkeys([*named, *slot]))[: limits.LINKS]
+
+
+def _links(writer: GuardedWriter, request: NewMemoryFields, kind: str) -> dict[str, Any]:
+    if request.informed and kind != "decision":
+        raise HivenodeError("invalid", "only a decision is informed by memories; use `decide`")
+    instead = writer.reader.find(request.instead) if request.instead is not None else None
+    if instead and (kind != "dead_end" or instead.kind != "decision"):
+        raise HivenodeError("invalid", "`instead` goes on a dead_end, and names a decision; check both kinds")
+    return {
+        "informed": tuple(sorted({writer.reader.find(prefix).id for prefix in request.informed})),
+        "instead": instead.id if instead else None,
+    }
+
+
+def _names(writer: GuardedWriter, names: list[str]) -> tuple[str, ...]:
+    return tuple(sorted({name for name in map(writer.clean, names) if name}))
+
+
+def _tags(writer: GuardedWriter, typed: list[str]) -> tuple[str, ...]:
+    # Redaction comes first, because a comma could cut a secret in two.
+    tags = split_tags(_names(writer, typed))
+    if len(tags) > limits.TAGS:
+        raise HivenodeError("too_large", f"`tags` has more than {limits.TAGS} items; give fewer")
+    return tuple(sorted(tags))
+
+
+def _window(request: NewMemoryFields) -> dict[str, Any]:
+    start, end = (
+        None if text is None else max(from_iso(text), 0) for text in (request.valid_from, request.valid_until)
+    )
+    if start is not None and end is not None and end <= start:
+        raise HivenodeError("invalid", "`valid_until` is not after `valid_from`; check both")
+    return {"valid_from_ms": start, "valid_until_ms": end}

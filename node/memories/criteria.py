@@ -1,0 +1,91 @@
+"""Which views a search wants, and as of when. The index's filter only narrows; this has the last word."""
+
+from functools import cache
+from itertools import product
+
+from hivenode.crdt.memories.bodies import CLAIM_KINDS
+from hivenode.crdt.memories.confidence import decayed
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.views.view import LIVE_STATES, MemoryView
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import is_among
+from hivenode.node.clock import from_iso
+from hivenode.node.schema.fields import STATES
+from hivenode.node.schema.memories import Search
+from hivenode.node.schema.tags import comparable_tags
+from hivenode.node.search.documents import label_term, labels_of
+from hivenode.node.search.ranking import Filter
+
+LIVE = frozenset(product(CLAIM_KINDS, LIVE_STATES))
+
+_OUT_OF_TIME = ("expired", "upcoming")
+
+
+@cache
+def _shown(kind: str | None, state: str | None, with_superseded: bool = False) -> frozenset[tuple[str, str]]:
+    states = (
+        STATES if state == "all" else [state] if state else [*LIVE_STATES, *["superseded"] * with_superseded]
+    )
+    pairs = frozenset(product([kind] if kind else [*CLAIM_KINDS, "note"], states))
+    return pairs if kind or state else pairs - {("idea", "ungrounded")}
+
+
+class SearchCriteria:
+    def __init__(self, reader: ScopedReader, request: Search, now_ms: int) -> None:
+        self.as_of_ms = from_iso(request.as_of) if request.as_of is not None else None
+        self.at_ms = now_ms if self.as_of_ms is None else self.as_of_ms
+        self.valid_at_ms = self.at_ms if request.valid_at is None else from_iso(request.valid_at)
+        self._request = request
+        self._projects = reader.projects(request)
+        self._shown = _shown(request.kind, request.state, request.valid_at is not None)
+        labels = [
+            {label_term("tag", tag)} for tag in comparable_tags(filter(None, (*request.tags, request.tag)))
+        ]
+        labels += [{label_term("key", request.key)}] if request.key else []
+        if request.entities:
+            aliases = reader.aliases("entity")
+            labels += [{label_term("entity", a) for a in aliases.group(folded(e))} for e in request.entities]
+        self._labels = tuple(map(frozenset, labels))
+
+    def index_filter(self) -> Filter:
+        request = self._request
+        if self.as_of_ms is not None:
+            # The index knows today's states and tags, which say nothing about another day's.
+            return Filter(
+                projects=self._projects, shown=_shown(request.kind, "all"), created_by_ms=self.as_of_ms
+            )
+        is_out_of_time = request.state in _OUT_OF_TIME
+        is_in_time = request.state in (None, *LIVE_STATES)
+        return Filter(
+            projects=self._projects,
+            shown=_shown(request.kind, None) if is_out_of_time else self._shown,
+            labels=self._labels,
+            # Decay lowers only a positive confidence, so the base is an upper bound, less rounding.
+            min_base=None if request.min_confidence is None else request.min_confidence - 1e-3,
+            valid_at_ms=self.valid_at_ms if is_in_time else None,
+            invalid_at_ms=self.valid_at_ms if is_out_of_time else None,
+        )
+
+    def view_of(self, reader: ScopedReader, memory: bytes) -> MemoryView | None:
+        view = reader.get(memory)
+        return reader.as_of(view, self.as_of_ms) if view and self.as_of_ms is not None else view
+
+    def passes(self, reader: ScopedReader, view: MemoryView) -> bool:
+        state, least = view.state_at(self.valid_at_ms), self._request.min_confidence
+        if (view.kind, state) not in self._shown or not is_among(view.project, self._projects):
+            return False
+        if state == "superseded" and self._request.state is None and not self._held_then(reader, view):
+            return False
+        if self._labels and any(labels_of(view).isdisjoint(labels) for labels in self._labels):
+            return False
+        if least is None:
+            return True
+        # Three decimals are what a person sees, and a fresh 0.45 has decayed a little already.
+        confidence = decayed(view, self.at_ms).confidence
+        return confidence is not None and (confidence >= least or round(confidence, 3) >= least)
+
+    def _held_then(self, reader: ScopedReader, replaced: MemoryView) -> bool:
+        """What was replaced still held until its own end, or until its replacement began."""
+        ends = [replaced.valid_until_ms, *(new.valid_from_ms for new in reader.each(replaced.replaced_by))]
+        end_ms = min((end for end in ends if end is not None), default=0)
+        return (replaced.valid_from_ms or 0) <= self.valid_at_ms < end_ms

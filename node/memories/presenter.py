@@ -1,0 +1,146 @@
+"""One memory as a reply: decayed to a time, with only the links that the caller may follow."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from hivenode.crdt.log.body import Origin
+from hivenode.crdt.memories.bodies import BELIEF_KINDS
+from hivenode.crdt.memories.confidence import decayed, outcome_score
+from hivenode.crdt.memories.lookups import MemoryLookup
+from hivenode.crdt.memories.worth import importance, utility
+from hivenode.crdt.notes.view import NoteView
+from hivenode.crdt.views.view import LIVE_STATES, MemoryView
+from hivenode.node import limits
+from hivenode.node.access.holds import REASONS
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.clock import to_iso
+from hivenode.node.memories.links import rivals
+from hivenode.node.schema.memories import Judged, Memory, Provenance
+
+DIGITS = 6
+EXCERPT_CHARS = 400
+
+_M = TypeVar("_M", bound=Memory)
+_J = TypeVar("_J", bound=Judged)
+
+
+class MemoryPresenter:
+    def __init__(self, reader: ScopedReader, at_ms: int, valid_at_ms: int | None = None) -> None:
+        self.reader = reader
+        self._has_informing: bool | None = None
+        self._valid_at_ms = at_ms if valid_at_ms is None else valid_at_ms
+        self.at_ms = at_ms
+
+    def memory(self, view: MemoryView) -> Memory:
+        return self.present(view, Memory)
+
+    def memories(self, views: Iterable[MemoryView]) -> list[Memory]:
+        return [self.memory(view) for view in within_budget(views)]
+
+    def judged(self, view: MemoryView, shape: type[_J], **more: Any) -> _J:
+        reason = kept_from_context(view, self.at_ms)
+        return self.present(view, shape, in_context=reason is None, not_in_context_because=reason, **more)
+
+    def informs(self, memory: bytes) -> list[MemoryView]:
+        return list(self.reader.look_up(MemoryLookup.INFORMED_BY, memory.hex()))
+
+    def utility(self, memory: bytes) -> float:
+        if self._has_informing is None:
+            self._has_informing = self.reader.has_any(MemoryLookup.INFORMED_BY)
+        if not (self._has_informing and (decisions := self.informs(memory))):
+            return 0.0
+        return round(utility(memory, decisions, self.reader.authority.settings, self.at_ms), DIGITS)
+
+    def present(self, view: MemoryView, shape: type[_M], **more: Any) -> _M:
+        """Most memories have no links, and this runs for every result, so it looks only where there are."""
+        confidence, _, _, is_stale = decayed(view, self.at_ms)
+        outcome = outcome_score(view, self.at_ms) if view.outcome else None
+        informed = sorted({m for voice in view.informed for m in voice.memories}) if view.informed else None
+        has_rivals = view.replaces or view.key
+        return shape(
+            id=view.id.hex(),
+            kind=view.kind,
+            text=excerpt(view.text) if view.kind == "note" else view.text,
+            name=NoteView.of(view).detail.name if view.kind == "note" else None,
+            origin=_provenance(view.origin) if view.origin else None,
+            project=view.project,
+            tags=list(view.tags),
+            state=view.state_at(self._valid_at_ms),
+            confidence=None if confidence is None else round(confidence, DIGITS),
+            created=to_iso(view.created_ms),
+            why=view.why,
+            entities=list(view.entities),
+            key=view.key,
+            volatile=view.volatile,
+            valid_from=None if view.valid_from_ms is None else to_iso(view.valid_from_ms),
+            valid_until=None if view.valid_until_ms is None else to_iso(view.valid_until_ms),
+            stale=is_stale,
+            pinned=view.pinned,
+            importance=round(importance(view), DIGITS)
+            if view.importance_hint or view.outside_weight
+            else 0.0,
+            utility=self.utility(view.id),
+            outcome=None if outcome is None else round(outcome, DIGITS),
+            informed=self._ids(informed) if informed else [],
+            instead=view.instead.hex() if view.instead and self.reader.get(view.instead) else None,
+            held=view.held if view.state == "held" else None,
+            replaces=self._ids(view.replaces) if view.replaces else [],
+            replaced_by=self._ids(view.replaced_by) if view.replaced_by else [],
+            conflicts=[r.id.hex() for r in rivals(self.reader, view, self._valid_at_ms)]
+            if has_rivals
+            else [],
+            **more,
+        )
+
+    def _ids(self, memories: Iterable[bytes]) -> list[str]:
+        return [memory.hex() for memory in memories if self.reader.get(memory)]
+
+
+def _provenance(origin: Origin) -> Provenance:
+    return Provenance(
+        origin.source, origin.author, None if origin.time_ms is None else to_iso(origin.time_ms)
+    )
+
+
+def excerpt(text: str, start: int = 0) -> str:
+    if len(text) <= EXCERPT_CHARS:
+        return text
+    return (
+        "..." * (start > 0)
+        + text[start : start + EXCERPT_CHARS]
+        + "..." * (start + EXCERPT_CHARS < len(text))
+    )
+
+
+def size_of(view: MemoryView) -> int:
+    text = excerpt(view.text) if view.kind == "note" else view.text
+    return sum(map(len, (text, view.why or "", view.project or "", *view.tags, *view.entities)))
+
+
+def within_budget(views: Iterable[MemoryView]) -> Iterator[MemoryView]:
+    """As many as fit in one reply, and always the first."""
+    room = limits.RESULT_CHARS
+    for at, view in enumerate(views):
+        room -= size_of(view)
+        if room < 0 and at:
+            return
+        yield view
+
+
+def kept_from_context(view: MemoryView, at_ms: int) -> str | None:
+    """Why a memory is not put into agents' context, or None if it is."""
+    if view.kind == "proposal":
+        return "a proposal comes only as a lesson; `hivenode proposal show` has its status"
+    if view.state == "held":
+        return f"it is held for review: {REASONS.get(view.held or '', view.held)}"
+    if view.state == "ungrounded":
+        if view.kind == "idea":
+            return "an idea needs support from someone else"
+        return "nobody saw it, did it or was told it; say how you know with the channel sense, act or told"
+    if (state := view.state_at(at_ms)) not in LIVE_STATES:
+        return f"it is {state}"
+    if view.state == "contested" and view.kind in BELIEF_KINDS and view.belief.net <= 0:
+        return "there is at least as much weight against it as for it"
+    if decayed(view, at_ms).is_stale:
+        return "it is stale; support it if it still holds"
+    return None

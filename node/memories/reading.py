@@ -1,0 +1,47 @@
+"""Handlers that find and explain memories."""
+
+import logging
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.clock import from_iso, now_ms
+from hivenode.node.handlers import handler, read_handler
+from hivenode.node.memories.explanation import explain
+from hivenode.node.memories.presenter import MemoryPresenter
+from hivenode.node.memories.searching import run_search
+from hivenode.node.schema.memories import Explained, Results, Search, Show
+from hivenode.node.search.engine import SearchEngine
+
+log = logging.getLogger(__name__)
+
+
+@handler
+async def search(request: Search, hive: ScopedHive, engine: SearchEngine) -> Results:
+    async def attempt() -> Results:
+        await engine.index.caught_up()
+        found = await run_search(hive, engine.index.catalog, engine.embedder.vectors, request, now_ms())
+        if not found.results and (reason := hive.status.why_memories_are_missing()):
+            found.remarks.append(f"Warning: {reason}.")
+        return found
+
+    try:
+        return await attempt()
+    except HivenodeError:
+        raise
+    except Exception:
+        log.exception("the search index failed, and is being rebuilt")
+        engine.index.rebuild()
+        return await attempt()
+
+
+@read_handler
+def show(reader: ScopedReader, request: Show) -> Explained:
+    view = reader.find(request.id)
+    if request.as_of is None:
+        return explain(MemoryPresenter(reader, now_ms()), view)
+    at_ms = from_iso(request.as_of)
+    then = reader.as_of(view, at_ms)
+    if then is None:
+        raise HivenodeError("not_found", "nobody had written that memory by then; try a later time")
+    return explain(MemoryPresenter(reader, at_ms), then)

@@ -1,0 +1,274 @@
+"""Answers a search: the index proposes, and the stored views have the last word.
+
+Every result is read from the store and checked again, so a stale index can never show a forgotten memory.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice, product
+
+import numpy as np
+from msgspec.structs import replace
+
+from hivenode.crdt.kinds import BODY_KINDS
+from hivenode.crdt.memories.confidence import decayed
+from hivenode.crdt.memories.lookups import MemoryLookup
+from hivenode.crdt.views.view import LIVE_STATES, MemoryView
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.clock import from_iso
+from hivenode.node.memories.criteria import SearchCriteria
+from hivenode.node.memories.links import successors
+from hivenode.node.memories.presenter import DIGITS, MemoryPresenter, excerpt, within_budget
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.memories import Memory, Results, ScoreParts, Search, TermScore
+from hivenode.node.search.bm25 import Bm25, Scores
+from hivenode.node.search.catalog import Catalog, unpack
+from hivenode.node.search.documents import WILLED_BASE, searchable_text
+from hivenode.node.search.passages import best_place
+from hivenode.node.search.plan import Plan, make_plan
+from hivenode.node.search.ranking import Match, best_first, confidence_factor, everything
+from hivenode.node.search.semantic.fusion import Fusion, fuse
+from hivenode.node.search.semantic.vectors import Vectors
+from hivenode.node.text.analyser import flags, has_only_stop_words, terms
+from hivenode.node.text.english import STOP_WORDS
+
+# The index knows only today's confidence. An as-of read takes this many more, in case that reorders them.
+_SPARE = 20
+# The candidates that are read in one snapshot. Only phrases and as-of reads reject so many.
+_SLICE = 200
+# Up to this many results, the trip to a thread would be a large part of the search.
+_QUICK_RESULTS = 50
+# Choosing a note's excerpt reads all of the note.
+_QUICK_NOTE_CHARS = 100_000
+# A prompt has to be answered at once, so its search gives up after this many slices.
+_SLICES_FOR_PROMPT = 15
+# If no memory has this much of what the query asks about, none is relevant.
+_LEAST_SHARE = 0.17
+# Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
+_SHARE_OF_BEST = 0.45
+_INJECTED = frozenset(product(BODY_KINDS.view_kinds, set(LIVE_STATES) - {"ungrounded"}))
+
+
+class SearchRun:
+    """One search.
+
+    The index belongs to the event loop, and is read at once when this is made. The views can then be read
+    in any thread, a slice at a time.
+    """
+
+    def __init__(
+        self,
+        reader: ScopedReader,
+        catalog: Catalog,
+        vectors: Vectors | None,
+        request: Search,
+        now_ms: int,
+        *,
+        for_prompt: Callable[[ScopedReader, MemoryView], bool] | None = None,
+        without_stale: bool = False,
+        utilities: Mapping[bytes, float] = {},
+    ) -> None:
+        """`for_prompt` says what is fit to inject. With it, the query is a prompt and has no operators.
+
+        To sort by utility, `utilities` must hold each one that is not zero.
+        """
+        self.criteria = SearchCriteria(reader, request, now_ms)
+        self._request = request
+        self._for_prompt = for_prompt
+        self._limit = bounded(request.limit)
+        self._plan: Plan | None = None
+        self._bm25: Bm25 | None = None
+        self._fusion: Fusion | None = None
+        self._found: dict[bytes, tuple[MemoryView, Match]] = {}
+        only = self.criteria.index_filter()
+        if for_prompt:
+            only = replace(only, shown=only.shown & _INJECTED, fresh_at_ms=now_ms if without_stale else None)
+        population, sort = only.population(catalog), request.sort
+        if request.query and request.query.strip():
+            aliases = reader.aliases("entity")
+            self._plan = plan = make_plan(
+                request.query, catalog, population, aliases, operators=not for_prompt
+            )
+            self._bm25 = Bm25(catalog, plan, population)
+            is_unindexed = plan.phrases and has_only_stop_words(plan.wanted)
+            scores = everything(catalog, population) if is_unindexed else self._bm25.shares()
+            scores = only.narrow(catalog, _with_operators(catalog, plan, scores))
+            if scores.values.max(initial=0) < _LEAST_SHARE:
+                scores = Scores(scores.numbers[:0], scores.values[:0])
+            if vectors and plan.asked and not plan.phrases:
+                self._fusion = fuse(reader, catalog, vectors, only, plan.wanted, scores)
+                scores = self._fusion.scores
+            if for_prompt:
+                keep = scores.values >= _SHARE_OF_BEST * self._best_fit(reader, catalog, scores, now_ms)
+                scores = Scores(scores.numbers[keep], scores.values[keep])
+        else:
+            scores = only.narrow(catalog, everything(catalog, population))
+            sort = "recency" if sort == "relevance" else sort
+        self._enough = self._limit + (0 if request.as_of is None else _SPARE)
+        by_number = {
+            number: utility
+            for memory, utility in utilities.items()
+            if (number := catalog.number_of(reader.last_change_of(memory))) is not None
+        }
+        self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, by_number)
+        self._unread = len(scores.numbers)
+
+    def is_quick(self) -> bool:
+        """Whether one slice of its views can be read and presented on the event loop."""
+        has_operators = self._plan and (self._plan.phrases or self._plan.excluded)
+        return self._limit <= _QUICK_RESULTS and self._request.as_of is None and not has_operators
+
+    def has_only_short_notes(self) -> bool:
+        notes = (view for view, _ in self._found.values() if view.kind == "note")
+        return sum(len(view.text) for view in notes) <= _QUICK_NOTE_CHARS
+
+    def _best_fit(self, reader: ScopedReader, catalog: Catalog, scores: Scores, now_ms: int) -> float:
+        for match in islice(best_first(catalog.rows, scores, "relevance", 1, now_ms, {}), _SLICE):
+            if (view := reader.get(match.memory)) and self._passes(reader, view):
+                return match.relevance
+        return 0
+
+    def read_some(self, reader: ScopedReader) -> bool:
+        """Whether it has read enough."""
+        if len(self._found) == self._enough:
+            return True
+        for match in islice(self._matches, _SLICE):
+            self._unread -= 1
+            if (view := self.criteria.view_of(reader, match.memory)) and self._passes(reader, view):
+                self._found[view.id] = view, match
+                if len(self._found) == self._enough:
+                    break
+        return len(self._found) == self._enough or not self._unread
+
+    def read_all(self, reader: ScopedReader) -> list[MemoryView]:
+        """For a prompt."""
+        for _ in range(_SLICES_FOR_PROMPT):
+            if self.read_some(reader):
+                break
+        return self.views(reader, has_paused=False)
+
+    def relevance(self, view: MemoryView) -> float:
+        return self._found[view.id][1].relevance if view.id in self._found else 0.0
+
+    def _passes(self, reader: ScopedReader, view: MemoryView) -> bool:
+        if not self.criteria.passes(reader, view) or (
+            self._for_prompt and not self._for_prompt(reader, view)
+        ):
+            return False
+        if (plan := self._plan) is None:
+            return True
+        if plan.phrases or plan.excluded:
+            return plan.allows(searchable_text(view)) and (bool(plan.phrases) or self._had_a_term(plan, view))
+        return self._had_a_term(plan, view)
+
+    def _had_a_term(self, plan: Plan, view: MemoryView) -> bool:
+        """The index has today's reason and tags, which a memory may have lacked at the time."""
+        if self._request.as_of is None or self._fusion:
+            return True
+        text = searchable_text(view)
+        return not {*terms(text), *flags(text)}.isdisjoint(clause.term for clause in plan.clauses)
+
+    def views(self, reader: ScopedReader, *, has_paused: bool) -> list[MemoryView]:
+        views = [view for view, _ in self._found.values() if not has_paused or reader.get(view.id)]
+        if self._request.sort != "relevance":
+            return views
+        if self._plan and self._request.as_of is not None:
+            views.sort(
+                key=lambda view: (self._found[view.id][1].relevance * self._factor(view), view.created_ms),
+                reverse=True,
+            )
+        return (
+            list(self._replacements_first(reader, views))
+            if any(view.replaced_by for view in views)
+            else views
+        )
+
+    def _factor(self, view: MemoryView) -> float:
+        confidence = decayed(view, self.criteria.at_ms).confidence
+        return float(confidence_factor(WILLED_BASE if confidence is None else confidence))
+
+    def _replacements_first(self, reader: ScopedReader, views: list[MemoryView]) -> Iterator[MemoryView]:
+        """A correction comes before what it disputes, even if it shares no word with the query."""
+        placed: set[bytes] = set()
+        plan = self._plan and self._plan._replace(phrases=[])
+        for view in views:
+            newer = successors(
+                view, lambda memory: None if memory in placed else self.criteria.view_of(reader, memory)
+            )
+            for each in (*reversed(newer), view):
+                if each.id not in placed:
+                    placed.add(each.id)
+                    is_excluded = plan and plan.excluded and not plan.allows(searchable_text(each))
+                    if each is view or (self.criteria.passes(reader, each) and not is_excluded):
+                        yield each
+
+    def results(self, reader: ScopedReader, views: list[MemoryView]) -> Results:
+        presenter = MemoryPresenter(reader, self.criteria.at_ms, self.criteria.valid_at_ms)
+        listed = list(within_budget(views[: self._limit]))
+        memories = [self.present(presenter, view) for view in listed]
+        for view, memory in zip(listed, memories, strict=True) if self._request.explain else ():
+            memory.score = self._parts(view)
+        if self._request.sort == "confidence":
+            memories.sort(key=lambda memory: 1 if memory.confidence is None else -memory.confidence)
+        return Results(memories, self.omitted(len(views) - len(memories)))
+
+    def present(self, presenter: MemoryPresenter, view: MemoryView) -> Memory:
+        """A note's excerpt starts at the line that has most of the query."""
+        memory = presenter.memory(view)
+        if view.kind == "note" and self._plan:
+            memory.text = excerpt(view.text, best_place(view.text, [c.term for c in self._plan.clauses]))
+        return memory
+
+    def omitted(self, unlisted: int) -> int:
+        return unlisted + self._unread
+
+    def _parts(self, view: MemoryView) -> ScoreParts:
+        match = self._found[view.id][1] if view.id in self._found else None
+        parts = self._bm25.parts(match.number) if self._bm25 and match else []
+        relevance, factor = match.relevance if match else 0.0, self._factor(view)
+        return ScoreParts(
+            total=round(relevance * factor, DIGITS),
+            relevance=round(relevance, DIGITS),
+            confidence_factor=round(factor, DIGITS),
+            lexical=round(sum(gain for _, gain in parts), DIGITS),
+            terms=[TermScore(clause.term, round(gain, DIGITS), clause.meant) for clause, gain in parts],
+            similarity=self._fusion.similarities.get(match.number) if self._fusion and match else None,
+            lifted=bool(view.replaces) and any(view.id in old.replaced_by for old, _ in self._found.values()),
+        )
+
+
+def _with_operators(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
+    """Only a document with all of a phrase's words, and no excluded word, need be read."""
+    needed = {term for phrase in plan.phrases for term in terms(phrase.lower(), is_query=True)} - STOP_WORDS
+    barred = {own[0] for unwanted in plan.excluded if len(own := terms(unwanted)) == 1}
+    for term in barred | {term for term in needed if term.isalpha()}:
+        keep = np.isin(scores.numbers, unpack([catalog.lists(term)])[0], invert=term in barred)
+        scores = Scores(scores.numbers[keep], scores.values[keep])
+    return scores
+
+
+def _utilities(reader: ScopedReader, at_ms: int) -> dict[bytes, float]:
+    informing = {bytes.fromhex(name) for name, _, _ in reader.listings(MemoryLookup.INFORMED_BY)}
+    presenter = MemoryPresenter(reader, at_ms)
+    return {memory: presenter.utility(memory) for memory in informing}
+
+
+async def run_search(
+    hive: ScopedHive, catalog: Catalog, vectors: Vectors | None, request: Search, now_ms: int
+) -> Results:
+    utilities: dict[bytes, float] = {}
+    if request.sort == "utility":
+        at_ms = now_ms if request.as_of is None else from_iso(request.as_of)
+        utilities = await hive.read_in_thread(lambda reader: _utilities(reader, at_ms))
+    with hive.reading() as reader:
+        searching = SearchRun(reader, catalog, vectors, request, now_ms, utilities=utilities)
+        if searching.is_quick() and searching.read_some(reader) and searching.has_only_short_notes():
+            return searching.results(reader, searching.views(reader, has_paused=False))
+
+    def read_on(reader: ScopedReader) -> Results | None:
+        is_done = searching.read_some(reader)
+        return searching.results(reader, searching.views(reader, has_paused=True)) if is_done else None
+
+    while (results := await hive.read_in_thread(read_on)) is None:
+        pass
+    return results

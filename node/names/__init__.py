@@ -1,0 +1,1 @@
+"""Entities, projects and their aliases."""

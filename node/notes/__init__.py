@@ -1,0 +1,1 @@
+"""Writing, reading and listing notes."""

@@ -1,0 +1,129 @@
+"""Writing, reading and listing notes."""
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memories.text import folded, normalise
+from hivenode.crdt.notes.document import NoteDocument
+from hivenode.crdt.notes.verbs import append_to_note, write_note
+from hivenode.crdt.notes.versions import document_at, edits_of, version_of
+from hivenode.crdt.notes.view import NoteLookup, NoteView
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.clock import to_iso
+from hivenode.node.handlers import handler, read_handler
+from hivenode.node.notes.replies import every_note, find_note, note_in, summary, whole
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.notes import (
+    NEW_NOTE,
+    Note,
+    NoteAppend,
+    NoteHistory,
+    NoteList,
+    NoteRead,
+    Notes,
+    NoteSummary,
+    NoteWrite,
+    Revision,
+    Revisions,
+    WrittenNote,
+)
+
+_HIDES_GLOBAL = (
+    "A global note has that name too, and this one now hides it here. `--global` reaches that one."
+)
+
+
+async def _change(request: NoteWrite | NoteAppend, hive: ScopedHive) -> WrittenNote:
+    def write(writer: GuardedWriter) -> WrittenNote:
+        reader = writer.reader
+        name, text = " ".join((writer.clean(request.name) or "").split()), writer.document(request.text)
+        if not normalise(name):
+            raise HivenodeError("invalid", "the note's name is empty or invisible; give some words")
+        address, stored = note_in(reader, name, writer.project(request))
+        # Emptying a note takes a base, so that a script whose input went missing cannot do it.
+        if not text.strip() and not (isinstance(request, NoteWrite) and request.base):
+            raise HivenodeError("invalid", "the text is empty; to empty a note, give its version as `--base`")
+        if not stored and any(view.project is None for view in reader.look_up(NoteLookup.NAME, folded(name))):
+            if isinstance(request, NoteAppend):
+                raise HivenodeError(
+                    "conflict",
+                    "that note is global; add `--global`, or start the project's own with `note write`",
+                )
+            if request.base in (None, NEW_NOTE):
+                writer.remark(_HIDES_GLOBAL)
+            else:
+                reader.require_writable(None)
+                address, stored = note_in(reader, name, None)
+        writer.require_unforgotten(
+            set(text.splitlines()).difference(stored.text.splitlines() if stored else ())
+        )
+        if isinstance(request, NoteWrite):
+            view = writer.run(write_note, address, text, request.base, writer.common_fields)
+        else:
+            view = writer.run(append_to_note, address, text, writer.common_fields)
+        return whole(
+            reader,
+            view,
+            reader.with_global([view.project] if view.project else []),
+            WrittenNote,
+            redacted=writer.redacted,
+            remarks=writer.remarks(),
+        )
+
+    return await hive.write(request, write)
+
+
+@handler
+async def note_write(request: NoteWrite, hive: ScopedHive) -> WrittenNote:
+    return await _change(request, hive)
+
+
+@handler
+async def note_append(request: NoteAppend, hive: ScopedHive) -> WrittenNote:
+    return await _change(request, hive)
+
+
+@read_handler
+def note_read(reader: ScopedReader, request: NoteRead) -> Note:
+    view = find_note(reader, request.name, request)
+    then: NoteView | None = view
+    if request.version is not None:
+        then = document_at(edits_of(reader.entries_of(view.id)), request.version).view()
+    if then is None:
+        raise HivenodeError(
+            "not_found", "the note had not begun at that version; see `hivenode note history`"
+        )
+    return whole(reader, then, reader.projects(request), Note)
+
+
+@read_handler
+def note_list(reader: ScopedReader, request: NoteList) -> Notes:
+    ids = every_note(reader, reader.projects(request))
+    listed = [
+        summary(NoteView.of(view), NoteSummary)
+        for each in ids[: bounded(request.limit)]
+        if (view := reader.get(each))
+    ]
+    return Notes(listed, len(ids) - len(listed))
+
+
+@read_handler
+def note_history(reader: ScopedReader, request: NoteHistory) -> Revisions:
+    view = find_note(reader, request.name, request)
+    steps, devices = edits_of(reader.entries_of(view.id)), reader.authority.devices
+    effects, omitted = NoteDocument(steps).effects, max(len(steps) - bounded(request.limit), 0)
+    revisions = [
+        Revision(
+            version=version_of((entry.id,)),
+            time=to_iso(entry.time_ms),
+            agent=edit.agent,
+            device_name=devices[entry.author].name if entry.author in devices else "unknown",
+            why=edit.why,
+            added=effect.run.units if (effect := effects[entry.id]) else 0,
+            removed=effect.removed if effect else 0,
+            applied=effect is not None,
+            entry=entry.id.hex(),
+        )
+        for _, _, entry, edit in steps[omitted:]
+    ]
+    return Revisions(name=view.detail.name, edits=revisions, omitted=omitted)

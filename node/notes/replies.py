@@ -1,0 +1,101 @@
+"""Notes by name, with their links, as one caller may see them."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.verbs import require_visible
+from hivenode.crdt.notes.address import NoteAddress, address_of
+from hivenode.crdt.notes.links import links_in
+from hivenode.crdt.notes.versions import version_of
+from hivenode.crdt.notes.view import NoteLookup, NoteView
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import Projects, is_among
+from hivenode.node.clock import to_iso
+from hivenode.node.schema.fields import ReadFields
+from hivenode.node.schema.notes import Note, NoteSummary
+
+_S = TypeVar("_S", bound=NoteSummary)
+_N = TypeVar("_N", bound=Note)
+
+
+def note_in(reader: ScopedReader, name: str, project: str | None) -> tuple[NoteAddress, MemoryView | None]:
+    """Where a name leads in a project, under any of that project's names, and the view there, if any."""
+    aliases = sorted(reader.project_aliases.group(project) - {project}) if project else []
+    addresses = [address_of(reader.hive_id, reader.authority, name, each) for each in (project, *aliases)]
+    found = ((address, reader.get_even_if_hidden(address.id)) for address in addresses)
+    return next(((address, view) for address, view in found if view), (addresses[0], None))
+
+
+def find_note(reader: ScopedReader, name: str, where: ReadFields) -> NoteView:
+    projects = reader.projects(where)
+    own = None if where.is_global or not where.project else where.project.strip()
+    nearest = [note_in(reader, name, each) for each in dict.fromkeys([own, None]) if is_among(each, projects)]
+    for _, stored in nearest:
+        if stored:
+            return NoteView.of(require_visible(stored))
+    others = [
+        view for view in reader.look_up(NoteLookup.NAME, folded(name)) if is_among(view.project, projects)
+    ]
+    if len(others) > 1:
+        listed = ", ".join(sorted(str(view.project) for view in others)[:10])
+        raise HivenodeError("invalid", f"several projects have that note ({listed}); choose with `--project`")
+    if others:
+        return NoteView.of(others[0])
+    if any(address.generation for address, _ in nearest):
+        raise HivenodeError("forgotten", "the owner has erased that note; write a new one under its name")
+    raise HivenodeError("not_found", f"there is no note {name!r} here; `hivenode note list` shows them")
+
+
+def every_note(reader: ScopedReader, projects: Projects) -> list[bytes]:
+    """Their ids, by name."""
+    named = reader.listings(NoteLookup.NAME)
+    in_order = sorted(named, key=lambda each: (each.name, each.memory))
+    return [each.memory for each in in_order if is_among(each.project, projects)]
+
+
+def _reach(reader: ScopedReader, project: str | None) -> Projects:
+    """Where a note's links can lead. A global note's can lead anywhere."""
+    return reader.with_global([project]) if project else reader.readable
+
+
+def broken_links(reader: ScopedReader, projects: Projects) -> Iterator[tuple[bytes, str]]:
+    """(note, name) for each link that leads nowhere."""
+    homes: dict[str, list[str | None]] = {}
+    for name, project, _ in reader.listings(NoteLookup.NAME):
+        homes.setdefault(name, []).append(project)
+    for name, project, note in reader.listings(NoteLookup.LINK):
+        reach = _reach(reader, project)
+        if is_among(project, projects) and not any(is_among(home, reach) for home in homes.get(name, ())):
+            yield note, name
+
+
+def summary(view: NoteView, shape: type[_S], **more: Any) -> _S:
+    detail = view.detail
+    return shape(
+        id=view.id.hex(),
+        name=detail.name,
+        project=view.project,
+        version=version_of(detail.heads),
+        characters=len(view.text),
+        edits=detail.edits,
+        updated=to_iso(detail.last.time_ms),
+        updated_by=detail.last.agent,
+        **more,
+    )
+
+
+def whole(reader: ScopedReader, view: NoteView, projects: Projects, shape: type[_N], **more: Any) -> _N:
+    linking = reader.look_up(NoteLookup.LINK, folded(view.detail.name))
+    backlinks = [
+        NoteView.of(other).detail.name
+        for other in linking
+        if other.id != view.id
+        and is_among(other.project, projects)
+        and is_among(view.project, _reach(reader, other.project))
+    ]
+    return summary(
+        view, shape, text=view.text, links=links_in(view.text), backlinks=sorted(backlinks), **more
+    )

@@ -1,0 +1,89 @@
+"""`who` and `here`, and the beat that any call carries."""
+
+import logging
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import Scope
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.handlers import handler
+from hivenode.node.presence.presenter import PresencePresenter
+from hivenode.node.presence.sessions import SessionKey
+from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.schema.fields import DEFAULT_AGENT, Caller
+from hivenode.node.schema.hooks import Hook
+from hivenode.node.schema.memories import RememberMany
+from hivenode.node.schema.presence import Here, Roster, Surroundings, Who
+
+log = logging.getLogger(__name__)
+
+
+def _key(caller: Caller, scope: Scope) -> SessionKey:
+    agent = scope.agent or caller.agent
+    return SessionKey(scope.id, caller.session or agent or DEFAULT_AGENT, agent)
+
+
+def note_call(presence: PresenceTracker, request: object, scope: Scope) -> None:
+    """It never fails the call."""
+    try:
+        for caller in request.items if isinstance(request, RememberMany) else [request]:
+            if isinstance(caller, Caller) and caller.session and not isinstance(caller, (Here, Hook)):
+                project = getattr(caller, "project", None)
+                if scope.projects and project not in scope.projects:
+                    project = scope.projects[0]
+                with presence.calling(_key(caller, scope)) as session:
+                    session.project = session.project or (project and project.strip())
+    except Exception:
+        log.exception("a session's beat was lost")
+
+
+def collision_line(presence: PresenceTracker, reader: ScopedReader, caller: Caller) -> str | None:
+    sessions, own = presence.roster(_key(caller, reader.scope))
+    return own and PresencePresenter(reader, sessions, reader.readable).warning(own)
+
+
+@handler
+async def who(request: Who, hive: ScopedHive, presence: PresenceTracker) -> Roster:
+    sessions, _ = presence.roster()
+    project = None if request.all_projects or request.is_global else request.project
+
+    def read(reader: ScopedReader) -> Roster:
+        presenter = PresencePresenter(reader, sessions, reader.projects(request))
+        ttl_seconds = reader.authority.settings.presence_ttl_seconds / 1_000
+        return Roster(
+            sessions=list(map(presenter.live, presenter.sessions)),
+            collisions=presenter.collided(),
+            scope="project" if project else "global" if request.is_global else "all",
+            project=project,
+            ttl_seconds=ttl_seconds,
+            meaning=f"Present means that it called hivenode in the last {ttl_seconds:g} s. "
+            "A session in a long, silent build drops off.",
+        )
+
+    return await hive.read_in_thread(read)
+
+
+@handler
+async def here(request: Here, hive: ScopedHive, presence: PresenceTracker) -> Surroundings:
+    scope = hive.scope
+    if scope.agent and request.agent not in (None, scope.agent):
+        raise HivenodeError("unauthorized", f"this token speaks as {scope.agent}; leave the agent out")
+    key = _key(request, scope)
+    if request.leave:
+        presence.leave(key)
+        return Surroundings(session=None, collisions=[], notices=[])
+    project = request.project and request.project.strip()
+    with hive.reading() as reader:
+        if project:
+            reader.require_writable(project)
+    with presence.calling(key) as session:
+        session.project = session.project or next(iter(scope.projects), None)
+        session.describe(request, project)
+    sessions, own = presence.roster(key)
+    with hive.reading() as reader:
+        presenter = PresencePresenter(reader, sessions, reader.readable)
+        return Surroundings(
+            session=own and presenter.live(own),
+            collisions=presenter.collided(own) if own else [],
+            notices=presenter.notices(own) if own else [],
+        )

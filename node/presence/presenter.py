@@ -1,0 +1,112 @@
+"""Sessions and collisions, as one caller may see them."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from hivenode.crdt.presence.beats import PresentSession
+from hivenode.crdt.presence.collisions import Collision, collisions, shares_worktree
+from hivenode.node import limits
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import Projects, is_among
+from hivenode.node.schema.presence import Collided, LiveSession, Notice, SessionName
+from hivenode.node.text.quoting import quoted
+
+_NAMED = 3
+_NAME_CHARS = 80
+
+T = TypeVar("T")
+
+
+def _short(text: str) -> str:
+    return quoted(text if len(text) <= _NAME_CHARS else text[:_NAME_CHARS] + "...")
+
+
+def _some(things: Sequence[T], name: Callable[[T], str]) -> str:
+    more = f" and {len(things) - _NAMED} more" if len(things) > _NAMED else ""
+    return ", ".join(map(name, things[:_NAMED])) + more
+
+
+class PresencePresenter:
+    """Its messages go before models, so whatever another session chose is quoted."""
+
+    def __init__(self, reader: ScopedReader, sessions: list[PresentSession], projects: Projects) -> None:
+        self._reader = reader
+        self._found: dict[int, list[Collision]] = {}
+        # A token for chosen projects reads global memories, but a session with no project is not shared.
+        self.sessions = [
+            present
+            for present in sessions
+            if is_among(project := present.activity.project, projects)
+            and (project or not reader.scope.projects)
+        ]
+
+    def _name(self, present: PresentSession) -> SessionName:
+        admitted = self._reader.authority.devices.get(present.device)
+        return SessionName(
+            session=present.activity.session,
+            agent=present.activity.agent,
+            device=present.device.hex(),
+            device_name=admitted.name if admitted else present.device.hex()[:12],
+        )
+
+    def _called(self, present: PresentSession) -> str:
+        name = self._name(present)
+        return f"{_short(name.agent)} (session {_short(name.session)}) on {_short(name.device_name)}"
+
+    def live(self, present: PresentSession) -> LiveSession:
+        activity, name = present.activity, self._name(present)
+        return LiveSession(
+            session=name.session,
+            agent=name.agent,
+            device=name.device,
+            device_name=name.device_name,
+            project=activity.project,
+            intent=activity.intent,
+            worktree=activity.worktree,
+            branch=activity.branch,
+            files=list(activity.files),
+            mutation=activity.mutation,
+            age_seconds=round(present.age_ms / 1_000, 1),
+        )
+
+    def _collisions(self, only: PresentSession | None) -> list[Collision]:
+        aliases = self._reader.project_aliases
+        if id(only) not in self._found:
+            found = collisions(self.sessions, lambda project: min(aliases.group(project)), only)
+            self._found[id(only)] = list(islice(found, limits.RESULTS))
+        return self._found[id(only)]
+
+    def collided(self, only: PresentSession | None = None) -> list[Collided]:
+        return [
+            Collided(
+                sessions=[self._name(each.one), self._name(each.other)],
+                project=each.one.activity.project,
+                reason="worktree" if each.shares_worktree else "files",
+                worktree=each.one.activity.worktree if each.shares_worktree else None,
+                files=each.files,
+                message=f"{self._called(each.one)} and {self._called(each.other)} are both editing "
+                + _where(each),
+            )
+            for each in self._collisions(only)
+        ]
+
+    def warning(self, own: PresentSession) -> str | None:
+        """One line, however many it collides with."""
+        others = _some(self._collisions(own), lambda each: f"{self._called(each.other)} in {_where(each)}")
+        return f"Collision: also editing now: {others}. Agree who goes on first." if others else None
+
+    def notices(self, own: PresentSession) -> list[Notice]:
+        colliding = {id(each.other) for each in self._collisions(own)}
+        return [
+            Notice(session=self._name(other), message=f"{self._called(other)} is editing this worktree")
+            for other in self.sessions
+            if other is not own
+            and other.activity.mutation
+            and shares_worktree(own, other)
+            and id(other) not in colliding
+        ]
+
+
+def _where(collision: Collision) -> str:
+    return "the same worktree" if collision.shares_worktree else _some(collision.files, _short)

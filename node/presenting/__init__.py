@@ -1,1 +1,0 @@
-"""Stored views as clients see them."""

@@ -1,0 +1,187 @@
+"""Writing to and reading the proposal ledger."""
+
+from collections.abc import Callable
+from itertools import islice
+
+import msgspec
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.log.body import encode
+from hivenode.crdt.memories.text import folded
+from hivenode.crdt.proposals import verbs
+from hivenode.crdt.proposals.naming import OWNER, event_id
+from hivenode.crdt.proposals.view import ProposalView
+from hivenode.node import limits
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.handlers import admin_handler, handler, read_handler
+from hivenode.node.proposals.compiled import compiled
+from hivenode.node.proposals.events import EventBuilder
+from hivenode.node.proposals.presenter import ProposalPresenter, evaluation_id, find_proposal
+from hivenode.node.schema.fields import WriteFields, bounded
+from hivenode.node.schema.proposals import (
+    Compiled,
+    LifecycleRequest,
+    Mutation,
+    PreparedLifecycle,
+    PrepareLifecycle,
+    Proposal,
+    ProposalCompile,
+    ProposalDecide,
+    ProposalEvaluate,
+    ProposalList,
+    ProposalRollback,
+    Proposals,
+    ProposalShow,
+    ProposalSubmit,
+    ProposalSupersede,
+    WrittenProposal,
+)
+
+_LIST_BYTES = 4 << 20
+
+
+def _speech(request: Mutation) -> WriteFields:
+    """An event has no channel or role, and its reason is prose that keeps its line breaks."""
+    return WriteFields(agent=request.agent, session=request.session)
+
+
+def _written(builder: EventBuilder, proposal: bytes, event: str) -> WrittenProposal:
+    reader = builder.writer.reader
+    view, writer = find_proposal(reader, proposal.hex()), builder.writer
+    return ProposalPresenter(reader).present(
+        view,
+        WrittenProposal,
+        idempotency_key=builder.key,
+        event=event,
+        redacted=writer.redacted,
+        remarks=writer.remarks(),
+    )
+
+
+@handler
+async def proposal_submit(request: ProposalSubmit, hive: ScopedHive) -> WrittenProposal:
+    def write(writer: GuardedWriter) -> WrittenProposal:
+        builder = EventBuilder(writer, request)
+        proposal = writer.run(verbs.submit, builder.candidate(request))
+        return _written(builder, proposal, proposal.hex())
+
+    return await hive.write(_speech(request), write)
+
+
+async def _record(request: ProposalEvaluate | LifecycleRequest, hive: ScopedHive) -> WrittenProposal:
+    def write(writer: GuardedWriter) -> WrittenProposal:
+        builder, view = EventBuilder(writer, request), find_proposal(writer.reader, request.id)
+        writer.reader.require_writable(view.project)
+        event, reason = (
+            (builder.evaluation(request), None)
+            if isinstance(request, ProposalEvaluate)
+            else builder.lifecycle(request, view)
+        )
+        writer.run(verbs.record, view, event, reason)
+        own = event_id(view.id, hive.device, encode(event))
+        events = find_proposal(writer.reader, view.id.hex()).detail.evaluations
+        shown = next((evaluation_id(each.entry) for each in events if each.id == own), own.hex())
+        return _written(builder, view.id, shown)
+
+    return await hive.write(_speech(request), write)
+
+
+@handler
+async def proposal_evaluate(request: ProposalEvaluate, hive: ScopedHive) -> WrittenProposal:
+    return await _record(request, hive)
+
+
+@handler
+async def proposal_decide(request: ProposalDecide, hive: ScopedHive) -> WrittenProposal:
+    return await _record(request, hive)
+
+
+@handler
+async def proposal_supersede(request: ProposalSupersede, hive: ScopedHive) -> WrittenProposal:
+    return await _record(request, hive)
+
+
+@handler
+async def proposal_rollback(request: ProposalRollback, hive: ScopedHive) -> WrittenProposal:
+    return await _record(request, hive)
+
+
+@admin_handler
+async def prepare_lifecycle(request: PrepareLifecycle, hive: ScopedHive) -> PreparedLifecycle:
+    given: list[LifecycleRequest] = [
+        each for each in (request.decide, request.supersede, request.rollback) if each
+    ]
+    if len(given) != 1:
+        raise HivenodeError("invalid", "give exactly one of `decide`, `supersede` and `rollback`")
+
+    def write(writer: GuardedWriter) -> PreparedLifecycle:
+        builder, view = EventBuilder(writer, given[0]), find_proposal(writer.reader, given[0].id)
+        event, reason = builder.lifecycle(given[0], view)
+        event = msgspec.structs.replace(event, device=hive.device)
+        is_new = writer.run(verbs.record_owners_reason, view, event, reason)
+        return PreparedLifecycle(
+            proposal=view.id,
+            body=encode(event) if is_new else None,
+            idempotency_key=builder.key,
+            event=event_id(view.id, OWNER, encode(event)).hex(),
+            redacted=builder.writer.redacted,
+            remarks=builder.writer.remarks(),
+        )
+
+    return await hive.write(_speech(given[0]), write)
+
+
+@read_handler
+def proposal_show(reader: ScopedReader, request: ProposalShow) -> Proposal:
+    return ProposalPresenter(reader).present(find_proposal(reader, request.id), Proposal)
+
+
+def _filter(
+    reader: ScopedReader, ledger: ProposalPresenter, request: ProposalList
+) -> Callable[[ProposalView], bool]:
+    lineage = None if request.lineage is None else ledger.lineage(find_proposal(reader, request.lineage))
+
+    def passes(view: ProposalView) -> bool:
+        if (candidate := ledger.candidates.get(view.id)) is None or (lineage and view.id not in lineage):
+            return False
+        status = ledger.status(view)
+        asked = (
+            (request.kind and folded(request.kind), candidate.subject_kind),
+            (request.subject, candidate.subject_ref),
+            (request.revision, candidate.revision),
+            (request.status, status),
+        )
+        if any(wanted and wanted.strip() != found for wanted, found in asked):
+            return False
+        if status == "draft" and not (request.drafts or request.status):
+            return False
+        return not (request.evaluator or request.method) or any(
+            request.evaluator in (None, each.agent)
+            and folded(request.method or each.method) == folded(each.method)
+            for each in ledger.evaluations(view)
+        )
+
+    return passes
+
+
+@read_handler
+def proposal_list(reader: ScopedReader, request: ProposalList) -> Proposals:
+    ledger = ProposalPresenter(reader, reader.projects(request))
+    matching = list(filter(_filter(reader, ledger, request), ledger.everything))
+    listed, room = [], _LIST_BYTES
+    for view in matching[: bounded(request.limit)]:
+        listed.append(ledger.present(view, Proposal))
+        if (room := room - len(msgspec.json.encode(listed[-1]))) < 0:
+            break
+    quarantine = (each for view in ledger.everything for each in ledger.quarantine(view))
+    return Proposals(
+        listed, len(matching) - len(listed), list(islice(quarantine, limits.RESULTS * request.quarantine))
+    )
+
+
+@read_handler
+def proposal_compile(reader: ScopedReader, request: ProposalCompile) -> Compiled:
+    ledger = ProposalPresenter(reader, reader.projects(request), narrowest="public")
+    return compiled([ledger.present(view, Proposal) for view in reversed(ledger.everything) if view.is_live])

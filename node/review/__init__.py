@@ -1,0 +1,1 @@
+"""What needs a person: writes that wait for the owner, and the audit."""

@@ -1,0 +1,69 @@
+"""The review queue, and the acts that take an item out of it.
+
+An item is a new memory that waits: because the guard held it, or because it corrects a memory that another
+voice still stands for. So an item's id is that memory's.
+"""
+
+from typing import NamedTuple
+
+from hivenode.crdt.memories.lookups import MemoryLookup
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node import limits
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import is_among
+from hivenode.node.clock import now_ms
+from hivenode.node.handlers import read_handler
+from hivenode.node.memories.presenter import MemoryPresenter, size_of
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.review import Review, ReviewItem, ReviewQueue
+
+
+class WaitingItem(NamedTuple):
+    view: MemoryView
+    # The memories that it corrects, and whose backers resist.
+    disputed: list[MemoryView]
+
+
+def waiting_items(reader: ScopedReader) -> dict[bytes, WaitingItem]:
+    items: dict[bytes, WaitingItem] = {}
+    for view in reader.look_up(MemoryLookup.AWAITS_REVIEW):
+        if view.state == "held":
+            items.setdefault(view.id, WaitingItem(view, []))
+        for new in reader.each(view.disputed_by):
+            items.setdefault(new.id, WaitingItem(new, [])).disputed.append(view)
+    return dict(sorted(items.items(), key=lambda pair: (pair[1].view.created_ms, pair[0])))
+
+
+def opposed_by(reader: ScopedReader, item: WaitingItem) -> list[MemoryView]:
+    """All that approving it would replace."""
+    view = item.view
+    meant = (
+        reader.each([*view.replaces, *([view.reverses] if view.reverses else [])])
+        if view.state == "held"
+        else []
+    )
+    return list(
+        {old.id: old for old in (*item.disputed, *meant) if old.is_live or old in item.disputed}.values()
+    )
+
+
+@read_handler
+def review(reader: ScopedReader, request: Review) -> ReviewQueue:
+    projects, presenter = reader.projects(request), MemoryPresenter(reader, now_ms())
+    waiting = [item for item in waiting_items(reader).values() if is_among(item.view.project, projects)]
+    items: list[ReviewItem] = []
+    room = limits.RESULT_CHARS
+    for item in waiting[: bounded(request.limit)]:
+        against = opposed_by(reader, item)
+        room -= sum(map(size_of, (item.view, *against)))
+        if room < 0 and items:
+            break
+        items.append(
+            ReviewItem(
+                id=item.view.id.hex(),
+                reason=(item.view.state == "held" and item.view.held) or "correction",
+                memory=presenter.memory(item.view),
+                against=presenter.memories(against),
+            )
+        )
+    return ReviewQueue(items, len(waiting) - len(items))

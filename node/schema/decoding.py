@@ -1,0 +1,73 @@
+"""Request bodies to typed requests, or to an error that says what the field takes."""
+
+import codecs
+import re
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import inspect
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node import limits
+from hivenode.node.schema.operation import Request
+
+_decoder = cache(msgspec.json.Decoder)
+
+
+def decode_request(shape: type[Request[Any]], body: bytes) -> Request[Any]:
+    if _has_too_many_strings(body):
+        raise HivenodeError(
+            "too_large", f"a request can hold {limits.REQUEST_STRINGS:,} strings at most; send it in parts"
+        )
+    try:
+        request: Request[Any] = _decoder(shape).decode(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+    except msgspec.ValidationError as error:
+        raise _explained(shape, str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise HivenodeError(
+            "invalid", f"the request is not JSON of valid Unicode ({error}); send one object"
+        ) from None
+    return request
+
+
+def _has_too_many_strings(body: bytes) -> bool:
+    most = 2 * limits.REQUEST_STRINGS
+    return len(body) > most and body.count(b'"') - body.replace(b"\\\\", b"").count(b'\\"') > most
+
+
+def _explained(shape: type[Request[Any]], problem: str) -> HivenodeError:
+    # The problem can quote the caller, so only its start and its end are read.
+    what, path = problem, ""
+    if located := re.fullmatch(r"(.*) - at `\$\.([\w.\[\]]+)`", problem, re.DOTALL):
+        what, path = located.groups()
+    if too_long := re.match(r"Expected `\w+` of length <= (\d+)", what):
+        unit = "items" if "array" in what else "characters"
+        return HivenodeError(
+            "too_large", f"`{path}` has more than {int(too_long[1]):,} {unit}; split or shorten it"
+        )
+    if re.match(r"Expected `\w+` (of length >= 1$|matching regex)", what):
+        return HivenodeError("invalid", f"`{path}` is empty; give it a value, or leave it out")
+    subject = f"`{path}`: {what[:200]}" if path else what[:200]
+    found = _type_at(inspect.type_info(shape), re.findall(r"[a-z_]+", path))
+    if isinstance(found, inspect.LiteralType):
+        return HivenodeError("invalid", f"{subject}; use one of {', '.join(map(str, found.values))}")
+    if isinstance(found, inspect.StructType):
+        fields = ", ".join(field.encode_name for field in found.fields) or "none"
+        return HivenodeError("invalid", f"{subject}; the fields are: {fields}")
+    return HivenodeError("invalid", f"{subject}; GET /openapi.json says what each field takes")
+
+
+def _type_at(found: inspect.Type, names: list[str]) -> inspect.Type:
+    match found:
+        case (
+            inspect.Metadata(type=inner)
+            | inspect.ListType(item_type=inner)
+            | inspect.UnionType(types=[inner, *_])
+        ):
+            return _type_at(inner, names)
+        case inspect.StructType() if names:
+            for field in found.fields:
+                if field.encode_name == names[0]:
+                    return _type_at(field.type, names[1:])
+    return found

@@ -1,0 +1,67 @@
+"""How memories have changed over time."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from hivenode.node.schema.fields import Caller, Id, Kind, Limit, Names, ReadFields, Time
+from hivenode.node.schema.memories import Memory
+from hivenode.node.schema.operation import Request, operation
+
+Query = Annotated[str, Meta(max_length=1 << 20)]
+
+
+class Step(Struct, kw_only=True):
+    time: str
+    action: Annotated[str, Meta(description="The entry's kind, such as `claim`, `retract` or `approve`.")]
+    device_name: Annotated[str | None, Meta(description="Null for the owner's acts.")]
+    agent: str | None
+    channel: str | None
+    why: str | None
+    replacement: str | None
+    state: Annotated[str | None, Meta(description="Just after this step.")]
+    confidence: float | None
+    entry: str
+
+
+class Timeline(Struct, kw_only=True):
+    memory: Memory
+    events: list[Step]
+    omitted: Annotated[int, Meta(description="Earlier events.")]
+    earlier: Annotated[list[Memory], Meta(description="What it replaced, nearest first.")]
+    later: Annotated[list[Memory], Meta(description="What replaced it, nearest first.")]
+
+
+class Shift(Memory, kw_only=True):
+    """A memory as it stood at the later time, with what it was at the earlier one. Ranks start at 1."""
+
+    rank: int | None
+    previous_rank: int | None
+    previous_state: str | None
+    previous_confidence: float | None
+
+
+class Difference(Struct):
+    added: list[Shift]
+    removed: list[Shift]
+    changed: Annotated[list[Shift], Meta(description="In both, with another rank or state.")]
+
+
+@operation("history", Timeline, writes=False)
+class History(Caller, Request[Timeline], kw_only=True):
+    """Everything said about a memory, by date, with its state and confidence after each step."""
+
+    id: Id
+    limit: Limit = 100
+
+
+@operation("diff", Difference, writes=False)
+class Diff(ReadFields, Request[Difference], kw_only=True):
+    """How the top results of a search differ between two times."""
+
+    query: Query | None = None
+    start: Time = field(name="from")
+    to: Annotated[Time | None, Meta(description="By default, now.")] = None
+    limit: Limit = 20
+    kind: Kind | None = None
+    tags: Names = []

@@ -1,0 +1,54 @@
+"""The review queue and the audit."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from hivenode.node.schema.fields import Limit, ReadFields
+from hivenode.node.schema.memories import Memory
+from hivenode.node.schema.operation import Request, operation
+
+
+class ReviewItem(Struct, kw_only=True):
+    id: Annotated[str, Meta(description="The id of the memory that waits.")]
+    reason: Annotated[
+        str,
+        Meta(
+            description="`correction`, `no_reason`, `vague`, `reversal`, `capsule` or `resembles_forgotten`."
+        ),
+    ]
+    memory: Memory
+    against: Annotated[list[Memory], Meta(description="What it would replace or reverse.")]
+
+
+class ReviewQueue(Struct):
+    items: list[ReviewItem]
+    omitted: int
+
+
+class Finding(Struct, kw_only=True):
+    problem: Annotated[
+        str, Meta(description="`conflict`, `contested`, `stale`, `near_duplicate` or `broken_link`.")
+    ]
+    memories: list[Memory]
+    command: Annotated[str, Meta(description="What settles it, if `advice` holds.")]
+    advice: str
+
+
+class Findings(Struct):
+    findings: list[Finding]
+    omitted: int
+
+
+@operation("review", ReviewQueue, writes=False)
+class Review(ReadFields, Request[ReviewQueue], kw_only=True):
+    """Held writes, and corrections that another voice resists, oldest first."""
+
+    limit: Limit = 100
+
+
+@operation("audit", Findings, writes=False)
+class Audit(ReadFields, Request[Findings], kw_only=True):
+    """Conflicts and contested, stale and near-duplicate memories. It changes nothing."""
+
+    limit: Limit = 100

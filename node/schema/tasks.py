@@ -1,0 +1,97 @@
+"""Tasks, and advice on who should take one."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from hivenode.crdt import limits
+from hivenode.node.schema.fields import Id, Limit, Names, ProjectWriteFields, ReadFields, WriteFields
+from hivenode.node.schema.history import Query
+from hivenode.node.schema.memories import Memory
+from hivenode.node.schema.operation import Request, operation
+
+
+class Worker(Struct, kw_only=True):
+    agent: str
+    session: str | None
+    device: str
+    device_name: str
+    time: str
+
+
+class Claimant(Worker, kw_only=True):
+    until: str
+
+
+class Task(Memory, kw_only=True):
+    status: Literal["open", "claimed", "done"]
+    holder: Claimant | None
+    lost: Annotated[list[Claimant], Meta(description="Claims that were cut short.")]
+    done_by: Worker | None
+    result: Annotated[str | None, Meta(description="The `why` that it was closed with.")]
+    remarks: Annotated[list[str], Meta(description="What the caller should know.")]
+
+
+class Tasks(Struct):
+    tasks: list[Task]
+    omitted: int
+    remarks: Annotated[list[str], Meta(description="The claims that the caller has lost.")]
+
+
+class Candidate(Struct, kw_only=True):
+    agent: str
+    score: float
+    present: bool
+    devices: list[str]
+    evidence: Annotated[list[str], Meta(description="The ids of the memories that count most for it.")]
+    reasons: list[str]
+
+
+class Routing(Struct):
+    agents: Annotated[list[Candidate], Meta(description="Best first.")]
+
+
+@operation("task_add", Task, writes=True)
+class TaskAdd(ProjectWriteFields, Request[Task], kw_only=True):
+    """Add a task. The same text is the same task, and reopens it if it is done."""
+
+    text: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
+    tags: Names = []
+
+
+@operation("task_list", Tasks, writes=False)
+class TaskList(ReadFields, Request[Tasks], kw_only=True):
+    """Open and claimed tasks, oldest first."""
+
+    all: Annotated[bool, Meta(description="Then those that are done, newest first.")] = False
+    limit: Limit = 100
+
+
+@operation("task_claim", Task, writes=True)
+class TaskClaim(WriteFields, Request[Task], kw_only=True):
+    """Take a task, or renew your lease on it. It is a `conflict` if another holds it."""
+
+    id: Id
+    lease_seconds: Annotated[int, Meta(ge=1, le=limits.LEASE_SECONDS)] = 3_600
+
+
+@operation("task_done", Task, writes=True)
+class TaskDone(WriteFields, Request[Task], kw_only=True):
+    """Close a task."""
+
+    id: Id
+
+
+@operation("task_reopen", Task, writes=True)
+class TaskReopen(WriteFields, Request[Task], kw_only=True):
+    """Open a task that is done, or release whoever holds it."""
+
+    id: Id
+
+
+@operation("route", Routing, writes=False)
+class Route(ReadFields, Request[Routing], kw_only=True):
+    """Which agents know most about a task. It only advises."""
+
+    text: Query
+    limit: Limit = 10

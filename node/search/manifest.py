@@ -1,0 +1,53 @@
+"""Which files make up the index, and their checksums.
+
+Whoosh never calls fsync and unpickles what it reads. So each commit ends by writing a manifest, and an index
+that does not match its manifest is deleted unread.
+"""
+
+import shutil
+import zlib
+from pathlib import Path
+
+import msgspec
+
+MANIFEST_FILE = "seal.json"
+PACKED_SUFFIX = ".packed"
+
+
+class Manifest(msgspec.Struct):
+    layout: str
+    epoch: bytes
+    # The last change that the index covers.
+    position: int = 0
+    segments: list[str] = []
+    # The changes, as 64-bit integers, whose documents are in those segments and dead.
+    dead: bytes = b""
+    checksums: dict[str, int] = {}
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return msgspec.json.decode((folder / MANIFEST_FILE).read_bytes(), type=Manifest)
+
+
+def checksum(file: Path) -> int:
+    total = 0
+    with file.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total
+
+
+def is_intact(folder: Path, manifest: Manifest) -> bool:
+    try:
+        return all(checksum(folder / name) == expected for name, expected in manifest.checksums.items())
+    except OSError:
+        return False
+
+
+def remove_unlisted(folder: Path, manifest: Manifest) -> None:
+    """Whatever else is there belongs to a merged segment, or to a commit that did not finish."""
+    for path in folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.name not in (MANIFEST_FILE, *manifest.checksums):
+            path.unlink()

@@ -1,0 +1,1 @@
+"""Tasks, and advice on who should take one."""

@@ -1,0 +1,1 @@
+"""Working with words, for search, the write guard and replies alike."""

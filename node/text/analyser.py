@@ -1,0 +1,119 @@
+"""Text to terms, for prose, identifiers, paths and scripts that use no spaces.
+
+Queries are made of these terms too, and never pass through Whoosh's query parser.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from whoosh.lang.snowball.english import EnglishStemmer
+from whoosh.support.charset import accent_map
+
+from hivenode.crdt.memories.text import normalise
+from hivenode.node.text.english import IRREGULAR, STOP_WORDS
+
+# Raise this whenever the terms of any text change, and each node rebuilds its index.
+VERSION = 3
+
+_TERM_CHARS = 64
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+# Indic vowel signs are not word characters to `re`, and would cut every word apart.
+_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_PIECE = re.compile(
+    f"([{_UNSPACED}]+)|({_LETTER}+(?:[-_./:'\\\\]{{1,3}}{_LETTER}+)*(?:(?:\\+\\+|#)(?!\\w))?|[\u2600-\u27bf\U0001f300-\U0001faff])"
+)
+# Accents that compose with nothing, such as the dot that lower-casing leaves of a Turkish capital I.
+_MARKS = re.compile("[\u0300-\u036f]")
+_SEPARATOR = re.compile(r"[-_./:\\]+")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)")
+_QUANTITY = re.compile(r"([0-9]+)([A-Za-z]{1,3})")
+_SPELLING = re.compile(r"\b[a-z]{4,24}\b")
+_FLAG = re.compile(r"(?<![\w-])-[a-z]\w{0,30}")
+_RUN_WORD = re.compile(f"[{_UNSPACED}]|{_LETTER}+(?:(?:\\+\\+|#)(?!\\w))?")
+_CONTRACTION = re.compile(r"(?:n't|'s|'re|'ve|'ll|'d|'m)$", re.IGNORECASE)
+
+_stem = EnglishStemmer().stem
+
+
+def terms(text: str, *, is_query: bool = False) -> list[str]:
+    found: list[str] = []
+    stopped: list[str] = []
+    if text.isascii():
+        # The same terms by a shorter way: no piece spans a space, and most chunks have been seen before.
+        for chunk in text.split():
+            found += (_cached_chunk_terms if len(chunk) <= _TERM_CHARS else _chunk_terms)(chunk)
+        if found:
+            return found
+    plain = text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFKC", normalise(text)))
+    for run, word in _PIECE.findall(plain):
+        if run:
+            found += _run_terms(run, is_query)
+        elif word_terms := _word_terms(word):
+            found += word_terms
+        else:
+            stopped.append(word.casefold()[:_TERM_CHARS])
+    # A text made only of stop words can still be found by them.
+    return found or stopped
+
+
+def _run_terms(run: str, is_query: bool) -> list[str]:
+    """Overlapping pairs stand in for words. Single characters are indexed only for one-character queries."""
+    pairs = [run[at : at + 2] for at in range(len(run) - 1)]
+    return pairs if is_query and pairs else [*pairs, *run]
+
+
+def _word_terms(word: str) -> tuple[str, ...]:
+    """`src/parseHttpHeader` gives itself, `src`, `parsehttpheader`, `parse`, `http` and `header`."""
+    if word.isalpha() and word[1:].islower():
+        return (term,) if (term := _term(word)) else ()
+    word = _CONTRACTION.sub("", word)
+    parts = _SEPARATOR.split(word)
+    spellings = [word] if len(parts) > 1 else []
+    for part in parts:
+        humps = list(quantity.groups()) if (quantity := _QUANTITY.fullmatch(part)) else _HUMP.split(part)
+        spellings += [part, *humps] if len(humps) > 1 else humps
+    return tuple(term for spelling in spellings if (term := _term(spelling)))
+
+
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    return tuple([term for _, word in _PIECE.findall(chunk) for term in _word_terms(word)])
+
+
+_cached_chunk_terms = lru_cache(maxsize=1 << 16)(_chunk_terms)
+
+
+def without_case_or_accents(text: str) -> str:
+    return text.lower() if text.isascii() else text.casefold().translate(accent_map)
+
+
+def _term(spelling: str) -> str:
+    folded = without_case_or_accents(spelling)[:_TERM_CHARS]
+    if folded in STOP_WORDS and spelling not in ("IT", "US", "CAN"):
+        return ""
+    return stem(folded) if folded.isascii() and folded.isalpha() else folded
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    return str(_stem(IRREGULAR.get(word, word)))
+
+
+def has_only_stop_words(text: str) -> bool:
+    return not any(run or _word_terms(word) for run, word in _PIECE.findall(text))
+
+
+def spellings(text: str) -> set[str]:
+    """Its plain words as they are written, which is what a mistyped word is compared with."""
+    return set(_SPELLING.findall(text.lower()))
+
+
+def flags(text: str) -> list[str]:
+    """Such as `-rf`. A query that holds one that is known is looking for it, and not excluding a word."""
+    return _FLAG.findall(text.lower()) if "-" in text else []
+
+
+def run_of(text: str) -> str:
+    """Its words in order, spaced alike, so that a phrase is a substring."""
+    plain = _MARKS.sub("", unicodedata.normalize("NFKC", normalise(text))).casefold().translate(accent_map)
+    return f" {' '.join(_RUN_WORD.findall(plain))} "

@@ -1,0 +1,58 @@
+"""A handler cannot reach round its caller's scope, even by mistake."""
+
+import pytest
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memories.bodies import Support
+from hivenode.crdt.names.bodies import Alias
+from hivenode.node.access.scope import UNBOUNDED, Scope
+from hivenode.node.handlers import Handler
+from hivenode.node.hive import Hive
+from hivenode.node.home.layout import Home, Identity
+from hivenode.node.node import Node
+from hivenode.node.peers.mesh import Mesh
+from hivenode.node.schema.fields import WriteFields
+from hivenode.node.store.commits import Store
+
+SHOP_ONLY = Scope(projects=("shop",))
+
+
+@pytest.mark.parametrize("part", [Store, Hive, Mesh, Node])
+async def test_only_an_admin_handler_gets_a_part_that_ignores_scope(workshop, part):
+    async def nosy(request, given): ...
+
+    async with workshop.store() as store:
+        node = Node(Home(workshop.folder), Identity(1, store.hive.id, workshop.seed, "desk"), store)
+        with pytest.raises(TypeError, match="nosy cannot be given"):
+            node.parts_for(Handler(nosy, (part,), is_admin=False), UNBOUNDED)
+        assert node.parts_for(Handler(nosy, (Store,), is_admin=True), UNBOUNDED) == [store]
+
+
+async def test_the_writer_checks_scope_though_the_handler_forgets_to(workshop):
+    async with workshop.store() as store:
+        inside, outside, everywhere = [
+            await store.write(workshop.claim("use tabs", project=project)) for project in ("shop", "hr", None)
+        ]
+
+        def append(subject, body):
+            return workshop.scoped(store, SHOP_ONLY).write(
+                WriteFields(), lambda writer: writer.append(subject, body)
+            )
+
+        await append(inside.subject, Support(memory=inside.id, agent="tool"))
+        for body in (
+            Support(memory=outside.id, agent="tool"),
+            Support(memory=everywhere.id, agent="tool"),
+            Alias(space="entity", name="pg", target="postgres", agent="tool"),
+        ):
+            with pytest.raises(HivenodeError) as refusal:
+                await append(inside.subject, body)
+            assert refusal.value.code == "unauthorized"
+
+
+async def test_only_the_cores_verbs_are_given_the_replica(workshop):
+    async with workshop.store() as store:
+        with pytest.raises(TypeError, match="not one of the core's verbs"):
+            await workshop.scoped(store).write(
+                WriteFields(), lambda writer: writer.run(lambda replica, author: replica)
+            )

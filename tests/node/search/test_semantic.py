@@ -1,0 +1,82 @@
+"""Search by meaning, with the real model. It is skipped where the model cannot be had."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from hivenode.crdt.log.storage import Table
+from hivenode.node.search.semantic import model
+from tests.harness import edit_store, eventually
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    hub = pytest.importorskip("huggingface_hub")
+    folder = tmp_path_factory.mktemp("model")
+    for name in ("onnx/model_quantized.onnx", "tokenizer.json"):
+        try:
+            shutil.copy(
+                hub.hf_hub_download(model.DEFAULT, name, cache_dir=folder / "cache"), folder / Path(name).name
+            )
+        except OSError as error:
+            assert not os.environ.get("CI"), error
+            pytest.skip(f"{model.DEFAULT} cannot be downloaded")
+    return folder
+
+
+def restart(device, name, **env):
+    device.stop()
+    device.cli("sync", env={"HIVENODE_MODEL": str(name), **env})
+    return device.status()["semantic"]
+
+
+def vectors(device):
+    return edit_store(device, lambda replica: dict(replica.storage.scan(Table.VECTORS)))
+
+
+def test_finds_by_meaning_and_nothing_when_nothing_is_related(desk, folder):
+    desk.remember_all(["the office dog is called Biscuit", "invoices go out on the first of the month"])
+    assert desk.found("pet's name") == []
+    assert restart(desk, model.DEFAULT, HF_HUB_CACHE=str(folder / "cache"))["state"] == "ready"
+    [found] = desk.post("search", query="pet's name", explain=True)["results"]
+    assert (found["text"], found["score"]["terms"]) == ("the office dog is called Biscuit", [])
+    assert (
+        desk.found("quantum chromodynamics")
+        == desk.found("pet's name -biscuit")
+        == desk.found("pet's name", tag="none")
+        == []
+    )
+    desk.remember("the car needs new tyres", project="theirs")
+    eventually(lambda: desk.found("vehicle maintenance"))
+    assert desk.found("vehicle maintenance", project="mine") == []
+
+
+def test_vectors_belong_to_their_model_and_go_with_their_text(desk, folder, tmp_path):
+    doomed, _ = (desk.remember(text) for text in ("the office dog is called Biscuit", "the lift is slow"))
+    restart(desk, folder)
+    first = vectors(desk)
+    other = shutil.copytree(folder, tmp_path / "other", ignore=shutil.ignore_patterns("cache"))
+    with (other / "tokenizer.json").open("a") as tokenizer:
+        tokenizer.write("\n")
+    restart(desk, other)
+    second = vectors(desk)
+    assert len(first) == 2 and all(first[key][:8] != second[key][:8] for key in first)
+
+    # With no model loaded, as on a node whose extra has been removed.
+    desk.cli("owner", "erase", doomed["id"], "--yes")
+    vector = second[bytes.fromhex(doomed["id"])][8:]
+    assert not any(vector in path.read_bytes() for path in desk.path.rglob("*") if path.is_file())
+
+
+def test_without_a_model_search_is_by_words_and_status_says_why(desk, tmp_path):
+    pytest.importorskip("onnxruntime")
+    desk.remember("the lift is slow")
+    assert desk.status()["semantic"]["reason"] == "HIVENODE_MODEL is off"
+    assert "could not be fetched" in restart(desk, model.DEFAULT, HF_HUB_OFFLINE="1")["reason"]
+    for name in ("model.onnx", "tokenizer.json"):
+        (tmp_path / name).write_text("rubbish")
+    assert "not a sentence-embedding model" in restart(desk, tmp_path)["reason"]
+    assert desk.found("lift") == ["the lift is slow"]
+    assert "by words alone" in desk.run("status").stdout
