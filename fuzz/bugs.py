@@ -108,7 +108,7 @@ BUGS = [
     Bug(
         "a note applies edits in the order that they arrive",
         "notes/document.py",
-        "if steps and self._ends and steps[0][:2] <= self._ends[-1][:2]:",
+        "if steps and self._first_and_last and steps[0][:2] <= self._first_and_last[-1][:2]:",
         "if False:",
         is_sampled=True,
     ),
@@ -128,7 +128,7 @@ BUGS = [
     Bug(
         "an author's window hides what others support",
         "memories/attributes.py",
-        "if any(isinstance(statement.body, Support) for statement in self._last_words.values()):",
+        "if any(isinstance(statement.body, Support) for statement in self._last_statements.values()):",
         "if False:",
         is_sampled=True,
     ),
@@ -167,7 +167,7 @@ BUGS = [
         "the newest key wins, not the one with most backing",
         "memories/attributes.py",
         "return by_value[max(by_value, key=rank)][0].claim",
-        "return max(accounts, key=_by_date).claim",
+        "return max(speaking, key=_by_date).claim",
     ),
     Bug(
         "a backer that has left still sets attributes",
@@ -178,7 +178,7 @@ BUGS = [
     Bug(
         "support repeats a claim that it never saw",
         "memories/attributes.py",
-        "if self._last_words[name].is_after(choice.statement):",
+        "if self._last_statements[name].is_after(choice.statement):",
         "if True:",
     ),
     Bug(

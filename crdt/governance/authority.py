@@ -102,8 +102,8 @@ def fold_authority(entries: EntrySet) -> Authority:
     lineage = _lineage(entries, acts)
     devices: dict[bytes, AdmittedDevice] = {}
     revokes: dict[bytes, list[tuple[Position, ...]]] = {}
-    proposed: dict[str, list[tuple[Entry, int | str]]] = defaultdict(list)
-    lines: dict[bytes, list[bytes]] = {}
+    setting_acts: dict[str, list[tuple[Entry, int | str]]] = defaultdict(list)
+    seat_devices: dict[bytes, list[bytes]] = {}
     erasures: list[tuple[Entry, Erase]] = []
     grants: list[tuple[Entry, Grant]] = []
     for act in acts:
@@ -112,8 +112,8 @@ def fold_authority(entries: EntrySet) -> Authority:
         match decode_governance(act.body):
             case Admit(device=device, name=name, principal=principal, replaces=old):
                 if old and old in devices and device not in devices:
-                    lines[device] = lines.setdefault(old, [old])
-                    lines[device].append(device)
+                    seat_devices[device] = seat_devices.setdefault(old, [old])
+                    seat_devices[device].append(device)
                 devices[device] = AdmittedDevice(name, principal or lineage[0].principal, act.id)
             case Revoke(device=device, keep=keep):
                 revokes.setdefault(device, []).append(keep)
@@ -122,21 +122,23 @@ def fold_authority(entries: EntrySet) -> Authority:
             case Erase() as erasure:
                 erasures.append((act, erasure))
             case ChangeSetting(key=key, value=text) if (value := parse_setting(key, text)) is not None:
-                proposed[key].append((act, value))
-    chosen = {key: _choose(entries, key, candidates) for key, candidates in proposed.items()}
+                setting_acts[key].append((act, value))
+    chosen = {key: _winning_value(entries, key, candidates) for key, candidates in setting_acts.items()}
     erased_subjects = _erased_subjects(erasure for _, erasure in erasures)
     return Authority(
         lineage,
         devices,
         revokes,
         msgspec.structs.replace(Settings(), **chosen),
-        seats={device: Seat(line[-1], line.index(device)) for device, line in lines.items()},
+        seats={
+            device: Seat(installs[-1], installs.index(device)) for device, installs in seat_devices.items()
+        },
         erased_subjects=erased_subjects,
         erased_entries={entry_id: act.id for act, erasure in erasures for entry_id in erasure.entries},
         last_erasures=tuple(act.id for act in latest_acts(entries, (act for act, _ in erasures))),
         erased_memories={memory: subject for subject, ids in erased_subjects.items() for memory in ids},
         roles={
-            name: _role(entries, act, grant, grants)
+            name: _granted_role(entries, act, grant, grants)
             for act, grant in reversed(grants)
             if not grant.withdraws
             for name in (act.id, *grant.repeats)
@@ -144,7 +146,9 @@ def fold_authority(entries: EntrySet) -> Authority:
     )
 
 
-def _role(entries: EntrySet, act: Entry, grant: Grant, grants: Sequence[tuple[Entry, Grant]]) -> GrantedRole:
+def _granted_role(
+    entries: EntrySet, act: Entry, grant: Grant, grants: Sequence[tuple[Entry, Grant]]
+) -> GrantedRole:
     holder, ancestors = (grant.device, grant.agent, grant.role), entries.reach(GOVERNANCE_LOG, act.parents)
     cuts = [
         tuple(entry_id for _, entry_id in other.keep)
@@ -203,7 +207,7 @@ def latest_acts(entries: EntrySet, acts: Iterable[Entry]) -> list[Entry]:
     return [act for act in acts if not entries.is_within(ancestors, act.id)]
 
 
-def _choose(entries: EntrySet, key: str, candidates: list[tuple[Entry, int | str]]) -> int | str:
+def _winning_value(entries: EntrySet, key: str, candidates: list[tuple[Entry, int | str]]) -> int | str:
     values = {act.id: value for act, value in candidates}
     remaining = [values[act.id] for act in latest_acts(entries, [act for act, _ in candidates])]
     strictest = SETTINGS[key].strictest

@@ -40,15 +40,15 @@ class Rulings(msgspec.Struct):
 
 
 def read_rulings(entries: EntrySet, authority: Authority, counted_acts: Sequence[Entry]) -> Rulings:
-    said = {act.id: body for act in counted_acts if (body := decode_governance(act.body))}
+    bodies = {act.id: body for act in counted_acts if (body := decode_governance(act.body))}
     by_matter: dict[object, list[Entry]] = defaultdict(list)
     for act in counted_acts:
-        if act.id in said:
-            by_matter[_matter(said[act.id])].append(act)
+        if act.id in bodies:
+            by_matter[_matter(bodies[act.id])].append(act)
 
     rulings = Rulings()
     for acts in by_matter.values():
-        latest = [said[act.id] for act in latest_acts(entries, acts)]
+        latest = [bodies[act.id] for act in latest_acts(entries, acts)]
         winners = [body for body in latest if isinstance(body, (Forget, Unpin, Reject))] or latest
         match winners[0]:
             case Forget():

@@ -19,9 +19,9 @@ def handoff_id(subject: bytes) -> bytes:
     return memory_id(subject, "handoff", None)
 
 
-def fold_handoff(given: FoldInput, said: Sequence[tuple[Entry, Handoff]], fold: Fold) -> Fold:
+def fold_handoff(inputs: FoldInput, decoded: Sequence[tuple[Entry, Handoff]], fold: Fold) -> Fold:
     """If a device reuses a nonce, its first entry is the handoff."""
-    entry, body = min(said, key=lambda pair: pair[0].position)
+    entry, body = min(decoded, key=lambda pair: pair[0].position)
     by = Authorship(entry.author, body.agent, body.session, entry.time_ms)
     handoff = HandoffView(
         id=handoff_id(entry.subject),
@@ -31,6 +31,6 @@ def fold_handoff(given: FoldInput, said: Sequence[tuple[Entry, Handoff]], fold: 
         created_ms=entry.time_ms,
         detail=HandoffDetail(by, body.to, body.follows, body.tasks, body.decisions, body.changed),
     )
-    fold.views.append(given.with_rulings(handoff))
+    fold.views.append(inputs.with_rulings(handoff))
     fold.kept.append(entry.id)
     return fold

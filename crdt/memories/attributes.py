@@ -57,7 +57,7 @@ class Backing:
             (v.device, v.agent): v.weight > 0 and v.stance == "for" for v in voices if v.is_backer
         }
         standing = {(v.device, v.agent) for v in voices if v.is_backer and v.stance == "for"}
-        self._last_words = {s.voice: s for s in statements if s.voice in standing}
+        self._last_statements = {s.voice: s for s in statements if s.voice in standing}
         self._claims = [
             BackingClaim(s.voice, backers[s.voice], s, s.body)
             for s in statements
@@ -65,43 +65,45 @@ class Backing:
         ]
         earliest = {each.backer: each for each in reversed(self._claims)}
         self._first_claims = [earliest[statement.voice] for statement in first_claims]
-        self._supporters = [name for name in self._last_words if name not in earliest]
+        self._supporters = [name for name in self._last_statements if name not in earliest]
         self._authors = standing & earliest.keys()
 
         repeated = [each for first in self._first_claims for each in self._repeats(self._supporters, [first])]
         if not (self._authors or repeated):
             self._authors = set(earliest)
-        leading = [first for first in self._first_claims if first.backer in self._authors] + repeated
+        first_that_speak = [first for first in self._first_claims if first.backer in self._authors] + repeated
         # The claim that gives the memory its spelling and its origin, and whose voice gives its importance.
         self.original = min(
-            leading or [earliest[name] for name in self._authors],
+            first_that_speak or [earliest[name] for name in self._authors],
             key=lambda each: (not each.has_weight, each.statement.time_ms, each.statement.position),
         )
-        self._latest = self._speaking(self._claims)
+        self._latest = self._speaking_claims(self._claims)
         self.latest_claims = [each.claim for each in self._latest]
 
-    def _speaking(
-        self, giving: Sequence[BackingClaim], *, authors_repeat: bool = False
+    def _speaking_claims(
+        self, candidates: Sequence[BackingClaim], *, authors_repeat: bool = False
     ) -> list[BackingClaim]:
         """Of the claims that give some attribute, the ones that speak for the backers."""
-        if not giving:
+        if not candidates:
             return []
-        last = {each.backer: each for each in giving}
-        accounts = [each for name, each in last.items() if name in self._authors]
-        repeaters = [n for n in self._last_words if n not in last] if authors_repeat else self._supporters
+        last = {each.backer: each for each in candidates}
+        speaking = [each for name, each in last.items() if name in self._authors]
+        repeaters = (
+            [n for n in self._last_statements if n not in last] if authors_repeat else self._supporters
+        )
         if repeaters:
-            earliest = {each.backer: each for each in reversed(giving)}
+            earliest = {each.backer: each for each in reversed(candidates)}
             for first in self._first_claims:
                 if latest := last.get(first.backer):
                     choices = [latest, first] if earliest[first.backer] is first else [latest]
-                    accounts += self._repeats(repeaters, choices)
-        return accounts
+                    speaking += self._repeats(repeaters, choices)
+        return speaking
 
     def _repeats(self, names: Sequence[VoiceName], choices: Sequence[BackingClaim]) -> Iterator[BackingClaim]:
         """For each of these backers, the first of the choices that it had seen, if it had seen any."""
         for name in names:
             for choice in choices:
-                if self._last_words[name].is_after(choice.statement):
+                if self._last_statements[name].is_after(choice.statement):
                     yield BackingClaim(name, self._has_weight[name], choice.statement, choice.claim)
                     break
 
@@ -114,7 +116,7 @@ class Backing:
         return max(self._latest, key=_by_date).claim
 
     def window(self) -> Window:
-        if any(isinstance(statement.body, Support) for statement in self._last_words.values()):
+        if any(isinstance(statement.body, Support) for statement in self._last_statements.values()):
             return Window()
         spans = [(claim.valid_from_ms, claim.valid_until_ms) for claim in self.latest_claims]
         if (None, None) in spans:
@@ -130,25 +132,29 @@ class Backing:
 
     def why(self, *, includes_held: bool) -> str | None:
         """The newest reason. A backer with weight comes before one without."""
-        giving = [each for each in self._claims if each.claim.why and (includes_held or not each.claim.held)]
-        accounts = self._speaking(giving)
-        return max(accounts, key=_by_weight_then_date).claim.why if accounts else None
+        candidates = [
+            each for each in self._claims if each.claim.why and (includes_held or not each.claim.held)
+        ]
+        speaking = self._speaking_claims(candidates)
+        return max(speaking, key=_by_weight_then_date).claim.why if speaking else None
 
     def key(self) -> str | None:
-        accounts = self._speaking([each for each in self._claims if each.claim.key], authors_repeat=True)
-        if len(keys := {each.claim.key for each in accounts}) < 2:
+        speaking = self._speaking_claims(
+            [each for each in self._claims if each.claim.key], authors_repeat=True
+        )
+        if len(keys := {each.claim.key for each in speaking}) < 2:
             return next(iter(keys), None)
-        return self._most_backed(accounts, lambda claim: folded(claim.key or "")).key
+        return self._most_backed(speaking, lambda claim: folded(claim.key or "")).key
 
     def instead(self) -> bytes | None:
-        accounts = self._speaking([each for each in self._claims if each.claim.instead])
-        return self._most_backed(accounts, attrgetter("instead")).instead if accounts else None
+        speaking = self._speaking_claims([each for each in self._claims if each.claim.instead])
+        return self._most_backed(speaking, attrgetter("instead")).instead if speaking else None
 
-    def _most_backed(self, accounts: Sequence[BackingClaim], value_of: Callable[[Claim], object]) -> Claim:
+    def _most_backed(self, speaking: Sequence[BackingClaim], value_of: Callable[[Claim], object]) -> Claim:
         """The value that most devices give with weight. A tie goes to the original's, then to the oldest."""
         by_value: dict[object, list[BackingClaim]] = defaultdict(list)
-        for account in sorted(accounts, key=_by_date):
-            by_value[value_of(account.claim)].append(account)
+        for backing in sorted(speaking, key=_by_date):
+            by_value[value_of(backing.claim)].append(backing)
 
         def rank(value: object) -> tuple[int, bool]:
             devices = {each.backer[0] for each in by_value[value] if each.has_weight}
@@ -158,17 +164,21 @@ class Backing:
 
     def importance(self) -> int:
         author = self.original.statement.voice
-        accounts = self._speaking([e for e in self._claims if e.claim.importance and e.backer == author])
-        return max(accounts, key=attrgetter("statement.position")).claim.importance if accounts else 0
+        speaking = self._speaking_claims(
+            [e for e in self._claims if e.claim.importance and e.backer == author]
+        )
+        return max(speaking, key=attrgetter("statement.position")).claim.importance if speaking else 0
 
     def replaces(self) -> set[bytes]:
-        accounts = self._speaking([each for each in self._claims if each.claim.replaces], authors_repeat=True)
-        return {old for each in accounts for old in each.claim.replaces}
+        speaking = self._speaking_claims(
+            [each for each in self._claims if each.claim.replaces], authors_repeat=True
+        )
+        return {old for each in speaking for old in each.claim.replaces}
 
     def informed(self) -> tuple[Informed, ...]:
         """A repeated claim is listed once, under its writer, so support adds nothing to any utility."""
-        accounts = self._speaking([each for each in self._claims if each.claim.informed])
-        distinct = {each.statement.id: each for each in sorted(accounts, key=_by_date, reverse=True)}
+        speaking = self._speaking_claims([each for each in self._claims if each.claim.informed])
+        distinct = {each.statement.id: each for each in sorted(speaking, key=_by_date, reverse=True)}
         return tuple(
             Informed(*each.statement.voice, each.statement.role, each.claim.informed)
             for each in distinct.values()

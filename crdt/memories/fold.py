@@ -45,22 +45,22 @@ def title_of(body: MemoryBody) -> str:
     return body.text if isinstance(body, Claim) else ""
 
 
-def fold_memories(given: FoldInput, said: Sequence[tuple[Entry, MemoryBody]], fold: Fold) -> Fold:
+def fold_memories(inputs: FoldInput, decoded: Sequence[tuple[Entry, MemoryBody]], fold: Fold) -> Fold:
     """One text is a separate memory in each project and kind, so a subject can hold many."""
     by_memory: dict[bytes, list[Statement]] = defaultdict(list)
-    for entry, body in said:
-        statement = read_statement(given, memory_of(entry, body), entry, body)
+    for entry, body in decoded:
+        statement = read_statement(inputs, memory_of(entry, body), entry, body)
         by_memory[statement.memory].append(statement)
         fold.awaited |= statement.unknown
     for memory, statements in sorted(by_memory.items()):
-        if len(given.counted) == 1 and (
-            view := fold_lone_claim(given.subject, statements[0], given.authority)
+        if len(inputs.counted) == 1 and (
+            view := fold_lone_claim(inputs.subject, statements[0], inputs.authority)
         ):
             still_matter = statements
         else:
             statements.sort(key=lambda statement: statement.position)
-            still_matter = essential(statements, given.rulings.verdicts.get(memory, ()))
-            view = fold_memory(given.subject, statements, given.rulings, given.authority)
+            still_matter = essential(statements, inputs.rulings.verdicts.get(memory, ()))
+            view = fold_memory(inputs.subject, statements, inputs.rulings, inputs.authority)
         fold.kept_by_memory[memory] = [statement.id for statement in still_matter]
         if view:
             fold.views.append(view)
@@ -68,21 +68,25 @@ def fold_memories(given: FoldInput, said: Sequence[tuple[Entry, MemoryBody]], fo
 
 
 def fold_memory(
-    subject: bytes, said: Sequence[Statement], rulings: Rulings, authority: Authority
+    subject: bytes, all_statements: Sequence[Statement], rulings: Rulings, authority: Authority
 ) -> MemoryView | None:
     """`said` ascends by position. None stands for a memory that nobody has claimed."""
-    claims = [(s, s.body) for s in said if isinstance(s.body, Claim)]
+    claims = [(s, s.body) for s in all_statements if isinstance(s.body, Claim)]
     if not claims:
         return None
-    memory, kind, project = said[0].memory, claims[0][1].memory_kind, claims[0][1].project
+    memory, kind, project = all_statements[0].memory, claims[0][1].memory_kind, claims[0][1].project
     if rulings.is_forgotten:
         return MemoryView(memory, subject, "forgotten", project)
 
     verdicts = rulings.verdicts.get(memory, {})
     verdict = verdicts.get(None)
-    recanted = {s.voice: s.position for s in said if isinstance(s.body, Recant)}
-    heard = [s for s in said if _is_heard(s, verdicts, recanted)] if verdicts or recanted else said
-    statements = [s for s in heard if not isinstance(s.body, Outcome)]
+    recanted = {s.voice: s.position for s in all_statements if isinstance(s.body, Recant)}
+    in_effect = (
+        [s for s in all_statements if _is_in_effect(s, verdicts, recanted)]
+        if verdicts or recanted
+        else all_statements
+    )
+    statements = [s for s in in_effect if not isinstance(s.body, Outcome)]
     # Rejecting the memory and approving its replacement both overrule its support.
     overruled = [
         ruling.seen for replacement, ruling in verdicts.items() if ruling.approves == bool(replacement)
@@ -106,7 +110,7 @@ def fold_memory(
         state = "superseded" if was_replaced else "refuted"
     else:
         state = _standing_state(kind, belief, len(support))
-    outcomes = [s for s in heard if isinstance(s.body, Outcome)] if kind == "decision" else []
+    outcomes = [s for s in in_effect if isinstance(s.body, Outcome)] if kind == "decision" else []
     return MemoryView(
         id=memory,
         subject=subject,
@@ -149,18 +153,26 @@ def fold_memory(
     )
 
 
-def fold_lone_claim(subject: bytes, said: Statement, authority: Authority) -> MemoryView | None:
+def fold_lone_claim(subject: bytes, statement: Statement, authority: Authority) -> MemoryView | None:
     """A shortcut for a plain claim that is alone under its subject, as most are. It equals `fold_memory`."""
-    claim = said.body
+    claim = statement.body
     if not isinstance(claim, Claim) or claim.memory_kind == "idea" or claim.held or claim.informed:
         return None
     kind, settings = claim.memory_kind, authority.settings
-    weight = entry_weight(said.role, said.channel, kind, settings)
+    weight = entry_weight(statement.role, statement.channel, kind, settings)
     voice = Voice(
-        said.device, claim.agent, "for", weight, True, said.id, said.role, said.channel, said.time_ms
+        statement.device,
+        claim.agent,
+        "for",
+        weight,
+        True,
+        statement.id,
+        statement.role,
+        statement.channel,
+        statement.time_ms,
     )
     return MemoryView(
-        id=said.memory,
+        id=statement.memory,
         subject=subject,
         state="active" if kind not in BELIEF_KINDS else "asserted" if weight else "ungrounded",
         project=claim.project,
@@ -171,7 +183,7 @@ def fold_lone_claim(subject: bytes, said: Statement, authority: Authority) -> Me
         entities=_one_spelling_each(claim.entities) if claim.entities else (),
         key=claim.key,
         volatile=claim.volatile,
-        created_ms=said.time_ms,
+        created_ms=statement.time_ms,
         valid_from_ms=claim.valid_from_ms,
         valid_until_ms=claim.valid_until_ms,
         # One voice is below any device's cap.
@@ -183,7 +195,7 @@ def fold_lone_claim(subject: bytes, said: Statement, authority: Authority) -> Me
     )
 
 
-def _is_heard(
+def _is_in_effect(
     statement: Statement,
     verdicts: Mapping[bytes | None, Ruling],
     recanted: Mapping[VoiceName, Position],
@@ -201,14 +213,16 @@ def _is_heard(
     )
 
 
-def _standing_state(kind: str, belief: Tally, supporters: int) -> str:
+def _standing_state(kind: str, belief: Tally, supporting_devices: int) -> str:
     if belief.net < 0:
         return "refuted"
     if any(voice.stance == "against" and voice.weight for voice in belief.voices):
         return "contested"
     if kind not in BELIEF_KINDS:
         return "active"
-    return "ungrounded" if supporters == 0 else "asserted" if supporters == 1 else "corroborated"
+    return (
+        "ungrounded" if supporting_devices == 0 else "asserted" if supporting_devices == 1 else "corroborated"
+    )
 
 
 def _one_spelling_each(names: Iterable[str]) -> tuple[str, ...]:

@@ -47,9 +47,9 @@ def is_against(body: DeviceBody) -> bool:
     return isinstance(body, Retract) or (isinstance(body, Outcome) and not body.good)
 
 
-def read_statement(given: FoldInput, memory: bytes, entry: Entry, body: DeviceBody) -> Statement:
-    seen, unknown = resolve_saw(given.entries, given.authority, entry.subject, body.saw)
-    seat = given.authority.seat(entry.author)
+def read_statement(inputs: FoldInput, memory: bytes, entry: Entry, body: DeviceBody) -> Statement:
+    seen, unknown = resolve_saw(inputs.entries, inputs.authority, entry.subject, body.saw)
+    seat = inputs.authority.seat(entry.author)
     return Statement(
         memory=memory,
         device=seat.device,
@@ -95,8 +95,8 @@ def _shape(statement: Statement) -> object:
     body = statement.body
     if isinstance(body, Claim):
         # A voice that states a memory again without one of these keeps what it last gave.
-        lasting = body.why, body.replaces, body.key, body.importance, body.informed, body.instead
-        return tuple(map(bool, lasting)), bool(body.held), bool(body.origin)
+        carried_over = body.why, body.replaces, body.key, body.importance, body.informed, body.instead
+        return tuple(map(bool, carried_over)), bool(body.held), bool(body.origin)
     return type(body), statement.is_against, bool(statement.replacement)
 
 

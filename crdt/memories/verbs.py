@@ -120,7 +120,7 @@ def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: Mem
             f"{limits.VOICES} agent names on this device have spoken about that memory; use one of them, "
             "and tell sessions apart with `session`",
         )
-    objects = is_against(body)
+    is_objection = is_against(body)
     if not replica.authority.is_member(author.key):
         return False
     kept = replica.kept(view.subject, only=[view.id])
@@ -129,20 +129,24 @@ def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: Mem
     rejected = {entry_id for act in acts if isinstance(act, Reject) for entry_id in act.saw}
     has_new_support_here = False
     for entry in sorted(own, key=lambda entry: entry.position, reverse=True):
-        said = replica.hive.kinds.decode_device_body(entry.body)
-        if said and said.agent == body.agent:
+        earlier = replica.hive.kinds.decode_device_body(entry.body)
+        if earlier and earlier.agent == body.agent:
             is_recent = 0 <= author.now_ms() - entry.time_ms < limits.REPEAT_SECONDS * 1000
             # An objection reaches only what came before it.
-            has_news = objects and (
-                has_new_support_here or said.saw != saw(replica, view.subject, author.key)
+            has_news = is_objection and (
+                has_new_support_here or earlier.saw != saw(replica, view.subject, author.key)
             )
             # Saying again at once what the owner has rejected does not reopen it.
-            stands_so = entry.id in rejected or stances.get(body.agent) == ("against" if objects else "for")
-            return is_recent and stands_so and not has_news and _substance(said) == _substance(body)
-        has_new_support_here |= bool(said and not is_against(said))
+            has_same_stance = entry.id in rejected or stances.get(body.agent) == (
+                "against" if is_objection else "for"
+            )
+            return (
+                is_recent and has_same_stance and not has_news and _comparable(earlier) == _comparable(body)
+            )
+        has_new_support_here |= bool(earlier and not is_against(earlier))
     return False
 
 
-def _substance(body: DeviceBody) -> object:
+def _comparable(body: DeviceBody) -> object:
     body = msgspec.structs.replace(body, salt=b"", saw=(), session=None)
     return msgspec.structs.replace(body, text="") if isinstance(body, Claim) else body

@@ -27,10 +27,14 @@ _Run = list[tuple[int, Statement]]
 
 def first_of(claims: Sequence[Statement]) -> list[Statement]:
     """The claims that are after no other, earliest first. `claims` ascends by position."""
-    leading = list({claim.device: claim for claim in reversed(claims)}.values())
-    first = [claim for claim in leading if not any(claim.is_after(other) for other in leading)]
+    earliest_by_device = list({claim.device: claim for claim in reversed(claims)}.values())
+    first = [
+        claim
+        for claim in earliest_by_device
+        if not any(claim.is_after(other) for other in earliest_by_device)
+    ]
     # Forked logs can make every claim seem to follow another.
-    return sorted(first or leading, key=lambda claim: (claim.time_ms, claim.id))
+    return sorted(first or earliest_by_device, key=lambda claim: (claim.time_ms, claim.id))
 
 
 def fold_voices(

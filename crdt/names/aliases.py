@@ -27,11 +27,11 @@ def alias_subject(hive: bytes, space: str, name: str) -> bytes:
     return digest("alias subject", hive + msgspec.msgpack.encode((space, name)))[:16]
 
 
-def fold_alias(given: FoldInput, said: Sequence[tuple[Entry, Alias]], fold: Fold) -> Fold:
+def fold_alias(inputs: FoldInput, decoded: Sequence[tuple[Entry, Alias]], fold: Fold) -> Fold:
     """The latest alias for a name wins. Of several that were written concurrently, the greatest (seq, id)."""
-    authority = given.authority
-    newest = list({pair[0].log: pair for pair in sorted(said, key=lambda pair: pair[0].position)}.values())
-    seen, _ = resolve_saw(given.entries, authority, given.subject, [i for _, a in newest for i in a.saw])
+    authority = inputs.authority
+    newest = list({pair[0].log: pair for pair in sorted(decoded, key=lambda pair: pair[0].position)}.values())
+    seen, _ = resolve_saw(inputs.entries, authority, inputs.subject, [i for _, a in newest for i in a.saw])
 
     def rank(pair: tuple[Entry, Alias]) -> tuple[bool, int, bytes]:
         seat = authority.seat(pair[0].author)

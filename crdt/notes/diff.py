@@ -33,9 +33,11 @@ class Splice(NamedTuple):
 def splices(old: str, new: str) -> list[Splice]:
     """Ascending. Lines are matched first, and then words within those that differ."""
     found = []
-    for start, was, now in _differences(old.splitlines(keepends=True), new.splitlines(keepends=True)):
-        for offset, gone, come in _differences(_TOKEN.findall(was), _TOKEN.findall(now)):
-            found.append(Splice(start + offset, start + offset + len(gone.encode()), come))
+    for start, old_lines, new_lines in _differences(
+        old.splitlines(keepends=True), new.splitlines(keepends=True)
+    ):
+        for offset, removed, inserted in _differences(_TOKEN.findall(old_lines), _TOKEN.findall(new_lines)):
+            found.append(Splice(start + offset, start + offset + len(removed.encode()), inserted))
     return found
 
 
@@ -67,9 +69,9 @@ def _spans(old: Sequence[str], new: Sequence[str], span: _Span, anchorings: int)
                 (a + i, a + j, c + k, c + m) for tag, i, j, k, m in matcher.get_opcodes() if tag != "equal"
             )
     elif anchorings > 0 and (anchors := _anchors(old, new, (a, b, c, d))):
-        for at, there in (*anchors, (b, d)):
-            yield from _spans(old, new, (a, at, c, there), anchorings - 1)
-            a, c = at + 1, there + 1
+        for old_at, new_at in (*anchors, (b, d)):
+            yield from _spans(old, new, (a, old_at, c, new_at), anchorings - 1)
+            a, c = old_at + 1, new_at + 1
     else:
         yield from _spans(old, new, (a, (a + b) // 2, c, (c + d) // 2), -1)
         yield from _spans(old, new, ((a + b) // 2, b, (c + d) // 2, d), -1)
@@ -81,19 +83,19 @@ def _anchors(old: Sequence[str], new: Sequence[str], span: _Span) -> list[tuple[
     counts, others = Counter(old[a:b]), Counter(new[c:d])
     rarest = min((count for piece, count in counts.items() if others[piece] == count), default=0)
     places: dict[str, list[int]] = {}
-    for there in reversed(range(c, d)):
-        if counts[new[there]] == others[new[there]] == rarest:
-            places.setdefault(new[there], []).append(there)
+    for new_at in reversed(range(c, d)):
+        if counts[new[new_at]] == others[new[new_at]] == rarest:
+            places.setdefault(new[new_at], []).append(new_at)
     ends: list[int] = []
     earlier: dict[int, tuple[int, int]] = {}
-    for at in range(a, b):
-        if old[at] in places:
-            length = bisect_left(ends, there := places[old[at]].pop())
-            earlier[there] = at, ends[length - 1] if length else -1
-            ends[length : length + 1] = [there]
-    run, there = [], ends[-1] if ends else -1
-    while there >= 0:
-        at, before = earlier[there]
-        run.append((at, there))
-        there = before
+    for old_at in range(a, b):
+        if old[old_at] in places:
+            length = bisect_left(ends, new_at := places[old[old_at]].pop())
+            earlier[new_at] = old_at, ends[length - 1] if length else -1
+            ends[length : length + 1] = [new_at]
+    run, new_at = [], ends[-1] if ends else -1
+    while new_at >= 0:
+        old_at, before = earlier[new_at]
+        run.append((old_at, new_at))
+        new_at = before
     return run[::-1]

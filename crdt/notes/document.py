@@ -41,7 +41,7 @@ class NoteDocument:
         self.tail: tuple[int, int] | None = None
         self._depths: dict[bytes, int] = {}
         self._heads: dict[bytes, None] = {}
-        self._ends: list[OrderedEdit] = []
+        self._first_and_last: list[OrderedEdit] = []
         self._text = _new_text(0)
         self._apply(steps, ancestry(steps, (p for s in steps if s.edit.is_snapshot for p in s.edit.parents)))
 
@@ -51,7 +51,7 @@ class NoteDocument:
         steps = in_order(edits, self._depths)
         if len(steps) < len(fresh) or any(s.edit.is_snapshot or s.id in self.lacking for s in steps):
             return False
-        if steps and self._ends and steps[0][:2] <= self._ends[-1][:2]:
+        if steps and self._first_and_last and steps[0][:2] <= self._first_and_last[-1][:2]:
             return False
         self._apply(steps, ())
         return True
@@ -68,7 +68,7 @@ class NoteDocument:
             for parent in step.edit.parents:
                 self._heads.pop(parent, None)
             self._heads[step.id], self._depths[step.id], self.effects[step.id] = None, step.depth, update
-            self._ends = [*self._ends[:1], step]
+            self._first_and_last = [*self._first_and_last[:1], step]
             self.fingerprint, self.tail = digest("note", self.fingerprint + step.id), None
 
     @property
@@ -79,17 +79,17 @@ class NoteDocument:
         return str(self._text)
 
     def view(self) -> NoteView | None:
-        if not self._ends:
+        if not self._first_and_last:
             return None
-        (_, _, first, named), (_, _, last, edit) = self._ends[0], self._ends[-1]
+        (_, _, first, first_edit), (_, _, last, edit) = self._first_and_last[0], self._first_and_last[-1]
         last_edit = Authorship(last.author, edit.agent, edit.session, last.time_ms)
         return NoteView(
             id=memory_id(first.subject, "note", None),
             subject=first.subject,
-            project=named.project,
+            project=first_edit.project,
             text=self.text(),
             created_ms=first.time_ms,
-            detail=NoteDetail(named.name, self.heads, len(self._depths), last_edit),
+            detail=NoteDetail(first_edit.name, self.heads, len(self._depths), last_edit),
         )
 
     def update_for(

@@ -62,8 +62,8 @@ def gather(
                 lacking.add(parent_id)
             elif authority.erases(parent):
                 depths[parent_id] = 0
-            elif rescued := read_edit(entries.hive, parent):
-                edits[parent_id] = parent, rescued
+            elif parent_edit := read_edit(entries.hive, parent):
+                edits[parent_id] = parent, parent_edit
                 unread.append(edits[parent_id])
             else:
                 lacking.add(parent_id)
@@ -74,10 +74,10 @@ def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) 
     """Those whose parents are all among them, or among the `earlier` depths."""
     depths: dict[bytes, int] = {}
     children = defaultdict(list)
-    ready, waits, steps = [], {}, []
+    ready, parents_to_come, steps = [], {}, []
     for entry, edit in edits:
         parents = {parent for parent in edit.parents if parent not in earlier}
-        waits[entry.id] = len(parents)
+        parents_to_come[entry.id] = len(parents)
         for parent in parents:
             children[parent].append((entry, edit))
         if not parents:
@@ -88,8 +88,8 @@ def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) 
         depths[entry.id] = depth
         steps.append(OrderedEdit(depth, entry.id, entry, edit))
         for child in children[entry.id]:
-            waits[child[0].id] -= 1
-            if not waits[child[0].id]:
+            parents_to_come[child[0].id] -= 1
+            if not parents_to_come[child[0].id]:
                 ready.append(child)
     return sorted(steps, key=lambda step: step[:2])
 

@@ -13,12 +13,12 @@ def subject_for(hive: bytes, entry: Entry, edit: Edit) -> bytes:
     return note_subject(hive, edit.name, edit.project, edit.generation)
 
 
-def fold_note(given: FoldInput, said: Sequence[tuple[Entry, Edit]], fold: Fold) -> Fold:
+def fold_note(inputs: FoldInput, decoded: Sequence[tuple[Entry, Edit]], fold: Fold) -> Fold:
     """Every edit matters for good, so none is kept by id. The document is the checkpoint for them all."""
-    document = given.checkpoint
+    document = inputs.checkpoint
     if not isinstance(document, NoteDocument):
-        document = NoteDocument(*gather(given.entries, given.authority, said))
+        document = NoteDocument(*gather(inputs.entries, inputs.authority, decoded))
     if note := document.view():
-        fold.views.append(given.with_rulings(note))
+        fold.views.append(inputs.with_rulings(note))
     fold.checkpoint = document
     return fold

@@ -66,7 +66,7 @@ class _Reader:
         _require(count > 0 and self._parts <= limits.UPDATE_PARTS)
         return range(count)
 
-    def is_spent(self) -> bool:
+    def is_at_end(self) -> bool:
         return self._at == len(self._data)
 
 
@@ -83,7 +83,7 @@ def read_update(data: bytes, runs: Mapping[int, InsertedText]) -> Update | None:
         _require(clients <= 1)
         client, run = _insertions(reader, runs) if clients else (None, InsertedText())
         removed = _deletions(reader, runs)
-        _require(reader.is_spent())
+        _require(reader.is_at_end())
     except ValueError:
         return None
     return Update(client, run, removed, not removed and not reader.has_insertion_before_text)

@@ -71,12 +71,12 @@ class NoteEditor:
 
     def write(self, author: Author, text: str, base: str | None, common_fields: dict[str, Any]) -> MemoryView:
         document = self._document()
-        was = (
+        base_document = (
             document
             if base is None or base == version_of(document.heads)
             else document_at(self.steps(), base)
         )
-        old = was.text()
+        old = base_document.text()
         _require_room(len(old), len(text))
         # A retry finds its text there already.
         if self.view and text in (old, self.view.text):
@@ -86,7 +86,7 @@ class NoteEditor:
             return self._add(author, document, NO_CHANGE, common_fields)
         if not document.heads:
             return self._add(author, document, insertion(self._client_for(text), text, None), common_fields)
-        return self._splice(author, was, changes, common_fields)
+        return self._splice(author, base_document, changes, common_fields)
 
     def _client_for(self, first_text: str) -> int:
         """Devices that begin a note with the same text, as by importing one file, pick the same client.
@@ -96,19 +96,23 @@ class NoteEditor:
         return int.from_bytes(digest("note client", self.subject + first_text.encode())[:4]) or 1
 
     def _splice(
-        self, author: Author, was: NoteDocument, changes: list[Splice], common_fields: dict[str, Any]
+        self,
+        author: Author,
+        base_document: NoteDocument,
+        changes: list[Splice],
+        common_fields: dict[str, Any],
     ) -> MemoryView:
-        """Changes that are too many for one edit become several, all made against `was`."""
+        """Changes that are too many for one edit become several, all made against `base_document`."""
         updates = []
         pending = [changes[at : at + _SPLICES_PER_EDIT] for at in range(0, len(changes), _SPLICES_PER_EDIT)]
         while pending:
             part = pending.pop()
             client = self._new_client(author, self._document())
-            update = was.update_for(client, part, self._replica.storage.give_way)
-            if read_update(update, was.runs):
+            update = base_document.update_for(client, part, self._replica.storage.give_way)
+            if read_update(update, base_document.runs):
                 updates.append(update)
             else:
-                pending += _halves(part, was.text())
+                pending += _halves(part, base_document.text())
         return [self._add(author, self._document(), update, common_fields) for update in updates][-1]
 
     def append(self, author: Author, line: str, common_fields: dict[str, Any]) -> MemoryView:
@@ -182,7 +186,7 @@ def _halves(changes: list[Splice], old: str) -> list[list[Splice]]:
         return [changes[: len(changes) // 2], changes[len(changes) // 2 :]]
     # One deletion can span the insertions of any number of clients.
     ((start, end, text),) = changes
-    gone = old.encode()[start:end].decode()
-    assert len(gone) > 1
-    middle = start + len(gone[: len(gone) // 2].encode())
+    removed = old.encode()[start:end].decode()
+    assert len(removed) > 1
+    middle = start + len(removed[: len(removed) // 2].encode())
     return [[Splice(start, middle, "")], [Splice(middle, end, text)]]

@@ -28,7 +28,7 @@ from hivenode.crdt.proposals.view import CountedEvent, LifecycleState, ProposalD
 from hivenode.crdt.views.fold import Fold, FoldInput
 
 
-class _Said(NamedTuple):
+class _DecodedEvent(NamedTuple):
     recorded: CountedEvent
     entry: Entry
     event: ProposalEvent
@@ -49,12 +49,12 @@ def title_of(event: EventBody) -> str:
     return event.change if isinstance(event, Propose) else ""
 
 
-def fold_proposal(given: FoldInput, said: Sequence[tuple[Entry, EventBody]], fold: Fold) -> Fold:
+def fold_proposal(inputs: FoldInput, decoded: Sequence[tuple[Entry, EventBody]], fold: Fold) -> Fold:
     """Once its candidate has arrived, a proposal takes over its subject and drops other kinds' views.
 
     Every entry there is then either an event that counts or is listed as quarantined, so all are kept.
     """
-    candidates = [(entry, event) for entry, event in said if isinstance(event, Propose)]
+    candidates = [(entry, event) for entry, event in decoded if isinstance(event, Propose)]
     if not candidates:
         return fold
     first, candidate = min(candidates, key=lambda pair: pair[0].position)
@@ -64,22 +64,22 @@ def fold_proposal(given: FoldInput, said: Sequence[tuple[Entry, EventBody]], fol
             recorded, LifecycleState("quarantined"), quarantine=((first.id, flaw),), quarantined=1
         )
         proposal = ProposalView(
-            id=given.subject, subject=given.subject, project=candidate.project, is_live=False, detail=detail
+            id=inputs.subject, subject=inputs.subject, project=candidate.project, is_live=False, detail=detail
         )
     else:
         copies = {entry.id for entry, _ in candidates}
-        others = [(entry, body) for entry, body in given.counted if entry.id not in copies and entry.body]
+        others = [(entry, body) for entry, body in inputs.counted if entry.id not in copies and entry.body]
         proposal = ProposalView(
-            id=given.subject,
-            subject=given.subject,
+            id=inputs.subject,
+            subject=inputs.subject,
             project=candidate.project,
             text=candidate.change,
             why=candidate.why,
             created_ms=first.time_ms,
-            detail=_EventFold(given.entries, given.authority, candidate, recorded).fold(others),
+            detail=_EventFold(inputs.entries, inputs.authority, candidate, recorded).fold(others),
         )
-    kept = [entry.id for entry, _ in given.counted]
-    return Fold([given.with_rulings(proposal)], kept=kept, opened_by=first.id)
+    kept = [entry.id for entry, _ in inputs.counted]
+    return Fold([inputs.with_rulings(proposal)], kept=kept, opened_by=first.id)
 
 
 class _EventFold:
@@ -89,7 +89,7 @@ class _EventFold:
         self._entries = entries
         self._authority = authority
         self._candidate = candidate
-        self._recorded = recorded
+        self._candidate_event = recorded
         self._id = recorded.id
         self._quarantine: list[tuple[bytes, str]] = []
         self._reasons: dict[bytes, bytes] = {}
@@ -97,30 +97,30 @@ class _EventFold:
         self._not_evaluations = {recorded.entry}
 
     def fold(self, counted: list[tuple[Entry, Body | None]]) -> ProposalDetail:
-        events = self._admitted(counted)
-        evaluations = [said for said in events.values() if isinstance(said.event, Evaluate)]
-        evaluations.sort(key=lambda said: (said.entry.time_ms, said.entry.id))
-        standings = self._lifecycle(events)
-        named = {head for each in standings for head in _heads(events[each].event)}
-        heads = tuple(sorted(standings.keys() - named))
-        sides = [standings[head] for head in heads]
+        events = self._valid_events(counted)
+        evaluations = [decoded for decoded in events.values() if isinstance(decoded.event, Evaluate)]
+        evaluations.sort(key=lambda decoded: (decoded.entry.time_ms, decoded.entry.id))
+        states = self._lifecycle(events)
+        named = {head for each in states for head in _heads(events[each].event)}
+        heads = tuple(sorted(states.keys() - named))
+        sides = [states[head] for head in heads]
         return ProposalDetail(
-            candidate=self._recorded,
+            candidate=self._candidate_event,
             standing=in_conflict(sides) if sides[1:] else sides[0] if sides else LifecycleState(),
             heads=heads or (self._id,),
-            evaluations=tuple(said.recorded for said in evaluations),
-            lifecycle=tuple(self._with_reason(events[each]) for each in standings),
+            evaluations=tuple(decoded.recorded for decoded in evaluations),
+            lifecycle=tuple(self._with_reason(events[each]) for each in states),
             quarantine=tuple(sorted(self._quarantine)[: limits.QUARANTINED]),
             quarantined=len(self._quarantine),
         )
 
-    def _with_reason(self, said: _Said) -> CountedEvent:
-        assert isinstance(said.event, LifecycleEvent)
-        return msgspec.structs.replace(said.recorded, reason=self._reasons.get(said.event.reason))
+    def _with_reason(self, decoded: _DecodedEvent) -> CountedEvent:
+        assert isinstance(decoded.event, LifecycleEvent)
+        return msgspec.structs.replace(decoded.recorded, reason=self._reasons.get(decoded.event.reason))
 
-    def _admitted(self, counted: list[tuple[Entry, Body | None]]) -> dict[bytes, _Said]:
+    def _valid_events(self, counted: list[tuple[Entry, Body | None]]) -> dict[bytes, _DecodedEvent]:
         """The events that are well formed, authorised and within their author's quota, once each."""
-        events: dict[bytes, _Said] = {}
+        events: dict[bytes, _DecodedEvent] = {}
         used: Counter[tuple[bytes, str]] = Counter()
         for entry, body in sorted(counted, key=lambda pair: pair[0].position):
             if not isinstance(body, Evaluate):
@@ -152,7 +152,7 @@ class _EventFold:
                 ):
                     self._quarantine.append((entry.id, "it is over its author's quota"))
                 else:
-                    events[recorded.id] = _Said(recorded, entry, body)
+                    events[recorded.id] = _DecodedEvent(recorded, entry, body)
         return events
 
     def _is_granted(self, entry: Entry, event: ProposalEvent) -> bool:
@@ -163,15 +163,17 @@ class _EventFold:
             and all(entries.is_within(entries.reach(entry.author, cut), entry.id) for cut in role.cuts)
         )
 
-    def _lifecycle(self, events: dict[bytes, _Said]) -> dict[bytes, LifecycleState]:
+    def _lifecycle(self, events: dict[bytes, _DecodedEvent]) -> dict[bytes, LifecycleState]:
         """Where each lifecycle event that holds leaves the proposal, earlier events first."""
-        graph = {each: _heads(said.event) for each, said in sorted(events.items()) if _heads(said.event)}
-        standings: dict[bytes, LifecycleState] = {}
+        graph = {
+            each: _heads(decoded.event) for each, decoded in sorted(events.items()) if _heads(decoded.event)
+        }
+        states: dict[bytes, LifecycleState] = {}
         ancestors: dict[bytes, set[bytes]] = {}
         for each in filter(graph.__contains__, TopologicalSorter(graph).static_order()):
             _, entry, event = events[each]
             assert isinstance(event, LifecycleEvent)
-            known = {self._id: LifecycleState(), **standings}
+            known = {self._id: LifecycleState(), **states}
             sides = [known[head] for head in event.heads if head in known]
             earlier = {step for head in event.heads for step in ancestors.get(head, ())}
             ancestors[each] = earlier.union(event.heads)
@@ -185,8 +187,8 @@ class _EventFold:
             if isinstance(outcome, str):
                 self._quarantine.append((entry.id, outcome))
             else:
-                standings[each] = outcome
-        return standings
+                states[each] = outcome
+        return states
 
     def _step(self, before: LifecycleState, event_id: bytes, event: LifecycleEvent) -> LifecycleState | str:
         successor = None

@@ -53,8 +53,8 @@ def flaw_in(event: ProposalEvent) -> str | None:
             return f"a link must have no spaces, and one of the schemes {', '.join(SCHEMES)}"
     if event.why is None and not isinstance(event, LifecycleEvent):
         return "`why` is missing"
-    for exhibit in event.evidence if isinstance(event, (Propose, Evaluate)) else ():
-        if exhibit.content is not None and exhibit.visibility not in VISIBILITIES[1:]:
+    for item in event.evidence if isinstance(event, (Propose, Evaluate)) else ():
+        if item.content is not None and item.visibility not in VISIBILITIES[1:]:
             return "restricted evidence has its content"
     if isinstance(event, Evaluate):
         finite = {name for name, value in event.metrics if math.isfinite(value)}

@@ -35,10 +35,10 @@ class SyncSession:
         # Entries sent and received, which shows that a long sync is moving.
         self.moved = 0
 
-        self._known: dict[bytes, Reach] | None = None
+        self._peer_holds: dict[bytes, Reach] | None = None
         self._unsent_logs: set[bytes] = set()
         # Logs held back, each with the peer's heads that I lack.
-        self._awaited: dict[bytes, list[bytes]] = {}
+        self._held_back: dict[bytes, list[bytes]] = {}
         self._incoming: dict[bytes, list[bytes]] = {}
         self._heads_due = True
         self._heads_want_reply = False
@@ -46,29 +46,29 @@ class SyncSession:
 
         # Bodies that I lack: those that I have asked this peer for, and those that I have yet to consider.
         self._asked: set[bytes] = set()
-        self._maybe_wanted: set[bytes] = set()
-        self._rescan_wanted = True
+        self._absent_to_check: set[bytes] = set()
+        self._rescan_due = True
         # Bodies that the peer has asked for and I have not sent, and those of them that I may hold by now.
         self._owed: set[bytes] = set()
-        self._maybe_payable: set[bytes] = set()
+        self._owed_to_check: set[bytes] = set()
         # How many of the peer's requests named entries that I did not hold at all.
         self._unknown_wants = 0
 
         self._round = 0
         self._first_valid_round = 0
         self._compare_due = False
-        self._answer_due: int | None = None
+        self._round_to_answer: int | None = None
         self._moved_at_repair = -1
 
     def notice(self, arrivals: Arrivals) -> None:
         """The replica has committed something, from whatever source."""
         self._unsent_logs |= arrivals.logs
-        self._maybe_wanted |= arrivals.absent
-        self._rescan_wanted |= arrivals.authority_changed
+        self._absent_to_check |= arrivals.absent
+        self._rescan_due |= arrivals.authority_changed
         if arrivals.reappointed:
             # An erase may have been disowned, so bodies that came and were destroyed are wanted again.
             self._asked.clear()
-        self._maybe_payable |= self._owed & arrivals.bodies
+        self._owed_to_check |= self._owed & arrivals.bodies
 
     def compare(self) -> int:
         """Start a round. Once `answered_round` reaches it, each side holds what the other held before."""
@@ -96,15 +96,15 @@ class SyncSession:
                 self._receive_heads(entries, frame)
             case Probe():
                 for log, ids in frame.logs.items():
-                    self._learn(entries, log, ids)
-                    self._awaited.pop(log, None)
+                    self._note_peer_holds(entries, log, ids)
+                    self._held_back.pop(log, None)
             case Want():
                 self._receive_want(entries, frame)
                 if self.answered_round < self._round:
                     # The answer on its way was sent before these bodies can have arrived.
                     self._first_valid_round = self.compare()
             case Compare():
-                self._answer_due = frame.round
+                self._round_to_answer = frame.round
             case Compared() if frame.round < self._first_valid_round:
                 pass
             case Compared():
@@ -117,7 +117,7 @@ class SyncSession:
         return []
 
     def stored(self, replica: Replica, orphans: int) -> None:
-        self._learn_incoming(replica.entries)
+        self._note_incoming(replica.entries)
         self._incoming = {}
         if orphans:
             self._trade_heads()
@@ -138,52 +138,52 @@ class SyncSession:
                     continue
                 self._unknown_wants += 1
             self._owed.add(entry_id)
-            self._maybe_payable.add(entry_id)
+            self._owed_to_check.add(entry_id)
 
     def _receive_heads(self, entries: EntrySet, frame: Heads) -> None:
-        self._known, self._awaited = {}, {}
+        self._peer_holds, self._held_back = {}, {}
         self._unsent_logs = set(entries.logs())
         for log, heads in frame.logs.items():
-            self._learn(entries, log, heads)
+            self._note_peer_holds(entries, log, heads)
             if lacking := [head for head in heads if entries.place(head) is None]:
-                self._awaited[log] = lacking
-        self._probes_due = sorted(self._awaited)
+                self._held_back[log] = lacking
+        self._probes_due = sorted(self._held_back)
         self._heads_due |= frame.wants_reply
 
-    def _learn(self, entries: EntrySet, log: bytes, ids: Iterable[bytes]) -> None:
+    def _note_peer_holds(self, entries: EntrySet, log: bytes, ids: Iterable[bytes]) -> None:
         """The peer holds these entries, and so their ancestors."""
-        if self._known is not None and (reach := entries.reach(log, ids)):
-            known = self._known.setdefault(log, {})
-            known.update({chain: seq for chain, seq in reach.items() if seq > known.get(chain, -1)})
+        if self._peer_holds is not None and (reach := entries.reach(log, ids)):
+            peer_holds = self._peer_holds.setdefault(log, {})
+            peer_holds.update({chain: seq for chain, seq in reach.items() if seq > peer_holds.get(chain, -1)})
 
-    def _learn_incoming(self, entries: EntrySet) -> None:
+    def _note_incoming(self, entries: EntrySet) -> None:
         for log, ids in self._incoming.items():
-            self._learn(entries, log, ids)
+            self._note_peer_holds(entries, log, ids)
 
     def poll(self, replica: Replica) -> Frame | None:
         """The next frame to send. Ask only when the connection has room for it."""
         entries = replica.entries
         if self._heads_due:
-            logs = _shared_out({log: (head for _, head in entries.heads(log)) for log in entries.logs()})
+            logs = _fit_in_frame({log: (head for _, head in entries.heads(log)) for log in entries.logs()})
             heads = Heads(logs, self._heads_want_reply)
             self._heads_due = self._heads_want_reply = False
             return heads
         if self._probes_due:
             probed, self._probes_due = self._probes_due, []
-            return Probe(_shared_out({log: _samples(entries, log) for log in probed}))
-        if self._known is None:
+            return Probe(_fit_in_frame({log: _probe_ids(entries, log) for log in probed}))
+        if self._peer_holds is None:
             return None
-        if batch := take_batch(self._unsent(entries, self._known)):
+        if batch := take_batch(self._unsent(entries, self._peer_holds)):
             self.moved += len(batch)
             return Entries(batch)
-        if self._awaited:
+        if self._held_back:
             return None
         # Only now does the peer hold every entry that I could ask about, so it will remember each request.
-        if (ids := self._next_wanted(replica)) or self._maybe_wanted:
+        if (ids := self._next_wanted(replica)) or self._absent_to_check:
             # An empty one says nothing, but lets the caller do other work before I look further.
             return Want(ids)
-        if self._answer_due is not None:
-            answered, self._answer_due = self._answer_due, None
+        if self._round_to_answer is not None:
+            answered, self._round_to_answer = self._round_to_answer, None
             return Compared(answered, entries.digest())
         if self._compare_due:
             self._compare_due = False
@@ -191,34 +191,34 @@ class SyncSession:
         return None
 
     def _next_wanted(self, replica: Replica) -> list[bytes]:
-        if self._rescan_wanted:
-            self._rescan_wanted = False
-            self._maybe_wanted.update(set(replica.entries.absent()) - self._asked)
+        if self._rescan_due:
+            self._rescan_due = False
+            self._absent_to_check.update(set(replica.entries.absent()) - self._asked)
         ids: list[bytes] = []
-        for _ in range(min(len(self._maybe_wanted), limits.WANT_IDS)):
-            entry_id = self._maybe_wanted.pop()
+        for _ in range(min(len(self._absent_to_check), limits.WANT_IDS)):
+            entry_id = self._absent_to_check.pop()
             if entry_id not in self._asked and replica.is_wanted(entry_id):
                 ids.append(entry_id)
         self._asked.update(ids)
         return sorted(ids)
 
-    def _unsent(self, entries: EntrySet, known: dict[bytes, Reach]) -> Iterator[Entry]:
+    def _unsent(self, entries: EntrySet, peer_holds: dict[bytes, Reach]) -> Iterator[Entry]:
         """What the peer lacks. Each entry counts as sent the moment it is taken."""
-        self._learn_incoming(entries)
-        for log, heads in list(self._awaited.items()):
+        self._note_incoming(entries)
+        for log, heads in list(self._held_back.items()):
             if all(entries.place(head) for head in heads):
-                self._learn(entries, log, self._awaited.pop(log))
-        if GOVERNANCE_LOG in self._awaited:
+                self._note_peer_holds(entries, log, self._held_back.pop(log))
+        if GOVERNANCE_LOG in self._held_back:
             return
         # The governance log's name sorts first.
-        for log in sorted(self._unsent_logs - self._awaited.keys()):
-            reach = known.setdefault(log, {})
+        for log in sorted(self._unsent_logs - self._held_back.keys()):
+            reach = peer_holds.setdefault(log, {})
             for chain, entry in entries.between(dict(reach), entries.whole(log)):
                 reach[chain] = entry.seq
                 yield entry
             self._unsent_logs.discard(log)
-        while self._maybe_payable:
-            owed = entries.get(self._maybe_payable.pop())
+        while self._owed_to_check:
+            owed = entries.get(self._owed_to_check.pop())
             if owed and owed.body is not None:
                 self._owed.discard(owed.id)
                 yield owed
@@ -236,7 +236,7 @@ def take_batch(entries: Iterator[Entry]) -> list[bytes]:
     return batch
 
 
-def _samples(entries: EntrySet, log: bytes) -> Iterator[bytes]:
+def _probe_ids(entries: EntrySet, log: bytes) -> Iterator[bytes]:
     """Each chain's last id, those 1, 2, 4, ... seqs behind it, and its first."""
     for number, chain in reversed(entries.chains(log).items()):
         length = chain.last_seq - chain.first_seq
@@ -244,7 +244,7 @@ def _samples(entries: EntrySet, log: bytes) -> Iterator[bytes]:
             yield entries.at((number, chain.last_seq - distance)).id
 
 
-def _shared_out(ids: dict[bytes, Iterator[bytes]]) -> dict[bytes, list[bytes]]:
+def _fit_in_frame(ids: dict[bytes, Iterator[bytes]]) -> dict[bytes, list[bytes]]:
     """Give each log an equal share of a frame, so that a log with endless forks cannot overflow it."""
     share = max(limits.HEAD_IDS // max(len(ids), 1), 1)
     return {log: list(islice(log_ids, share)) for log, log_ids in ids.items()}

@@ -20,11 +20,11 @@ from hivenode.crdt.views.record import Authorship
 from hivenode.crdt.views.view import MemoryView
 
 
-def fold_tasks(given: FoldInput, said: Sequence[tuple[Entry, TaskBody]], fold: Fold) -> Fold:
+def fold_tasks(inputs: FoldInput, decoded: Sequence[tuple[Entry, TaskBody]], fold: Fold) -> Fold:
     """Add the events to the views that the fold of memories has made."""
     by_task: dict[bytes, list[Statement]] = defaultdict(list)
-    for entry, body in said:
-        by_task[body.memory].append(read_statement(given, body.memory, entry, body))
+    for entry, body in decoded:
+        by_task[body.memory].append(read_statement(inputs, body.memory, entry, body))
     last = {task: _last_of_each_voice(events) for task, events in by_task.items()}
     for task, events in last.items():
         fold.kept_by_memory.setdefault(task, []).extend(event.id for event in events)
@@ -48,12 +48,14 @@ def _with_events(view: MemoryView, last: Sequence[Statement]) -> MemoryView:
     standing = [closing] if closing else standing
     # Those whose leases were cut short must be told.
     latest_ms = max((event.time_ms for event in standing), default=0)
-    overridden = tuple(h for h in _holdings(e for e in ranked if e not in standing) if h.until_ms > latest_ms)
+    overridden = tuple(
+        h for h in _held_leases(e for e in ranked if e not in standing) if h.until_ms > latest_ms
+    )
     if closing:
         detail = TaskDetail((), overridden, _authorship(closing), closing.body.why)
         view = msgspec.structs.replace(view, state="closed" if view.is_live else view.state)
     else:
-        detail = TaskDetail(_holdings(standing), overridden)
+        detail = TaskDetail(_held_leases(standing), overridden)
     return msgspec.structs.replace(view, detail=msgspec.Raw(msgspec.msgpack.encode(detail)))
 
 
@@ -61,7 +63,7 @@ def _authorship(event: Statement) -> Authorship:
     return Authorship(event.device, event.body.agent, event.body.session, event.time_ms)
 
 
-def _holdings(events: Iterable[Statement]) -> tuple[HeldLease, ...]:
+def _held_leases(events: Iterable[Statement]) -> tuple[HeldLease, ...]:
     return tuple(
         HeldLease(_authorship(event), min(event.time_ms + event.body.seconds * 1_000, LATEST_TIME_MS))
         for event in events

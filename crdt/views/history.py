@@ -38,10 +38,10 @@ def timeline(
     )
     own = [entry for entry in counted if replica.memory_of(entry) == today.id]
     earlier = max(len(own) - most, 0)
-    held, steps = own[:earlier], []
+    still_matter, steps = own[:earlier], []
     for at, entry in enumerate(own[earlier:], earlier + 1):
-        fold = replica.fold(today.subject, own[:at] if needs_every_entry(entry) else [*held, entry])
+        fold = replica.fold(today.subject, own[:at] if needs_every_entry(entry) else [*still_matter, entry])
         kept = chain(fold.kept, *fold.kept_by_memory.values())
-        held = [each for entry_id in kept if (each := entries.get(entry_id))]
+        still_matter = [each for entry_id in kept if (each := entries.get(entry_id))]
         steps.append((entry, next(iter(fold.views), None)))
     return steps, earlier

@@ -167,25 +167,33 @@ class StoredViews:
         self._storage.put(Table.META, _TOTALS, _encode(totals))
         self.folds.replace(subject, before, fold, generation, is_whole=only is None)
 
-    def _save_view(self, totals: Totals, memory: bytes, view: MemoryView | None, if_gone: str) -> None:
+    def _save_view(self, totals: Totals, memory: bytes, view: MemoryView | None, event_if_gone: str) -> None:
         record = self._storage.get(Table.MEMORIES, memory) or b""
         previous, old, new = int.from_bytes(record[:8]), record[8:], _encode(view) if view else b""
         if new == old:
             return
-        was = _decode_view(old) if old else None
-        was_hidden, is_hidden = bool(was and was.is_hidden), bool(view and view.is_hidden)
-        was_shown = bool(was) and not was_hidden
+        old_view = _decode_view(old) if old else None
+        was_hidden, is_hidden = bool(old_view and old_view.is_hidden), bool(view and view.is_hidden)
+        was_shown = bool(old_view) and not was_hidden
         totals.visible += (bool(view) and not is_hidden) - was_shown
         totals.checksum = _swapped(totals.checksum, old, new)
         if was_hidden or is_hidden:
             totals.hidden_checksum = _swapped(totals.hidden_checksum, old * was_hidden, new * is_hidden)
-        self._move_lookup_keys(memory, was, view)
-        if is_hidden or (was and (not view or (was.text, was.why) != (view.text, view.why))):
+        self._move_lookup_keys(memory, old_view, view)
+        if is_hidden or (old_view and (not view or (old_view.text, old_view.why) != (view.text, view.why))):
             self._storage.delete(Table.VECTORS, memory)
 
         totals.last_change += 1
-        event = if_gone if view is None else view.state if is_hidden else "updated" if was_shown else "added"
-        known = next((either for either in (view, was) if either and either.state != "erased"), None)
+        event = (
+            event_if_gone
+            if view is None
+            else view.state
+            if is_hidden
+            else "updated"
+            if was_shown
+            else "added"
+        )
+        known = next((either for either in (view, old_view) if either and either.state != "erased"), None)
         project = project_code(known.project) if known else _UNKNOWN_PROJECT
         key = totals.last_change.to_bytes(8)
         change = _CHANGE.pack(memory, previous, project, EVENTS.index(event), totals.checksum[-4:])
@@ -195,8 +203,8 @@ class StoredViews:
         else:
             self._storage.put(Table.MEMORIES, memory, key + new)
 
-    def _move_lookup_keys(self, memory: bytes, was: MemoryView | None, view: MemoryView | None) -> None:
-        old = self._kinds.lookup_keys(was) if was else set()
+    def _move_lookup_keys(self, memory: bytes, old_view: MemoryView | None, view: MemoryView | None) -> None:
+        old = self._kinds.lookup_keys(old_view) if old_view else set()
         new = self._kinds.lookup_keys(view) if view else set()
         for lookup, name in old - new:
             self._storage.delete(Table.LOOKUPS, _lookup_prefix(lookup, name) + memory)

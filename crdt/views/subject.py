@@ -43,10 +43,10 @@ def fold_subject(
                 by_kind[kind].append((entry, body))
 
     rulings = read_rulings(entries, authority, acts) if acts else Rulings()
-    given = FoldInput(entries, authority, subject, decoded, rulings, checkpoint)
+    inputs = FoldInput(entries, authority, subject, decoded, rulings, checkpoint)
     for kind in kinds.rows:
         if kind in by_kind:
-            fold = kind.fold(given, by_kind[kind], fold)
+            fold = kind.fold(inputs, by_kind[kind], fold)
     fold.views = [view for view in fold.views if view.id not in authority.erased_memories]
     return fold
 
