@@ -1,10 +1,62 @@
-"""Which acts count, and the authority that they add up to.
+"""Which of the owner's acts count, and the authority that they add up to.
 
-- The appointment with the greatest (time, id) is in force. Only the root key signs appointments.
-- An act counts if the key in force signed it and it descends from that appointment, or if it is an
-  ancestor of that appointment and counts among those ancestors alone.
-- Among counted acts on one thing, ancestors of another are dropped. The strictest that remains wins, and
-  for plain values the greatest (seq, id). Nothing overrides a revoke or an erase.
+Theory of operation
+-------------------
+
+The *root key* exists only in the recovery code. It signs *appointments*, each of which names an *owner key*,
+and the owner key signs every other act. The first appointment is the genesis. A *recovery* is a later one,
+which replaces an owner key that was lost or stolen.
+
+The set keeps every act that an appointed key ever signed, a thief's included. This module decides which of
+them *count*, meaning that they have an effect. For example, a thief takes the owner key K1, admits a device
+and revokes the desk. The owner then appoints K2, and gives that act the last good one as its parent:
+
+    appoint K1 --- admit desk --- admit laptop --- admit thief --- revoke desk
+                                       |
+                                       +---------- appoint K2 ---- admit phone
+
+The desk and the laptop stay admitted, because those acts are ancestors of the new appointment. The thief's
+two acts are not, so they stop counting: the desk is a member again, and nothing that the thief's device wrote
+has any effect. The thief can go on signing with K1, but a new act can never become an ancestor of the
+appointment, and of its descendants only those that K2 signed count.
+
+So a recovery keeps the earlier acts that it descends from, and undoes all others. The owner can sign an
+undone act again with the new key. Undoing an erase brings back only the bodies that some member still holds.
+
+Which acts count
+----------------
+
+The appointment with the greatest (time, id) is *in force*. This is the only place where a date decides
+anything about authority, and only the root key can write that date. The *lineage* is the appointment in
+force, then the one that is in force among its ancestors alone, and so on back to the genesis. Above, it is
+(appoint K2, appoint K1). An act is compared with each appointment of the lineage in turn:
+
+- If it is that appointment, it counts.
+- If it descends from the appointment, it counts only if the appointed key signed it.
+- If it is an ancestor of the appointment, the next appointment in the lineage decides.
+- Otherwise it is concurrent with the appointment, and does not count.
+
+What they add up to
+-------------------
+
+Counted acts can still be concurrent, because the owner can sign on two devices that are apart.
+
+- Admissions: of several for one device, the greatest (seq, id) gives its name and principal.
+- Settings: an act is dropped if it is an ancestor of another on the same setting. Of the rest the strictest
+  value wins, if the setting has one, and otherwise the greatest (seq, id).
+- Revokes: each names the last of the device's entries that it keeps. An entry counts only if every revoke of
+  its device keeps it. No later admission undoes a revoke.
+- Erases: they accumulate, and no act takes one back, short of a recovery.
+- Grants: a withdrawal cuts short every grant of that role to that agent, except one that descends from it.
+
+Acts about one subject, such as a forget or a pin, count by the same rules, and are read in `rulings.py`.
+
+Seats
+-----
+
+A reinstalled device has a new key, and its admission names the device that it replaces. The two share a
+*seat*, and the fold of memories treats a seat as one device. Otherwise a laptop could corroborate its own
+memories by being reinstalled, and could not take back what it had said before.
 """
 
 from collections import defaultdict
@@ -28,56 +80,69 @@ from hivenode.crdt.release import VERSION, release_order
 
 
 class Appointment(msgspec.Struct, frozen=True):
+    """An act by which the root key names an owner key."""
+
     id: bytes
     time_ms: int
     owner: bytes
+    # The owner's principal. The one in force also applies to each device that was admitted without one.
     principal: str
 
 
 class AdmittedDevice(msgspec.Struct, frozen=True):
     name: str
+    # The person or party behind the device.
     principal: str
+    # The id of the act that last admitted it.
     admission: bytes
 
 
 class Seat(msgspec.Struct, frozen=True):
-    """A device and its reinstalls are one seat, named after the newest, and so count as one device."""
+    """One device's place among its reinstalls, which all count as one device."""
 
+    # The key of the newest install, which names the seat.
     device: bytes
+    # How many installs came before this one.
     generation: int = 0
 
     def position(self, entry: Entry) -> Position:
-        """A reinstall's entries come after all of its predecessor's."""
+        """An entry's order in the seat, where a reinstall's entries follow all of its predecessor's."""
         return (self.generation << 64) + entry.seq, entry.id
 
 
 class GrantedRole(msgspec.Struct, frozen=True):
+    """A role in the proposal ledger, which the owner gave to one agent on one device."""
+
     device: bytes
     agent: str
     role: str
-    # For each withdrawal that the grant does not come after, the last entries that it keeps.
+    # For each withdrawal that is not an ancestor of the grant, the ids of the last entries that it keeps. The
+    # role covers an entry only if every cut keeps it.
     cuts: tuple[tuple[bytes, ...], ...] = ()
 
 
 class Authority(msgspec.Struct, frozen=True):
-    """The fold of the acts under the authority subject."""
+    """What the counted acts under the authority subject add up to."""
 
     # The appointment in force, then the one in force among its ancestors, and so on to the genesis.
     lineage: tuple[Appointment, ...] = ()
     # Admitted devices, revoked ones included.
     devices: dict[bytes, AdmittedDevice] = {}
-    # For each revoke of a device, the last entries that it keeps.
+    # By device, and then for each revoke of it, the last entries that the revoke keeps.
     revokes: dict[bytes, list[tuple[Position, ...]]] = {}
     settings: Settings = Settings()
-    # Only devices that were reinstalled, or are reinstalls.
+    # The seats of the devices that were reinstalled or are reinstalls. `seat` answers for any device.
     seats: dict[bytes, Seat] = {}
-    # Erased subjects with their memories' ids, erased entries with their acts, and the last of those acts.
+    # Each erased subject, with the ids of its memories.
     erased_subjects: dict[bytes, tuple[bytes, ...]] = {}
+    # Each entry that was erased by its id, with the id of an act that erases it.
     erased_entries: dict[bytes, bytes] = {}
+    # The ids of the erase acts that no other erase descends from.
     last_erasures: tuple[bytes, ...] = ()
-    # Nothing proves that an id is under the subject that an erase lists it with, so it is erased anywhere.
+    # Each erased memory, with the subject that the erase lists it under. Nothing proves that the memory is
+    # under that subject, so it is erased wherever it is.
     erased_memories: dict[bytes, bytes] = {}
-    # By the act that grants each.
+    # Each role, by the id of the act that grants it, and by the ids of any acts that the grant repeats.
     roles: dict[bytes, GrantedRole] = {}
 
     def seat(self, device: bytes) -> Seat:
@@ -90,9 +155,11 @@ class Authority(msgspec.Struct, frozen=True):
         return device in self.devices and device not in self.revokes
 
     def has_one_principal(self) -> bool:
+        """Whether no two current members have different principals."""
         return len({device.principal for key, device in self.devices.items() if key not in self.revokes}) < 2
 
     def is_ahead_of_this_release(self) -> bool:
+        """Whether the owner has set `min_version` to a release later than this one."""
         return release_order(self.settings.min_version) > release_order(VERSION)
 
 
@@ -103,6 +170,7 @@ def fold_authority(entries: EntrySet) -> Authority:
     devices: dict[bytes, AdmittedDevice] = {}
     revokes: dict[bytes, list[tuple[Position, ...]]] = {}
     setting_acts: dict[str, list[tuple[Entry, int | str]]] = defaultdict(list)
+    # For each device that shares a seat, all of the seat's devices, oldest first. They share one list.
     seat_devices: dict[bytes, list[bytes]] = {}
     erasures: list[tuple[Entry, Erase]] = []
     grants: list[tuple[Entry, Grant]] = []
@@ -161,7 +229,7 @@ def _granted_role(
 
 
 def _erased_subjects(erasures: Iterable[Erase]) -> dict[bytes, tuple[bytes, ...]]:
-    """An id that is listed with several subjects stays with the first."""
+    """Each erased subject's memory ids. An id that is listed with several subjects stays with the first."""
     memories: dict[bytes, set[bytes]] = defaultdict(set)
     listed: set[bytes] = set()
     for erasure in erasures:
@@ -173,6 +241,7 @@ def _erased_subjects(erasures: Iterable[Erase]) -> dict[bytes, tuple[bytes, ...]
 
 
 def _lineage(entries: EntrySet, acts: Sequence[Entry]) -> tuple[Appointment, ...]:
+    """The appointment in force, then the one in force among its ancestors, and so on to the genesis."""
     root = entries.root_key()
     candidates = [
         Appointment(act.id, act.time_ms, body.owner, body.principal)
@@ -189,6 +258,7 @@ def _lineage(entries: EntrySet, acts: Sequence[Entry]) -> tuple[Appointment, ...
 
 
 def act_counts(entries: EntrySet, lineage: Sequence[Appointment], act: Entry) -> bool:
+    """Whether an act has any effect under this lineage. The module's docstring gives the rule."""
     ancestors = entries.reach(GOVERNANCE_LOG, act.parents)
     for appointment in lineage:
         if act.id == appointment.id:
@@ -201,13 +271,14 @@ def act_counts(entries: EntrySet, lineage: Sequence[Appointment], act: Entry) ->
 
 
 def latest_acts(entries: EntrySet, acts: Iterable[Entry]) -> list[Entry]:
-    """Drop the acts that are ancestors of another."""
+    """Those of the acts that no other of them descends from, in the order given."""
     acts = list(acts)
     ancestors = entries.reach(GOVERNANCE_LOG, [parent for act in acts for parent in act.parents])
     return [act for act in acts if not entries.is_within(ancestors, act.id)]
 
 
 def _winning_value(entries: EntrySet, key: str, candidates: list[tuple[Entry, int | str]]) -> int | str:
+    """The value that a setting takes, given the acts that set it in ascending order."""
     values = {act.id: value for act, value in candidates}
     remaining = [values[act.id] for act in latest_acts(entries, [act for act, _ in candidates])]
     strictest = SETTINGS[key].strictest

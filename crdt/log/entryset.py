@@ -1,9 +1,52 @@
-"""The grow-only set. Whether an entry belongs depends only on the entry and its ancestors.
+"""The set of entries, which only grows, and the index that answers questions about ancestry.
 
-Each log is stored as chains: runs of entries in which each is the only parent of the next. A log without
-forks is one chain, and every fork or merge starts another. An entry's place is (chain, seq), and a set of
-ancestors is a reach: the greatest seq on each chain. So ancestry, and what a peer lacks, cost as much as
-the log has forks, however long it is. Chain numbers are local, and never leave this replica.
+Theory of operation
+-------------------
+
+Every entry names its parents by their hashes, and is part of one *log*. The owner's acts form the governance
+log, and each device has a log of its own, whose first entry follows an act that admits the device. An entry's
+*seq* is its depth in its log. A *head* is an entry that has no child in its log.
+
+A log is usually a straight line, but it can *fork*. Here a device wrote a to d, was restored from a backup
+that ended at b, and then wrote x and y. Both branches belong to the set, so the log has two heads, d and y:
+
+    seq    1     2     3     4
+           a --- b --- c --- d      chain 1
+                 |
+                 +---- x --- y      chain 2, whose parent is at (1, 2)
+
+A device's entry has one parent, so its forks never join. An act can have several, so the governance log can
+also *merge*.
+
+Sync and governance keep asking whether one entry is an ancestor of another. Walking the parents would cost as
+much as the log is long, so each log is stored in a form that needs no such walk:
+
+- A *chain* is a run of entries in which each is the only parent of the next. A new entry extends its parent's
+  chain if it can. Otherwise it is a fork or a merge, and starts another chain.
+- A *place* is (chain, seq), and is the key under which an entry is stored. Above, x is at (2, 3).
+- A *reach* is a set of entries that includes all their ancestors in the log. Such a set holds an unbroken
+  start of each chain that it touches, so it is written as the greatest seq on each chain.
+
+Above, the reach of y is {1: 2, 2: 4}, and the whole log is {1: 4, 2: 4}. The entry c is no ancestor of y,
+because its place (1, 3) lies beyond that reach. A peer whose only head is y lacks what is `between` the two
+reaches, which is c and d. Finding a reach costs as much as the log has chains, however long they are.
+
+Chains are numbered in the order in which this replica started them, across all logs. So a chain's number is
+greater than those of its parents' chains, and reading chains in order gives parents before children. A
+replica that received x before c would have other chains, so places and reaches never leave this replica.
+
+What belongs
+------------
+
+Whether an entry belongs depends only on the entry and its ancestors, and never on the clock or on later acts.
+So all replicas agree about it, and two sets merge by union. docs/format.md lists the rules. Whether an entry
+*counts* is another question, which `governance/authority.py` answers.
+
+An *orphan* is an entry with a parent that the set does not hold. It cannot be checked, so it is not stored,
+and sync fetches it again after its parents. The set therefore holds every ancestor of every entry in it.
+
+A device's entry can be held without its body, because the owner erased it or the sender lacked it. The header
+is enough to place the entry, and the body can be added later. No entry is ever removed.
 """
 
 import struct
@@ -18,28 +61,40 @@ from hivenode.crdt.log.entry import GOVERNANCE_LOG, Entry, Position, Verified, l
 from hivenode.crdt.log.keys import digest
 from hivenode.crdt.log.storage import Storage, Table
 
+# (chain, seq): where an entry is stored.
 Place = tuple[int, int]
+# Some entries of one log with all their ancestors, as the greatest seq on each chain.
 Reach = dict[int, int]
 
 _PLACE = struct.Struct(">IQ")
 _NUMBER = struct.Struct(">I")
 _GREATEST_SEQ = 2**64 - 1
+# Keys in the META table: how many chains have been started, and how many bodies destroyed.
 _CHAIN_COUNT = b"chains"
 _DESTROYED = b"destroyed"
 
 
 class Chain(msgspec.Struct, array_like=True):
+    """A run of entries in one log, in which each is the only parent of the next."""
+
+    # The places of its first entry's parents, leaving out any in another log.
     parents: list[Place]
     first_seq: int
     last_seq: int
     last_id: bytes
+    # Whether its last entry is a head. It is not if a merge has that entry among its parents.
     is_head: bool
 
 
 class Addition(Enum):
+    """What `EntrySet.add` did with an entry."""
+
     ADDED = auto()
+    # The entry was already held without its body, and this copy supplied it.
     BODY_ADDED = auto()
+    # The entry was already held, and nothing changed.
     KNOWN = auto()
+    # A parent is missing, so nothing was stored.
     ORPHAN = auto()
 
 
@@ -52,6 +107,7 @@ class EntrySet:
     def __init__(self, hive: bytes, storage: Storage) -> None:
         self.hive = hive
         self._storage = storage
+        # A cache of the CHAINS table, by log and then by number. Each log is read on first use.
         self._chains: dict[bytes, dict[int, Chain]] = {}
 
     def add(self, entry: Verified) -> Addition:
@@ -70,6 +126,7 @@ class EntrySet:
         key = _PLACE.pack(chain, entry.seq)
         self._storage.put(Table.ENTRIES, key, entry.id + entry.encode())
         self._storage.put(Table.PLACES, entry.id, key)
+        # The seq is inverted, so that a scan meets each chain's newest entry first.
         self._storage.put(Table.SUBJECTS, entry.subject + _PLACE.pack(chain, _GREATEST_SEQ - entry.seq), b"")
         if entry.body is None:
             self._storage.put(Table.ABSENT, entry.id, b"")
@@ -85,7 +142,7 @@ class EntrySet:
         return Addition.BODY_ADDED
 
     def destroy_body(self, entry: Entry) -> None:
-        """The header stays, so the chain still verifies. Acts keep their bodies."""
+        """Drop the body of a device's entry. The header stays, so that the log still verifies."""
         place = self.place(entry.id)
         if place and entry.body is not None and not entry.is_act:
             self._storage.put(Table.ENTRIES, _PLACE.pack(*place), entry.id + entry.envelope)
@@ -121,7 +178,7 @@ class EntrySet:
             raise PeerFault("a device's first entry does not follow its admission")
 
     def _link(self, entry: Entry, parents: list[Place]) -> int:
-        """Extend the parent's chain if the entry is its first child, or start a chain."""
+        """Put a new entry at the end of its only parent's chain, or start a chain. Returns its number."""
         chains = self.chains(entry.log)
         in_log = [(number, seq) for number, seq in parents if number in chains]
         tips = [number for number, seq in in_log if chains[number].last_seq == seq]
@@ -167,12 +224,13 @@ class EntrySet:
         return sorted(acts, key=lambda act: act.position)
 
     def is_news(self, entry: Entry) -> bool:
-        """Whether adding it could change anything, and so is worth a signature check."""
+        """Whether adding the entry could change anything, so that it is worth a signature check."""
         if self.place(entry.id) is None:
             return True
         return entry.body is not None and self._storage.get(Table.ABSENT, entry.id) is not None
 
     def root_key(self) -> bytes | None:
+        """The author of the genesis, or None until the genesis is held."""
         genesis = self.get(self.hive)
         return genesis.author if genesis else None
 
@@ -202,6 +260,7 @@ class EntrySet:
         return sorted(tips, reverse=True)
 
     def whole(self, log: bytes) -> Reach:
+        """The reach that covers every entry of the log."""
         return {number: chain.last_seq for number, chain in self.chains(log).items()}
 
     def reach(self, log: bytes, ids: Iterable[bytes]) -> Reach:
@@ -239,6 +298,7 @@ class EntrySet:
             yield _PLACE.unpack(key), load(record[:32], record[32:])
 
     def under(self, subject: bytes) -> list[Entry]:
+        """Every entry that is about the subject, whether or not it counts."""
         return [self.at(_subject_place(key)) for key, _ in self._storage.scan(Table.SUBJECTS, subject)]
 
     def newest_under(self, subject: bytes) -> dict[bytes, Entry]:
@@ -267,7 +327,7 @@ class EntrySet:
         return sum(self.count(log) for log in self.logs())
 
     def digest(self) -> bytes:
-        """Heads commit to all their ancestors, so equal digests mean equal sets."""
+        """A hash of every log's heads. They commit to their ancestors, so equal digests mean equal sets."""
         return digest("set", b"".join(sorted(head for log in self.logs() for _, head in self.heads(log))))
 
 

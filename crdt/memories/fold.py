@@ -1,4 +1,36 @@
-"""One memory's view, as a pure function of its statements, the owner's rulings and today's authority."""
+"""One memory's view, as a pure function of its statements, the owner's rulings and today's authority.
+
+Theory of operation
+-------------------
+
+A memory is never edited. Agents add *statements* about it, and its view is worked out from all of them. A
+claim states its text, a support agrees with it, a retract objects to it and may name a replacement, a recant
+takes back what its writer said, and an outcome says how a decision turned out. For example, with an agent on
+each of two devices that reports what it has observed:
+
+    statement                                 desk       laptop     state
+    desk claims "The staging port is 5433"    for                   asserted
+    laptop supports it                        for        for        corroborated
+    laptop retracts it                        for        against    contested
+    desk retracts it, naming a replacement    against    against    superseded
+
+`fold_memories` sorts a subject's entries by memory, and reads each as a `Statement` (`statement.py`). Then
+`fold_memory` does this for each memory:
+
+1. It stops early if nobody has claimed the memory, which then has no view, or if the owner has forgotten it.
+2. It drops the objections and outcomes that their writers have recanted, and the objections that the owner
+   has dismissed. The owner dismisses them by approving the memory, or by rejecting the correction.
+3. It finds where each voice stands and with what weight, and so who backs the memory (`voices.py`).
+4. It takes the text, tags, key and other attributes from the backers' claims (`attributes.py`).
+5. It finds the replacements, and those of them that wait for the owner (`corrections.py`).
+6. It chooses the state. If no backer stands, the memory is superseded if it was replaced and otherwise
+   refuted. If the write guard holds it, it is held, or refuted once the owner rejects it. In any other case
+   the weights decide.
+
+The owner's verdict reaches only the statements that the owner had seen, so an agent can still support or
+object afterwards. The fold never reads the clock: confidence, decay and expiry are worked out from the view
+when it is read (`confidence.py`, and `MemoryView.state_at`). docs/trust.md gives these rules for users.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,7 +59,10 @@ from hivenode.crdt.views.view import MemoryView, Tally, Voice
 
 
 def subject_for(hive: bytes, entry: Entry, body: MemoryBody) -> bytes | None:
-    """A claim belongs under the hash of its text. Any other statement goes where its memory is."""
+    """The subject that a body belongs under, or None for a claim that is empty or cannot be read.
+
+    A claim belongs under the hash of its text. Any other statement goes where its memory is.
+    """
     if not isinstance(body, Claim):
         return entry.subject
     subject = subject_of(hive, body.text)
@@ -46,7 +81,7 @@ def title_of(body: MemoryBody) -> str:
 
 
 def fold_memories(inputs: FoldInput, decoded: Sequence[tuple[Entry, MemoryBody]], fold: Fold) -> Fold:
-    """One text is a separate memory in each project and kind, so a subject can hold many."""
+    """Add a view for each memory under the subject. One text is a memory in each project and kind."""
     by_memory: dict[bytes, list[Statement]] = defaultdict(list)
     for entry, body in decoded:
         statement = read_statement(inputs, memory_of(entry, body), entry, body)
@@ -70,7 +105,7 @@ def fold_memories(inputs: FoldInput, decoded: Sequence[tuple[Entry, MemoryBody]]
 def fold_memory(
     subject: bytes, all_statements: Sequence[Statement], rulings: Rulings, authority: Authority
 ) -> MemoryView | None:
-    """`said` ascends by position. None stands for a memory that nobody has claimed."""
+    """One memory's view, or None if nobody has claimed it. `all_statements` ascends by position."""
     claims = [(s, s.body) for s in all_statements if isinstance(s.body, Claim)]
     if not claims:
         return None
@@ -79,7 +114,9 @@ def fold_memory(
         return MemoryView(memory, subject, "forgotten", project)
 
     verdicts = rulings.verdicts.get(memory, {})
+    # The verdict on the memory itself. The others are on its corrections.
     verdict = verdicts.get(None)
+    # The position of each voice's last recant.
     recanted = {s.voice: s.position for s in all_statements if isinstance(s.body, Recant)}
     in_effect = (
         [s for s in all_statements if _is_in_effect(s, verdicts, recanted)]
@@ -87,7 +124,7 @@ def fold_memory(
         else all_statements
     )
     statements = [s for s in in_effect if not isinstance(s.body, Outcome)]
-    # Rejecting the memory and approving its replacement both overrule its support.
+    # The owner overrules the support that they saw by rejecting the memory or approving a replacement.
     overruled = [
         ruling.seen for replacement, ruling in verdicts.items() if ruling.approves == bool(replacement)
     ]
@@ -119,7 +156,8 @@ def fold_memory(
         kind=kind,
         text=original.claim.text,
         origin=original.claim.origin,
-        # The guard may have held a claim for its reason, which another claim's passing does not clear.
+        # The guard may have held a claim because of its `why`. That text stays hidden even if another claim
+        # passes the guard.
         why=backing.why(includes_held=is_approved or bool(hold)),
         tags=tuple(sorted({tag for claim in backing.latest_claims for tag in claim.tags})),
         entities=_one_spelling_each({name for claim in backing.latest_claims for name in claim.entities}),
@@ -154,7 +192,10 @@ def fold_memory(
 
 
 def fold_lone_claim(subject: bytes, statement: Statement, authority: Authority) -> MemoryView | None:
-    """A shortcut for a plain claim that is alone under its subject, as most are. It equals `fold_memory`."""
+    """The view that `fold_memory` would give for a claim that is alone under its subject, as most are.
+
+    This is only a shortcut. It returns None for anything but a plain claim, which then takes the full fold.
+    """
     claim = statement.body
     if not isinstance(claim, Claim) or claim.memory_kind == "idea" or claim.held or claim.informed:
         return None
@@ -200,7 +241,11 @@ def _is_in_effect(
     verdicts: Mapping[bytes | None, Ruling],
     recanted: Mapping[VoiceName, Position],
 ) -> bool:
-    """Objections go if the owner, having seen them, approved the memory or rejected the correction."""
+    """Whether a statement is neither recanted nor dismissed by the owner.
+
+    The owner dismisses an objection by approving the memory, or by rejecting the replacement that it names,
+    after seeing it. Claims and supports always pass here, because `fold_voices` withdraws those.
+    """
     if isinstance(statement.body, (Claim, Support)):
         return True
     if statement.position <= recanted.get(statement.voice, NOTHING):
@@ -214,6 +259,7 @@ def _is_in_effect(
 
 
 def _standing_state(kind: str, belief: Tally, supporting_devices: int) -> str:
+    """The state of a memory that is not held, and for which some backer stands."""
     if belief.net < 0:
         return "refuted"
     if any(voice.stance == "against" and voice.weight for voice in belief.voices):
@@ -226,6 +272,7 @@ def _standing_state(kind: str, belief: Tally, supporting_devices: int) -> str:
 
 
 def _one_spelling_each(names: Iterable[str]) -> tuple[str, ...]:
+    """The names in order. Of those that differ only in case or spacing, the first to sort is kept."""
     return tuple(sorted({folded(name): name for name in sorted(names, reverse=True)}.values()))
 
 

@@ -1,4 +1,30 @@
-"""Device entries read as statements about one memory, and which of them still matter."""
+"""Device entries read as statements about one memory, and which of them still matter.
+
+A `Statement` is an entry with what the fold needs already looked up: its author's seat, and how far its
+writer had seen the other devices' logs.
+
+Order
+-----
+
+Clocks cannot be trusted, so statements are ordered by what their writers knew. On one device, the statement
+with the greater position is *after* the other. Between devices, a statement is after another if its writer
+had seen that one, or a later entry of the same log:
+
+    desk:      d1 --- d2
+    laptop:    l1, which saw d1
+
+Here d2 and l1 are both after d1. Neither is after the other, so they are *concurrent*, whatever their dates.
+The fold sorts statements by position, which puts each device's own in order and says nothing about two
+devices.
+
+Pruning
+-------
+
+If an agent claims a memory and then supports it a thousand times in the same way, only the claim and the last
+support can affect the view. `essential` picks out such statements, and the replica's next fold reads only
+them and the new ones. That must give the same view as folding everything would, so a rule that starts to read
+some other statement needs a matching change in `essential`.
+"""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
@@ -17,20 +43,27 @@ VoiceName = tuple[bytes, str]
 
 
 class Statement(msgspec.Struct, frozen=True):
+    """One device entry about one memory."""
+
+    # The id of the memory that it is about.
     memory: bytes
-    # The author's seat, and the position in that seat's logs.
+    # The author's seat, and the entry's position in that seat's logs.
     device: bytes
     position: Position
     time_ms: int
+    # The body's role and channel, with any that this release does not know replaced by the weakest.
     role: str
     channel: str
     body: DeviceBody
-    # `saw`, as far as this replica holds it: the position seen in each device's log.
+    # How far the writer had seen each seat's logs, from the ids in the body's `saw` that are held.
     seen: dict[bytes, Position]
+    # The ids in `saw` that are not held yet. When one arrives, the memory is folded again.
     unknown: frozenset[bytes]
-    # These follow from the fields above. The fold reads them so often that they are stored.
+    # The last three follow from the fields above. The fold reads them so often that they are stored.
     voice: VoiceName
+    # Whether it is a retract or a bad outcome.
     is_against: bool
+    # For a correction, the memory that it names in place of this one.
     replacement: bytes | None
 
     @property
@@ -38,6 +71,7 @@ class Statement(msgspec.Struct, frozen=True):
         return self.position[1]
 
     def is_after(self, other: "Statement") -> bool:
+        """Whether this is later on the same device, or its writer had seen that far in the other's log."""
         if other.device == self.device:
             return self.position > other.position
         return self.seen.get(other.device, NOTHING) >= other.position
@@ -67,13 +101,16 @@ def read_statement(inputs: FoldInput, memory: bytes, entry: Entry, body: DeviceB
 
 
 def essential(statements: Iterable[Statement], judged: Container[bytes | None] = ()) -> list[Statement]:
-    """Drop the statements that cannot affect a memory's view, whatever arrives later.
+    """The statements that can still affect a memory's view, whatever arrives later.
 
-    Of each voice, the fold reads the first claim, the first support, and the last statement of each shape
-    and weight. It also reads what objections saw, and in a forked log an earlier one may have seen more than
-    a later one. What is left grows with the voices, never with their repetition.
+    Their number grows with the voices, and not with repetition. These are kept for each voice:
 
-    A verdict can dismiss the corrections that name a `judged` replacement, so those hide no others.
+    - Its first claim, and its first statement for the memory, whether that is a claim or a support.
+    - Its last statement of each shape, role and channel.
+    - An objection that saw something which no later one of its sort saw, as can happen in a forked log.
+
+    `judged` holds the replacements on which the owner has given a verdict. A verdict can dismiss the
+    corrections that name one, so those are grouped apart, and never cause another correction to be dropped.
     """
     firsts: dict[object, Statement] = {}
     alike: dict[object, list[Statement]] = defaultdict(list)
@@ -91,7 +128,7 @@ def essential(statements: Iterable[Statement], judged: Container[bytes | None] =
 
 
 def _shape(statement: Statement) -> object:
-    """A later statement makes an earlier one redundant only if the two have the same shape."""
+    """What two statements must have in common for the later one to make the earlier one redundant."""
     body = statement.body
     if isinstance(body, Claim):
         # A voice that states a memory again without one of these keeps what it last gave.

@@ -1,15 +1,39 @@
-"""Who stands for a memory.
+"""Who stands for a memory, and with what weight.
 
-- A voice is (device, agent). Its stance is that of its latest statement, even a weightless one. Its weight
-  is the greatest since it last changed sides or was withdrawn.
-- A weighted objection withdraws the earlier support of the other voices on its device and, with
-  `replace_authority = principal`, the support that it saw from its principal's other devices.
-- The owner's verdict withdraws the support that the owner saw, and a voice that recants withdraws its own.
-- Backers are the voices that ever gave weight for the memory, and its first authors.
-- Support for an idea has weight only from another principal or, in a hive of one, from another device.
-- Imports count once, as they would have if the devices had been in touch, since a node skips what its hive
-  already has. So only the strongest import on each side has weight. If the memory was first stated here and
-  has weight from something other than an import, no import adds to that.
+Theory of operation
+-------------------
+
+A *voice* is one agent name on one device. Weight belongs to voices and not to statements, so an agent gains
+nothing by repeating itself. For example, here are a primary agent and a subagent on one device:
+
+    statement                                 primary          subagent
+    primary claims what it observed           for, 1
+    primary states it again, by reasoning     for, 1
+    subagent observes it too, and supports    for, 1           for, 0.5
+    subagent observes otherwise, retracts     withdrawn        against, 0.5
+    primary supports it, by reasoning         for, 0           against, 0.5
+
+A statement's weight comes from its role and channel (`confidence.py`), and by default reasoning has none. The
+retract withdraws the primary agent's support because it has weight and comes later on the same device.
+
+The rules:
+
+- A voice's *stance* is that of its latest statement, even a weightless one. Its *run* is its statements since
+  it last changed sides or was withdrawn, and its weight is the greatest in that run.
+- A weighted objection *withdraws* the earlier support of the other voices on its device. With
+  `replace_authority = principal`, it also withdraws the support that it saw from its principal's other
+  devices.
+- The owner withdraws the support that they saw, by rejecting the memory or approving a replacement. A voice
+  that recants withdraws its own. A withdrawn voice is on neither side until it speaks again.
+- The *first authors* are the voices that claimed the memory without having seen another claim of it. They are
+  its *backers*, and so is every voice that ever gave weight for it. A backer *stands* while it is for the
+  memory. So a weightless support cannot keep alive a memory that all its backers have left.
+- Support for an idea has weight only from a principal other than its author's or, while the hive has only one
+  principal, from another device.
+- Imports count once. A node skips what its hive already has, so devices that import one file while apart must
+  not weigh more than if they had been in touch. Only the strongest import on each side has weight. If the
+  first claim is not an import, and something other than an import gives weight for the memory, no import adds
+  to that.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,11 +46,12 @@ from hivenode.crdt.memories.confidence import device_weights, entry_weight, net_
 from hivenode.crdt.memories.statement import Statement, VoiceName
 from hivenode.crdt.views.view import Tally, Voice
 
+# A voice's statements since it last changed sides or was withdrawn, each after its weight.
 _Run = list[tuple[int, Statement]]
 
 
 def first_of(claims: Sequence[Statement]) -> list[Statement]:
-    """The claims that are after no other, earliest first. `claims` ascends by position."""
+    """The claims that were written without seeing another, earliest first. `claims` ascends by position."""
     earliest_by_device = list({claim.device: claim for claim in reversed(claims)}.values())
     first = [
         claim
@@ -45,14 +70,17 @@ def fold_voices(
     overruled: Iterable[Mapping[bytes, Position]] = (),
     recanted: Mapping[VoiceName, Position] | None = None,
 ) -> list[Voice]:
-    """`statements` ascends by position."""
+    """Each voice's stance and weight, from statements that ascend by position.
+
+    `overruled` has, for each verdict that withdraws support, how far the owner had seen each device's log.
+    `recanted` has the position of each voice's last recant.
+    """
     objections = [s for s in statements if s.is_against]
     withdrawn = _furthest(
         [withdrawn_by(objections, kind, authority), *overruled] if objections else overruled
     )
     backers = {claim.voice for claim in first_claims}
     latest: dict[VoiceName, Statement] = {}
-    # Each voice's statements, with their weights, since it last changed sides or was withdrawn.
     runs: dict[VoiceName, _Run] = {}
     importers = set()
     for statement in statements:
@@ -77,6 +105,7 @@ def fold_voices(
 
 
 def _voice(latest: Statement, run: _Run, *, is_backer: bool) -> Voice:
+    """Sum up one voice from its latest statement and its run. An empty run means that it is withdrawn."""
     weight, strongest, time_ms = 0, latest, latest.time_ms
     for its_weight, statement in run:
         if its_weight >= weight:
@@ -97,7 +126,7 @@ def _voice(latest: Statement, run: _Run, *, is_backer: bool) -> Voice:
 
 
 def _is_imported_claim(statement: Statement) -> bool:
-    """Every importer, `capture` among them, gives its claims an `origin`. Nothing else does."""
+    """Whether it is a claim with an `origin`, which importers and `capture` give and nothing else does."""
     return isinstance(statement.body, Claim) and statement.body.origin is not None
 
 
@@ -107,7 +136,8 @@ def _with_imports_counted_once(
     """The importers' runs, with no weight for the imports that only repeat something."""
 
     def is_import(statement: Statement) -> bool:
-        # A correction has no origin. An import corrects only what its own voice imported earlier.
+        # A correction has no origin, so it is taken as an import if its voice imported the memory. An
+        # importer corrects only what its own voice imported earlier.
         return statement.voice in importers and (bool(statement.replacement) or _is_imported_claim(statement))
 
     # For each voice, the latest of its strongest imports.
@@ -117,6 +147,7 @@ def _with_imports_counted_once(
         if (own := [pair for pair in runs[name] if is_import(pair[1])])
     ]
     imports.sort(key=lambda pair: (-pair[0], pair[1].time_ms, pair[1].position))
+    # The one voice on each side whose imports keep their weight. The key False is the side that is for.
     counted = {statement.is_against: statement.voice for _, statement in reversed(imports)}
     if not _is_imported_claim(first_claim) and any(
         weight and not s.is_against and not is_import(s) for run in runs.values() for weight, s in run
@@ -138,12 +169,13 @@ def _weight(statement: Statement, first_claims: Sequence[Statement], kind: str, 
 
 
 def withdrawn_by(objections: Iterable[Statement], kind: str, authority: Authority) -> dict[bytes, Position]:
-    """For each device, the position up to which these withdraw its support."""
+    """For each device, the position up to which these objections withdraw its support."""
     weighted = [s for s in objections if entry_weight(s.role, s.channel, kind, authority.settings)]
     return _furthest(_reached(objection, authority) for objection in weighted)
 
 
 def _reached(objection: Statement, authority: Authority) -> dict[bytes, Position]:
+    """For each device, the position up to which one weighted objection withdraws its support."""
     reached = {objection.device: objection.position}
     if authority.settings.replace_authority == "principal":
         principal = authority.devices[objection.device].principal
@@ -154,6 +186,7 @@ def _reached(objection: Statement, authority: Authority) -> dict[bytes, Position
 
 
 def _furthest(reaches: Iterable[Mapping[bytes, Position]]) -> dict[bytes, Position]:
+    """Each device's greatest position in any of the mappings."""
     furthest: dict[bytes, Position] = {}
     for reach in reaches:
         for device, position in reach.items():
@@ -162,6 +195,7 @@ def _furthest(reaches: Iterable[Mapping[bytes, Position]]) -> dict[bytes, Positi
 
 
 def tally(voices: Sequence[Voice], authority: Authority) -> Tally:
+    """Add up the voices. If one principal gives all the weight for the memory, the tally is capped."""
     support = device_weights(voices, "for", authority.settings)
     net = net_weight(voices, support, device_weights(voices, "against", authority.settings))
     has_one_principal = len({authority.devices[device].principal for device in support}) == 1
