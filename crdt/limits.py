@@ -20,8 +20,8 @@ PROPOSAL_ITEMS = 32  # Metrics, links or pieces of evidence in one event.
 LINK_CHARS = 2_000
 EVIDENCE_CHARS = 8_000  # Stored content. Anything larger is cited by its digest.
 EVALUATIONS = 500  # Of one proposal from one device, so that none can crowd out another.
-LIFECYCLE_EVENTS = 50  # The same, and apart, so that evaluations cannot starve a decision.
-QUARANTINED = 50  # Listed for one proposal.
+LIFECYCLE_EVENTS = 50  # Likewise. The quota is separate, so that evaluations cannot starve a decision.
+QUARANTINED = 50  # Quarantined entries that one proposal's view lists. The rest are only counted.
 
 # Sync.
 FRAME_BYTES = 2 << 20  # The largest entry fits beside a full batch.
@@ -38,7 +38,7 @@ ADDRESS_CHARS = 261  # The longest host name and a port.
 
 # Presence.
 SESSIONS = 200  # On one device. A further one takes the place of the idlest.
-FILES = 200  # Declared by one session, and as many observed. A folder stands for any number.
+FILES = 200  # Paths that one session declares, and as many again observed. A folder counts as one.
 PATH_CHARS = 1_024
 INTENT_CHARS = 500
 BEAT_BYTES = 128 << 10

@@ -24,6 +24,7 @@ class Admit(Body, frozen=True, kw_only=True, tag="admit"):
 
 class Revoke(Body, frozen=True, kw_only=True, tag="revoke"):
     device: Key
+    # The (seq, id) of the device's last entries that still count. Their ancestors count too.
     keep: Annotated[tuple[tuple[int, EntryId], ...], Meta(max_length=limits.LINKS)] = ()
 
 
@@ -33,7 +34,7 @@ class ChangeSetting(Body, frozen=True, kw_only=True, tag="set"):
 
 
 class Erase(Body, frozen=True, kw_only=True, tag="erase"):
-    # Each with the ids of its memories, which nothing else can tell once the bodies are gone.
+    # Each subject comes with the ids of its memories, which cannot be worked out once the bodies are gone.
     subjects: tuple[tuple[Subject, tuple[MemoryId, ...]], ...] = ()
     entries: tuple[EntryId, ...] = ()
 
@@ -42,10 +43,10 @@ class Grant(Body, frozen=True, kw_only=True, tag="grant"):
     device: Key
     agent: Name
     role: Name
-    # A withdrawal names the last entries that the role still covers.
+    # Whether this takes the role away. If so, `keep` names the last entries that the role still covers.
     withdraws: bool = False
     keep: Annotated[tuple[tuple[int, EntryId], ...], Meta(max_length=limits.LINKS)] = ()
-    # Earlier acts that this one signs again after a recovery, and which events still name.
+    # The ids of earlier grants that this one signs again after a recovery. Events still cite those ids.
     repeats: Annotated[tuple[EntryId, ...], Meta(max_length=limits.LINKS)] = ()
 
 
@@ -66,7 +67,7 @@ class Unpin(Body, frozen=True, kw_only=True, tag="unpin"):
 
 
 class Verdict(Body, frozen=True, kw_only=True):
-    """On a memory or, with `replacement`, on one correction of it."""
+    """The owner's decision on a memory or, with `replacement`, on one correction of it."""
 
     memory: MemoryId
     replacement: MemoryId | None = None

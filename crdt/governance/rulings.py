@@ -1,7 +1,8 @@
-"""What the owner has ruled under one subject.
+"""What the owner has ruled under one subject: forgets, pins and verdicts.
 
-Among acts on one thing, ancestors of another are dropped, and the stricter of what remains wins: forget over
-unforget, unpin over pin, and reject over approve.
+When several acts decide the same matter, such as whether one memory is pinned, an act is dropped if it is an
+ancestor of another. Any that remain are concurrent, and the stricter wins: forget over unforget, unpin over
+pin, and reject over approve.
 """
 
 from collections import defaultdict
@@ -27,8 +28,10 @@ from hivenode.crdt.log.entryset import EntrySet
 
 
 class Ruling(NamedTuple):
+    """The verdict that stands on one memory, or on one correction."""
+
     approves: bool
-    # How far the owner had seen each device's log.
+    # How far the owner had seen each device's log. The verdict does not reach later statements.
     seen: dict[bytes, Position]
 
 
@@ -64,6 +67,7 @@ def read_rulings(entries: EntrySet, authority: Authority, counted_acts: Sequence
 
 
 def _matter(body: GovernanceBody) -> object:
+    """A key that is equal for acts that decide the same thing, and so can override each other."""
     match body:
         case Forget() | Unforget():
             return Forget

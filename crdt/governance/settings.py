@@ -12,11 +12,13 @@ import msgspec
 from hivenode.crdt.release import release_order
 
 THOUSAND = 1_000
-# Of evidence, narrowest first.
+# How widely a proposal's evidence may be shown, narrowest first.
 VISIBILITIES = ("restricted", "internal", "public")
 
 
 class Settings(msgspec.Struct, frozen=True):
+    """The settings in force. `SETTINGS` says what each means. Every number is in thousandths."""
+
     introspect_weight: int = 0
     same_device_weight: int = 500
     device_cap: int = 2_000
@@ -30,9 +32,9 @@ class Settings(msgspec.Struct, frozen=True):
 
 class Setting(NamedTuple):
     meaning: str
-    # Raises ValueError with a description of what it takes.
+    # Reads the owner's text. For a bad one it raises ValueError, whose message says what is allowed.
     parse: Callable[[str], int | str]
-    # Of concurrent values, this one wins. Without one, the greatest (seq, id) does.
+    # The value that wins among concurrent acts. If none of them gives it, the greatest (seq, id) wins.
     strictest: str | None = None
 
 
@@ -77,7 +79,7 @@ SETTINGS = {
 
 
 def parse_setting(key: str, text: str) -> int | str | None:
-    """None stands for a key or value that this release does not know, which then changes nothing."""
+    """A setting's value, or None if this release does not know the key or accept the text."""
     try:
         return SETTINGS[key].parse(text) if key in SETTINGS else None
     except ValueError:

@@ -20,7 +20,7 @@ def handoff_id(subject: bytes) -> bytes:
 
 
 def fold_handoff(inputs: FoldInput, decoded: Sequence[tuple[Entry, Handoff]], fold: Fold) -> Fold:
-    """If a device reuses a nonce, its first entry is the handoff."""
+    """Add the handoff's view. If a device reuses a nonce, only its first entry is used."""
     entry, body = min(decoded, key=lambda pair: pair[0].position)
     by = Authorship(entry.author, body.agent, body.session, entry.time_ms)
     handoff = HandoffView(

@@ -34,9 +34,13 @@ class Body(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fi
 
 
 class DeviceBody(Body, frozen=True, kw_only=True):
-    """What an agent says. Roles and channels are open strings, so that later releases can add some."""
+    """The fields that every body in a device's log has.
+
+    Roles and channels are open strings, so that later releases can add some.
+    """
 
     agent: Name
+    # The agent's standing, such as `subagent`, and how it knows, such as `sense`. They give the weight.
     role: Name = "primary"
     channel: Name | None = None
     session: Name | None = None
@@ -44,7 +48,7 @@ class DeviceBody(Body, frozen=True, kw_only=True):
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Where imported text came from, by the importer's word. It marks a claim as an import."""
+    """Where imported text came from, according to the importer. A claim that has one is an import."""
 
     source: Name
     author: Name | None = None
@@ -69,7 +73,8 @@ _new_devices = msgspec.msgpack.Decoder(_NewDevice)
 
 
 def encode(body: Body) -> bytes:
-    # By way of a dict, because msgspec sizes a struct's header for fields that it then omits.
+    # msgspec sizes a struct's header for fields that it then omits. Going by way of a dict gives the shortest
+    # form.
     return _encode(_any.decode(_encode(body)))
 
 
@@ -96,7 +101,7 @@ def introduced_by(data: bytes | None) -> tuple[bytes | None, bytes | None]:
 
 
 def without(data: bytes, fields: Container[str]) -> bytes:
-    """A readable body less some fields, whether or not this release knows the others."""
+    """A readable body's bytes with some fields removed. Fields that this release does not know stay."""
     return _encode({name: value for name, value in _any.decode(data).items() if name not in fields})
 
 
@@ -119,7 +124,7 @@ def _texts(value: object) -> Iterator[str]:
 
 
 def decode_with(decoder: msgspec.msgpack.Decoder[T], data: bytes | None) -> T | None:
-    """None stands for a body that is absent, of an unknown kind, or malformed."""
+    """Decode a body, or return None if it is absent, of an unknown kind, or malformed."""
     if data is None or not is_shallow_map(data):
         return None
     try:
@@ -129,7 +134,10 @@ def decode_with(decoder: msgspec.msgpack.Decoder[T], data: bytes | None) -> T | 
 
 
 def is_shallow_map(data: bytes) -> bool:
-    """Whether the bytes can be a body. Only the shortest form can, or a repeated key could hide any depth."""
+    """Whether the bytes can be a body: a map in its shortest form that is not nested too deeply.
+
+    The shortest form is required because a repeated key could hide a value of any depth from this check.
+    """
     try:
         value = _any.decode(data)
         return isinstance(value, dict) and _is_within(value, limits.BODY_DEPTH) and _encode(value) == data

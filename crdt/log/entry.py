@@ -20,6 +20,7 @@ from hivenode.crdt.errors import PeerFault, UpgradeNeeded
 from hivenode.crdt.log.keys import Signer, digest, is_signed, is_sound
 
 VERSION = 1
+# The subject of the acts that govern the whole hive, such as admissions and settings.
 AUTHORITY_SUBJECT = bytes(16)
 # A device's log is named by its key. These bytes are a small-order key, so no device has this name.
 GOVERNANCE_LOG = bytes(32)
@@ -34,14 +35,20 @@ Position = tuple[int, bytes]
 
 
 class Entry(msgspec.Struct, frozen=True, gc=False):
+    """One signed record in a log. An entry in the governance log is called an act."""
+
+    # The hash of the header.
     id: bytes
+    # GOVERNANCE_LOG for an act, and otherwise the author's key.
     log: bytes
     author: bytes
     seq: int
     time_ms: int
     subject: bytes
     parents: tuple[bytes, ...]
+    # The header and the signature, as they are sent.
     envelope: bytes
+    # None if the body was erased, or has not arrived.
     body: bytes | None
 
     @property

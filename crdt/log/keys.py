@@ -22,7 +22,10 @@ def digest(domain: str, data: bytes) -> bytes:
 
 @lru_cache(maxsize=4096)
 def is_sound(key: bytes) -> bool:
-    """Refuse small-order keys, for which anyone can sign, and second spellings of a key."""
+    """Whether a public key is safe to accept.
+
+    A small-order key is not, because anyone can sign for it. Nor is a second encoding of another key.
+    """
     y = int.from_bytes(key, "little") & ((1 << 255) - 1)
     return len(key) == 32 and y < _FIELD and y not in _SMALL_ORDER_Y
 

@@ -6,7 +6,8 @@ from typing import Protocol
 
 
 class Table(StrEnum):
-    # The set. A place is (chain, seq); see `entryset`.
+    # Each comment gives a table's key and, after the colon, its value. First comes the set, in which a place
+    # is (chain, seq); see `entryset.py`.
     ENTRIES = "entries"  # place: id and entry
     PLACES = "places"  # id: place
     CHAINS = "chains"  # log and chain: where the chain starts and ends
@@ -17,6 +18,7 @@ class Table(StrEnum):
     # Views, which can be rebuilt from the set.
     FOLDS = "folds"  # subject, and perhaps a memory id: the entries that still matter; see `fold_records`
     MEMORIES = "memories"  # memory id: number of its last change, and its view
+    # The names of the next two are stored, so they stay as they are although the code's terms differ.
     LOOKUPS = "marks"  # lookup, hash of a name and memory id: the name, and the memory's project
     SIDE_VIEWS = "aliases"  # group and subject: a small view that search does not find
     # The order in which this replica's views changed. It outlives a rebuild, because feed cursors name it.

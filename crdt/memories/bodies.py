@@ -9,21 +9,27 @@ from hivenode.crdt.log.body import DeviceBody, Links, MemoryId, Name, Origin, Pr
 
 
 class Claim(DeviceBody, frozen=True, kw_only=True, tag="claim"):
+    """States a memory. Claims of the same text, kind and project are one memory, unless they are ideas."""
+
     text: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
+    # The version of the rules in `text.py` by which the writer found the text's subject.
     normalisation: int
     memory_kind: Name = "fact"
     project: Project | None = None
     tags: Annotated[tuple[Name, ...], Meta(max_length=limits.TAGS)] = ()
+    # Whether it soon goes out of date, so that its confidence decays faster.
     volatile: bool = False
     # When it holds in the world, as against when it was said.
     valid_from_ms: Time | None = None
     valid_until_ms: Time | None = None
     replaces: Links = ()
+    # Names the slot that it fills in its project, such as `staging-port`.
     key: Name | None = None
     entities: Annotated[tuple[Name, ...], Meta(max_length=limits.TAGS)] = ()
     importance: Annotated[int, Meta(ge=0, le=1_000)] = 0  # In thousandths.
-    # What a decision drew on, and the decision that was chosen instead of a dead end.
+    # For a decision, the memories that it drew on.
     informed: Links = ()
+    # For a dead end, the decision that was chosen instead.
     instead: MemoryId | None = None
     # Why the write guard holds it for review, and the decision that it reverses.
     held: Name | None = None
@@ -36,17 +42,21 @@ class Support(DeviceBody, frozen=True, kw_only=True, tag="support"):
 
 
 class Retract(DeviceBody, frozen=True, kw_only=True, tag="retract"):
+    """Objects to a memory. One that names a replacement is a correction."""
+
     memory: MemoryId
     replacement: MemoryId | None = None
 
 
 class Recant(DeviceBody, frozen=True, kw_only=True, tag="recant"):
-    """The voice's support so far ends, and its objections and outcomes are as if never written."""
+    """Ends the voice's support so far, and makes its earlier objections and outcomes count for nothing."""
 
     memory: MemoryId
 
 
 class Outcome(DeviceBody, frozen=True, kw_only=True, tag="outcome"):
+    """Says how a decision turned out."""
+
     memory: MemoryId
     good: bool
 

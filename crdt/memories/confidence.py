@@ -1,4 +1,4 @@
-"""From weights to confidence. It is never stored, and no writer chooses it.
+"""How weights become a confidence, which is never stored and which no writer chooses.
 
 1. On each side a device gives its strongest voice plus `same_device_weight` of the rest, up to `device_cap`.
 2. If all weight against is from one device and a backer stands on another, `net` is at least 0.
@@ -17,7 +17,8 @@ from hivenode.crdt.governance.settings import THOUSAND, Settings
 from hivenode.crdt.memories.bodies import BELIEF_KINDS
 from hivenode.crdt.views.view import MemoryView, Tally, Voice
 
-ONE = THOUSAND**3  # Role, channel and same-device share are each in thousandths, so no product is rounded.
+# A weight of 1. Role, channel and same-device share are each in thousandths, so no product is rounded.
+ONE = THOUSAND**3
 CEILING = 0.9
 DAY_MS = 86_400_000
 _HALF_LIFE_DAYS = 180
@@ -26,7 +27,7 @@ GROUNDED_CHANNELS = ("sense", "act", "told")
 
 
 def known_role(role: str) -> str:
-    """A role from a later release weighs the least that any role does."""
+    """The role itself or, for one from a later release, the role that weighs least."""
     return role if role in ROLES else "cron"
 
 
@@ -40,7 +41,7 @@ def entry_weight(role: str, channel: str, kind: str, settings: Settings) -> int:
 
 
 def device_weights(voices: Iterable[Voice], stance: str, settings: Settings) -> dict[bytes, int]:
-    """What each device gives to one side."""
+    """The weight that each device gives to one side. Devices that give none are left out."""
     weights: dict[bytes, list[int]] = defaultdict(list)
     for voice in voices:
         if voice.stance == stance and voice.weight:
@@ -55,6 +56,7 @@ def device_weight(weights: Sequence[int], settings: Settings) -> int:
 
 
 def net_weight(voices: Iterable[Voice], support: dict[bytes, int], against: dict[bytes, int]) -> int:
+    """The weight for less the weight against, except that one device cannot bury another's memory."""
     net = sum(support.values()) - sum(against.values())
     if len(against) == 1 and any(voice.stands and voice.device not in against for voice in voices):
         return max(net, 0)
@@ -66,11 +68,16 @@ def curve(net: int) -> float:
 
 
 def base_score(tally: Tally) -> float:
+    """The confidence before any decay."""
     return curve(tally.net) if tally.cap is None else min(curve(tally.net), tally.cap / THOUSAND)
 
 
 class Decayed(NamedTuple):
+    """A memory's confidence at some time, with the figures behind it."""
+
+    # None for a kind that has no confidence, such as a decision. It is -1 for a hidden memory.
     confidence: float | None
+    # The time since the newest weighted support, or 0 if the confidence does not decay.
     age_days: float
     half_life_days: int
     is_stale: bool

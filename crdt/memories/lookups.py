@@ -11,14 +11,14 @@ from hivenode.crdt.views.view import MemoryView
 
 
 class MemoryLookup(IntEnum):
-    # These two go with no name.
+    # These two are plain lists, so their keys have an empty name.
     IDEA = 1
     AWAITS_REVIEW = 3
-    # Each of these goes with a name: see `slot_name` and `choice_name`.
+    # These three are looked up by `slot_name`, by an entity's folded name, and by `choice_name`.
     SLOT = 5
     ENTITY = 6
     CHOICE = 7
-    # The name of these two is another memory's id.
+    # These two are looked up by another memory's id, in hexadecimal.
     INFORMED_BY = 8
     INSTEAD = 9
 
@@ -28,7 +28,7 @@ def choice_name(chosen: str, dropped: str) -> str:
 
 
 def slot_name(key: str, project: str | None) -> str:
-    """Each project has its own slots, so finding one never reads another project's."""
+    """The name under which a key is listed. It includes the project, since each has its own slots."""
     return f"{folded(key)}\n{project or ''}"
 
 
@@ -53,5 +53,8 @@ def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
 
 
 def affected_by(before: Authority, after: Authority) -> MemoryLookup | None:
-    """Whose support an idea needs depends on whether the hive has one principal or several."""
+    """The lookup of ideas, if the hive has gone from one principal to several or back.
+
+    That changes whose support gives an idea weight.
+    """
     return MemoryLookup.IDEA if before.has_one_principal() != after.has_one_principal() else None

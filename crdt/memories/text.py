@@ -1,4 +1,4 @@
-"""When two texts are one memory. Subjects are hashes of this, so version 1 can never change."""
+"""When two texts are one memory. Subjects are hashes of normalised text, so version 1 can never change."""
 
 import re
 import unicodedata
@@ -28,7 +28,7 @@ def normalise(text: str) -> str:
 
 
 def _is_plain(word: str) -> bool:
-    """Case carries no meaning in `Redis` or `Don't`, and does in `-R`, `MAX_SIZE` and `/etc/App`."""
+    """Whether a word's case carries no meaning, as in `Redis` or `Don't` but not `-R` or `MAX_SIZE`."""
     core = word.lstrip("(\"'").rstrip(")\"',;:.!?")
     return all(part.isalpha() for part in _JOINER.split(core))
 
@@ -40,11 +40,11 @@ def subject_of(hive: bytes, text: str) -> bytes:
 
 
 def memory_id(subject: bytes, kind: str, project: str | None, entry_id: bytes = b"") -> bytes:
-    """Every device computes the same id. Only an idea is also keyed by its entry."""
+    """A memory's id, which every device computes alike. Only an idea's depends on its entry too."""
     fields = [kind.encode(), (project or "").encode(), entry_id if kind == "idea" else b""]
     return digest("memory id", subject + b"".join(len(field).to_bytes(2) + field for field in fields))[:16]
 
 
 def folded(name: str) -> str:
-    """Keys and entities are compared without regard to case or spacing."""
+    """The form in which names such as keys and entities are compared, which ignores case and spacing."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())

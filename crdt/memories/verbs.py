@@ -37,6 +37,7 @@ def require_visible(view: MemoryView) -> MemoryView:
 
 
 def visible(replica: Replica, memory: bytes) -> MemoryView:
+    """A memory's view. Raises if there is none, or if the owner has forgotten or erased it."""
     view = replica.views.get(memory)
     if view is None:
         raise NoSuchMemory(memory)
@@ -44,6 +45,7 @@ def visible(replica: Replica, memory: bytes) -> MemoryView:
 
 
 def writable_subject(replica: Replica, text: str) -> bytes:
+    """The subject for a text. Raises if the text is empty, forgotten or erased."""
     subject = subject_of(replica.hive.id, text)
     if subject == subject_of(replica.hive.id, ""):
         raise HivenodeError(
@@ -78,7 +80,7 @@ def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
     else:
         entry = author.append(replica, subject, claim)
         written = visible(replica, memory_id(subject, claim.memory_kind, claim.project, entry.id))
-    # What is held replaces nothing until the owner approves it.
+    # A held memory replaces nothing until the owner approves it.
     for old in () if claim.held and not written.is_live else replaced:
         stance = Retract(
             memory=old.id,
@@ -93,6 +95,7 @@ def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
 
 
 def take_stance(replica: Replica, author: Author, stance: Support | Retract | Recant | Outcome) -> MemoryView:
+    """Write a statement about a memory, unless it only repeats one. Returns the memory's view."""
     view = visible(replica, stance.memory)
     if view.kind not in CLAIM_KINDS:
         raise HivenodeError(
@@ -110,7 +113,10 @@ def take_stance(replica: Replica, author: Author, stance: Support | Retract | Re
 
 
 def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: MemoryBody) -> bool:
-    """Whether this voice lately said the same, and saying it again would change nothing."""
+    """Whether this voice recently said the same, so that saying it again would change nothing.
+
+    Raises if the voice is new to the memory and its device already has too many there.
+    """
     tally = (view.outcome or Tally()) if isinstance(body, Outcome) else view.belief
     seat = replica.authority.seat(author.key).device
     stances = {voice.agent: voice.stance for voice in tally.voices if voice.device == seat}
@@ -132,11 +138,12 @@ def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: Mem
         earlier = replica.hive.kinds.decode_device_body(entry.body)
         if earlier and earlier.agent == body.agent:
             is_recent = 0 <= author.now_ms() - entry.time_ms < limits.REPEAT_SECONDS * 1000
-            # An objection reaches only what came before it.
+            # An objection reaches only what came before it, so one that follows new entries is no repeat.
             has_news = is_objection and (
                 has_new_support_here or earlier.saw != saw(replica, view.subject, author.key)
             )
-            # Saying again at once what the owner has rejected does not reopen it.
+            # A statement that the owner has rejected counts as unchanged, so that repeating it at once does
+            # not reopen the matter.
             has_same_stance = entry.id in rejected or stances.get(body.agent) == (
                 "against" if is_objection else "for"
             )
@@ -148,5 +155,6 @@ def _is_repetition(replica: Replica, author: Author, view: MemoryView, body: Mem
 
 
 def _comparable(body: DeviceBody) -> object:
+    """A body without the fields that may differ between a statement and a mere repeat of it."""
     body = msgspec.structs.replace(body, salt=b"", saw=(), session=None)
     return msgspec.structs.replace(body, text="") if isinstance(body, Claim) else body

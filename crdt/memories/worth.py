@@ -1,4 +1,4 @@
-"""How much a memory matters, apart from whether it is true. No writer can raise either figure far alone."""
+"""How much a memory matters, apart from whether it is true. One writer cannot raise either figure far."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,11 +11,15 @@ _GREATEST_HINT = 0.3
 
 
 def importance(view: MemoryView) -> float:
+    """The author's hint, which is capped, plus a share for the weight that other devices give."""
     return min(view.importance_hint / THOUSAND, _GREATEST_HINT) + 0.6 * _saturated(view.outside_weight)
 
 
 def utility(memory: bytes, decisions: Iterable[MemoryView], settings: Settings, now_ms: int) -> float:
-    """Each voice whose decisions the memory informed adds once, and more if one of them turned out well."""
+    """How useful a memory has been to the decisions that it informed, from 0 to 1.
+
+    Each voice that made such decisions adds once, and adds more if one of them turned out well.
+    """
     weights: dict[bytes, dict[str, int]] = defaultdict(dict)
     for decision in decisions:
         share = 0.25 + 0.75 * max(outcome_score(decision, now_ms) or 0, 0)
@@ -27,4 +31,5 @@ def utility(memory: bytes, decisions: Iterable[MemoryView], settings: Settings, 
 
 
 def _saturated(weight: int) -> float:
+    """Map a weight to a figure from 0 to 1. Each further unit of weight halves the distance to 1."""
     return float(1 - 0.5 ** (weight / ONE))

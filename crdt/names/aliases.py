@@ -28,7 +28,10 @@ def alias_subject(hive: bytes, space: str, name: str) -> bytes:
 
 
 def fold_alias(inputs: FoldInput, decoded: Sequence[tuple[Entry, Alias]], fold: Fold) -> Fold:
-    """The latest alias for a name wins. Of several that were written concurrently, the greatest (seq, id)."""
+    """Find what one name is an alias for.
+
+    The latest alias wins. Of several that were written concurrently, the greatest (seq, id) does.
+    """
     authority = inputs.authority
     newest = list({pair[0].log: pair for pair in sorted(decoded, key=lambda pair: pair[0].position)}.values())
     seen, _ = resolve_saw(inputs.entries, authority, inputs.subject, [i for _, a in newest for i in a.saw])
@@ -68,7 +71,10 @@ class Aliases:
         return found
 
     def main_name(self, name: str) -> str:
-        """The name that the others lead to. Concurrent aliases can make a loop, which has none."""
+        """The name that the others in its group lead to.
+
+        Concurrent aliases can make a loop, which leads nowhere. The name that sorts first is then used.
+        """
         group = self.group(name)
         return min(group - self._targets.keys() or group)
 

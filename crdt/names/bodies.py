@@ -4,7 +4,7 @@ from hivenode.crdt.log.body import DeviceBody, Name, Project
 
 
 class Alias(DeviceBody, frozen=True, kw_only=True, tag="alias"):
-    """`name` is another name for `target`, among entities or projects. With no target it stands alone."""
+    """Makes `name` another name for `target`, among entities or projects. No target undoes that."""
 
     space: Name
     name: Project

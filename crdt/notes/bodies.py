@@ -18,5 +18,5 @@ class Edit(DeviceBody, frozen=True, kw_only=True, tag="edit"):
     # The note's latest edits, as the writer's node held them.
     parents: Annotated[tuple[EntryId, ...], Meta(max_length=limits.LINKS)] = ()
     update: bytes
-    # The update holds the whole text, and the edits that it is after no longer apply.
+    # Whether the update holds the whole text. If so, none of this edit's ancestors applies.
     is_snapshot: bool = False

@@ -14,16 +14,19 @@ from typing import NamedTuple
 
 # Anything but an ASCII word is a token by itself, since some scripts have no spaces.
 _TOKEN = re.compile(r"[A-Za-z0-9_]+|.", re.DOTALL)
+# A stretch is matched exactly if its two lengths multiply to no more than this.
 _EXACT_PAIRS = 10_000
+# How many times over a stretch may be cut at shared pieces, before it is simply halved.
 _ANCHORINGS = 8
 # Two halves that share less than this are different texts, whose chance matches are not worth keeping.
 _ALIKE = 0.6
 
+# (a, b, c, d) stands for old[a:b] and new[c:d].
 _Span = tuple[int, int, int, int]
 
 
 class Splice(NamedTuple):
-    """In the old text's UTF-8 bytes, which is how pycrdt counts."""
+    """Replace `start` to `end` with `text`. Offsets are in the old text's UTF-8 bytes, as pycrdt counts."""
 
     start: int
     end: int
@@ -31,7 +34,10 @@ class Splice(NamedTuple):
 
 
 def splices(old: str, new: str) -> list[Splice]:
-    """Ascending. Lines are matched first, and then words within those that differ."""
+    """The splices that turn `old` into `new`, in ascending order.
+
+    Lines are matched first, and then words within the lines that differ.
+    """
     found = []
     for start, old_lines, new_lines in _differences(
         old.splitlines(keepends=True), new.splitlines(keepends=True)
@@ -53,6 +59,10 @@ def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, 
 
 
 def _spans(old: Sequence[str], new: Sequence[str], span: _Span, anchorings: int) -> Iterator[_Span]:
+    """The parts of a span that differ, in order.
+
+    `anchorings` is how many more times it may be cut at anchors, and is negative once it has been halved.
+    """
     a, b, c, d = span
     while a < b and c < d and old[a] == new[c]:
         a, c = a + 1, c + 1
@@ -78,7 +88,11 @@ def _spans(old: Sequence[str], new: Sequence[str], span: _Span, anchorings: int)
 
 
 def _anchors(old: Sequence[str], new: Sequence[str], span: _Span) -> list[tuple[int, int]]:
-    """Of the rarest pieces that both sides have equally often, the longest run in the same order."""
+    """Places at which to cut a span, as (index in old, index in new).
+
+    The candidates are the rarest of the pieces that both sides have equally often. The result is the longest
+    sequence of them that comes in the same order on both sides.
+    """
     a, b, c, d = span
     counts, others = Counter(old[a:b]), Counter(new[c:d])
     rarest = min((count for piece, count in counts.items() if others[piece] == count), default=0)

@@ -23,30 +23,39 @@ def _new_text(client: int) -> Any:
 
 
 class NoteDocument:
+    """A note with its edits applied. It is the checkpoint of the note's fold."""
+
     def __init__(
         self,
         steps: list[OrderedEdit],
         lacking: Collection[bytes] = (),
         on_text: Callable[[str], None] | None = None,
     ) -> None:
-        """`on_text` is given each earlier text that is not just the start of a later one."""
+        """Apply the ordered edits in `steps`. `lacking` has the parents that further edits wait for.
+
+        `on_text` is called with the text before each edit that does more than append to it.
+        """
         self._on_text = on_text
         self.lacking = lacking
-        # Names the steps and what is lacking, so that a kept document is never used for other ones.
+        # A hash of the edits and of what is lacking, so that a cached document is never used for others.
         self.fingerprint = digest("note", b"".join(sorted(lacking)))
+        # The text that each Yjs client inserted. Every edit that inserts is a new client.
         self.runs: dict[int, InsertedText] = {}
         # What each edit did, or None if it was skipped.
         self.effects: dict[bytes, Update | None] = {}
         # The last character's (client, clock), when the writer knows it.
         self.tail: tuple[int, int] | None = None
+        # The depth of each edit so far, skipped ones included.
         self._depths: dict[bytes, int] = {}
+        # The edits that no other has as a parent. The dict serves as an ordered set.
         self._heads: dict[bytes, None] = {}
+        # The first edit and the latest. It has one item after one edit, and none before.
         self._first_and_last: list[OrderedEdit] = []
         self._text = _new_text(0)
         self._apply(steps, ancestry(steps, (p for s in steps if s.edit.is_snapshot for p in s.edit.parents)))
 
     def extend(self, hive: bytes, fresh: Sequence[Entry]) -> bool:
-        """Apply further edits if they simply come last. If not, nothing changes."""
+        """Apply further edits if they simply come last. If not, change nothing and return False."""
         edits = [(entry, edit) for entry in fresh if (edit := read_edit(hive, entry))]
         steps = in_order(edits, self._depths)
         if len(steps) < len(fresh) or any(s.edit.is_snapshot or s.id in self.lacking for s in steps):

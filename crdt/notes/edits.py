@@ -1,7 +1,11 @@
 """Which of a note's edits apply, and in what order.
 
-An edit waits until its parents are held, so a version always stands for the same text. The order is by depth
-and then id. An edit that a counted one is after applies even if its own device is revoked.
+Each edit names as its parents the latest edits that its writer held. It waits until those are held, so a
+version always stands for the same text. An edit's *depth* is one more than its deepest parent's, and edits
+apply in order of depth and then id.
+
+An edit from a revoked device still applies if a counted edit descends from it, because the later edit may
+build on its text.
 """
 
 from collections import defaultdict
@@ -37,7 +41,7 @@ def note_subject(hive: bytes, name: str, project: str | None, generation: int = 
 
 
 def read_edit(hive: bytes, entry: Entry) -> Edit | None:
-    """None unless the entry is an edit, under the subject of the note that it names."""
+    """The entry's body, if it is an edit under the subject of the note that it names, and otherwise None."""
     edit = None if entry.is_act else decode_with(_decoder, entry.body)
     if not isinstance(edit, Edit):
         return None
@@ -47,7 +51,10 @@ def read_edit(hive: bytes, entry: Entry) -> Edit | None:
 def gather(
     entries: EntrySet | ViewEntries, authority: Authority, counted: Iterable[tuple[Entry, Edit]]
 ) -> tuple[list[OrderedEdit], set[bytes]]:
-    """The edits that are ready, in order; and the parents that others wait for."""
+    """The edits that are ready to apply, in order, and the ids of the parents that the others wait for.
+
+    Ancestors of the counted edits are included even if they do not count. Nothing waits for an erased one.
+    """
     edits = {entry.id: (entry, edit) for entry, edit in counted}
     depths: dict[bytes, int] = {}
     lacking: set[bytes] = set()
@@ -71,7 +78,10 @@ def gather(
 
 
 def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) -> list[OrderedEdit]:
-    """Those whose parents are all among them, or among the `earlier` depths."""
+    """Sort edits by depth and id, leaving out any with a missing ancestor.
+
+    `earlier` has the depths of the edits that need not be waited for, such as those already applied.
+    """
     depths: dict[bytes, int] = {}
     children = defaultdict(list)
     ready, parents_to_come, steps = [], {}, []
@@ -95,7 +105,7 @@ def in_order(edits: Iterable[tuple[Entry, Edit]], earlier: Mapping[bytes, int]) 
 
 
 def ancestry(steps: list[OrderedEdit], tips: Iterable[bytes]) -> set[bytes]:
-    """The tips, and all that they are after."""
+    """The ids in `tips`, and those of all their ancestors."""
     found = set(tips)
     for step in reversed(steps):
         if step.id in found:

@@ -14,7 +14,10 @@ def subject_for(hive: bytes, entry: Entry, edit: Edit) -> bytes:
 
 
 def fold_note(inputs: FoldInput, decoded: Sequence[tuple[Entry, Edit]], fold: Fold) -> Fold:
-    """Every edit matters for good, so none is kept by id. The document is the checkpoint for them all."""
+    """Add the note's view.
+
+    Every edit matters for good, so the fold keeps the document as a checkpoint, and keeps no edit by id.
+    """
     document = inputs.checkpoint
     if not isinstance(document, NoteDocument):
         document = NoteDocument(*gather(inputs.entries, inputs.authority, decoded))

@@ -11,5 +11,5 @@ _LINK = re.compile(
 
 
 def links_in(text: str) -> list[str]:
-    """Folded, once each, in the order of the text."""
+    """The folded names that a text links to, once each, in order of appearance."""
     return list(dict.fromkeys(folded(name) for name in _LINK.findall(text) if name)) if "[[" in text else []

@@ -23,7 +23,7 @@ class InsertedText(NamedTuple):
     """All the text that one client inserted. Yjs numbers it in UTF-16 units."""
 
     units: int = 0
-    # The positions between the two halves of a character.
+    # The positions that fall between the two UTF-16 halves of a character, where no edit may cut.
     splits: frozenset[int] = frozenset()
 
     def can_cut(self, position: int) -> bool:
@@ -31,8 +31,12 @@ class InsertedText(NamedTuple):
 
 
 class Update(NamedTuple):
+    """What one update does to a note."""
+
+    # The Yjs client that inserts, or None if nothing is inserted, and the text that it inserts.
     client: int | None
     run: InsertedText
+    # How many UTF-16 units it deletes.
     removed: int
     # Whether it leaves the earlier text as the start of the new one.
     only_appends: bool
@@ -76,7 +80,11 @@ def _require(condition: object) -> None:
 
 
 def read_update(data: bytes, runs: Mapping[int, InsertedText]) -> Update | None:
-    """None unless it inserts plain text as one new client, and names only whole characters of `runs`."""
+    """Describe an update, or return None if it is not safe to apply.
+
+    A safe one inserts only plain text, as one client that is not in `runs`, and refers only to whole
+    characters that are in `runs` or that it has inserted itself.
+    """
     reader = _Reader(data)
     try:
         clients = reader.number()

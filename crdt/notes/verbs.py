@@ -48,7 +48,7 @@ def document_of(replica: Replica, subject: bytes) -> NoteDocument:
 
 
 class NoteEditor:
-    """A name in a project, whether or not anything has been written under it."""
+    """Writes to the note with one name in one project, which need not exist yet."""
 
     def __init__(self, replica: Replica, name: str, project: str | None) -> None:
         self._replica = replica
@@ -58,13 +58,14 @@ class NoteEditor:
         self.view = replica.views.get(self.id)
 
     def steps(self) -> list[OrderedEdit]:
+        """All the edits that apply to the note, in order."""
         replica = self._replica
         counted = filter(replica.counts, replica.entries.under(self.subject))
         edits = [(entry, edit) for entry in counted if (edit := read_edit(replica.hive.id, entry))]
         return gather(replica.entries, replica.authority, edits)[0]
 
     def has_ever_held(self, needle: str) -> bool:
-        """In any version. `needle` is folded."""
+        """Whether any version of the note contains `needle`, which must already be folded."""
         found = []
         document = NoteDocument(self.steps(), on_text=lambda text: found.append(needle in folded(text)))
         return any(found) or needle in folded(document.text())
@@ -89,8 +90,9 @@ class NoteEditor:
         return self._splice(author, base_document, changes, common_fields)
 
     def _client_for(self, first_text: str) -> int:
-        """Devices that begin a note with the same text, as by importing one file, pick the same client.
+        """The Yjs client for a note's first edit, which is a hash of its text.
 
+        Devices that begin a note with the same text, as by importing one file, thus pick the same client.
         Only a client's first edit applies, so the text is there once when they meet.
         """
         return int.from_bytes(digest("note client", self.subject + first_text.encode())[:4]) or 1
@@ -102,7 +104,7 @@ class NoteEditor:
         changes: list[Splice],
         common_fields: dict[str, Any],
     ) -> MemoryView:
-        """Changes that are too many for one edit become several, all made against `base_document`."""
+        """Write changes that were made against `base_document`, as several edits if one cannot hold them."""
         updates = []
         pending = [changes[at : at + _SPLICES_PER_EDIT] for at in range(0, len(changes), _SPLICES_PER_EDIT)]
         while pending:
@@ -126,7 +128,7 @@ class NoteEditor:
         else:
             update = document.update_for(client, [Splice(end, end, text)])
         view = self._add(author, document, update, common_fields)
-        # So that the next append need not copy the document.
+        # Remember the last character, so that the next append need not copy the document.
         document = document_of(self._replica, self.subject)
         document.tail = client, document.runs[client].units - 1
         return view
@@ -173,7 +175,10 @@ class NoteEditor:
 
 
 def _require_room(old: int, new: int) -> None:
-    """A merge can pass the limit, and such a note can still be cut down."""
+    """Refuse a write that makes a note longer, if it would then be over the limit.
+
+    A merge can take a note past the limit, and such a note can still be cut down.
+    """
     if new > max(old, limits.NOTE_CHARS):
         raise HivenodeError(
             "too_large",
@@ -182,6 +187,7 @@ def _require_room(old: int, new: int) -> None:
 
 
 def _halves(changes: list[Splice], old: str) -> list[list[Splice]]:
+    """Split changes that are too much for one update into two lists."""
     if len(changes) > 1:
         return [changes[: len(changes) // 2], changes[len(changes) // 2 :]]
     # One deletion can span the insertions of any number of clients.

@@ -1,4 +1,4 @@
-"""Reading a note as it was. A version names the edits that were its latest, by the starts of their ids."""
+"""Reading a note as it was. A version lists the note's heads at that time, by the starts of their ids."""
 
 import re
 
@@ -27,7 +27,7 @@ def edits_of(entries: ViewEntries) -> list[OrderedEdit]:
 
 
 def document_at(steps: list[OrderedEdit], version: str) -> NoteDocument:
-    """The version `0` is the note before its first edit."""
+    """The note as it was at a version. The version `0` is the note before its first edit."""
     if version == "0":
         return NoteDocument([])
     prefixes = version.strip().lower().split(".")

@@ -14,8 +14,9 @@ from hivenode.crdt.views.view import MemoryView
 
 class NoteDetail(msgspec.Struct, frozen=True, array_like=True, tag="note"):
     name: str
-    # The edits that no other is after.
+    # The edits that no other edit has as a parent. They make up the note's version.
     heads: tuple[bytes, ...]
+    # How many edits the note has, and who made the last.
     edits: int
     last: Authorship
 

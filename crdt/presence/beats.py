@@ -1,4 +1,4 @@
-"""Beats, in which each device signs a list of its sessions, and the list of who is present that they give."""
+"""Beats, in which each device signs a list of its sessions, and the roster that they add up to."""
 
 from collections.abc import Iterable, Sequence
 from typing import Annotated, NamedTuple
@@ -27,17 +27,21 @@ class Activity(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     worktree: Path | None = None
     branch: Path | None = None
     files: Annotated[tuple[Path, ...], Meta(max_length=2 * limits.FILES)] = ()
-    mutation: Name | None = None  # observed or declared
+    # How the session is known to be editing: `observed` or `declared`. None if it is not.
+    mutation: Name | None = None
 
 
 class Beat(msgspec.Struct, frozen=True, omit_defaults=True):
-    # Only ever compared with the same device's other numbers.
+    # Orders one device's beats. It is never compared with another device's number.
     number: Count = 0
     sessions: Annotated[tuple[Activity, ...], Meta(max_length=limits.SESSIONS)] = ()
 
 
 def sign_beat(signer: Signer, hive: bytes, number: int, sessions: Sequence[Activity]) -> SignedBeat:
-    """One that is too large sheds each session's older files, and then the idlest sessions."""
+    """Sign a list of sessions, cut down to fit a beat.
+
+    If the list is too large, each session's older files are dropped first, and then the idlest sessions.
+    """
     sessions = sorted(sessions, key=lambda activity: activity.idle_ms)
     while len(content := msgspec.msgpack.encode(Beat(number, tuple(sessions)))) > limits.BEAT_BYTES:
         if most := max(len(activity.files) for activity in sessions):
@@ -48,7 +52,10 @@ def sign_beat(signer: Signer, hive: bytes, number: int, sessions: Sequence[Activ
 
 
 def read_beat(signed: SignedBeat, hive: bytes) -> Beat:
-    """Raises PeerFault for a forgery. A beat that its own device garbled is blank."""
+    """Check a beat's signature and decode it. Raises PeerFault for a forgery.
+
+    A signed beat that does not decode is read as blank, because the peer that relayed it is not at fault.
+    """
     if not is_signed(signed.device, signed.signature, "beat", hive + signed.content):
         raise PeerFault("a beat's signature is wrong")
     try:
@@ -60,11 +67,15 @@ def read_beat(signed: SignedBeat, hive: bytes) -> Beat:
 class PresentSession(NamedTuple):
     device: bytes
     activity: Activity
+    # The time since the session's last call.
     age_ms: int
 
 
 def roster(beats: Iterable[tuple[bytes, Beat, int]], ttl_ms: int) -> list[PresentSession]:
-    """From each device's beat and that beat's age. The most recently active come first."""
+    """The sessions that were active within the TTL, the most recent first.
+
+    Each item of `beats` is a device, its beat, and the age of that beat in milliseconds.
+    """
     everyone = (
         PresentSession(device, activity, held_ms + activity.idle_ms)
         for device, beat, held_ms in beats

@@ -22,6 +22,8 @@ def shares_worktree(one: PresentSession, other: PresentSession) -> bool:
 
 
 class _WorkingSet:
+    """The paths that one session is editing, and every folder that encloses one of them."""
+
     def __init__(self, present: PresentSession) -> None:
         self.present = present
         self.paths = set(present.activity.files)
@@ -30,7 +32,7 @@ class _WorkingSet:
         self.enclosing = {folder for each in nearest for folder in _with_folders_above(each)}
 
     def covers(self, other: "_WorkingSet") -> set[str]:
-        """The paths of this set that are, or hold, a path of the other."""
+        """The paths of this set that the other also has, or that are folders above one of the other's."""
         return self.paths & other.paths | self.paths & other.enclosing
 
 
@@ -44,7 +46,11 @@ def _with_folders_above(folder: str) -> Iterator[str]:
 def collisions(
     sessions: Sequence[PresentSession], name_of: Callable[[str], str], only: PresentSession | None = None
 ) -> Iterator[Collision]:
-    """`name_of` gives one name for all of a project's aliases. With `only`, that session is each `one`."""
+    """Each pair of editing sessions in one project that share a worktree or files.
+
+    `name_of` gives one name for all of a project's aliases. With `only`, just that session's collisions are
+    given, and it is `one` in each.
+    """
     projects: dict[str | None, list[PresentSession]] = {}
     for present in sessions:
         if present.activity.mutation:

@@ -26,8 +26,9 @@ Reference = Annotated[str, Meta(min_length=1, max_length=limits.LINK_CHARS)]
 
 
 class ProposalEvent(DeviceBody, frozen=True, kw_only=True):
-    """Part of a proposal. Its `why` is the motivation, rationale or reason."""
+    """The fields of every entry in a proposal. Its `why` is the motivation, rationale or reason."""
 
+    # The idempotency key, by which a retry of the same call is recognised.
     key: Name
     task: Name | None = None
     commit: Name | None = None
@@ -36,12 +37,16 @@ class ProposalEvent(DeviceBody, frozen=True, kw_only=True):
 
 
 class Propose(ProposalEvent, frozen=True, kw_only=True, tag="propose"):
+    """The candidate: the change that is proposed. It opens the proposal, and never changes."""
+
+    # What it would change. This is the proposal's topic, and not the subject of an entry.
     subject_kind: Name
     subject_ref: Reference
     revision: Name
     change: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
     project: Project | None = None
     evidence: Exhibits = ()
+    # Earlier proposals that this one asks to supersede, or tries again. Neither changes their status.
     supersedes: MemoryId | None = None
     retries: MemoryId | None = None
 
@@ -55,30 +60,34 @@ class Evaluate(ProposalEvent, frozen=True, kw_only=True, tag="evaluate"):
 
 
 class Reason(ProposalEvent, frozen=True, kw_only=True, tag="reason"):
-    """A lifecycle event's free text. It is apart, so that it can be erased while the event stays."""
+    """A lifecycle event's free text. It is a separate entry, so that it can be erased and the event stay."""
 
-    # For a rollback.
+    # Only the reason for a rollback has these two.
     revision: Name | None = None
     reference: Reference | None = None
 
 
 class LifecycleEvent(ProposalEvent, frozen=True, kw_only=True):
-    """A decider's entry, or an act. An act names the device that it was signed on."""
+    """An event that changes a proposal's status. A decider writes it, or the owner signs it as an act."""
 
+    # The ids of the lifecycle events that it follows, or the proposal's id if it is the first.
     heads: Links
-    # The hash of what its reason says.
+    # The `reason_hash` of its Reason entry.
     reason: MemoryId
+    # For an act, the device that it was signed on.
     device: Key | None = None
 
 
 class AcceptOrReject(LifecycleEvent, frozen=True, kw_only=True, tag="decide"):
     accepts: bool
+    # The entries of the evaluations that it rests on. A rejection with none must set `no_evaluation`.
     considered: Annotated[tuple[EntryId, ...], Meta(max_length=limits.EVALUATIONS)] = ()
     no_evaluation: bool = False
 
 
 class Supersede(LifecycleEvent, frozen=True, kw_only=True, tag="supersede"):
-    # The successor's seed. Its id follows from that and this proposal's subject, which it thus shares.
+    # The successor's seed. The successor's id is worked out from this and from this proposal's topic, so a
+    # proposal can only be superseded by one on the same topic.
     seed: MemoryId
 
 

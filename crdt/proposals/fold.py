@@ -1,4 +1,18 @@
-"""A proposal's view, as a pure function of its entries and today's grants."""
+"""A proposal's view, as a pure function of its entries and today's grants.
+
+A proposal starts with its *candidate*, and gathers evaluations and *lifecycle events*: decisions,
+supersessions and rollbacks. Each lifecycle event names the ones that it follows, so they form a graph:
+
+    candidate --- accept, on the desk
+        |
+        +-------- reject, on the laptop
+
+The *heads* are the lifecycle events that no other follows. With one head, the proposal has the state that
+this event left. With several, as here, it is conflicted until a decision names them all.
+
+An entry that is malformed, unauthorised, over its author's quota or out of turn is *quarantined*: it has no
+effect, and the view says why.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -35,11 +49,15 @@ class _DecodedEvent(NamedTuple):
 
 
 def role_for(event: ProposalEvent) -> str:
+    """The role that an agent must have been granted in order to write this event."""
     return "evaluator" if isinstance(event, Evaluate) else "decider"
 
 
 def subject_for(hive: bytes, entry: Entry, event: EventBody) -> bytes:
-    """A candidate belongs under the hash of what it says. Any other event goes where its proposal is."""
+    """The subject that an event belongs under, which is its proposal's id.
+
+    A candidate's is a hash of what it says. Any other event goes where its proposal is.
+    """
     if isinstance(event, Propose):
         return proposal_id(hive, event, seed_of(entry.author, entry.body or b""))
     return entry.subject
@@ -50,9 +68,10 @@ def title_of(event: EventBody) -> str:
 
 
 def fold_proposal(inputs: FoldInput, decoded: Sequence[tuple[Entry, EventBody]], fold: Fold) -> Fold:
-    """Once its candidate has arrived, a proposal takes over its subject and drops other kinds' views.
+    """Make the proposal's view, once its candidate has arrived.
 
-    Every entry there is then either an event that counts or is listed as quarantined, so all are kept.
+    The proposal then takes over its subject, and other kinds' views there are dropped. Any entry under it may
+    count as an event or be listed as quarantined, so all are kept.
     """
     candidates = [(entry, event) for entry, event in decoded if isinstance(event, Propose)]
     if not candidates:
@@ -83,6 +102,8 @@ def fold_proposal(inputs: FoldInput, decoded: Sequence[tuple[Entry, EventBody]],
 
 
 class _EventFold:
+    """Works out one proposal's detail from the entries other than its candidate. It is used once."""
+
     def __init__(
         self, entries: EntrySet, authority: Authority, candidate: Propose, recorded: CountedEvent
     ) -> None:
@@ -91,7 +112,9 @@ class _EventFold:
         self._candidate = candidate
         self._candidate_event = recorded
         self._id = recorded.id
+        # The id of each quarantined entry, with the diagnostic.
         self._quarantine: list[tuple[bytes, str]] = []
+        # The id of each Reason entry, by the hash with which lifecycle events name it.
         self._reasons: dict[bytes, bytes] = {}
         # Counted entries that are something other than an evaluation.
         self._not_evaluations = {recorded.entry}
@@ -156,6 +179,7 @@ class _EventFold:
         return events
 
     def _is_granted(self, entry: Entry, event: ProposalEvent) -> bool:
+        """Whether the event cites a grant of the right role to its writer, and no withdrawal cuts it off."""
         role, entries = self._authority.roles.get(event.grant or b""), self._entries
         return (
             role is not None
@@ -164,7 +188,7 @@ class _EventFold:
         )
 
     def _lifecycle(self, events: dict[bytes, _DecodedEvent]) -> dict[bytes, LifecycleState]:
-        """Where each lifecycle event that holds leaves the proposal, earlier events first."""
+        """The state after each valid lifecycle event, earlier events first. The others are quarantined."""
         graph = {
             each: _heads(decoded.event) for each, decoded in sorted(events.items()) if _heads(decoded.event)
         }
@@ -177,7 +201,7 @@ class _EventFold:
             sides = [known[head] for head in event.heads if head in known]
             earlier = {step for head in event.heads for step in ancestors.get(head, ())}
             ancestors[each] = earlier.union(event.heads)
-            # The owner's resolution stays even if one side of the conflict is later discounted.
+            # The owner's resolution of a conflict stays even if one side of it later stops counting.
             if len(sides) < len(event.heads) and not (entry.is_act and event.heads[1:]):
                 outcome: LifecycleState | str = "it follows an event that does not count"
             elif earlier.intersection(event.heads):
@@ -191,6 +215,7 @@ class _EventFold:
         return states
 
     def _step(self, before: LifecycleState, event_id: bytes, event: LifecycleEvent) -> LifecycleState | str:
+        """The state after one event, or the diagnostic if the event cannot follow `before`."""
         successor = None
         if isinstance(event, Supersede):
             successor = proposal_id(self._entries.hive, self._candidate, event.seed)
@@ -201,7 +226,10 @@ class _EventFold:
         return after(before, event, event_id, successor)
 
     def _may_be_evaluation(self, entry_id: bytes) -> bool:
-        """A decision outlives the erasing or discounting of what it considered."""
+        """Whether an entry is under this proposal, and is not known to be other than an evaluation.
+
+        The test is loose so that a decision stays when an evaluation is erased or stops counting.
+        """
         entry = self._entries.get(entry_id)
         return entry is not None and entry.subject == self._id and entry_id not in self._not_evaluations
 

@@ -5,6 +5,7 @@ from hivenode.crdt.log.keys import digest
 from hivenode.crdt.memories.text import folded
 from hivenode.crdt.proposals.bodies import ProposalEvent, Propose
 
+# Stands in for the author of an act, so that its ids do not depend on which owner key signed it.
 OWNER = b"the owner".ljust(32)
 
 # What may differ between a call and its retry.
@@ -12,20 +13,22 @@ _INCIDENTAL = frozenset(["salt", "saw", "session", "grant", "device"])
 
 
 def seed_of(author: bytes, body: bytes) -> bytes:
+    """A hash of who wrote an event and what it says, which is the same for a call and its retry."""
     return digest("proposal event", author + without(body, _INCIDENTAL))[:16]
 
 
 def reason_hash(body: bytes) -> bytes:
+    """The hash by which a lifecycle event names its Reason, whoever wrote that."""
     return seed_of(b"", body)
 
 
 def topic_of(candidate: Propose) -> bytes:
-    """What it would change."""
+    """A hash of the thing that a candidate would change."""
     return digest("proposal topic", f"{folded(candidate.subject_kind)}\n{candidate.subject_ref}".encode())
 
 
 def proposal_id(hive: bytes, candidate: Propose, seed: bytes) -> bytes:
-    """It is also the subject of its entries."""
+    """A proposal's id, which is also the subject of its entries."""
     return digest("proposal", hive + topic_of(candidate) + seed)[:16]
 
 
@@ -34,5 +37,5 @@ def event_id(proposal: bytes, author: bytes, body: bytes) -> bytes:
 
 
 def key_of(author: bytes, event: ProposalEvent) -> bytes:
-    """Each agent on each device has keys of its own."""
+    """A hash of an event's idempotency key. Each agent on each device has keys of its own."""
     return digest("idempotency key", author + f"{len(event.agent)} {event.agent}{event.key}".encode())[:16]

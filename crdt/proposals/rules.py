@@ -1,6 +1,7 @@
-"""What an event must satisfy. The writer refuses by these rules, and the views quarantine by the same.
+"""What an event must satisfy.
 
-A diagnostic is fixed text, and never quotes the event.
+The writer refuses an event that breaks these rules, and the fold quarantines one. A diagnostic is fixed text,
+and never quotes the event.
 """
 
 import math
@@ -32,6 +33,7 @@ _LOOKS_LIKE_A_LINK = re.compile(
 
 
 def _texts(value: object, field: str = "") -> Iterator[tuple[str, str]]:
+    """Every string within a value, each after the name of the field that holds it."""
     if isinstance(value, str):
         yield field, value
     elif isinstance(value, tuple):
@@ -43,6 +45,7 @@ def _texts(value: object, field: str = "") -> Iterator[tuple[str, str]]:
 
 
 def flaw_in(event: ProposalEvent) -> str | None:
+    """What is wrong with an event taken by itself, or None if it is well formed."""
     for field, text in _texts(event):
         if _CONTROL.search(text) or (field not in _PROSE and ("\n" in text or "\t" in text)):
             return f"`{field}` has a control character"
@@ -80,7 +83,8 @@ def after(
     """Where an event leaves a proposal, or why it cannot follow."""
     replace = msgspec.structs.replace
     if isinstance(event, AcceptOrReject):
-        # One that is superseded is decided again only to break a cycle, which no single subject can see.
+        # Supersessions can form a cycle, which a new decision breaks. The fold of one subject cannot see a
+        # cycle, so it lets any superseded proposal be decided again. The writer checks for one.
         if standing.status not in ("draft", "conflicted", "superseded"):
             return "it is already decided"
         status = "accepted" if event.accepts else "rejected"
@@ -96,7 +100,7 @@ def after(
 
 
 def in_conflict(sides: Sequence[LifecycleState]) -> LifecycleState:
-    """What the sides do not dispute stays."""
+    """The state of a proposal with concurrent heads. It keeps a decision or acceptance that all share."""
     decisions = {side.decision for side in sides}
     was_accepted = bool(sides) and all(side.was_accepted for side in sides)
     return LifecycleState("conflicted", decisions.pop() if len(decisions) == 1 else None, None, was_accepted)

@@ -31,7 +31,10 @@ from hivenode.crdt.views.view_entries import ViewEntries
 
 
 def successors(replica: Replica, proposal: bytes) -> Iterator[bytes]:
-    """What supersedes it, and what supersedes that, once each. On a cycle the last is itself."""
+    """The proposal's successor, then that one's, and so on, once each.
+
+    If the proposal is on a cycle, the last is the proposal itself.
+    """
     seen = set()
     while (view := replica.views.get(proposal)) and view.kind == ProposalView.kind:
         if (successor := ProposalView.of(view).detail.standing.successor) is None or successor in seen:
@@ -47,7 +50,7 @@ def require_sound(event: ProposalEvent) -> None:
 
 
 def is_retry(replica: Replica, proposal: bytes, author: bytes, event: ProposalEvent) -> bool:
-    """Raises if its key was used for something else."""
+    """Whether this event is already recorded. Raises if it is flawed, or its key was used for another."""
     require_sound(event)
     key = key_of(author, event)
     own = proposal if isinstance(event, Propose) else event_id(proposal, author, encode(event))
@@ -59,6 +62,7 @@ def is_retry(replica: Replica, proposal: bytes, author: bytes, event: ProposalEv
 
 
 def submit(replica: Replica, author: Author, candidate: Propose) -> bytes:
+    """Write a candidate, unless this is a retry. Returns the proposal's id."""
     proposal = proposal_id(replica.hive.id, candidate, seed_of(author.key, encode(candidate)))
     require_unforgotten(replica, proposal)
     if not is_retry(replica, proposal, author.key, candidate):
@@ -83,7 +87,7 @@ def _require_within_policy(replica: Replica, event: Propose | Evaluate) -> None:
 def record(
     replica: Replica, author: Author, view: ProposalView, event: EventBody, reason: Reason | None = None
 ) -> None:
-    """An evaluator's or a decider's event."""
+    """Write an evaluator's or a decider's event, with its reason if it has one. A retry does nothing."""
     if is_retry(replica, view.id, author.key, event):
         return
     holder = author.key, event.agent, role_for(event)
@@ -117,6 +121,7 @@ def record_owners_reason(
 
 
 def require_in_turn(replica: Replica, view: ProposalView, event: LifecycleEvent) -> None:
+    """Raise unless the event names the proposal's present heads, and may follow them."""
     detail = view.detail
     if set(event.heads) != set(detail.heads):
         raise StaleHead(detail)

@@ -15,7 +15,7 @@ class LifecycleState(msgspec.Struct, frozen=True, array_like=True):
     """Where a proposal's lifecycle has got to."""
 
     status: str = "draft"
-    # The decision's event, and the proposal that supersedes it.
+    # The id of the event that decided it, and the id of the proposal that supersedes it.
     decision: bytes | None = None
     successor: bytes | None = None
     was_accepted: bool = False
@@ -33,14 +33,15 @@ class CountedEvent(msgspec.Struct, frozen=True, array_like=True):
 
 
 class ProposalDetail(msgspec.Struct, frozen=True, array_like=True, tag="proposal"):
-    """The events' texts stay in their entries."""
+    """A proposal's state, and the events that led to it. The events' texts stay in their entries."""
 
     candidate: CountedEvent
     standing: LifecycleState
+    # The lifecycle events that no other follows, or the proposal's own id if there are none.
     heads: tuple[bytes, ...] = ()
     evaluations: tuple[CountedEvent, ...] = ()
     lifecycle: tuple[CountedEvent, ...] = ()
-    # (entry, diagnostic) for the first of those that are quarantined, and how many there are.
+    # (entry id, diagnostic) for a limited number of the quarantined entries, and how many there are.
     quarantine: tuple[tuple[bytes, str], ...] = ()
     quarantined: int = 0
 
@@ -50,7 +51,7 @@ class ProposalDetail(msgspec.Struct, frozen=True, array_like=True, tag="proposal
 
 
 class ProposalView(Record, frozen=True, kw_only=True):
-    """Its text is the proposed change. It is not live if the candidate itself is quarantined."""
+    """A proposal, whose text is the proposed change. It is not live if its candidate is quarantined."""
 
     kind = "proposal"
     detail: ProposalDetail
@@ -69,9 +70,10 @@ def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
 
 
 def affected_by(before: Authority, after: Authority) -> ProposalLookup | None:
-    """Grants decide which events count, so where there are any, every proposal is folded again."""
+    """The lookup of all proposals, if the hive has or had any grants, which decide what events count."""
     return ProposalLookup.ALL if before.roles or after.roles else None
 
 
 def head_of(detail: ProposalDetail) -> str:
+    """The proposal's heads as the one string that users see."""
     return ",".join(head.hex() for head in detail.heads)

@@ -1,4 +1,4 @@
-"""Cards: each device's signed, latest word about itself. They are gossiped, and never enter the set."""
+"""Cards, in which each device signs its current details. They are gossiped, and never enter the set."""
 
 from typing import Annotated
 
@@ -26,15 +26,18 @@ class JoinRequest(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Card(msgspec.Struct, frozen=True, omit_defaults=True):
+    # When it was signed. A card replaces one with an earlier time.
     time_ms: Count = 0
     addresses: Annotated[list[Address], Meta(max_length=limits.ADDRESSES)] = []
-    # No file of the device holds what these erase acts, or their ancestors, name.
+    # The erase acts that the device has carried out: none of its files holds what these, or their ancestors,
+    # erase.
     erasures: Annotated[list[EntryId], Meta(max_length=limits.LINKS)] = []
     # Its machine's id and name in Tailscale, by which it is found again if its addresses change.
     tailscale_id: Address = ""
     tailscale_name: Address = ""
     # The release that it runs, which 0.1.0 leaves out. Any text decodes, so read it with `release_of`.
     release: str = ""
+    # The devices that have used its invites and wait for the owner, so that every member can list them.
     requests: Annotated[list[JoinRequest], Meta(max_length=limits.INVITES)] = []
 
 
@@ -54,7 +57,10 @@ def sign_card(signer: Signer, hive: bytes, card: Card) -> SignedCard:
 
 
 def read_card(signed: SignedCard, hive: bytes) -> Card:
-    """Raises PeerFault for a forgery. A card that its own device garbled is blank: the relay is blameless."""
+    """Check a card's signature and decode it. Raises PeerFault for a forgery.
+
+    A signed card that does not decode is read as blank, because the peer that relayed it is not at fault.
+    """
     if not is_signed(signed.device, signed.signature, "card", hive + signed.content):
         raise PeerFault("a card's signature is wrong")
     try:

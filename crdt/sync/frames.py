@@ -39,7 +39,7 @@ class Hello(Frame, frozen=True):
 
     device: Key
     proof: Signature
-    # Random for each process, which tells a copied home from a second connection.
+    # Random for each process, so that a copied home can be told from a second connection by one node.
     instance: Nonce
     protocol: Count
     invite: Nonce | None = None
@@ -49,6 +49,8 @@ class Hello(Frame, frozen=True):
 
 
 class Welcome(Frame, frozen=True):
+    """The listener accepts the dialler as a member, and sync begins."""
+
     instance: Nonce
     time_ms: Count | None = None
 
@@ -66,11 +68,14 @@ class Waiting(Frame, frozen=True):
 
 
 class Refused(Frame, frozen=True):
-    """It gives no reason, so that a stranger learns nothing."""
+    """The listener turns the dialler away. It gives no reason, so that a stranger learns nothing."""
 
 
 class Heads(Frame, frozen=True):
+    """The ids at which each of the sender's logs ends."""
+
     logs: dict[Key, list[EntryId]]
+    # Whether the receiver should send its own heads in return.
     wants_reply: bool = False
 
 
@@ -91,20 +96,20 @@ class Want(Frame, frozen=True):
 
 
 class Compare(Frame, frozen=True):
-    """Sent once the sender has nothing else to send."""
+    """A request for the receiver's set digest, sent once the sender has nothing else to send."""
 
     round: Count
 
 
 class Compared(Frame, frozen=True):
-    """The answer, sent once its sender has stored all that came before and has nothing else to send."""
+    """The answer to Compare, sent once all earlier frames are stored and nothing else is left to send."""
 
     round: Count
     digest: Key
 
 
 class SignedCard(msgspec.Struct, frozen=True):
-    """Any member relays the content unchanged, so a later release can add to it."""
+    """A card as it travels. Members relay the content unchanged, so a later release can add to it."""
 
     device: Key
     content: Annotated[bytes, Meta(max_length=limits.CARD_BYTES)]
@@ -158,7 +163,7 @@ def encode_frame(frame: Frame) -> bytes:
 
 
 def decode_frame(data: bytes) -> Frame | None:
-    """None stands for a frame type from a later release."""
+    """Decode a frame, or return None if its type is from a later release."""
     if not 0 < len(data) <= limits.FRAME_BYTES:
         raise PeerFault("a frame is empty or too large")
     decoder = _DECODERS.get(data[0])

@@ -1,7 +1,10 @@
-"""A task is a memory with leases, closings and reopenings.
+"""A task is a memory with three further sorts of event: leases, closings and reopenings.
 
-Each voice's last event stands unless another's has seen it. Of those that stand, a reopening beats a
-closing, which beats a lease. Concurrent leases are ranked by a hash, which no clock or renewal changes.
+Only each voice's last event matters, and it stands unless another voice's last event is after it. So if the
+laptop sees the desk's lease and then takes its own, the laptop holds the task. If the two were apart, both
+leases stand, and they are ranked by a hash of the task and the device, which no clock or renewal changes.
+
+Among the events that stand, a reopening beats a closing, which beats a lease.
 """
 
 from collections import defaultdict
@@ -38,6 +41,7 @@ def _last_of_each_voice(events: Iterable[Statement]) -> list[Statement]:
 
 
 def _with_events(view: MemoryView, last: Sequence[Statement]) -> MemoryView:
+    """A task's view with its leases or its closing added, from the last event of each voice."""
     if view.kind != "task" or not last:
         return view
     ranked = sorted(last, key=lambda event: (digest("lease", view.id + event.device), event.position))
@@ -46,7 +50,7 @@ def _with_events(view: MemoryView, last: Sequence[Statement]) -> MemoryView:
     if any(isinstance(event.body, Reopen) for event in standing):
         closing = None
     standing = [closing] if closing else standing
-    # Those whose leases were cut short must be told.
+    # The view lists the leases that another event cut short, so that their holders can be told.
     latest_ms = max((event.time_ms for event in standing), default=0)
     overridden = tuple(
         h for h in _held_leases(e for e in ranked if e not in standing) if h.until_ms > latest_ms

@@ -21,6 +21,9 @@ def holders(view: MemoryView, at_ms: int) -> tuple[HeldLease | None, list[HeldLe
 
 
 def is_by(author: Authorship, device: bytes, agent: str, session: str | None) -> bool:
-    """Two sessions of one agent are two workers. A call that names no session may be either."""
+    """Whether a caller is the worker that `author` names.
+
+    Two sessions of one agent are two workers. If either side names no session, any session matches.
+    """
     is_other_session = session and author.session and session != author.session
     return (author.device, author.agent) == (device, agent) and not is_other_session

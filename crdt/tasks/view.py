@@ -16,9 +16,11 @@ class HeldLease(msgspec.Struct, frozen=True, array_like=True):
 
 
 class TaskDetail(msgspec.Struct, frozen=True, array_like=True, tag="task"):
-    # Concurrent leases, best first, and then those that a later event has cut short.
+    # The leases that stand, which are concurrent if there are several. The best ranked comes first.
     leases: tuple[HeldLease, ...] = ()
+    # The leases that another event cut short.
     overridden: tuple[HeldLease, ...] = ()
+    # Who closed the task, and the `why` that they gave.
     closed: Authorship | None = None
     result: str | None = None
 
@@ -27,7 +29,7 @@ _decode_detail = msgspec.msgpack.Decoder[TaskDetail | None](TaskDetail | None).d
 
 
 def task_detail(view: MemoryView) -> TaskDetail:
-    """It is empty for a task that nobody has claimed or closed, and for any other kind of view."""
+    """A task's detail. It is empty if nobody has claimed or closed the task, or the view is no task."""
     return (_decode_detail(view.detail) if view.kind == "task" else None) or TaskDetail()
 
 

@@ -35,7 +35,10 @@ class Author:
         self.random = random
 
     def append(self, replica: Replica, subject: bytes, body: DeviceBody) -> Verified:
-        """Extend the greatest entry that the replica holds of this device's log."""
+        """Sign a body as this device's next entry, and ingest it.
+
+        If the device's log has forked, the entry follows the greatest head that the replica holds.
+        """
         replica.hive.kinds.require_listed(body)
         authority = replica.authority
         if not authority.is_member(self.key):
@@ -56,6 +59,7 @@ class Author:
         return entry
 
     def act(self, slot: ActSlot, body: Body) -> Verified:
+        """Sign a body as an act in the given slot. The caller ingests it."""
         return sign(
             self.signer,
             act=True,
@@ -86,6 +90,7 @@ def found_hive(root: Author, owner: Author, principal: str, device: bytes, name:
 
 
 def next_act_slot(replica: Replica, subject: bytes = AUTHORITY_SUBJECT) -> ActSlot:
+    """The slot for an act that follows the governance log's heads."""
     entries = replica.entries
     heads = entries.heads(GOVERNANCE_LOG)
     if len(heads) > limits.PARENTS:
@@ -97,6 +102,7 @@ def next_act_slot(replica: Replica, subject: bytes = AUTHORITY_SUBJECT) -> ActSl
 
 
 def saw(replica: Replica, subject: bytes, own_log: bytes) -> tuple[bytes, ...]:
+    """The `saw` field for a new body: the id of each other device's newest entry under the subject."""
     newest = replica.entries.newest_under(subject)
     ids = sorted(entry.id for log, entry in newest.items() if log not in (own_log, GOVERNANCE_LOG))
     return tuple(ids[: limits.SAW])

@@ -22,7 +22,7 @@ _KEY = b"backlog"
 
 class _Stretch(msgspec.Struct, array_like=True):
     chain: int
-    # The entries after the first of these seqs, up to and including the second.
+    # The entries that remain are those after `done_seq`, up to and including `last_seq`.
     done_seq: int
     last_seq: int
 
@@ -49,7 +49,7 @@ class Backlog:
         return self._record.generation
 
     def add(self, spans: Iterable[tuple[Reach, Reach]]) -> None:
-        """Each span stands for the entries that are in its second reach and not in its first."""
+        """Add, for each span, the entries that are in its second reach and not in its first."""
         stretches = [
             _Stretch(chain, lower.get(chain, -1), last_seq)
             for lower, upper in spans

@@ -22,7 +22,7 @@ class Checkpoint(Protocol):
 
     # A hash of everything that it was made from, so that it is never used in place of other entries.
     fingerprint: bytes
-    # Entries that it cannot go on without. Their bodies are fetched even if they do not count.
+    # The entries that it is waiting for. Their bodies are fetched even if they do not count.
     lacking: Collection[bytes]
 
     def extend(self, hive: bytes, fresh: Sequence[Entry]) -> bool:
@@ -52,7 +52,7 @@ class FoldInput(NamedTuple):
 
 
 class Fold(msgspec.Struct):
-    """The views of one subject, and what the next fold needs in order to skip the entries that are spent.
+    """The views of one subject, and what the next fold needs in order to skip most of its entries.
 
     Folding the kept entries with any later ones must give the same views as folding every entry would.
     """
@@ -68,7 +68,8 @@ class Fold(msgspec.Struct):
     awaited: set[bytes] = set()
     # A checkpoint stands in for the entries that made it, which are then not among the kept ones.
     checkpoint: Checkpoint | None = None
-    # Set by a kind that gives meaning to every entry of a subject, but only once this one has arrived.
+    # The entry with which one kind took over the whole subject, as a proposal's candidate does. Entries that
+    # came before it may not have been kept, so its arrival calls for a full fold.
     opened_by: bytes | None = None
-    # Whether an erase explains any view that is no longer here.
+    # Whether anything here is erased. A view that has gone is then reported as erased, and not removed.
     has_erasures: bool = False

@@ -39,6 +39,7 @@ class StoredFolds:
         self._storage = storage
 
     def shared(self, subject: bytes) -> FoldRecord:
+        """The subject's shared record, or an empty one if it has none."""
         record = self._storage.get(Table.FOLDS, subject)
         return FoldRecord() if record is None else _decode(record)
 
@@ -50,7 +51,7 @@ class StoredFolds:
         return {part: _decode(value) for part, value in found if value is not None}
 
     def generation(self, subject: bytes) -> int | None:
-        """None stands for a subject that has no record."""
+        """The backlog's generation when the subject was folded, or None if the subject has no record."""
         first = next(self._storage.scan(Table.FOLDS, subject), None)
         return _decode(first[1]).generation if first else None
 

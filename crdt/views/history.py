@@ -21,9 +21,10 @@ def memories_as_of(replica: Replica, subject: bytes, time_ms: int) -> dict[bytes
 
 
 def _is_timeless(replica: Replica, entry: Entry) -> bool:
-    """Whether a read of the past applies it whatever its date, as it must a forget.
+    """Whether a read of the past applies the entry whatever its date, as it must apply a forget.
 
-    A verdict is part of a memory's story, and so is anything that the owner says in an agent's place.
+    That is so for every act except verdicts and the bodies that an agent could also write. Those are events
+    in a memory's history, so they apply from their dates.
     """
     return entry.is_act and not isinstance(replica.hive.kinds.decode(entry), (Verdict, DeviceBody))
 
@@ -31,7 +32,10 @@ def _is_timeless(replica: Replica, entry: Entry) -> bool:
 def timeline(
     replica: Replica, today: MemoryView, most: int
 ) -> tuple[list[tuple[Entry, MemoryView | None]], int]:
-    """A memory's last counted entries by date, each with the view as of it; and how many came before."""
+    """A memory's last `most` counted entries by date, each with the view that it left.
+
+    Also returns how many entries came before those.
+    """
     entries = replica.entries
     counted = sorted(
         filter(replica.counts, entries.under(today.subject)), key=lambda e: (e.time_ms, e.position)

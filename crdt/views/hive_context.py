@@ -27,10 +27,12 @@ class HiveContext:
         self.checkpoints: dict[bytes, Checkpoint] = {}
 
     def keep(self, checkpoint: Checkpoint) -> None:
+        """Cache a checkpoint, dropping the oldest if the cache is full."""
         recent = list(self.checkpoints.items())[1 - _CACHED_CHECKPOINTS :]
         self.checkpoints = dict([*recent, (checkpoint.fingerprint, checkpoint)])
 
     def authority(self, fingerprint: bytes, entries: EntrySet) -> Authority:
+        """The authority that a fingerprint names, folded from the entries if it is not cached."""
         authority = self._authorities.get(fingerprint)
         if authority is None:
             authority = fold_authority(entries)

@@ -38,7 +38,7 @@ class BodyKind(Generic[B]):
     acts: type[DeviceBody] | UnionType | None = None
     # What a person would know the subject by, for the owner's list of what is forgotten or to be erased.
     title: Callable[[B], str] = lambda body: ""
-    # The values of `View.kind` that the fold gives, and the groups that its side views go in.
+    # The values of `MemoryView.kind` that the fold gives, and the groups that its side views go in.
     view_kinds: tuple[str, ...] = ()
     side_view_groups: tuple[str, ...] = ()
     # Its lookups, and the keys under which one of its views is listed in them.
@@ -46,8 +46,9 @@ class BodyKind(Generic[B]):
     lookup_keys: Callable[[MemoryView], Iterable[LookupKey]] = lambda view: ()
     # The one memory that an entry is about, for a kind that fills `Fold.kept_by_memory`.
     memory_of: Callable[[Entry, B], bytes | None] = lambda entry, body: None
-    # The replica notices for itself when entries start or stop counting, or change in weight. If the views
-    # depend on anything else in the authority, this names the lookup that lists those a change affects.
+    # The replica notices for itself when entries start or stop counting, or change in weight. A kind whose
+    # views depend on anything else in the authority gives this function. It takes the old and the new
+    # authority, and returns the lookup that lists the views to fold again, if there are any.
     affected_by: Callable[[Authority, Authority], IntEnum | None] = lambda before, after: None
 
 
@@ -80,7 +81,7 @@ class KindTable:
             raise HivenodeError("invalid", f"{type(body).__name__} has no row in crdt/kinds.py; add one")
 
     def decode_device_body(self, data: bytes | None) -> DeviceBody | None:
-        """None stands for a body that is absent, of an unknown kind, or malformed."""
+        """Decode the body of a device's entry. Returns None if it is absent, unknown or malformed."""
         return decode_with(self._device_decoder, data)
 
     def decode_act(self, data: bytes | None) -> Body | None:

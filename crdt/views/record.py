@@ -21,7 +21,7 @@ class Authorship(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
-    """A subclass sets `kind`, and narrows the type of `detail`."""
+    """A view that has no voices. A subclass sets `kind`, and narrows the type of `detail`."""
 
     kind: ClassVar[str]
 
@@ -51,6 +51,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def stored(self) -> MemoryView:
+        """The record in the layout in which all views are stored."""
         return MemoryView(
             id=self.id,
             subject=self.subject,

@@ -209,7 +209,7 @@ class Replica:
         return True
 
     def _memories_changed_by(self, fresh: list[Entry], awaited: list[bytes]) -> list[bytes] | None:
-        """None if the entries could change any memory under their subject."""
+        """The memories that the entries can change, or None if that could be any under their subject."""
         if any(entry.is_act for entry in fresh) or not {entry.id for entry in fresh}.isdisjoint(awaited):
             return None
         memories = set(map(self.memory_of, fresh))
@@ -271,7 +271,7 @@ class Replica:
         return {device: counted_reach(self.entries, authority, device) for device in authority.devices}
 
     def _recounted(self, before: Authority, counted_before: dict[bytes, Reach]) -> list[tuple[Reach, Reach]]:
-        """The spans of the logs whose entries have begun or ceased to count, or now speak for another."""
+        """The spans of the logs whose entries have begun or ceased to count, or changed seat or principal."""
         entries, after = self.entries, self.authority
         spans: list[tuple[Reach, Reach]] = []
         if before.lineage != after.lineage:

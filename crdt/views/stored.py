@@ -26,26 +26,34 @@ OLDEST_READABLE_VERSION = 5
 EVENTS = ("added", "updated", "removed", "forgotten", "erased")
 _CHANGE = struct.Struct(">16sQQB4s")
 _TOTALS = b"views"
-# For a memory that was erased before this replica ever saw it.
+# The project code of a memory that was erased before this replica ever saw it.
 _UNKNOWN_PROJECT = 1
 
 
 class Totals(msgspec.Struct, array_like=True):
+    """Running figures for all the stored views."""
+
+    # The VERSION that the views are stored in, and the number of the latest change.
     version: int = 0
     last_change: int = 0
+    # How many views are neither forgotten nor erased.
     visible: int = 0
-    # Sums of the views' hashes, which one change can update without reading the others.
+    # Sums of the hashes of all views, and of the hidden ones. One change can update a sum without reading the
+    # other views.
     checksum: bytes = bytes(32)
     hidden_checksum: bytes = bytes(32)
 
 
 class Change(NamedTuple):
+    """One numbered change to one view, as the feed reads it."""
+
     number: int
     memory: bytes
     previous: int  # The number of that memory's change before this one, or 0.
     project_code: int
+    # An index into EVENTS.
     event: int
-    # Tells this change from another with its number, in a store that was restored since.
+    # Part of the checksum after the change. A restored store reuses numbers, and this tells them apart.
     stamp: bytes
 
 
@@ -129,10 +137,14 @@ class StoredViews:
         return self.totals().checksum
 
     def kept(self, subject: bytes, only: Collection[bytes] | None = None) -> list[bytes]:
-        """With `only`, the statements about all other memories are left out."""
+        """The ids of the entries that the subject's last fold kept.
+
+        With `only`, the statements about all other memories are left out.
+        """
         return [entry_id for record in self.folds.records(subject, only).values() for entry_id in record.kept]
 
     def lacking(self, subject: bytes) -> list[bytes]:
+        """The ids of the entries that the subject's checkpoint is waiting for."""
         return self.folds.shared(subject).lacking
 
     def matches(self, subject: bytes, fold: Fold) -> bool:
@@ -145,7 +157,7 @@ class StoredViews:
         )
 
     def adds_up(self) -> bool:
-        """Whether the checksum is that of the records. It reads them all."""
+        """Whether the stored checksum matches the stored views. This reads every view."""
         total = sum(_hash(record[8:]) for _, record in self._storage.scan(Table.MEMORIES))
         total += sum(_hash(record) for _, record in self._storage.scan(Table.SIDE_VIEWS))
         return (total % 2**256).to_bytes(32) == self.checksum()
@@ -153,7 +165,10 @@ class StoredViews:
     def save(
         self, subject: bytes, fold: Fold, generation: int, only: Collection[bytes] | None = None
     ) -> None:
-        """With `only`, the fold left out the statements about all other memories, whose views stay."""
+        """Store a subject's fold, and number a change for each view that differs.
+
+        With `only`, the fold covered just those memories, and the views of the others stay as they are.
+        """
         views = {view.id: view for view in fold.views}
         totals, before = self.totals(), self.folds.records(subject, only)
         earlier = (memory for record in before.values() for memory in record.memories)
@@ -225,7 +240,10 @@ class StoredViews:
                 self._storage.delete(Table.SIDE_VIEWS, key)
 
     def rename_lookup_keys(self, lookup: IntEnum, new_name: Callable[[str, str | None], str]) -> None:
-        """For an upgrade. `new_name` is given each old name, with the project of the view that it lists."""
+        """List a lookup's views under new names, for an upgrade.
+
+        `new_name` is given each old name, with the project of the view that it lists.
+        """
         for old in list(self.listings(lookup)):
             self._storage.delete(Table.LOOKUPS, _lookup_prefix(lookup, old.name) + old.memory)
             self._add_listing(lookup, old._replace(name=new_name(old.name, old.project)))
@@ -242,6 +260,7 @@ class StoredViews:
 
 
 def _swapped(checksum: bytes, old: bytes, new: bytes) -> bytes:
+    """The checksum with one encoded view taken out and another put in. Either may be empty."""
     return ((int.from_bytes(checksum) - _hash(old) + _hash(new)) % 2**256).to_bytes(32)
 
 

@@ -52,7 +52,10 @@ def fold_subject(
 
 
 def needs_every_entry(fresh: Entry) -> bool:
-    """Whether it can make entries matter that the last fold dropped. Only a verdict on a correction can."""
+    """Whether a new entry can make entries matter again that the last fold dropped.
+
+    Only a verdict on a correction can.
+    """
     body = decode_governance(fresh.body) if fresh.is_act else None
     return isinstance(body, Verdict) and bool(body.replacement)
 

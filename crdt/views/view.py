@@ -23,16 +23,18 @@ class Voice(msgspec.Struct, frozen=True, array_like=True):
     agent: str
     stance: str  # for, against or withdrawn
     weight: int  # In the units of `confidence.ONE`.
+    # Whether it is a first author, or has ever given weight for the memory.
     is_backer: bool
-    # The entry that gives it that weight.
+    # The id, role and channel of the entry that gives the voice its weight.
     entry: bytes
     role: str
     channel: str
-    # When it last spoke with weight, or else at all.
+    # The time of its last weighted statement on its present side, or else of its last statement.
     time_ms: int
 
     @property
     def stands(self) -> bool:
+        """Whether the voice is a backer that is still for the memory."""
         return self.is_backer and self.stance == "for"
 
 
@@ -40,8 +42,9 @@ class Tally(msgspec.Struct, frozen=True, array_like=True):
     """Voices, and what they add up to."""
 
     voices: tuple[Voice, ...] = ()
-    # Weight for less weight against, and the ceiling in thousandths if one principal gives all the support.
+    # The weight for, less the weight against.
     net: int = 0
+    # The most confidence that it can give, in thousandths, if one principal gives all the weight for.
     cap: int | None = None
 
 
@@ -55,7 +58,10 @@ class Informed(msgspec.Struct, frozen=True, array_like=True):
 
 
 class MemoryView(msgspec.Struct, frozen=True, array_like=True):
-    """A hidden memory keeps only its id, subject, state and project, so no read path has text to leak."""
+    """The stored view of one memory, or of a record of any other kind.
+
+    A hidden memory keeps only its id, subject, state and project, so no read path has text to leak.
+    """
 
     id: bytes
     subject: bytes
@@ -74,18 +80,22 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     valid_until_ms: int | None = None
     # The spans between those bounds that no voice's window covers.
     gaps: tuple[tuple[int, int], ...] = ()
+    # The voices for and against the memory and, for a decision, those on how it turned out.
     belief: Tally = Tally()
     outcome: Tally | None = None
-    # The first author's hint in thousandths, and the weight for it from other devices.
+    # The original author's hint in thousandths, and the weight for the memory from other devices.
     importance_hint: int = 0
     outside_weight: int = 0
+    # The memories that this one replaces, and those that replace it.
     replaces: tuple[bytes, ...] = ()
     replaced_by: tuple[bytes, ...] = ()
+    # What a decision drew on, and the decision that was chosen instead of a dead end.
     informed: tuple[Informed, ...] = ()
     instead: bytes | None = None
-    # Why the guard flagged it, unless it has been released; what it reverses; and corrections that wait.
+    # Why the write guard holds it, unless it has been released, and the decision that it would reverse.
     held: str | None = None
     reverses: bytes | None = None
+    # The replacements whose corrections of this memory wait for the owner.
     disputed_by: tuple[bytes, ...] = ()
     origin: Origin | None = None
     # What only one kind has, in MessagePack. That kind's own code reads it.
@@ -100,7 +110,7 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
         return self.state in LIVE_STATES
 
     def state_at(self, time_ms: int) -> str:
-        """The two states that depend on the clock are never stored."""
+        """The state at a time. It can be `expired` or `upcoming`, which are never stored."""
         if self.valid_until_ms is not None and time_ms >= self.valid_until_ms and self.is_live:
             return "expired"
         if self.valid_from_ms is not None and time_ms < self.valid_from_ms and self.is_live:

@@ -15,7 +15,7 @@ class ViewEntries:
         self.authority = replica.authority
 
     def get(self, entry_id: bytes) -> Entry | None:
-        """An entry that the view names. One under another subject is not found."""
+        """An entry by its id, or None if it is not held or is under another subject."""
         entry = self._replica.entries.get(entry_id)
         return entry if entry and entry.subject == self._view.subject else None
 
@@ -24,7 +24,7 @@ class ViewEntries:
         return self._replica.hive.kinds.decode(entry) if entry else None
 
     def counted(self) -> list[Entry]:
-        """One subject can hold memories of many projects, so entries about the others are left out."""
+        """The subject's counted entries, apart from those that are about another of its memories."""
         replica, view = self._replica, self._view
         entries = filter(replica.counts, replica.entries.under(view.subject))
         return [entry for entry in entries if replica.memory_of(entry) in (None, view.id)]
