@@ -33,15 +33,18 @@ class Hive:
         self.identity = identity
         self.store = store
         self.author = Author(signer, now_ms, os.urandom)
-        self.book = CardStore(store, signer)
+        self.card_store = CardStore(store, signer)
         self.search = SearchEngine(home.index_folder, store)
         self.presence = PresenceTracker(identity.hive, signer, self._authority)
         store.listeners.append(self._on_commit)
-        self.mesh = Mesh(store, signer, self.book, self.presence)
-        self.refill = Refill(home, identity, store, self.book, self.mesh)
-        self.mesh.followers += [self.refill.run, partial(join_requests.publish, store, self.book, self.mesh)]
+        self.mesh = Mesh(store, signer, self.card_store, self.presence)
+        self.refill = Refill(home, identity, store, self.card_store, self.mesh)
+        self.mesh.followers += [
+            self.refill.run,
+            partial(join_requests.publish, store, self.card_store, self.mesh),
+        ]
         self.membership = Membership(identity, signer.key, store, self.mesh, self.refill)
-        self.purger = Purger(home, store, self.search.index, self.book)
+        self.purger = Purger(home, store, self.search.index, self.card_store)
         self._holds = Holds()
 
     def _authority(self) -> Authority:

@@ -29,7 +29,7 @@ class Node:
         self.home = home
         self.hive = hive = Hive(home, identity, store)
         tls = listener_context(identity.seed, home.certificate_file)
-        self.listener = Listener(Authenticator(store, hive.mesh, hive.author.key), hive.book, tls)
+        self.listener = Listener(Authenticator(store, hive.mesh, hive.author.key), hive.card_store, tls)
         self.network_watcher = NetworkWatcher(self.listener, hive.mesh)
         self.dashboard_logins = DashboardLogins()
         self.shutdown = Shutdown(is_foreground=is_foreground)
@@ -49,7 +49,7 @@ class Node:
             Store: store,
             Author: hive.author,
             Identity: identity,
-            CardStore: hive.book,
+            CardStore: hive.card_store,
             Mesh: hive.mesh,
             Membership: hive.membership,
             Listener: self.listener,

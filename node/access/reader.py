@@ -54,13 +54,13 @@ class ScopedReader:
             [None, *(name for project in projects for name in self.project_aliases.group(project))]
         )
 
-    def projects(self, where: ReadFields) -> Projects:
+    def projects(self, fields: ReadFields) -> Projects:
         """What a read covers."""
-        if where.all_projects or not (where.project or where.is_global):
+        if fields.all_projects or not (fields.project or fields.is_global):
             return self.readable
-        if where.is_global or not where.project:
+        if fields.is_global or not fields.project:
             return frozenset([None])
-        project = where.project.strip()
+        project = fields.project.strip()
         if not is_among(project, self.readable):
             raise self._beyond_scope()
         return self.with_global([project])
@@ -178,9 +178,9 @@ class ScopedReader:
         change = self._views.change(number)
         return change.stamp if change else None
 
-    def changes_after(self, number: int, where: ReadFields, most: int) -> tuple[list[Change], int]:
+    def changes_after(self, number: int, fields: ReadFields, most: int) -> tuple[list[Change], int]:
         """Of the next `most` changes, those that a read covers; and the number of the last one looked at."""
-        projects = self.projects(where)
+        projects = self.projects(fields)
         codes = None if projects is None else set(map(project_code, projects))
         changes = list(islice(self._views.changes_after(number), most))
         covered = [change for change in changes if codes is None or change.project_code in codes]

@@ -66,12 +66,12 @@ class ScopedHive:
 
         await visit_in_slices(self._store, after, lambda replica, view: visit(view))
 
-    async def write(self, speech: WriteFields, job: Callable[[GuardedWriter], T], writes: int = 1) -> T:
+    async def write(self, fields: WriteFields, job: Callable[[GuardedWriter], T], writes: int = 1) -> T:
         """Commit all that a job writes, or nothing if it raises. It spends `writes` of the token's quota."""
 
         def guarded(replica: Replica) -> T:
             reader = ScopedReader(replica, self.scope)
-            return job(GuardedWriter(replica, reader, self._author, self._holds, speech))
+            return job(GuardedWriter(replica, reader, self._author, self._holds, fields))
 
         with self._quotas.spending(self.scope, writes):
             return await self.status.write(guarded)

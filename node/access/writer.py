@@ -51,7 +51,7 @@ class GuardedWriter:
     """For one request, or one item of it, within its transaction."""
 
     def __init__(
-        self, replica: Replica, reader: ScopedReader, author: Author, holds: Holds, speech: WriteFields
+        self, replica: Replica, reader: ScopedReader, author: Author, holds: Holds, fields: WriteFields
     ) -> None:
         self._replica = replica
         self._author = _ScopedAuthor(author, reader)
@@ -63,21 +63,21 @@ class GuardedWriter:
         self.device = author.key
         # The sorts of secret that have been removed so far.
         self.redacted = self._redactor.found
-        bound, agent = reader.scope.agent, self.clean(speech.agent)
+        bound, agent = reader.scope.agent, self.clean(fields.agent)
         if bound and agent not in (None, bound):
             raise HivenodeError("unauthorized", f"this token writes as {bound}; leave the agent out")
         # The fields that every body of this writer has.
         self.common_fields: dict[str, Any] = {
             "agent": agent or bound or DEFAULT_AGENT,
-            "role": speech.role,
-            "channel": speech.channel,
-            "session": self.clean(speech.session),
-            "why": self.clean(speech.why),
+            "role": fields.role,
+            "channel": fields.channel,
+            "session": self.clean(fields.session),
+            "why": self.clean(fields.why),
         }
 
-    def for_item(self, speech: WriteFields) -> "GuardedWriter":
+    def for_item(self, fields: WriteFields) -> "GuardedWriter":
         """A writer for one item of a batch, which has its own agent, remarks and redactions."""
-        return GuardedWriter(self._replica, self.reader, self._author, self._holds, speech)
+        return GuardedWriter(self._replica, self.reader, self._author, self._holds, fields)
 
     def append(self, subject: bytes, body: DeviceBody) -> None:
         self._author.append(self._replica, subject, body)

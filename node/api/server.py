@@ -18,7 +18,7 @@ from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.advice import with_advice
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.api.routes import ROUTES
-from hivenode.node.dashboard.logins import VISITOR, require_allowed
+from hivenode.node.dashboard.logins import DASHBOARD_SCOPE, require_allowed
 from hivenode.node.dashboard.pages import page_at
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
@@ -85,7 +85,7 @@ class Api:
         if (request.method, request.path) == ("POST", "/sign-in"):
             return _json({"token": self._node.dashboard_logins.sign_in(_bearer(request))})
         scope = self._scope_of(request)
-        if scope is VISITOR:
+        if scope is DASHBOARD_SCOPE:
             require_allowed(request.path.removeprefix("/v1/")[:100])
         if (request.method, request.path) == ("GET", "/metrics"):
             if scope.projects:
@@ -99,7 +99,7 @@ class Api:
         if request.method != "POST":
             raise HivenodeError("invalid", f"{operation.name} takes POST, with a JSON object")
         handler = HANDLERS[operation.request]
-        if scope is not UNBOUNDED and scope is not VISITOR and handler.is_admin:
+        if scope is not UNBOUNDED and scope is not DASHBOARD_SCOPE and handler.is_admin:
             raise HivenodeError(
                 "unauthorized", f"a scoped token cannot call {operation.name}; use the one in api.json"
             )
@@ -108,7 +108,7 @@ class Api:
                 "unauthorized", "this token only reads; make another with `hivenode token create`"
             )
         decoded = decode_request(operation.request, await _read_body(request))
-        if scope is VISITOR and isinstance(decoded, WriteFields):
+        if scope is DASHBOARD_SCOPE and isinstance(decoded, WriteFields):
             decoded.channel, decoded.role = "told", "primary"
         started = time.perf_counter()
         await self._first_remotes.follow(decoded, request.headers, scope)
@@ -128,7 +128,7 @@ class Api:
         if hmac.compare_digest(token.encode(errors="replace"), self._token):
             return UNBOUNDED
         if self._node.dashboard_logins.knows(token):
-            return VISITOR
+            return DASHBOARD_SCOPE
         with self._node.hive.store.read() as replica:
             if scope := tokens.find(replica, tokens.id_of(token)):
                 return scope

@@ -11,7 +11,7 @@ from hivenode.node.access.scope import Scope
 from hivenode.node.access.tokens import id_of
 from hivenode.node.clock import steady_ms
 
-VISITOR = Scope(agent="dashboard")
+DASHBOARD_SCOPE = Scope(agent="dashboard")
 
 _READS = "status devices who feed search show history review project_list task_list note_list note_read"
 _OPERATIONS = frozenset([*_READS.split(), "proposal_list", "proposal_show", "remember", "retract"])

@@ -24,11 +24,11 @@ log = logging.getLogger(__name__)
 
 
 class Purger:
-    def __init__(self, home: Home, store: Store, index: Index, book: CardStore) -> None:
+    def __init__(self, home: Home, store: Store, index: Index, card_store: CardStore) -> None:
         self._home = home
         self._store = store
         self._index = index
-        self._book = book
+        self._card_store = card_store
         self._purging = asyncio.Lock()
         self._is_due = asyncio.Event()
         store.listeners.append(self._on_commit)
@@ -68,14 +68,14 @@ class Purger:
                     ) from error
                 self._home.drop_copies_of_store()
                 await self._store.write(lambda r: r.storage.put(Table.LOCAL, _PURGED, destroyed.to_bytes(8)))
-            await self._book.announce(erasures=list(erasures[-LINKS:]))
+            await self._card_store.announce(erasures=list(erasures[-LINKS:]))
 
     def unconfirmed(self, replica: Replica) -> list[bytes]:
         """The members, perhaps this one among them, that have yet to confirm every erase."""
         authority, entries = replica.authority, replica.entries
 
         def has_confirmed(device: bytes) -> bool:
-            done = entries.reach(GOVERNANCE_LOG, self._book.card(device).erasures)
+            done = entries.reach(GOVERNANCE_LOG, self._card_store.card(device).erasures)
             return all(entries.is_within(done, erasure) for erasure in authority.last_erasures[-LINKS:])
 
         return [key for key in authority.devices if authority.is_member(key) and not has_confirmed(key)]

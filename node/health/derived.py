@@ -42,7 +42,7 @@ async def _views_problem(hive: Hive) -> str | None:
 
 
 async def _index_problem(hive: Hive) -> str | None:
-    if not await hive.search.index.is_sealed():
+    if not await hive.search.index.matches_manifest():
         return "the search index's files are missing or damaged"
     while True:
         await asyncio.sleep(0)

@@ -44,7 +44,9 @@ def _warnings(hive: Hive, listener: Listener, replica: Replica) -> list[str]:
         for key, device in authority.devices.items()
         if authority.is_member(key) and len(entries.heads(key)) > 1
     ]
-    warnings += [request_note(replica, joiner) for joiner in waiting(hive.book, hive.author.key, replica)]
+    warnings += [
+        request_note(replica, joiner) for joiner in waiting(hive.card_store, hive.author.key, replica)
+    ]
     return warnings + listener.warnings
 
 

@@ -29,7 +29,7 @@ async def check(hive: Hive, listener: Listener, *, fix: bool) -> list[Diagnosis]
             *_space(hive),
             *_membership(hive, listener, replica),
             *_peers(hive, replica),
-            *release_gaps(hive.book, replica),
+            *release_gaps(hive.card_store, replica),
         ]
 
 

@@ -33,41 +33,41 @@ class Authenticator:
         )
         if request.path != PATH or not socket.can_prepare(request):
             return web.Response(status=404)
-        wire = FrameSocket(socket)
+        frame_socket = FrameSocket(socket)
         try:
             await socket.prepare(request)
-            if hello := await self._greet(wire):
+            if hello := await self._greet(frame_socket):
                 on_admitted()
-                await wire.send(Welcome(self._mesh.instance, now_ms()))
-                await self._mesh.serve(wire, hello.device, hello)
+                await frame_socket.send(Welcome(self._mesh.instance, now_ms()))
+                await self._mesh.serve(frame_socket, hello.device, hello)
         except (OSError, HivenodeError) as error:
             log.debug("a connection from %s ended: %s", request.remote, error)
-        await wire.close()
+        await frame_socket.close()
         return socket
 
-    async def _greet(self, wire: FrameSocket) -> Hello | None:
+    async def _greet(self, frame_socket: FrameSocket) -> Hello | None:
         challenge = greeting.challenge(os.urandom(16))
-        await wire.send(challenge)
+        await frame_socket.send(challenge)
         try:
-            hello = await wire.receive()
+            hello = await frame_socket.receive()
             if not isinstance(hello, Hello):
                 raise PeerFault("a dialler did not start with a hello")
             greeting.check_hello(hello, challenge, self._store.hive.id, self._key)
             if not self._is_member(hello.device):
                 if await self._redeem(hello):
-                    await wire.send(Waiting())
+                    await frame_socket.send(Waiting())
                     seconds = limits.GREETING_SECONDS / 2
                     return (
                         hello
                         if await self._mesh.until(lambda: self._is_member(hello.device), seconds)
                         else None
                     )
-                await self._hear_out(wire, hello.device)
+                await self._hear_out(frame_socket, hello.device)
             if self._is_member(hello.device):
                 return hello if self._has_room(hello.device) else None
         except (PeerFault, UpgradeNeeded, greeting.NotConvinced) as error:
             log.debug("a dialler was refused: %r", error)
-        await wire.send(Refused())
+        await frame_socket.send(Refused())
         return None
 
     def _is_member(self, device: bytes) -> bool:
@@ -91,11 +91,11 @@ class Authenticator:
         self._mesh.wake()
         return is_spent
 
-    async def _hear_out(self, wire: FrameSocket, device: bytes) -> None:
-        await wire.send(Unknown())
+    async def _hear_out(self, frame_socket: FrameSocket, device: bytes) -> None:
+        await frame_socket.send(Unknown())
         presentation = greeting.Presentation(device)
-        while not isinstance(frame := await wire.receive(), Presented):
-            if not isinstance(frame, Entries) or wire.received_bytes > format_limits.GREETING_BYTES:
+        while not isinstance(frame := await frame_socket.receive(), Presented):
+            if not isinstance(frame, Entries) or frame_socket.received_bytes > format_limits.GREETING_BYTES:
                 raise PeerFault("a dialler presented too much, or something other than acts")
             with self._store.read() as replica:
                 presentation.add(replica, frame)

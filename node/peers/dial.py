@@ -112,7 +112,7 @@ def _explain(routes: list[_Route], failures: Sequence[object]) -> str:
 
 
 async def greet(
-    wire: FrameSocket,
+    frame_socket: FrameSocket,
     store: Store,
     signer: Signer,
     *,
@@ -121,24 +121,24 @@ async def greet(
     joining: JoinAttempt | None,
     on_waiting: Callable[[], None],
 ) -> Welcome:
-    challenge = await wire.receive()
+    challenge = await frame_socket.receive()
     if not isinstance(challenge, Challenge):
         raise PeerFault("a listener did not start with a challenge")
     hello = greeting.answer(challenge, signer, store.hive.id, listener, instance)
     hello = msgspec.structs.replace(hello, time_ms=now_ms())
     if joining:
         hello = msgspec.structs.replace(hello, invite=joining.code.secret, name=joining.name)
-    await wire.send(hello)
-    reply = await wire.receive()
+    await frame_socket.send(hello)
+    reply = await frame_socket.receive()
     if isinstance(reply, Waiting):
         on_waiting()
-        reply = await wire.receive()
+        reply = await frame_socket.receive()
     elif isinstance(reply, Unknown):
         with store.read() as replica:
             frames = list(greeting.credentials(replica, signer.key))
         for frame in (*frames, Presented()):
-            await wire.send(frame)
-        reply = await wire.receive()
+            await frame_socket.send(frame)
+        reply = await frame_socket.receive()
     if isinstance(reply, Refused):
         raise NotLetIn("it refuses this device, which it holds to be revoked or never admitted")
     if not isinstance(reply, Welcome):

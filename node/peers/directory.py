@@ -20,15 +20,15 @@ Added = dict[str, bytes | None]
 
 
 class PeerDirectory:
-    def __init__(self, store: Store, book: CardStore) -> None:
+    def __init__(self, store: Store, card_store: CardStore) -> None:
         self.tailnet = Tailnet()
         self._store = store
-        self._book = book
+        self._card_store = card_store
         with store.read() as replica:
             self.added = _read_added(replica)
 
     def addresses(self, device: bytes) -> list[str]:
-        card = self._book.card(device)
+        card = self._card_store.card(device)
         added = [address for address, whose in self.added.items() if whose in (device, None)]
         listed = []
         if self.tailnet.others and card.addresses:

@@ -32,7 +32,7 @@ class PendingJoin(NamedTuple):
     principal: str | None
 
 
-def pending(book: CardStore, replica: Replica, this_device: bytes) -> list[PendingJoin]:
+def pending(card_store: CardStore, replica: Replica, this_device: bytes) -> list[PendingJoin]:
     """Each device that waits for the owner, once. Of several members' accounts, the most trusted is kept."""
     authority, now = replica.authority, now_ms()
     inviters = sorted(
@@ -41,7 +41,9 @@ def pending(book: CardStore, replica: Replica, this_device: bytes) -> list[Pendi
     )
     found: dict[bytes, PendingJoin] = {}
     for inviter in inviters:
-        for request in _received_here(replica) if inviter == this_device else book.card(inviter).requests:
+        for request in (
+            _received_here(replica) if inviter == this_device else card_store.card(inviter).requests
+        ):
             is_answered = request.device in authority.devices or request.device in authority.revokes
             if not is_answered and now < request.expires_ms and is_sound(request.device):
                 principal = _default_principal(authority, inviter, request.principal)
@@ -92,7 +94,7 @@ def fitting_a_card(requests: list[JoinRequest]) -> list[JoinRequest]:
     return fitting
 
 
-async def publish(store: Store, book: CardStore, mesh: Mesh) -> None:
+async def publish(store: Store, card_store: CardStore, mesh: Mesh) -> None:
     """Keep this device's card in step with the requests that it holds, for as long as the node runs."""
     while True:
         changed = mesh.next_change()
@@ -100,5 +102,5 @@ async def publish(store: Store, book: CardStore, mesh: Mesh) -> None:
             requests = fitting_a_card(_received_here(replica))
         # A card that cannot be saved is still sent.
         with suppress(HivenodeError):
-            await book.announce(requests=requests)
+            await card_store.announce(requests=requests)
         await changed.wait()

@@ -47,10 +47,10 @@ def _as_waiting(record: invites.InviteRecord) -> Device | None:
 
 @admin_handler
 async def devices(
-    request: Devices, store: Store, mesh: Mesh, book: CardStore, author: Author, membership: Membership
+    request: Devices, store: Store, mesh: Mesh, card_store: CardStore, author: Author, membership: Membership
 ) -> DeviceList:
     with store.read() as replica:
-        releases = member_releases(book, replica)
+        releases = member_releases(card_store, replica)
         admitted = [
             Device(
                 device=key.hex(),
@@ -65,9 +65,9 @@ async def devices(
             )
             for key, device in replica.authority.devices.items()
         ]
-        joiners = waiting(book, author.key, replica)
+        joiners = waiting(card_store, author.key, replica)
         notes = [request_note(replica, joiner) for joiner in joiners]
-        notes += [f"{gap.message}; {gap.advice}" for gap in release_gaps(book, replica)]
+        notes += [f"{gap.message}; {gap.advice}" for gap in release_gaps(card_store, replica)]
         if not membership.is_ready(replica):
             notes.append(membership.why_not_ready(replica))
         return DeviceList(admitted + joiners, notes)

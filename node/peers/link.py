@@ -33,9 +33,9 @@ def _verify_all(entries: list[Entry]) -> _Checked:
 class PeerLink:
     def __init__(
         self,
-        wire: FrameSocket,
+        frame_socket: FrameSocket,
         store: Store,
-        book: CardStore,
+        card_store: CardStore,
         presence: PresenceTracker,
         progress: Progress,
         may_sync: Callable[[Replica, bytes], bool],
@@ -49,9 +49,9 @@ class PeerLink:
         self.is_dialled = is_dialled
         self.session = SyncSession()
         self.fell_silent = False
-        self._wire = wire
+        self._frame_socket = frame_socket
         self._store = store
-        self._book = book
+        self._card_store = card_store
         self._presence = presence
         self._progress = progress
         self._may_sync = may_sync
@@ -122,7 +122,7 @@ class PeerLink:
         """Check the next frame's signatures, which frees the interpreter, while the last is being stored."""
         try:
             while True:
-                frame, checked = await self._wire.receive(), {}
+                frame, checked = await self._frame_socket.receive(), {}
                 if isinstance(frame, Entries) and len(frame.entries) > _INLINE_SIGNATURES:
                     with self._store.read() as replica:
                         news = list(filter(replica.entries.is_news, map(parse, frame.entries)))
@@ -142,7 +142,7 @@ class PeerLink:
                 frame, checked = fetched
                 await self._take(frame, checked)
             except UpgradeNeeded:
-                await self._wire.send(Upgrade())
+                await self._frame_socket.send(Upgrade())
                 raise
             self._has_work.set()
             if isinstance(frame, Compared):
@@ -155,9 +155,9 @@ class PeerLink:
             raise ConnectionError("it runs an older release that cannot read this hive's entries; upgrade it")
         if isinstance(frame, Cards):
             self._shared_cards.update(
-                {card.device: card for card in frame.cards if card.device in self._book.signed}
+                {card.device: card for card in frame.cards if card.device in self._card_store.signed}
             )
-            await self._book.receive(frame.cards)
+            await self._card_store.receive(frame.cards)
             return
         with self._store.read() as replica:
             self._require_member(replica)
@@ -222,21 +222,21 @@ class PeerLink:
                 await self._share_cards()
                 self._presence.publish(only_news=True)
                 await self._share_beats()
-            await self._wire.send(frame)
+            await self._frame_socket.send(frame)
             await asyncio.sleep(0)
 
     async def _share_cards(self) -> None:
         shared = self._shared_cards
-        cards = [card for device, card in self._book.signed.items() if shared.get(device) != card]
+        cards = [card for device, card in self._card_store.signed.items() if shared.get(device) != card]
         shared.update({card.device: card for card in cards})
         for start in range(0, len(cards), format_limits.CARDS):
-            await self._wire.send(Cards(cards[start : start + format_limits.CARDS]))
+            await self._frame_socket.send(Cards(cards[start : start + format_limits.CARDS]))
 
     async def _share_beats(self) -> None:
         self._has_beats = False
         while beats := self._presence.unshared(self._shared_beats)[: format_limits.BEATS]:
             self._shared_beats.update({beat.device: beat.signature for beat in beats})
-            await self._wire.send(Beats(beats))
+            await self._frame_socket.send(Beats(beats))
 
     async def _repair(self) -> None:
         while True:

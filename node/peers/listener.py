@@ -55,12 +55,12 @@ class _Connection(web.RequestHandler):
 
 
 class Listener:
-    def __init__(self, gate: Authenticator, book: CardStore, tls: ssl.SSLContext) -> None:
+    def __init__(self, authenticator: Authenticator, card_store: CardStore, tls: ssl.SSLContext) -> None:
         self.port = 0
         self.addresses: list[str] = []
         self.warnings: list[str] = []
-        self._gate = gate
-        self._book = book
+        self._authenticator = authenticator
+        self._card_store = card_store
         self._tls = tls
         self._http = web.Server(self._handle)
         self._unproved: dict[Any, asyncio.TimerHandle] = {}
@@ -70,7 +70,7 @@ class Listener:
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         assert isinstance(request.protocol, _Connection)
-        return await self._gate.handle(request, request.protocol.stop_timing)
+        return await self._authenticator.handle(request, request.protocol.stop_timing)
 
     async def open(self, listen: str | None, last_port: int, *, must_bind: bool) -> None:
         """A remembered `listen` that cannot be bound today must not keep the node from its local work."""
@@ -127,7 +127,7 @@ class Listener:
             addresses = [join_address(host, self.port) for host in dict.fromkeys(hosts)]
             self.addresses = sorted(addresses, key=is_loopback)[: format_limits.ADDRESSES]
             try:
-                await self._book.announce(
+                await self._card_store.announce(
                     addresses=self.addresses, tailscale_id=own.id, tailscale_name=own.name
                 )
             except HivenodeError as error:

@@ -52,13 +52,15 @@ class _Contact:
 
 
 class Mesh:
-    def __init__(self, store: Store, signer: Signer, book: CardStore, presence: PresenceTracker) -> None:
+    def __init__(
+        self, store: Store, signer: Signer, card_store: CardStore, presence: PresenceTracker
+    ) -> None:
         self.instance = os.urandom(16)
         self._store = store
         self._signer = signer
-        self._book = book
+        self._card_store = card_store
         self._presence = presence
-        self.directory = PeerDirectory(store, book)
+        self.directory = PeerDirectory(store, card_store)
         self.progress = ProgressStore(store)
         # Jobs that follow the mesh's changes, and run for as long as it does.
         self.followers: list[Callable[[], Coroutine[None, None, None]]] = []
@@ -67,7 +69,7 @@ class Mesh:
         with store.read() as replica:
             self.joining = invites.joining(replica)
         store.listeners.append(self._on_commit)
-        book.on_change = self._on_new_cards
+        card_store.on_change = self._on_new_cards
         presence.on_change = self._on_new_beats
 
     @property
@@ -222,10 +224,10 @@ class Mesh:
         with self._store.read() as replica:
             is_admitted = self._signer.key in replica.authority.devices
         try:
-            async with dial.connect(device, contact.addresses_tried) as wire:
+            async with dial.connect(device, contact.addresses_tried) as frame_socket:
                 async with asyncio.timeout(limits.GREETING_SECONDS):
                     welcome = await dial.greet(
-                        wire,
+                        frame_socket,
                         self._store,
                         self._signer,
                         listener=device,
@@ -234,7 +236,7 @@ class Mesh:
                         on_waiting=on_waiting,
                     )
                 contact.is_ringing = False
-                await self.serve(wire, device, welcome)
+                await self.serve(frame_socket, device, welcome)
         except dial.NotLetIn as refusal:
             self._note_failure(device, await self._cause_of(refusal, device, contact.addresses_tried))
         except Exception as error:
@@ -246,21 +248,21 @@ class Mesh:
             self.wake()
 
     async def _cause_of(self, refusal: dial.NotLetIn, device: bytes, addresses: list[str]) -> Exception:
-        may_be_empty = self._book.release(device) in (FIRST_RELEASE, None)
+        may_be_empty = self._card_store.release(device) in (FIRST_RELEASE, None)
         if may_be_empty and await refusals.refuses_the_genesis(
             self._store, self._signer, device, addresses, self.instance
         ):
             return ConnectionError(refusals.LOST_ITS_STORE)
         return refusal
 
-    async def serve(self, wire: FrameSocket, device: bytes, greeting: Hello | Welcome) -> None:
+    async def serve(self, frame_socket: FrameSocket, device: bytes, greeting: Hello | Welcome) -> None:
         """Sync over a greeted connection until it ends."""
         progress = self.progress.of[device]
         progress.skew_ms = None if greeting.time_ms is None else greeting.time_ms - now_ms()
         link = PeerLink(
-            wire,
+            frame_socket,
             self._store,
-            self._book,
+            self._card_store,
             self._presence,
             progress,
             self.may_sync,

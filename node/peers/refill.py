@@ -1,13 +1,13 @@
 """Getting a lost store back from the peers.
 
-A node that starts with an empty store puts back what its roster holds. It then knows its peers and they know
-it, so ordinary sync does the rest. Without a roster it waits for a member to call and present the acts.
+A node that starts with an empty store puts back what its snapshot holds. It then knows its peers and they know
+it, so ordinary sync does the rest. Without a snapshot it waits for a member to call and present the acts.
 
 Until one sync has finished, the node takes no writes. It has forgotten how long its own log is, so a new
 entry would fork the log near its start, and would lose to anything that the device had said before about the
 same memory. A mark in the store carries that state across restarts.
 
-A restored backup is not lost, only old, and takes writes at once. It is given the roster's newer acts, which
+A restored backup is not lost, only old, and takes writes at once. It is given the snapshot's newer acts, which
 its peers would send anyway, so that it knows the devices that have been admitted or revoked since.
 """
 
@@ -25,7 +25,7 @@ from hivenode.node.peers import invites
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.directory import write_added
 from hivenode.node.peers.mesh import Mesh
-from hivenode.node.peers.snapshot import PeerSnapshot, read_roster, roster_file
+from hivenode.node.peers.snapshot import PeerSnapshot, read_peer_snapshot, roster_file
 from hivenode.node.peers.snapshot_writer import PeerSnapshotWriter
 from hivenode.node.store import signed_here
 from hivenode.node.store.commits import Store
@@ -39,75 +39,77 @@ log = logging.getLogger(__name__)
 
 
 class Refill:
-    def __init__(self, home: Home, identity: Identity, store: Store, book: CardStore, mesh: Mesh) -> None:
+    def __init__(
+        self, home: Home, identity: Identity, store: Store, card_store: CardStore, mesh: Mesh
+    ) -> None:
         device = Signer(identity.seed).key
         self._home = home
         self._store = store
-        self._book = book
+        self._card_store = card_store
         self._mesh = mesh
-        self._keeper = PeerSnapshotWriter(home, store, book, mesh, device)
-        self._roster = roster = read_roster(home, identity.hive, device)
+        self._snapshot_writer = PeerSnapshotWriter(home, store, card_store, mesh, device)
+        self._snapshot = snapshot = read_peer_snapshot(home, identity.hive, device)
         with store.read() as replica:
             self.is_due = replica.storage.get(Table.LOCAL, _REFILLING) is not None
             holds_nothing = len(replica.entries) <= len(identity.founding)
             try:
-                lacking = _acts_lacking(replica, roster) if roster else []
+                lacking = _acts_lacking(replica, snapshot) if snapshot else []
             except (PeerFault, UpgradeNeeded):
                 log.warning("%s is damaged, so it is written again from the store", roster_file(home))
-                self._roster, roster, lacking = None, None, []
+                self._snapshot, snapshot, lacking = None, None, []
         # Any store of a first device has that device's card, and any store of a joined one has its invite.
-        is_blank = device not in book.signed if identity.founding else mesh.joining is None
-        # A first `join` that was interrupted leaves a blank store and a blank roster, and has lost nothing.
-        held_something = bool(roster.acts or roster.joining) if roster else home.network_file.exists()
+        is_blank = device not in card_store.signed if identity.founding else mesh.joining is None
+        # A first `join` that was interrupted leaves a blank store and a blank snapshot, and has lost nothing.
+        held_something = bool(snapshot.acts or snapshot.joining) if snapshot else home.network_file.exists()
         # Whether this start found the store lost, and no peer has refilled it since.
         self.is_lost = holds_nothing and is_blank and held_something
         if self.is_lost:
-            self.is_due = roster.has_peers if roster and roster.acts else not identity.founding
+            self.is_due = snapshot.has_peers if snapshot and snapshot.acts else not identity.founding
 
         # It is queued now, so that it is committed before anything that a peer or a client brings.
         self._putting_back: asyncio.Future[None] | None = None
-        if self.is_lost or (roster and roster.has_peers and lacking):
-            if roster:
-                mesh.joining = mesh.joining or roster.joining
-                mesh.directory.added = roster.added_addresses
+        if self.is_lost or (snapshot and snapshot.has_peers and lacking):
+            if snapshot:
+                mesh.joining = mesh.joining or snapshot.joining
+                mesh.directory.added = snapshot.added_addresses
             self._putting_back = store.write(lambda replica: self._put_back(replica, lacking))
 
     def _put_back(self, replica: Replica, acts: list[Verified]) -> None:
         if self.is_due:
             replica.storage.put(Table.LOCAL, _REFILLING, b"1")
-        if self._roster is None:
+        if self._snapshot is None:
             # Only the founding acts would be marked, and the owner's later ones would look like a thief's.
             signed_here.clear(replica)
             return
         replica.ingest(acts)
-        signed_here.add(replica, self._roster.signed_here)
-        write_added(replica, self._roster.added_addresses)
+        signed_here.add(replica, self._snapshot.signed_here)
+        write_added(replica, self._snapshot.added_addresses)
         if self._mesh.joining:
             invites.save_joining(replica, self._mesh.joining)
 
     async def run(self) -> None:
-        """Finish what the start began, and keep the roster for as long as the node runs."""
+        """Finish what the start began, and keep the snapshot for as long as the node runs."""
         try:
             if self._putting_back:
                 await self._putting_back
-            if self._roster and (self._putting_back or self.is_due):
-                await self._book.receive(self._roster.cards)
+            if self._snapshot and (self._putting_back or self.is_due):
+                await self._card_store.receive(self._snapshot.cards)
         except PeerFault as error:
             log.warning("part of %s is damaged: %s", roster_file(self._home), error)
         except HivenodeError as error:
-            # The roster knows more than the store, so it is left as it is for the next start.
+            # The snapshot knows more than the store, so it is left as it is for the next start.
             log.warning("%s was not put back: %s", roster_file(self._home), error)
             await self._sync_until_refilled()
             return
         async with asyncio.TaskGroup() as jobs:
-            jobs.create_task(self._keep_roster())
+            jobs.create_task(self._keep_snapshot_current())
             jobs.create_task(self._sync_until_refilled())
 
-    async def _keep_roster(self) -> None:
-        if self._roster is None:
-            # A roster that was made from the empty store would say that there was never anything to lose.
+    async def _keep_snapshot_current(self) -> None:
+        if self._snapshot is None:
+            # A snapshot that was made from the empty store would say that there was never anything to lose.
             await self._mesh.until(lambda: not self.is_due or self._mesh.joining is not None)
-        await self._keeper.run(self._roster)
+        await self._snapshot_writer.run(self._snapshot)
 
     async def _sync_until_refilled(self) -> None:
         while self.is_due or self.is_lost:
@@ -140,5 +142,5 @@ class Refill:
                     await self._mesh.until(lambda: not self.is_due or not self._mesh.links)
 
 
-def _acts_lacking(replica: Replica, roster: PeerSnapshot) -> list[Verified]:
-    return [verify(act) for act in map(parse, roster.acts) if replica.entries.place(act.id) is None]
+def _acts_lacking(replica: Replica, snapshot: PeerSnapshot) -> list[Verified]:
+    return [verify(act) for act in map(parse, snapshot.acts) if replica.entries.place(act.id) is None]

@@ -29,10 +29,10 @@ async def refuses_the_genesis(
     if genesis is None:
         return False
     with suppress(OSError, PeerFault, UpgradeNeeded):
-        async with dial.connect(listener, addresses) as wire, asyncio.timeout(_ANSWER_SECONDS):
-            if isinstance(challenge := await wire.receive(), Challenge):
-                await wire.send(greeting.answer(challenge, signer, store.hive.id, listener, instance))
-                if isinstance(await wire.receive(), Unknown):
-                    await wire.send(Entries([genesis.encode()]))
-                    return isinstance(await wire.receive(), Refused)
+        async with dial.connect(listener, addresses) as frame_socket, asyncio.timeout(_ANSWER_SECONDS):
+            if isinstance(challenge := await frame_socket.receive(), Challenge):
+                await frame_socket.send(greeting.answer(challenge, signer, store.hive.id, listener, instance))
+                if isinstance(await frame_socket.receive(), Unknown):
+                    await frame_socket.send(Entries([genesis.encode()]))
+                    return isinstance(await frame_socket.receive(), Refused)
     return False

@@ -8,20 +8,20 @@ from hivenode.node.peers.cards import CardStore
 from hivenode.node.schema.health import Diagnosis
 
 
-def member_releases(book: CardStore, replica: Replica) -> dict[bytes, str]:
+def member_releases(card_store: CardStore, replica: Replica) -> dict[bytes, str]:
     """Members whose release is not known are left out."""
     members = filter(replica.authority.is_member, replica.authority.devices)
-    return {device: release for device in members if (release := book.release(device))}
+    return {device: release for device in members if (release := card_store.release(device))}
 
 
 def is_outdated(release: str) -> bool:
     return release_order(release) < release_order(VERSION)
 
 
-def release_gaps(book: CardStore, replica: Replica) -> Iterator[Diagnosis]:
+def release_gaps(card_store: CardStore, replica: Replica) -> Iterator[Diagnosis]:
     """Different releases sync with each other, so a gap is a warning only below the hive's `min_version`."""
     authority = replica.authority
-    for device, release in member_releases(book, replica).items():
+    for device, release in member_releases(card_store, replica).items():
         name = authority.devices[device].name
         if is_outdated(release):
             is_too_old = release_order(release) < release_order(authority.settings.min_version)

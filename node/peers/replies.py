@@ -34,7 +34,7 @@ def membership_of(replica: Replica, device: bytes) -> str:
     )
 
 
-def waiting(book: CardStore, own_key: bytes, replica: Replica) -> list[Device]:
+def waiting(card_store: CardStore, own_key: bytes, replica: Replica) -> list[Device]:
     return [
         Device(
             device=request.device.hex(),
@@ -44,7 +44,7 @@ def waiting(book: CardStore, own_key: bytes, replica: Replica) -> list[Device]:
             invited_by=replica.authority.devices[inviter].name,
             suggested_principal=request.principal,
         )
-        for request, inviter, principal in join_requests.pending(book, replica, own_key)
+        for request, inviter, principal in join_requests.pending(card_store, replica, own_key)
     ]
 
 

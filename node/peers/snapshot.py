@@ -1,4 +1,4 @@
-"""The roster: what a node needs to find and recognise its peers, kept in a file outside the store.
+"""The snapshot: what a node needs to find and recognise its peers, kept in a file outside the store.
 
 It holds the owner's acts, and not merely a list of keys. The acts prove themselves, so a node that puts them
 back admits and refuses the same devices as before, and can show any peer that it is a member. It holds no
@@ -37,11 +37,11 @@ def roster_file(home: Home) -> Path:
     return home.path / "peers.json"
 
 
-def read_roster(home: Home, hive: bytes, device: bytes) -> PeerSnapshot | None:
-    """A restore can put another device into the home, and the roster that it finds there is not its own."""
+def read_peer_snapshot(home: Home, hive: bytes, device: bytes) -> PeerSnapshot | None:
+    """A restore can put another device into the home, and the snapshot that it finds there is not its own."""
     try:
-        roster = home.read(roster_file(home), PeerSnapshot)
+        snapshot = home.read(roster_file(home), PeerSnapshot)
     except (HivenodeError, OSError):
         log.warning("%s cannot be read, so it is written again from the store", roster_file(home))
         return None
-    return roster if roster and (roster.hive, roster.device) == (hive, device) else None
+    return snapshot if snapshot and (snapshot.hive, snapshot.device) == (hive, device) else None

@@ -1,4 +1,4 @@
-"""Writing the roster again whenever something in it changes."""
+"""Writing the snapshot again whenever something in it changes."""
 
 import asyncio
 import logging
@@ -19,10 +19,10 @@ log = logging.getLogger(__name__)
 
 
 class PeerSnapshotWriter:
-    def __init__(self, home: Home, store: Store, book: CardStore, mesh: Mesh, device: bytes) -> None:
+    def __init__(self, home: Home, store: Store, card_store: CardStore, mesh: Mesh, device: bytes) -> None:
         self._home = home
         self._store = store
-        self._book = book
+        self._card_store = card_store
         self._mesh = mesh
         self._device = device
         # The governance log only grows, so each act is read from the store once.
@@ -32,23 +32,23 @@ class PeerSnapshotWriter:
 
     async def run(self, saved: PeerSnapshot | None) -> None:
         # With one thread, the last write at a stop cannot overtake one that is under way.
-        with ThreadPoolExecutor(1, "roster") as writer:
+        with ThreadPoolExecutor(1, "peer-snapshot") as writer:
             try:
                 while True:
-                    changed, roster = self._mesh.next_change(), self._current()
-                    if roster == saved:
+                    changed, snapshot = self._mesh.next_change(), self._current()
+                    if snapshot == saved:
                         await changed.wait()
-                    elif await asyncio.wrap_future(writer.submit(self._write, roster)):
-                        saved = roster
+                    elif await asyncio.wrap_future(writer.submit(self._write, snapshot)):
+                        saved = snapshot
                     else:
                         await asyncio.sleep(_RETRY_SECONDS)
             finally:
-                if (roster := self._current()) != saved:
-                    writer.submit(self._write, roster)
+                if (snapshot := self._current()) != saved:
+                    writer.submit(self._write, snapshot)
 
-    def _write(self, roster: PeerSnapshot) -> bool:
+    def _write(self, snapshot: PeerSnapshot) -> bool:
         try:
-            self._home.write(roster_file(self._home), roster)
+            self._home.write(roster_file(self._home), snapshot)
         except OSError as error:
             log.warning("%s was not saved: %s", roster_file(self._home), error)
             return False
@@ -68,7 +68,7 @@ class PeerSnapshotWriter:
             has_peers=bool(peers),
             acts=self._acts,
             signed_here=self._signed_here,
-            cards=[self._book.signed[key] for key in peers if key in self._book.signed],
+            cards=[self._card_store.signed[key] for key in peers if key in self._card_store.signed],
             added_addresses=self._mesh.directory.added,
             joining=self._mesh.joining,
         )

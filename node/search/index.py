@@ -243,7 +243,7 @@ class Index:
         self._is_damaged = True
         self._has_work.set()
 
-    async def is_sealed(self) -> bool:
+    async def matches_manifest(self) -> bool:
         """Whether the files are still those that the last commit wrote."""
         async with self._files:
             return await asyncio.to_thread(is_intact, self._folder, self._manifest)

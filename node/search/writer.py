@@ -81,7 +81,7 @@ def commit(job: CommitJob) -> None:
                 writer.add_document(terms=terms or None, row=row.tobytes())
     while chosen := _to_rewrite(whoosh._segments(), scrubs=job.scrubs):  # noqa: SLF001
         _rewrite(whoosh, chosen)
-    _manifest(whoosh, job, dead)
+    _write_manifest(whoosh, job, dead)
 
 
 def _rows(data: bytes) -> Any:
@@ -146,7 +146,7 @@ def _decoded(whoosh: Any, segment: Any) -> PackedSegment:
     return pack(rows, lists, spellings)
 
 
-def _manifest(whoosh: Any, job: CommitJob, dead: Any) -> None:
+def _write_manifest(whoosh: Any, job: CommitJob, dead: Any) -> None:
     folder, names = Path(job.folder), []
     for segment in whoosh._segments():  # noqa: SLF001
         names.append(segment.segment_id())

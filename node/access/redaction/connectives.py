@@ -16,7 +16,9 @@ class Connective(NamedTuple):
     reach_chars: int
 
 
-def _link(certainty: Certainty, pattern: str, after: str | None = None, reach_chars: int = 2) -> Connective:
+def _connective(
+    certainty: Certainty, pattern: str, after: str | None = None, reach_chars: int = 2
+) -> Connective:
     ending = re.compile(f"(?:{after})$") if after else None
     return Connective(certainty, re.compile(pattern, re.IGNORECASE), ending, reach_chars)
 
@@ -32,44 +34,44 @@ _COLON = rf"{_SPACE}(?::(?!:)|：)(?:\*\*(?= ))?{_SPACE}"
 
 _IN_SETTINGS = (
     # DB_PASSWORD=X, ?password=X, ;Password=X and --password=X
-    _link(_LITERAL, r"=(?![=>~])", after=rf"\b[A-Z][A-Z0-9_]*+|[?&;][\w.-]++|{_FLAG}"),
+    _connective(_LITERAL, r"=(?![=>~])", after=rf"\b[A-Z][A-Z0-9_]*+|[?&;][\w.-]++|{_FLAG}"),
     # A list of options, as in `mount -o user=me,password=X,vers=3.0`
-    _link(_LITERAL, r"=", after=r"(?:-o|cifs|smb3) \S++", reach_chars=100),
+    _connective(_LITERAL, r"=", after=r"(?:-o|cifs|smb3) \S++", reach_chars=100),
     # password = X, 'password' => X and password: str = X
-    _link(_ASSIGNED, rf"{_CLOSE}(?:{_TYPE})?{_SPACE}(?:[:?]=|=>|=(?![=~]))\*{{0,2}}{_SPACE}"),
+    _connective(_ASSIGNED, rf"{_CLOSE}(?:{_TYPE})?{_SPACE}(?:[:?]=|=>|=(?![=~]))\*{{0,2}}{_SPACE}"),
     # password: X and **Password:** X, but not the middle of arn:aws:secret:name or of ${PASSWORD:?unset}
-    _link(
+    _connective(
         _STATED,
         rf"{_CLOSE}{_COLON}(?:{_YAML_BLOCK})?",
         after=r"(?<![\w.:-])(?<!\$\{)[\w.-]++|mot de passe",
     ),
     # The defaults in a shell's ${DB_PASSWORD:-X} and in Spring's ${db.password:X}
-    _link(_STATED, r":[-=]?+(?![?+])", after=r"\$\{[\w.-]++"),
+    _connective(_STATED, r":[-=]?+(?![?+])", after=r"\$\{[\w.-]++"),
     # <password>X</password>, where several words may be a label, and <key>Password</key><string>X</string>
-    _link(_LITERAL, r"""["']?>(?:<!\[CDATA\[)?(?=[^\s<]{1,300}+(?:</|(?<=\]\]>)))"""),
-    _link(_STATED, r">(?=[^<\n]{1,100}+</)"),
-    _link(_LITERAL, r"</key>\s{0,40}<string>"),
+    _connective(_LITERAL, r"""["']?>(?:<!\[CDATA\[)?(?=[^\s<]{1,300}+(?:</|(?<=\]\]>)))"""),
+    _connective(_STATED, r">(?=[^<\n]{1,100}+</)"),
+    _connective(_LITERAL, r"</key>\s{0,40}<string>"),
     # name: DB_PASSWORD, then value: X; and <add key="Password" value="X"/>
-    _link(_STATED, rf"""["']?[,\s]{{1,40}}+["']?(?:\w{{1,12}}:)?value["']?{_SPACE}[:=]{_SPACE}"""),
+    _connective(_STATED, rf"""["']?[,\s]{{1,40}}+["']?(?:\w{{1,12}}:)?value["']?{_SPACE}[:=]{_SPACE}"""),
     # Files that have no sign: .netrc, redis.conf and Dockerfiles
-    _link(_STATED, r"(?<=password)[ \t]{1,8}", after=r"\blogin \S+\s+password", reach_chars=100),
-    _link(_STATED, r"[ \t]{1,8}", after=r"requirepass|masterauth|auth_pass|bindpw|rootpw"),
-    _link(_STATED, r" ", after=r"\b(?:ENV|set|setx|setenv|-g?x) \w+_\w+", reach_chars=8),
+    _connective(_STATED, r"(?<=password)[ \t]{1,8}", after=r"\blogin \S+\s+password", reach_chars=100),
+    _connective(_STATED, r"[ \t]{1,8}", after=r"requirepass|masterauth|auth_pass|bindpw|rootpw"),
+    _connective(_STATED, r" ", after=r"\b(?:ENV|set|setx|setenv|-g?x) \w+_\w+", reach_chars=8),
 )
 _IN_COMMANDS_AND_CODE = (
     # --password X, where a long word that is no verb is the value even if more words follow
-    _link(_STATED, r" {1,4}", after=_FLAG),
-    _link(_ASSIGNED, r" (?=[a-z]{8,40}+(?<!s) )", after=_FLAG),
+    _connective(_STATED, r" {1,4}", after=_FLAG),
+    _connective(_ASSIGNED, r" (?=[a-z]{8,40}+(?<!s) )", after=_FLAG),
     # secret set DB_PASSWORD --body X
-    _link(_STATED, r"""["']? (?:--(?:body|value|secret-string)[ =]|-b )"""),
+    _connective(_STATED, r"""["']? (?:--(?:body|value|secret-string)[ =]|-b )"""),
     # CREATE ROLE app PASSWORD 'X'
-    _link(_STATED, r" (?=')", after=r"\bPASSWORD|\b(?:with|encrypted|login) password", reach_chars=10),
+    _connective(_STATED, r" (?=')", after=r"\bPASSWORD|\b(?:with|encrypted|login) password", reach_chars=10),
     # setPassword("X"), define('DB_PASSWORD', 'X') and getenv("DB_PASSWORD", "X")
-    _link(_STATED, r"""\((?=["'])""", after=r"(?:set|with)[A-Z_]\w+"),
-    _link(
+    _connective(_STATED, r"""\((?=["'])""", after=r"(?:set|with)[A-Z_]\w+"),
+    _connective(
         _STATED, r"""["'], ?(?=["'])""", after=r"""(?:define|[sS]et\w*|put)\(["'][\w.-]+""", reach_chars=40
     ),
-    _link(_NEARBY, r"""["'], ?(?=["'])""", after=r"""env(?:iron\.get)?\(["'][\w.-]+""", reach_chars=16),
+    _connective(_NEARBY, r"""["'], ?(?=["'])""", after=r"""env(?:iron\.get)?\(["'][\w.-]+""", reach_chars=16),
 )
 
 _STILL = r"now|still|currently|just|simply|always|actually|literally|probably"
@@ -94,33 +96,35 @@ _THE_NEW_ONE_IS = r"(?:new|current) (?:one|value)(?: is|:)|it(?:'s| is)(?: now)?
 
 _IN_SENTENCES = (
     # "the password is X", "the password for staging was changed to X", "Password (staging): X"
-    _link(_STATED, rf"{_CLOSE}(?:{_ASIDE})? {_IS}(?::\s{{0,8}}| )|'s |是|は"),
-    _link(_STATED, rf"{_WHOSE}(?: {_IS}:?|:| =) "),
-    _link(_STATED, r" \([^()\n]{1,40}\)(?::| [=—–-]) "),
+    _connective(_STATED, rf"{_CLOSE}(?:{_ASIDE})? {_IS}(?::\s{{0,8}}| )|'s |是|は"),
+    _connective(_STATED, rf"{_WHOSE}(?: {_IS}:?|:| =) "),
+    _connective(_STATED, r" \([^()\n]{1,40}\)(?::| [=—–-]) "),
     # "reset the admin password to X", unlike "send the password to X"
-    _link(_STATED, rf"{_CLOSE}(?:{_WHOSE})? to (?![a-z]{{1,8}} )", after=_CHANGES, reach_chars=80),
+    _connective(_STATED, rf"{_CLOSE}(?:{_WHOSE})? to (?![a-z]{{1,8}} )", after=_CHANGES, reach_chars=80),
     # "enter the password X", where a short word or a plural would rather go on with the name: "password box"
-    _link(_STATED, r" (?=[a-z]{10,40}+(?<!s)\b(?!-))", after=_USES_A_PASSWORD, reach_chars=16),
+    _connective(_STATED, r" (?=[a-z]{10,40}+(?<!s)\b(?!-))", after=_USES_A_PASSWORD, reach_chars=16),
     # A plural is usually described, and in other languages no vocabulary tells a description from a password.
-    _link(_NEARBY, rf"(?:{_WHOSE})? (?:are(?: both| all)?|ist|lautet|est|es|é):? "),
+    _connective(_NEARBY, rf"(?:{_WHOSE})? (?:are(?: both| all)?|ist|lautet|est|es|é):? "),
     # "the token Ana gave me is X"
-    _link(
+    _connective(
         _NEARBY, r" \w{1,20} (?:gave|sent|chose|picked|made|created|generated|issued)(?: \w{1,20}){0,3}? is "
     ),
     # "changed the password from X to Y", "key issued today: X", "rotated the password; the new one is X"
-    _link(_NEARBY, r" from (?=\S{1,100}+ to )"),
-    _link(_NEARBY, rf"{_CLOSE}(?:{_WHOSE})? to "),
-    _link(_NEARBY, r" [a-z]{2,12}ed(?: [a-z]{2,12}){0,3}: "),
-    _link(_NEARBY, rf"[^\n]{{0,59}}?[ (](?:{_THE_NEW_ONE_IS}) "),
+    _connective(_NEARBY, r" from (?=\S{1,100}+ to )"),
+    _connective(_NEARBY, rf"{_CLOSE}(?:{_WHOSE})? to "),
+    _connective(_NEARBY, r" [a-z]{2,12}ed(?: [a-z]{2,12}){0,3}: "),
+    _connective(_NEARBY, rf"[^\n]{{0,59}}?[ (](?:{_THE_NEW_ONE_IS}) "),
     # "with password X", "password -> X", a table's next cell and the next line
-    _link(_NEARBY, rf"{_CLOSE}(?:{_SPACE}(?:->|===?|[|—–→]|-(?= )){_SPACE}|(?:(?<=\w),)? \(?|\t)"),
-    _link(_NEARBY, rf"{_CLOSE}:\*{{0,2}}\s{{1,16}}"),
+    _connective(_NEARBY, rf"{_CLOSE}(?:{_SPACE}(?:->|===?|[|—–→]|-(?= )){_SPACE}|(?:(?<=\w),)? \(?|\t)"),
+    _connective(_NEARBY, rf"{_CLOSE}:\*{{0,2}}\s{{1,16}}"),
     # "username admin, password X", "as admin with password X" and "when it asks for a password, type X"
-    _link(_STATED, r"(?<=password) ", after=_GIVES_THE_USER, reach_chars=100),
-    _link(_NEARBY, r"(?: prompt)?,? (?:just )?(?:type|enter|give it) "),
+    _connective(_STATED, r"(?<=password) ", after=_GIVES_THE_USER, reach_chars=100),
+    _connective(_NEARBY, r"(?: prompt)?,? (?:just )?(?:type|enter|give it) "),
     # The first word in the rest of the sentence that mixes small letters, capitals and digits.
-    _link(_DISTANT, rf"[,:]?(?: (?!(?:{_IDENTIFIES})\b)[^\s;]{{1,40}}+(?<![.?!])){{0,10}}? (?={_MIXED})"),
+    _connective(
+        _DISTANT, rf"[,:]?(?: (?!(?:{_IDENTIFIES})\b)[^\s;]{{1,40}}+(?<![.?!])){{0,10}}? (?={_MIXED})"
+    ),
 )
 
-# Names are taken in the order of the text, and a name's links in this order.
-LINKS = (*_IN_SETTINGS, *_IN_COMMANDS_AND_CODE, *_IN_SENTENCES)
+# Names are taken in the order of the text, and a name's connectives in this order.
+CONNECTIVES = (*_IN_SETTINGS, *_IN_COMMANDS_AND_CODE, *_IN_SENTENCES)

@@ -1,10 +1,10 @@
-"""Secrets that follow their names. Each of the `names` is tried with each of the `links`."""
+"""Secrets that follow their names. Each of the `names` is tried with each of the `connectives`."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-from hivenode.node.access.redaction.connectives import LINKS
+from hivenode.node.access.redaction.connectives import CONNECTIVES
 from hivenode.node.access.redaction.judging import is_secret
 from hivenode.node.access.redaction.names import CLUES, SecretName, find_names
 from hivenode.node.access.redaction.reading import Value, read_phrase, read_value
@@ -46,15 +46,15 @@ def _find(text: str) -> Iterator[FoundSecret]:
 
 
 def _candidates(text: str, name: SecretName) -> Iterator[tuple[Value, Certainty]]:
-    """Every link that fits gives one, because a sentence may hold both the old secret and the new."""
-    for certainty, pattern, after, reach_chars in LINKS:
-        link = pattern.match(text, name.end)
-        if not link or (after and not after.search(text, max(name.start - reach_chars, 0), name.end)):
+    """Every connective that fits gives one, because a sentence may hold both the old secret and the new."""
+    for certainty, pattern, after, reach_chars in CONNECTIVES:
+        connective = pattern.match(text, name.end)
+        if not connective or (after and not after.search(text, max(name.start - reach_chars, 0), name.end)):
             continue
         may_be_phrase = name.expected is Expected.PASSWORD and certainty > Certainty.NEARBY
-        if may_be_phrase and (phrase := read_phrase(text, link.end())):
+        if may_be_phrase and (phrase := read_phrase(text, connective.end())):
             yield phrase, Certainty.LITERAL
-        yield read_value(text, link.end()), certainty
+        yield read_value(text, connective.end()), certainty
 
 
 def _is_a_variable(text: str, value: Value) -> bool:

@@ -32,17 +32,17 @@ class Fusion(NamedTuple):
 def fuse(
     reader: ScopedReader, catalog: Catalog, vectors: Vectors, only: Filter, text: str, shares: Scores
 ) -> Fusion:
-    probe = vectors.probe(text, only.projects)
+    query = vectors.query(text, only.projects)
     admits = only.population(catalog).admits
     numbers_of = {
-        memory: catalog.number_of(reader.last_change_of(memory)) for memory in probe.nearest(_CANDIDATES)
+        memory: catalog.number_of(reader.last_change_of(memory)) for memory in query.nearest(_CANDIDATES)
     }
     leading = shares.numbers[np.argsort(-shares.values, kind="stable")[:_CANDIDATES]]
     leaders = dict(zip(catalog.rows["memory"][leading].tolist(), leading.tolist(), strict=True))
     numbers_of |= leaders
     measured = {
         number: similarity
-        for memory, similarity in probe.similarities(list(numbers_of)).items()
+        for memory, similarity in query.similarities(list(numbers_of)).items()
         if (number := numbers_of[memory]) is not None and (admits is None or admits[catalog.groups[number]])
     }
     near = np.array(sorted(number for number, each in measured.items() if each.plain >= _RELATED), np.intp)

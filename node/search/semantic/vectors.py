@@ -45,7 +45,7 @@ class Vectors:
         if (row := self._rows.get(memory)) is not None:
             self._matrix[row], self._scales[row] = 0, 0
 
-    def probe(self, text: str, projects: Projects) -> "VectorQuery":
+    def query(self, text: str, projects: Projects) -> "VectorQuery":
         there = self._scales > 0
         if projects is not None:
             there &= np.isin(self._projects, np.array(list(map(project_code, projects)), np.uint64))
