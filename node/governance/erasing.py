@@ -1,4 +1,39 @@
-"""What an erase would destroy. The owner signs the plan, and `purging` clears the files afterwards."""
+"""Planning `owner erase`: which subjects and entries must be destroyed to be rid of a text.
+
+Theory of operation
+-------------------
+
+An erase has three stages, and this module is the first:
+
+1. The node makes a plan, and the owner signs it as one or more `Erase` acts (`cli/owner/erasing.py`).
+2. Each replica that receives those acts destroys the bodies that they name (`crdt/views/replica.py`). The
+   entries stay without their bodies, so the logs still verify.
+3. Each node rewrites the files in which the deleted bytes linger, and tells its peers (`purging.py`).
+
+An act can name a whole *subject*, which destroys every body under it and refuses any that come later, or a
+single *entry*. It never holds the text, since acts cannot be erased. So when the owner gives a string, which
+the code calls the *needle*, this node searches every body that it holds and names what it finds.
+
+For example, suppose that the password `hunter22` has leaked:
+
+    where the string is                           what the plan names
+    in a memory's text                            that memory's subject, in every kind and project
+    in the reason given for supporting a memory   that one entry; the memory loses the support
+    in a submitted proposal                       that proposal's subject
+    in any version of a note                      every edit of the note, once it has been written afresh
+    in a note's name or project                   that note's subject
+    in an owner's act                             nothing; the plan reports the act to the owner
+
+Case and spacing are ignored in the search, and the previews mask the string.
+
+Notes are the hard case. A note's text is the sum of its edits, so the string can be split over several of
+them, and destroying one edit breaks those that build on it. The node therefore writes the current text again
+as a snapshot, with `[erased]` in place of the string, and names all the earlier edits. That is a write, which
+a preview must not make. So the command first asks for a plan without `rewrites_notes`, and asks again with it
+once the owner has agreed. A note that is hidden is not rewritten, and goes whole.
+
+The request must carry the owner's signature, because a plan shows text that has been forgotten.
+"""
 
 import re
 import unicodedata
@@ -42,7 +77,9 @@ _ERASED = "[erased]"
 async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> ErasurePlan:
     with store.read() as replica:
         require_proof(request, replica, author.key, now_ms())
+        # The subjects to erase whole. The dictionary serves as a set that keeps its order.
         subjects = dict.fromkeys(ScopedReader(replica).resolve(prefix).subject for prefix in request.ids)
+        # The single entries to erase, each with its subject.
         entries = {
             e.id: e.subject for e in (find_entry(replica, prefix, act=False) for prefix in request.entries)
         }
@@ -52,7 +89,9 @@ async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> Er
     if not (subjects or entries or needle):
         raise HivenodeError("invalid", "nothing is named; give an id, an entry or a string")
 
+    # The ids of the acts that hold the string.
     acts: list[str] = []
+    # One edit of each note in the hive, from which its name and project can be read.
     notes: dict[bytes, Edit] = {}
 
     def look_for_needle(replica: Replica, placed: tuple[Place, Entry]) -> None:
@@ -98,9 +137,13 @@ async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> Er
 def _clear_note(
     author: Author | None, edit: Edit, needle: str, holding: Container[bytes], replica: Replica
 ) -> list[bytes] | None:
-    """The edits that must go, or None if the whole note must. With an author, a snapshot takes their place.
+    """Search one note for the string, and return the ids of the edits that must be erased.
 
-    Several edits can spell the string between them, so the text is searched as well as the entries.
+    The list is empty if the note never held the string. None means that the whole note must go. If `author`
+    is given, it writes a snapshot without the string, which takes the place of those edits.
+
+    `holding` has the entries that are already to be erased. Several edits can spell the string between them,
+    so every version of the note's text is searched as well.
     """
     note = NoteEditor(replica, edit.name, edit.project)
     if note.generation != edit.generation:
@@ -118,7 +161,11 @@ def _clear_note(
 
 
 def _without(text: str, needle: str) -> str:
-    """Folding can change a text's length, as it does for a sharp s."""
+    """Replace each occurrence of the folded string with `[erased]`, and leave the rest as it is written.
+
+    Folding can change a text's length, as it does for a sharp s. So matches are found in the folded text, and
+    their positions are mapped back to the original.
+    """
     text = unicodedata.normalize("NFC", text)
     starts = [0, *accumulate(len(letter.casefold()) for letter in text)]
     matches = re.finditer(r"\s+".join(map(re.escape, needle.split())), text.casefold())
@@ -127,13 +174,16 @@ def _without(text: str, needle: str) -> str:
 
 
 def _takes_its_subject(hive: bytes, entry: Entry, needle: str) -> bool:
-    """Whether the string is in a memory's own text or in a candidate, so that its whole subject must go."""
+    """For an entry that holds the string: whether it is a proposal, or has the string in a memory's text.
+
+    If so, its whole subject must be erased. Otherwise erasing the one entry is enough.
+    """
     body = BODY_KINDS.read(hive, entry)
     return isinstance(body, Propose) or (isinstance(body, Claim) and needle in folded(body.text))
 
 
 def _text_under(replica: Replica, subject: bytes, needle: str | None) -> str:
-    """The string is left out, because a terminal's history or an agent's transcript would keep it."""
+    """A subject's text for a preview, with the string masked so that no terminal or transcript keeps it."""
     bodies = (decode_device_body(entry.body) for entry in replica.entries.under(subject))
     text = " ".join(next(filter(None, map(BODY_KINDS.title_of, bodies)), "").split())
     if needle and needle in folded(text):

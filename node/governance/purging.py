@@ -1,4 +1,30 @@
-"""Rewrites the files that still hold the bytes of erased bodies, and then tells the peers."""
+"""Purging: rewriting the files that still hold the bytes of erased bodies, and then telling the peers.
+
+Theory of operation
+-------------------
+
+When an `Erase` act is stored, the replica deletes the bodies that it names, and no read can find them. But
+LMDB keeps deleted bytes in its free pages, and the index keeps a dead document's terms in its segment.
+Someone who reads the files could still recover the text. `erasing.py` describes the earlier stages.
+
+For example, the owner erases a memory on desk while laptop is offline. Desk purges its files and lists the
+act in its card, and `status` says that laptop has yet to confirm. When laptop returns, it receives the act,
+purges its own files and lists the act in its card. Once that card reaches desk, the warning ends.
+
+The store counts the bodies that it has ever destroyed, and records how many of them the last complete purge
+covered. Whenever the two numbers differ, a purge does this:
+
+1. It rewrites the index's segments that hold dead documents (`Index.scrub`).
+2. It copies the store's live values to a new file, and swaps that in (`Store.compact`).
+3. It deletes the snapshots and the abandoned copies of the store that are in the home.
+4. It records the count that it read before step 1.
+
+The record comes last, so a purge that a crash or a full disk interrupts starts again from the beginning. A
+body that is destroyed during a purge leaves the numbers different, and so causes another purge.
+
+Afterwards, or at once if there was nothing to purge, this device's card names the latest `Erase` acts that it
+had before step 1. That confirms those acts and all their ancestors.
+"""
 
 import asyncio
 import logging
@@ -16,7 +42,7 @@ from hivenode.node.peers.cards import CardStore
 from hivenode.node.search.index import Index
 from hivenode.node.store.commits import Store
 
-# How many bodies had been destroyed when the last whole purge began. After a crash it starts again.
+# Under this key is the number of bodies that had been destroyed when the last complete purge began.
 _PURGED = b"purged"
 _RETRY_SECONDS = 30
 
@@ -29,7 +55,9 @@ class Purger:
         self._store = store
         self._index = index
         self._card_store = card_store
+        # Both `run` and the `sync` operation call `purge`, and they must take turns.
         self._purging = asyncio.Lock()
+        # Set when the authority changes, since the change may be an erase.
         self._is_due = asyncio.Event()
         store.listeners.append(self._on_commit)
 
@@ -38,6 +66,7 @@ class Purger:
             self._is_due.set()
 
     async def run(self) -> None:
+        """Purge at the start and after each change of authority. A purge that fails is tried again later."""
         while True:
             self._is_due.clear()
             retry_seconds = None

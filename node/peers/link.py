@@ -1,4 +1,32 @@
-"""One connection to one member: it feeds the sync session, and sends what the session has to say."""
+"""One link: a greeted connection to one member, and the tasks that sync over it.
+
+Theory of operation
+-------------------
+
+What to send is decided by a `SyncSession` (`crdt/sync/session.py`), which does no I/O. A link connects that
+session to the socket, the store and the clock. It runs four tasks, and ends as soon as any of them does:
+
+    socket --> _fetch --> inbox --> _read --> session, store     takes in what the peer sends
+    socket <-- _write <-- session.poll                           sends what the peer lacks
+               _repair --> session.repair                        compares regularly, in case a push was missed
+
+For example, an agent saves a memory on this node. After the commit, the mesh calls `notice` on every link.
+That wakes `_write`, which polls the session and sends the `Entries` frame that it returns. On the other side,
+`_fetch` receives the frame, and `_read` has the entry verified and stored. That commit wakes the other node's
+links in turn, which is how the entry is relayed. A second after sending, this side sends `Compare`. The
+answer is its receipt, from which it updates the peer's `Progress`.
+
+Nothing queues up in either direction. `_write` asks for a frame only when the socket has taken the last one,
+and the inbox holds a single frame. So a slow peer slows only its own link. The inbox exists so that the
+signatures of one large frame can be checked in a thread while the frame before it is being stored.
+
+Cards and beats travel on the same connection, but they are not entries and the session never sees them. The
+link remembers which of them the peer has, and sends the others before each `Compare` or `Compared`. New beats
+are also sent whenever the session has nothing to say.
+
+The peer's membership is checked in the same snapshot that each sync frame is handled in or made from. So once
+a revoke is stored, the link ends without sending that revoke or any later entry.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -23,6 +51,7 @@ _INLINE_SIGNATURES = 4
 # How soon after sending entries a link asks the peer to confirm them.
 _RECEIPT_SECONDS = 1
 
+# The entries of a frame whose signatures were checked ahead of time, each with the result.
 _Checked = dict[Entry, Verified]
 
 
@@ -44,27 +73,41 @@ class PeerLink:
         instance: bytes,
         is_dialled: bool,
     ) -> None:
+        # The peer's key, and the random id of its process.
         self.device = device
         self.instance = instance
+        # Whether this node made the call.
         self.is_dialled = is_dialled
+        # Decides which sync frames to send, from what the peer is known to hold.
         self.session = SyncSession()
+        # Whether `settle` closed the link because the peer had stopped responding.
         self.fell_silent = False
         self._frame_socket = frame_socket
         self._store = store
         self._card_store = card_store
         self._presence = presence
+        # What the peer has confirmed that it holds. The mesh keeps this after the link has ended.
         self._progress = progress
+        # Says whether a device is still one that this node may sync with.
         self._may_sync = may_sync
-        # What this node held when it last asked to compare, and in which round.
+        # The round of the last `Compare` that was sent, and how many entries of each log this node held then.
         self._offered: tuple[int, Counts] = (0, {})
+        # The timer that starts a comparison shortly after entries were sent, while it is running.
         self._receipt: asyncio.TimerHandle | None = None
+        # By device, the card and the signature of the beat that last crossed this link in either direction.
         self._shared_cards: dict[bytes, SignedCard] = {}
         self._shared_beats: dict[bytes, bytes] = {}
+        # Whether there may be beats that the peer has not been sent.
         self._has_beats = False
+        # Wakes `_write`, when there may be something to send.
         self._has_work = asyncio.Event()
+        # Wakes `settle`, when the peer answers a comparison or the link closes.
         self._has_news = asyncio.Event()
+        # Set by `close`, which ends `run`.
         self._closed = asyncio.Event()
+        # Whether this node is storing the peer's entries. `settle` must not blame the peer for that time.
         self._is_storing = False
+        # The next frame for `_read`, or the error that ended `_fetch`.
         self._inbox: asyncio.Queue[tuple[Frame, _Checked] | Exception] = asyncio.Queue(1)
 
     @property
@@ -84,6 +127,7 @@ class PeerLink:
         self._has_work.set()
 
     def compare(self) -> int:
+        """Start a round of comparison with the peer, and return the round's number."""
         self._has_work.set()
         return self.session.compare()
 
@@ -103,7 +147,7 @@ class PeerLink:
         return self.session.answered_round >= wanted
 
     async def run(self) -> None:
-        """Returns when closed from this side, and otherwise raises the reason."""
+        """Sync until the link ends. This returns if `close` ended it, and otherwise raises the reason."""
         self.compare()
         jobs = (self._fetch(), self._read(), self._write(), self._repair(), self._closed.wait())
         tasks = [asyncio.ensure_future(job) for job in jobs]
@@ -119,7 +163,10 @@ class PeerLink:
                 raise outcome
 
     async def _fetch(self) -> None:
-        """Check the next frame's signatures, which frees the interpreter, while the last is being stored."""
+        """Receive frames into the inbox, and check the signatures of large ones on the way.
+
+        The check releases the interpreter's lock, so it runs alongside the storing of the previous frame.
+        """
         try:
             while True:
                 frame, checked = await self._frame_socket.receive(), {}
@@ -129,11 +176,12 @@ class PeerLink:
                     checked = await asyncio.to_thread(_verify_all, news)
                 await self._inbox.put((frame, checked))
         except Exception as error:
-            # Behind the frames that came before it, which are still good.
+            # The error goes through the inbox so that the good frames before it are handled first.
             await self._inbox.put(error)
             await self._closed.wait()
 
     async def _read(self) -> None:
+        """Handle the frames in the inbox, one at a time and in order."""
         while True:
             fetched = await self._inbox.get()
             try:
@@ -175,6 +223,11 @@ class PeerLink:
                 self._note_answer(replica, frame)
 
     def _note_answer(self, replica: Replica, answer: Compared) -> None:
+        """Update the peer's progress from its answer to a comparison.
+
+        With an equal digest, the peer holds all that this node holds. Otherwise an answer to the last round
+        shows that it holds at least what this node held when it asked.
+        """
         is_equal = answer.digest == replica.entries.digest()
         if is_equal or answer.round == self._offered[0]:
             self._progress.synced_ms = now_ms()
@@ -189,6 +242,7 @@ class PeerLink:
         self.compare()
 
     async def _ingest(self, fresh: list[Entry], checked: _Checked) -> int:
+        """Verify and store entries, and return how many of them lacked a parent."""
         self._is_storing = True
         try:
             verified = [checked.get(entry) or verify(entry) for entry in fresh]
@@ -197,11 +251,12 @@ class PeerLink:
             self._is_storing = False
 
     def _require_member(self, replica: Replica) -> None:
-        """Checked in the same snapshot as each frame, so nothing passes once a revoke is stored."""
+        """End the link if the peer is no longer a member. Pass the snapshot that the frame is handled in."""
         if not self._may_sync(replica, self.device):
             raise ConnectionError("it is no longer a member")
 
     async def _write(self) -> None:
+        """Send the session's frames one by one, together with any cards and beats that the peer lacks."""
         while True:
             self._has_work.clear()
             with self._store.read() as replica:
@@ -218,7 +273,8 @@ class PeerLink:
             if isinstance(frame, Entries) and self._receipt is None:
                 self._receipt = asyncio.get_running_loop().call_later(_RECEIPT_SECONDS, self._ask_for_receipt)
             if isinstance(frame, (Compare, Compared)):
-                # By now the peer has been sent the acts that admit these cards' devices.
+                # A peer ignores the card of a device that it does not know. The session sends these two
+                # frames only after all its entries, so by now the peer has the acts that admit those devices.
                 await self._share_cards()
                 self._presence.publish(only_news=True)
                 await self._share_beats()

@@ -1,8 +1,38 @@
-"""Which peers this node is linked to.
+"""The mesh: which peers this node is linked to, and the calls that keep it so.
 
-Each node ranks the other members by a hash, and dials down that list until a few answer. The links form a
-random graph, so entries reach everyone in a few relays and no node's traffic grows with the hive. Those that
-did not answer are tried again, with back-off, which is also what rejoins the two sides of a partition.
+Theory of operation
+-------------------
+
+If every member linked to every other, each node's traffic would grow with the hive. Instead each node ranks
+the other members by a hash of its own key and theirs, and wants links to the first few that answer
+(`limits.DIALLED_LINKS`). Every node's ranking is different, so the links form a random graph, and an entry
+reaches everyone in a few relays.
+
+For example, if a node wanted three links and ranked its peers like this:
+
+    peer   state                     takes a place   the node
+    B      linked                    yes             keeps the link, whichever side dialled it
+    F      its last call failed      no              calls again after a pause
+    D      has no known address      no              does nothing until it learns of one
+    A      not called yet            yes             calls now
+    E      linked                    yes             keeps the link
+    C      linked, dialled by us     none is left    hangs up, unless C's own ranking wants the link
+
+If A does not answer, it gives up its place and the next peer in the ranking gets it. F and A are still called
+again, which is what rejoins the two sides of a partition. The pause doubles after each call, up to a limit.
+It starts again from the shortest after a link that worked, or when the network changes. A peer whose
+addresses have changed is called at once.
+
+A link begins in one of two ways. `_dial` makes a call, or `authenticator.py` accepts one. Both pass the
+greeted connection to `serve`, which runs a `PeerLink` (`link.py`) until the connection ends. From then on the
+two sides are alike, so it is enough that one of them can reach the other. The mesh tells every link about
+each commit, card and beat, and the links work out what to send.
+
+Two nodes that call each other at once end up with two links, and both close the same one. Links to different
+*instances* of one device are not duplicates: they lead to separate processes, as when a home has been copied.
+
+Nothing here polls. Whatever changes a link, a card or the governance log calls `wake`, and then the calling
+loop, the `followers` and anyone who waits in `until` look again.
 """
 
 import asyncio
@@ -32,7 +62,8 @@ from hivenode.node.peers.progress import ProgressStore
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.store.commits import Store
 
-# One round fetches from each peer and a second passes that on. More help only while writes keep coming.
+# In `sync`, one round fetches from each peer and a second passes that on to the others. Further rounds help
+# only while writes keep coming.
 _SYNC_ROUNDS = 4
 _FIRST_PAUSE, _LONGEST_PAUSE = limits.REDIAL_SECONDS
 
@@ -41,13 +72,21 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Contact:
+    """What the mesh knows about reaching one device."""
+
+    # The links to the device, oldest first. One that is closed stays here until `serve` has finished with it.
     links: list[PeerLink] = field(default_factory=list)
+    # The task of this node's call to the device. It lasts as long as the link that the call makes.
     call: asyncio.Task[None] | None = None
-    # Whether the call under way has yet to be answered one way or the other.
+    # Whether that call has yet to be welcomed, told to wait for the owner, or given up.
     is_ringing: bool = False
+    # The addresses that the last call was given.
     addresses_tried: list[str] = field(default_factory=list)
+    # How long to pause when the current or next call ends. A random part of it is taken off.
     pause_seconds: float = _FIRST_PAUSE
+    # When the device may be called again, by `time.monotonic`.
     next_call: float = 0.0
+    # Why the last call or link failed. It is cleared when the device next accepts a call or makes one.
     failure: Exception | None = None
 
 
@@ -55,18 +94,24 @@ class Mesh:
     def __init__(
         self, store: Store, signer: Signer, card_store: CardStore, presence: PresenceTracker
     ) -> None:
+        # Tells this process from any other that runs with the same device key.
         self.instance = os.urandom(16)
         self._store = store
         self._signer = signer
         self._card_store = card_store
         self._presence = presence
+        # Where each device can be dialled.
         self.directory = PeerDirectory(store, card_store)
+        # How much each peer is known to hold, for `status` and the like.
         self.progress = ProgressStore(store)
         # Jobs that follow the mesh's changes, and run for as long as it does.
         self.followers: list[Callable[[], Coroutine[None, None, None]]] = []
+        # By device key. A contact is made when it is first looked up.
         self._contacts: dict[bytes, _Contact] = defaultdict(_Contact)
+        # Set by the next `wake`, and then replaced by a new event.
         self._changed = asyncio.Event()
         with store.read() as replica:
+            # The invite that this device is joining with or joined with, if there is one.
             self.joining = invites.joining(replica)
         store.listeners.append(self._on_commit)
         card_store.on_change = self._on_new_cards
@@ -80,11 +125,15 @@ class Mesh:
         return any(not link.is_closed for link in self._contacts[device].links)
 
     def problem(self, device: bytes) -> str | None:
+        """Why a device cannot be reached, in words for the user. None if it is linked or has not failed."""
         failure = self._contacts[device].failure
         return None if failure is None or self.is_linked(device) else _described(failure)
 
     def is_shut_out(self) -> bool:
-        """A revoked device is told nothing, so all that it can know is that it is refused and alone."""
+        """Whether this device seems to have been revoked: it has no links, and a member refuses its calls.
+
+        Peers never send a device its own revoke, so this is the only sign that it gets.
+        """
         refusing = [] if self.links else list(filter(self.is_refused_by, self._contacts))
         if not refusing:
             return False
@@ -96,17 +145,21 @@ class Mesh:
         return isinstance(self._contacts[device].failure, dial.NotLetIn)
 
     def may_sync(self, replica: Replica, device: bytes) -> bool:
-        """Until it holds its own admission, a joiner trusts the device that its code names."""
+        """Whether this node may sync with a device, which must be another member.
+
+        A joiner does not know the members yet. Until it holds its own admission, it also trusts its inviter.
+        """
         authority = replica.authority
         if self.joining and device == self.joining.code.inviter and self._signer.key not in authority.devices:
             return True
         return authority.is_member(device) and device != self._signer.key
 
     def is_missing_someone(self) -> bool:
+        """Whether this node wants a link that it does not have."""
         return bool(self._unlinked_targets())
 
     def redial(self, *, hang_up: bool = False) -> None:
-        """The network has changed, so the pauses that failures have earned no longer mean anything."""
+        """Call the missing peers at once, because earlier failures say nothing about a changed network."""
         for contact in self._contacts.values():
             contact.next_call, contact.pause_seconds = 0.0, _FIRST_PAUSE
         for link in self.links if hang_up else ():
@@ -114,7 +167,7 @@ class Mesh:
         self.wake()
 
     def wake(self) -> None:
-        """Something that `until` may be waiting for has changed."""
+        """Announce a change, so that the calling loop and everyone who waits in `until` look again."""
         self._changed.set()
         self._changed = asyncio.Event()
 
@@ -123,6 +176,10 @@ class Mesh:
         return self._changed
 
     async def until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
+        """Wait until a condition holds or the time is up, and return whether it holds.
+
+        The condition is checked after each `wake`.
+        """
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not condition():
@@ -150,6 +207,7 @@ class Mesh:
                 jobs.create_task(job())
 
     async def _keep_calling(self) -> None:
+        """Call each wanted peer whose pause is over, and sleep until the next is due or something changes."""
         try:
             while True:
                 changed = self._changed
@@ -176,7 +234,10 @@ class Mesh:
             await asyncio.gather(*calls, return_exceptions=True)
 
     def _unlinked_targets(self) -> list[bytes]:
-        """Walk the ranking, and hang up on dialled peers beyond those that are needed."""
+        """The peers that this node should call, found by walking its ranking.
+
+        As a side effect, this closes the links that this node dialled and that neither side wants any more.
+        """
         with self._store.read() as replica:
             known = {*replica.authority.devices, *([self.joining.code.inviter] if self.joining else [])}
             peers = [device for device in known if self.may_sync(replica, device)]
@@ -192,11 +253,17 @@ class Mesh:
                 room -= 1
             elif self._addresses(device):
                 unlinked.append(device)
+                # A peer whose last call failed is called again, but leaves its place to the next in the
+                # ranking.
                 room -= contact.failure is None
         return unlinked
 
     def _ranks_us_high(self, device: bytes, peers: list[bytes]) -> bool:
-        """A pair shares one link, so the one that we dialled may be the one that they want."""
+        """Whether this node is among the first few in a device's own ranking.
+
+        Two nodes share one link, so a link that this node no longer needs may be one that the other relies
+        on.
+        """
         ours = digest("rank", device + self._signer.key)
         return (
             sum(digest("rank", device + peer) < ours for peer in peers if peer != device)
@@ -217,6 +284,8 @@ class Mesh:
             contact.call = asyncio.create_task(self._dial(device, contact))
 
     async def _dial(self, device: bytes, contact: _Contact) -> None:
+        """Call a device and sync with it until the link ends. Then set the time of the next call."""
+
         def on_waiting() -> None:
             contact.is_ringing, contact.failure, contact.pause_seconds = False, None, _FIRST_PAUSE
             self.wake()
@@ -248,6 +317,7 @@ class Mesh:
             self.wake()
 
     async def _cause_of(self, refusal: dial.NotLetIn, device: bytes, addresses: list[str]) -> Exception:
+        """The failure to record for a refusal, which may only mean that a 0.1.0 peer has lost its store."""
         may_be_empty = self._card_store.release(device) in (FIRST_RELEASE, None)
         if may_be_empty and await refusals.refuses_the_genesis(
             self._store, self._signer, device, addresses, self.instance
@@ -288,7 +358,11 @@ class Mesh:
                 await self.progress.save()
 
     def _close_spare_links(self, device: bytes, contact: _Contact) -> None:
-        """If both sides dial at once, both keep the link that the lower key dialled."""
+        """Keep one link to each instance of a device, and only a few to the device in all.
+
+        If both sides dialled, both keep the link that the lower key dialled. Otherwise the newer link is
+        kept.
+        """
         newest = contact.links[-1]
         for older in contact.links[:-1]:
             if older.instance == newest.instance and not older.is_closed:
@@ -307,7 +381,11 @@ class Mesh:
         contact.failure = error
 
     async def _call_now(self, devices: list[bytes]) -> None:
-        """Return once each has answered or failed, on a call that began after this one."""
+        """Call these devices whatever their pauses, and return once each has answered or failed.
+
+        A call that was already ringing may fail for a reason that has since gone, so it is followed by a new
+        one.
+        """
         contacts = [self._contacts[device] for device in devices]
         for _ in range(2 if any(contact.is_ringing for contact in contacts) else 1):
             for device in devices:
@@ -319,7 +397,7 @@ class Mesh:
         await self._call_now(self._unlinked_targets())
 
     async def sync(self) -> set[bytes]:
-        """Exchange everything with each reachable peer, and return their keys."""
+        """Exchange everything with each peer that can be reached, and return the keys of those that did."""
         self._presence.publish()
         given_up: set[bytes] = set()
         reached: set[bytes] = set()
@@ -343,7 +421,11 @@ class Mesh:
             return replica.entries.digest(), replica.views.checksum()
 
     async def join(self, joining: invites.JoinAttempt) -> None:
-        """Return once the inviter has the request. From then on the node keeps calling by itself."""
+        """Send an invite's secret to the inviter, and return once the inviter has the request to join.
+
+        From then on the node keeps calling by itself. If the inviter refuses or cannot be reached, this
+        raises HivenodeError and the attempt is not saved.
+        """
         inviter, previous = joining.code.inviter, self.joining
         contact = self._contacts[inviter]
         if contact.call and not self.is_linked(inviter):

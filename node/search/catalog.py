@@ -1,4 +1,37 @@
-"""Every document, numbered straight across the segments, so that a query is a few passes over arrays."""
+"""The catalog: every indexed document in memory, arranged so that a query is a few passes over arrays.
+
+Theory of operation
+-------------------
+
+A search reads only the catalog, and Whoosh takes no part in it. The catalog says which documents have a term
+and which of them a caller may see. `bm25.py` scores those documents, and `ranking.py` orders them. `index.py`
+fills the catalog, from the arrays that are saved beside Whoosh's segments and from the newest changes.
+
+A *document* is one version of one memory (`documents.py`). Documents are numbered straight across the
+segments, and the last segment is always the open tail, to which new ones are added. For example:
+
+    segment          stored     stored    tail
+    `_firsts`        0          3         5
+    document         0  1  2    3  4      5
+    its change       7  9  12   15 16     21
+    `groups`         1  0  2    1  1      2
+
+A *posting* says that a document has a term, and gives the document's number within its segment
+(`segments.py`). Here a posting for number 1 in the second segment means document 3 + 1 = 4. That number then
+indexes `rows`, which has the dates and confidence that filters and ranking need, and `groups`.
+
+A *group* is a combination of project, kind and state. Nearly every filter asks only about those three, so it
+is decided once for each group and not for each document. The documents of the groups that pass are a
+*population*. The catalog keeps each group's size and total length, from which BM25 gets its statistics for
+just that population.
+
+Postings are never changed. When a memory changes, its old document moves to group 0, which no population
+admits, as document 1 has above. Such a *dead* document keeps its number until a Whoosh commit drops it.
+
+A commit can drop documents and merge segments, so `rearrange` then numbers everything again. A document's
+number is therefore good only until the next `await`, while the number of its change names it for good. The
+catalog has no lock, and belongs to the event loop.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -15,43 +48,57 @@ from hivenode.node.search.vocabulary import Vocabulary
 Group = tuple[int, int, int]
 """(project code, kind, state): what nearly every filter is about."""
 
+# The number of the group that dead documents are in.
 _DEAD = 0
+# The cache of posting lists is emptied when it may hold more pieces than this.
 _REMEMBERED_PIECES = 150_000
 
 
 class PostingLists(NamedTuple):
-    """One term's postings, in pieces."""
+    """One term's postings, in one piece for each segment that has the term."""
 
     pieces: list[Any]
     # For each piece, the number of its segment's first document.
     firsts: list[int]
+    # How many postings there are in all, including those of dead documents.
     size: int
 
 
 class Population(NamedTuple):
     """The live documents of some groups."""
 
-    # By group number. None if that is every document.
+    # For each group number, whether the group is included. None if every document is, and none is dead.
     admits: NDArray[np.bool_] | None
+    # How many documents it has, and the sum of their lengths in words.
     documents: int
     length: int
 
 
 class Catalog:
     def __init__(self) -> None:
+        # The stored segments, then any closed tails, and last the open tail.
         self.segments: list[StoredSegment | Tail] = [Tail()]
+        # How many documents there are, dead ones included.
         self.size = 0
         # Whether any document is valid only for a time.
         self.has_windows = False
+        # By document number, its `ROW`. This array and the next may have spare room beyond `size`.
         self.rows: NDArray[Any] = np.zeros(0, ROW)
-        # Each document's group number, and by change number, one more than its document's number or else 0.
+        # By document number, its group's number.
         self.groups: NDArray[np.int32] = np.zeros(0, np.int32)
+        # By change number, its live document's number plus one, or 0 if it has no live document.
         self._numbers: NDArray[np.int32] = np.zeros(0, np.int32)
+        # For each segment, the number of its first document.
         self._firsts = [0]
+        # A cache, by term, of the postings in every segment but the open tail.
         self._settled: dict[str, PostingLists] = {}
+        # Each group's number. They are given out from 1, as groups are first seen.
         self._group_numbers: dict[Group, int] = {}
+        # By project code, its groups, so that a search in one project need not look at the others.
         self._groups_by_project: dict[int, list[Group]] = {}
+        # By group number, how many live documents it has, and the sum of their lengths in words.
         self._group_sizes, self._group_lengths = [0], [0]
+        # A cache for `population`: by a filter's name, the groups that it admits, as a list and as a mask.
         self._admitted: dict[object, tuple[list[int], NDArray[np.bool_]]] = {}
 
     @property
@@ -87,6 +134,7 @@ class Catalog:
         self.size += 1
         self.has_windows |= document.has_window
         self.tail.add(document.words, document.extras)
+        # The vocabulary is built on first use, and is kept up to date only from then on.
         if "vocabulary" in self.__dict__:
             self.vocabulary.add(term[1:] for term in document.extras if term[0] == SPELLING)
 
@@ -100,11 +148,12 @@ class Catalog:
         return self._group_numbers[group]
 
     def number_of(self, change: int) -> int | None:
-        """The live document that a change made."""
+        """The number of the document that a change made, or None if it made none or that one is dead."""
         number = int(self._numbers[change]) if change < len(self._numbers) else 0
         return number - 1 if number else None
 
     def kill(self, change: int) -> None:
+        """Mark the document that a change made as dead, if it is still live."""
         if (number := self.number_of(change)) is not None:
             group = self.groups[number]
             self._group_sizes[group] -= 1
@@ -116,6 +165,7 @@ class Catalog:
         return self.rows[first : first + segment.size]
 
     def dead_changes(self, up_to: StoredSegment | Tail) -> NDArray[np.uint64]:
+        """The change numbers of the dead documents in every segment up to and including this one."""
         end = self._firsts[self.segments.index(up_to)] + up_to.size
         return self.rows["change"][:end][self.groups[:end] == _DEAD]  # type: ignore[no-any-return]
 
@@ -124,7 +174,11 @@ class Catalog:
         parts: Sequence[tuple[StoredSegment | Tail, NDArray[Any]]],
         dead: NDArray[np.uint64] | None = None,
     ) -> None:
-        """Renumber after a commit. Without `dead`, a document lives if it lived before."""
+        """Replace the segments with `parts`, each a segment and its rows, and number the documents again.
+
+        When the index is loaded, `dead` lists the changes whose documents are dead. After a commit it is left
+        out, and each document stays as live or dead as it was.
+        """
         self.segments = [segment for segment, _ in parts]
         self._settled.clear()
         *self._firsts, self.size = accumulate((segment.size for segment in self.segments), initial=0)
@@ -143,6 +197,7 @@ class Catalog:
         self._group_lengths = [0, *np.bincount(groups, rows["length"], count)[1:].astype(int).tolist()]
 
     def _groups_of(self, rows: NDArray[Any]) -> NDArray[np.int32]:
+        """Each row's group number. Rows are packed into integer keys so that each group is looked up once."""
         projects, inverse = np.unique(rows["project"], return_inverse=True)
         keys, inverse = np.unique(
             inverse << 16 | rows["kind"].astype(int) << 8 | rows["state"], return_inverse=True
@@ -153,7 +208,11 @@ class Catalog:
     def population(
         self, name: object, projects: Iterable[int] | None, admits: Callable[[Group], bool]
     ) -> Population:
-        """`name` stands for the projects' codes and `admits`. It is remembered until a group is added."""
+        """The live documents of these projects whose groups pass `admits`. None stands for every project.
+
+        The choice of groups is cached under `name` until a group is added, so one name must always come with
+        the same projects and the same test.
+        """
         if name not in self._admitted:
             if len(self._admitted) > 256:
                 self._admitted.clear()
@@ -177,6 +236,7 @@ class Catalog:
         return dict(zip(codes.tolist(), zip(counts.tolist(), memories, strict=True), strict=True))
 
     def lists(self, term: str) -> PostingLists:
+        """A term's postings in every segment, including those of dead documents."""
         settled = self._settled.get(term) or self._settle(term)
         if (fresh := self.tail.lists.get(term)) is None:
             return settled
@@ -185,7 +245,7 @@ class Catalog:
         )
 
     def holders(self, term: str, population: Population, *, up_to: int) -> int:
-        """How many of a population have a term. Counting may stop once it reaches `up_to`."""
+        """How many documents of a population have a term. `up_to` may be returned for any greater count."""
         lists = self.lists(term)
         if population.admits is None or not lists.size:
             return lists.size
@@ -194,7 +254,7 @@ class Catalog:
         return int(np.count_nonzero(population.admits.take(self.groups.take(unpack([lists])[0]))))
 
     def _settle(self, term: str) -> PostingLists:
-        """A term's lists in the segments that no longer change."""
+        """Look up a term's postings in every segment but the open tail, and cache them."""
         hashed, pieces, firsts, size = term_hash(term), [], [], 0
         for segment, first in zip(self.segments[:-1], self._firsts, strict=False):
             if piece := segment.postings(term, hashed):
@@ -208,7 +268,7 @@ class Catalog:
 
 
 def unpack(lists: Sequence[PostingLists]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
-    """The documents in these lists, one list after another, and their postings."""
+    """Join posting lists end to end, and return the postings' document numbers and the postings."""
     pieces = [piece for each in lists for piece in each.pieces]
     postings = np.frombuffer(b"".join(pieces), np.uint32)
     numbers = np.array([first for each in lists for first in each.firsts], np.intp).repeat(

@@ -1,7 +1,37 @@
-"""Keeps the index in step with the stored views, by following their numbered changes.
+"""The search index: keeps a searchable copy of the stored views, by following their numbered changes.
 
-New documents go to a tail in memory. Full tails are committed to Whoosh in the background, with the number
-of the last change that they cover, so after a crash the index replays the rest or starts again.
+Theory of operation
+-------------------
+
+Whoosh stores the index, and never searches it. It writes the segments on disk, deletes documents from them
+and merges them, always in a child process (`writer.py`). Beside each segment, that process saves the same
+postings as plain arrays, in a `.packed` file. The node loads only those arrays (`catalog.py`), and our own
+code scores them with BM25 in NumPy (`bm25.py`). The only other parts of Whoosh in use are its English
+stemmer, its stop words and its table of accents (`text/`).
+
+A Whoosh commit is far too slow to make for each write, so a document passes through three stages. It can be
+found in all of them:
+
+    the open tail (memory)  -->  a closed tail (memory)  -->  a segment (disk, and loaded into memory)
+
+For example, an agent supports a memory, and the store numbers that change 812. The memory's previous change
+was 640. The index marks document 640 dead, adds document 812 to the open tail, and moves its `position` to
+812. From then on a search finds the new version. Later the tail is closed and committed, and the manifest
+records that the files cover every change up to, say, 900. If the node crashes at change 950, it loads the
+segments and indexes changes 901 to 950 again.
+
+Two tasks do this work:
+
+- `_follow` indexes new changes on the event loop, a small slice at a time. Any caller of `caught_up` does the
+  same, so a search need not wait for that task. A long text is analysed in a thread.
+- `_persist` closes the tail once it is large enough, or once the hive has been quiet for a minute, and
+  commits the closed tails in order. It also does so at once for a *scrub*, which an erase asks for. A scrub
+  rewrites every segment that has a dead document, since the document's terms are in the files until then.
+
+The index holds nothing that the views do not, so the remedy for any trouble is to delete it and start again
+from the first change. That happens at the start if the files do not match their manifest (`manifest.py`), and
+after a commit fails. If two commits fail within an hour, the disk is probably at fault. The index then keeps
+all its tails in memory, so that search goes on working, and tries the disk again from time to time.
 """
 
 import asyncio
@@ -32,12 +62,15 @@ from hivenode.node.search.segments import ROW, SEGMENT_DOCUMENTS, PackedSegment,
 from hivenode.node.store.commits import Store
 from hivenode.node.text import analyser
 
+# The open tail is closed and committed once it has this many documents.
 TAIL_DOCUMENTS = 2_000
 # A bulk write waits this long to become searchable, so that the hook that follows it sees it.
 BULK_INDEX_SECONDS = 2
 
+# Files that were written with any other layout are discarded.
 _LAYOUT = f"analyser {analyser.VERSION}, rows {ROW.descr}, {sys.byteorder}"
-# Indexing waits for Whoosh beyond this, which bounds memory during a first sync or a rebuild.
+# Indexing pauses while this many closed tails wait for Whoosh, which bounds memory in a first sync or a
+# rebuild.
 _WAITING_TAILS = 5
 # The event loop does nothing else while it indexes this many memories, or this much text. A text that is
 # longer by itself is analysed in a thread.
@@ -46,6 +79,7 @@ _SLICE, _SLICE_CHARS = 25, 8_000
 _MOST_CHANGES_PER_SECOND = 20_000
 _QUIET_SECONDS = 60
 _RETRY_SECONDS = 30
+# A commit that fails this long after the last failure counts as a first failure again.
 _FORGIVEN_SECONDS = 3_600
 
 log = logging.getLogger(__name__)
@@ -56,18 +90,30 @@ class Index:
         self._folder = folder
         self._store = store
         self._tail_documents = tail_documents
+        # Wakes `_follow`, after a commit to the store.
         self._has_changes = asyncio.Event()
+        # Wakes `_persist`, for a tail that is large enough, a scrub or a rebuild.
         self._has_work = asyncio.Event()
+        # Wakes the callers of `caught_up` that wait for a Whoosh commit or for the start of a rebuild.
         self._has_room = asyncio.Event()
+        # Whether `_persist` must delete the index and start it again.
         self._is_damaged = False
+        # False after two failed commits in an hour, until one succeeds. Tails then pile up without limit.
         self._can_write = True
+        # When a commit last failed, by `time.monotonic`.
         self._failed_at = -math.inf
+        # Held during a commit, so that the files are not checked while they change.
         self._files = asyncio.Lock()
+        # One future for each caller that waits in `scrub`.
         self._scrubs: list[asyncio.Future[None]] = []
+        # Counts the store's commits. While it equals `_commits_read`, `caught_up` need not read the store.
         self._commits = 0
+        # Whether a note has been indexed since `_follow` last paused.
         self._met_a_note = False
-        # The analysis of the long text that the index has stopped at, with its change's number.
+        # While a thread analyses a long text: the number of its change, and the document that will result.
+        # Indexing does not go past that change until the thread has finished.
         self._analysis: tuple[int, asyncio.Future[IndexedDocument]] | None = None
+        # False from the node's start until `caught_up` first finishes. Hooks wait longer during that time.
         self.has_caught_up_once = False
         self._open()
         store.listeners.append(self._on_commit)
@@ -77,23 +123,32 @@ class Index:
         self._has_changes.set()
 
     def _open(self) -> None:
+        """Load the index from its files, or start an empty one if they are missing or cannot be trusted."""
+        # Describes the files on disk, as the last commit left them.
         self._manifest = self._sound_manifest() or Manifest(_LAYOUT, self._store.epoch)
         if not self._manifest.checksums:
             shutil.rmtree(self._folder, ignore_errors=True)
+        # Every document, committed or not. Searches read this.
         self.catalog = Catalog()
         parts = [*map(self._load, self._manifest.segments), (Tail(), np.zeros(0, ROW))]
         self.catalog.rearrange(parts, np.frombuffer(self._manifest.dead, np.uint64))
+        # The number of the last change that has been indexed.
         self.position = self._manifest.position
+        # The answer of `projects_without_a_remote`, which is worked out on first use and then kept up to
+        # date.
         self._samples: dict[str, bytes] | None = None
         self._analysis = None
-        # By memory, a document that is out of date, and stays until the memory's newest change is indexed.
+        # The store keeps only a memory's newest view, so a change that a later one has replaced is skipped.
+        # For each such memory, this has the change whose document stands in until the newest is indexed.
         self._outdated: dict[bytes, int] = {}
+        # The value of `_commits` when the last completed `caught_up` began.
         self._commits_read = -1
-        # Tails that wait for Whoosh, each with the last change that it covers.
+        # The closed tails that wait for Whoosh, oldest first, each with the last change that it covers.
         self._full: list[tuple[Tail, int]] = []
         self._has_changes.set()
 
     def _sound_manifest(self) -> Manifest | None:
+        """The saved manifest, or None unless it fits this store's views and the files match it."""
         if not self._folder.exists():
             return None
         try:
@@ -131,7 +186,8 @@ class Index:
             self._has_changes.clear()
             await self.caught_up()
             if self._met_a_note:
-                # A note need not be indexed again for each line appended. A search still catches up.
+                # Pause, so that a note is not indexed again for each line that is appended to it. A search
+                # does not wait for this, because it calls `caught_up` itself.
                 self._met_a_note = False
                 await asyncio.sleep(1)
 
@@ -152,14 +208,19 @@ class Index:
             else:
                 self._index_slice()
                 if may_look_ahead and self._outdated and self._analysis and self.position >= target:
-                    # A change that was waited for is now part of this later one.
+                    # A change before the target may have been skipped in favour of the long text that is
+                    # being analysed. Wait for that text too, but only once, or a stream of edits would never
+                    # let this end.
                     target, may_look_ahead = self._analysis[0], False
                 if self.position < target:
                     await asyncio.sleep(0)
         self._commits_read, self.has_caught_up_once = commits, True
 
     async def catch_up_within(self, seconds: float) -> None:
-        """For a caller that would rather search a stale index than wait for a rebuild or a large sync."""
+        """Catch up for at most this long, or not at all if there is too much to index in that time.
+
+        This is for a caller that would rather search a stale index than wait for a rebuild or a large sync.
+        """
         with self._store.read() as replica:
             backlog = replica.views.totals().last_change - self.position
         if backlog <= seconds * _MOST_CHANGES_PER_SECOND:
@@ -182,7 +243,11 @@ class Index:
             self._has_work.set()
 
     def _index_change(self, replica: Replica, change: Change) -> int | None:
-        """The length of the text that it took in, or None if a thread has only just begun on that text."""
+        """Index one change, and return how many characters of the slice's allowance that used.
+
+        None means that the text is long and has been handed to a thread. Call again once the thread has
+        finished.
+        """
         if self._analysis:
             self._replace(change, self._analysis[1].result())
             self._analysis = None
@@ -208,6 +273,7 @@ class Index:
         return length
 
     def _replace(self, change: Change, new: IndexedDocument | None) -> None:
+        """Mark a memory's earlier document dead, and add its new one if it has one."""
         for earlier in (change.previous, self._outdated.pop(change.memory, 0)):
             if earlier:
                 self.catalog.kill(earlier)
@@ -227,12 +293,13 @@ class Index:
     def _note_sample(self, view: MemoryView) -> None:
         if self._samples is None or not (view.project and view.project.startswith(ROOT_PREFIX)):
             return
-        # A memory with voices says which devices wrote it, and a note does not.
+        # Prefer a memory with voices, which show the devices that wrote it. A note has none.
         if view.belief.voices or view.project not in self._samples:
             self._samples[view.project] = view.id
 
     def _close_tail(self) -> None:
-        # What is written to disk must not hold a document whose end the index has already passed.
+        # `_outdated` is not saved. A stand-in that reached the disk alive would never be marked dead after a
+        # restart, because indexing would resume after the change that replaced it.
         while self._outdated:
             self.catalog.kill(self._outdated.popitem()[1])
         self._full.append((self.catalog.tail, self.position))
@@ -250,7 +317,7 @@ class Index:
 
     async def scrub(self) -> None:
         """Return once no file holds a term of a memory that was gone before the call."""
-        # The caller may have seen a commit that has yet to be announced.
+        # Make `caught_up` read the store: the caller may have seen a commit that is not yet announced.
         self._commits += 1
         await self.caught_up()
         self._scrubs.append(scrubbed := asyncio.get_running_loop().create_future())
@@ -258,6 +325,7 @@ class Index:
         await asyncio.shield(scrubbed)
 
     async def _persist(self) -> None:
+        """Close and commit tails, carry out scrubs, and start the index again when it is damaged."""
         while True:
             position = self.position
             with suppress(TimeoutError):
@@ -269,8 +337,10 @@ class Index:
             is_quiet = position == self.position > self._manifest.position
             if scrubs or (not self._full and (is_quiet or self.catalog.tail.size >= self._tail_documents)):
                 self._close_tail()
+            # `left` is how many tails follow this one. Only the last commit need scrub.
             for left in reversed(range(len(self._full))):
                 if self._is_damaged or not await self._try_to_commit(scrubs=bool(scrubs) and not left):
+                    # If a scrub cannot be written, deleting the files removes the terms just as well.
                     self._is_damaged |= bool(scrubs)
                     break
             if self._is_damaged:
@@ -282,7 +352,11 @@ class Index:
                 scrubbed.set_result(None)
 
     async def _try_to_commit(self, *, scrubs: bool) -> bool:
-        """A first failure may be damage, so start again. After that, search goes on from memory."""
+        """Commit the oldest closed tail, and return whether that worked.
+
+        A failure may mean that the files are damaged, so they are deleted and the index is built again. After
+        a second failure within the hour, the new index stays in memory until a commit succeeds.
+        """
         try:
             async with self._files:
                 await self._commit(scrubs=scrubs)
@@ -299,6 +373,7 @@ class Index:
         return True
 
     async def _commit(self, *, scrubs: bool) -> None:
+        """Have Whoosh commit the oldest closed tail, and then give the catalog the segments that resulted."""
         catalog, (tail, position) = self.catalog, self._full[0]
         lists = {term: postings.tobytes() for term, postings in tail.lists.items()}
         rows, dead = catalog.rows_of(tail).tobytes(), catalog.dead_changes(up_to=tail).tobytes()
@@ -318,6 +393,7 @@ class Index:
 
 
 async def _run_writer(job: writer.CommitJob) -> None:
+    """Run `writer.py` in a child process. If it fails, raise OSError with the last line that it printed."""
     data, pipe = msgspec.msgpack.encode(job), asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         sys.executable, "-P", "-m", writer.__name__, str(len(data)), stdin=pipe, stderr=pipe

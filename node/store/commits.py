@@ -1,11 +1,38 @@
-"""LMDB, with group commit.
+"""The store: the one LMDB environment that holds the set and its views, and the only way to read or write it.
 
-Writes queue up, and one thread commits all that are waiting in one transaction, each in a child transaction
-so that one refusal undoes only itself. A write returns once the commit is on disk.
+Theory of operation
+-------------------
 
-Short reads run on the event loop and never span an `await`, and longer ones run in the readers' threads.
-LMDB's map may grow, and its file be replaced, only while no read is open: that is, on the event loop while
-those threads are paused.
+Callers never see a transaction. They get a `Replica` that lasts for one:
+
+    with store.read() as replica: ...               a short read, on the event loop
+    await store.read_in_thread(lambda replica: ...) a long read, in one of the readers' threads
+    await store.write(lambda replica: ...)          a write, in the writer's thread
+
+Flushing to disk is the slow part of a write, so writes share it. For example, jobs A, B and C arrive while an
+earlier commit is being flushed, and B raises an error. The next commit runs all three in one transaction,
+each in a child transaction of its own. B's child is aborted, and A and C reach the disk in one flush. Only
+then do A and C return and B raise, and only then are the listeners told what was added. So nothing is
+answered or offered to a peer that a crash could take back.
+
+A job must follow two rules:
+
+- It changes nothing but its replica, because it can run more than once. When LMDB's map is full, the whole
+  transaction is aborted, the map is doubled, and all its jobs run again.
+- It does not touch the event loop, because it runs in another thread.
+
+Any other error from LMDB, such as a full disk, fails every job of that commit.
+
+The map may grow, and the file may be replaced, only while no read is open. Both therefore happen on the event
+loop, with the readers' threads paused. That is safe only because a read on the loop never spans an `await`.
+
+Two kinds of long work are cut into steps that take turns with ordinary writes:
+
+- Refolding. A change of authority can leave a backlog of views to fold again. A background task works through
+  it in small writes, and `refolded` waits until it is empty.
+- Copying, for a backup or after an erase. `copy_to` copies a few values between commits, while the commits
+  note the keys that they write. Its last step copies those keys again (`copying.py`). `compact` then swaps
+  the copy in, which is how deleted bytes leave the disk.
 """
 
 import asyncio
@@ -38,11 +65,13 @@ FORMAT = 1
 FIRST_MAP_BYTES = 64 << 20
 
 _FORMAT_KEY = b"format"
+# Under this key is `Store.epoch`.
 _EPOCH_KEY = b"views epoch"
 _JOBS_PER_COMMIT = 256
-# After a change of authority, a writer waits for this many entries to be folded again, at most.
+# One step of refolding covers about this many entries, which bounds how long it keeps other writes waiting.
 _REFOLDED_AT_ONCE = 100
 _RETRY_SECONDS = 30
+# The folder, inside the store's own, in which `compact` makes its copy.
 _COMPACTING = "compacting"
 
 T = TypeVar("T")
@@ -50,11 +79,15 @@ log = logging.getLogger(__name__)
 
 
 class _Job(NamedTuple):
+    """A write that waits for a commit, and the future that its caller awaits."""
+
     run: Callable[[Replica], Any]
     future: asyncio.Future[Any]
 
 
 class _Outcome(NamedTuple):
+    """What a job returned and what it changed, or else the error that it raised."""
+
     value: Any = None
     arrivals: Arrivals | None = None
     error: Exception | None = None
@@ -62,25 +95,40 @@ class _Outcome(NamedTuple):
 
 class Store:
     def __init__(self, folder: Path, hive: bytes, map_bytes: int = FIRST_MAP_BYTES) -> None:
+        # What every `Replica` of this store is given: the hive's id, the table of kinds and the size of a
+        # refolding step.
         self.hive = HiveContext(hive, BODY_KINDS, _REFOLDED_AT_ONCE)
         # Called on the event loop after each commit that added something.
         self.listeners: list[Callable[[Arrivals], None]] = []
-        # Changes whenever the views are rebuilt, and their change numbers start again.
+        # A random value that changes whenever the views are rebuilt. Their change numbers then start again,
+        # so a number from another epoch means nothing.
         self.epoch = b""
         self._folder = folder
+        # The jobs for the next commits, oldest first.
         self._waiting: list[_Job] = []
+        # The task that commits them. It exists only while there are jobs.
         self._committing: asyncio.Task[None] | None = None
+        # Once this is true, new writes and threaded reads are refused.
         self._is_closed = False
+        # The one thread that runs commits and the steps of a copy.
         self._writer = ThreadPoolExecutor(1, "store")
+        # The threads that run long reads.
         self._readers = Readers()
+        # Held during a read on the event loop, which makes the other threads pause at their next lookup.
         self._right_of_way = RightOfWay()
+        # Held by whichever caller of `refolded` is working through the backlog.
         self._refolding = asyncio.Lock()
+        # The background task that empties the backlog. `prepare` starts it.
         self._refolder: asyncio.Task[None] | None = None
         # Held for each commit and each step of a copy, which take turns.
         self._turn = asyncio.Lock()
+        # Held for the whole of a copy, so that there is one at a time.
         self._copying = asyncio.Lock()
+        # During a copy, the set in which commits note the keys that they write.
         self._touched: Touched | None = None
+        # Set by the next commit that adds something, and then replaced by a new event.
         self._has_committed = asyncio.Event()
+        # Wakes the background task after a commit that has folded part of a backlog.
         self._has_new_backlog = asyncio.Event()
         shutil.rmtree(folder / _COMPACTING, ignore_errors=True)
         try:
@@ -104,7 +152,8 @@ class Store:
         self._refuse_newer_format()
         self._tables = open_tables(self._env)
         if is_short:
-            # Free pages may be missing from the end. Any other must kill the process now, and not mid-call.
+            # The file may lack only free pages, which is harmless. But reading a missing page that is in use
+            # kills the process, so read every table to make that happen at the start and not in a request.
             with self._env.begin() as txn:
                 for table in self._tables.values():
                     deque(txn.cursor(table), maxlen=0)
@@ -120,7 +169,12 @@ class Store:
             )
 
     async def prepare(self, *, rebuild: bool = False) -> None:
-        """Stamp a new store, and fold again the views that another release folded."""
+        """Make the store ready for use, and start the task that empties the backlog.
+
+        Views that a slightly older release stored are upgraded, and folded again in the background. In a new
+        store, with views of any other version, or with `rebuild`, all the views are built from the set at
+        once.
+        """
 
         def bring_up_to_date(replica: Replica) -> bytes:
             version = replica.views.totals().version
@@ -140,12 +194,15 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Replica]:
-        """For a short read on the event loop."""
+        """A snapshot for a short read on the event loop. The block must not span an `await`."""
         with self._right_of_way, self._env.begin() as txn:
             yield Replica(self.hive, Transaction(txn, self._tables))
 
     async def read_in_thread(self, job: Callable[[Replica], T]) -> T:
-        """For any read whose cost grows with what users have stored or with what the caller asks for."""
+        """Run `job` on a snapshot, in one of the readers' threads.
+
+        Use this for any read whose cost grows with what users have stored or with what the caller asks for.
+        """
 
         def read() -> T:
             with self._env.begin() as txn:
@@ -188,7 +245,10 @@ class Store:
         await self._has_committed.wait()
 
     def write(self, job: Callable[[Replica], T]) -> asyncio.Future[T]:
-        """Run `job` in the next commit. It may run again if the map fills, so it changes only the replica."""
+        """Queue `job` for the next commit. The future has its result once that commit is on disk.
+
+        The job runs again if the map fills, so it must change nothing but the replica.
+        """
         self._require_open()
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Job(job, future))
@@ -208,6 +268,7 @@ class Store:
             self._committing = None
 
     async def _commit_growing(self, jobs: list[_Job]) -> list[_Outcome]:
+        """Commit the jobs in the writer's thread, and double the map for as long as they do not fit."""
         try:
             while True:
                 try:
@@ -227,6 +288,7 @@ class Store:
             return [self._attempt(job, txn) for job in jobs]
 
     def _attempt(self, job: _Job, parent: "lmdb.Transaction[bytes] | None") -> _Outcome:
+        """Run one job in its own transaction. The job's error undoes only that job; LMDB's fails them all."""
         try:
             with self._env.begin(write=True, parent=parent) as txn:
                 replica = Replica(
@@ -266,7 +328,8 @@ class Store:
                 self._open(map_bytes)
             shutil.rmtree(self._folder / _COMPACTING)
 
-        # Whoever closes the replaced file last waits while the disk frees it, which the event loop must not.
+        # Whoever closes the old file last has to wait while the disk frees it. Holding it open here lets a
+        # thread do that waiting instead of the event loop.
         replaced = (self._folder / DATA_FILE).open("rb")
         try:
             await self.copy_to(self._folder / _COMPACTING, swap)
@@ -276,7 +339,11 @@ class Store:
     async def copy_to(
         self, folder: Path, when_equal: Callable[[], T], local_left_out: tuple[bytes, ...] = ()
     ) -> T:
-        """Copy the store into a new folder. `when_equal` runs before any later commit, with no read open."""
+        """Copy the store into a new folder while it is in use, and return what `when_equal` returns.
+
+        `when_equal` is called once the copy equals the store, before any later commit and with no read open.
+        The node's own records whose keys start with a prefix in `local_left_out` are left out of the copy.
+        """
         loop = asyncio.get_running_loop()
         async with self._copying:
             try:
