@@ -1,4 +1,4 @@
-"""What gets injected into an agent's context, in order, until the budget is spent."""
+"""Answers `context`: gathers what an agent should be told, and fits it into a budget of characters."""
 
 from itertools import chain
 from typing import Any
@@ -21,9 +21,12 @@ from hivenode.node.schema.memories import Search
 from hivenode.node.search.engine import SearchEngine
 from hivenode.node.tasks.replies import asker, losses
 
+# About the fewest characters that a line takes, which bounds how many results can fit a budget.
 _SHORTEST_LINE = 40
 _MOST_PREFERENCES = 200
+# A block of up to this many characters is composed on the event loop, and not in a thread.
 _QUICK_BUDGET = 10_000
+# A warning has no memory id, so its key in an item starts with this.
 _ALERT = "alert "
 
 
@@ -38,7 +41,7 @@ async def context(
 async def context_from_index_as_it_is(
     request: Context, hive: ScopedHive, engine: SearchEngine, presence: PresenceTracker
 ) -> Injected:
-    """For a caller that cannot wait until the latest changes are searchable."""
+    """Compose the block without waiting for the latest changes to become searchable, as a hook must."""
     budget = min(request.budget, limits.CONTEXT_CHARS)
     most = min(budget // _SHORTEST_LINE + 1, limits.RESULTS)
     query = request.query if request.query and request.query.strip() else None
@@ -87,6 +90,12 @@ async def context_from_index_as_it_is(
 
 
 def _fit(*sections: list[ContextItem], unread: int, budget: int) -> Injected:
+    """Take as many items as fit the budget, and return them as one block.
+
+    Room goes first to alerts, pinned memories and handoffs, then to preferences and search results, and last
+    to lessons. The block lists what was taken in the order of `sections`. `unread` counts the matches that
+    never became items, so that the block can say how many were left out.
+    """
     handed, alerts, pinned, preferred, rest, lessons = sections
     items = list(chain(*sections))
     total = unread + sum(map(len, items))

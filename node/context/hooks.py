@@ -1,4 +1,4 @@
-"""What an agent is told at each event of its session."""
+"""Answers an agent's hooks: records the session's activity, and decides what to tell it at each event."""
 
 import re
 from functools import partial
@@ -20,10 +20,10 @@ from hivenode.node.schema.presence import Here
 from hivenode.node.search.engine import SearchEngine
 from hivenode.node.text.quoting import quoted
 
-# Clients move more than 10,000 characters into a file.
+# These are in characters. Clients move a hook's output into a file if it is longer than 10,000.
 _START_BUDGET, _SUBAGENT_BUDGET, _PROMPT_BUDGET = 6_000, 3_000, 3_000
 _NOTICES = 3
-# A hook gives up after the first of these, and usually waits no longer than the second for the index.
+# A hook gives up after `_HOOK_SECONDS`, and usually waits at most `_INDEX_SECONDS` for the index.
 _HOOK_SECONDS, _INDEX_SECONDS = 2, 0.05
 _ASKS_TO_REMEMBER = re.compile(
     r"(?:^|[.!?:,;]\s*|\b(?:please|and|also|always|should|(?:can|could|will|would) you)\s+)"
@@ -91,7 +91,10 @@ async def hook(
 async def _end_others(
     request: Hook, hive: ScopedHive, presence: PresenceTracker, conversations: SessionHistories, session: str
 ) -> None:
-    """Clients give the hook at a session's end little time, so after `/clear` it may never have arrived."""
+    """End the other sessions of the client's process, which this session replaces.
+
+    Clients give the hook at a session's end little time, so after `/clear` it may never have arrived.
+    """
     for earlier in conversations.running_in(hive.scope.id, request.process):
         if earlier != session:
             conversations.of(hive.scope.id, earlier).has_ended = True
@@ -106,6 +109,7 @@ async def _recall(
     conversation: SessionHistory,
     budget: int,
 ) -> str:
+    """Return a block of memories that the session has not been given yet, and record them as given."""
     asked = Context(
         query=request.prompt,
         budget=budget,
@@ -117,13 +121,18 @@ async def _recall(
     )
     await engine.index.catch_up_within(_patience_seconds(engine, request))
     injected = await context_from_index_as_it_is(asked, hive, engine, presence)
+    # After its deadline the hook reads no reply, so the memories do not count as given.
     if request.answer_by_ms is None or now_ms() < request.answer_by_ms:
         conversation.given = [*conversation.given, *injected.ids][-limits.REQUEST_ITEMS :]
     return injected.text if injected.ids or injected.warnings else ""
 
 
 def _patience_seconds(engine: SearchEngine, request: Hook) -> float:
-    """A node that has just started lacks its newest memories, which are worth most of the hook's time."""
+    """How long a hook waits for the search index to catch up.
+
+    The wait is usually very short. But the index of a node that has just started lacks the newest memories,
+    and those are worth half of the time that the hook has left.
+    """
     if engine.index.has_caught_up_once:
         return _INDEX_SECONDS
     left_seconds = (request.answer_by_ms - now_ms()) / 1_000 if request.answer_by_ms else _HOOK_SECONDS
@@ -131,6 +140,7 @@ def _patience_seconds(engine: SearchEngine, request: Hook) -> float:
 
 
 def _trouble(hive: ScopedHive) -> str | None:
+    """A warning for the start of a session, if this device or a peer seems cut off from the hive."""
     if reason := hive.status.why_writes_reach_nobody() or hive.status.why_memories_are_missing():
         return f"hivenode: {reason}."
     silent = [f"{quoted(name)} for {days} days" for name, days in hive.status.days_of_silence()]

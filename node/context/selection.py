@@ -1,4 +1,17 @@
-"""Which memories go into an agent's context together, and the line that each is shown as."""
+"""Chooses which memories go into an agent's context together, and the line that shows each.
+
+`handlers.py` finds the candidates: pinned memories, preferences and search results. This module turns them
+into items, and `handlers.py` then fits the items into the budget.
+
+An *item* is a group of lines that go in together or not at all, so that an agent is not given just one side
+of a dispute. For example, if a search finds "port is 5433", which one device has corrected to "port is 6543"
+while another still backs it, the item has the correction and then the old value. If nobody backs the old
+value any more, the item has the correction alone.
+
+`Eligibility` says whether one memory may go in. A `Selection` builds the items for one request. It remembers
+which memories it has placed, and which the agent already knows, so that none appears twice. A memory
+therefore belongs to the first section that asks for it.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -21,8 +34,10 @@ from hivenode.node.tasks.replies import called, held_by
 from hivenode.node.text.quoting import quoted
 
 _KINDS = ("preference", "decision", "fact", "dead_end", "task", "note")
+# How many of the memories that a correction replaced are checked for backers that still stand.
 _EARLIER_VALUES = 8
-# Choosing a note's excerpt reads all of the note. Past this many times the budget, notes show their start.
+# Choosing a note's excerpt reads all of the note. Once the notes that were read add up to this many times the
+# budget, further notes just show their start.
 _NOTE_CHARS_PER_BUDGET = 70
 ContextItem = dict[str, str]
 """Lines, by id, that go in together or not at all."""
@@ -39,18 +54,21 @@ class Eligibility(NamedTuple):
         return is_among(view.project, self.projects) and kept_from_context(view, self.at_ms) is None
 
     def can_bring(self, reader: ScopedReader, view: MemoryView) -> bool:
-        """Whether it, or a correction of it, would go in."""
+        """Whether a search should return this memory, because it or a correction of it may go in."""
         if view.kind == "preference" and not self._is_own(reader, view):
             return False
         return view.kind in _KINDS and any(map(self.admits, (view, *successors(view, reader.get))))
 
     def _is_own(self, reader: ScopedReader, view: MemoryView) -> bool:
+        """Whether a voice on a device of the caller's principal stands for the memory."""
         devices = reader.authority.devices
         own = devices[self.device].principal if self.device in devices else None
         return any(voice.stands and devices[voice.device].principal == own for voice in view.belief.voices)
 
 
 class Selection:
+    """Builds the items of one context block, and places each memory at most once."""
+
     def __init__(
         self, reader: ScopedReader, eligibility: Eligibility, known: Iterable[str], budget: int
     ) -> None:
@@ -61,9 +79,11 @@ class Selection:
         self.presenter = MemoryPresenter(reader, self.at_ms)
         # Notes as a search has presented them, with the excerpts that match.
         self.found: dict[bytes, Memory] = {}
+        # The ids, in hex, of the memories that the agent already knows or that an earlier item has.
         self._placed = set(known)
 
     def read(self, searching: SearchRun) -> list[MemoryView]:
+        """Return a search's results, and keep the notes' matching excerpts for their lines."""
         views = searching.read_all(self._reader)
         room = _NOTE_CHARS_PER_BUDGET * self._budget
         for view in views:
@@ -73,7 +93,11 @@ class Selection:
         return views
 
     def _sides(self, view: MemoryView) -> list[MemoryView]:
-        """A memory with its corrections before it, and its rivals and what it disputes after it."""
+        """The memories that form one item with `view`, or none if neither it nor a correction may go in.
+
+        Its corrections come first, with the newest leading. Then come the memory itself, any rivals, and the
+        replaced memories that a backer with weight still stands for.
+        """
         reader = self._reader
         leading = [each for each in (*reversed(successors(view, reader.get)), view) if self._is_fit(each)]
         if not leading:
@@ -93,13 +117,18 @@ class Selection:
 
     def _line(self, view: MemoryView, *labels: str) -> str:
         if view.kind != "note" and len(view.text) > self._budget:
-            # It can only be counted among those left out, and quoting ten pages for that would be slow.
+            # A text that is longer than the budget will be left out, so no time is spent on quoting it.
             return view.text
         holder, _ = holders(view, self.at_ms)
         held = [held_by(self._reader, holder)] if holder else []
         return item_line(self.found.get(view.id) or self.presenter.memory(view), *held, *labels)
 
     def items(self, views: Iterable[MemoryView], *, peek: bool = False) -> list[ContextItem]:
+        """Make an item for each memory, from those of its sides that are not placed yet.
+
+        `peek` is for the memories that a handoff names. It marks nothing as placed, since the caller may drop
+        some items, and it lets closed tasks in.
+        """
         items, placed = [], set(self._placed) if peek else self._placed
         for view in views:
             sides = [view] if view.state == "closed" and peek else self._sides(view)
@@ -109,7 +138,11 @@ class Selection:
         return items
 
     def handoff(self, caller: Caller, room: int) -> list[ContextItem]:
-        """With as much of what it names as fits. The rest may still come by relevance."""
+        """The items for the caller's handoffs, and for as many of the memories that they name as fit.
+
+        A session is not given its own handoff. A named memory that does not fit in `room` is not marked as
+        placed, so it may still come in as a search result.
+        """
         reader, taken, named = self._reader, [], []
         for view in handoffs_for(reader, self.at_ms, self._projects, reader.scope.agent or caller.agent):
             detail = view.detail

@@ -1,4 +1,8 @@
-"""What each session has been told. It outlasts presence, since a model remembers through a long silence."""
+"""Remembers what each agent session has been told, so that hooks do not repeat it.
+
+This is kept apart from presence, which drops a silent session. A model keeps its context through a long
+silence.
+"""
 
 from dataclasses import dataclass, field
 
@@ -7,20 +11,29 @@ from hivenode.crdt import limits
 
 @dataclass
 class SessionHistory:
+    """What the node knows about one session, or about one of its subagents, from its hooks."""
+
+    # The ids of the memories that are already in the model's context.
     given: list[str] = field(default_factory=list)
+    # The collision warning at the last hook. After a tool call, only a different one is reported.
     warning: str | None = None
+    # The id of the client's process.
     process: int | None = None
     worktree: str | None = None
+    # Whether the client asked for the opening context to come with the next prompt.
     awaits_opening: bool = False
     has_ended: bool = False
 
 
 class SessionHistories:
+    """The histories of recent sessions. When there are too many, the least recently used is dropped."""
+
     def __init__(self) -> None:
         # By token, session and subagent, with the latest last.
         self._held: dict[tuple[bytes, str, str | None], SessionHistory] = {}
 
     def of(self, token: bytes, session: str, subagent: str | None = None) -> SessionHistory:
+        """Find or create a history, and mark it as the most recently used."""
         key = (token, session, subagent)
         self._held[key] = conversation = self._held.pop(key, SessionHistory())
         if len(self._held) > 2 * limits.SESSIONS:
@@ -36,7 +49,11 @@ class SessionHistories:
         ]
 
     def current(self, token: bytes, process: int, started_as: str | None) -> str | None:
-        """A server keeps the session id that it was started with, even after its client has begun another."""
+        """The session that a client's process is running, for an MCP server that the client started.
+
+        A server keeps the id that it was started with, `started_as`, even after its client has begun another
+        session. That id is used unless hooks show that the process runs only other sessions.
+        """
         running = self.running_in(token, process)
         return running[0] if running and started_as not in running else started_as
 

@@ -1,4 +1,8 @@
-"""Importing. Imported text is one voice of this device, and adds no weight to what is here already."""
+"""Stores imported memories and notes.
+
+An import speaks as one voice of this device. It skips what the hive already has, so it adds no weight to
+that. Each item succeeds or is refused by itself.
+"""
 
 import asyncio
 from functools import partial
@@ -43,7 +47,7 @@ _ITEM_BYTES = 2 << 20
 
 
 class _Rehearsed(Exception):
-    """Undoes a dry run's transaction."""
+    """Raised at the end of a dry run's write, to undo that write and carry its outcome out."""
 
     def __init__(self, outcome: ImportOutcome) -> None:
         self.outcome = outcome
@@ -84,23 +88,27 @@ def _require_in_scope(device: bytes, reader: ScopedReader, request: ImportMany) 
 
 
 def _linked(reader: ScopedReader, ids: list[str]) -> list[MemoryView]:
+    """The memories that an item's links name. Malformed and unknown ids are skipped."""
     return reader.each(bytes.fromhex(each) for each in ids[: limits.LINKS] if _is_id(each))
 
 
 def _is_replaceable(old: MemoryView, importer: tuple[bytes, str | None]) -> bool:
-    """An import displaces nothing but what the same voice alone has said, whether by a link or by a slot."""
+    """Whether an import may replace a memory, by a link or by taking its slot.
+
+    It may only if no voice but the importer, a (device, agent) pair, has spoken about that memory.
+    """
     return old.kind in CLAIM_KINDS and all(
         (voice.device, voice.agent) == importer for voice in old.belief.voices
     )
 
 
 def _import(request: ImportMany, item: Portable, batch: GuardedWriter) -> ImportOutcome:
-    # Looking for secrets takes time, which every other write would wait for.
+    # A huge item is refused first, because every other write would wait while it was searched for secrets.
     if len(msgspec.json.encode(item)) > _ITEM_BYTES:
         raise HivenodeError(
             "too_large", f"it is over {_ITEM_BYTES >> 20} MiB, more than any note holds; split it"
         )
-    # What its own hive gave no weight gains none by travelling.
+    # A memory that had no weight in the hive that it came from gains none by being imported.
     channel = "introspect" if item.state == "ungrounded" else request.channel
     speech = WriteFields(
         agent=request.agent, session=request.session, role=request.role, channel=channel, why=item.why
@@ -216,7 +224,12 @@ def _is_id(text: str) -> bool:
 
 
 def _can_be_stated_again(reader: ScopedReader, view: MemoryView, writer: GuardedWriter) -> bool:
-    """Only an earlier import that was undone or had no channel, and that nobody has ruled on."""
+    """Whether to import a memory that the hive already has, and not skip it as a duplicate.
+
+    That is so if only the importing agent has spoken about it, and its earlier import was undone, or had no
+    weight and this one has. The memory must not have been replaced, opposed or rejected by the owner. An idea
+    is imported again only if it is refuted.
+    """
     if (
         view.kind == "idea"
         or view.replaced_by

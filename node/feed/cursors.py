@@ -13,6 +13,12 @@ START = "0"
 
 
 class FeedCursors:
+    """Converts between change numbers and cursors.
+
+    A cursor is a change's stamp, followed by its number under a mask that only this node can compute. The
+    stamp shows whether the number still names the same change.
+    """
+
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
 

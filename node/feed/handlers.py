@@ -1,6 +1,7 @@
-"""The feed: this node's numbered changes, which follow arrival and not dates.
+"""Answers `feed`, which lists this node's changes in the order of their arrival, whatever their dates.
 
-An event carries its memory as it is now, so nothing that has since been hidden can be replayed.
+An event carries its memory as it is at the time of reading, so the feed cannot replay text that has since
+been hidden.
 """
 
 import asyncio
@@ -19,6 +20,7 @@ from hivenode.node.memories.presenter import MemoryPresenter, size_of
 from hivenode.node.schema.feed import Event, Events, Feed
 from hivenode.node.schema.fields import bounded
 
+# The most changes that are read in one snapshot.
 _SLICE = 2_000
 
 
@@ -59,7 +61,8 @@ def _read(
             return events, change.number - 1
         has_text = EVENTS[change.event] in ("added", "updated")
         view = reader.get(change.memory) if has_text else None
-        # If it is gone, a later change says why.
+        # An addition or update is skipped if its memory is gone, since a later change says why. It is also
+        # skipped if the text resembles something forgotten.
         if (view and view.held != RESEMBLES_FORGOTTEN) or not has_text:
             room -= size_of(view) if view else 0
             events.append(

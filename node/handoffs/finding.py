@@ -8,13 +8,18 @@ from hivenode.crdt.memories.text import folded
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 
+# Handoffs older than this many days are not looked for.
 _DAYS = 90
 
 
 def latest_handoff(
     reader: ScopedReader, at_ms: int, is_wanted: Callable[[HandoffView], bool]
 ) -> HandoffView | None:
-    """One that follows another is later than it, whatever the two clocks said."""
+    """The latest handoff that `is_wanted` accepts.
+
+    Clocks can disagree, so a handoff that follows another is the later one, whatever their dates. For the
+    same reason the search starts at tomorrow, and reads one more day after the first that has a match.
+    """
     found: list[HandoffView] = []
     today = at_ms // DAY_MS
     for day in range(today + 1, today - _DAYS, -1) if reader.has_any(HandoffLookup.DAY) else ():
@@ -30,7 +35,11 @@ def latest_handoff(
 def handoffs_for(
     reader: ScopedReader, at_ms: int, projects: Projects, agent: str | None
 ) -> list[HandoffView]:
-    """One that is addressed to the agent, until it hands over itself; and the latest that anyone may see."""
+    """The handoffs that an agent's session should start with, of which there are at most two.
+
+    The first is the latest one addressed to this agent, unless the agent has left a handoff of its own since.
+    The second is the latest one that is not addressed to another agent.
+    """
     name = agent and folded(agent)
 
     def latest(is_wanted: Callable[[HandoffDetail], object]) -> HandoffView | None:
@@ -38,7 +47,7 @@ def handoffs_for(
             reader, at_ms, lambda v: is_among(v.project, projects) and bool(is_wanted(v.detail))
         )
         if found and found.project is None and projects is not None:
-            # A project's own comes before one that was left outside any repository.
+            # A project's own handoff is preferred to a global one, even if the global one is newer.
             own = projects - {None}
             return (
                 latest_handoff(reader, at_ms, lambda v: v.project in own and bool(is_wanted(v.detail)))

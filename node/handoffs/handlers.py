@@ -1,4 +1,4 @@
-"""`handoff`: what the next session should start with."""
+"""Answers `handoff`, which records the open tasks, decisions and changes for the next session."""
 
 import os
 from collections.abc import Iterator
@@ -32,12 +32,16 @@ _CHANGES_READ = 5_000
 
 
 def _touched_ms(view: MemoryView) -> int:
+    """When a memory was last spoken about, edited as a note, or closed as a task."""
     last = NoteView.of(view).detail.last if view.kind == "note" else task_detail(view).closed
     return max([last.time_ms if last else view.created_ms, *(voice.time_ms for voice in view.belief.voices)])
 
 
 def _changed(reader: ScopedReader, projects: Projects, previous: HandoffView | None) -> Iterator[MemoryView]:
-    """What was said after the previous handoff, or reached this node after it. Newest first."""
+    """Yield the memories that changed since the previous handoff, newest first.
+
+    A change counts if it is dated after that handoff, or reached this node after it.
+    """
     at_ms, since = now_ms(), reader.last_change_of(previous.id) if previous else 0
     for number, view in reader.lately_changed(_CHANGES_READ):
         if view.kind in ("handoff", "proposal") or not is_among(view.project, projects):

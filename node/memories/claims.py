@@ -24,7 +24,11 @@ from hivenode.node.schema.tags import split_tags
 def write_claim(
     writer: GuardedWriter, request: NewMemoryFields, kind: str | None, **imported: Any
 ) -> MemoryView:
-    """An importer may set the claim's `origin`, `held` and `replaces` itwriter."""
+    """Build a claim from a request, apply the write guard, store it, and return the memory's view.
+
+    An importer passes the claim's `origin`, `held` and `replaces` in `imported`, and those override the
+    values that are worked out here.
+    """
     reader = writer.reader
     old = reader.find_writable(request.replaces) if request.replaces is not None else None
     if old and "task" in (kind, old.kind) and kind != old.kind:
@@ -39,7 +43,7 @@ def write_claim(
         text=text,
         normalisation=NORMALISATION,
         memory_kind=kind,
-        # Under a project's old name, if that is where the memory is, so that agreement still adds up.
+        # A memory that exists under an alias of the project is stated there, so that its support adds up.
         project=existing.project if existing else project,
         tags=_tags(writer, request.tags) or (old.tags[: limits.TAGS] if old else ()),
         entities=_names(writer, request.entities) or (old.entities[: limits.TAGS] if old else ()),
@@ -52,7 +56,7 @@ def write_claim(
         **writer.common_fields,
     )
     claim = msgspec.structs.replace(claim, **imported) if imported else claim
-    # However a memory came to be named, replacing it is a write to it.
+    # Replacing a memory is a write to it, whether it was named by its id, by its slot or by an importer.
     for replaced in reader.each(claim.replaces):
         reader.require_writable(replaced.project)
     if claim.replaces and (claim.valid_from_ms or 0) > now_ms():
@@ -65,7 +69,7 @@ def write_claim(
     if not (existing and existing.is_live) and (hold := writer.hold_for(claim, project)):
         claim = msgspec.structs.replace(claim, held=hold.reason, reverses=hold.reverses)
     if existing and claim.replaces and not claim.held:
-        # A value has come back, so this device's other agents no longer hold that it was replaced.
+        # An old value is being stated again, so this device's other agents recant their corrections of it.
         for agent in corrections_here(writer, existing).keys() - {claim.agent}:
             recant(writer, existing, agent)
     return writer.run(verbs.remember, claim)
@@ -78,6 +82,7 @@ def _key(
     old: MemoryView | None,
     existing: MemoryView | None,
 ) -> str | None:
+    """The slot to fill: the one asked for, or else that of the replaced memory or of a held earlier write."""
     if kind == "idea" and old and old.kind != "idea":
         raise HivenodeError("invalid", f"an idea cannot replace a {old.kind}; leave out `replaces`")
     if kind in ("idea", "dead_end"):
@@ -89,7 +94,7 @@ def _key(
 
 
 def _project(writer: GuardedWriter, request: ProjectWriteFields, old: MemoryView | None) -> str | None:
-    """By default, a correction goes where the memory that it replaces is."""
+    """The project to write in. By default, a correction goes where the memory that it replaces is."""
     project = writer.project(request, old.project if old else None)
     if old and project and old.project not in writer.reader.project_aliases.group(project):
         writer.remark(
@@ -99,6 +104,7 @@ def _project(writer: GuardedWriter, request: ProjectWriteFields, old: MemoryView
 
 
 def _existing(writer: GuardedWriter, subject: bytes, kind: str, project: str | None) -> MemoryView | None:
+    """The memory with this text and kind, if the project has it under any of its names."""
     aliases = sorted(writer.reader.project_aliases.group(project) - {project}) if project else []
     found = writer.reader.each(memory_id(subject, kind, name) for name in (project, *aliases))
     return found[0] if found else None
@@ -111,9 +117,10 @@ def _replaced(
     project: str | None,
     existing: MemoryView | None,
 ) -> tuple[bytes, ...]:
+    """The ids that the claim replaces: the memory that the request names, and whatever fills its slot."""
     named = [old.id] if old else []
     if not old and existing and existing.state == "held":
-        # Releasing it carries out the replacement that waited with it.
+        # Stating a held memory again also carries out the replacement that was held with it.
         named = [
             v.id for v in writer.reader.each(existing.replaces) if v.is_live and v.project == existing.project
         ]

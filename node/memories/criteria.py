@@ -1,4 +1,8 @@
-"""Which views a search wants, and as of when. The index's filter only narrows; this has the last word."""
+"""The filters of a search: which memories it wants, and as of what time.
+
+They are applied twice. `index_filter` narrows the candidates cheaply in the index, and `passes` makes the
+final decision from each candidate's stored view.
+"""
 
 from functools import cache
 from itertools import product
@@ -23,6 +27,7 @@ _OUT_OF_TIME = ("expired", "upcoming")
 
 @cache
 def _shown(kind: str | None, state: str | None, with_superseded: bool = False) -> frozenset[tuple[str, str]]:
+    """The (kind, state) pairs that a search lists, given the kind and state that it asks for."""
     states = (
         STATES if state == "all" else [state] if state else [*LIVE_STATES, *["superseded"] * with_superseded]
     )
@@ -32,8 +37,11 @@ def _shown(kind: str | None, state: str | None, with_superseded: bool = False) -
 
 class SearchCriteria:
     def __init__(self, reader: ScopedReader, request: Search, now_ms: int) -> None:
+        # Entries dated after this are ignored. None means that all of them count.
         self.as_of_ms = from_iso(request.as_of) if request.as_of is not None else None
+        # The time to which confidence decays.
         self.at_ms = now_ms if self.as_of_ms is None else self.as_of_ms
+        # The time that is compared with each memory's validity window.
         self.valid_at_ms = self.at_ms if request.valid_at is None else from_iso(request.valid_at)
         self._request = request
         self._projects = reader.projects(request)
@@ -45,6 +53,7 @@ class SearchCriteria:
         if request.entities:
             aliases = reader.aliases("entity")
             labels += [{label_term("entity", a) for a in aliases.group(folded(e))} for e in request.entities]
+        # A result needs one label from each of these sets. An entity's set has all of its aliases.
         self._labels = tuple(map(frozenset, labels))
 
     def index_filter(self) -> Filter:
@@ -60,7 +69,8 @@ class SearchCriteria:
             projects=self._projects,
             shown=_shown(request.kind, None) if is_out_of_time else self._shown,
             labels=self._labels,
-            # Decay lowers only a positive confidence, so the base is an upper bound, less rounding.
+            # Decay lowers only a positive confidence, so the base is an upper bound. The margin allows for
+            # rounding.
             min_base=None if request.min_confidence is None else request.min_confidence - 1e-3,
             valid_at_ms=self.valid_at_ms if is_in_time else None,
             invalid_at_ms=self.valid_at_ms if is_out_of_time else None,
@@ -80,12 +90,17 @@ class SearchCriteria:
             return False
         if least is None:
             return True
-        # Three decimals are what a person sees, and a fresh 0.45 has decayed a little already.
+        # The rounded figure counts too, because a person sees 0.45 for a memory that has decayed a little
+        # below it.
         confidence = decayed(view, self.at_ms).confidence
         return confidence is not None and (confidence >= least or round(confidence, 3) >= least)
 
     def _held_then(self, reader: ScopedReader, replaced: MemoryView) -> bool:
-        """What was replaced still held until its own end, or until its replacement began."""
+        """Whether a replaced memory was still true at `valid_at_ms`.
+
+        It was true until its own `valid_until` or a replacement's `valid_from`, whichever is earlier. With
+        neither date, it is taken never to have been true.
+        """
         ends = [replaced.valid_until_ms, *(new.valid_from_ms for new in reader.each(replaced.replaced_by))]
         end_ms = min((end for end in ends if end is not None), default=0)
         return (replaced.valid_from_ms or 0) <= self.valid_at_ms < end_ms

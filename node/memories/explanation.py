@@ -23,7 +23,7 @@ def explain(presenter: MemoryPresenter, view: MemoryView) -> Explained:
     ends = [each for each in chain if not each.replaced_by]
     head = next((end for end in ends if end.is_live), (ends or chain or [view])[-1])
     listed = chain if len(chain) <= _LINKS_LISTED else [*chain[: _LINKS_LISTED - 1], head]
-    # A memory can come back, and is then not ruled out. One that is held has replaced nothing yet.
+    # A replaced memory that has come back is not ruled out. Nor is one that a held write would replace.
     earlier = [old for old in predecessors(view, reader.get, _LINKS_LISTED) if old.replaced_by]
     dead_ends = [
         end for chosen in (view, *earlier) for end in reader.look_up(MemoryLookup.INSTEAD, chosen.id.hex())

@@ -42,6 +42,7 @@ def history(reader: ScopedReader, request: History) -> Timeline:
 
 
 def _step(reader: ScopedReader, entry: Entry, then: MemoryView | None) -> Step:
+    """Describe one entry of a timeline. `then` is the memory as that entry left it."""
     said = None if entry.is_act else decode_device_body(entry.body)
     body = said or decode_act(entry.body)
     assert body is not None

@@ -11,7 +11,7 @@ _Getter = Callable[[bytes], MemoryView | None]
 
 
 def successors(view: MemoryView, get: _Getter) -> list[MemoryView]:
-    """What replaced it, what replaced that, and so on, nearest first."""
+    """The memories that replaced this one, those that replaced them, and so on, nearest first."""
     return _walk(view, get, lambda each: each.replaced_by, limits.CHAIN)
 
 
@@ -22,6 +22,7 @@ def predecessors(view: MemoryView, get: _Getter, most: int) -> list[MemoryView]:
 def _walk(
     start: MemoryView, get: _Getter, step: Callable[[MemoryView], tuple[bytes, ...]], most: int
 ) -> list[MemoryView]:
+    """Follow links breadth first, and return at most `most` memories, without `start`."""
     found, seen = [start], {start.id}
     for view in found:
         for memory in step(view):
@@ -40,7 +41,7 @@ def in_slot(reader: ScopedReader, key: str, project: str | None) -> list[MemoryV
 
 
 def rivals(reader: ScopedReader, view: MemoryView, at_ms: int) -> list[MemoryView]:
-    """Live memories that replaced the same one concurrently, or head the same slot."""
+    """The live memories that conflict with this one: they replaced the same memory, or fill the same slot."""
     if not (view.replaces or view.key) or view.replaced_by or view.state_at(at_ms) not in LIVE_STATES:
         return []
     ids = [new for old in reader.each(view.replaces) if view.id in old.replaced_by for new in old.replaced_by]

@@ -25,8 +25,11 @@ _J = TypeVar("_J", bound=Judged)
 
 
 class MemoryPresenter:
+    """Turns views into replies, with their confidence decayed to `at_ms`."""
+
     def __init__(self, reader: ScopedReader, at_ms: int, valid_at_ms: int | None = None) -> None:
         self.reader = reader
+        # Whether any decision in the hive names a memory that informed it. It is looked up on first use.
         self._has_informing: bool | None = None
         self._valid_at_ms = at_ms if valid_at_ms is None else valid_at_ms
         self.at_ms = at_ms
@@ -38,10 +41,12 @@ class MemoryPresenter:
         return [self.memory(view) for view in within_budget(views)]
 
     def judged(self, view: MemoryView, shape: type[_J], **more: Any) -> _J:
+        """Present a memory, and say whether it will reach agents' context."""
         reason = kept_from_context(view, self.at_ms)
         return self.present(view, shape, in_context=reason is None, not_in_context_because=reason, **more)
 
     def informs(self, memory: bytes) -> list[MemoryView]:
+        """The decisions that a memory informed."""
         return list(self.reader.look_up(MemoryLookup.INFORMED_BY, memory.hex()))
 
     def utility(self, memory: bytes) -> float:
@@ -52,7 +57,11 @@ class MemoryPresenter:
         return round(utility(memory, decisions, self.reader.authority.settings, self.at_ms), DIGITS)
 
     def present(self, view: MemoryView, shape: type[_M], **more: Any) -> _M:
-        """Most memories have no links, and this runs for every result, so it looks only where there are."""
+        """Build a reply of the type `shape`, whose further fields are in `more`.
+
+        This runs for every result, and most memories have no links, so it reads the store only for links that
+        exist.
+        """
         confidence, _, _, is_stale = decayed(view, self.at_ms)
         outcome = outcome_score(view, self.at_ms) if view.outcome else None
         informed = sorted({m for voice in view.informed for m in voice.memories}) if view.informed else None
@@ -113,12 +122,13 @@ def excerpt(text: str, start: int = 0) -> str:
 
 
 def size_of(view: MemoryView) -> int:
+    """About how many characters a memory adds to a reply."""
     text = excerpt(view.text) if view.kind == "note" else view.text
     return sum(map(len, (text, view.why or "", view.project or "", *view.tags, *view.entities)))
 
 
 def within_budget(views: Iterable[MemoryView]) -> Iterator[MemoryView]:
-    """As many as fit in one reply, and always the first."""
+    """Yield as many views as fit in one reply, and always the first."""
     room = limits.RESULT_CHARS
     for at, view in enumerate(views):
         room -= size_of(view)

@@ -23,7 +23,11 @@ _LISTED = 100
 
 
 class _Sweep:
-    """An agent on this device recants, which undoes its objections too. Anything else gets an objection."""
+    """One bulk retraction: which memories match its filters, and how each is taken back.
+
+    If the agent that `by` names spoke from this device, it recants, which undoes its objections too. No
+    device can recant for another, so in every other case the caller writes an objection.
+    """
 
     def __init__(self, device: bytes, request: RetractMany, reader: ScopedReader) -> None:
         if not (request.by or request.tags or request.since is not None or request.until is not None):
@@ -34,6 +38,7 @@ class _Sweep:
         self._request = request
         self._tags = comparable_tags(request.tags)
         self._projects = reader.projects(ReadFields(project=request.project))
+        # A token for chosen projects can read global memories, but cannot retract them.
         if self._projects and reader.readable is not None:
             self._projects -= {None}
         self._since = from_iso(request.since) if request.since is not None else None
@@ -58,6 +63,7 @@ class _Sweep:
         )
 
     def _named(self, voices: tuple[Voice, ...]) -> list[Voice]:
+        """The voices of the agent that `by` names, if they spoke in the period and are not withdrawn."""
         return [
             v
             for v in voices
@@ -65,10 +71,12 @@ class _Sweep:
         ]
 
     def _recants(self, view: MemoryView) -> bool:
+        """Whether the named agent has said something from this device that it must recant."""
         voices = view.belief.voices + (view.outcome.voices if view.outcome else ())
         return any(voice.device == self._device for voice in self._named(voices))
 
     def _objects(self, view: MemoryView) -> bool:
+        """Whether the caller must write an objection to the memory."""
         here = [voice for voice in view.belief.voices if voice.device == self._device]
         has_objected = any(v.agent == self._agent and v.stance == "against" and v.weight for v in here)
         if not (view.is_live or view.state == "held") or (has_objected and not any(v.stands for v in here)):
@@ -78,6 +86,7 @@ class _Sweep:
         return any(voice.stands and voice not in here for voice in self._named(view.belief.voices))
 
     def retract(self, memories: list[bytes], writer: GuardedWriter) -> int:
+        """Retract those of the memories that still match, and return how many they are."""
         views = list(filter(self.matches, writer.reader.each(memories)))
         for view in views:
             if self._recants(view):

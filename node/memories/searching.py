@@ -1,6 +1,19 @@
-"""Answers a search: the index proposes, and the stored views have the last word.
+"""Answers a search, by ranking candidates in the index and then checking each against the store.
 
-Every result is read from the store and checked again, so a stale index can never show a forgotten memory.
+A `SearchRun` goes through three steps:
+
+1. Its constructor scores the index's documents against the query with BM25, blends in similarity of meaning
+   if a model is loaded, and orders the candidates. This happens on the event loop, which owns the index.
+2. `read_some` reads a slice of the candidates from the store, best first, and keeps those that pass the
+   criteria and the query's phrases and exclusions. It is called until there are enough, or none is left.
+3. `views` orders what was kept, with each correction ahead of the memory that it replaces, and `results`
+   turns that into the reply.
+
+Because of step 2, a stale index can never show a forgotten memory.
+
+`run_search` does a small search entirely on the event loop. It does any other in a thread, with a new
+snapshot for each slice. `context` and `route` search with a *prompt*: free text that has no operators, and
+that brings only the results that are close to its best match.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -32,20 +45,22 @@ from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.text.analyser import flags, has_only_stop_words, terms
 from hivenode.node.text.english import STOP_WORDS
 
-# The index knows only today's confidence. An as-of read takes this many more, in case that reorders them.
+# The index knows only today's confidence. An as-of search reads this many more candidates than its limit, in
+# case their confidence at that time puts them in another order.
 _SPARE = 20
-# The candidates that are read in one snapshot. Only phrases and as-of reads reject so many.
+# How many candidates are read in one snapshot. Only phrases and as-of searches reject so many.
 _SLICE = 200
 # Up to this many results, the trip to a thread would be a large part of the search.
 _QUICK_RESULTS = 50
-# Choosing a note's excerpt reads all of the note.
+# Choosing a note's excerpt reads all of the note, so more note text than this is presented in a thread.
 _QUICK_NOTE_CHARS = 100_000
 # A prompt has to be answered at once, so its search gives up after this many slices.
 _SLICES_FOR_PROMPT = 15
-# If no memory has this much of what the query asks about, none is relevant.
+# If the best match has less than this share of what the query asks about, no match by words counts.
 _LEAST_SHARE = 0.17
 # Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
 _SHARE_OF_BEST = 0.45
+# The (kind, state) pairs that a prompt can bring.
 _INJECTED = frozenset(product(BODY_KINDS.view_kinds, set(LIVE_STATES) - {"ungrounded"}))
 
 
@@ -68,9 +83,10 @@ class SearchRun:
         without_stale: bool = False,
         utilities: Mapping[bytes, float] = {},
     ) -> None:
-        """`for_prompt` says what is fit to inject. With it, the query is a prompt and has no operators.
+        """Rank the candidates in the index.
 
-        To sort by utility, `utilities` must hold each one that is not zero.
+        With `for_prompt`, the query is a prompt, and that function says which memories may be results. To
+        sort by utility, `utilities` must hold every utility that is not zero.
         """
         self.criteria = SearchCriteria(reader, request, now_ms)
         self._request = request
@@ -79,6 +95,7 @@ class SearchRun:
         self._plan: Plan | None = None
         self._bm25: Bm25 | None = None
         self._fusion: Fusion | None = None
+        # The candidates that have passed so far, by id and in the index's order.
         self._found: dict[bytes, tuple[MemoryView, Match]] = {}
         only = self.criteria.index_filter()
         if for_prompt:
@@ -104,6 +121,7 @@ class SearchRun:
         else:
             scores = only.narrow(catalog, everything(catalog, population))
             sort = "recency" if sort == "relevance" else sort
+        # How many candidates must pass before reading stops.
         self._enough = self._limit + (0 if request.as_of is None else _SPARE)
         by_number = {
             number: utility
@@ -111,6 +129,7 @@ class SearchRun:
             if (number := catalog.number_of(reader.last_change_of(memory))) is not None
         }
         self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, by_number)
+        # How many candidates have not been read from the store yet.
         self._unread = len(scores.numbers)
 
     def is_quick(self) -> bool:
@@ -123,13 +142,14 @@ class SearchRun:
         return sum(len(view.text) for view in notes) <= _QUICK_NOTE_CHARS
 
     def _best_fit(self, reader: ScopedReader, catalog: Catalog, scores: Scores, now_ms: int) -> float:
+        """The relevance of the best match that passes, or 0 if none in the first slice does."""
         for match in islice(best_first(catalog.rows, scores, "relevance", 1, now_ms, {}), _SLICE):
             if (view := reader.get(match.memory)) and self._passes(reader, view):
                 return match.relevance
         return 0
 
     def read_some(self, reader: ScopedReader) -> bool:
-        """Whether it has read enough."""
+        """Read and check one slice of candidates. Returns True once there is no need to read more."""
         if len(self._found) == self._enough:
             return True
         for match in islice(self._matches, _SLICE):
@@ -141,7 +161,7 @@ class SearchRun:
         return len(self._found) == self._enough or not self._unread
 
     def read_all(self, reader: ScopedReader) -> list[MemoryView]:
-        """For a prompt."""
+        """Read a prompt's results in one snapshot, and give up after `_SLICES_FOR_PROMPT` slices."""
         for _ in range(_SLICES_FOR_PROMPT):
             if self.read_some(reader):
                 break
@@ -162,13 +182,22 @@ class SearchRun:
         return self._had_a_term(plan, view)
 
     def _had_a_term(self, plan: Plan, view: MemoryView) -> bool:
-        """The index has today's reason and tags, which a memory may have lacked at the time."""
+        """Whether a memory had one of the query's terms at the time that an as-of search asks about.
+
+        The index has today's reason and tags, which the memory may have lacked then. Any other search passes,
+        and so does one that also matches by meaning.
+        """
         if self._request.as_of is None or self._fusion:
             return True
         text = searchable_text(view)
         return not {*terms(text), *flags(text)}.isdisjoint(clause.term for clause in plan.clauses)
 
     def views(self, reader: ScopedReader, *, has_paused: bool) -> list[MemoryView]:
+        """The memories that were found, in their final order.
+
+        `has_paused` says that some may come from an earlier snapshot. Those that have been hidden since are
+        then dropped.
+        """
         views = [view for view, _ in self._found.values() if not has_paused or reader.get(view.id)]
         if self._request.sort != "relevance":
             return views
@@ -184,11 +213,12 @@ class SearchRun:
         )
 
     def _factor(self, view: MemoryView) -> float:
+        """The number by which a memory's confidence multiplies its relevance."""
         confidence = decayed(view, self.criteria.at_ms).confidence
         return float(confidence_factor(WILLED_BASE if confidence is None else confidence))
 
     def _replacements_first(self, reader: ScopedReader, views: list[MemoryView]) -> Iterator[MemoryView]:
-        """A correction comes before what it disputes, even if it shares no word with the query."""
+        """Yield the views, each after its corrections, even if those share no word with the query."""
         placed: set[bytes] = set()
         plan = self._plan and self._plan._replace(phrases=[])
         for view in views:
@@ -213,13 +243,14 @@ class SearchRun:
         return Results(memories, self.omitted(len(views) - len(memories)))
 
     def present(self, presenter: MemoryPresenter, view: MemoryView) -> Memory:
-        """A note's excerpt starts at the line that has most of the query."""
+        """Present one result. A note's excerpt starts at the line that has most of the query."""
         memory = presenter.memory(view)
         if view.kind == "note" and self._plan:
             memory.text = excerpt(view.text, best_place(view.text, [c.term for c in self._plan.clauses]))
         return memory
 
     def omitted(self, unlisted: int) -> int:
+        """An upper bound on the matches that are left out, since an unread candidate might not pass."""
         return unlisted + self._unread
 
     def _parts(self, view: MemoryView) -> ScoreParts:
@@ -238,7 +269,7 @@ class SearchRun:
 
 
 def _with_operators(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
-    """Only a document with all of a phrase's words, and no excluded word, need be read."""
+    """Drop the candidates that lack a word of a phrase or have an excluded word, to save reading them."""
     needed = {term for phrase in plan.phrases for term in terms(phrase.lower(), is_query=True)} - STOP_WORDS
     barred = {own[0] for unwanted in plan.excluded if len(own := terms(unwanted)) == 1}
     for term in barred | {term for term in needed if term.isalpha()}:

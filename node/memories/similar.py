@@ -1,4 +1,4 @@
-"""Memories that say nearly the same thing."""
+"""Finds memories that say nearly the same thing, for a write's reply and for the audit."""
 
 from array import array
 from collections import Counter
@@ -18,18 +18,21 @@ _LISTED = 3
 _CANDIDATES = 6
 _OVERLAP = 0.5
 _RAREST_TERMS = 7
-# It runs on every write, so it gives up on words that very many memories have.
+# `similar` runs on every write, so it gives up on words that very many memories have.
 _MOST_POSTINGS = 4_000
 _MOST_TERMS = 64
+# Two texts that differ by a term are near-duplicates only if they share at least this many.
 _FEWEST_SHARED = 3
+# Texts that share this many terms say the same even if one word is swapped for an unrelated one.
 _LONG_TEXT_TERMS = 7
 
 
 def similar(reader: ScopedReader, catalog: Catalog, to: MemoryView) -> list[MemoryView]:
-    """Live memories that its writer could see, and that share at least half of their words with it."""
+    """The live memories that share at least half of their words with `to`, and that its writer could see."""
     words = set(terms(to.text))
     projects = reader.with_global([to.project]) if to.project else reader.readable
     is_indexed = catalog.number_of(reader.last_change_of(to.id)) is not None
+    # These are the postings of the words that some other memory has too.
     shared = [lists for lists in map(catalog.lists, sorted(words)[:_MOST_TERMS]) if lists.size > is_indexed]
     if not shared or len(shared) < _OVERLAP * min(len(words), _MOST_TERMS):
         return []
@@ -39,6 +42,7 @@ def similar(reader: ScopedReader, catalog: Catalog, to: MemoryView) -> list[Memo
     # A candidate has more than half of the rarest words.
     needed, numbers = len(chosen) // 2 + (len(chosen) != 2), unpack(chosen)[0]
     numbers.sort()
+    # In a sorted array, a number occurs `needed` times if it equals the one `needed - 1` places before it.
     candidates = numbers[needed - 1 :][numbers[needed - 1 :] == numbers[: len(numbers) - needed + 1]]
     if len(candidates) > _CANDIDATES:
         only = Filter(projects=projects, shown=LIVE)
@@ -67,6 +71,7 @@ class NearDuplicates:
 
     def __init__(self) -> None:
         self._memories: list[bytes] = []
+        # These two are parallel: each hash, and the position in `_memories` of the memory that gave it.
         self._hashes = array("q")
         self._owners = array("I")
 
@@ -80,7 +85,7 @@ class NearDuplicates:
             self._memories.append(view.id)
 
     def groups(self) -> Iterator[list[bytes]]:
-        """No memory is in two groups."""
+        """Yield the ids of each group of memories that share a hash. No memory is in two groups."""
         hashes, owners = np.frombuffer(self._hashes, np.int64), np.frombuffer(self._owners, np.uint32)
         order = np.argsort(hashes, kind="stable")
         _, starts, counts = np.unique(hashes[order], return_index=True, return_counts=True)
@@ -93,7 +98,11 @@ class NearDuplicates:
 
 
 def says_the_same(one: str, other: str) -> bool:
-    """For texts that differ by a term. In a short text, one word swapped for another is a new statement."""
+    """Whether two texts that differ by at most one term make the same statement.
+
+    They do if one only adds a word, or abbreviates one. A changed number makes a new statement, and so does
+    any other changed word in a short text.
+    """
     ours, theirs = set(terms(one)), set(terms(other))
     if ours <= theirs or theirs <= ours:
         return True

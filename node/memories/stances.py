@@ -23,14 +23,17 @@ def take_stance(
 
 
 def _replaced_from_here(writer: GuardedWriter, view: MemoryView) -> list[bytes]:
-    """What this device has said that a memory replaces. The view lists only what its backers say."""
+    """The ids of the memories that this one replaces, according to its view or to this device's claims.
+
+    The view alone is not enough, because it lists only what the memory's backers say.
+    """
     own = (e for e in writer.reader.entries_of(view.id).kept() if e.log == writer.device)
     claims = (body for entry in own if isinstance(body := decode_device_body(entry.body), Claim))
     return sorted({*view.replaces, *(old for claim in claims for old in claim.replaces)})
 
 
 def corrections_here(writer: GuardedWriter, view: MemoryView) -> dict[str, bytes]:
-    """This device's agents that stand against a memory by a correction, each with its replacement."""
+    """Map each agent on this device whose correction stands against a memory to the replacement's id."""
     objections = [v for v in view.belief.voices if v.stance == "against" and v.device == writer.device]
     bodies = (writer.reader.entries_of(view.id).body(voice.entry) for voice in objections)
     return {body.agent: body.replacement for body in bodies if isinstance(body, Retract) and body.replacement}

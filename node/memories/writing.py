@@ -55,6 +55,7 @@ def _warnings(hive: ScopedHive) -> list[str]:
 async def _state(
     request: NewMemoryFields, kind: str | None, hive: ScopedHive, engine: SearchEngine
 ) -> Remembered:
+    """Write a memory, and reply with it and with the memories that are similar to it."""
     def write(writer: GuardedWriter) -> tuple[MemoryView, Remembered]:
         view = write_claim(writer, request, kind)
         return view, _reply(MemoryPresenter(writer.reader, now_ms()), writer, view, Remembered, similar=[])

@@ -8,7 +8,7 @@ from hivenode.node.access.writer import GuardedWriter
 
 
 def write_alias(writer: GuardedWriter, space: Space, name: str, target: str | None) -> str:
-    """With no target, the name stands alone again. Returns the name as it was stored."""
+    """Make `name` an alias of `target`, or with None end its alias. Returns the name as it was stored."""
     spell = folded if space == "entity" else str.strip
     name, target = spell(writer.clean(name) or ""), target and spell(writer.clean(target) or "")
     if name == target:

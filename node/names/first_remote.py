@@ -55,6 +55,8 @@ log = logging.getLogger(__name__)
 
 
 class _Look(NamedTuple):
+    """One check of whether a folder's repository had an earlier name. It runs as a background task."""
+
     task: asyncio.Task[None]
     started: float
     # How many `git:` projects the hive had. A new one is a reason to look again.
@@ -62,14 +64,20 @@ class _Look(NamedTuple):
 
 
 class FirstRemotes:
+    """Watches requests for a repository that has gained its first remote, and aliases its old name."""
+
     def __init__(self, hive: ScopedHive, index: Index) -> None:
         self._hive = hive
         self._index = index
+        # The latest check of each (project, folder).
         self._looks: dict[tuple[str, str], _Look] = {}
         self._has_waited_for_the_index = False
 
     async def follow(self, request: object, headers: Mapping[str, str], scope: Scope) -> None:
-        """Call this before a request is answered. It usually runs no git, and it never fails the request."""
+        """Alias the old name of the request's project, if it has one. Call this before answering.
+
+        It usually runs no git, and it never fails the request.
+        """
         project = getattr(request, "project", None)
         if scope is not UNBOUNDED or not project or project.startswith(ROOT_PREFIX):
             return
@@ -125,13 +133,13 @@ class FirstRemotes:
         }
 
     def _alias(self, old: str, project: str, writer: GuardedWriter) -> None:
-        # A person may also have aliased other names to the old one, and it is then theirs to change.
+        # If a person has aliased other names to the old one, any further change is left to that person.
         if not _was_aliased(writer.reader, old) and writer.reader.project_aliases.group(old) == {old}:
             write_alias(writer, "project", old, project)
 
 
 def _folder_of(request: object, headers: Mapping[str, str]) -> str | None:
-    """A hook names its worktree in the request, and commands and the MCP server send a header."""
+    """The folder that the caller works in. A hook names it in the request, and other callers in a header."""
     try:
         folder = getattr(request, "worktree", None) or os.fsdecode(
             bytes.fromhex(headers.get(FOLDER_HEADER, ""))

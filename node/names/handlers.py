@@ -31,7 +31,7 @@ from hivenode.node.search.engine import SearchEngine
 
 
 def _entity_names(reader: ScopedReader, aliases: Aliases, name: str) -> tuple[str, list[str]]:
-    """An entity's main name and its others. A token with chosen projects learns only those used in them."""
+    """An entity's main name and its aliases. A token for chosen projects sees only the names used there."""
     main, group = aliases.main_name(name), aliases.group(name)
     if reader.readable is not None:
         group = {other for other in group if next(reader.look_up(MemoryLookup.ENTITY, other), None)} or {name}

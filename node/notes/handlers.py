@@ -40,7 +40,7 @@ async def _change(request: NoteWrite | NoteAppend, hive: ScopedHive) -> WrittenN
         if not normalise(name):
             raise HivenodeError("invalid", "the note's name is empty or invisible; give some words")
         address, stored = note_in(reader, name, writer.project(request))
-        # Emptying a note takes a base, so that a script whose input went missing cannot do it.
+        # Emptying a note needs a base version, so that a script whose input went missing cannot do it.
         if not text.strip() and not (isinstance(request, NoteWrite) and request.base):
             raise HivenodeError("invalid", "the text is empty; to empty a note, give its version as `--base`")
         if not stored and any(view.project is None for view in reader.look_up(NoteLookup.NAME, folded(name))):

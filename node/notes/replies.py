@@ -1,4 +1,4 @@
-"""Notes by name, with their links, as one caller may see them."""
+"""Finds notes by name, and presents them with the links that the caller may see."""
 
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ _N = TypeVar("_N", bound=Note)
 
 
 def note_in(reader: ScopedReader, name: str, project: str | None) -> tuple[NoteAddress, MemoryView | None]:
-    """Where a name leads in a project, under any of that project's names, and the view there, if any."""
+    """The address of a project's note, and its view if it exists. The project's aliases are tried too."""
     aliases = sorted(reader.project_aliases.group(project) - {project}) if project else []
     addresses = [address_of(reader.hive_id, reader.authority, name, each) for each in (project, *aliases)]
     found = ((address, reader.get_even_if_hidden(address.id)) for address in addresses)
@@ -30,6 +30,7 @@ def note_in(reader: ScopedReader, name: str, project: str | None) -> tuple[NoteA
 
 
 def find_note(reader: ScopedReader, name: str, where: ReadFields) -> NoteView:
+    """Find a note in the caller's project, or else a global one, or else the only other that it may read."""
     projects = reader.projects(where)
     own = None if where.is_global or not where.project else where.project.strip()
     nearest = [note_in(reader, name, each) for each in dict.fromkeys([own, None]) if is_among(each, projects)]
@@ -50,19 +51,19 @@ def find_note(reader: ScopedReader, name: str, where: ReadFields) -> NoteView:
 
 
 def every_note(reader: ScopedReader, projects: Projects) -> list[bytes]:
-    """Their ids, by name."""
+    """The ids of the notes in these projects, sorted by the notes' names."""
     named = reader.listings(NoteLookup.NAME)
     in_order = sorted(named, key=lambda each: (each.name, each.memory))
     return [each.memory for each in in_order if is_among(each.project, projects)]
 
 
 def _reach(reader: ScopedReader, project: str | None) -> Projects:
-    """Where a note's links can lead. A global note's can lead anywhere."""
+    """The projects that links from a note in `project` can lead to. A global note's can lead anywhere."""
     return reader.with_global([project]) if project else reader.readable
 
 
 def broken_links(reader: ScopedReader, projects: Projects) -> Iterator[tuple[bytes, str]]:
-    """(note, name) for each link that leads nowhere."""
+    """Yield (the note's id, the linked name) for each link that leads to no note."""
     homes: dict[str, list[str | None]] = {}
     for name, project, _ in reader.listings(NoteLookup.NAME):
         homes.setdefault(name, []).append(project)
@@ -88,6 +89,7 @@ def summary(view: NoteView, shape: type[_S], **more: Any) -> _S:
 
 
 def whole(reader: ScopedReader, view: NoteView, projects: Projects, shape: type[_N], **more: Any) -> _N:
+    """Present a note with its text, its links, and the backlinks from notes in `projects`."""
     linking = reader.look_up(NoteLookup.LINK, folded(view.detail.name))
     backlinks = [
         NoteView.of(other).detail.name

@@ -1,4 +1,4 @@
-"""`who` and `here`, and the beat that any call carries."""
+"""Answers `who` and `here`, and counts any other call that names a session as a sign of its presence."""
 
 import logging
 
@@ -24,7 +24,7 @@ def _key(caller: Caller, scope: Scope) -> SessionKey:
 
 
 def note_call(presence: PresenceTracker, request: object, scope: Scope) -> None:
-    """It never fails the call."""
+    """Mark the session that a request names as present. A failure is logged, and never fails the call."""
     try:
         for caller in request.items if isinstance(request, RememberMany) else [request]:
             if isinstance(caller, Caller) and caller.session and not isinstance(caller, (Here, Hook)):
@@ -38,6 +38,7 @@ def note_call(presence: PresenceTracker, request: object, scope: Scope) -> None:
 
 
 def collision_line(presence: PresenceTracker, reader: ScopedReader, caller: Caller) -> str | None:
+    """A warning if the caller's session is editing where another is, and otherwise None."""
     sessions, own = presence.roster(_key(caller, reader.scope))
     return own and PresencePresenter(reader, sessions, reader.readable).warning(own)
 

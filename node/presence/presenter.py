@@ -28,10 +28,14 @@ def _some(things: Sequence[T], name: Callable[[T], str]) -> str:
 
 
 class PresencePresenter:
-    """Its messages go before models, so whatever another session chose is quoted."""
+    """Presents the sessions that one caller may see, and their collisions.
+
+    Models read its messages, so any text that another session chose is quoted.
+    """
 
     def __init__(self, reader: ScopedReader, sessions: list[PresentSession], projects: Projects) -> None:
         self._reader = reader
+        # A cache for `_collisions`, by the `id()` of its argument.
         self._found: dict[int, list[Collision]] = {}
         # A token for chosen projects reads global memories, but a session with no project is not shared.
         self.sessions = [
@@ -92,11 +96,12 @@ class PresencePresenter:
         ]
 
     def warning(self, own: PresentSession) -> str | None:
-        """One line, however many it collides with."""
+        """One line that warns a session of all its collisions, or None if it has none."""
         others = _some(self._collisions(own), lambda each: f"{self._called(each.other)} in {_where(each)}")
         return f"Collision: also editing now: {others}. Agree who goes on first." if others else None
 
     def notices(self, own: PresentSession) -> list[Notice]:
+        """A notice for each session that edits the same worktree as `own` and does not collide with it."""
         colliding = {id(each.other) for each in self._collisions(own)}
         return [
             Notice(session=self._name(other), message=f"{self._called(other)} is editing this worktree")

@@ -1,4 +1,4 @@
-"""This device's own sessions."""
+"""The sessions that are at work on this device, and what each has said that it is doing."""
 
 import posixpath
 import unicodedata
@@ -15,7 +15,7 @@ from hivenode.node.schema.presence import Here
 
 
 class SessionKey(NamedTuple):
-    # So that one token cannot speak for another's session.
+    # The token's id is part of the key, so that one token cannot speak for another's session.
     token: bytes
     session: str
     agent: str | None
@@ -26,13 +26,16 @@ class LocalSession:
     name: str
     agent: str | None = None
     project: str | None = None
+    # When the session last called, on this machine's steady clock.
     called_ms: int = field(default_factory=steady_ms)
     intent: str | None = None
     worktree: str | None = None
     branch: str | None = None
+    # Whether the session has said that it will edit files.
     declares_mutation: bool = False
+    # The paths that the session said it works on, relative to its worktree.
     declared: list[str] = field(default_factory=list)
-    # Newest first.
+    # The paths that hooks saw it edit, newest first.
     observed: list[str] = field(default_factory=list)
 
     def activity(self, at_ms: int) -> Activity:
@@ -49,7 +52,10 @@ class LocalSession:
         )
 
     def describe(self, here: Here, project: str | None) -> None:
-        """What is not given stays as it was. A refusal changes nothing."""
+        """Update the session from a `here` request. Fields that the request leaves out stay as they were.
+
+        The paths are checked first, so a refused request changes nothing.
+        """
         worktree = _tidy(here.worktree) if here.worktree else self.worktree
         if worktree and not posixpath.isabs(worktree):
             raise HivenodeError("invalid", "the worktree is a relative path; give its whole path")
@@ -75,6 +81,7 @@ def _tidy(path: str) -> str:
 
 
 def _within(worktree: str | None, path: str) -> str:
+    """Make a path relative to the worktree, and refuse one that is outside it."""
     tidy = _tidy(posixpath.join(worktree or "", path))
     relative = posixpath.relpath(tidy, worktree) if worktree else tidy
     if posixpath.isabs(relative) or relative.partition("/")[0] == "..":

@@ -1,4 +1,10 @@
-"""The newest beat of each device, and the publishing of this one's."""
+"""Tracks which sessions are present, on this device and on the others.
+
+A *beat* is a device's signed list of its sessions. The tracker keeps the newest beat of each device, and
+signs a new one for this device shortly after a local session calls. Links to peers pass beats on, through
+`unshared` and `receive`. Nothing is stored: sessions and beats are dropped once they are older than the
+setting `presence_ttl_seconds`.
+"""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -15,7 +21,8 @@ from hivenode.crdt.sync.frames import SignedBeat
 from hivenode.node.clock import now_ms, steady_ms
 from hivenode.node.presence.sessions import LocalSession, SessionKey
 
-# News is published after this long. Mere activity waits a tenth of the TTL, but no longer than the second.
+# A session that arrives, changes or leaves is news, and is published after `_NEWS_MS`. A call that changes
+# nothing is published after `_REFRESH_MS`. Neither waits longer than a tenth of the TTL.
 _NEWS_MS, _REFRESH_MS = 250, 10_000
 _COLLECT_SECONDS = 30
 
@@ -29,23 +36,29 @@ class _Held(NamedTuple):
 
 class PresenceTracker:
     def __init__(self, hive: bytes, signer: Signer, authority: Callable[[], Authority]) -> None:
+        # Called when there is a new beat to send to peers.
         self.on_change: Callable[[], None] = lambda: None
         self._hive = hive
         self._authority = authority
         self._signer = signer
+        # This device's sessions, with the one that called most recently last.
         self._sessions: dict[SessionKey, LocalSession] = {}
+        # The newest beat of each device, by its key.
         self._held: dict[bytes, _Held] = {}
-        # The signature of each device's collected beat, which a slow relay must not bring back.
+        # The signature of each device's last dropped beat, so that a slow relay cannot bring it back.
         self._collected: dict[bytes, bytes] = {}
+        # The number of this device's latest beat. Peers keep the beat with the highest number.
         self._number = 0
+        # The timer is set while a new beat is due, and `_has_news` says whether that beat carries news.
         self._timer: asyncio.TimerHandle | None = None
         self._has_news = False
         self._ttl_ms = 0
         self._erasures = self._collect().last_erasures
 
     def notice_new_authority(self) -> None:
+        """Apply a change of members or settings, and clear every session's intent after a new erase."""
         if (erasures := self._collect().last_erasures) != self._erasures:
-            # An erase does not say what it removes, so any intent might hold it.
+            # An erase does not say what text it removes, so any intent might hold that text.
             self._erasures = erasures
             for session in self._sessions.values():
                 session.intent = None
@@ -53,7 +66,7 @@ class PresenceTracker:
 
     @contextmanager
     def calling(self, key: SessionKey) -> Iterator[LocalSession]:
-        """Count a call as the session's beat, along with whatever the caller changes."""
+        """Yield the calling session for the caller to update, and then schedule a beat."""
         at_ms, session = steady_ms(), self._sessions.pop(self._known_as(key), None)
         if session and at_ms - session.called_ms >= self._ttl_ms:
             session = None
@@ -69,7 +82,11 @@ class PresenceTracker:
             self._publish_soon(is_news=session.activity(0) != before)
 
     def _known_as(self, key: SessionKey) -> SessionKey:
-        """Two agents can use one session name. A call that names no agent is the latest one's."""
+        """The key under which a caller's session is kept, or `key` itself if the session is new.
+
+        Two agents can use one session name, and then have a session each. A call that names no agent belongs
+        to the session of that name that called last.
+        """
         alike = (
             each
             for each in reversed(self._sessions)
@@ -124,7 +141,9 @@ class PresenceTracker:
             if held and beat.number <= held.beat.number:
                 continue
             if device == self._signer.key:
-                # It is from before a restart, or from a copy of this home: the pause keeps two from racing.
+                # This device's own beat has come back, from before a restart or from a copy of this home. The
+                # next beat must outnumber it. Unless it is the first, it waits, so that two copies do not
+                # race.
                 self._number = max(self._number, min(beat.number, limits.LATEST_TIME_MS))
                 self._publish_soon(is_news=held is None)
             else:
@@ -133,7 +152,10 @@ class PresenceTracker:
             self.on_change()
 
     def unshared(self, shared: dict[bytes, bytes]) -> list[SignedBeat]:
-        """The beats whose signatures are not among these, by device, with their ages as of now."""
+        """The beats that a peer lacks, with their ages.
+
+        `shared` has the signature that it holds, by device.
+        """
         at_ms = steady_ms()
         return [
             msgspec.structs.replace(held.signed, held_ms=at_ms - held.signed_ms)
@@ -142,7 +164,9 @@ class PresenceTracker:
         ]
 
     def _collect(self) -> Authority:
+        """Drop expired sessions and beats, and the beats of former members. Returns the current authority."""
         authority = self._authority()
+        # Settings are kept in thousandths, so this one is already in milliseconds.
         self._ttl_ms = authority.settings.presence_ttl_seconds
         oldest_ms = steady_ms() - self._ttl_ms
         self._sessions = {key: each for key, each in self._sessions.items() if each.called_ms > oldest_ms}

@@ -1,4 +1,4 @@
-"""The ledger as two documents. Stored text is escaped, so it can add no structure to the Markdown."""
+"""Compiles the ledger to JSON and Markdown. Stored text is escaped, so it cannot add Markdown structure."""
 
 import hashlib
 import json
@@ -9,7 +9,8 @@ import msgspec
 
 from hivenode.node.schema.proposals import Attribution, Cited, Compiled, Proposal, Transition
 
-# Markup, and what makes a link of a bare address. An underscore within a word is plain.
+# This matches markup, and the characters that turn a bare address into a link. An underscore within a word is
+# not markup.
 _MARKUP = re.compile(r"[\\`*\[\]|~#$@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 _OPENS_A_BLOCK = re.compile(r"^(\d*)([-+=:.)])")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -89,7 +90,7 @@ def _section(proposal: Proposal) -> Iterator[str]:
 
 
 def compiled(proposals: list[Proposal]) -> Compiled:
-    """Oldest first, so that a new proposal adds to the end of each file."""
+    """Compile proposals that are given oldest first, so that a new one adds to the end of each file."""
     listed = msgspec.to_builtins(proposals)
     snapshot = hashlib.sha256(json.dumps(listed).encode()).hexdigest()[:32]
     lines = [

@@ -42,12 +42,15 @@ from hivenode.node.schema.proposals import (
 
 
 def _matching(prefix: str, ids: Iterable[bytes]) -> bytes | None:
+    """The one id that starts with a prefix, or None if none or several do."""
     wanted = prefix.strip().lower()
     found = [each for each in ids if wanted and each.hex().startswith(wanted)]
     return found[0] if len(found) == 1 else None
 
 
 class EventBuilder:
+    """Builds the body of a proposal's event from one request."""
+
     def __init__(self, writer: GuardedWriter, request: Mutation) -> None:
         self._reader = writer.reader
         self.writer = writer
@@ -57,7 +60,7 @@ class EventBuilder:
             "agent": writer.common_fields["agent"],
             "session": writer.common_fields["session"],
             "why": self._text(request.why),
-            # A key may itself be a token of some sort.
+            # Only a hash of the idempotency key is stored, since the key itself may be a secret.
             "key": hashlib.sha256(self.key.encode()).hexdigest()[:32],
             "task": request.task and self._text(request.task),
             "commit": request.commit and self._text(request.commit),

@@ -43,7 +43,10 @@ _LIST_BYTES = 4 << 20
 
 
 def _speech(request: Mutation) -> WriteFields:
-    """An event has no channel or role, and its reason is prose that keeps its line breaks."""
+    """The fields that the writer needs for a proposal's event, which has no channel or role.
+
+    `why` is left out too. `EventBuilder` cleans it as a document, so that it keeps its line breaks.
+    """
     return WriteFields(agent=request.agent, session=request.session)
 
 

@@ -35,7 +35,11 @@ def _summary(evaluation: Evaluation) -> str:
 def related(
     reader: ScopedReader, ledger: ProposalPresenter, view: ProposalView
 ) -> list[tuple[ProposalView, str]]:
-    """Its lineage and subject first, then its kind; within each, the newest first."""
+    """The proposals that an agent could learn from, each with words that say how it is tied to `view`.
+
+    Those of the same lineage come first, then those of the same subject, then those of the same kind. Within
+    each group the newest comes first. Drafts are left out.
+    """
     own, lineage = candidate_of(reader.entries_of(view.id), view), ledger.lineage(view)
     ranked = []
     for other in ledger.everything:
@@ -54,7 +58,8 @@ def related(
 def lesson_line(ledger: ProposalPresenter, view: ProposalView, tie: str) -> str:
     proposal = ledger.present(view, Proposal)
     steps = [f"{step.action} {step.time[:10]}" for step in proposal.lifecycle[-3:]]
-    # One for each method and result: what the decision rested on, or else the newest. Failures come first.
+    # One evaluation is shown for each method and result: one that the decision considered, or else the
+    # newest. Those that did not pass come first.
     considered = proposal.decision.considered if proposal.decision else []
     weighed_last = sorted(proposal.evaluations, key=lambda each: each.id in considered)
     distinct = {(each.method, each.result): each for each in weighed_last}.values()

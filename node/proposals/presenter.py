@@ -55,17 +55,19 @@ class ProposalPresenter:
         self._reader = reader
         self._projects = projects
         self._shown = VISIBILITIES[VISIBILITIES.index(narrowest) :]
+        # For each proposal that `status` has visited, whether it is on a cycle of supersessions.
         self._on_cycle: dict[bytes, bool] = {}
 
     @cached_property
     def everything(self) -> list[ProposalView]:
-        """Newest first, with those whose candidate is quarantined."""
+        """All proposals in the chosen projects, newest first, even those whose candidate is quarantined."""
         stored = self._reader.look_up(ProposalLookup.ALL)
         views = (ProposalView.of(view) for view in stored if is_among(view.project, self._projects))
         return sorted(views, key=lambda view: (view.created_ms, view.id), reverse=True)
 
     @cached_property
     def candidates(self) -> dict[bytes, Propose]:
+        """The submitted change of each proposal that is not quarantined, by the proposal's id."""
         return {
             view.id: candidate_of(self._reader.entries_of(view.id), view)
             for view in self.everything
@@ -73,7 +75,10 @@ class ProposalPresenter:
         }
 
     def status(self, view: ProposalView) -> str:
-        """Supersessions that were each sound when made can form a cycle across a partition."""
+        """A proposal's status, which is `conflicted` if it is on a cycle of supersessions.
+
+        A cycle can form while devices are apart: one supersedes A by B, and another supersedes B by A.
+        """
         path: dict[bytes, int] = {}
         current: ProposalView | None = view
         while current and current.id not in self._on_cycle and current.id not in path:
@@ -85,6 +90,7 @@ class ProposalPresenter:
         return "conflicted" if self._on_cycle[view.id] else view.detail.standing.status
 
     def lineage(self, view: ProposalView) -> set[bytes]:
+        """The ids of this proposal and of all that are joined to it by retries and supersessions."""
         joined = defaultdict(set)
         for other in self.everything:
             if candidate := self.candidates.get(other.id):
@@ -205,7 +211,10 @@ class ProposalPresenter:
         )
 
     def _cited(self, exhibit: EvidenceItem) -> Cited:
-        """Today's policy bounds what was declared, so a hand-made event cannot widen it."""
+        """Present evidence, with its visibility and retention capped by the owner's current settings.
+
+        The cap is applied on reading, so an event that bypassed the node's checks cannot exceed it.
+        """
         policy = self._reader.authority.settings
         declared = exhibit.visibility if exhibit.visibility in VISIBILITIES else VISIBILITIES[0]
         visibility = min(declared, policy.evidence_visibility, key=VISIBILITIES.index)

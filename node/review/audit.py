@@ -30,6 +30,7 @@ class _Survey:
         self.projects, self._aliases = reader.projects(request), reader.project_aliases
         self.at_ms = now_ms()
         self.duplicates = NearDuplicates()
+        # The memories that fill a slot or replace another, and so may have rivals.
         self.linked: list[bytes] = []
         self.contested: list[bytes] = []
         self.stale: list[bytes] = []
@@ -47,7 +48,7 @@ class _Survey:
             self.stale.append(view.id)
         if view.key or view.replaces:
             self.linked.append(view.id)
-        # What has a slot or a replacement is like its neighbours on purpose.
+        # A memory that fills a slot, or has been replaced, is expected to resemble others.
         if not view.key and not view.replaced_by:
             self.duplicates.add(view, view.project and self._aliases.main_name(view.project))
 
@@ -116,6 +117,7 @@ def _repeats(reader: ScopedReader, duplicates: NearDuplicates) -> Iterator[list[
 
 
 def _standing(view: MemoryView) -> tuple[float, int]:
+    """A sort key that ranks memories by their confidence before decay, and then by how new they are."""
     return round(base_score(view.belief), 3), view.created_ms
 
 

@@ -20,11 +20,12 @@ from hivenode.node.schema.review import Review, ReviewItem, ReviewQueue
 
 class WaitingItem(NamedTuple):
     view: MemoryView
-    # The memories that it corrects, and whose backers resist.
+    # The memories that it corrects, and that a backer still stands for.
     disputed: list[MemoryView]
 
 
 def waiting_items(reader: ScopedReader) -> dict[bytes, WaitingItem]:
+    """The review queue, oldest first, by the id of the memory that waits."""
     items: dict[bytes, WaitingItem] = {}
     for view in reader.look_up(MemoryLookup.AWAITS_REVIEW):
         if view.state == "held":
@@ -35,7 +36,7 @@ def waiting_items(reader: ScopedReader) -> dict[bytes, WaitingItem]:
 
 
 def opposed_by(reader: ScopedReader, item: WaitingItem) -> list[MemoryView]:
-    """All that approving it would replace."""
+    """The memories that approving this item would replace."""
     view = item.view
     meant = (
         reader.each([*view.replaces, *([view.reverses] if view.reverses else [])])

@@ -1,4 +1,4 @@
-"""Request bodies to typed requests, or to an error that says what the field takes."""
+"""Decodes a request's body to its type, or raises an error that says what the faulty field takes."""
 
 import codecs
 import re
@@ -32,12 +32,13 @@ def decode_request(shape: type[Request[Any]], body: bytes) -> Request[Any]:
 
 
 def _has_too_many_strings(body: bytes) -> bool:
+    # Strings are counted by their unescaped quotation marks, so that the body need not be decoded.
     most = 2 * limits.REQUEST_STRINGS
     return len(body) > most and body.count(b'"') - body.replace(b"\\\\", b"").count(b'\\"') > most
 
 
 def _explained(shape: type[Request[Any]], problem: str) -> HivenodeError:
-    # The problem can quote the caller, so only its start and its end are read.
+    # msgspec's message can quote the caller's text, so only its start and its end are matched.
     what, path = problem, ""
     if located := re.fullmatch(r"(.*) - at `\$\.([\w.\[\]]+)`", problem, re.DOTALL):
         what, path = located.groups()

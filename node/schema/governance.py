@@ -17,6 +17,7 @@ class Target(Struct, kw_only=True):
     """Where an act goes, apart from its place in the log."""
 
     subject: bytes
+    # The ids of the devices' entries under the subject that the act records as seen.
     saw: list[bytes] = []
     memory: bytes | None = None
     replacement: bytes | None = None
@@ -71,6 +72,7 @@ class Recovery(Struct, kw_only=True):
     principal: str
     seq: int
     parents: list[bytes]
+    # The new appointment must be dated at least this late, or it would not replace the one in force.
     earliest_time_ms: int
     disowned: list[Resignable]
     because: Annotated[str | None, Meta(description="Why these, if the node chose them.")]

@@ -1,4 +1,4 @@
-"""Handoffs."""
+"""The request that leaves a handoff, and its reply."""
 
 from typing import Annotated
 

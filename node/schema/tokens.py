@@ -1,4 +1,4 @@
-"""Scoped tokens."""
+"""The requests and replies for scoped tokens, and for signing in to the dashboard."""
 
 from typing import Annotated
 

@@ -22,7 +22,10 @@ _Step = Callable[[GuardedWriter], tuple[MemoryView, TaskBody | None]]
 
 
 async def _take(request: WriteFields, hive: ScopedHive, step: _Step) -> Task:
-    """A step finds the task, and gives the event to add unless it already stands so."""
+    """Run one step on a task in a write, and reply with the task.
+
+    The step returns the task and the event to append, or None for the event if nothing needs to change.
+    """
 
     def write(writer: GuardedWriter) -> Task:
         reader = writer.reader

@@ -1,4 +1,4 @@
-"""Tasks as replies: who holds each one now, and who must be told that they do not."""
+"""Presents tasks: who holds each one, and whether the caller has lost a claim on it."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
@@ -43,6 +43,7 @@ def worker(reader: ScopedReader, author: Authorship, shape: type[_W], **more: An
 
 
 def called(reader: ScopedReader, author: Authorship) -> str:
+    """An author's agent and device, quoted for a message that a model will read."""
     return f"{quoted(author.agent)} on {quoted(reader.authority.devices[author.device].name)}"
 
 
@@ -51,6 +52,7 @@ def held_by(reader: ScopedReader, holder: HeldLease) -> str:
 
 
 def _loss(reader: ScopedReader, view: MemoryView, at_ms: int, own: CallerName) -> list[str]:
+    """A message if the caller's claim on this task was cut short, and otherwise an empty list."""
     holder, lost = holders(view, at_ms)
     if not any(is_by(lease.by, *own) for lease in lost) or (holder and is_by(holder.by, *own)):
         return []
@@ -66,12 +68,13 @@ def _loss(reader: ScopedReader, view: MemoryView, at_ms: int, own: CallerName) -
 
 
 def losses(reader: ScopedReader, at_ms: int, own: CallerName) -> Iterator[str]:
+    """Yield a message for each task on which the caller has lost its claim."""
     for view in reader.look_up(TaskLookup.STATUS, "contended"):
         yield from _loss(reader, view, at_ms, own)
 
 
 def tasks_in(reader: ScopedReader, projects: Projects, status: str) -> list[MemoryView]:
-    """Oldest first."""
+    """The tasks in these projects that have this status, oldest first."""
     views = (view for view in reader.look_up(TaskLookup.STATUS, status) if is_among(view.project, projects))
     return sorted(views, key=lambda view: view.created_ms)
 

@@ -1,4 +1,9 @@
-"""`route`: which agents have first-hand, recent knowledge of a task."""
+"""Answers `route`, which ranks agents by their first-hand, recent knowledge of a task.
+
+The task's text is used as a search. Each result that an agent stands for is a piece of evidence, scored by
+its relevance, the agent's weight and its age. An agent's score adds up its pieces, and is raised if the agent
+is present.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -68,7 +73,7 @@ async def route(request: Route, hive: ScopedHive, engine: SearchEngine, presence
 
 
 def _is_knowledge(reader: ScopedReader, view: MemoryView) -> bool:
-    """Asking for something is no sign of knowing how."""
+    """Whether a memory shows knowledge. A task does not, since asking is no sign of knowing how."""
     return view.kind in ("fact", "decision", "dead_end", "idea")
 
 
