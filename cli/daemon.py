@@ -27,6 +27,7 @@ CALL_SECONDS = 300
 # After an upgrade, a node rebuilds its views before it answers.
 _START_SECONDS = 600
 _STOP_SECONDS = 60
+# How long a node in the foreground is given to come back after it stops for a restart.
 _RETURN_SECONDS = 10
 _POLL_SECONDS = 0.01
 # Git sets these for its hooks. A node that such a hook starts would take any folder for that repository.
@@ -54,7 +55,7 @@ def call(
 
 @contextmanager
 def reachable(home: Home) -> Iterator[None]:
-    """Give the operating system's refusals their likely cause."""
+    """Turn an OSError within the block into a HivenodeError that names its likely cause."""
     if not has_locks():
         raise HivenodeError("unavailable", NO_LOCKS)
     try:
@@ -79,11 +80,11 @@ def reachable(home: Home) -> Iterator[None]:
 
 
 def _endpoint(home: Home) -> Endpoint | None:
-    """None if no node runs, or if the one that runs has yet to write a sound `api.json`."""
+    """Where the node answers, or None if no node runs or it has yet to write a sound `api.json`."""
     try:
         return home.read(home.endpoint_file, Endpoint) if home.is_running() else None
     except HivenodeError:
-        # The node writes the file again. One of release 0.1.0 does that only if the file is missing.
+        # The node rewrites a damaged file, but a node of release 0.1.0 does so only if the file is missing.
         home.endpoint_file.unlink(missing_ok=True)
         return None
 
@@ -105,7 +106,7 @@ def _wait(condition: Callable[[], object], seconds: float) -> bool:
 
 
 def _settled_endpoint(home: Home, seconds: float) -> Endpoint | None:
-    """Wait out a node that is starting or stopping."""
+    """Wait while a node is starting or stopping. Returns its endpoint, or None if no node runs."""
     deadline = time.monotonic() + seconds
     while not (endpoint := _endpoint(home)) and home.is_running():
         if time.monotonic() > deadline:
@@ -157,12 +158,13 @@ def start(home: Home, listen: str | None = None) -> Endpoint:
 
 @contextmanager
 def paused(home: Home) -> Iterator[None]:
-    """No node runs meanwhile. One that ran in the foreground comes back afterwards."""
+    """Keep any node from running during the block. One that ran in the foreground comes back afterwards."""
     with home.exclusively():
         with reachable(home):
             endpoint = _settled_endpoint(home, _STOP_SECONDS)
             returns = endpoint and _stop(home, endpoint, restart=True)
-            # `serve` does not wait its turn, and `start.lock` can be deleted, so the node's own lock is held.
+            # The node's own lock is held too, since `serve` does not wait for `start.lock`, and that file can
+            # be deleted.
             lock = NodeLock(home)
         try:
             yield
@@ -219,7 +221,11 @@ def stop(home: Home) -> bool:
 
 
 def _stop(home: Home, endpoint: Endpoint, *, restart: bool = False, listen: str | None = None) -> bool:
-    """Whether it will come back, once the home is no longer held exclusively."""
+    """Stop the node and wait until it has gone.
+
+    Returns True if it will come back by itself once the home is no longer held exclusively, as a node in the
+    foreground does after `restart`.
+    """
     from hivenode.node.schema.health import Stop
 
     returns = False

@@ -1,4 +1,4 @@
-"""ChaCha20-Poly1305, under a key that scrypt draws from a passphrase."""
+"""Encryption with a passphrase: ChaCha20-Poly1305, under a key that scrypt derives."""
 
 import os
 import unicodedata
@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from hivenode.crdt.errors import HivenodeError
 
-# 128 MiB for each guess.
+# At this cost, each guess at a passphrase needs 128 MiB of memory.
 COST_LOG2 = 17
 
 
@@ -20,6 +20,7 @@ def cipher(passphrase: str, salt: bytes, cost_log2: int) -> ChaCha20Poly1305:
 
 
 def supplied_passphrase(file: Path | None, variable: str) -> str | None:
+    """The passphrase in a file if one is named, or else in an environment variable, or else None."""
     if file is None:
         return os.environ.get(variable) or None
     try:

@@ -35,6 +35,7 @@ class Invocation:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
         self.home_path: Path | None = None
+        # Once this is set, `main` reports an error on stderr, so that stdout does not get a second reply.
         self.has_replied = False
 
     @functools.cached_property
@@ -46,6 +47,7 @@ class Invocation:
             return daemon.call(self.home, request)
 
     def reply(self, value: object, lines: Iterable[str]) -> None:
+        """Print a command's result: `value` with `--json`, and otherwise `lines`."""
         self.has_replied = True
         if self.as_json:
             # ASCII escapes keep it valid in any locale, and keep C1 controls away from the terminal.
@@ -56,7 +58,10 @@ class Invocation:
 
 @contextmanager
 def _announcing_saved_variables(run: Invocation) -> Iterator[None]:
-    """A person who sets a variable for one command must learn that the home has kept it."""
+    """After a command, tell the person of any variable that it caused the home to keep.
+
+    Someone who sets a variable for one command would not expect it to last.
+    """
 
     def unsaved() -> set[tuple[str, str]]:
         try:

@@ -75,6 +75,7 @@ def _new_app(about: str) -> typer.Typer:
 
 
 def build_app(run: Invocation, first_word: str = "") -> typer.Typer:
+    """Build the command line. If `first_word` names a command or a group, only that one is loaded."""
     app = _new_app(_ABOUT)
 
     @app.callback()

@@ -97,7 +97,10 @@ class ReadOptions(CallerOptions):
 
 
 def span_seconds(text: str) -> int | None:
-    """From `90s`, `30m`, `2h` or `7d`. A bare number is seconds."""
+    """Convert a span such as `90s`, `30m`, `2h` or `7d` to seconds, or give None.
+
+    A bare number is seconds.
+    """
     span = re.fullmatch(r"(\d{1,7}) ?([smhd]?)", text.strip().lower())
     return int(span[1]) * {"m": 60, "h": 3_600, "d": 86_400}.get(span[2], 1) if span else None
 

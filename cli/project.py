@@ -1,4 +1,7 @@
-"""One name for a repository, across its worktrees, clones and machines."""
+"""Finds the project that a folder belongs to, and what its repository's git settings ask of hivenode.
+
+A project is one name for a repository, across its worktrees, clones and machines.
+"""
 
 import os
 from pathlib import Path
@@ -33,7 +36,7 @@ def repository_wishes(folder: Path) -> tuple[bool, str | None]:
     lines = git(folder, "config", "--get-regexp", r"^hivenode\.(enabled|home)$")
     config = dict(line.split(" ", 1) for line in lines if " " in line)
     home = config.get("hivenode.home")
-    # A relative one is from the top of the worktree, wherever the command runs.
+    # A relative path starts at the top of the worktree, wherever the command runs.
     home = home and str(worktree_of(folder)[0] / Path(home).expanduser())
     return config.get("hivenode.enabled", "").lower() not in ("false", "no", "off", "0"), home
 

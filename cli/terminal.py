@@ -17,7 +17,7 @@ _LOGGED_EVERY_SECONDS = 10
 
 
 def inert(text: str) -> str:
-    """Stored text can neither drive the terminal nor pass for a line of ours."""
+    """Escape control characters, so that stored text can neither drive the terminal nor fake a line."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -28,7 +28,7 @@ def say(*lines: str) -> None:
 
 
 def inert_document(text: str) -> str:
-    """With its line breaks and tabs, and nothing else that drives a terminal."""
+    """Escape a text as `inert` does, but keep its line breaks and tabs."""
     return "".join(part if part in "\n\t" else inert(part) for part in re.split("([\n\t])", text))
 
 
@@ -72,7 +72,10 @@ def confirm(question: str) -> bool:
 
 
 def read_secret(prompt: str) -> str:
-    """From stdin, and unechoed at a terminal. An argument would show in the process list and the history."""
+    """Read a secret from stdin, without echo at a terminal.
+
+    A secret is never an argument, which would show in the process list and the shell's history.
+    """
     if is_interactive():
         import getpass
 

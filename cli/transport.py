@@ -1,4 +1,4 @@
-"""One call to a running node."""
+"""Makes one HTTP call to a running node."""
 
 import math
 import os
@@ -23,7 +23,10 @@ R = TypeVar("R")
 def post(
     endpoint: Endpoint, request: Request[R], timeout_seconds: float | None, token: str | None = None
 ) -> R:
-    """Raises HivenodeError if the node refuses, and OSError if it cannot be reached."""
+    """Send a request and return its reply.
+
+    Raises HivenodeError if the node refuses, and OSError if the node cannot be reached.
+    """
     operation = OPERATIONS[type(request)]
     for field, value in msgspec.structs.asdict(request).items():
         # JSON would turn these into null, which reads as a field left out.

@@ -1,4 +1,4 @@
-"""A device that awaits admission or a refill has no memories yet, and must not seem to have an empty hive."""
+"""Explains an empty result on a device that awaits admission or a refill, and so has no memories yet."""
 
 from hivenode.cli.invocation import Invocation
 

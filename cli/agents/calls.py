@@ -38,7 +38,10 @@ class ToolCall(NamedTuple):
 
 
 def _goes_into_a_project(request: Request[Any]) -> bool:
-    """Whether it stores something new in the project that it names. A correction stays with its memory."""
+    """Whether a request stores something new in the project that it names.
+
+    A correction does not, because it goes where the memory that it replaces is.
+    """
     fields = msgspec.structs.asdict(request)
     return (
         OPERATIONS[type(request)].writes
@@ -55,11 +58,12 @@ class ToolCalls:
         self._usual_home, self._agent = usual_home, agent
         named = existing_folder(workspace) or existing_folder(os.environ.get("CLAUDE_PROJECT_DIR"))
         self._folder = named or Path.cwd()
+        # Whether each call must ask the client for its open folders, because no repository was named.
         self.needs_roots = named is None or current_project(None, named) is None
-        # None if the repository that the server was started for has opted out.
+        # The home for the folder that the server was started for, or None if that repository has opted out.
         self.first_home = self._home_for(self._folder)
         self._process = os.getppid()
-        # For a client that has no hooks and names no session.
+        # The session name to use if the client has no hooks and names no session.
         self._own_session = f"mcp-{secrets.token_hex(4)}"
         # The homes and sessions whose end no hook will report.
         self._unhooked: set[tuple[Path, str]] = set()

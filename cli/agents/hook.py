@@ -43,6 +43,7 @@ EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "write_file", "re
 _SECONDS, _END_SECONDS, _LONGEST_WAIT_SECONDS = 2.0, 1.0, 60
 _POLL_SECONDS = 0.02
 _INPUT_BYTES = 64 << 20
+# The fields of a request that a node of an earlier release may not know.
 _NEWER_FIELDS = ("answer_by_ms", "defers", "replaces", "subagent")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 _DOWN = "hivenode: its node is not answering, so shared memory was not consulted. `hivenode start` starts it."
@@ -58,6 +59,7 @@ def _text(fields: dict[str, Any], name: str) -> str | None:
 
 
 def _edited(given: dict[str, Any], folder: Path, top: Path) -> list[str]:
+    """The files within the worktree `top` that the client's tool call edited."""
     tool, arguments = given.get("tool_name"), given.get("tool_input")
     if not isinstance(arguments, dict):
         return []
@@ -70,7 +72,7 @@ def _edited(given: dict[str, Any], folder: Path, top: Path) -> list[str]:
 
 
 def _set_deadline(seconds: float) -> None:
-    # It repeats, in case one interruption is taken for some lesser failure.
+    # The alarm repeats, in case some code catches the first TimeoutError as an ordinary failure.
     signal.setitimer(signal.ITIMER_REAL, seconds, 0.2)
 
 
@@ -79,7 +81,10 @@ def _seconds_left() -> float:
 
 
 def _endpoint(home: Path) -> dict[str, str] | None:
-    """Where the node answers, if it does. The lock decides, since another program may have its old port."""
+    """The contents of `api.json` if a node is running, and otherwise None.
+
+    The node's lock is checked first, since another program may have taken a stopped node's port.
+    """
     if is_node_running(home):
         with suppress(FileNotFoundError, ValueError):
             return dict(json.loads((home / "api.json").read_bytes()))
@@ -87,7 +92,7 @@ def _endpoint(home: Path) -> dict[str, str] | None:
 
 
 def _start_node(home: Path) -> "subprocess.Popen[bytes]":
-    """The command goes on after this hook ends, and holds none of the pipes that the client waits on."""
+    """Run `hivenode start` so that it outlives this hook, and holds none of the client's pipes."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "hivenode.cli", "start", "--home", str(home)],
         stdin=subprocess.DEVNULL,
@@ -98,7 +103,10 @@ def _start_node(home: Path) -> "subprocess.Popen[bytes]":
 
 
 def _ask_when_started(home: Path, request: dict[str, Any], wait_seconds: float) -> str:
-    """For an event that brings context, when no node answers yet. A prompt only waits for one that starts."""
+    """Wait for a node and send it the request, or return a message that says why none answered.
+
+    Only a session's start launches a node. A prompt just waits for one that is already starting.
+    """
     starter = _start_node(home) if request["event"] == "session-start" else None
     _set_deadline(max(_seconds_left(), wait_seconds))
     try:

@@ -1,4 +1,4 @@
-"""`mcp`."""
+"""The `mcp` command, which starts the node and serves MCP to an agent's client."""
 
 import os
 import threading

@@ -39,7 +39,7 @@ async def _root_uris(
 
 
 def _named_session(context: ServerRequestContext[Any]) -> str | None:
-    """All of Codex's windows are one process, so it names the session in each call."""
+    """The session that a call names, if any. Codex names it, because all of its windows are one process."""
     meta: dict[str, Any] = dict(context.meta or {})
     session = meta.get("sessionId") or meta.get("threadId")
     return session if isinstance(session, str) else None

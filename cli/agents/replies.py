@@ -10,7 +10,7 @@ from typing import Any
 
 from hivenode.cli.agents.advice import reworded
 
-# The items of one list share this much text, and however many they are, each keeps the smaller amount.
+# The items of one list share `_LIST_CHARS` of text, but each may keep at least `_ITEM_CHARS`.
 _LIST_CHARS, _ITEM_CHARS = 3_000, 240
 _LISTED_NAMES = 12
 _PROSE = ("text", "why", "change", "content")
@@ -42,6 +42,10 @@ def _shortened(item: dict[str, Any], room: int, wanted: Sequence[str]) -> dict[s
 
 
 def _compact(value: Any, wanted: Sequence[str] | None) -> Any:
+    """Drop empty fields and shorten the items of lists.
+
+    `wanted` has the query's words, or None to cut none.
+    """
     if isinstance(value, list):
         room = max(_LIST_CHARS // max(len(value), 2), _ITEM_CHARS)
         if wanted is not None:
@@ -59,7 +63,10 @@ def _compact(value: Any, wanted: Sequence[str] | None) -> Any:
 
 
 def for_model(reply: dict[str, Any], *, query: str | None = None, is_full: bool = False) -> dict[str, Any]:
-    """`query` chooses which part of a long text is kept, and with `is_full` nothing is cut."""
+    """Compact a reply for a model, and reword its advice for the tools.
+
+    `query` chooses which part of a long text is kept, and with `is_full` nothing is cut.
+    """
     # The start of a word stands for its other forms.
     wanted = list(dict.fromkeys(word[:6] for word in re.findall(r"\w{2,}", (query or "").casefold())))[:32]
     compact: dict[str, Any] = _compact(reply, None if is_full else wanted)

@@ -13,10 +13,13 @@ from hivenode.node.schema.operation import Request
 
 
 class Action(NamedTuple):
+    """One thing that a tool can do: an operation, and those of its fields that a model may give."""
+
     request: type[Request[Any]]
-    # A name that ends with `!` is required even though the operation has a default.
+    # The fields' names, with spaces between them. One that ends with `!` is required even though the
+    # operation has a default.
     fields: str
-    # Where a model is better served by another default than the operation's.
+    # Defaults that serve a model better than the operation's own.
     defaults: Mapping[str, Any] = {}
     # Whether its reply is a list, whose long texts are cut unless the call says `full`.
     is_list: bool = False
@@ -36,15 +39,16 @@ class Action(NamedTuple):
 
 class Tool(NamedTuple):
     description: str
-    # One with the name "" is the tool's only action.
+    # The actions by name. A tool with only one names it "", and then takes no `action` argument.
     actions: Mapping[str, Action]
     only_reads: bool = False
 
     def takes_folder(self) -> bool:
-        """Whatever reads or writes a project has the argument `folder`, which names its repository."""
+        """Whether the tool reads or writes a project, and so takes `folder` to name the repository."""
         return any("project" in action.infos() for action in self.actions.values())
 
     def takes_full(self) -> bool:
+        """Whether the tool can return a list, and so takes `full` to keep long texts whole."""
         return any(action.is_list for action in self.actions.values())
 
 
@@ -157,7 +161,7 @@ _SCALARS = {
 
 
 def _schema(info: inspect.Type) -> dict[str, Any]:
-    """With no unions, which some clients skip."""
+    """The JSON Schema of a field's type. It has no unions, because some clients skip those."""
     match info:
         case inspect.Metadata(type=inner):
             return _schema(inner)
@@ -192,7 +196,10 @@ def input_schema(tool: Tool) -> dict[str, Any]:
 
 
 def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, Any]) -> Request[Any]:
-    """`ambient` has what the server knows, such as the project, for whichever fields take it."""
+    """Turn a tool's arguments into an operation's request, or raise an error that a model can act on.
+
+    `ambient` has what the server knows, such as the project, and fills whichever fields the request has.
+    """
     given = {name: value for name, value in arguments.items() if value is not None}
     chosen = "" if "" in tool.actions else given.pop("action", None)
     if not isinstance(chosen, str) or chosen not in tool.actions:
@@ -216,7 +223,7 @@ def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, 
 
 
 def _unstrung(value: object, wanted: str) -> object:
-    """Models often send a list, a number or a boolean as a string."""
+    """Decode a list, a number or a boolean that a model sent as a string, as models often do."""
     if wanted == "string" or not isinstance(value, str):
         return value
     if wanted == "array" and not value.lstrip().startswith("["):

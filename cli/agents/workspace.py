@@ -9,7 +9,10 @@ from hivenode.crdt.errors import HivenodeError
 
 
 def existing_folder(name: str | None) -> Path | None:
-    """None for anything but a folder's whole path, such as a `${workspaceFolder}` that was not replaced."""
+    """The folder that an absolute path names, or None for anything else.
+
+    For example, a client may pass `${workspaceFolder}` without replacing it.
+    """
     try:
         folder = Path(name or "").expanduser()
         return folder if folder.is_absolute() and folder.is_dir() else None

@@ -1,4 +1,4 @@
-"""`backup` and `restore`. A backup is a zip file of a home's keys and a copy of its store."""
+"""The `backup` and `restore` commands. A backup is a zip file of a home's keys and a copy of its store."""
 
 import os
 import shutil
@@ -98,7 +98,7 @@ def _end(number: int, frame: object) -> None:
 
 
 def _carry_on(number: int, frame: object) -> None:
-    """Ending now would leave half a home, and the command has almost finished."""
+    """Ignore a signal, since ending would leave half a home and the command has almost finished."""
 
 
 def _pack(home: Home, store: Path, stream: BinaryIO) -> None:
@@ -169,7 +169,7 @@ def _require_replaceable(home: Home, force: bool) -> None:
 
 
 def _unpack(file: Path, into: Home) -> None:
-    """Only the known names are read, and each is checked against its CRC."""
+    """Extract a backup into an empty home. Only known names are read, and each is checked against its CRC."""
     if not file.is_file():
         raise HivenodeError(
             "not_found", f"there is no file {file}; name the one that `hivenode backup` wrote"

@@ -1,4 +1,4 @@
-"""`doctor` and `reindex`."""
+"""The `doctor` and `reindex` commands, which check a node and rebuild its search index."""
 
 from typing import Annotated
 

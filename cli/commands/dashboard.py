@@ -1,4 +1,4 @@
-"""`ui`."""
+"""The `ui` command, which opens the dashboard with a link that signs the browser in."""
 
 from typing import Annotated
 

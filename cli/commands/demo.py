@@ -1,4 +1,4 @@
-"""`demo`: the real commands, on three throwaway nodes that use only loopback."""
+"""The `demo` command, which runs the real commands on three throwaway nodes that use only loopback."""
 
 import json
 import os
@@ -23,6 +23,8 @@ _QUESTION = "which port does staging use?"
 
 
 class _Stage:
+    """Runs the demo's commands, each in its device's own home, and narrates them."""
+
     def __init__(self, folder: Path, as_json: bool) -> None:
         self.tell = hint if as_json else say
         self.steps: list[str] = []
@@ -52,6 +54,7 @@ class _Stage:
         )
 
     def ask(self, device: str, *arguments: str) -> Any:
+        """Run a command without showing it, and return its JSON reply."""
         reply = json.loads(self.launch(device, *arguments, "--json").communicate()[0])
         _expect("error" not in reply, f"`{arguments[0]}` failed with {reply.get('error')}")
         return reply

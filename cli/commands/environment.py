@@ -1,4 +1,4 @@
-"""`env`: seeing and changing the variables that a home keeps for its node."""
+"""The `env` commands, which show and change the variables that a home keeps for its node."""
 
 import os
 import re
@@ -122,7 +122,7 @@ def saved_rows(home: Home) -> list[tuple[str, str]]:
 
 
 def unapplied_hints(home: Home) -> list[str]:
-    """A variable has no effect on a node that was already running."""
+    """A hint for each variable that this shell sets and the home lacks, as a running node ignores it."""
     try:
         unsaved = given_variables().items() - saved_variables(home).items()
     except HivenodeError:

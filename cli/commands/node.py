@@ -1,4 +1,4 @@
-"""Running the node, and asking for its status."""
+"""The commands that run the node and report on it: `serve`, `start`, `stop` and `status`."""
 
 import os
 from typing import Annotated
@@ -50,7 +50,7 @@ def serve(
         daemon.stop(run.home)
     flags = ["--foreground", *(["--json"] if run.as_json else [])]
     arguments, environment = daemon.node_command(run.home, _checked(listen), *flags)
-    # A new program image, so that no passphrase in this one's environment reaches the node.
+    # The node replaces this process, so that no passphrase in this one's environment reaches it.
     os.execve(arguments[0], arguments, environment)
 
 

@@ -1,4 +1,4 @@
-"""`service`: a systemd user unit or a launchd agent that keeps one home's node running."""
+"""The `service` commands, which keep a home's node running as a systemd user unit or a launchd agent."""
 
 import hashlib
 import os
@@ -33,7 +33,7 @@ class _Service(NamedTuple):
     # Commands to run once the file is written, and before it is removed.
     enable: list[list[str]]
     disable: list[list[str]]
-    # To run before the file of an installed service is replaced.
+    # Commands to run before the file of an installed service is replaced.
     unload: list[list[str]]
     # A command that succeeds for as long as the manager still has the unloaded service.
     is_loaded: list[str] | None = None
@@ -106,6 +106,7 @@ def _launchd(name: str, command: list[str], environment: dict[str, str]) -> _Ser
 
 
 def _first_failure(commands: list[list[str]]) -> str | None:
+    """Run commands in turn until one fails, and describe that failure. Returns None if all succeed."""
     for command in commands:
         try:
             subprocess.run(command, check=True, capture_output=True, text=True, errors="replace", timeout=60)
@@ -115,7 +116,7 @@ def _first_failure(commands: list[list[str]]) -> str | None:
 
 
 def _wait_until_unloaded(service: _Service) -> None:
-    """`launchctl bootout` returns before the job has ended, and `bootstrap` fails until it has."""
+    """Wait for the job to end. `launchctl bootout` returns before that, and `bootstrap` fails until then."""
     deadline = time.monotonic() + _UNLOAD_SECONDS
     while service.is_loaded and _first_failure([service.is_loaded]) is None and time.monotonic() < deadline:
         time.sleep(0.1)

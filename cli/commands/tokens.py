@@ -1,4 +1,4 @@
-"""`token`."""
+"""The `token` commands, which make, list and revoke scoped tokens."""
 
 from typing import Annotated
 

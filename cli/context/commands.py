@@ -1,4 +1,4 @@
-"""`context`."""
+"""The `context` command, which prints the block of memories that an agent would be given."""
 
 from typing import Annotated
 

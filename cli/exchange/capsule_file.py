@@ -21,7 +21,7 @@ _DOMAIN = "capsule"
 
 
 class CapsuleContents(msgspec.Struct, kw_only=True):
-    # The device's own word for its name. Only its key is proved.
+    # The name that the signing device gives itself. The signature proves only its key.
     device_name: str
     created: str
     expires: str | None
@@ -55,7 +55,7 @@ def pack(contents: CapsuleContents, signer: Signer, passphrase: str | None) -> b
 
 
 def unpack(file: Path, passphrase: Callable[[], str]) -> tuple[bytes, CapsuleContents]:
-    """The signer's key and the contents, if the signature holds and it has not expired."""
+    """Return the signer's key and the contents. A capsule that is altered or has expired is refused."""
     if file.stat().st_size > CAPSULE_BYTES + 1:
         raise HivenodeError("too_large", f"a capsule holds {CAPSULE_BYTES >> 20} MiB at most; check the file")
     try:

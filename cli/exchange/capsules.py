@@ -1,4 +1,4 @@
-"""`capsule`: part of a hive, for someone outside it."""
+"""The `capsule` commands, which share part of a hive with someone outside it as a signed file."""
 
 import getpass
 import re
@@ -129,6 +129,7 @@ class CapsuleOptions:
     passphrase_file: PassphraseOption = None
 
     def open(self, file: Path) -> tuple[str, CapsuleContents]:
+        """Open a capsule and check its signer. Returns the signer's key in hex, and the contents."""
         key, contents = unpack(file, lambda: _passphrase(self.passphrase_file))
         wanted = self.signer and self.signer.strip().lower()
         if wanted is not None and (len(wanted) < _FINGERPRINT or not key.hex().startswith(wanted)):
@@ -139,7 +140,10 @@ class CapsuleOptions:
 
 
 def _ranked(memories: list[Portable], query: str) -> list[Portable]:
-    """Whole words by SQLite's BM25, and then substrings, for scripts without spaces."""
+    """The memories that match a query, best first.
+
+    Whole words are ranked by SQLite's BM25. Substring matches follow, for scripts that have no spaces.
+    """
     words = re.findall(r"\w+", query.casefold())[: limits.QUERY_TERMS]
     texts = [
         " ".join([each.name or "", each.text, each.why or "", *each.tags, *each.entities])
@@ -206,7 +210,7 @@ def capsule_import(
     signer, contents = opening.open(file)
     source_contents, source = SourceContents(has_projects=True), f"capsule signed by {signer[:_FINGERPRINT]}"
     for number, memory in enumerate(contents.memories, 1):
-        # A note has no review to wait in, so its parts come as facts.
+        # A note cannot be held for review, so its parts are imported as facts, which can.
         is_note = memory.kind == "note"
         for text in [f"{memory.name}: {part}" for part in parts(memory.text)] if is_note else [memory.text]:
             item = msgspec.structs.replace(

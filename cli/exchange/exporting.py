@@ -1,4 +1,4 @@
-"""`export`."""
+"""The `export` command, which writes memories as JSON Lines or as a folder of Markdown."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -17,7 +17,10 @@ from hivenode.node.schema.exchange import Export, Portable
 
 
 def exported(run: Invocation, request: Export) -> list[Portable]:
-    """Oldest first. What was replaced comes only with its replacement, or it would come back to life."""
+    """Fetch every page of an export, and return the memories oldest first.
+
+    A superseded memory is kept only along with its replacement. Alone, it would be live again once imported.
+    """
     memories: list[Portable] = []
     with progress(lambda: f"exporting: {len(memories):,}"):
         while True:
@@ -38,7 +41,10 @@ def exported(run: Invocation, request: Export) -> list[Portable]:
 
 
 def require_writable_file(path: Path, opening: bytes) -> None:
-    """It may replace only an empty file, or one that opens as an earlier one of its sort does."""
+    """Refuse a path unless it is new, an empty file, or a file that starts with `opening`.
+
+    So an export can overwrite an earlier export, and not some other file.
+    """
     if path.exists() and not path.is_file():
         raise HivenodeError("invalid", f"{path} is not an ordinary file; name one")
     if path.exists():

@@ -1,4 +1,4 @@
-"""`import`."""
+"""The `import` command, which reads a source and sends its memories to the node in batches."""
 
 import secrets
 import time
@@ -34,7 +34,10 @@ _SHOWN = 10
 
 
 def _in_order(items: list[tuple[str, Portable]]) -> Iterator[list[int]]:
-    """Groups of places in the list, with whatever a memory links to in an earlier group."""
+    """Yield groups of indexes into `items`, with each memory in a later group than those it links to.
+
+    If the links form a cycle, only those that lead to an earlier item are respected.
+    """
     numbers = {item.id: number for number, (_, item) in enumerate(items)}
     graph = {
         n: {numbers[link] for link in item.links() if link in numbers} - {n}
@@ -53,17 +56,23 @@ def _in_order(items: list[tuple[str, Portable]]) -> Iterator[list[int]]:
 
 @dataclass
 class ImportRun:
+    """One import in progress: it sends a source's items to the node, and reports what became of them."""
+
     run: Invocation
     source_contents: "SourceContents"
+    # The request that each batch is sent as, with no items yet.
     template: ImportMany
 
     def __post_init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        # From the source's ids to this hive's.
+        # Maps each id in the source to the memory's id in this hive, so that later items' links can be
+        # translated.
         self._ids: dict[str, str] = {}
+        # The ids in this hive of the items that have been sent so far.
         self._seen: set[str] = set()
 
     def take(self) -> None:
+        """Send every item, in batches that are bounded by count and by size."""
         items = self.source_contents.items
         with progress(lambda: f"importing: {self.counts.total():,} of {len(items):,}"):
             for group in _in_order(items):
@@ -80,6 +89,7 @@ class ImportRun:
                 self._send(batch)
 
     def _size(self, place: str, item: Portable) -> int | None:
+        """Cut an overlong reason, and return the item's size in bytes, or None if it must be skipped."""
         if item.why and len(item.why) > limits.WHY_CHARS:
             item.why = item.why[: limits.WHY_CHARS - 3] + "..."
             self.source_contents.remarks.append(
@@ -111,6 +121,7 @@ class ImportRun:
             self._note(place, item, outcome)
 
     def _note(self, place: str, item: Portable, outcome: ImportOutcome) -> None:
+        """Record what the node did with one item."""
         if outcome.result == "refused" or outcome.id is None:
             self.source_contents.skipped.append((place, outcome.reason or "it was refused"))
             return

@@ -62,7 +62,10 @@ def _page(memory: Portable, others: dict[str | None, Portable], yaml: YAML) -> s
 
 
 def write_bundle(folder: Path, memories: list[Portable]) -> None:
-    """What an earlier export left there goes, so that nothing forgotten since then stays."""
+    """Write a bundle, and delete the pages of an earlier export whose memories are not in this one.
+
+    Otherwise a memory that has been forgotten since would stay in the folder.
+    """
     index = folder / "index.md"
     is_ours = index.is_file() and b"hivenode export" in index.read_bytes()[:200]
     if folder.is_dir() and not is_ours and any(not each.name.startswith(".") for each in folder.iterdir()):

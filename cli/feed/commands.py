@@ -1,4 +1,4 @@
-"""`feed`."""
+"""The `feed` command, which lists changes to memories and can keep waiting for more."""
 
 from typing import Annotated
 

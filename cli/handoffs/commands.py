@@ -1,4 +1,4 @@
-"""`handoff`."""
+"""The `handoff` command, which leaves the state of the work for the next session."""
 
 from typing import Annotated
 

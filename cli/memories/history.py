@@ -1,4 +1,4 @@
-"""`history` and `diff`."""
+"""The `history` and `diff` commands, which show how a memory or a search's results have changed."""
 
 from typing import Annotated
 

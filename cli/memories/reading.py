@@ -1,4 +1,4 @@
-"""`search` and `show`."""
+"""The `search` and `show` commands, which find memories and explain one."""
 
 from typing import Annotated, Literal
 

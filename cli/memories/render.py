@@ -39,7 +39,7 @@ def _labels(memory: Memory, project: str | None) -> list[str]:
 
 
 def memory_line(memory: Memory, project: str | None) -> str:
-    """One line. The project is named only if it is not `project`."""
+    """Describe a memory in one line. Its project is named only if that is not `project`."""
     labels = _labels(memory, project)
     return f"{_heading(memory)}  {preview(memory.text)}" + (f"  [{', '.join(labels)}]" if labels else "")
 
@@ -68,6 +68,7 @@ def listing(found: Results, project: str | None) -> list[str]:
 
 
 def explanation(memory: Explained) -> Iterator[str]:
+    """Yield the lines that `hivenode show` prints."""
     place = memory.project or "global"
     yield f"{_heading(memory)}  {memory.kind}, {place}, since {local_time(memory.created)}"
     yield ""
@@ -128,6 +129,7 @@ def _voices(title: str, voices: list[Evidence], shown_why: str | None, wording: 
 
 
 def _steps(memory: Explained, sums: Arithmetic) -> Iterator[tuple[str, str]]:
+    """Yield a (label, working) row for each step of the arithmetic behind a memory's confidence."""
     names = {evidence.device: evidence.device_name for evidence in memory.evidence}
     totals = []
     for label, weights in (("for", sums.weight_for), ("against", sums.weight_against)):

@@ -1,4 +1,4 @@
-"""`support`, `retract` and `outcome`."""
+"""The `support`, `retract` and `outcome` commands, which take a stance on an existing memory."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""`remember`, `decide` and `idea`."""
+"""The `remember`, `decide` and `idea` commands, which state new memories."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any

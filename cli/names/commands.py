@@ -1,4 +1,4 @@
-"""`entity` and `project`."""
+"""The `entity` and `project` commands, which list those names and make aliases between them."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`note`."""
+"""The `note` commands, which read, write and list shared documents."""
 
 import os
 import shlex
@@ -98,7 +98,7 @@ def note_edit(
     with os.fdopen(descriptor, "wb") as draft:
         draft.write(note.text.encode() if note else b"")
     try:
-        # Its output must not mix with the reply.
+        # The editor's output goes to stderr, so that it cannot mix with the reply.
         if subprocess.run(f"{editor} {shlex.quote(path)}", shell=True, stdout=2).returncode:
             raise HivenodeError("invalid", f"`{editor}` failed, so nothing was written")
         text, base = decoded(Path(path).read_bytes(), "the note"), note.version if note else NEW_NOTE
@@ -117,7 +117,8 @@ def _if_any(run: Invocation, request: NoteRead) -> Note | None:
     try:
         return run.call(request)
     except HivenodeError as error:
-        # If it is forgotten, and not erased, the write says so.
+        # An erased note can be written afresh. If the note is only forgotten, the write is refused and says
+        # so.
         if error.code in ("not_found", "forgotten"):
             return None
         raise

@@ -20,7 +20,10 @@ from hivenode.node.schema.peers import Device, Devices
 
 
 def find_joiner(run: Invocation, reference: str) -> tuple[list[Device], Device]:
-    """All the devices, and the one that is meant. Its request may still be on its way from the inviter."""
+    """Return all the devices, and the one that `reference` names.
+
+    If it is not listed, this syncs and looks again, as its request may still be on its way from the inviter.
+    """
     devices = run.call(Devices()).devices
     with suppress(HivenodeError):
         if (found := find_device(devices, reference)) in devices:
@@ -51,7 +54,10 @@ def describe_request(joiner: Device) -> str:
 def label_unheard_device(
     owner: UnlockedOwner, device: Device, name: str | None, principal: str | None
 ) -> tuple[str | None, str | None]:
-    """The name and principal of a device whose request has not arrived. A script is warned, and goes on."""
+    """Choose the name and principal of a device whose request to join has not arrived.
+
+    A person is asked for whichever is missing. A script is warned, and None then stands for the default.
+    """
     if name is not None and principal is not None:
         return name, principal
     hint("No request from that device has reached this node, so its name and whose it is are not known.")
@@ -82,6 +88,7 @@ def admit_device(
     principal: str | None,
     replaces: Device | None = None,
 ) -> Device:
+    """Sign a device's admission, and revoke the device that it `replaces`. A taken name gains a number."""
     others = [other for other in devices if other.device != device.device and other.membership != "waiting"]
     taken = {other.name.casefold() for other in others if other.membership == "member" and other != replaces}
     asked = checked_name(name if name is not None else device.name)

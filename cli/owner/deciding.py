@@ -50,7 +50,8 @@ def grant(
         raise HivenodeError("invalid", f"{found.name} is not a member; see `hivenode devices`")
     key, agent, owner = bytes.fromhex(found.device), agent.strip(), UnlockedOwner(run, passphrase_file)
     if withdraw:
-        # So that what it has done, and peers hold, is kept.
+        # A withdrawal keeps only the agent's events that this node holds, so those that peers have are
+        # fetched.
         wait_for_sync(run)
     slot = run.call(PrepareAct(device=key))
     if withdraw and (agent, role) not in slot.roles:

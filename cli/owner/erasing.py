@@ -1,4 +1,4 @@
-"""`owner erase`."""
+"""The `owner erase` command, which previews an erasure, signs it, and waits for the files to be clean."""
 
 from typing import Annotated
 
@@ -46,7 +46,7 @@ def erase(
     needle = read_secret("String to erase: ") if containing else None
     owner = UnlockedOwner(run, passphrase_file)
     if containing:
-        # So that what peers hold is searched too.
+        # Syncing first lets the search cover what only peers hold so far.
         wait_for_sync(run)
     request = PlanErasure(ids=ids or [], entries=entry or [], containing=needle)
     plan = run.call(owner.proved(request))

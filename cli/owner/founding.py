@@ -1,4 +1,4 @@
-"""`init`."""
+"""The `init` command, which makes a new hive's keys and signs its first acts."""
 
 import os
 from typing import Annotated, Literal
@@ -83,7 +83,7 @@ def init(
         with home.exclusively():
             _require_unused(home)
             home.write(home.owner_key_file, seal(owner_seed, hive, passphrase))
-            # Last, so that a crash before it leaves a home that `init` can still use.
+            # The identity is written last, so that an earlier crash leaves a home that `init` can still use.
             home.write(
                 home.identity_file, Identity(FORMAT, hive, device_seed, name, [act.encode() for act in acts])
             )

@@ -1,4 +1,4 @@
-"""`invite`."""
+"""The `invite` command, which makes a code for a new device and can wait to admit that device."""
 
 from typing import Annotated
 

@@ -20,6 +20,7 @@ class SealedKey(msgspec.Struct, frozen=True):
     scrypt_cost_log2: Annotated[int, msgspec.Meta(ge=10, le=20)]
     salt: bytes
     nonce: Annotated[bytes, msgspec.Meta(min_length=12, max_length=12)]
+    # The owner key's seed, encrypted.
     sealed: bytes
 
 

@@ -1,4 +1,35 @@
-"""`owner recover`."""
+"""The `owner recover` command, which replaces a lost or stolen owner key.
+
+Theory of operation
+-------------------
+
+The recovery code is the root key, and only the root key can sign an *appointment*, the act that names the
+owner key. The appointment with the latest date is in force. An act of an earlier key still counts only if it
+is an ancestor of that appointment. So a new appointment does two things: it replaces the key, and its choice
+of parents *disowns* every act that it does not descend from.
+
+For example, the owner signs acts A and B, and a thief then signs C and D. An appointment whose parent is B
+keeps A and B, and disowns C, D and whatever the old key signs later.
+
+The node plans the recovery (`node/governance/recovery.py`), and this process signs it, so the node never sees
+a secret. The steps are:
+
+1. Derive the root key from the recovery code.
+2. Sync, so that the plan covers the acts that peers hold. A failure is ignored, because a thief may have
+   revoked this device.
+3. Ask the node for a plan: the appointment's parents and earliest date, and the acts that it would disown.
+   `--disown` names where the disowning starts, and `--keep-all` disowns nothing that the node holds. With
+   neither, the node looks for signs of a theft. The plan also has the root's public key, which must match
+   the code's.
+4. At a terminal, show the plan and let the person change it and confirm it. The person can pick disowned acts
+   to sign again, such as their own that came after the thief's first.
+5. Make a new owner key, and seal it with a new passphrase. Sign the appointment with the root key, dated
+   after the one in force even if the clock is behind. Sign the repeated acts with the new key.
+6. Submit the acts, and only then write `owner.key`, so that a refusal leaves the old file as it was.
+7. Sync again to tell the peers, and report what was disowned and which devices are members.
+
+The recovery code stays valid, so a recovery that went wrong can be corrected by another.
+"""
 
 import os
 from contextlib import suppress
@@ -101,6 +132,7 @@ def recover(
 
 
 def _first_plan(run: Invocation, request: PrepareRecovery) -> Recovery:
+    """Ask the node for a plan. If it will not choose what to disown, a person starts from keeping all."""
     try:
         return run.call(request)
     except HivenodeError as error:
@@ -111,12 +143,16 @@ def _first_plan(run: Invocation, request: PrepareRecovery) -> Recovery:
 
 
 def _sync_if_let_in(run: Invocation) -> None:
-    """A thief may have had this device shut out, which is no reason to stop."""
+    """Sync, and carry on if that fails, since a thief may have had this device shut out."""
     with suppress(HivenodeError):
         wait_for_sync(run)
 
 
 def _talk_through(run: Invocation, request: PrepareRecovery, plan: Recovery) -> Recovery:
+    """Ask the person what to disown and what to sign again, and return the plan that they confirm.
+
+    Their answers are recorded in `request`.
+    """
     if request.disown is None:
         hint(*act_lines(run.call(OwnerLog(_SHOWN_ACTS)).acts), "")
         suggested = plan.disowned[0].act.id[:SHORT_ID] if plan.disowned else "none"
@@ -136,6 +172,7 @@ def _talk_through(run: Invocation, request: PrepareRecovery, plan: Recovery) -> 
 
 
 def _repeated(acts: list[Resignable]) -> UnsignedActs:
+    """The acts to sign again with the new key, in their original order."""
     unsigned_acts = []
     for each in sorted(acts, key=lambda each: each.act.seq):
         body = decode_act(each.body)
@@ -144,6 +181,8 @@ def _repeated(acts: list[Resignable]) -> UnsignedActs:
                 "invalid", f"act {each.act.id[:SHORT_ID]} cannot be signed again; leave it out"
             )
         if isinstance(body, Grant):
+            # Proposals' events name the grant that allowed them, so the new grant lists the one that it
+            # repeats.
             body = msgspec.structs.replace(body, repeats=(*body.repeats, bytes.fromhex(each.act.id)))
         unsigned_acts.append((Target(subject=each.subject, saw=list(body.saw)), body))
     return unsigned_acts

@@ -107,7 +107,8 @@ def _judge(
 ) -> None:
     if bool(items) == everything:
         raise HivenodeError("invalid", "give either ids from `hivenode review`, or --all")
-    # Prepared before the passphrase is asked for, so that what arrives meanwhile is not judged unseen.
+    # The verdicts are prepared before the passphrase is asked for, so that what arrives meanwhile is not
+    # judged unseen.
     verdicts = run.call(PrepareVerdicts(ids=items or None, approve=body is Approve))
     unsigned_acts = [
         (t, (Approve if t.approves else Reject)(memory=t.memory, replacement=t.replacement))

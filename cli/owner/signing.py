@@ -1,4 +1,4 @@
-"""The unlocked owner key, signing acts for the node to store."""
+"""Unlocks the owner key, and signs acts with it for the node to store."""
 
 import os
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ from hivenode.node.access import proofs
 from hivenode.node.clock import now_ms
 from hivenode.node.schema.governance import PrepareAct, Proof, Proved, SubmitActs, Target
 
+# The target of an act about the hive as a whole, such as an admission or a setting.
 AUTHORITY = Target(subject=AUTHORITY_SUBJECT)
 
 UnsignedActs = Sequence[tuple[Target, Body]]
@@ -29,7 +30,7 @@ _P = TypeVar("_P", bound=Proved)
 def sign_in_turn(
     author: Author, seq: int, parents: Sequence[bytes], unsigned_acts: UnsignedActs
 ) -> list[Verified]:
-    """Each act follows the one before."""
+    """Sign acts as a chain: the first follows `parents`, and each later one follows the act before it."""
     acts: list[Verified] = []
     for target, body in unsigned_acts:
         acts.append(author.act(ActSlot(seq, tuple(parents), target.subject, tuple(target.saw)), body))
@@ -58,11 +59,12 @@ class UnlockedOwner:
         )
 
     def sign(self, unsigned_acts: UnsignedActs) -> None:
-        """Sign and store acts, after all that the node holds now."""
+        """Sign and store acts, which follow the latest acts that the node holds."""
         slot = self.run.call(PrepareAct())
         submit(self.run, sign_in_turn(self._author, slot.seq, slot.parents, unsigned_acts))
 
     def proved(self, request: _P) -> _P:
+        """Add the owner's signature to a request that can reveal forgotten text."""
         identity, time_ms = self.run.home.identity(), now_ms()
         signed = proofs.signed_part(request, identity.hive, Signer(identity.seed).key, time_ms)
         return msgspec.structs.replace(

@@ -1,4 +1,4 @@
-"""`devices` and `peers`."""
+"""The `devices` and `peers` commands, which list the hive's devices and manage their addresses."""
 
 from typing import Annotated
 

@@ -32,7 +32,7 @@ def _row(device: Device) -> tuple[str, ...]:
 
 
 def find_device(devices: Sequence[Device], reference: str) -> Device:
-    """By name, or by the start of its id. A whole id is enough for a device that is not listed."""
+    """Find a device by its name, or by the start of its id. A whole id also names one that is not listed."""
     wanted = reference.strip().casefold()
     # A joiner chooses its own name, so a name must never outrank an id that it imitates.
     by_id = [device for device in devices if wanted and device.device.startswith(wanted)]

@@ -1,4 +1,4 @@
-"""`join`."""
+"""The `join` command, which asks to add this device to an existing hive."""
 
 import os
 import shutil
@@ -58,7 +58,7 @@ def join(
 
 
 def _undo(home: Home) -> None:
-    """A first join that failed leaves the home free for another code, or for `init`."""
+    """Remove what a failed first join created, so that the home is free for another code or for `init`."""
     daemon.stop(home)
     shutil.rmtree(home.store_folder)
     for file in (home.certificate_file, home.network_file, roster_file(home), home.identity_file):

@@ -15,7 +15,10 @@ NameOption = Annotated[
 
 
 def checked_name(name: str) -> str:
-    """Principals are compared by name, so stray spaces must not make a second one."""
+    """Return a name with its spaces tidied, or refuse it if it is unprintable, too long or like a secret.
+
+    Principals are compared by name, so stray spaces must not make a second one.
+    """
     tidy = " ".join(name.split())
     if not 0 < len(tidy) <= limits.NAME_CHARS or not tidy.isprintable():
         raise HivenodeError(

@@ -1,4 +1,4 @@
-"""`sync`, and the wait that some owner commands share with it."""
+"""The `sync` command, and the wait for peers that some owner commands share with it."""
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation

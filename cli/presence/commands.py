@@ -1,4 +1,4 @@
-"""`who` and `here`."""
+"""The `who` and `here` commands, which list the sessions at work and describe the caller's own."""
 
 from pathlib import Path
 from typing import Annotated

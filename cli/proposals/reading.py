@@ -1,4 +1,4 @@
-"""`proposal show`, `list` and `compile`."""
+"""The `proposal` commands that read the ledger: `show`, `list` and `compile`."""
 
 import fcntl
 import os
@@ -121,7 +121,10 @@ def proposal_compile(
 
 
 def _replace_together(folder: Path, files: dict[Path, bytes]) -> None:
-    """The second goes before the first changes. A crash can leave one file, never two that disagree."""
+    """Replace both files so that a crash can leave one missing, but never two that disagree.
+
+    To that end, the second file is deleted before the first is replaced.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     drafts = {file: file.with_name(f".{file.name}.new") for file in files}
     with ExitStack() as stack:

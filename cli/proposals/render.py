@@ -45,6 +45,7 @@ def _evidence(cited: list[Cited]) -> Iterator[str]:
 
 
 def account(proposal: Proposal) -> Iterator[str]:
+    """Yield the lines that `hivenode proposal show` prints."""
     yield f"{proposal.id}  {proposal.status}, head {_short(proposal.heads)}"
     yield f"{proposal.kind} {proposal.subject} at {proposal.revision}, {proposal.project or 'global'}"
     yield f"Submitted {_signed(proposal)}"

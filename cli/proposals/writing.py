@@ -1,4 +1,4 @@
-"""`proposal submit`, `evaluate`, `decide`, `supersede` and `rollback`."""
+"""The `proposal` commands that write: `submit`, `evaluate`, `decide`, `supersede` and `rollback`."""
 
 import math
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`review` and `audit`."""
+"""The `review` and `audit` commands, which list the memories that need a person's attention."""
 
 from typing import Annotated
 

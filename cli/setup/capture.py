@@ -1,4 +1,4 @@
-"""`capture`: decisions from commit messages."""
+"""The `capture` commands, which record the decisions in commit messages through a git hook."""
 
 import re
 import shlex
@@ -38,7 +38,8 @@ _CHOOSES = re.compile(
     r"|(?:used?|prefer) (?:\S+ ){1,4}?over)\b",
     re.IGNORECASE,
 )
-# These count only with a reason in the same sentence.
+# These verbs are weaker signs of a decision, and count only with a reason in the same sentence or on a
+# labelled line.
 _SETTLES = re.compile(
     r"(?:we |i )?(?:used?|keep|prefer|drop|pin|moved? (?:\S+ ){0,5}?to|go with)\b", re.IGNORECASE
 )
@@ -74,7 +75,11 @@ def _hook_file() -> Path:
 
 
 def _chain_to(earlier: Path) -> str:
-    """A shell script is run under its old name, which a dispatcher goes by."""
+    """The shell line that runs the repository's earlier hook, which `capture install` moved aside.
+
+    A shell script is run with its old name as `$0`, because a hook dispatcher chooses what to do by that
+    name.
+    """
     shell = _SHELL.match(earlier.read_bytes()[:200].decode(errors="replace")) if earlier.is_file() else None
     moved = '"$0.before-hivenode"'
     run = f"{shlex.join(shell[0][2:].split())} -c '. {moved}' \"$0\"" if shell else moved

@@ -1,7 +1,18 @@
-"""A change to one file, which can be undone exactly.
+"""Changes another program's settings file in a way that can be undone exactly.
 
-The home keeps the lines that each change displaced. If the file is still as it was left, those restore it
-byte for byte. If it has been edited since, only hivenode's own parts are taken out.
+A `FileChange` has two functions over the file's text: one adds hivenode's parts, and one removes them.
+`FileChanges.plan` works out the new text without writing anything, so that `setup` can show it first.
+`FileChanges.apply` then replaces the file atomically, and keeps an `_Undo` record for it in the home.
+
+The record has a digest of the file as hivenode left it, and the lines that the change displaced. That gives
+two ways to undo the change:
+
+- If the digest still matches, the displaced lines are put back, which restores the file byte for byte. A file
+  that hivenode created is deleted.
+- If the file has been edited since, or the record is lost, only hivenode's own parts are taken out.
+
+The record also names the client's own settings that hivenode added, such as a time-out, so that one which the
+user chose is never removed.
 """
 
 import difflib
@@ -25,7 +36,10 @@ _BOM = "\ufeff"
 
 
 class ClientSetting(NamedTuple):
-    """A client's own setting. It is added only if the user has not set it, and only then removed."""
+    """One of a client's own settings.
+
+    hivenode adds it only if the user has not set it, and removes it only if hivenode added it.
+    """
 
     name: str
     what: str
@@ -37,6 +51,8 @@ class ClientSetting(NamedTuple):
 
 
 class FileChange(NamedTuple):
+    """What hivenode adds to one file, and how to take that out again."""
+
     file: Path
     what: str
     # Both take and give text with LF endings, and raise ValueError for one that they cannot read.
@@ -48,11 +64,15 @@ class FileChange(NamedTuple):
 
 
 class _Undo(msgspec.Struct):
+    """The record of the last change to one file."""
+
+    # The SHA-256 of the file as hivenode left it.
     digest: str
-    # (first line, end line, earlier text), or None if the file did not exist.
+    # Each (start, end, earlier text) says what a range of lines replaced. None means that there was no file.
     lines: list[tuple[int, int, str]] | None
     # The names of the settings that hivenode added, as opposed to those that the user had.
     added: list[str] = []
+    # Whether the user let the client call the tools without asking.
     allows_tools: bool = True
     # The release and the installed command that made the change. Release 0.1.0 recorded neither.
     release: str | None = None
@@ -61,9 +81,10 @@ class _Undo(msgspec.Struct):
 
 class PlannedEdit(NamedTuple):
     change: FileChange
-    # None stands for no file.
+    # The file's text before and after the edit. None stands for no file.
     old: str | None
     new: str | None
+    # The record to keep once the edit is applied, or None for a removal.
     undo: _Undo | None
     # What the step does to the file, in words for the user.
     summary: str
@@ -83,7 +104,7 @@ def _digest(text: str) -> str:
 
 
 def _edited(text: str, edit: Callable[[str], str]) -> str:
-    """Its BOM and its line endings stay."""
+    """Apply an edit that expects LF endings to a text, and keep the text's BOM and line endings."""
     is_crlf = 0 < text.count("\n") == text.count("\r\n")
     plain = text.removeprefix(_BOM)
     new = edit(plain.replace("\r\n", "\n") if is_crlf else plain)
@@ -91,6 +112,7 @@ def _edited(text: str, edit: Callable[[str], str]) -> str:
 
 
 def _displaced(new: str, base: str) -> list[tuple[int, int, str]]:
+    """The replacements of line ranges that turn `new` back into `base`."""
     ours, theirs = new.splitlines(keepends=True), base.splitlines(keepends=True)
     opcodes = difflib.SequenceMatcher(None, ours, theirs).get_opcodes()
     return [(a, b, "".join(theirs[c:d])) for tag, a, b, c, d in opcodes if tag != "equal"]
@@ -124,8 +146,9 @@ def _removal(change: FileChange, old: str | None, undo: _Undo | None) -> Planned
 
 def _addition(change: FileChange, old: str | None, undo: _Undo | None, *, allows_tools: bool) -> PlannedEdit:
     new = _edited(old or "", change.add)
-    # What was there before the first setup comes back, even an entry of the user's under our name. Entries
-    # that are already exactly ours came from a setup whose record is lost, as when the home was made again.
+    # `base` is what an undo will restore: the file before the first setup, even if it had an entry of the
+    # user's under our name. Entries that are already exactly ours are left out of it. They came from a setup
+    # whose record is lost, as when the home was made again.
     base = _without(change, old, undo) if undo or new == old else old
     parts = [f"{'update' if undo else 'add'} {change.what}"] if new != old else []
     added = []
@@ -147,6 +170,8 @@ def _addition(change: FileChange, old: str | None, undo: _Undo | None, *, allows
 
 
 class FileChanges:
+    """Plans and applies changes to files, and keeps their undo records in one home."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         try:
@@ -156,7 +181,10 @@ class FileChanges:
             self._undos = {}
 
     def plan(self, change: FileChange, *, removes: bool, allows_tools: bool | None = None) -> PlannedEdit:
-        """Without `allows_tools` the user's last choice stands, and at first the tools are allowed."""
+        """Work out the edit that makes a change, or with `removes` undoes it. Nothing is written.
+
+        If `allows_tools` is None, the user's last choice stands, and at first the tools are allowed.
+        """
         undo = self._undos.get(str(change.file))
         if allows_tools is None:
             allows_tools = undo is None or undo.allows_tools

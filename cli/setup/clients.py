@@ -46,7 +46,7 @@ _HERMES_INSTRUCTIONS = re.sub(
 
 
 def server_entry(home: Home) -> dict[str, Any]:
-    """Clients pass on little of the environment, so the home is an argument."""
+    """How a client starts the MCP server. The home is an argument, as clients pass on few variables."""
     return {"command": program("hivenode"), "args": ["mcp", "--home", str(home.path)]}
 
 
@@ -71,9 +71,10 @@ def _server_only(file: Path, server: dict[str, Any]) -> FileChange:
 def _handlers(
     home: Home, agent: str, events: dict[str, str], *, seconds: int, per_second: int = 1, ending: str = ""
 ) -> dict[str, Any]:
-    """The agent's name is the one that the client gives the MCP server.
+    """Build the hook for each event, under the client's name for that event.
 
-    `seconds` is the client's limit for a hook, which it counts in `per_second` units.
+    `agent` must be the name that the client gives the MCP server. `seconds` is how long the client lets a
+    hook run, and `per_second` converts that to the client's unit.
     """
     handlers = {}
     for event, name in events.items():
@@ -183,6 +184,7 @@ def _desktop_folder() -> Path:
 
 
 def _yaml(edit: Callable[[dict[str, Any]], object]) -> Callable[[str], str]:
+    """Turn a function that changes parsed YAML in place into one that edits text and keeps its comments."""
     def edited(text: str) -> str:
         yaml, output = YAML(), io.StringIO()
         yaml.preserve_quotes, yaml.width = True, 1 << 16

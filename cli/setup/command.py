@@ -1,4 +1,4 @@
-"""`setup`."""
+"""The `setup` command, which connects agents' clients to hivenode and disconnects them."""
 
 import json
 import os

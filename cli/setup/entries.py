@@ -29,7 +29,7 @@ def _with_blank_line(text: str) -> str:
 
 
 def put_json_server(text: str, server: dict[str, Any]) -> str:
-    """Whatever else the user gave the entry stays, such as a scoped token."""
+    """Add or update hivenode's MCP server. Fields that the user added, such as a scoped token, stay."""
     text, path = text if text.strip() else "{}\n", ["mcpServers", SERVER_NAME]
     own = jsonc.get(text, path)
     if not isinstance(own, dict):
@@ -62,7 +62,10 @@ def _remove_handlers(text: str, paths: list[list[str | int]]) -> str:
 
 
 def put_hooks(text: str, handlers: dict[str, Any], *, goes_last: bool = False) -> str:
-    """`handlers` has one for each event. With `goes_last`, the user's own hooks keep their positions."""
+    """Add or update hivenode's hooks, from `handlers`, which has one handler for each event.
+
+    A new hook goes first in its list. With `goes_last` it goes last, so the user's own keep their positions.
+    """
     text = text if text.strip() else "{}\n"
     for event, handler in reversed(handlers.items()):
         if paths := _our_handlers(text, event):
@@ -95,7 +98,7 @@ def json_setting(
 
 
 def json_permission(path: Sequence[str], rule: str, what: str) -> ClientSetting:
-    """One rule in a list of what the client allows."""
+    """A setting that adds one rule to the list of what the client allows."""
 
     def position(text: str) -> int | None:
         rules = _json_value(text, path)
@@ -146,7 +149,7 @@ def put_toml_server(text: str, server: dict[str, Any]) -> str:
 
 
 def remove_toml_server(text: str) -> str:
-    """The user's comments stay, although tomlkit counts those that follow a table as part of it."""
+    """Remove hivenode's MCP server, but keep the comments after it, which tomlkit counts as part of it."""
     rest = _edit_toml(text, lambda settings: _toml_table(settings, ["mcp_servers"]).pop(SERVER_NAME, None))
     lines = difflib.ndiff(text.splitlines(keepends=True), rest.splitlines(keepends=True))
     return "".join(line[2:] for line in lines if re.match(r"[ +]|-\s+#", line))
@@ -175,6 +178,7 @@ def toml_setting(
 
 
 def instructions(file: Path) -> FileChange:
+    """The change that puts hivenode's guidance, between two markers, in a client's Markdown file."""
     block = f"{_BEGIN}\n## Shared memory\n\n{INSTRUCTIONS}{_END}\n"
 
     def add(text: str) -> str:

@@ -13,8 +13,10 @@ Path = Sequence[str | int]
 
 
 class _Node(NamedTuple):
+    """One JSON value, and where it is in the text."""
+
     value: Any
-    # `begin` is at its key, if it has one.
+    # `begin` is the offset of its key, or of the value if it has none. The value is `text[start:end]`.
     begin: int
     start: int
     end: int
@@ -93,7 +95,10 @@ def append(text: str, path: Path, value: Any) -> str:
 
 
 def add(text: str, path: Path, value: Any) -> str:
-    """A path that ends with -1 adds to a list. It goes first, where no comma or comment is in the way."""
+    """Add a value at a path that has none, creating any parents. A path that ends with -1 adds to a list.
+
+    The new member goes first in its object or list, where no comma or comment is in the way.
+    """
     node, rest = _descend(text, path)
     if not rest or not isinstance(node.value, list if rest[0] == -1 else dict):
         raise ValueError(f"`{'.'.join(map(str, path[: len(path) - len(rest)]))}` is not of the expected type")
@@ -110,7 +115,7 @@ def add(text: str, path: Path, value: Any) -> str:
 
 
 def remove(text: str, path: Path) -> str:
-    """And any object or list around it that has nothing else."""
+    """Remove the value at a path, and any object or list around it that is left empty."""
     parent, (node, rest) = _descend(text, path[:-1])[0], _descend(text, path)
     if rest:
         return text

@@ -1,4 +1,4 @@
-"""`task` and `route`."""
+"""The `task` commands, and `route`, which advises on who should take a task."""
 
 from typing import Annotated
 

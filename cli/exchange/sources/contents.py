@@ -1,4 +1,4 @@
-"""What a reader finds, and the plumbing that readers share."""
+"""`SourceContents`, which every format's reader fills, and the parsing that the readers share."""
 
 import json
 import re
@@ -20,10 +20,13 @@ _decoder = json.JSONDecoder()
 
 @dataclass
 class SourceContents:
-    # Each with its place, such as `memory.jsonl:3`.
+    """What a reader found in one source. A *place*, such as `memory.jsonl:3`, says where it found it."""
+
+    # (place, item) for each memory to import.
     items: list[tuple[str, Portable]] = field(default_factory=list)
-    # What is left out, by place; and what the person should know.
+    # (place, reason) for each thing that is left out.
     skipped: list[tuple[str, str]] = field(default_factory=list)
+    # What else the person should know.
     remarks: list[str] = field(default_factory=list)
     # Whether the format says which project each memory has.
     has_projects: bool = False
@@ -35,7 +38,7 @@ class SourceContents:
             self.items.append((place, Portable(text=text.strip(), created=self.date(place, date), **fields)))
 
     def date(self, place: str, value: object) -> str | None:
-        """In ISO 8601. One with no zone is taken as UTC."""
+        """Convert a date to ISO 8601, taking one with no zone as UTC. A bad one gives None and a remark."""
         text = "" if value is None else str(value).strip()
         if not text:
             return None
@@ -58,7 +61,7 @@ class SourceContents:
         return None
 
     def objects(self, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-        """From JSON Lines. A damaged line costs only what follows the damage."""
+        """Yield (place, object) from JSON Lines. Damage loses only the rest of the line that it is on."""
         with file.open("rb") as stream:
             for number, data in enumerate(stream, 1):
                 place, at = f"{file.name}:{number}", 0
@@ -92,7 +95,8 @@ def _moment(text: str) -> datetime:
     if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
         return datetime.fromtimestamp(float(text) / (1_000 if float(text) > 1e11 else 1), UTC)
     is_year_first = bool(re.match(r"\d{4}", text))
-    # Two defaults show up a missing part, and two orders an ambiguous one.
+    # The text is parsed twice, with different defaults and orders of day and month. The readings differ if a
+    # part is missing or the order is ambiguous.
     readings = {
         parser.parse(text[:100], default=default, dayfirst=day_first and not is_year_first, tzinfos=_zone)
         for day_first, default in ((False, datetime(2001, 1, 1)), (True, datetime(2002, 2, 2)))
@@ -107,16 +111,18 @@ def _moment(text: str) -> datetime:
 
 
 def word(value: object) -> str | None:
+    """A string or an integer as stripped text, or None if it is empty or of another type."""
     return str(value).strip() or None if isinstance(value, (str, int)) else None
 
 
 def words(value: object) -> list[str]:
-    """From a list, or from one string with commas."""
+    """The texts in a list, or in one string with commas, without the empty ones."""
     members = value if isinstance(value, list) else value.split(",") if isinstance(value, str) else []
     return [name for member in members if (name := word(member))]
 
 
 def parts(text: str) -> list[str]:
+    """Cut a long text at headings and paragraphs, into parts of about `PART_CHARS` at most."""
     if len(text) <= PART_CHARS:
         return [text]
     found = [""]

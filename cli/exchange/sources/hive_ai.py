@@ -1,4 +1,4 @@
-"""hive-ai's SQLite database."""
+"""Reads hive-ai's SQLite database."""
 
 import sqlite3
 from contextlib import closing

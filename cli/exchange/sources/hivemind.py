@@ -1,4 +1,7 @@
-"""HiveMind's journals. Forgotten text is still in the files, so forgets and revokes are replayed first."""
+"""Reads HiveMind's journals.
+
+Forgotten text is still in the files, so forgets and revokes are replayed first, to leave it out.
+"""
 
 import base64
 import hashlib
@@ -24,6 +27,7 @@ class _Entry(NamedTuple):
     type: str
     date: str | None
     payload: dict[str, Any]
+    # False if the entry has no signature. One with a wrong signature is never read this far.
     is_signed: bool
 
     @property
@@ -47,7 +51,7 @@ def _verified_key(signed: dict[str, Any], key_field: str, signature_field: str) 
 
 
 def _entries(path: Path, source_contents: SourceContents) -> list[_Entry]:
-    """By date, once each, without those whose signature is wrong."""
+    """Read the journal's entries in order of date, without repeats or those whose signature is wrong."""
     folder = path / "journal" if (path / "journal").is_dir() else path
     entries: dict[str, _Entry] = {}
     for file in sorted(folder.glob("*.jsonl")) if folder.is_dir() else [path]:
@@ -75,6 +79,8 @@ def _entries(path: Path, source_contents: SourceContents) -> list[_Entry]:
 
 
 class _Governance:
+    """Who owns a HiveMind journal, and which of its devices' entries still count."""
+
     def __init__(self, entries: list[_Entry], source_contents: SourceContents) -> None:
         acts = [entry for entry in entries if entry.type == "governance"]
         self._owner = next(

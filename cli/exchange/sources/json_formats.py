@@ -1,4 +1,4 @@
-"""Our own export, the MCP reference server's file, and mem0's JSON."""
+"""Reads the JSON formats: hivenode's own export, the MCP reference server's file, and mem0's."""
 
 import json
 from pathlib import Path
@@ -32,7 +32,7 @@ def read_export(path: Path, source_contents: SourceContents) -> None:
 
 
 def read_mcp_memory(path: Path, source_contents: SourceContents) -> None:
-    """An observation makes sense only with its entity's name, so that goes into the text."""
+    """Read entities and relations. An observation is prefixed with its entity's name, to make sense alone."""
     source = "MCP memory server"
     for place, line in source_contents.objects(path):
         if line.get("type") == "entity" and (name := word(line.get("name"))):
@@ -52,7 +52,7 @@ def read_mcp_memory(path: Path, source_contents: SourceContents) -> None:
 
 
 def read_mem0(path: Path, source_contents: SourceContents) -> None:
-    """A list of items, a page with `results`, a list of pages, or any of those on each line."""
+    """Read a list of items, a page with `results`, a list of pages, or a file with an object on each line."""
     if (text := source_contents.text_of(path, path.name)) is None:
         return
     try:

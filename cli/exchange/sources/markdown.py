@@ -1,4 +1,4 @@
-"""Folders of Markdown: Obsidian, basic-memory, Open Knowledge Format bundles and Claude Code's memory."""
+"""Reads folders of Markdown: Obsidian, basic-memory, Open Knowledge Format and Claude Code's memory."""
 
 import re
 from pathlib import Path
@@ -31,7 +31,10 @@ _DATES = ("created", "created_at", "date", "timestamp", "modified", "updated")
 
 
 def _frontmatter(text: str) -> tuple[dict[str, Any], str]:
-    """Every value stays text, so that `no` and `1.10` are not turned into something else."""
+    """Split a file into its front matter's fields and its body.
+
+    Every value stays text, so that `no` and `1.10` are not turned into something else.
+    """
     match = _FRONTMATTER.match(text)
     if match is None:
         return {}, text
@@ -95,7 +98,10 @@ def _document(
     source: str,
     lead: str | None,
 ) -> None:
-    """`lead` says what the body is about, and goes before it unless the body says so too."""
+    """Add one file's memories: one for each observation, and one for each part of the remaining text.
+
+    `lead` says what the body is about, and goes before the first part unless that part says so too.
+    """
     generated, sort = _mapping(fields.get("generated")), str(fields.get("type")).lower()
     title = word(fields.get("title")) or word(fields.get("name")) or Path(place).stem
     listed = (tag for name in ("tags", "tag") for each in words(fields.get(name)) for tag in each.split(" #"))
@@ -145,7 +151,10 @@ def read_okf(path: Path, source_contents: SourceContents) -> None:
 
 
 def read_claude(path: Path, source_contents: SourceContents) -> None:
-    """`MEMORY.md` is an index of the other files, and may have memories of its own."""
+    """Read Claude Code's memory.
+
+    Its `MEMORY.md` is an index of the other files, and may hold memories too.
+    """
     if len(folders := list(path.glob("*/memory"))) > 1:
         raise HivenodeError(
             "invalid",
