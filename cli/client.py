@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict, TypeVar, Unpack
 
 from hivenode.cli import daemon
-from hivenode.cli.project import current_project, repository_wishes
+from hivenode.cli.project import current_project, repository_settings
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
 from hivenode.node.schema import context, feed, health, memories
@@ -114,7 +114,7 @@ class Client:
                 f"{place.absolute()} is not in a git repository that has a commit or a remote; "
                 "name the project with `Client(project=...)`",
             )
-        home = home or os.environ.get("HIVENODE_HOME") or repository_wishes(place)[1]
+        home = home or os.environ.get("HIVENODE_HOME") or repository_settings(place)[1]
         return cls(home, agent=agent, role=role, session=session, project=project, token=token)
 
     @property

@@ -14,7 +14,7 @@ import msgspec
 import typer
 
 from hivenode.cli import daemon
-from hivenode.cli.project import repository_wishes
+from hivenode.cli.project import repository_settings
 from hivenode.cli.terminal import hint, is_interactive, progress, say
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.environment import given_variables, saved_variables, shown
@@ -40,7 +40,7 @@ class Invocation:
 
     @functools.cached_property
     def home(self) -> Home:
-        return Home(self.home_path or os.environ.get("HIVENODE_HOME") or repository_wishes(Path())[1])
+        return Home(self.home_path or os.environ.get("HIVENODE_HOME") or repository_settings(Path())[1])
 
     def call(self, request: Request[R]) -> R:
         with progress(lambda: "waiting for the node"):

@@ -31,7 +31,7 @@ def folder_of(project: str | None) -> Path | None:
     return _FOLDERS.get(project) if isinstance(project, str) else None
 
 
-def repository_wishes(folder: Path) -> tuple[bool, str | None]:
+def repository_settings(folder: Path) -> tuple[bool, str | None]:
     """Whether agents may use hivenode in this repository, and the home that it names."""
     lines = git(folder, "config", "--get-regexp", r"^hivenode\.(enabled|home)$")
     config = dict(line.split(" ", 1) for line in lines if " " in line)

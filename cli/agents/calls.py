@@ -13,7 +13,7 @@ from hivenode.cli import daemon
 from hivenode.cli.agents.replies import for_model
 from hivenode.cli.agents.tools import TOOLS, request_for
 from hivenode.cli.agents.workspace import candidate_folders, existing_folder, folder_argument
-from hivenode.cli.project import current_project, repository_wishes, worktree_of
+from hivenode.cli.project import current_project, repository_settings, worktree_of
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
@@ -69,7 +69,7 @@ class ToolCalls:
         self._unhooked: set[tuple[Path, str]] = set()
 
     def _home_for(self, folder: Path) -> Home | None:
-        is_enabled, own_home = repository_wishes(folder)
+        is_enabled, own_home = repository_settings(folder)
         return None if not is_enabled else Home(own_home) if own_home else self._usual_home
 
     def _session(self, home: Home, named: str | None) -> tuple[str, Path | None]:

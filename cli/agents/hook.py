@@ -23,7 +23,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from hivenode.cli.project import current_project, repository_wishes, worktree_of
+from hivenode.cli.project import current_project, repository_settings, worktree_of
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.release import VERSION
 from hivenode.node import limits
@@ -156,7 +156,7 @@ def _run(event: str, options: dict[str, str]) -> None:
         # Gemini CLI sends this before every request, whether or not it then compresses anything.
         return
     folder = Path(_text(given, "cwd") or Path.cwd())
-    is_enabled, own_home = repository_wishes(folder)
+    is_enabled, own_home = repository_settings(folder)
     if not is_enabled:
         return
     chosen = own_home or options.get("--home") or os.environ.get("HIVENODE_HOME") or _default_home()

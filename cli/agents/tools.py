@@ -213,7 +213,9 @@ def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, 
             "invalid", f"`{missing[0]}` is missing. {_HINTS.get(missing[0], f'It takes {takes}.')}"
         )
     fields = {name: value for name, value in ambient.items() if name in infos}
-    given = {name: _unstrung(value, _schema(infos[name].type)["type"]) for name, value in given.items()}
+    given = {
+        name: _decoded_if_string(value, _schema(infos[name].type)["type"]) for name, value in given.items()
+    }
     # Models fill optional arguments with empty strings, and an empty id names nothing.
     if given.get("replaces") == "" and "replaces" not in action.required():
         del given["replaces"]
@@ -222,7 +224,7 @@ def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, 
     return decode_request(action.request, msgspec.json.encode({**action.defaults, **fields, **given}))
 
 
-def _unstrung(value: object, wanted: str) -> object:
+def _decoded_if_string(value: object, wanted: str) -> object:
     """Decode a list, a number or a boolean that a model sent as a string, as models often do."""
     if wanted == "string" or not isinstance(value, str):
         return value

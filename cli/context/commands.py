@@ -13,7 +13,7 @@ from hivenode.node.schema.context import Context
 
 def context(
     run: Invocation,
-    place: ReadOptions,
+    read_options: ReadOptions,
     query: QueryArgument = None,
     budget: Annotated[int, Option(metavar="CHARS", help="The most characters to give.")] = 4_000,
     proposal: Annotated[
@@ -30,7 +30,12 @@ def context(
       hivenode context "migrate the staging database" --budget 2000
     """
     injected = run.call(
-        Context(query=" ".join(query) if query else None, budget=budget, proposal=proposal, **place.fields())
+        Context(
+            query=" ".join(query) if query else None,
+            budget=budget,
+            proposal=proposal,
+            **read_options.fields(),
+        )
     )
     run.reply(injected, injected.text.splitlines())
     if not injected.text and not run.as_json:

@@ -58,7 +58,7 @@ def require_writable_file(path: Path, opening: bytes) -> None:
 def export(
     run: Invocation,
     path: Annotated[Path, Argument(metavar="PATH", help="A file, or for Markdown a folder.")],
-    place: ReadOptions,
+    read_options: ReadOptions,
     chosen: Annotated[
         Literal["jsonl", "markdown", "okf"] | None,
         Option("--format", case_sensitive=False, help="By default jsonl, or Markdown (OKF) for a folder."),
@@ -73,8 +73,8 @@ def export(
       hivenode export memories.jsonl --all-projects
       hivenode export docs/memory --format markdown
     """
-    where, name = place.fields(), chosen or ("markdown" if path.is_dir() else "jsonl")
-    memories = exported(run, Export(**where))
+    read_fields, name = read_options.fields(), chosen or ("markdown" if path.is_dir() else "jsonl")
+    memories = exported(run, Export(**read_fields))
     if name == "jsonl":
         require_writable_file(path, b'{"id":"')
         write_private(path, msgspec.json.Encoder().encode_lines(memories))
@@ -83,7 +83,7 @@ def export(
 
         with progress(lambda: f"writing {path}"):
             write_bundle(path, memories)
-    scope = f" of {where['project']} and of no project" if where["project"] else ""
+    scope = f" of {read_fields['project']} and of no project" if read_fields["project"] else ""
     line = (
         f"Wrote {counted(len(memories), 'memory', 'memories')}{scope} to {path}. No later erase reaches it."
     )

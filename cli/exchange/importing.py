@@ -71,7 +71,7 @@ class ImportRun:
         # The ids in this hive of the items that have been sent so far.
         self._seen: set[str] = set()
 
-    def take(self) -> None:
+    def send_all(self) -> None:
         """Send every item, in batches that are bounded by count and by size."""
         items = self.source_contents.items
         with progress(lambda: f"importing: {self.counts.total():,} of {len(items):,}"):
@@ -118,9 +118,9 @@ class ImportRun:
         ]
         reply = daemon.call(self.run.home, msgspec.structs.replace(self.template, items=items))
         for (place, item), outcome in zip(batch, reply.outcomes, strict=True):
-            self._note(place, item, outcome)
+            self._record_outcome(place, item, outcome)
 
-    def _note(self, place: str, item: Portable, outcome: ImportOutcome) -> None:
+    def _record_outcome(self, place: str, item: Portable, outcome: ImportOutcome) -> None:
         """Record what the node did with one item."""
         if outcome.result == "refused" or outcome.id is None:
             self.source_contents.skipped.append((place, outcome.reason or "it was refused"))
@@ -190,7 +190,7 @@ def import_contents(
     tag = f"{BATCH_PREFIX}{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}"
     import_run = ImportRun(run, source_contents, ImportMany(items=[], tag=tag, agent=_AGENT, **fields))
     try:
-        import_run.take()
+        import_run.send_all()
     except HivenodeError as error:
         stored = f". Those stored so far have the tag {tag}; running it again adds the rest" * bool(
             import_run.counts

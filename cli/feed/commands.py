@@ -20,7 +20,7 @@ def _event_line(event: Event) -> str:
 
 def feed(
     run: Invocation,
-    place: ReadOptions,
+    read_options: ReadOptions,
     after: Annotated[
         str, Option(metavar="CURSOR", help="From an earlier reply; `0` or `now` also do.")
     ] = "0",
@@ -38,8 +38,8 @@ def feed(
       hivenode feed --after 0 --json
       hivenode feed --after now --follow
     """
-    where = place.fields()
-    batch = run.call(Feed(after=after, limit=-1 if follow else limit, **where))
+    read_fields = read_options.fields()
+    batch = run.call(Feed(after=after, limit=-1 if follow else limit, **read_fields))
     if not follow:
         run.reply(
             batch,
@@ -51,7 +51,8 @@ def feed(
             run.reply(event, [_event_line(event)])
         try:
             batch = daemon.call(
-                run.home, Feed(after=batch.cursor, limit=-1, wait_seconds=limits.FEED_WAIT_SECONDS, **where)
+                run.home,
+                Feed(after=batch.cursor, limit=-1, wait_seconds=limits.FEED_WAIT_SECONDS, **read_fields),
             )
         except HivenodeError as error:
             raise HivenodeError(error.code, f"{error} (to go on: `--after {batch.cursor}`)") from error

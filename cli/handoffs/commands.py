@@ -13,7 +13,7 @@ from hivenode.node.schema.handoffs import HandOff
 
 def handoff(
     run: Invocation,
-    speaker: WriteOptions,
+    write_options: WriteOptions,
     destination: DestinationOptions,
     text: Annotated[str, Argument(metavar="[TEXT]", help="Where you left off.")] = "",
     to: Annotated[str | None, Option(metavar="AGENT", help="Other agents are then not shown it.")] = None,
@@ -26,7 +26,7 @@ def handoff(
     Example:
       hivenode handoff "the migration is written, and not yet run on staging" --to codex
     """
-    left = run.call(HandOff(text=text, to=to, **speaker.fields(), **destination.fields()))
+    left = run.call(HandOff(text=text, to=to, **write_options.fields(), **destination.fields()))
     counts = [counted(len(left.tasks), "open task"), counted(len(left.decisions), "decision")]
     line = f"{left.id[:SHORT_ID]}  Left {', '.join(counts)} and {counted(len(left.changed), 'change')}"
     run.reply(left, [f"{line} for {left.to or 'the next session'}.", *left.remarks])

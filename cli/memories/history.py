@@ -50,7 +50,7 @@ def _shift_line(sign: str, shift: Shift, project: str | None) -> str:
 
 def diff(
     run: Invocation,
-    place: ReadOptions,
+    read_options: ReadOptions,
     start: Annotated[str, Option("--from", metavar="TIME", help="The earlier time.")],
     query: QueryArgument = None,
     to: Annotated[str | None, Option(metavar="TIME", help="The later time. By default, now.")] = None,
@@ -64,8 +64,10 @@ def diff(
     Example:
       hivenode diff "staging db" --from 2026-03-01 --to 2026-04-01
     """
-    where, words = place.fields(), " ".join(query) if query else None
-    found = run.call(Diff(query=words, start=start, to=to, limit=limit, kind=kind, tags=tag or [], **where))
+    read_fields, words = read_options.fields(), " ".join(query) if query else None
+    found = run.call(
+        Diff(query=words, start=start, to=to, limit=limit, kind=kind, tags=tag or [], **read_fields)
+    )
     signed = (("+", found.added), ("-", found.removed), ("~", found.changed))
-    lines = [_shift_line(sign, shift, where["project"]) for sign, shifts in signed for shift in shifts]
+    lines = [_shift_line(sign, shift, read_fields["project"]) for sign, shifts in signed for shift in shifts]
     run.reply(found, lines or ["No difference."])

@@ -13,7 +13,7 @@ from hivenode.node.schema.memories import Search, Show
 
 def search(
     run: Invocation,
-    place: ReadOptions,
+    read_options: ReadOptions,
     query: Annotated[
         list[str] | None, Argument(metavar="[QUERY]", help='Words, a "phrase" or a -word to exclude.')
     ] = None,
@@ -45,8 +45,8 @@ def search(
       hivenode search deploy --tag ci --min-confidence 0.6
       hivenode search "db port" --state all --all-projects
     """
-    where = place.fields()
-    scope = where["project"]
+    read_fields = read_options.fields()
+    scope = read_fields["project"]
     found = run.call(
         Search(
             query=" ".join(query) if query else None,
@@ -61,7 +61,7 @@ def search(
             sort=sort,
             entities=entity or [],
             key=key,
-            **where,
+            **read_fields,
         )
     )
     lines = [line for memory in found.results for line in (memory_line(memory, scope), *score_lines(memory))]

@@ -14,14 +14,14 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.memories import Outcome, Retract, RetractMany, Support
 
 
-def support(run: Invocation, id: IdArgument, speaker: WriteOptions) -> None:
+def support(run: Invocation, id: IdArgument, write_options: WriteOptions) -> None:
     """Stand for a memory that you have found to hold.
 
     \b
     Example:
       hivenode support 3fa85f64 --channel sense --why "connected just now"
     """
-    memory = run.call(Support(id=id, **speaker.fields()))
+    memory = run.call(Support(id=id, **write_options.fields()))
     run.reply(memory, written_lines(memory))
 
 
@@ -29,7 +29,7 @@ def outcome(
     run: Invocation,
     id: Annotated[str, Argument(metavar="DECISION", help="Its id, or the start of it.")],
     result: Annotated[Literal["good", "bad"], Argument(metavar="good|bad", help="How it turned out.")],
-    speaker: WriteOptions,
+    write_options: WriteOptions,
 ) -> None:
     """Say how a decision turned out.
 
@@ -39,13 +39,13 @@ def outcome(
     Example:
       hivenode outcome 9c1e07b2 good --channel sense --why "p95 halved"
     """
-    memory = run.call(Outcome(id=id, result=result, **speaker.fields()))
+    memory = run.call(Outcome(id=id, result=result, **write_options.fields()))
     run.reply(memory, written_lines(memory))
 
 
 def retract(
     run: Invocation,
-    speaker: WriteOptions,
+    write_options: WriteOptions,
     id: Annotated[str | None, Argument(metavar="[ID]", help="A memory's id, or the start of it.")] = None,
     by: Annotated[str | None, Option(metavar="AGENT", help="In bulk: what this agent has said.")] = None,
     tag: Annotated[list[str] | None, Option(metavar="TAG", help="In bulk: what has this tag.")] = None,
@@ -78,12 +78,12 @@ def retract(
             "invalid", "give an id or, to retract in bulk, some of --by, --tag, --since and --until"
         )
     if id is not None:
-        memory = run.call(Retract(id=id, **speaker.fields()))
+        memory = run.call(Retract(id=id, **write_options.fields()))
         run.reply(memory, written_lines(memory))
         return
     scope = None if all_projects else current_project(project)
     request = RetractMany(
-        by=by, tags=tag or [], since=since, until=until, project=scope, yes=yes, **speaker.fields()
+        by=by, tags=tag or [], since=since, until=until, project=scope, yes=yes, **write_options.fields()
     )
     done = run.call(request)
     lines, matched = listing(done, scope), counted(done.matched, "memory", "memories")

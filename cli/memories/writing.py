@@ -58,7 +58,7 @@ def _write(run: Invocation, request: Remember | Decide | Idea) -> None:
 def remember(
     run: Invocation,
     text: TextArgument,
-    speaker: WriteOptions,
+    write_options: WriteOptions,
     details: MemoryOptions,
     kind: Annotated[
         WritableKind | None, Option(help="What sort of memory it is. By default, a fact.")
@@ -87,7 +87,12 @@ def remember(
     _write(
         run,
         Remember(
-            text=text, kind=kind, volatile=volatile, instead=instead, **speaker.fields(), **details.fields()
+            text=text,
+            kind=kind,
+            volatile=volatile,
+            instead=instead,
+            **write_options.fields(),
+            **details.fields(),
         ),
     )
 
@@ -95,7 +100,7 @@ def remember(
 def decide(
     run: Invocation,
     text: TextArgument,
-    speaker: WriteOptions,
+    write_options: WriteOptions,
     details: MemoryOptions,
     informed: Annotated[
         list[str] | None, Option(metavar="ID", help="A memory that it drew on. Repeat it for several.")
@@ -109,10 +114,10 @@ def decide(
     Example:
       hivenode decide "chose Postgres over Mongo" --why "we need joins" --informed 3fa85f64
     """
-    _write(run, Decide(text=text, informed=informed or [], **speaker.fields(), **details.fields()))
+    _write(run, Decide(text=text, informed=informed or [], **write_options.fields(), **details.fields()))
 
 
-def idea(run: Invocation, text: TextArgument, speaker: WriteOptions, details: MemoryOptions) -> None:
+def idea(run: Invocation, text: TextArgument, write_options: WriteOptions, details: MemoryOptions) -> None:
     """Record a hypothesis.
 
     It has no confidence until someone else supports it. Until then, find it with `search --kind idea`.
@@ -121,4 +126,4 @@ def idea(run: Invocation, text: TextArgument, speaker: WriteOptions, details: Me
     Example:
       hivenode idea "the flaky test comes from clock skew"
     """
-    _write(run, Idea(text=text, **speaker.fields(), **details.fields()))
+    _write(run, Idea(text=text, **write_options.fields(), **details.fields()))

@@ -41,14 +41,14 @@ def _report(run: Invocation, done: Aliased) -> None:
     )
 
 
-def entity_list(run: Invocation, place: ReadOptions, limit: LimitOption = 100) -> None:
+def entity_list(run: Invocation, read_options: ReadOptions, limit: LimitOption = 100) -> None:
     """List the entities that live memories name.
 
     \b
     Example:
       hivenode entity list --all-projects
     """
-    found = run.call(EntityList(limit=limit, **place.fields()))
+    found = run.call(EntityList(limit=limit, **read_options.fields()))
     lines = (
         _rows("ENTITY", found.entities)
         if found.entities
@@ -60,7 +60,7 @@ def entity_list(run: Invocation, place: ReadOptions, limit: LimitOption = 100) -
 def entity_show(
     run: Invocation,
     name: Annotated[str, Argument(metavar="NAME")],
-    place: ReadOptions,
+    read_options: ReadOptions,
     limit: LimitOption = 100,
 ) -> None:
     """List the memories about an entity, under any of its names.
@@ -69,10 +69,10 @@ def entity_show(
     Example:
       hivenode entity show postgres
     """
-    where = place.fields()
-    found = run.call(EntityShow(name=name, limit=limit, **where))
+    read_fields = read_options.fields()
+    found = run.call(EntityShow(name=name, limit=limit, **read_fields))
     title = found.name + (f" (also {', '.join(found.aliases)})" if found.aliases else "")
-    run.reply(found, [title, *listing(Results(found.results, found.omitted), where["project"])])
+    run.reply(found, [title, *listing(Results(found.results, found.omitted), read_fields["project"])])
 
 
 def entity_alias(

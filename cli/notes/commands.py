@@ -40,7 +40,7 @@ def _report(run: Invocation, note: WrittenNote) -> None:
 def note_write(
     run: Invocation,
     name: NameArgument,
-    speaker: WriteOptions,
+    write_options: WriteOptions,
     destination: DestinationOptions,
     base: Annotated[
         str | None, Option(metavar="VERSION", help="The version that you read. By default, the current one.")
@@ -59,7 +59,10 @@ def note_write(
         hint("Type the note, and end it with Ctrl-D. `hivenode note edit` opens an editor instead.")
     text = read_stdin(4 * limits.NOTE_CHARS)
     _report(
-        run, run.call(NoteWrite(name=name, text=text, base=base, **speaker.fields(), **destination.fields()))
+        run,
+        run.call(
+            NoteWrite(name=name, text=text, base=base, **write_options.fields(), **destination.fields())
+        ),
     )
 
 
@@ -67,7 +70,7 @@ def note_append(
     run: Invocation,
     name: NameArgument,
     text: Annotated[str, Argument(metavar="TEXT", help="What to add.")],
-    speaker: WriteOptions,
+    write_options: WriteOptions,
     destination: DestinationOptions,
 ) -> None:
     """Add a line to the end of a note, which is made if need be.
@@ -76,11 +79,11 @@ def note_append(
     Example:
       hivenode note append runbook "restart the worker after a migration; see [[deploy]]"
     """
-    _report(run, run.call(NoteAppend(name=name, text=text, **speaker.fields(), **destination.fields())))
+    _report(run, run.call(NoteAppend(name=name, text=text, **write_options.fields(), **destination.fields())))
 
 
 def note_edit(
-    run: Invocation, name: NameArgument, speaker: WriteOptions, destination: DestinationOptions
+    run: Invocation, name: NameArgument, write_options: WriteOptions, destination: DestinationOptions
 ) -> None:
     """Open a note in $VISUAL or $EDITOR. What others change meanwhile survives.
 
@@ -92,7 +95,9 @@ def note_edit(
     if editor is None:
         raise HivenodeError("invalid", "there is no terminal and no EDITOR; use `hivenode note write`")
     where = destination.fields()
-    note = _if_any(run, NoteRead(name=name, agent=speaker.agent, session=speaker.session, **where))
+    note = _if_any(
+        run, NoteRead(name=name, agent=write_options.agent, session=write_options.session, **where)
+    )
     where = {"project": note.project, "is_global": note.project is None} if note else where
     descriptor, path = tempfile.mkstemp(prefix="hivenode-note-", suffix=".md")
     with os.fdopen(descriptor, "wb") as draft:
@@ -103,7 +108,9 @@ def note_edit(
             raise HivenodeError("invalid", f"`{editor}` failed, so nothing was written")
         text, base = decoded(Path(path).read_bytes(), "the note"), note.version if note else NEW_NOTE
         if note or text.strip():
-            _report(run, run.call(NoteWrite(name=name, text=text, base=base, **speaker.fields(), **where)))
+            _report(
+                run, run.call(NoteWrite(name=name, text=text, base=base, **write_options.fields(), **where))
+            )
         else:
             run.reply(
                 {"name": name, "text": "", "version": NEW_NOTE}, ["It is empty, so nothing was written."]
@@ -127,7 +134,7 @@ def _if_any(run: Invocation, request: NoteRead) -> Note | None:
 def note_read(
     run: Invocation,
     name: NameArgument,
-    place: ReadOptions,
+    read_options: ReadOptions,
     version: Annotated[
         str | None, Option("--version", metavar="VERSION", help="From `note history`.")
     ] = None,
@@ -138,7 +145,7 @@ def note_read(
     Example:
       hivenode note read plan
     """
-    note = run.call(NoteRead(name=name, version=version, **place.fields()))
+    note = run.call(NoteRead(name=name, version=version, **read_options.fields()))
     run.reply(note, [])
     if not run.as_json:
         show_document(note.text)
@@ -148,14 +155,14 @@ def note_read(
         )
 
 
-def note_list(run: Invocation, place: ReadOptions, limit: LimitOption = 100) -> None:
+def note_list(run: Invocation, read_options: ReadOptions, limit: LimitOption = 100) -> None:
     """List the notes.
 
     \b
     Example:
       hivenode note list --all-projects
     """
-    found = run.call(NoteList(limit=limit, **place.fields()))
+    found = run.call(NoteList(limit=limit, **read_options.fields()))
     rows = [
         (
             note.name,
@@ -173,14 +180,16 @@ def note_list(run: Invocation, place: ReadOptions, limit: LimitOption = 100) -> 
     )
 
 
-def note_history(run: Invocation, name: NameArgument, place: ReadOptions, limit: LimitOption = 100) -> None:
+def note_history(
+    run: Invocation, name: NameArgument, read_options: ReadOptions, limit: LimitOption = 100
+) -> None:
     """List a note's edits. `note read --version` shows the text after any of them.
 
     \b
     Example:
       hivenode note history plan
     """
-    found = run.call(NoteHistory(name=name, limit=limit, **place.fields()))
+    found = run.call(NoteHistory(name=name, limit=limit, **read_options.fields()))
     rows = [
         (
             edit.version,

@@ -51,7 +51,7 @@ def erase(
     request = PlanErasure(ids=ids or [], entries=entry or [], containing=needle)
     plan = run.call(owner.proved(request))
     sizes = ((plan.subjects, "memory", "memories"), (plan.entries, "single entry", "single entries"))
-    amount = " and ".join(counted(len(doomed), *nouns) for doomed, *nouns in sizes if doomed)
+    amount = " and ".join(counted(len(listed), *nouns) for listed, *nouns in sizes if listed)
     reply = {"erased": False, "memories": len(plan.subjects), "entries": len(plan.entries), "acts": plan.acts}
     remarks = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
     if not (plan.subjects or plan.entries):

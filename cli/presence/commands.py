@@ -16,19 +16,19 @@ _SESSION_CHARS = 12
 
 
 def _row(live: LiveSession) -> tuple[str, ...]:
-    where = (live.device_name, live.project or "-", live.branch or "-")
+    read_fields = (live.device_name, live.project or "-", live.branch or "-")
     doing = (age(live.age_seconds), live.mutation or "no", live.intent or "")
-    return live.agent, live.session[:_SESSION_CHARS], *where, *doing
+    return live.agent, live.session[:_SESSION_CHARS], *read_fields, *doing
 
 
-def who(run: Invocation, place: ReadOptions) -> None:
+def who(run: Invocation, read_options: ReadOptions) -> None:
     """List the sessions at work on all devices, and who is in whose way.
 
     \b
     Example:
       hivenode who --all-projects
     """
-    roster = run.call(Who(**place.fields()))
+    roster = run.call(Who(**read_options.fields()))
     scope = {"project": f"project {roster.project}", "global": "no project", "all": "all projects"}[
         roster.scope
     ]

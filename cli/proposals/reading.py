@@ -33,7 +33,7 @@ def proposal_show(run: Invocation, id: ProposalArgument, caller: CallerOptions) 
 
 def proposal_list(
     run: Invocation,
-    place: ReadOptions,
+    read_options: ReadOptions,
     kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Only this kind of subject.")] = None,
     subject: Annotated[str | None, Option(metavar="REF", help="Only this subject.")] = None,
     revision: Annotated[str | None, Option(metavar="REV", help="Only this revision.")] = None,
@@ -68,7 +68,7 @@ def proposal_list(
             drafts=drafts,
             quarantine=quarantine,
             limit=limit,
-            **place.fields(),
+            **read_options.fields(),
         )
     )
     lines = [
@@ -82,7 +82,7 @@ def proposal_list(
 def proposal_compile(
     run: Invocation,
     folder: Annotated[Path, Argument(metavar="DIR", file_okay=False, help="Where the two files go.")],
-    place: ReadOptions,
+    read_options: ReadOptions,
     check: Annotated[
         bool, Option("--check", help="Write nothing, and fail if they are out of date.")
     ] = False,
@@ -95,7 +95,7 @@ def proposal_compile(
     Example:
       hivenode proposal compile docs/ledger --check
     """
-    compiled = run.call(ProposalCompile(**place.fields()))
+    compiled = run.call(ProposalCompile(**read_options.fields()))
     files = {
         folder / "proposals.json": compiled.json.encode(),
         folder / "proposals.md": compiled.markdown.encode(),

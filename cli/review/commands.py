@@ -45,18 +45,18 @@ def review(
         hint("", "Settle each with `hivenode owner approve ID` or `hivenode owner reject ID`, by its new id.")
 
 
-def audit(run: Invocation, place: ReadOptions, limit: LimitOption = 100) -> None:
+def audit(run: Invocation, read_options: ReadOptions, limit: LimitOption = 100) -> None:
     """Report conflicts, broken links, and contested, near-duplicate and stale memories. It changes nothing.
 
     \b
     Example:
       hivenode audit --all-projects
     """
-    where = place.fields()
-    report = run.call(Audit(limit=limit, **where))
+    read_fields = read_options.fields()
+    report = run.call(Audit(limit=limit, **read_fields))
     lines = []
     for finding in report.findings:
         lines += [f"{finding.problem.replace('_', '-').capitalize()}:"]
-        lines += [f"  {memory_line(memory, where['project'])}" for memory in finding.memories]
+        lines += [f"  {memory_line(memory, read_fields['project'])}" for memory in finding.memories]
         lines += [f"  `{finding.command}` {finding.advice}"]
     run.reply(report, lines + _left_out(report.omitted) or ["Nothing needs attention."])

@@ -9,7 +9,7 @@ from typer import Argument
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.project import current_project, repository_wishes
+from hivenode.cli.project import current_project, repository_settings
 from hivenode.cli.setup.changes import FileChange, FileChanges, program
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
@@ -166,7 +166,7 @@ def capture_commit(
     Example:
       hivenode capture commit HEAD~1
     """
-    is_enabled, own_home = repository_wishes(Path())
+    is_enabled, own_home = repository_settings(Path())
     shown = git(
         Path(), "log", "-1", "--no-show-signature", "--format=%h%n%an%n%aI%n%B", "--end-of-options", commit
     )

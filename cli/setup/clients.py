@@ -185,6 +185,7 @@ def _desktop_folder() -> Path:
 
 def _yaml(edit: Callable[[dict[str, Any]], object]) -> Callable[[str], str]:
     """Turn a function that changes parsed YAML in place into one that edits text and keeps its comments."""
+
     def edited(text: str) -> str:
         yaml, output = YAML(), io.StringIO()
         yaml.preserve_quotes, yaml.width = True, 1 << 16

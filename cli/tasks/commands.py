@@ -30,7 +30,7 @@ def _change(run: Invocation, request: TaskAdd | TaskClaim | TaskDone | TaskReope
 def task_add(
     run: Invocation,
     text: Annotated[str, Argument(metavar="TEXT", help="What is to be done.")],
-    speaker: WriteOptions,
+    write_options: WriteOptions,
     destination: DestinationOptions,
     tag: Annotated[list[str] | None, Option(metavar="TAG", help="A label. Repeat it for several.")] = None,
 ) -> None:
@@ -40,12 +40,12 @@ def task_add(
     Example:
       hivenode task add "move the cron jobs to the new queue"
     """
-    _change(run, TaskAdd(text=text, tags=tag or [], **speaker.fields(), **destination.fields()))
+    _change(run, TaskAdd(text=text, tags=tag or [], **write_options.fields(), **destination.fields()))
 
 
 def task_list(
     run: Invocation,
-    place: ReadOptions,
+    read_options: ReadOptions,
     with_done: Annotated[bool, Option("--all", help="Also those that are done.")] = False,
     limit: LimitOption = 100,
 ) -> None:
@@ -55,7 +55,7 @@ def task_list(
     Example:
       hivenode task list --all
     """
-    found = run.call(TaskList(all=with_done, limit=limit, **place.fields()))
+    found = run.call(TaskList(all=with_done, limit=limit, **read_options.fields()))
     lines = [_lines(task)[0] for task in found.tasks] + more(found.omitted) + found.remarks
     run.reply(found, lines or [why_empty(run, "No task is open. `hivenode task add TEXT` adds one.")])
 
@@ -63,7 +63,7 @@ def task_list(
 def task_claim(
     run: Invocation,
     id: TaskArgument,
-    speaker: WriteOptions,
+    write_options: WriteOptions,
     lease: Annotated[str, Option(metavar="SPAN", help="How long it is yours, such as 30m or 2d.")] = "1h",
 ) -> None:
     """Take a task for a while. Claim it again to renew.
@@ -77,35 +77,37 @@ def task_claim(
     _change(
         run,
         TaskClaim(
-            id=id, lease_seconds=required_span(lease, "--lease", limits.LEASE_SECONDS), **speaker.fields()
+            id=id,
+            lease_seconds=required_span(lease, "--lease", limits.LEASE_SECONDS),
+            **write_options.fields(),
         ),
     )
 
 
-def task_done(run: Invocation, id: TaskArgument, speaker: WriteOptions) -> None:
+def task_done(run: Invocation, id: TaskArgument, write_options: WriteOptions) -> None:
     """Close a task.
 
     \b
     Example:
       hivenode task done 3fa85f64 --why "merged in 9c1e07b"
     """
-    _change(run, TaskDone(id=id, **speaker.fields()))
+    _change(run, TaskDone(id=id, **write_options.fields()))
 
 
-def task_reopen(run: Invocation, id: TaskArgument, speaker: WriteOptions) -> None:
+def task_reopen(run: Invocation, id: TaskArgument, write_options: WriteOptions) -> None:
     """Open a task that is done, or release its claim.
 
     \b
     Example:
       hivenode task reopen 3fa85f64
     """
-    _change(run, TaskReopen(id=id, **speaker.fields()))
+    _change(run, TaskReopen(id=id, **write_options.fields()))
 
 
 def route(
     run: Invocation,
     text: Annotated[str, Argument(metavar="TEXT", help="What is to be done.")],
-    place: ReadOptions,
+    read_options: ReadOptions,
     limit: LimitOption = 10,
 ) -> None:
     """Rank the agents by what they know about a task, and whether they are present. It only advises.
@@ -114,7 +116,7 @@ def route(
     Example:
       hivenode route "speed up the postgres backups"
     """
-    found = run.call(Route(text=text, limit=limit, **place.fields()))
+    found = run.call(Route(text=text, limit=limit, **read_options.fields()))
     lines = []
     for each in found.agents:
         lines += [f"{number(each.score):>6}  {each.agent} on {', '.join(each.devices)}"]

@@ -19,7 +19,7 @@ from hivenode.node.proposals.presenter import ProposalPresenter, find_proposal
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.schema.memories import Search
 from hivenode.node.search.engine import SearchEngine
-from hivenode.node.tasks.replies import asker, losses
+from hivenode.node.tasks.replies import caller_name, losses
 
 # About the fewest characters that a line takes, which bounds how many results can fit a budget.
 _SHORTEST_LINE = 40
@@ -47,7 +47,10 @@ async def context_from_index_as_it_is(
     query = request.query if request.query and request.query.strip() else None
 
     def search(reader: ScopedReader, **fields: Any) -> SearchRun:
-        asked, index = Search(**request.place(), **fields), (engine.index.catalog, engine.embedder.vectors)
+        asked, index = (
+            Search(**request.project_fields(), **fields),
+            (engine.index.catalog, engine.embedder.vectors),
+        )
         return SearchRun(
             reader, *index, asked, eligibility.at_ms, for_prompt=eligibility.can_bring, without_stale=True
         )
@@ -56,7 +59,7 @@ async def context_from_index_as_it_is(
         selection = Selection(reader, eligibility, request.known, budget)
         relevant, unread = selection.read(for_relevant), for_relevant.omitted(0)
         preferences = selection.read(for_preferences) if for_preferences else []
-        warnings = [collision, *losses(reader, eligibility.at_ms, asker(reader, hive.device, request))]
+        warnings = [collision, *losses(reader, eligibility.at_ms, caller_name(reader, hive.device, request))]
         pinned = selection.items(
             sorted(reader.look_up(RulingLookup.PINNED), key=lambda view: view.created_ms)
         )

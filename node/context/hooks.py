@@ -43,20 +43,20 @@ async def hook(
     hive: ScopedHive,
     engine: SearchEngine,
     presence: PresenceTracker,
-    conversations: SessionHistories,
+    histories: SessionHistories,
 ) -> Told:
     recall = partial(_recall, hive, engine, presence)
     session = request.session or request.agent or DEFAULT_AGENT
     if request.replaces and request.process:
-        await _end_others(request, hive, presence, conversations, session)
+        await _end_others(request, hive, presence, histories, session)
     # A subagent starts with an empty context, and what it is told does not reach its parent.
-    conversation = conversations.of(hive.scope.id, session, request.subagent)
+    history = histories.of(hive.scope.id, session, request.subagent)
     if request.event == "subagent-start" and not request.subagent:
-        conversation = SessionHistory()
-    conversation.process, conversation.has_ended = request.process, request.event == "session-end"
-    conversation.worktree = request.worktree
+        history = SessionHistory()
+    history.process, history.has_ended = request.process, request.event == "session-end"
+    history.worktree = request.worktree
     if request.event == "pre-compact" or (request.event == "session-start" and not request.resumes):
-        conversation.given, conversation.warning = [], None
+        history.given, history.warning = [], None
     whereabouts = Here(
         agent=request.agent,
         session=request.session,
@@ -64,40 +64,40 @@ async def hook(
         worktree=request.worktree,
         branch=request.branch,
         edited=request.edited,
-        leave=conversation.has_ended,
+        leave=history.has_ended,
     )
     notices = (await here(whereabouts, hive, presence)).notices
     with hive.reading() as reader:
         warning = collision_line(presence, reader, request)
     lines: list[str | None] = []
     if request.event == "session-start" and request.defers:
-        conversation.awaits_opening = True
-    elif request.event == "session-start" or (request.event == "prompt" and conversation.awaits_opening):
-        conversation.awaits_opening = False
+        history.awaits_opening = True
+    elif request.event == "session-start" or (request.event == "prompt" and history.awaits_opening):
+        history.awaits_opening = False
         opening = replace(request, event="session-start", prompt=None)
-        lines += [await recall(opening, conversation, _START_BUDGET), _trouble(hive)]
+        lines += [await recall(opening, history, _START_BUDGET), _trouble(hive)]
         lines += [f"hivenode: {notice.message}." for notice in notices[:_NOTICES]]
     if request.event == "subagent-start":
-        lines.append(await recall(request, conversation, _SUBAGENT_BUDGET))
+        lines.append(await recall(request, history, _SUBAGENT_BUDGET))
     elif request.event == "prompt" and request.prompt and request.prompt.strip():
-        lines.append(await recall(request, conversation, _PROMPT_BUDGET))
+        lines.append(await recall(request, history, _PROMPT_BUDGET))
         lines.append(_REMINDER if _ASKS_TO_REMEMBER.search(request.prompt[: limits.QUERY_CHARS]) else None)
-    elif request.event == "post-tool" and warning and warning != conversation.warning:
+    elif request.event == "post-tool" and warning and warning != history.warning:
         lines.append(f"hivenode: {warning}")
-    conversation.warning = None if request.event == "pre-compact" else warning
+    history.warning = None if request.event == "pre-compact" else warning
     return Told("\n".join(filter(None, lines)))
 
 
 async def _end_others(
-    request: Hook, hive: ScopedHive, presence: PresenceTracker, conversations: SessionHistories, session: str
+    request: Hook, hive: ScopedHive, presence: PresenceTracker, histories: SessionHistories, session: str
 ) -> None:
     """End the other sessions of the client's process, which this session replaces.
 
     Clients give the hook at a session's end little time, so after `/clear` it may never have arrived.
     """
-    for earlier in conversations.running_in(hive.scope.id, request.process):
+    for earlier in histories.running_in(hive.scope.id, request.process):
         if earlier != session:
-            conversations.of(hive.scope.id, earlier).has_ended = True
+            histories.of(hive.scope.id, earlier).has_ended = True
             await here(Here(agent=request.agent, session=earlier, leave=True), hive, presence)
 
 
@@ -106,15 +106,15 @@ async def _recall(
     engine: SearchEngine,
     presence: PresenceTracker,
     request: Hook,
-    conversation: SessionHistory,
+    history: SessionHistory,
     budget: int,
 ) -> str:
     """Return a block of memories that the session has not been given yet, and record them as given."""
     asked = Context(
         query=request.prompt,
         budget=budget,
-        known=conversation.given,
-        only_relevant=bool(conversation.given) and request.event == "prompt",
+        known=history.given,
+        only_relevant=bool(history.given) and request.event == "prompt",
         project=request.project,
         agent=request.agent,
         session=request.session,
@@ -123,7 +123,7 @@ async def _recall(
     injected = await context_from_index_as_it_is(asked, hive, engine, presence)
     # After its deadline the hook reads no reply, so the memories do not count as given.
     if request.answer_by_ms is None or now_ms() < request.answer_by_ms:
-        conversation.given = [*conversation.given, *injected.ids][-limits.REQUEST_ITEMS :]
+        history.given = [*history.given, *injected.ids][-limits.REQUEST_ITEMS :]
     return injected.text if injected.ids or injected.warnings else ""
 
 
@@ -150,6 +150,6 @@ def _trouble(hive: ScopedHive) -> str | None:
 
 
 @handler
-async def session_of(request: SessionOf, hive: ScopedHive, conversations: SessionHistories) -> CurrentSession:
-    session = request.session or conversations.current(hive.scope.id, request.process, request.started_as)
-    return CurrentSession(session, conversations.worktree_of(hive.scope.id, session))
+async def session_of(request: SessionOf, hive: ScopedHive, histories: SessionHistories) -> CurrentSession:
+    session = request.session or histories.current(hive.scope.id, request.process, request.started_as)
+    return CurrentSession(session, histories.worktree_of(hive.scope.id, session))

@@ -30,7 +30,7 @@ from hivenode.node.memories.presenter import MemoryPresenter, kept_from_context
 from hivenode.node.memories.searching import SearchRun
 from hivenode.node.schema.fields import Caller
 from hivenode.node.schema.memories import Memory
-from hivenode.node.tasks.replies import called, held_by
+from hivenode.node.tasks.replies import held_by, quoted_author
 from hivenode.node.text.quoting import quoted
 
 _KINDS = ("preference", "decision", "fact", "dead_end", "task", "note")
@@ -123,15 +123,15 @@ class Selection:
         held = [held_by(self._reader, holder)] if holder else []
         return item_line(self.found.get(view.id) or self.presenter.memory(view), *held, *labels)
 
-    def items(self, views: Iterable[MemoryView], *, peek: bool = False) -> list[ContextItem]:
+    def items(self, views: Iterable[MemoryView], *, for_handoff: bool = False) -> list[ContextItem]:
         """Make an item for each memory, from those of its sides that are not placed yet.
 
-        `peek` is for the memories that a handoff names. It marks nothing as placed, since the caller may drop
-        some items, and it lets closed tasks in.
+        With `for_handoff`, closed tasks are let in. Nothing is then marked as placed, since `handoff` may
+        drop some of the items.
         """
-        items, placed = [], set(self._placed) if peek else self._placed
+        items, placed = [], set(self._placed) if for_handoff else self._placed
         for view in views:
-            sides = [view] if view.state == "closed" and peek else self._sides(view)
+            sides = [view] if view.state == "closed" and for_handoff else self._sides(view)
             if fresh := [each for each in sides if each.id.hex() not in placed]:
                 items.append({each.id.hex(): self._line(each) for each in fresh})
                 placed.update(items[-1])
@@ -152,14 +152,16 @@ class Selection:
             )
             if is_own or view.id.hex() in self._placed:
                 continue
-            labels = [f"from {called(reader, detail.by)} at {to_iso(detail.by.time_ms)[:16]}Z"]
+            labels = [f"from {quoted_author(reader, detail.by)} at {to_iso(detail.by.time_ms)[:16]}Z"]
             labels += [f"to {quoted(detail.to)}"] if detail.to else []
             if len(view.text) > (most := max(room // 2, 0)):
                 view = replace(view, text=view.text[:most] + "...")
             taken.append({view.id.hex(): self._line(view.stored(), *labels)})
             room -= size_of_item(taken[-1])
             named += reader.each([*detail.tasks, *detail.decisions, *detail.changed])
-        for item in self.items((each for each in named if is_among(each.project, self._projects)), peek=True):
+        for item in self.items(
+            (each for each in named if is_among(each.project, self._projects)), for_handoff=True
+        ):
             if size_of_item(item) <= room:
                 taken.append(item)
                 room -= size_of_item(item)

@@ -35,10 +35,10 @@ class SessionHistories:
     def of(self, token: bytes, session: str, subagent: str | None = None) -> SessionHistory:
         """Find or create a history, and mark it as the most recently used."""
         key = (token, session, subagent)
-        self._held[key] = conversation = self._held.pop(key, SessionHistory())
+        self._held[key] = history = self._held.pop(key, SessionHistory())
         if len(self._held) > 2 * limits.SESSIONS:
             del self._held[next(iter(self._held))]
-        return conversation
+        return history
 
     def running_in(self, token: bytes, process: int | None) -> list[str]:
         """The sessions of one client's process that have not ended, with the latest first."""
@@ -58,5 +58,5 @@ class SessionHistories:
         return running[0] if running and started_as not in running else started_as
 
     def worktree_of(self, token: bytes, session: str | None) -> str | None:
-        conversation = self._held.get((token, session or "", None))
-        return conversation.worktree if conversation else None
+        history = self._held.get((token, session or "", None))
+        return history.worktree if history else None

@@ -46,7 +46,7 @@ from hivenode.node.search.index import BULK_INDEX_SECONDS
 _ITEM_BYTES = 2 << 20
 
 
-class _Rehearsed(Exception):
+class _DryRunDone(Exception):
     """Raised at the end of a dry run's write, to undo that write and carry its outcome out."""
 
     def __init__(self, outcome: ImportOutcome) -> None:
@@ -62,8 +62,8 @@ async def import_many(request: ImportMany, hive: ScopedHive, engine: SearchEngin
     async def one(item: Portable) -> ImportOutcome:
         try:
             return await hive.write(WriteFields(), partial(_import, request, item))
-        except _Rehearsed as rehearsal:
-            return rehearsal.outcome
+        except _DryRunDone as dry_run:
+            return dry_run.outcome
         except HivenodeError as error:
             if error.code in ("unavailable", "internal"):
                 raise
@@ -110,10 +110,10 @@ def _import(request: ImportMany, item: Portable, batch: GuardedWriter) -> Import
         )
     # A memory that had no weight in the hive that it came from gains none by being imported.
     channel = "introspect" if item.state == "ungrounded" else request.channel
-    speech = WriteFields(
+    write_fields = WriteFields(
         agent=request.agent, session=request.session, role=request.role, channel=channel, why=item.why
     )
-    writer = batch.for_item(speech)
+    writer = batch.for_item(write_fields)
     outcome = (
         _note(writer, item)
         if item.kind == "note" and not request.for_review
@@ -121,7 +121,7 @@ def _import(request: ImportMany, item: Portable, batch: GuardedWriter) -> Import
     )
     outcome.redacted = bool(writer.redacted)
     if request.dry_run:
-        raise _Rehearsed(outcome)
+        raise _DryRunDone(outcome)
     return outcome
 
 

@@ -25,7 +25,7 @@ from hivenode.node.schema.handoffs import HandedOver, HandOff
 from hivenode.node.schema.memories import Search
 from hivenode.node.schema.tasks import Worker
 from hivenode.node.search.engine import SearchEngine
-from hivenode.node.tasks.replies import asker, present_task, tasks_in, worker
+from hivenode.node.tasks.replies import caller_name, present_task, tasks_in, worker
 
 _DECISIONS = 20
 _CHANGES_READ = 5_000
@@ -84,7 +84,10 @@ async def handoff(request: HandOff, hive: ScopedHive, engine: SearchEngine) -> H
         writer.require_unforgotten(body.text.splitlines())
         subject = handoff_subject(reader.hive_id, hive.device, body.nonce)
         writer.append(subject, body)
-        view, own = HandoffView.of(reader.require(handoff_id(subject))), asker(reader, hive.device, request)
+        view, own = (
+            HandoffView.of(reader.require(handoff_id(subject))),
+            caller_name(reader, hive.device, request),
+        )
         return HandedOver(
             id=view.id.hex(),
             text=body.text,

@@ -22,7 +22,7 @@ _PER_COMMIT = 500
 _LISTED = 100
 
 
-class _Sweep:
+class _BulkRetraction:
     """One bulk retraction: which memories match its filters, and how each is taken back.
 
     If the agent that `by` names spoke from this device, it recants, which undoes its objections too. No
@@ -99,11 +99,11 @@ class _Sweep:
 @handler
 async def retract_many(request: RetractMany, hive: ScopedHive) -> Retracted:
     with hive.reading() as reader:
-        sweep = _Sweep(hive.device, request, reader)
+        retraction = _BulkRetraction(hive.device, request, reader)
     dated: list[tuple[int, bytes]] = []
 
     def note_match(view: MemoryView) -> None:
-        if sweep.matches(view):
+        if retraction.matches(view):
             dated.append((view.created_ms, view.id))
 
     await hive.visit_views(note_match)
@@ -112,7 +112,7 @@ async def retract_many(request: RetractMany, hive: ScopedHive) -> Retracted:
     for start in range(0, len(memories) if request.yes else 0, _PER_COMMIT):
         some = memories[start : start + _PER_COMMIT]
         try:
-            retracted += await hive.write(request, partial(sweep.retract, some), len(some))
+            retracted += await hive.write(request, partial(retraction.retract, some), len(some))
         except HivenodeError as error:
             raise HivenodeError(
                 error.code, f"{retracted:,} were retracted, and then: {with_advice(error)}"

@@ -52,10 +52,11 @@ def _warnings(hive: ScopedHive) -> list[str]:
     return [f"Warning: {reason}."] if reason else []
 
 
-async def _state(
+async def _state_memory(
     request: NewMemoryFields, kind: str | None, hive: ScopedHive, engine: SearchEngine
 ) -> Remembered:
     """Write a memory, and reply with it and with the memories that are similar to it."""
+
     def write(writer: GuardedWriter) -> tuple[MemoryView, Remembered]:
         view = write_claim(writer, request, kind)
         return view, _reply(MemoryPresenter(writer.reader, now_ms()), writer, view, Remembered, similar=[])
@@ -76,17 +77,17 @@ async def _state(
 
 @handler
 async def remember(request: Remember, hive: ScopedHive, engine: SearchEngine) -> Remembered:
-    return await _state(request, request.kind, hive, engine)
+    return await _state_memory(request, request.kind, hive, engine)
 
 
 @handler
 async def decide(request: Decide, hive: ScopedHive, engine: SearchEngine) -> Remembered:
-    return await _state(request, "decision", hive, engine)
+    return await _state_memory(request, "decision", hive, engine)
 
 
 @handler
 async def idea(request: Idea, hive: ScopedHive, engine: SearchEngine) -> Remembered:
-    return await _state(request, "idea", hive, engine)
+    return await _state_memory(request, "idea", hive, engine)
 
 
 @handler

@@ -49,7 +49,7 @@ _HOOK_WAIT_SECONDS, _WAIT_SECONDS = 0.7, 5
 _LOOK_AGAIN_SECONDS = 600
 _REMEMBERED_FOLDERS = 1_000
 _ROOT_NAME = re.compile(f"{ROOT_PREFIX}[0-9a-f]{{16}}")
-_SPEECH = WriteFields(agent="hivenode", channel="sense", why="the repository gained its first remote")
+_WRITE_FIELDS = WriteFields(agent="hivenode", channel="sense", why="the repository gained its first remote")
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +112,7 @@ class FirstRemotes:
             if unclaimed and (
                 old := await asyncio.to_thread(_earlier_name, Path(folder), project, unclaimed)
             ):
-                await self._hive.write(_SPEECH, partial(self._alias, old, project))
+                await self._hive.write(_WRITE_FIELDS, partial(self._alias, old, project))
         except HivenodeError as error:
             log.warning("the memories of the repository in %s cannot follow it yet: %s", folder, error)
         except Exception:

@@ -11,7 +11,7 @@ from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import to_iso
 from hivenode.node.handlers import handler, read_handler
-from hivenode.node.notes.replies import every_note, find_note, note_in, summary, whole
+from hivenode.node.notes.replies import every_note, find_note, note_in, present_note, summary
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.notes import (
     NEW_NOTE,
@@ -61,7 +61,7 @@ async def _change(request: NoteWrite | NoteAppend, hive: ScopedHive) -> WrittenN
             view = writer.run(write_note, address, text, request.base, writer.common_fields)
         else:
             view = writer.run(append_to_note, address, text, writer.common_fields)
-        return whole(
+        return present_note(
             reader,
             view,
             reader.with_global([view.project] if view.project else []),
@@ -93,7 +93,7 @@ def note_read(reader: ScopedReader, request: NoteRead) -> Note:
         raise HivenodeError(
             "not_found", "the note had not begun at that version; see `hivenode note history`"
         )
-    return whole(reader, then, reader.projects(request), Note)
+    return present_note(reader, then, reader.projects(request), Note)
 
 
 @read_handler

@@ -29,10 +29,10 @@ def note_in(reader: ScopedReader, name: str, project: str | None) -> tuple[NoteA
     return next(((address, view) for address, view in found if view), (addresses[0], None))
 
 
-def find_note(reader: ScopedReader, name: str, where: ReadFields) -> NoteView:
+def find_note(reader: ScopedReader, name: str, read_fields: ReadFields) -> NoteView:
     """Find a note in the caller's project, or else a global one, or else the only other that it may read."""
-    projects = reader.projects(where)
-    own = None if where.is_global or not where.project else where.project.strip()
+    projects = reader.projects(read_fields)
+    own = None if read_fields.is_global or not read_fields.project else read_fields.project.strip()
     nearest = [note_in(reader, name, each) for each in dict.fromkeys([own, None]) if is_among(each, projects)]
     for _, stored in nearest:
         if stored:
@@ -88,7 +88,9 @@ def summary(view: NoteView, shape: type[_S], **more: Any) -> _S:
     )
 
 
-def whole(reader: ScopedReader, view: NoteView, projects: Projects, shape: type[_N], **more: Any) -> _N:
+def present_note(
+    reader: ScopedReader, view: NoteView, projects: Projects, shape: type[_N], **more: Any
+) -> _N:
     """Present a note with its text, its links, and the backlinks from notes in `projects`."""
     linking = reader.look_up(NoteLookup.LINK, folded(view.detail.name))
     backlinks = [

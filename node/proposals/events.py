@@ -83,7 +83,7 @@ class EventBuilder:
             project=self.writer.project(
                 ProjectWriteFields(project=request.project, is_global=request.is_global)
             ),
-            evidence=tuple(map(self._exhibit, request.evidence)),
+            evidence=tuple(map(self._evidence_item, request.evidence)),
             supersedes=supersedes,
             retries=retries,
             **self._common,
@@ -113,7 +113,7 @@ class EventBuilder:
             result=request.result,
             metrics=tuple(sorted((self._text(name), value) for name, value in request.metrics.items())),
             links=tuple(map(self._text, request.links)),
-            evidence=tuple(map(self._exhibit, request.evidence)),
+            evidence=tuple(map(self._evidence_item, request.evidence)),
             **self._common,
         )
 
@@ -156,7 +156,7 @@ class EventBuilder:
             return Supersede(seed=seed_for(self._reader.entries_of(successor.id), successor), **common)
         return RollBack(**common)
 
-    def _exhibit(self, offered: Offered) -> EvidenceItem:
+    def _evidence_item(self, offered: Offered) -> EvidenceItem:
         data = None if offered.content is None else offered.content.encode()
         digest = bytes.fromhex(offered.digest) if offered.digest else None
         size = offered.size

@@ -42,7 +42,7 @@ from hivenode.node.schema.proposals import (
 _LIST_BYTES = 4 << 20
 
 
-def _speech(request: Mutation) -> WriteFields:
+def _write_fields(request: Mutation) -> WriteFields:
     """The fields that the writer needs for a proposal's event, which has no channel or role.
 
     `why` is left out too. `EventBuilder` cleans it as a document, so that it keeps its line breaks.
@@ -70,7 +70,7 @@ async def proposal_submit(request: ProposalSubmit, hive: ScopedHive) -> WrittenP
         proposal = writer.run(verbs.submit, builder.candidate(request))
         return _written(builder, proposal, proposal.hex())
 
-    return await hive.write(_speech(request), write)
+    return await hive.write(_write_fields(request), write)
 
 
 async def _record(request: ProposalEvaluate | LifecycleRequest, hive: ScopedHive) -> WrittenProposal:
@@ -88,7 +88,7 @@ async def _record(request: ProposalEvaluate | LifecycleRequest, hive: ScopedHive
         shown = next((evaluation_id(each.entry) for each in events if each.id == own), own.hex())
         return _written(builder, view.id, shown)
 
-    return await hive.write(_speech(request), write)
+    return await hive.write(_write_fields(request), write)
 
 
 @handler
@@ -133,7 +133,7 @@ async def prepare_lifecycle(request: PrepareLifecycle, hive: ScopedHive) -> Prep
             remarks=builder.writer.remarks(),
         )
 
-    return await hive.write(_speech(given[0]), write)
+    return await hive.write(_write_fields(given[0]), write)
 
 
 @read_handler

@@ -137,14 +137,14 @@ class ProposalPresenter:
         said = ((each, event_of(entries, each.entry)) for each in view.detail.evaluations)
         return [
             Evaluation(
-                **{**self._attribution(entries, recorded, body), "id": evaluation_id(recorded.entry)},
+                **{**self._attribution(entries, counted, body), "id": evaluation_id(counted.entry)},
                 method=body.method,
                 result=body.result,
                 metrics=dict(body.metrics),
                 links=list(body.links),
                 evidence=list(map(self._cited, body.evidence)),
             )
-            for recorded, body in said
+            for counted, body in said
             if isinstance(body, Evaluate)
         ]
 
@@ -168,13 +168,13 @@ class ProposalPresenter:
         return proposal.hex() if proposal and self._reader.get(proposal) else None
 
     def _attribution(
-        self, entries: ViewEntries, recorded: CountedEvent, event: ProposalEvent
+        self, entries: ViewEntries, counted: CountedEvent, event: ProposalEvent
     ) -> dict[str, Any]:
-        entry = entries.get(recorded.entry)
+        entry = entries.get(counted.entry)
         assert entry is not None
         device = event.device if entry.is_act and isinstance(event, LifecycleEvent) else entry.author
         return {
-            "id": recorded.id.hex(),
+            "id": counted.id.hex(),
             "entry": entry.id.hex(),
             "time": to_iso(entry.time_ms),
             "device": device.hex() if device else None,
@@ -187,11 +187,11 @@ class ProposalPresenter:
             "why": event.why,
         }
 
-    def _transition(self, entries: ViewEntries, recorded: CountedEvent, candidate: Propose) -> Transition:
-        event = event_of(entries, recorded.entry)
-        reason = event_of(entries, recorded.reason) if recorded.reason else _NO_REASON
+    def _transition(self, entries: ViewEntries, counted: CountedEvent, candidate: Propose) -> Transition:
+        event = event_of(entries, counted.entry)
+        reason = event_of(entries, counted.reason) if counted.reason else _NO_REASON
         assert isinstance(event, LifecycleEvent) and isinstance(reason, Reason)
-        common: dict[str, Any] = self._attribution(entries, recorded, event) | {
+        common: dict[str, Any] = self._attribution(entries, counted, event) | {
             "heads": [head.hex() for head in event.heads]
         }
         common |= {"why": reason.why, "session": reason.session, "task": reason.task, "commit": reason.commit}
@@ -210,23 +210,23 @@ class ProposalPresenter:
             action="rolled_back", revision=reason.revision, reference=reason.reference, **common
         )
 
-    def _cited(self, exhibit: EvidenceItem) -> Cited:
+    def _cited(self, evidence: EvidenceItem) -> Cited:
         """Present evidence, with its visibility and retention capped by the owner's current settings.
 
         The cap is applied on reading, so an event that bypassed the node's checks cannot exceed it.
         """
         policy = self._reader.authority.settings
-        declared = exhibit.visibility if exhibit.visibility in VISIBILITIES else VISIBILITIES[0]
+        declared = evidence.visibility if evidence.visibility in VISIBILITIES else VISIBILITIES[0]
         visibility = min(declared, policy.evidence_visibility, key=VISIBILITIES.index)
         longest_days = policy.evidence_retention_days // THOUSAND
         return Cited(
-            label=exhibit.label,
-            digest=exhibit.digest.hex(),
-            size=exhibit.size,
-            type=exhibit.media_type,
+            label=evidence.label,
+            digest=evidence.digest.hex(),
+            size=evidence.size,
+            type=evidence.media_type,
             visibility=visibility,
             retention_days=longest_days
-            if exhibit.retention_days is None
-            else min(exhibit.retention_days, longest_days),
-            content=exhibit.content if visibility in self._shown else None,
+            if evidence.retention_days is None
+            else min(evidence.retention_days, longest_days),
+            content=evidence.content if visibility in self._shown else None,
         )

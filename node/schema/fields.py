@@ -83,6 +83,6 @@ class ReadFields(Caller, kw_only=True):
         default=False, name="global"
     )
 
-    def place(self) -> dict[str, Any]:
-        """For another request that covers the same projects."""
+    def project_fields(self) -> dict[str, Any]:
+        """The fields that make another request cover the same projects."""
         return {"project": self.project, "all_projects": self.all_projects, "is_global": self.is_global}

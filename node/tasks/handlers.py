@@ -16,12 +16,12 @@ from hivenode.node.memories.presenter import MemoryPresenter, kept_from_context,
 from hivenode.node.schema.fields import WriteFields, bounded
 from hivenode.node.schema.memories import NewMemoryFields
 from hivenode.node.schema.tasks import Task, TaskAdd, TaskClaim, TaskDone, TaskList, TaskReopen, Tasks
-from hivenode.node.tasks.replies import asker, held_by, losses, present_task, tasks_in
+from hivenode.node.tasks.replies import caller_name, held_by, losses, present_task, tasks_in
 
 _Step = Callable[[GuardedWriter], tuple[MemoryView, TaskBody | None]]
 
 
-async def _take(request: WriteFields, hive: ScopedHive, step: _Step) -> Task:
+async def _change_task(request: WriteFields, hive: ScopedHive, step: _Step) -> Task:
     """Run one step on a task in a write, and reply with the task.
 
     The step returns the task and the event to append, or None for the event if nothing needs to change.
@@ -33,7 +33,9 @@ async def _take(request: WriteFields, hive: ScopedHive, step: _Step) -> Task:
         if event:
             writer.append(view.subject, event)
         view = reader.require(view.id)
-        task = present_task(MemoryPresenter(reader, now_ms()), view, asker(reader, hive.device, request))
+        task = present_task(
+            MemoryPresenter(reader, now_ms()), view, caller_name(reader, hive.device, request)
+        )
         task.remarks += writer.remarks()
         if not view.is_live and view.state != "closed":
             task.remarks.append(f"It is not listed: {kept_from_context(view, now_ms())}.")
@@ -60,7 +62,7 @@ async def task_add(request: TaskAdd, hive: ScopedHive) -> Task:
         view = write_claim(writer, stated, "task")
         return view, Reopen(memory=view.id, **writer.common_fields) if view.state == "closed" else None
 
-    return await _take(request, hive, step)
+    return await _change_task(request, hive, step)
 
 
 @handler
@@ -70,14 +72,14 @@ async def task_claim(request: TaskClaim, hive: ScopedHive) -> Task:
         if view.state == "closed":
             raise HivenodeError("conflict", "that task is done; `hivenode task reopen` opens it again")
         holder, _ = holders(view, now_ms())
-        if holder and not is_by(holder.by, *asker(writer.reader, hive.device, request)):
+        if holder and not is_by(holder.by, *caller_name(writer.reader, hive.device, request)):
             raise HivenodeError(
                 "conflict",
                 f"{held_by(writer.reader, holder)}; take another task, or release it with `task reopen`",
             )
         return view, Lease(memory=view.id, seconds=request.lease_seconds, **writer.common_fields)
 
-    return await _take(request, hive, step)
+    return await _change_task(request, hive, step)
 
 
 @handler
@@ -88,7 +90,7 @@ async def task_done(request: TaskDone, hive: ScopedHive) -> Task:
             writer.remark("It was done already, so nothing was recorded.")
         return view, None if view.state == "closed" else Close(memory=view.id, **writer.common_fields)
 
-    return await _take(request, hive, step)
+    return await _change_task(request, hive, step)
 
 
 @handler
@@ -98,7 +100,7 @@ async def task_reopen(request: TaskReopen, hive: ScopedHive) -> Task:
         is_free = view.is_live and holders(view, now_ms())[0] is None
         return view, None if is_free else Reopen(memory=view.id, **writer.common_fields)
 
-    return await _take(request, hive, step)
+    return await _change_task(request, hive, step)
 
 
 @handler
@@ -106,7 +108,7 @@ async def task_list(request: TaskList, hive: ScopedHive) -> Tasks:
     def read(reader: ScopedReader) -> Tasks:
         projects, presenter = reader.projects(request), MemoryPresenter(reader, now_ms())
         closed = tasks_in(reader, projects, "closed")[::-1] if request.all else []
-        views, own = tasks_in(reader, projects, "open") + closed, asker(reader, hive.device, request)
+        views, own = tasks_in(reader, projects, "open") + closed, caller_name(reader, hive.device, request)
         listed = [
             present_task(presenter, view, own) for view in within_budget(views[: bounded(request.limit)])
         ]

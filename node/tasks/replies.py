@@ -26,7 +26,7 @@ class CallerName(NamedTuple):
     session: str | None
 
 
-def asker(reader: ScopedReader, device: bytes, caller: Caller) -> CallerName:
+def caller_name(reader: ScopedReader, device: bytes, caller: Caller) -> CallerName:
     agent = reader.scope.agent or (caller.agent or DEFAULT_AGENT).strip()
     return CallerName(reader.authority.seat(device).device, agent, caller.session and caller.session.strip())
 
@@ -42,13 +42,13 @@ def worker(reader: ScopedReader, author: Authorship, shape: type[_W], **more: An
     )
 
 
-def called(reader: ScopedReader, author: Authorship) -> str:
+def quoted_author(reader: ScopedReader, author: Authorship) -> str:
     """An author's agent and device, quoted for a message that a model will read."""
     return f"{quoted(author.agent)} on {quoted(reader.authority.devices[author.device].name)}"
 
 
 def held_by(reader: ScopedReader, holder: HeldLease) -> str:
-    return f"{called(reader, holder.by)} holds it until {to_iso(holder.until_ms)[:16]}Z"
+    return f"{quoted_author(reader, holder.by)} holds it until {to_iso(holder.until_ms)[:16]}Z"
 
 
 def _loss(reader: ScopedReader, view: MemoryView, at_ms: int, own: CallerName) -> list[str]:
@@ -60,7 +60,7 @@ def _loss(reader: ScopedReader, view: MemoryView, at_ms: int, own: CallerName) -
     reason = (
         held_by(reader, holder)
         if holder
-        else f"{called(reader, closer)} has done it"
+        else f"{quoted_author(reader, closer)} has done it"
         if closer
         else "it was released"
     )

@@ -46,7 +46,7 @@ async def route(request: Route, hive: ScopedHive, engine: SearchEngine, presence
         raise HivenodeError("invalid", "the task's text is empty; say what is to be done")
     await engine.index.caught_up()
     at_ms, (sessions, _) = now_ms(), presence.roster()
-    search = Search(query=request.text, limit=_MEMORIES, **request.place())
+    search = Search(query=request.text, limit=_MEMORIES, **request.project_fields())
     with hive.reading() as reader:
         searching = SearchRun(
             reader, engine.index.catalog, engine.embedder.vectors, search, at_ms, for_prompt=_is_knowledge
