@@ -59,7 +59,8 @@ def _adopt_environment(home: Home) -> None:
 def _restart(listen: str | None) -> None:
     # Of two `--listen` options the last counts, and an empty one means the last choice.
     arguments = [*sys.orig_argv, "--restarted", f"--listen={listen or ''}"]
-    # The home has these variables, and the restart may be meant to apply a change to them.
+    # Leave out the variables that the home saves, so that the new process reads them from there. The restart
+    # may be meant to apply a change to them.
     environment = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     os.execve(sys.executable, arguments, environment)
 
@@ -69,14 +70,15 @@ def _run(options: argparse.Namespace) -> Problem | None:
     try:
         # The command that asked for a restart may be changing the home.
         with home.exclusively() if options.restarted else nullcontext():
-            # It is held until the process ends.
+            # The lock is held until the process ends.
             lock = NodeLock(home)
         _start_logging(home, also_to_stderr=options.foreground)
         _adopt_environment(home)
         # Imported only now, so that a second node gives up before it has loaded anything.
         from hivenode.node.lifetime import run_node
 
-        # A full garbage collection stops every request, and most of its time would go on the loaded modules.
+        # A full garbage collection stops every request, and would spend most of its time on the loaded
+        # modules. Freezing leaves them out of it.
         gc.freeze()
         # Not `asyncio.run`, which would wait for an index commit that is safe to abandon.
         running = run_node(home, lock, options.listen or None, is_foreground=options.foreground)
@@ -103,7 +105,8 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     os.umask(0o077)
-    # The store and the index work in threads. At the default of 5 ms they would stall every request.
+    # The store and the index work in threads. With the default interval of 5 ms, they would keep the
+    # interpreter from the event loop for long enough to stall every request.
     sys.setswitchinterval(0.001)
     problem = _run(options)
     if options.json:

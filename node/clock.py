@@ -1,4 +1,4 @@
-"""Times are milliseconds inside, and ISO 8601 outside."""
+"""The node's clocks. Times are milliseconds inside the node, and ISO 8601 in requests and replies."""
 
 import time
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,8 @@ from functools import lru_cache
 from hivenode.crdt.errors import HivenodeError
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-# On macOS the monotonic clock counts sleep.
+# This clock must count time spent asleep. Linux has CLOCK_BOOTTIME for that, and macOS's monotonic clock does
+# so already.
 _STEADY = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -17,7 +18,7 @@ def now_ms() -> int:
 
 
 def steady_ms() -> int:
-    """For ages. Setting the clock does not move it, and it runs on while the machine sleeps."""
+    """A clock for measuring ages. Setting the time does not move it, and it runs while the machine sleeps."""
     return time.clock_gettime_ns(_STEADY) // 1_000_000
 
 
@@ -32,7 +33,7 @@ def _minute(number: int) -> str:
 
 
 def from_iso(text: str) -> int:
-    """A time without a zone is this machine's local time."""
+    """Parse an ISO 8601 time into milliseconds. A time without a zone is this machine's local time."""
     try:
         return (datetime.fromisoformat(text.strip().upper()).astimezone(UTC) - _EPOCH) // _MILLISECOND
     except (ValueError, OverflowError):

@@ -12,7 +12,7 @@ def spell(purpose: str, data: bytes) -> str:
 
 
 def unspell(purpose: str, text: str) -> bytes:
-    """Raise ValueError if anything is missing or mistyped."""
+    """The bytes that `spell` was given. Raises ValueError if anything is missing or mistyped."""
     letters = re.sub(r"[\s\ufeff-]", "", text)
     raw = base64.b32decode(letters + "=" * (-len(letters) % 8), casefold=True, map01=b"L")
     data = raw[:-_CHECK_BYTES]

@@ -59,7 +59,7 @@ class Hive:
         return ScopedHive(scope, self.store, self.author, self._holds, quotas, self.membership)
 
     def background_jobs(self) -> list[Coroutine[Any, Any, None]]:
-        """Each runs until it is cancelled."""
+        """The jobs that the node must run for this hive. Each runs until it is cancelled."""
         parts = (self.search.index, self.search.embedder, self.mesh, self.purger, self.presence)
         return [part.run() for part in parts]
 

@@ -46,7 +46,10 @@ class SavedEndpoints(msgspec.Struct):
 
 
 async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foreground: bool) -> Stop | None:
-    """`listen` is an address, `default`, or None for the last choice. Returns any restart to make."""
+    """Run a node until it stops. Returns the request to restart it, if that is why it stopped.
+
+    `listen` is where to listen for peers: an address, `default`, or None for whatever was chosen last time.
+    """
     require_pinned_encoding()
     identity = home.identity()
     home.drop_copies_of_store()
@@ -70,7 +73,10 @@ async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foregro
 
 
 def _found(acts: list[Verified], replica: Replica) -> None:
-    """It writes only once, so that a node can start on a full disk."""
+    """Store the acts that founded the hive, if this device made them and the store lacks them.
+
+    Later starts write nothing here, so a node can start on a full disk.
+    """
     if acts and replica.entries.place(acts[-1].id) is None:
         replica.ingest(acts)
         signed_here.add(replica, (act.id for act in acts))
@@ -86,7 +92,8 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
     await node.listener.open(chosen, last.peer_port, must_bind=listen is not None)
     await node.network_watcher.look()
     api_socket = bind_loopback(last.api_port)
-    # Binding works even where loopback is down, and a node that nobody can call must not hold the home.
+    # Binding succeeds even if the loopback interface is down, so test the port. A node that nobody can call
+    # must fail, or it would keep the home locked for nothing.
     socket.create_connection(api_socket.getsockname()).close()
     network = SavedEndpoints(last.token, port_of(api_socket), node.listener.port, chosen)
     if network != last:

@@ -1,4 +1,4 @@
-"""A running node: its hive, what it has apart from any hive, and which parts handlers may ask for."""
+"""A running node: its hive, the parts that belong to no hive, and which parts each handler may ask for."""
 
 from hivenode.crdt.views.authoring import Author
 from hivenode.node.access.scope import Scope

@@ -24,7 +24,10 @@ class ProjectName(NamedTuple):
 
 
 def name_of(folder: Path, hops: int = _LOCAL_HOPS) -> ProjectName | None:
-    """None outside a repository, and in one that has neither a remote nor a commit."""
+    """The name of the project that a folder is in, and where that name came from.
+
+    It is None outside a repository, and in one that has neither a remote nor a commit.
+    """
     lines = git(folder, "config", "--get-regexp", r"^(hivenode\.project|remote\..*\.url)$")
     config = dict(line.split(" ", 1) for line in lines if " " in line)
     if name := config.pop("hivenode.project", None):
@@ -48,7 +51,7 @@ def _local_folder(folder: Path, url: str) -> Path | None:
 
 
 def root_name(folder: Path) -> str | None:
-    """This reads the whole history, which takes seconds in a large repository."""
+    """A repository's name from its first commit. This reads the whole history, which can take seconds."""
     roots = git(folder, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
     return f"{ROOT_PREFIX}{roots[0][:16]}" if roots else None
 

@@ -43,16 +43,17 @@ class Hold(NamedTuple):
 
 
 class Holds:
-    """Only the store's writing thread uses it."""
+    """Decides whether a claim is held. It has no lock, because only the store's writing thread uses it."""
 
     def __init__(self) -> None:
-        # The terms of each forgotten subject, as of one checksum of the hidden views.
+        # The checksum of the hidden views when the two tables below were built.
         self._checksum = b""
+        # The terms of each forgotten subject's text, and for each term the forgotten subjects that have it.
         self._terms: dict[bytes, list[str]] = {}
         self._subjects: dict[str, list[bytes]] = {}
 
     def judge(self, replica: Replica, claim: Claim, projects: Collection[str | None]) -> Hold | None:
-        """`projects` are those whose decisions the claim could reverse."""
+        """Why a claim must be held, or None. `projects` are those whose decisions it could reverse."""
         if any(self.resembles_forgotten(replica, text) for text in (claim.text, claim.why) if text):
             return Hold(RESEMBLES_FORGOTTEN)
         if claim.memory_kind != "decision":
@@ -88,7 +89,7 @@ class Holds:
 
 
 def _forgotten_text(replica: Replica, subject: bytes) -> str:
-    """The views no longer hold it, so it comes from a claim."""
+    """A forgotten subject's text. Its views no longer hold that, so it is read from one of its claims."""
     bodies = (decode_device_body(entry.body) for entry in replica.kept(subject) if not entry.is_act)
     return next((body.text for body in bodies if isinstance(body, Claim)), "")
 
@@ -96,7 +97,8 @@ def _forgotten_text(replica: Replica, subject: bytes) -> str:
 def _resembles(words: list[str], forgotten: list[str], shared: int) -> bool:
     if shared < _RESEMBLANCE * len(set(forgotten)):
         return False
-    # Another number makes it another statement, and most likely the correction.
+    # A text that lacks one of the forgotten text's numbers says something else, and is most likely its
+    # correction.
     if any(re.search("[0-9]", word) for word in set(forgotten).difference(words)):
         return False
     quotes_it = shared > 2 and f" {' '.join(forgotten)} " in f" {' '.join(words)} "

@@ -41,7 +41,11 @@ class ScopedReader:
         return self._replica.authority
 
     def aliases(self, space: Space) -> Aliases:
-        """Aliases belong to no project. Handlers show a token only those of the names that it can see."""
+        """All the aliases of a space, whatever the scope.
+
+        Aliases belong to no project, so a handler must show a token only the aliases of names that it can
+        see.
+        """
         return aliases_in(self._views, space)
 
     @cached_property
@@ -49,13 +53,13 @@ class ScopedReader:
         return self.aliases("project")
 
     def with_global(self, projects: Iterable[str]) -> frozenset[str | None]:
-        """These projects under all their names, and no project."""
+        """These projects under all their aliases, together with None, which stands for global memories."""
         return frozenset(
             [None, *(name for project in projects for name in self.project_aliases.group(project))]
         )
 
     def projects(self, fields: ReadFields) -> Projects:
-        """What a read covers."""
+        """The projects that a read covers. Naming a project that is outside the scope is refused."""
         if fields.all_projects or not (fields.project or fields.is_global):
             return self.readable
         if fields.is_global or not fields.project:
@@ -66,7 +70,11 @@ class ScopedReader:
         return self.with_global([project])
 
     def is_writable(self, project: str | None) -> bool:
-        """A global memory reaches every project, so a token with chosen projects only reads those."""
+        """Whether the scope allows a write to a project.
+
+        A global memory reaches every project, so a token with chosen projects can read those but not write
+        them.
+        """
         return self.readable is None or (project is not None and project in self.readable)
 
     def require_writable(self, project: str | None) -> None:
@@ -82,7 +90,7 @@ class ScopedReader:
     def _covers(self, view: MemoryView) -> bool:
         if self.scope.id and view.held == RESEMBLES_FORGOTTEN:
             return False
-        # Nothing is left to say which project an erased memory had.
+        # An erased memory no longer records its project, so a token with chosen projects never sees one.
         return self.readable is None or (view.project in self.readable and view.state != "erased")
 
     def get(self, memory: bytes) -> MemoryView | None:
@@ -110,7 +118,11 @@ class ScopedReader:
         return ViewEntries(self._replica, self.require(memory))
 
     def was_ever_written(self, subject: bytes) -> bool:
-        """A subject with no view is in no project, so a token with chosen projects is never told of one."""
+        """Whether the set has any entry under a subject.
+
+        This is always False for a token with chosen projects, because a subject without a view is in no
+        project.
+        """
         return self.readable is None and bool(self._replica.entries.under(subject))
 
     def as_of(self, today: MemoryView, time_ms: int) -> MemoryView | None:
@@ -161,11 +173,12 @@ class ScopedReader:
         return view
 
     def require_valid_token(self) -> None:
-        """For a request that waits, and so can outlast its token."""
+        """Refuse a token that has since been revoked. A request that waits can outlast its token."""
         if self.scope.id and tokens.find(self._replica, self.scope.id) is None:
             raise HivenodeError("unauthorized", "this token has been revoked; ask for another")
 
-    # The numbers of changes count the whole hive. They may guide a handler, and must not appear in a reply.
+    # Change numbers run across the whole hive, so they reveal activity outside the scope. A handler may use
+    # them, but must not put them in a reply.
 
     def last_change(self) -> int:
         return self._views.totals().last_change
@@ -174,12 +187,12 @@ class ScopedReader:
         return self._views.last_change_of(memory)
 
     def stamp_of(self, number: int) -> bytes | None:
-        """What tells a change from another with its number, in a store that has been restored since."""
+        """A change's stamp, which tells it from another that has its number in a restored store."""
         change = self._views.change(number)
         return change.stamp if change else None
 
     def changes_after(self, number: int, fields: ReadFields, most: int) -> tuple[list[Change], int]:
-        """Of the next `most` changes, those that a read covers; and the number of the last one looked at."""
+        """Look at the next `most` changes. Return those that the read covers, and the last one's number."""
         projects = self.projects(fields)
         codes = None if projects is None else set(map(project_code, projects))
         changes = list(islice(self._views.changes_after(number), most))

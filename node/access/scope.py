@@ -17,7 +17,7 @@ class Scope(msgspec.Struct, frozen=True):
 UNBOUNDED = Scope()
 
 Projects = frozenset[str | None] | None
-"""None among them stands for memories that have no project. No set at all means every project."""
+"""A choice of projects. None within the set stands for global memories, and None in its place for all."""
 
 
 def is_among(project: str | None, projects: Projects) -> bool:

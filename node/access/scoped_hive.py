@@ -50,12 +50,15 @@ class ScopedHive:
 
     @contextmanager
     def reading(self) -> Iterator[ScopedReader]:
-        """For a short read on the event loop. It must not span an `await`."""
+        """A reader for a short read on the event loop. The block must not span an `await`."""
         with self._store.read() as replica:
             yield ScopedReader(replica, self.scope)
 
     async def read_in_thread(self, job: Callable[[ScopedReader], T]) -> T:
-        """For any read whose cost grows with what users have stored or with what the caller asks for."""
+        """Run `job` with a reader, in a thread.
+
+        Use this for any read whose cost grows with what users have stored or with what the caller asks for.
+        """
         return await self._store.read_in_thread(lambda replica: job(ScopedReader(replica, self.scope)))
 
     async def visit_views(self, visit: Callable[[MemoryView], object]) -> None:

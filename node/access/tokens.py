@@ -49,7 +49,11 @@ def remove(replica: Replica, scope: Scope) -> None:
 
 
 class Quotas:
-    """An hour's writes can be spent at once, and come back evenly. A restart of the node refills them."""
+    """How much of its hourly quota of writes each token has used.
+
+    A token can spend a whole hour's writes at once, and earns them back at an even rate. Nothing is stored,
+    so restarting the node gives every token its full quota.
+    """
 
     def __init__(self) -> None:
         # For each token, the writes spent and when that was counted.
@@ -57,7 +61,7 @@ class Quotas:
 
     @contextmanager
     def spending(self, scope: Scope, writes: int) -> Iterator[None]:
-        """A refused write costs nothing."""
+        """Charge a token for the writes in the block, or refuse them. A write that is refused is refunded."""
         quota = scope.writes_per_hour
         if quota is None:
             yield

@@ -39,7 +39,8 @@ class _ScopedAuthor(Author):
 def _project_of(replica: Replica, subject: bytes, body: DeviceBody) -> str | None:
     """The project that a body names, or else that of the view that it is about.
 
-    A body with neither counts as global, so a new kind is closed to a token with chosen projects at first.
+    A body with neither counts as global. So a token with chosen projects cannot write a new kind of body
+    until that kind says which project it is in.
     """
     if project := getattr(body, "project", None):
         return str(project)
@@ -48,7 +49,7 @@ def _project_of(replica: Replica, subject: bytes, body: DeviceBody) -> str | Non
 
 
 class GuardedWriter:
-    """For one request, or one item of it, within its transaction."""
+    """Writes on behalf of one request, or one item of a batch. It lasts for one transaction."""
 
     def __init__(
         self, replica: Replica, reader: ScopedReader, author: Author, holds: Holds, fields: WriteFields
@@ -58,7 +59,7 @@ class GuardedWriter:
         self._holds = holds
         self._redactor = Redactor()
         self._remarks: list[str] = []
-        # It sees this transaction's own writes.
+        # This reader sees the transaction's own writes.
         self.reader = reader
         self.device = author.key
         # The sorts of secret that have been removed so far.
@@ -89,11 +90,11 @@ class GuardedWriter:
         return verb(self._replica, self._author, *args, **kwargs)
 
     def clean(self, text: str | None) -> str | None:
-        """Redacted and trimmed. None stands for a text that is missing or blank."""
+        """Redact and trim a text. Returns None if it is missing or blank."""
         return (self._redactor.clean(text).strip() or None) if text else None
 
     def document(self, text: str) -> str:
-        """Redacted with its white space kept, and the same however its editor saved it."""
+        """Redact a text without trimming it. A byte-order mark is dropped, and CRLF becomes LF."""
         return self._redactor.clean(text.removeprefix("\ufeff").replace("\r\n", "\n"))
 
     def project(self, request: ProjectWriteFields, default: str | None = None) -> str | None:

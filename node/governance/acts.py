@@ -1,4 +1,7 @@
-"""Handlers for owner acts. Their authority is the signature, never the API token."""
+"""Handlers that prepare, store and list the owner's acts.
+
+An act is accepted because the owner key signed it. The API token alone never lets a caller govern.
+"""
 
 from contextlib import suppress
 from itertools import islice
@@ -39,7 +42,10 @@ _PREVIEW_CHARS = 200
 
 
 def _require_able_to_govern(membership: Membership, replica: Replica) -> None:
-    """Peers would never hear of an act that a revoked device stored."""
+    """Refuse unless this device is a ready member, and its release is new enough for the hive.
+
+    Membership matters because peers would never hear of an act that a revoked device stored.
+    """
     membership.require_ready(replica)
     if replica.authority.is_ahead_of_this_release():
         needed = replica.authority.settings.min_version
@@ -84,6 +90,7 @@ async def prepare_act(request: PrepareAct, store: Store, membership: Membership)
 
 
 def _last_to_keep(replica: Replica, device: bytes, request: PrepareAct) -> list[Position]:
+    """The last entries of a device's log that should still count after a revoke or the end of a role."""
     entries = replica.entries
     if request.keep_through is not None:
         last = find_entry(replica, request.keep_through, act=False)
@@ -92,7 +99,8 @@ def _last_to_keep(replica: Replica, device: bytes, request: PrepareAct) -> list[
         return [last.position]
     if request.keep_until is None:
         return entries.heads(device)
-    # The first later date cuts the log, so nothing after it gets back in by being dated early.
+    # The log is cut at its first entry with a later date, so an entry after that one cannot be kept by giving
+    # it an early date.
     until_ms, kept, tips = from_iso(request.keep_until), set[bytes](), dict[bytes, Position]()
     for _, entry in entries.between({}, entries.whole(device)):
         if entry.time_ms <= until_ms and (entry.seq == 1 or entry.parents[0] in kept):
@@ -107,7 +115,7 @@ async def submit_acts(request: SubmitActs, store: Store, membership: Membership)
     def add_acts(replica: Replica) -> tuple[list[str], bool]:
         generation = replica.backlog.generation
         acts = [verify(parse(data)) for data in request.acts]
-        # Nothing that a thief has signed may stand in the way of the root key.
+        # A recovery is signed by the root key, and skips these checks so that a thief's acts cannot block it.
         if acts[0].author != replica.entries.root_key():
             _require_able_to_govern(membership, replica)
             # A proposal's head may have moved since the act was prepared.

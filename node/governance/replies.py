@@ -50,7 +50,7 @@ def present_act(replica: Replica, act: Entry) -> Act:
 
 
 def _about(replica: Replica, act: Entry) -> str:
-    """Memories appear as ids, because the log must not show forgotten text."""
+    """What an act does, in a few words. Memories appear as ids, so that forgotten text is never shown."""
     match body := decode_act(act.body):
         case Appoint():
             return f"owner key {body.owner.hex()[:12]}, for {body.principal}"

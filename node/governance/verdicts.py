@@ -31,7 +31,7 @@ async def prepare_verdicts(request: PrepareVerdicts, store: Store) -> Verdicts:
 
 
 def _outside_queue(reader: ScopedReader, view: MemoryView, approve: bool) -> WaitingItem:
-    """The owner can also overrule the voices on a memory that does not wait."""
+    """A review item for a memory that is not in the queue, so that the owner can overrule its voices."""
     if corrections := reader.each(view.disputed_by):
         raise HivenodeError(
             "invalid",
@@ -45,9 +45,11 @@ def _outside_queue(reader: ScopedReader, view: MemoryView, approve: bool) -> Wai
 
 
 def _targets(replica: Replica, reader: ScopedReader, item: WaitingItem, approve: bool) -> list[Target]:
+    """The verdicts that settle one review item: on the memory itself, and on the corrections it makes."""
     new = item.view
     corrected = opposed_by(reader, item) if approve else item.disputed
-    # A rejected correction falls with its dispute, unless a device that took no part also stands for it.
+    # Rejecting a correction ends its dispute. The correcting memory is rejected too, unless a device that
+    # took no part in the dispute also supports it.
     objectors = {v.device for old in item.disputed for v in old.belief.voices if v.stance == "against"}
     stands_alone = all(voice.device in objectors for voice in new.belief.voices if voice.stands)
     judges_itself = new.state == "held" or not item.disputed or (not approve and stands_alone)

@@ -27,7 +27,8 @@ class _Survey:
         self.count = 0
         self.unlinked: list[bytes] = []
         self.forged: list[bytes] = []
-        # By author.
+        # By author: how many entries have no effect, the latest date of any entry, and how far the clock once
+        # stepped back.
         self.skipped: Counter[bytes] = Counter()
         self.latest_ms: dict[bytes, int] = {}
         self.stepped_back_ms: dict[bytes, int] = {}

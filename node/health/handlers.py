@@ -60,7 +60,8 @@ async def snapshot(request: Snapshot, hive: Hive) -> Snapshotted:
     try:
         parent.mkdir(mode=0o700, exist_ok=True)
         folder = Path(tempfile.mkdtemp(dir=parent))
-        # Restoring these would bring back what has since been revoked or used.
+        # Tokens and invites are left out, because a restore would bring back those that have since been
+        # revoked or used.
         return await hive.store.copy_to(folder, describe, (tokens.PREFIX, invites.PREFIX))
     except (OSError, lmdb.Error) as error:
         raise HivenodeError(

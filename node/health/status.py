@@ -51,7 +51,7 @@ def _warnings(hive: Hive, listener: Listener, replica: Replica) -> list[str]:
 
 
 class StatusReporter:
-    """It reads the whole hive, and leaves out the figures that would tell a token about other projects."""
+    """Answers `status`. A token with chosen projects is not given figures that count other projects."""
 
     def __init__(self, hive: Hive, listener: Listener) -> None:
         self._hive = hive

@@ -34,7 +34,7 @@ async def check(hive: Hive, listener: Listener, *, fix: bool) -> list[Diagnosis]
 
 
 async def _lost_store(hive: Hive, fix: bool) -> list[Diagnosis]:
-    """With `fix`, a member that can reach no peer takes writes without waiting for one."""
+    """Report a store that was lost. With `fix`, a member that can reach no peer starts to take writes."""
     refill, mesh = hive.refill, hive.mesh
     if mesh.links:
         await refill.give_it_a_moment()

@@ -17,7 +17,7 @@ MODEL, PROXY, TAILSCALE = VARIABLES = ("HIVENODE_MODEL", "HIVENODE_PROXY", "HIVE
 
 
 def given_variables() -> dict[str, str]:
-    """Those that this process has. An empty one counts as unset."""
+    """The node's variables that are set in this process. An empty one counts as unset."""
     return {name: portable(name, value) for name in VARIABLES if (value := os.environ.get(name, "").strip())}
 
 
@@ -31,13 +31,13 @@ def portable(name: str, value: str) -> str:
 
 
 def saved_variables(home: Home) -> dict[str, str]:
-    """Raises HivenodeError if the file is damaged."""
+    """The variables that the home has saved. Raises HivenodeError if their file is damaged."""
     saved = home.read(home.environment_file, dict[str, str]) or {}
     return {name: saved[name] for name in VARIABLES if saved.get(name) and saved[name].isprintable()}
 
 
 def save_variables(home: Home, changes: Mapping[str, str | None]) -> None:
-    """A value of None removes its variable. A damaged file is replaced."""
+    """Change the saved variables. A value of None removes its variable, and a damaged file is replaced."""
     try:
         before = saved_variables(home)
     except HivenodeError:

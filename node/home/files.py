@@ -39,7 +39,8 @@ def drafting(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
         draft = folder / f"{DRAFT_PREFIX}{os.urandom(6).hex()}"
         with os.fdopen(open_private(draft, os.O_EXCL), "wb") as stream:
             try:
-                # Some network drives have no locks. Nobody can take a draft there for abandoned either.
+                # Some network drives have no locks. A draft is safe there without one, because deleting an
+                # abandoned draft needs a lock too.
                 with suppress(OSError):
                     lock(stream.fileno(), wait=True)
                 # Another writer may have deleted it in the instant before it was locked.
@@ -84,7 +85,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def _sync(descriptor: int) -> None:
-    """On macOS, `fsync` leaves the data in the drive's cache, and only F_FULLFSYNC survives a power cut."""
+    """Flush a file to the disk. On macOS that takes F_FULLFSYNC: `fsync` stops at the drive's cache."""
 
     import fcntl
 

@@ -27,7 +27,8 @@ class Identity(msgspec.Struct, frozen=True):
     hive: _Bytes32
     seed: _Bytes32
     name: str
-    # On the first device, the genesis and its own admission: only the node may open the store.
+    # On the first device, the genesis and the device's own admission. `init` cannot store them itself,
+    # because only the node may open the store.
     founding: list[bytes] = []
 
 
@@ -75,7 +76,8 @@ class Home:
         except FileNotFoundError:
             return None
         except ValueError as error:
-            # Without its notes, `setup --remove` still takes hivenode's own parts out of each file.
+            # A damaged `setup.json` counts as missing. `setup --remove` can still take hivenode's own parts
+            # out of each file without it.
             if file == self.setup_file:
                 return None
             raise HivenodeError("invalid", f"{file} is damaged ({error}); {self._remedy(file)}") from error
@@ -122,5 +124,5 @@ class Home:
         remove_abandoned_scratch(self.path)
 
     def is_running(self) -> bool:
-        """The locks decide: a crash or a copied home leaves an `api.json` that names another process."""
+        """Whether a node holds this home's locks. `api.json` is no proof: a crash or a copy leaves one."""
         return is_node_running(self.path)

@@ -51,5 +51,5 @@ def is_at(descriptor: int, path: Path) -> bool:
 
 
 def is_node_running(home: Path) -> bool:
-    """A node locks its home folder. Release 0.1.0 locks only the file, so that is checked too."""
+    """Whether a node runs in a home. A node locks the folder, but one of 0.1.0 locks only `node.lock`."""
     return is_locked(home / NODE_LOCK) or is_locked(home)

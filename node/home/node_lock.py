@@ -1,4 +1,4 @@
-"""One node to a home.
+"""The locks that keep a second node out of a home.
 
 The node locks the home folder itself, since a lock file can be deleted from under it. It also locks
 `node.lock`, which holds its process id: release 0.1.0 and its Hermes provider check only that file.
@@ -18,18 +18,19 @@ _PAUSE_SECONDS = 0.02
 
 
 class NodeLock:
-    """Making one takes the locks, or raises HivenodeError if a node has them."""
+    """A node's hold on its home. Making one takes the locks, or raises HivenodeError if a node has them."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
         self._folder = os.open(home.path, os.O_RDONLY)
         self._file: int | None = None
         try:
-            # The folder comes first. A running node would give way to whoever took its file.
+            # Lock the folder first. If this process took a new `node.lock` while a node was running, that
+            # node would see a rival and stop.
             self._take(self._folder)
             self._file = open_private(home.node_lock_file)
             self._take(self._file)
-            # A node that was killed leaves this behind, and another program may have its port by now.
+            # A node that was killed leaves `api.json` behind, and another program may have its port by now.
             self.remove_endpoint_file()
             self._write_process_id(self._file)
         except BaseException:
@@ -72,7 +73,11 @@ class NodeLock:
         self._write_process_id(descriptor)
 
     def remove_endpoint_file(self) -> None:
-        """It goes from the folder that is locked. If that was moved, its old path may be another node's."""
+        """Delete `api.json` from the folder that this node locked, unless a rival node has taken the home.
+
+        The folder is reached by its descriptor, because if it was moved, its old path may be another node's
+        home.
+        """
         with suppress(FileNotFoundError):
             if not (self.has_its_folder() and self.has_a_rival()):
                 os.unlink(self._home.endpoint_file.name, dir_fd=self._folder)

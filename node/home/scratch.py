@@ -22,7 +22,10 @@ _DESTINATION = "destination"
 
 @contextmanager
 def scratch_folder(home: Path, prefix: str, destination: Path | None = None) -> Iterator[Path]:
-    """If this process is killed, its drafts in `destination` are deleted together with the folder."""
+    """A new locked folder in the home, which is deleted when the block ends.
+
+    If this process is killed, whoever deletes the folder also deletes the abandoned drafts in `destination`.
+    """
     remove_abandoned_scratch(home)
     folder, descriptor = _new_locked_folder(home, prefix)
     try:
@@ -35,7 +38,10 @@ def scratch_folder(home: Path, prefix: str, destination: Path | None = None) -> 
 
 
 def _new_locked_folder(home: Path, prefix: str) -> tuple[Path, int]:
-    """It tries again if the folder is taken for abandoned in the instant before it is locked."""
+    """Make a folder and lock it, and return it with its descriptor.
+
+    Another process may delete it as abandoned in the instant before it is locked, and then a new one is made.
+    """
     while True:
         folder = home / f"{prefix}{os.urandom(6).hex()}"
         folder.mkdir(mode=0o700)

@@ -79,6 +79,7 @@ class Authenticator:
         return accepted < limits.ACCEPTED_LINKS or self._mesh.is_linked(device)
 
     async def _redeem(self, hello: Hello) -> bool:
+        """Whether the dialler has a valid invite. If so, it is spent on the dialler's request to join."""
         secret, name = hello.invite, hello.name
         if secret is None or name is None:
             return False
@@ -92,6 +93,7 @@ class Authenticator:
         return is_spent
 
     async def _hear_out(self, frame_socket: FrameSocket, device: bytes) -> None:
+        """Let an unknown dialler present the acts that admit it, which this node may not have yet."""
         await frame_socket.send(Unknown())
         presentation = greeting.Presentation(device)
         while not isinstance(frame := await frame_socket.receive(), Presented):

@@ -16,7 +16,8 @@ from hivenode.node.clock import now_ms
 from hivenode.node.store.commits import Store
 
 _CARD = b"card "
-# Two copies of one home would otherwise outbid each other as fast as they could.
+# A node outbids a newer card of its own device by signing one with a later date. It does so at most this
+# often, or two copies of one home would outbid each other as fast as they could.
 _OUTBID_SECONDS = 60
 
 
@@ -42,7 +43,7 @@ class CardStore:
         return release_of(self._cards[device]) if device in self._cards else None
 
     async def announce(self, **fields: Any) -> None:
-        """Change some of this device's card."""
+        """Change some fields of this device's card. If that makes a difference, sign and store a new one."""
         old = self.card(self._signer.key)
         if (new := msgspec.structs.replace(old, release=VERSION, **fields)) != old:
             await self._keep([self._dated(new, after=old)])

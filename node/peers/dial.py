@@ -104,7 +104,11 @@ async def _open(session: aiohttp.ClientSession, route: _Route) -> aiohttp.Client
 
 
 def _explain(routes: list[_Route], failures: Sequence[object]) -> str:
-    """The order is that of the addresses, so the same trouble reads the same and is logged only once."""
+    """One message for all the failed routes.
+
+    It follows the order of the addresses, so that the same trouble always reads the same and is logged only
+    once.
+    """
     problems = [str(failure) for failure in failures]
     if (problem := latest_tailnet().problem) and any(is_tailscale_host(route.host) for route in routes):
         problems.insert(0, problem)

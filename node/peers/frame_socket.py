@@ -21,13 +21,13 @@ class FrameSocket:
         self.received_bytes = 0
 
     async def send(self, frame: Frame) -> None:
-        """Waits while the peer is not reading, which is the protocol's back-pressure."""
+        """Send a frame. This waits while the peer is not reading, which is the protocol's back-pressure."""
         data = encode_frame(frame)
         TRAFFIC["sent"] += len(data)
         await self._socket.send_bytes(data)
 
     async def receive(self) -> Frame:
-        """Raises ConnectionError once the connection has ended."""
+        """The next frame. Raises ConnectionError once the connection has ended."""
         while True:
             message = await self._socket.receive()
             if message.type is WSMsgType.TEXT:

@@ -1,4 +1,4 @@
-"""The code that `invite` prints: which hive, whom to call, where, and a secret that buys one request."""
+"""The code that `invite` prints: the hive, the inviter, its addresses, and a secret good for one joiner."""
 
 from typing import Annotated
 

@@ -38,7 +38,7 @@ def find(replica: Replica, secret: bytes, now_ms: int) -> InviteRecord | None:
 
 
 def open_invites(replica: Replica, now_ms: int) -> dict[bytes, InviteRecord]:
-    """Those that are unused, or whose device waits for the owner."""
+    """The unexpired invites that are unused, or whose device still waits for the owner."""
     authority = replica.authority
     return {
         key: record

@@ -33,7 +33,11 @@ class PendingJoin(NamedTuple):
 
 
 def pending(card_store: CardStore, replica: Replica, this_device: bytes) -> list[PendingJoin]:
-    """Each device that waits for the owner, once. Of several members' accounts, the most trusted is kept."""
+    """One request for each device that waits for the owner.
+
+    If several members report the same device, this device's report is preferred, and then those of the
+    owner's devices.
+    """
     authority, now = replica.authority, now_ms()
     inviters = sorted(
         filter(authority.is_member, authority.devices),
@@ -56,9 +60,10 @@ def _is_owners(authority: Authority, device: bytes) -> bool:
 
 
 def _default_principal(authority: Authority, inviter: bytes, suggested: str | None) -> str | None:
-    """The owner's devices may suggest anyone. Another member may suggest only itself or a newcomer.
+    """The principal that a joiner gets unless the owner chooses another.
 
-    A device that joins a principal can withdraw that principal's support, so only the owner may choose that.
+    The owner's devices may suggest anyone. Another member may suggest only its own principal or a new one,
+    because a device that joins an existing principal can withdraw that principal's support.
     """
     if _is_owners(authority, inviter):
         return suggested
@@ -69,12 +74,12 @@ def _default_principal(authority: Authority, inviter: bytes, suggested: str | No
 
 
 def comparable(principal: str) -> str:
-    """Admission takes spellings that differ only in case or spacing for one principal."""
+    """A principal's name without differences of case or spacing, which admission ignores."""
     return " ".join(principal.split()).casefold()
 
 
 def _received_here(replica: Replica) -> list[JoinRequest]:
-    """The oldest comes first."""
+    """The waiting requests that were made with this node's own invites, oldest first."""
     requests = [
         JoinRequest(record.device, record.name, record.expires_ms, record.principal)
         for record in invites.open_invites(replica, now_ms()).values()
@@ -84,7 +89,7 @@ def _received_here(replica: Replica) -> list[JoinRequest]:
 
 
 def fitting_a_card(requests: list[JoinRequest]) -> list[JoinRequest]:
-    """Those that are left out take their turn as the owner answers the others."""
+    """As many of the first requests as fit in a card. The rest follow as the owner answers those."""
     room, fitting = _ROOM_BYTES, []
     for request in requests:
         room -= len(msgspec.msgpack.encode(request))

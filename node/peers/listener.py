@@ -28,7 +28,11 @@ _unheard.disabled = True
 
 
 class _Connection(web.RequestHandler):
-    """A connection that is cut unless it proves a member's key soon. A flood evicts its own oldest."""
+    """A connection that is cut unless it soon proves a member's key.
+
+    When too many connections have yet to do that, the oldest of them is cut, so a flood never displaces a
+    link.
+    """
 
     def __init__(self, server: web.Server, unproved: dict[Any, asyncio.TimerHandle]) -> None:
         super().__init__(server, loop=asyncio.get_running_loop(), access_log=_unheard, logger=_unheard)
@@ -73,7 +77,11 @@ class Listener:
         return await self._authenticator.handle(request, request.protocol.stop_timing)
 
     async def open(self, listen: str | None, last_port: int, *, must_bind: bool) -> None:
-        """A remembered `listen` that cannot be bound today must not keep the node from its local work."""
+        """Start listening at `listen`, or on loopback if that is None.
+
+        Failing to bind `listen` is an error only with `must_bind`. An address that is merely remembered from
+        an earlier run must not keep the node from its local work.
+        """
         if listen is None:
             listening = bind_loopback(last_port)
             self.port = port_of(listening)
@@ -135,7 +143,7 @@ class Listener:
 
 
 def _reached_by(host: str) -> list[str]:
-    """A wildcard is not an address that a peer can dial."""
+    """The hosts at which peers can dial a bound host. A wildcard stands for this machine's addresses."""
     if host not in _WILDCARDS:
         return [host]
     return [each for each in interface_hosts() if (":" in each) == (host == "::")]

@@ -55,7 +55,7 @@ class Membership:
             raise self._obstacle(replica)
 
     async def write(self, job: Callable[[Replica], T]) -> T:
-        """Commit a job as a member. It waits a little for a refill that is under way."""
+        """Commit a job, unless this device is not ready. It first waits a little for a refill under way."""
 
         def checked(replica: Replica) -> T:
             self.require_ready(replica)
@@ -65,7 +65,7 @@ class Membership:
         return await self._store.write(checked)
 
     def why_memories_are_missing(self) -> str | None:
-        """A device that awaits admission or a refill proves nothing by finding nothing."""
+        """Why finding nothing here proves nothing, if this device awaits admission or a refill."""
         with self._store.read() as replica:
             if self.is_ready(replica) or self._key in replica.authority.revokes:
                 return None

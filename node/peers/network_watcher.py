@@ -11,7 +11,8 @@ from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.tailscale import read_tailnet
 
 _TICK_SECONDS = 2
-# Timers stand still in sleep and the wall clock does not. A tick this far off means sleep, or a new time.
+# Timers stand still while the machine sleeps, and the wall clock does not. If a tick is this far off by the
+# wall clock, the machine has slept or its clock has been set.
 _JUMP_SECONDS = 10
 _SETTLED_SECONDS = 60
 _SAVE_SECONDS = 600
@@ -25,6 +26,7 @@ class NetworkWatcher:
         self._mesh = mesh
 
     async def look(self) -> None:
+        """Ask Tailscale for its state, update the listener's addresses, and redial if they have changed."""
         mesh, listener = self._mesh, self._listener
         addresses, had_problem = listener.addresses, mesh.directory.tailnet.problem
         mesh.directory.tailnet = tailnet = await read_tailnet(with_others=mesh.is_missing_someone())
@@ -35,7 +37,7 @@ class NetworkWatcher:
         mesh.wake()
 
     async def run(self) -> None:
-        """It looks often just after a change, and then less and less."""
+        """Watch the network. Tailscale is asked often just after a change, and then less and less."""
         pause, looked, saved, linked = _TICK_SECONDS, time.monotonic(), time.monotonic(), 0
         hosts = set(interface_hosts())
         while True:

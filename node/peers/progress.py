@@ -17,11 +17,11 @@ Counts = dict[bytes, int]
 
 
 class Progress(msgspec.Struct):
-    # When it last confirmed that it held all that this node held.
+    # When the peer last confirmed that it held all that this node held.
     synced_ms: int | None = None
     # How many entries of each log it has confirmed or sent.
     held: Counts = {}
-    # Its clock less this one's, when they last connected.
+    # The peer's clock minus this node's, when they last connected.
     skew_ms: int | None = None
 
     def behind(self, entries: EntrySet) -> int:
@@ -38,7 +38,7 @@ def counts_of(entries: EntrySet) -> Counts:
 
 
 class ProgressStore:
-    """Kept in memory and saved now and then, so that an idle node leaves the disk alone."""
+    """Every peer's progress. It is saved only now and then, so that an idle node leaves the disk alone."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -1,14 +1,15 @@
 """Getting a lost store back from the peers.
 
-A node that starts with an empty store puts back what its snapshot holds. It then knows its peers and they know
-it, so ordinary sync does the rest. Without a snapshot it waits for a member to call and present the acts.
+A node that starts with an empty store puts back what its peer snapshot holds (`snapshot.py`). It then knows
+its peers and they know it, so ordinary sync does the rest. Without a snapshot it waits for a member to call
+and present the acts.
 
 Until one sync has finished, the node takes no writes. It has forgotten how long its own log is, so a new
 entry would fork the log near its start, and would lose to anything that the device had said before about the
-same memory. A mark in the store carries that state across restarts.
+same memory. A flag in the store carries that state across restarts.
 
-A restored backup is not lost, only old, and takes writes at once. It is given the snapshot's newer acts, which
-its peers would send anyway, so that it knows the devices that have been admitted or revoked since.
+A restored backup is not lost, only old, and takes writes at once. It is given the snapshot's newer acts,
+which its peers would send anyway, so that it knows the devices that have been admitted or revoked since.
 """
 
 import asyncio
@@ -50,6 +51,7 @@ class Refill:
         self._snapshot_writer = PeerSnapshotWriter(home, store, card_store, mesh, device)
         self._snapshot = snapshot = read_peer_snapshot(home, identity.hive, device)
         with store.read() as replica:
+            # Whether writes are refused until a sync has finished.
             self.is_due = replica.storage.get(Table.LOCAL, _REFILLING) is not None
             holds_nothing = len(replica.entries) <= len(identity.founding)
             try:
@@ -57,7 +59,8 @@ class Refill:
             except (PeerFault, UpgradeNeeded):
                 log.warning("%s is damaged, so it is written again from the store", roster_file(home))
                 self._snapshot, snapshot, lacking = None, None, []
-        # Any store of a first device has that device's card, and any store of a joined one has its invite.
+        # A store that has been used always holds one thing: the device's own card on the first device, and
+        # the invite that it joined with on any other.
         is_blank = device not in card_store.signed if identity.founding else mesh.joining is None
         # A first `join` that was interrupted leaves a blank store and a blank snapshot, and has lost nothing.
         held_something = bool(snapshot.acts or snapshot.joining) if snapshot else home.network_file.exists()
@@ -66,7 +69,8 @@ class Refill:
         if self.is_lost:
             self.is_due = snapshot.has_peers if snapshot and snapshot.acts else not identity.founding
 
-        # It is queued now, so that it is committed before anything that a peer or a client brings.
+        # The write that puts the snapshot back. It is queued here, so that it is committed before anything
+        # that a peer or a client brings.
         self._putting_back: asyncio.Future[None] | None = None
         if self.is_lost or (snapshot and snapshot.has_peers and lacking):
             if snapshot:
@@ -78,7 +82,8 @@ class Refill:
         if self.is_due:
             replica.storage.put(Table.LOCAL, _REFILLING, b"1")
         if self._snapshot is None:
-            # Only the founding acts would be marked, and the owner's later ones would look like a thief's.
+            # Without a snapshot, only the founding acts would be known to have been signed here. `owner
+            # recover` would then take the owner's later acts for a thief's.
             signed_here.clear(replica)
             return
         replica.ingest(acts)
@@ -88,7 +93,7 @@ class Refill:
             invites.save_joining(replica, self._mesh.joining)
 
     async def run(self) -> None:
-        """Finish what the start began, and keep the snapshot for as long as the node runs."""
+        """Finish putting back a lost store, and keep the snapshot current for as long as the node runs."""
         try:
             if self._putting_back:
                 await self._putting_back
@@ -134,7 +139,7 @@ class Refill:
             self._mesh.wake()
 
     async def give_it_a_moment(self) -> None:
-        """Most refills take less time than a caller would need to read a refusal and try again."""
+        """Wait briefly for a refill to finish. Most take less time than a refusal and a retry would."""
         if self.is_due:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_PATIENCE_SECONDS):

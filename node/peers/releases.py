@@ -9,7 +9,7 @@ from hivenode.node.schema.health import Diagnosis
 
 
 def member_releases(card_store: CardStore, replica: Replica) -> dict[bytes, str]:
-    """Members whose release is not known are left out."""
+    """The release that each member runs. Members whose release is not known are left out."""
     members = filter(replica.authority.is_member, replica.authority.devices)
     return {device: release for device in members if (release := card_store.release(device))}
 
@@ -19,7 +19,10 @@ def is_outdated(release: str) -> bool:
 
 
 def release_gaps(card_store: CardStore, replica: Replica) -> Iterator[Diagnosis]:
-    """Different releases sync with each other, so a gap is a warning only below the hive's `min_version`."""
+    """A diagnosis for each member that runs another release than this node.
+
+    Different releases sync with each other, so it is a warning only if the member is below `min_version`.
+    """
     authority = replica.authority
     for device, release in member_releases(card_store, replica).items():
         name = authority.devices[device].name

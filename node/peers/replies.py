@@ -49,7 +49,7 @@ def waiting(card_store: CardStore, own_key: bytes, replica: Replica) -> list[Dev
 
 
 def request_note(replica: Replica, joiner: Device) -> str:
-    """Who asks, on whose word, and what the owner's command would make of it."""
+    """A sentence that says who asks to join, who invited them, and how the owner can admit them."""
     principal, suggested = (
         joiner.principal or replica.authority.lineage[0].principal,
         joiner.suggested_principal,

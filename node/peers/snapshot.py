@@ -1,4 +1,4 @@
-"""The snapshot: what a node needs to find and recognise its peers, kept in a file outside the store.
+"""The peer snapshot: what a node needs to find and recognise its peers, kept in a file outside the store.
 
 It holds the owner's acts, and not merely a list of keys. The acts prove themselves, so a node that puts them
 back admits and refuses the same devices as before, and can show any peer that it is a member. It holds no
@@ -38,7 +38,10 @@ def roster_file(home: Home) -> Path:
 
 
 def read_peer_snapshot(home: Home, hive: bytes, device: bytes) -> PeerSnapshot | None:
-    """A restore can put another device into the home, and the snapshot that it finds there is not its own."""
+    """The home's peer snapshot, or None if it is missing, damaged or another device's.
+
+    It can be another device's after a restore has put a different device into the home.
+    """
     try:
         snapshot = home.read(roster_file(home), PeerSnapshot)
     except (HivenodeError, OSError):

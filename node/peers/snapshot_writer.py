@@ -1,4 +1,4 @@
-"""Writing the snapshot again whenever something in it changes."""
+"""Writing the peer snapshot again whenever something in it changes."""
 
 import asyncio
 import logging
@@ -31,7 +31,8 @@ class PeerSnapshotWriter:
         self._signed_here: tuple[bytes, ...] = ()
 
     async def run(self, saved: PeerSnapshot | None) -> None:
-        # With one thread, the last write at a stop cannot overtake one that is under way.
+        # There is one thread, so that the final write, as the node stops, cannot overtake one that is under
+        # way.
         with ThreadPoolExecutor(1, "peer-snapshot") as writer:
             try:
                 while True:

@@ -58,7 +58,10 @@ class Tailnet(msgspec.Struct, frozen=True):
     problem: str | None = None
 
     def hosts_of(self, card: Card, device_name: str) -> list[str]:
-        """Where a device may be now. Names are not unique, but a wrong machine is sent nothing."""
+        """The Tailscale addresses at which a device may be, found by its machine's id or else by its name.
+
+        Names are not unique. That is safe, because a machine that lacks the device's key is sent nothing.
+        """
         name = (card.tailscale_name or device_name).casefold()
         found = [machine for machine in self.others if machine.id and machine.id == card.tailscale_id] or [
             machine
@@ -72,7 +75,10 @@ _latest = Tailnet()
 
 
 def is_tailscale_host(host: str) -> bool:
-    """Other networks use the IPv4 range too, so this may guide a message but never a decision to trust."""
+    """Whether a host looks like one of Tailscale's.
+
+    Other networks use the same IPv4 range, so the answer must never be a reason to trust a host.
+    """
     try:
         return any(ipaddress.ip_address(host) in network for network in _RANGES)
     except ValueError:

@@ -20,7 +20,7 @@ class WrongListener(Exception):
 
 
 def listener_context(seed: bytes, file: Path) -> ssl.SSLContext:
-    """Python loads certificates only from files, so this writes one."""
+    """The listener's TLS context. Its certificate is written to `file`, as Python loads only from files."""
     key = Ed25519PrivateKey.from_private_bytes(seed)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "node")])
     since, until = datetime(2000, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)

@@ -1,1 +1,1 @@
-"""Full-text search: a disposable index over the stored views."""
+"""Full-text search, with a disposable index over the stored views. Start with `index` and `catalog`."""

@@ -1,4 +1,8 @@
-"""BM25 within a population. What a filter hides does not even affect a word's rarity."""
+"""Our own BM25 scorer, which works on the catalog's arrays.
+
+Rarity and mean length are measured within the population that is searched. So a memory in another project, or
+of a kind or state that is not shown, has no effect on any score.
+"""
 
 from functools import lru_cache
 from itertools import accumulate
@@ -15,7 +19,9 @@ from hivenode.node.search.segments import GREATEST_COUNT, LENGTH_SHIFT, NUMBER_S
 # Memories are short, so repetition and length matter less than in BM25's usual tuning.
 _K1 = 0.9
 _B = 0.2
+# A long query's full score counts only this many of its rarest terms.
 _TELLING_TERMS = 6
+# How many pairs of length and count a posting can hold.
 _SHAPES = 1 << NUMBER_SHIFT
 
 
@@ -27,11 +33,14 @@ class Scores(NamedTuple):
 
 
 class Bm25:
+    """The scores of one query. It works out what each posting of each clause adds to its document's score."""
+
     def __init__(self, catalog: Catalog, plan: Plan, population: Population) -> None:
         self._clauses = clauses = plan.clauses
         self._size = catalog.size
         self._numbers, postings = unpack([clause.lists for clause in clauses])
         holders = sizes = [clause.lists.size for clause in clauses]
+        # The clauses' postings lie end to end in `_numbers` and `_gains`. This is where each clause's begin.
         self._starts = list(accumulate(sizes, initial=0))
         mean_length = max(population.length / max(population.documents, 1), 1)
         self._gains = _saturations(float(f"{mean_length:.2g}")).take(postings.astype(np.uint16))
@@ -44,7 +53,8 @@ class Bm25:
             self._gains *= admitted
         rarities = {clause.term: _rarity(n, population) for clause, n in zip(clauses, holders, strict=True)}
         typed = [rarities.get(term) or _rarity(1, population) for term in plan.asked]
-        # The score of a memory that has all that was asked for or, of a long query, its rarest few words.
+        # Scores are shares of a full score: roughly that of a memory that has every term of the query or, if
+        # the query is long, its rarest few.
         full_score = sum(sorted(typed)[-_TELLING_TERMS:]) or 1.0
         for clause, start, end in zip(clauses, self._starts, self._starts[1:], strict=False):
             # A rare stand-in must not count for more than the common word that was typed.

@@ -25,10 +25,11 @@ from hivenode.node.text.analyser import flags, spellings, terms
 # Decisions have no confidence, and rank as one observation does.
 WILLED_BASE = 0.45
 FOR_EVER = int(np.iinfo(np.int64).max)
-# Labels a memory that is out of time somewhere between its bounds.
+# The label of a memory that was not valid for some period between its first and last valid times.
 HAS_GAPS = " gaps"
 
-# A note's further words count once each, or its length would bury it under every one-line memory.
+# Only this much of a note counts towards its length, and each later word counts once. Otherwise BM25 would
+# rank a long note below every one-line memory.
 _NOTE_OPENING_CHARS = 250
 _KIND_NUMBERS = {kind: number for number, kind in enumerate(BODY_KINDS.view_kinds)}
 _STATE_NUMBERS = {state: number for number, state in enumerate(STATES)}
@@ -45,7 +46,7 @@ class IndexedDocument(NamedTuple):
 
 
 def label_term(family: str, name: str) -> str:
-    """For a tag, entity or key. No word begins with a space, so a query cannot reach these."""
+    """The term for a tag, entity or key. It begins with a space, so no word of a query can match it."""
     return f" {family} {folded(name)}"
 
 

@@ -22,15 +22,15 @@ def _terms_of(text: str) -> tuple[str, ...]:
 
 
 def note_terms(text: str) -> set[str]:
-    """With its spellings and flags."""
+    """Every term of a note, including its spellings and flags."""
     return {term for passage in _PASSAGE.findall(text) for term in _terms_of(passage)}
 
 
 def best_place(text: str, asked: Collection[str]) -> int:
-    """Where the line starts that has most of these terms.
+    """The offset of the line that has the most of these terms.
 
-    Analysing a long note takes too long for a search. So only the lines that hold the most beginnings of the
-    terms are analysed.
+    Analysing all of a long note would take too long for a search. So the lines are first ranked by how many
+    of the terms' beginnings they hold, and only the best few are analysed.
     """
     wanted = set(asked)
     # Stemming changes only the end of a word.

@@ -1,4 +1,8 @@
-"""From what was typed to what to look for. All but whole phrases and exclusions is plain words."""
+"""Turns a typed query into the terms to look for.
+
+`"quoted words"` are a phrase, and `-word` is an exclusion. Everything else is plain words. A word that few
+memories have also brings in stand-ins at a lower weight: synonyms, corrected typos and completions.
+"""
 
 import re
 from typing import NamedTuple
@@ -12,7 +16,8 @@ from hivenode.node.text.english import FRAME_WORDS, STOP_WORDS
 
 _OPERATOR = re.compile(r'(?<!\S)(-?)["\u201c]([^"\u201c\u201d]+)["\u201d]|(?<!\S)-(\w{2,}\S*|\w(?:\+\+|#))')
 _FRAME_TERMS = frozenset(map(stem, FRAME_WORDS))
-# A pasted page has no use for guesses, and would take long to make them for.
+# Stand-ins are sought for this many words at most. A pasted page has no use for them, and finding them would
+# be slow.
 _GUESSED_WORDS = 24
 # A word that this many memories have needs no stand-ins.
 _PLENTY = 200

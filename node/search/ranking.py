@@ -17,7 +17,7 @@ from hivenode.node.search.catalog import Catalog, Group, Population, unpack
 from hivenode.node.search.documents import HAS_GAPS
 
 _CONFIDENCE_SHARE = 0.2
-# No confidence can lift a match that is less relevant than this share of another's above it.
+# A match whose relevance is below this share of another's cannot overtake it, whatever their confidences.
 _OVERTAKES = (1 - _CONFIDENCE_SHARE) / (1 + _CONFIDENCE_SHARE)
 
 
@@ -44,7 +44,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         return catalog.population((self.projects, self.shown), codes, admits)
 
     def narrow(self, catalog: Catalog, scores: Scores) -> Scores:
-        """Apply what the population does not."""
+        """Drop the documents that fail the tests that `population` leaves out, such as tags and dates."""
         rows, tests = catalog.rows, []
         for labels in self.labels:
             tests.append(np.isin(scores.numbers, unpack([catalog.lists(label) for label in labels])[0]))
@@ -89,7 +89,7 @@ class Match(NamedTuple):
 
 
 def confidence_factor(confidence: Any) -> Any:
-    """Relevance decides the order, and confidence only settles close calls."""
+    """What a match's relevance is multiplied by. It stays near 1, so confidence only settles close calls."""
     # Rounded, so that seconds of decay do not shuffle memories that are otherwise equal.
     return 1 + _CONFIDENCE_SHARE * np.round(confidence, 3)
 
@@ -110,7 +110,11 @@ def _recency(created_ms: NDArray[np.int64], now_ms: int) -> Any:
 def best_first(
     rows: NDArray[Any], scores: Scores, sort: Sort, expected: int, now_ms: int, utilities: Mapping[int, float]
 ) -> Iterator[Match]:
-    """Sorts only as far as the caller reads. `utilities` holds, by document, each that is not zero."""
+    """Yield the matches in order, sorting only as many as the caller reads.
+
+    `expected` is how many to sort at first. `utilities` has, by document number, each utility that is not
+    zero.
+    """
     numbers, values = scores
     order: NDArray[Any] = values
     if sort == "confidence":

@@ -30,7 +30,8 @@ ROW = np.dtype(
         ("state", "u1"),
     ]
 )
-# Terms that begin so only record a spelling, and have no posting list outside Whoosh.
+# A term with this prefix only records how a word is spelled. A packed segment keeps the word, and no
+# postings.
 SPELLING = "="
 # An erase rewrites whole segments, so they stay small. A posting has room for 65,536.
 SEGMENT_DOCUMENTS = 25_000
@@ -43,7 +44,7 @@ def term_hash(term: str) -> int:
 
 
 def posting_base(number: int, length: int) -> int:
-    """A document's postings are this plus their counts."""
+    """The bits that all of a document's postings share. Each posting adds its term's count to them."""
     return number << NUMBER_SHIFT | min(length, GREATEST_LENGTH) << LENGTH_SHIFT
 
 

@@ -44,9 +44,11 @@ class CommitJob(msgspec.Struct):
     # The new documents, and their posting lists.
     rows: bytes
     lists: dict[str, bytes]
+    # The changes whose documents are dead, as 64-bit integers.
     dead: bytes
+    # The last change that the index covers after this commit.
     position: int
-    # A deleted document's terms stay in its segment until that is rewritten, which this forces.
+    # Whether to rewrite every segment that has a deleted document, whose terms stay in the file until then.
     scrubs: bool
 
 
@@ -60,7 +62,8 @@ def commit(job: CommitJob) -> None:
         whoosh = index.open_dir(job.folder)
     else:
         folder.mkdir(exist_ok=True)
-        # Terms arrive analysed, and lengths are in the row, so Whoosh needs neither an analyser nor its own.
+        # The terms are already analysed and each row has its length, so Whoosh needs no analyser and keeps no
+        # lengths.
         terms, row = (
             fields.FieldType(formats.Frequency(), analyzer=None),
             fields.COLUMN(columns.FixedBytesColumn(ROW.itemsize)),
@@ -101,7 +104,7 @@ def _term_lists(lists: dict[str, bytes], size: int) -> list[list[str]]:
 
 
 def _to_rewrite(segments: list[Any], *, scrubs: bool) -> set[str]:
-    """The segments that should become one next."""
+    """The names of the segments to merge into one next. It is empty when nothing more needs rewriting."""
     chosen = [s for s in segments if s.has_deletions() and (scrubs or 2 * s.doc_count() < s.doc_count_all())]
     small = [s for s in segments if 2 * s.doc_count() < SEGMENT_DOCUMENTS]
     names: set[str] = set()

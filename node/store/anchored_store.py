@@ -24,16 +24,19 @@ T = TypeVar("T")
 class AnchoredStore(Store):
     def __init__(self, folder: Path, hive: bytes) -> None:
         self._path = folder / DATA_FILE
-        # The file that LMDB has open.
+        # A descriptor of the file that LMDB has open, which follows that file if it is moved or deleted.
         self._descriptor: int | None = None
+        # Why every write is refused, once `refuse_writes` has been called.
         self._refusal: str | None = None
+        # The file's time of modification when `was_overwritten` last looked, and the most entries ever seen
+        # in it.
         self._modified_ns = 0
         self._most_entries = 0
         super().__init__(folder, hive)
         self.listeners.append(self._on_commit)
 
     def _open(self, map_bytes: int) -> None:
-        """The store also calls this when it has swapped in a compacted file."""
+        """Open the store and remember its file. This runs again when a compacted file is swapped in."""
         super()._open(map_bytes)
         self._close_descriptor()
         self._descriptor = os.open(self._path, os.O_RDONLY)
@@ -47,7 +50,11 @@ class AnchoredStore(Store):
         return self._descriptor is not None and is_at(self._descriptor, self._path)
 
     def was_overwritten(self) -> bool:
-        """Copying an older store over the file keeps its inode. It shows because the set never shrinks."""
+        """Whether an older store has been copied over the file.
+
+        Such a copy keeps the inode, so `is_in_place` misses it. But the set never shrinks, so fewer entries
+        than before give it away.
+        """
         modified_ns = self._path.stat().st_mtime_ns
         if modified_ns == self._modified_ns:
             return False
@@ -96,7 +103,7 @@ class AnchoredStore(Store):
         return is_deleted and not self._path.exists()
 
     async def put_back(self, scratch: Path) -> None:
-        """Write the deleted file again. It never replaces one that appears meanwhile."""
+        """Write the deleted file again from the open store. This fails if another file has appeared there."""
         await self.copy_to(scratch, lambda: None)
         self._path.parent.mkdir(mode=0o700, exist_ok=True)
         self._path.hardlink_to(scratch / DATA_FILE)

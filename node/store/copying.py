@@ -12,24 +12,26 @@ import lmdb
 from hivenode.crdt.log.storage import Table
 from hivenode.node.store.tables import Tables, Touched, Transaction, open_environment, open_tables
 
-# A writer waits for one step at most.
+# One step copies about this much. A write waits for one step at most.
 _STEP_BYTES = 512 << 10
 
 
 class StoreCopy:
     def __init__(self, folder: Path, local_left_out: tuple[bytes, ...]) -> None:
-        """`local_left_out` holds prefixes of the node's own records."""
+        """The node's own records whose keys start with a prefix in `local_left_out` are not copied."""
         # Keys written since the copy began, which the last step copies again.
         self.touched: Touched = set()
         self._folder = folder
         self._local_left_out = local_left_out
         self._env = open_environment(folder, _STEP_BYTES, is_copy=True)
         self._tables = open_tables(self._env)
+        # The tables that have yet to be copied, and the key in the first of them at which the next step
+        # starts.
         self._remaining = list(Table)
         self._next_key = b""
 
     def step(self, source_env: lmdb.Environment, source_tables: Tables) -> bool:
-        """True once the copy equals the source, and is on disk and closed."""
+        """Copy a little more. Returns True once the copy equals the source, and is on disk and closed."""
         self._env.set_mapsize(2 * source_env.info()["map_size"])
         with source_env.begin() as reading, self._env.begin(write=True) as writing:
             source = Transaction(reading, source_tables)

@@ -45,7 +45,7 @@ class HomeWatch:
         self._lock.remove_endpoint_file()
 
     async def run(self) -> None:
-        """Raises HivenodeError once the node must stop."""
+        """Look at the home several times a second, and raise HivenodeError once the node must stop."""
         has_failed = False
         while True:
             try:
@@ -96,7 +96,10 @@ class HomeWatch:
             self.publish(self._endpoint)
 
     async def save_deleted_store(self) -> None:
-        """Call this before the store is closed. Whoever deletes `device.json` too means to lose the hive."""
+        """Write the store again if its file was deleted. Call this before the store is closed.
+
+        If `device.json` has gone too, the user meant to delete the hive, and nothing is written.
+        """
         home = self._home
         try:
             if self._store.is_the_last_copy() and self._lock.has_its_folder() and home.identity_file.exists():

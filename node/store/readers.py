@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-# They share the interpreter, so more would not be faster. With this many, a few slow reads stop no others.
+# The threads share the interpreter, so more would not be faster. This many keeps a few slow reads from
+# blocking all the others.
 _THREADS = 4
 
 T = TypeVar("T")

@@ -24,6 +24,6 @@ class RightOfWay:
         self._lock.release()
 
     def wait(self) -> None:
-        """A thread calls this when there are holders, and goes on once the read has ended."""
+        """Block the calling thread until the event loop's read has ended."""
         with self._lock:
             pass

@@ -26,7 +26,7 @@ async def visit_entries(store: Store, visit: Visitor[tuple[Place, Entry]]) -> No
 
 
 async def visit_subjects(store: Store, visit: Visitor[bytes]) -> None:
-    """The authority's own subject is left out."""
+    """Visit every subject but the authority's own."""
     await visit_in_slices(
         store, lambda replica, last: replica.entries.subjects(last or AUTHORITY_SUBJECT), visit
     )
@@ -35,7 +35,10 @@ async def visit_subjects(store: Store, visit: Visitor[bytes]) -> None:
 async def visit_in_slices(
     store: Store, after: Callable[[Replica, T | None], Iterable[T]], visit: Visitor[T]
 ) -> None:
-    """`after` lists the items that follow one item, or all of them."""
+    """Visit every item, with a new snapshot for each slice.
+
+    `after(replica, item)` lists the items that follow `item`, or all of them if `item` is None.
+    """
     last: T | None = None
 
     def visit_slice(replica: Replica) -> bool:

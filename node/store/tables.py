@@ -16,7 +16,11 @@ Touched = set[tuple[Table, bytes]]
 
 
 def open_environment(folder: Path, map_bytes: int, *, is_copy: bool = False) -> lmdb.Environment:
-    """A copy is flushed once, at its end. It has no lock file, whose mapping a full disk would make fatal."""
+    """Open or create the LMDB environment in a folder.
+
+    A copy does not flush its commits, because it is flushed once at its end. It also has no lock file: LMDB
+    maps that file into memory, and on a full disk a write to the mapping would kill the process.
+    """
     folder.mkdir(mode=0o700, exist_ok=True)
     return lmdb.open(
         str(folder),
@@ -34,9 +38,10 @@ def open_tables(environment: lmdb.Environment) -> Tables:
 
 
 class Transaction:
-    """While a copy is being made, it notes each key that it writes in `touched`.
+    """One LMDB transaction, as the core's `Storage`.
 
-    In a thread, it pauses at its next lookup while the event loop has the right of way.
+    While the store is being copied, each key that is written is noted in `touched`. In a thread, each lookup
+    first waits for as long as the event loop holds `yields_to`.
     """
 
     def __init__(

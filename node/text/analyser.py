@@ -58,7 +58,10 @@ def terms(text: str, *, is_query: bool = False) -> list[str]:
 
 
 def _run_terms(run: str, is_query: bool) -> list[str]:
-    """Overlapping pairs stand in for words. Single characters are indexed only for one-character queries."""
+    """The terms of a run of a script that has no spaces, in which overlapping pairs stand in for words.
+
+    Single characters are indexed too, but a query uses them only if its run is one character long.
+    """
     pairs = [run[at : at + 2] for at in range(len(run) - 1)]
     return pairs if is_query and pairs else [*pairs, *run]
 
@@ -104,16 +107,19 @@ def has_only_stop_words(text: str) -> bool:
 
 
 def spellings(text: str) -> set[str]:
-    """Its plain words as they are written, which is what a mistyped word is compared with."""
+    """A text's plain words in lower case and unstemmed, which a mistyped word is compared with."""
     return set(_SPELLING.findall(text.lower()))
 
 
 def flags(text: str) -> list[str]:
-    """Such as `-rf`. A query that holds one that is known is looking for it, and not excluding a word."""
+    """The command-line flags in a text, such as `-rf`.
+
+    They are indexed so that a query with a known flag searches for it, and does not exclude the word `rf`.
+    """
     return _FLAG.findall(text.lower()) if "-" in text else []
 
 
 def run_of(text: str) -> str:
-    """Its words in order, spaced alike, so that a phrase is a substring."""
+    """A text's words in order, with one space around each, so that a phrase can be found as a substring."""
     plain = _MARKS.sub("", unicodedata.normalize("NFKC", normalise(text))).casefold().translate(accent_map)
     return f" {' '.join(_RUN_WORD.findall(plain))} "

@@ -20,8 +20,8 @@ __all__ = ["Redactor"]
 
 _RULES = (*addresses.RULES, *named.RULES, *commands.RULES, *logins.RULES)
 _CLUES = frozenset(clue for rule in _RULES for clue in rule.clues)
-# Replacing a secret changes its neighbours' surroundings, which can reveal another. Only text that was built
-# for the purpose goes on doing so, and it must not buy a round for each of its secrets.
+# Replacing one secret changes the text around its neighbours, which can reveal another, so the text is
+# searched again. The rounds are limited because a text could be crafted to need one for each of its secrets.
 _ROUNDS = 4
 
 
@@ -40,7 +40,7 @@ class Redactor:
         return text
 
     def _replace(self, text: str, findings: list[FoundSecret]) -> str:
-        """Findings that overlap become one mark, which is reported under the first one's label."""
+        """Put `REDACTED` in place of each finding. Those that overlap become one, with the first's label."""
         covered = bytearray(len(text))
         for start, end, label in findings:
             if label not in self.found and covered.find(1, start, end) < 0:
@@ -55,7 +55,7 @@ class Redactor:
 
 
 def _find(text: str) -> list[FoundSecret]:
-    """Issuers come first, because their labels say the most."""
+    """Every secret that a rule finds. Issuers' formats come first, because their labels say the most."""
     findings = list(issuers.find(text))
     lowered = text.lower()
     if clues := {clue for clue in _CLUES if clue in lowered}:

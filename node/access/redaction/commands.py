@@ -12,7 +12,10 @@ _NO_PORT = r"(?![0-9:.]+(?:/\w+)?(?![^\s,;)`])|\w+[=:]|[a-z]+[0-9]?(?![^\s,;)`])
 
 
 def _after(programs: str, lead: str, certainty: Certainty = Certainty.STATED) -> Rule:
-    """A space after a flag makes the place less certain, because prose mentions flags too."""
+    """A rule for a password that follows `lead`, such as a flag, among the arguments of these programs.
+
+    Give a lower certainty where prose that mentions the flag could match too.
+    """
     return place(programs, rf"\b(?:{programs})[\w.-]{{0,12}}+{_ARGUMENTS}(?:{lead})", certainty)
 
 

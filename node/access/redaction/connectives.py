@@ -10,7 +10,7 @@ class Connective(NamedTuple):
     certainty: Certainty
     # This matches from the end of the name to the start of the value.
     pattern: re.Pattern[str]
-    # If there is one, the text up to the end of the name must end with this.
+    # If this is given, the connective applies only where the text up to the end of the name ends with it.
     after: re.Pattern[str] | None
     # How far before the name `after` may begin. Searching is slow, so this is kept short.
     reach_chars: int

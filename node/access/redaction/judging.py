@@ -64,7 +64,11 @@ def is_secret(value: Value, expected: Expected, certainty: Certainty) -> bool:
 
 
 def _allowing_for_quotes(value: Value, expected: Expected, certainty: Certainty) -> Certainty:
-    """A string is neither a variable nor a part of the sentence. Backticks may hold a command."""
+    """Adjust a place's certainty for the quotes around its value.
+
+    A quoted string is neither a variable nor a part of the sentence, so it is more certain. Several words in
+    backticks may be a command, so they are less certain.
+    """
     if value.is_string and certainty >= Certainty.STATED:
         return Certainty.LITERAL
     if value.is_string and expected is Expected.PASSWORD and certainty is Certainty.NEARBY:
@@ -115,7 +119,10 @@ def _is_password(text: str, following: str, certainty: Certainty) -> bool:
 
 
 def _are_words_a_password(text: str, following: str, certainty: Certainty) -> bool:
-    """Many words together are a passphrase, but a few could be a variable or a part of the sentence."""
+    """Whether a value without digits or symbols is a password.
+
+    Many words together are a passphrase, but a few could be a variable or a part of the sentence.
+    """
     words = words_in(text)
     ordinary = sum(map(is_ordinary, words))
     if ordinary == len(words) or (text.isidentifier() and _CODE_GOES_ON.match(following)):
@@ -132,19 +139,19 @@ def _are_words_a_password(text: str, following: str, certainty: Certainty) -> bo
 
 
 def _reads_as_variable(words: list[str]) -> bool:
-    """`acme_billing_password` and `decoded_pair` do, while `my_dog_rex` and `spring_morning` do not."""
+    """Whether words read as a variable's name, as `acme_billing_password` does and `my_dog_rex` does not."""
     if len(words) == 1:
         return words[0] in NAMING
     telling = [is_used_in_names(word) or (word.endswith("ed") and is_ordinary(word)) for word in words]
     return telling[-1] or 2 * sum(telling) >= len(words)
 
 
-# English joins two words with a hyphen all the time, so it takes three.
+# Words joined by underscores or hyphens. English often hyphenates two words, so with hyphens it takes three.
 _COMPOUND = re.compile(r"[A-Za-z][a-z]{2,}(?:(?:_[A-Za-z][a-z]{2,})+|(?:-[A-Za-z][a-z]{2,}){2,})")
 
 
 def _are_unrelated_words(text: str) -> bool:
-    """`blue_monkey` has the shape of `db_password`, but none of its words is one that names are made of."""
+    """Whether a text joins words that are not used in names: `blue_monkey`, but not `db_password`."""
     if not _COMPOUND.fullmatch(text):
         return False
     return not any(is_used_in_names(word) or is_ordinary(word) for word in words_in(text))
@@ -180,7 +187,7 @@ _ANOTHER_SETTING = re.compile(r"[\w.-]{1,40}=[^=]")
 
 
 def _is_unmistakable_key(text: str, certainty: Certainty) -> bool:
-    """Where little says that a key is meant, it must be long and random, and no name such as `job:<id>`."""
+    """Whether a value is a key even in a doubtful place: long, random, and not a name such as `job:<id>`."""
     if len(text) < 16 or _ANOTHER_SETTING.match(text) or not is_random(text):
         return False
     return certainty is Certainty.LITERAL or bool(UUID.match(text)) or not (UUID.search(text) or ":" in text)

@@ -17,7 +17,8 @@ _LOOK_BACK_CHARS = 120
 _READINGS_OF_ONE_END = 8
 
 _DECLARES = re.compile(r"(?:\b(?:self\.|this\.|const |let |var |val )|\$)\w+ ?= ?$")
-# Unlike "upload token: ", such a label does not say what it opens, and vaults list their records so.
+# A label such as "token: " with no word before it to say what the token is for. Vaults list their records'
+# ids in that way.
 _BARE_LABEL = re.compile(r"(?i)(?<![\w.-])(?<!\w )(?:secret|token|key): $")
 _HASH = re.compile(r"[0-9a-f]{7,64}")
 _ABOUT_A_HASH = re.compile(
@@ -46,7 +47,10 @@ def _find(text: str) -> Iterator[FoundSecret]:
 
 
 def _candidates(text: str, name: SecretName) -> Iterator[tuple[Value, Certainty]]:
-    """Every connective that fits gives one, because a sentence may hold both the old secret and the new."""
+    """The values that may follow a name, one for each connective that fits.
+
+    All of them are tried, because a sentence may hold both the old secret and the new.
+    """
     for certainty, pattern, after, reach_chars in CONNECTIVES:
         connective = pattern.match(text, name.end)
         if not connective or (after and not after.search(text, max(name.start - reach_chars, 0), name.end)):
@@ -58,14 +62,17 @@ def _candidates(text: str, name: SecretName) -> Iterator[tuple[Value, Certainty]
 
 
 def _is_a_variable(text: str, value: Value) -> bool:
-    """As in `self.password = answer`, where a password would have needed quotes."""
+    """Whether the value is a variable, as in `self.password = answer`, where a password would need quotes."""
     if value.quote or not value.text.isidentifier() or is_random(value.text[:_LOOK_BACK_CHARS]):
         return False
     return bool(_DECLARES.search(text, max(value.start - _LOOK_BACK_CHARS, 0), value.start))
 
 
 def _is_an_id(text: str, name: SecretName, value: Value, certainty: Certainty) -> bool:
-    """As in "no row has key <a UUID>" and "the commit that removed the password is <a hash>"."""
+    """Whether the value is only an id.
+
+    Examples are "no row has key <a UUID>" and "the commit that removed the password is <a hash>".
+    """
     if certainty > Certainty.STATED or value.is_string:
         return False
     start = max(name.start - _LOOK_BACK_CHARS, 0)

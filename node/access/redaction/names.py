@@ -129,7 +129,10 @@ def find_names(text: str) -> Iterator[SecretName]:
 
 
 def _meaning(name: str, word_before: str) -> Expected | None:
-    """A name of one word takes its meaning from the word before it too: "API key", "cache key"."""
+    """What sort of secret a name announces, or None if it announces none.
+
+    A name of one word also takes its meaning from the word before it, as in "API key" and "cache key".
+    """
     spelling = _SUFFIX.sub("", "_".join(words_in(name)))
     if _SWITCH.search(spelling):
         return None

@@ -9,9 +9,10 @@ from hivenode.node.access.redaction.rules import Certainty, Expected, FoundSecre
 
 
 def place(clues: str, pattern: str, certainty: Certainty, expected: Expected = Expected.PASSWORD) -> Rule:
-    """The value is the pattern's group `value` if it has one, and otherwise what follows the pattern.
+    """A rule that finds a value with a pattern, and reports it if it is judged to be a secret.
 
-    The clues are separated by `|`.
+    The value is the pattern's group `value` if it has one, and otherwise what follows the pattern. The clues
+    are separated by `|`.
     """
     label = "password" if expected is Expected.PASSWORD else "token"
 

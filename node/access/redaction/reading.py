@@ -9,14 +9,14 @@ from hivenode.node.access.redaction.vocabulary import is_ordinary
 class Value(NamedTuple):
     text: str
     start: int
-    # The mark that opened it, or "" if it stands bare.
+    # The quotation mark that opened it, or "" if it stands bare.
     quote: str
     # A few characters of what comes after it.
     following: str
 
     @property
     def is_string(self) -> bool:
-        """Markdown's backticks and emphasis set a value off, but do not make it a string."""
+        """Whether it is a quoted string. Markdown's backticks and emphasis do not make it one."""
         return self.quote not in ("", "`", "**")
 
     @property
@@ -24,7 +24,7 @@ class Value(NamedTuple):
         return self.start + len(self.text)
 
 
-# A mark counts as the word that it replaced, so that a second reading agrees with the first.
+# `REDACTED` counts as the word that it replaced, so that a second reading agrees with the first.
 _WORD_START = r"[A-Za-z0-9]|\[redacted"
 _CLOSING_QUOTES = {'"': '"', "'": "'", "`": "`", '\\"': '\\"', "“": "”", "‘": "’", "«": "»", "**": "**"}
 # Python and C# put a letter before some strings.
@@ -84,7 +84,10 @@ def _value(text: str, start: int, content: str, quote: str = "") -> Value:
 
 
 def _without_punctuation(bare: str, before: str) -> str:
-    """A closing bracket belongs to the surrounding text if that opened one, and the value did not."""
+    """Strip from the end of a value the punctuation that belongs to the surrounding text.
+
+    A closing bracket is stripped if the text before the value opened one, and the value itself did not.
+    """
     unopened = {
         closing: bare.count(closing) - bare.count(opening)
         for closing, opening in _BRACKETS.items()

@@ -42,7 +42,7 @@ def words_in(value: str) -> list[str]:
 
 
 def is_masked(value: str) -> bool:
-    """Such as `ghp_xxxxxxxx`, `sk-...` or `****1234`."""
+    """Whether a value is already masked, as `ghp_xxxxxxxx`, `sk-...` and `****1234` are."""
     mask = _MASK.search(value)
     return mask is not None and not any(len(run) >= 16 and is_random(run) for run in _MASK.split(value))
 
@@ -64,7 +64,7 @@ def is_jumbled(value: str) -> bool:
 
 
 def _is_a_name(pieces: list[str]) -> bool:
-    """Abbreviations make a name such as `AWSKMSConfigRef` look random, but it holds a real word too."""
+    """Whether the pieces include a real word, as those of `AWSKMSConfigRef` do despite looking random."""
     return any(map(is_long_naming_word, pieces)) and sum(map(str.isdigit, pieces)) <= 1
 
 

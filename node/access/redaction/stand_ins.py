@@ -62,7 +62,7 @@ _FILE_TYPE = re.compile(
 
 
 def is_path(text: str, certainty: Certainty) -> bool:
-    """Base64 has slashes too, and so may a password."""
+    """Whether a text is a file's path. A slash is not enough, because Base64 and passwords have them too."""
     if not _PATH.fullmatch(text):
         return bool(_WINDOWS_PATH.match(text))
     if _FILE_TYPE.search(text):
@@ -75,7 +75,7 @@ def is_path(text: str, certainty: Certainty) -> bool:
 
 
 def _has_naming_word(text: str) -> bool:
-    """Random characters often spell the shortest words, so those do not count."""
+    """Whether a text has a word that is used in names, other than one so short that it may be chance."""
     return any(len(word) > 2 and word in NAMING for word in words_in(text))
 
 

@@ -109,7 +109,10 @@ def _embed_all(model: Model, views: list[MemoryView]) -> list[tuple[MemoryView, 
 def _keep(
     model_id: bytes, made: list[tuple[MemoryView, bytes]], replica: Replica
 ) -> list[tuple[MemoryView, bytes]]:
-    """A text that was erased while it was being embedded must leave no vector."""
+    """Store the new vectors, and return those that were stored.
+
+    A memory whose text has changed since it was read is skipped, so that an erased text leaves no vector.
+    """
     kept = [
         pair for pair in made if (now := replica.views.get(pair[0].id)) and _meaning(now) == _meaning(pair[0])
     ]

@@ -19,13 +19,13 @@ _WORDS_WEIGHT, _WORDS_POWER = 1.3, 1.5
 _RELATED = 0.25
 # With nothing related, words alone must cover this much of the query.
 _WORDS_ALONE = 0.3
-# Cosines from the centre can be negative, and a relevance cannot.
+# Added to every relevance, because a centred cosine can be negative and a relevance cannot.
 _OFFSET = 0.3
 
 
 class Fusion(NamedTuple):
     scores: Scores
-    # By document.
+    # Each measured document's cosine with the query, by document number.
     similarities: dict[int, float]
 
 

@@ -39,7 +39,7 @@ def _file(model: str, names: tuple[str, ...]) -> Path:
     from huggingface_hub import hf_hub_download
 
     problems = []
-    # Once it is in the cache, starting a node calls nobody.
+    # The cache is tried first, so that a node that already has the model starts without using the network.
     for is_offline in (True, False):
         for name in names:
             try:
@@ -53,7 +53,7 @@ def _file(model: str, names: tuple[str, ...]) -> Path:
 
 
 class Model:
-    """Making one is slow, and may download. After that, threads can share it."""
+    """A loaded model. Loading is slow and may download files. Once it is loaded, threads can share it."""
 
     def __init__(self, name: str) -> None:
         import onnxruntime
@@ -75,7 +75,11 @@ class Model:
         self.id = hashlib.sha256(weights + tokenizer.read_bytes()).digest()[:8]
 
     def embed(self, text: str) -> NDArray[np.float32]:
-        """One text at a time: in a quantised model, a batch's members would change each other's vectors."""
+        """A text's vector, of unit length.
+
+        Texts are not batched, because in a quantised model the members of a batch change each other's
+        vectors.
+        """
         encoding = self._tokenizer.encode(text[:_CHARS], padding=None, truncation=self._truncation)
         ids = np.array([encoding.ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

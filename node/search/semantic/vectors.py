@@ -12,7 +12,8 @@ from hivenode.node.search.semantic.model import Model
 
 # Blocks of this many rows stay in the processor's cache while they are widened to floats.
 _BLOCK = 1_024
-# The centre of a handful of memories says little, so it is drawn towards zero as if by this many more.
+# The mean of a handful of vectors is unreliable, so it is pulled towards zero as if there were this many
+# more, all zero.
 _FEW = 20
 
 
@@ -91,7 +92,7 @@ class VectorQuery:
         return [self._vectors.memories[row] for row in rows]
 
     def similarities(self, memories: Sequence[bytes]) -> dict[bytes, Similarity]:
-        """For those that have a vector."""
+        """Each memory's similarity to the query. Memories that have no vector are left out."""
         rows = {memory: row for memory in memories if (row := self._vectors.row_of(memory)) is not None}
         units = self._vectors.units(np.array(list(rows.values()), np.intp))
         offsets, query = units - self._centre, self._query - self._centre
