@@ -227,7 +227,7 @@ BUGS = [
     Bug(
         "a proposal that was never accepted can be rolled back",
         "proposals/rules.py",
-        "if standing.was_rolled_back or not standing.was_accepted:",
-        "if standing.was_rolled_back:",
+        "if state.was_rolled_back or not state.was_accepted:",
+        "if state.was_rolled_back:",
     ),
 ]

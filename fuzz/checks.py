@@ -133,7 +133,7 @@ def _check_attributes(view, description):
 def _check_proposals(views, government, expected):
     ledgers = {view.id: ProposalView.of(view).detail for view in views if view.kind == "proposal"}
     assert expected == {
-        proposal: (ledger.standing.status, set(ledger.heads), len(ledger.evaluations))
+        proposal: (ledger.state.status, set(ledger.heads), len(ledger.evaluations))
         for proposal, ledger in ledgers.items()
     }
     for ledger in ledgers.values():

@@ -81,7 +81,7 @@ class End:
         news = [verify(entry) for entry in self.session.receive(self.home.read(), frame)]
         orphans = self.home.ingest(news) if news else 0
         self.orphans += orphans
-        self.session.stored(self.home.read(), orphans)
+        self.session.finish_frame(self.home.read(), orphans)
 
 
 class Link:

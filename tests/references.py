@@ -10,7 +10,7 @@ import typer
 from hivenode.cli.command_table import SECTIONS
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.main import build_app
-from hivenode.crdt.governance.settings import SETTINGS, Settings, spelled
+from hivenode.crdt.governance.settings import SETTINGS, Settings, as_typed
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.api.routes import ROUTES
 from hivenode.node.handlers import HANDLERS
@@ -36,7 +36,7 @@ def _parameter(parameter, context):
 
 
 def _settings():
-    return [(f"`{key}`", default, SETTINGS[key].meaning) for key, default in spelled(Settings()).items()]
+    return [(f"`{key}`", default, SETTINGS[key].meaning) for key, default in as_typed(Settings()).items()]
 
 
 def commands():

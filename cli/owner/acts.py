@@ -20,7 +20,7 @@ from hivenode.cli.render import local_time
 from hivenode.cli.terminal import confirm, counted, hint, is_interactive, table
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import ChangeSetting, Revoke
-from hivenode.crdt.governance.settings import SETTINGS, Settings, spelled
+from hivenode.crdt.governance.settings import SETTINGS, Settings, as_typed
 from hivenode.crdt.release import VERSION, release_order
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.governance import Act, OwnerLog, PrepareAct
@@ -157,7 +157,7 @@ set_.__doc__ = "\n".join(
         "\b\nSettings, with their defaults:",
         *(
             f"  {key:<23} {default:<8} {SETTINGS[key].meaning}"
-            for key, default in spelled(Settings()).items()
+            for key, default in as_typed(Settings()).items()
         ),
         "\n\b\nExample:\n  hivenode owner set replace_authority principal",
     ]

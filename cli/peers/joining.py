@@ -13,7 +13,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.environment import create_home
 from hivenode.node.home.layout import FORMAT, Home, Identity
 from hivenode.node.peers.invite_code import parse_invite_code
-from hivenode.node.peers.snapshot import roster_file
+from hivenode.node.peers.snapshot import peer_snapshot_file
 from hivenode.node.schema.health import Status
 from hivenode.node.schema.peers import Join
 
@@ -61,5 +61,5 @@ def _undo(home: Home) -> None:
     """Remove what a failed first join created, so that the home is free for another code or for `init`."""
     daemon.stop(home)
     shutil.rmtree(home.store_folder)
-    for file in (home.certificate_file, home.network_file, roster_file(home), home.identity_file):
+    for file in (home.certificate_file, home.network_file, peer_snapshot_file(home), home.identity_file):
         file.unlink(missing_ok=True)

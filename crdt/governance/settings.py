@@ -86,7 +86,7 @@ def parse_setting(key: str, text: str) -> int | str | None:
         return None
 
 
-def spelled(settings: Settings) -> dict[str, str]:
+def as_typed(settings: Settings) -> dict[str, str]:
     """Each setting as the owner would type it."""
     values = msgspec.structs.asdict(settings)
     return {

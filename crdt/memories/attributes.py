@@ -42,7 +42,7 @@ import msgspec
 
 from hivenode.crdt.memories.bodies import Claim, Support
 from hivenode.crdt.memories.statement import Statement, VoiceName
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.views.view import Informed, Voice
 
 
@@ -179,7 +179,7 @@ class Backing:
         )
         if len(keys := {each.claim.key for each in speaking}) < 2:
             return next(iter(keys), None)
-        return self._most_backed(speaking, lambda claim: folded(claim.key or "")).key
+        return self._most_backed(speaking, lambda claim: casefolded(claim.key or "")).key
 
     def instead(self) -> bytes | None:
         """The decision that most devices, with weight, say was chosen instead of this dead end."""

@@ -51,9 +51,9 @@ from hivenode.crdt.memories.bodies import (
 )
 from hivenode.crdt.memories.confidence import device_weights, entry_weight
 from hivenode.crdt.memories.corrections import awaits_review, live_corrections
-from hivenode.crdt.memories.statement import Statement, VoiceName, essential, read_statement
-from hivenode.crdt.memories.text import NORMALISATION, folded, memory_id, subject_of
-from hivenode.crdt.memories.voices import first_of, fold_voices, tally
+from hivenode.crdt.memories.statement import Statement, VoiceName, read_statement, still_relevant
+from hivenode.crdt.memories.text import NORMALISATION, casefolded, memory_id, subject_of
+from hivenode.crdt.memories.voices import fold_voices, independent_claims, tally
 from hivenode.crdt.views.fold import Fold, FoldInput
 from hivenode.crdt.views.view import MemoryView, Tally, Voice
 
@@ -94,7 +94,7 @@ def fold_memories(inputs: FoldInput, decoded: Sequence[tuple[Entry, MemoryBody]]
             still_matter = statements
         else:
             statements.sort(key=lambda statement: statement.position)
-            still_matter = essential(statements, inputs.rulings.verdicts.get(memory, ()))
+            still_matter = still_relevant(statements, inputs.rulings.verdicts.get(memory, ()))
             view = fold_memory(inputs.subject, statements, inputs.rulings, inputs.authority)
         fold.kept_by_memory[memory] = [statement.id for statement in still_matter]
         if view:
@@ -128,7 +128,7 @@ def fold_memory(
     overruled = [
         ruling.seen for replacement, ruling in verdicts.items() if ruling.approves == bool(replacement)
     ]
-    first_claims = first_of([statement for statement, _ in claims])
+    first_claims = independent_claims([statement for statement, _ in claims])
     voices = fold_voices(statements, first_claims, kind, authority, overruled, recanted)
     belief = tally(voices, authority)
     support = device_weights(voices, "for", authority.settings)
@@ -273,7 +273,7 @@ def _standing_state(kind: str, belief: Tally, supporting_devices: int) -> str:
 
 def _one_spelling_each(names: Iterable[str]) -> tuple[str, ...]:
     """The names in order. Of those that differ only in case or spacing, the first to sort is kept."""
-    return tuple(sorted({folded(name): name for name in sorted(names, reverse=True)}.values()))
+    return tuple(sorted({casefolded(name): name for name in sorted(names, reverse=True)}.values()))
 
 
 def _ids(ids: Iterable[bytes | None]) -> tuple[bytes, ...]:

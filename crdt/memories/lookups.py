@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from hivenode.crdt.governance.authority import Authority
 from hivenode.crdt.memories.choice import read_choice
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.views.lookups import LookupKey
 from hivenode.crdt.views.view import MemoryView
 
@@ -29,7 +29,7 @@ def choice_name(chosen: str, dropped: str) -> str:
 
 def slot_name(key: str, project: str | None) -> str:
     """The name under which a key is listed. It includes the project, since each has its own slots."""
-    return f"{folded(key)}\n{project or ''}"
+    return f"{casefolded(key)}\n{project or ''}"
 
 
 def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
@@ -43,7 +43,7 @@ def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
     if not view.is_live:
         return
     for entity in view.entities:
-        yield MemoryLookup.ENTITY, folded(entity)
+        yield MemoryLookup.ENTITY, casefolded(entity)
     if view.key:
         yield MemoryLookup.SLOT, slot_name(view.key, view.project)
     if view.instead:

@@ -100,7 +100,7 @@ def read_statement(inputs: FoldInput, memory: bytes, entry: Entry, body: DeviceB
     )
 
 
-def essential(statements: Iterable[Statement], judged: Container[bytes | None] = ()) -> list[Statement]:
+def still_relevant(statements: Iterable[Statement], judged: Container[bytes | None] = ()) -> list[Statement]:
     """The statements that can still affect a memory's view, whatever arrives later.
 
     Their number grows with the voices, and not with repetition. These are kept for each voice:

@@ -45,6 +45,6 @@ def memory_id(subject: bytes, kind: str, project: str | None, entry_id: bytes = 
     return digest("memory id", subject + b"".join(len(field).to_bytes(2) + field for field in fields))[:16]
 
 
-def folded(name: str) -> str:
+def casefolded(name: str) -> str:
     """The form in which names such as keys and entities are compared, which ignores case and spacing."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())

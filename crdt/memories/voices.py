@@ -50,7 +50,7 @@ from hivenode.crdt.views.view import Tally, Voice
 _Run = list[tuple[int, Statement]]
 
 
-def first_of(claims: Sequence[Statement]) -> list[Statement]:
+def independent_claims(claims: Sequence[Statement]) -> list[Statement]:
     """The claims that were written without seeing another, earliest first. `claims` ascends by position."""
     earliest_by_device = list({claim.device: claim for claim in reversed(claims)}.values())
     first = [

@@ -20,7 +20,7 @@ from hivenode.crdt.log.body import decode_with
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.entryset import EntrySet
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.views.view_entries import ViewEntries
 
@@ -36,7 +36,7 @@ class OrderedEdit(NamedTuple):
 
 
 def note_subject(hive: bytes, name: str, project: str | None, generation: int = 0) -> bytes:
-    fields = [folded(name).encode(), (project or "").encode(), generation.to_bytes(4)]
+    fields = [casefolded(name).encode(), (project or "").encode(), generation.to_bytes(4)]
     return digest("note subject", hive + b"".join(len(field).to_bytes(2) + field for field in fields))[:16]
 
 
@@ -48,7 +48,7 @@ def read_edit(hive: bytes, entry: Entry) -> Edit | None:
     return edit if note_subject(hive, edit.name, edit.project, edit.generation) == entry.subject else None
 
 
-def gather(
+def ready_edits(
     entries: EntrySet | ViewEntries, authority: Authority, counted: Iterable[tuple[Entry, Edit]]
 ) -> tuple[list[OrderedEdit], set[bytes]]:
     """The edits that are ready to apply, in order, and the ids of the parents that the others wait for.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.notes.document import NoteDocument
-from hivenode.crdt.notes.edits import gather, note_subject
+from hivenode.crdt.notes.edits import note_subject, ready_edits
 from hivenode.crdt.views.fold import Fold, FoldInput
 
 
@@ -20,7 +20,7 @@ def fold_note(inputs: FoldInput, decoded: Sequence[tuple[Entry, Edit]], fold: Fo
     """
     document = inputs.checkpoint
     if not isinstance(document, NoteDocument):
-        document = NoteDocument(*gather(inputs.entries, inputs.authority, decoded))
+        document = NoteDocument(*ready_edits(inputs.entries, inputs.authority, decoded))
     if note := document.view():
         fold.views.append(inputs.with_rulings(note))
     fold.checkpoint = document

@@ -2,7 +2,7 @@
 
 import re
 
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 
 # Code is matched only to be passed over: shell and TOML use the same brackets.
 _LINK = re.compile(
@@ -12,4 +12,6 @@ _LINK = re.compile(
 
 def links_in(text: str) -> list[str]:
     """The folded names that a text links to, once each, in order of appearance."""
-    return list(dict.fromkeys(folded(name) for name in _LINK.findall(text) if name)) if "[[" in text else []
+    return (
+        list(dict.fromkeys(casefolded(name) for name in _LINK.findall(text) if name)) if "[[" in text else []
+    )

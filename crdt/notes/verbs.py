@@ -5,13 +5,13 @@ from typing import Any
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.memories.verbs import require_unforgotten, visible
 from hivenode.crdt.notes.address import NoteAddress, address_of
 from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.notes.diff import Splice, splices
 from hivenode.crdt.notes.document import NoteDocument
-from hivenode.crdt.notes.edits import OrderedEdit, gather, read_edit
+from hivenode.crdt.notes.edits import OrderedEdit, read_edit, ready_edits
 from hivenode.crdt.notes.updates import NO_CHANGE, insertion, read_update
 from hivenode.crdt.notes.versions import document_at, version_of
 from hivenode.crdt.notes.view import NoteView
@@ -62,13 +62,13 @@ class NoteEditor:
         replica = self._replica
         counted = filter(replica.counts, replica.entries.under(self.subject))
         edits = [(entry, edit) for entry in counted if (edit := read_edit(replica.hive.id, entry))]
-        return gather(replica.entries, replica.authority, edits)[0]
+        return ready_edits(replica.entries, replica.authority, edits)[0]
 
     def has_ever_held(self, needle: str) -> bool:
         """Whether any version of the note contains `needle`, which must already be folded."""
         found = []
-        document = NoteDocument(self.steps(), on_text=lambda text: found.append(needle in folded(text)))
-        return any(found) or needle in folded(document.text())
+        document = NoteDocument(self.steps(), on_text=lambda text: found.append(needle in casefolded(text)))
+        return any(found) or needle in casefolded(document.text())
 
     def write(self, author: Author, text: str, base: str | None, common_fields: dict[str, Any]) -> MemoryView:
         document = self._document()

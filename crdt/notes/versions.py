@@ -5,7 +5,7 @@ import re
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.notes.document import NoteDocument
-from hivenode.crdt.notes.edits import OrderedEdit, ancestry, gather, read_edit
+from hivenode.crdt.notes.edits import OrderedEdit, ancestry, read_edit, ready_edits
 from hivenode.crdt.views.view_entries import ViewEntries
 
 _VERSION_BYTES = 8
@@ -23,7 +23,7 @@ class NotAVersion(HivenodeError):
 def edits_of(entries: ViewEntries) -> list[OrderedEdit]:
     """All the edits that apply to a note, in order."""
     edits = [(entry, edit) for entry in entries.counted() if (edit := read_edit(entries.hive, entry))]
-    return gather(entries, entries.authority, edits)[0]
+    return ready_edits(entries, entries.authority, edits)[0]
 
 
 def document_at(steps: list[OrderedEdit], version: str) -> NoteDocument:

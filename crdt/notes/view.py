@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import msgspec
 
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.notes.links import links_in
 from hivenode.crdt.views.lookups import LookupKey
 from hivenode.crdt.views.record import Authorship, Record
@@ -33,5 +33,5 @@ class NoteLookup(IntEnum):
 
 
 def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
-    yield NoteLookup.NAME, folded(NoteView.of(view).detail.name)
+    yield NoteLookup.NAME, casefolded(NoteView.of(view).detail.name)
     yield from ((NoteLookup.LINK, name) for name in links_in(view.text))

@@ -21,7 +21,7 @@ class EvidenceItem(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     content: Annotated[str, Meta(max_length=limits.EVIDENCE_CHARS)] | None = None
 
 
-Exhibits = Annotated[tuple[EvidenceItem, ...], Meta(max_length=limits.PROPOSAL_ITEMS)]
+EvidenceItems = Annotated[tuple[EvidenceItem, ...], Meta(max_length=limits.PROPOSAL_ITEMS)]
 Reference = Annotated[str, Meta(min_length=1, max_length=limits.LINK_CHARS)]
 
 
@@ -45,7 +45,7 @@ class Propose(ProposalEvent, frozen=True, kw_only=True, tag="propose"):
     revision: Name
     change: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
     project: Project | None = None
-    evidence: Exhibits = ()
+    evidence: EvidenceItems = ()
     # Earlier proposals that this one asks to supersede, or tries again. Neither changes their status.
     supersedes: MemoryId | None = None
     retries: MemoryId | None = None
@@ -56,7 +56,7 @@ class Evaluate(ProposalEvent, frozen=True, kw_only=True, tag="evaluate"):
     result: Name
     metrics: Annotated[tuple[tuple[Name, float], ...], Meta(max_length=limits.PROPOSAL_ITEMS)] = ()
     links: Annotated[tuple[Reference, ...], Meta(max_length=limits.PROPOSAL_ITEMS)] = ()
-    evidence: Exhibits = ()
+    evidence: EvidenceItems = ()
 
 
 class Reason(ProposalEvent, frozen=True, kw_only=True, tag="reason"):

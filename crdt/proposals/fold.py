@@ -37,7 +37,7 @@ from hivenode.crdt.proposals.bodies import (
     Supersede,
 )
 from hivenode.crdt.proposals.naming import OWNER, event_id, key_of, proposal_id, reason_hash, seed_of
-from hivenode.crdt.proposals.rules import after, flaw_in, in_conflict
+from hivenode.crdt.proposals.rules import flaw_in, in_conflict, state_after
 from hivenode.crdt.proposals.view import CountedEvent, LifecycleState, ProposalDetail, ProposalView
 from hivenode.crdt.views.fold import Fold, FoldInput
 
@@ -129,7 +129,7 @@ class _EventFold:
         sides = [states[head] for head in heads]
         return ProposalDetail(
             candidate=self._candidate_event,
-            standing=in_conflict(sides) if sides[1:] else sides[0] if sides else LifecycleState(),
+            state=in_conflict(sides) if sides[1:] else sides[0] if sides else LifecycleState(),
             heads=heads or (self._id,),
             evaluations=tuple(decoded.recorded for decoded in evaluations),
             lifecycle=tuple(self._with_reason(events[each]) for each in states),
@@ -223,7 +223,7 @@ class _EventFold:
                 return "a proposal cannot supersede itself"
         if isinstance(event, AcceptOrReject) and not all(map(self._may_be_evaluation, event.considered)):
             return "it considers something that is not an evaluation of this proposal"
-        return after(before, event, event_id, successor)
+        return state_after(before, event, event_id, successor)
 
     def _may_be_evaluation(self, entry_id: bytes) -> bool:
         """Whether an entry is under this proposal, and is not known to be other than an evaluation.

@@ -2,7 +2,7 @@
 
 from hivenode.crdt.log.body import without
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.proposals.bodies import ProposalEvent, Propose
 
 # Stands in for the author of an act, so that its ids do not depend on which owner key signed it.
@@ -24,7 +24,7 @@ def reason_hash(body: bytes) -> bytes:
 
 def topic_of(candidate: Propose) -> bytes:
     """A hash of the thing that a candidate would change."""
-    return digest("proposal topic", f"{folded(candidate.subject_kind)}\n{candidate.subject_ref}".encode())
+    return digest("proposal topic", f"{casefolded(candidate.subject_kind)}\n{candidate.subject_ref}".encode())
 
 
 def proposal_id(hive: bytes, candidate: Propose, seed: bytes) -> bytes:

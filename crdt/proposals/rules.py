@@ -77,26 +77,26 @@ def _flaw_in_decision(decision: AcceptOrReject) -> str | None:
     return None if decision.no_evaluation else "it considers no evaluation, and is not marked `no_evaluation`"
 
 
-def after(
-    standing: LifecycleState, event: LifecycleEvent, event_id: bytes, successor: bytes | None
+def state_after(
+    state: LifecycleState, event: LifecycleEvent, event_id: bytes, successor: bytes | None
 ) -> LifecycleState | str:
     """Where an event leaves a proposal, or why it cannot follow."""
     replace = msgspec.structs.replace
     if isinstance(event, AcceptOrReject):
         # Supersessions can form a cycle, which a new decision breaks. The fold of one subject cannot see a
         # cycle, so it lets any superseded proposal be decided again. The writer checks for one.
-        if standing.status not in ("draft", "conflicted", "superseded"):
+        if state.status not in ("draft", "conflicted", "superseded"):
             return "it is already decided"
         status = "accepted" if event.accepts else "rejected"
-        return LifecycleState(status, event_id, None, event.accepts or standing.was_accepted)
-    if standing.status == "conflicted" and standing.decision is None:
+        return LifecycleState(status, event_id, None, event.accepts or state.was_accepted)
+    if state.status == "conflicted" and state.decision is None:
         return "it is conflicted, and must be decided again first"
     if isinstance(event, Supersede):
-        superseded = replace(standing, status="superseded", successor=successor)
-        return "it is already superseded" if standing.successor else superseded
-    if standing.was_rolled_back or not standing.was_accepted:
+        superseded = replace(state, status="superseded", successor=successor)
+        return "it is already superseded" if state.successor else superseded
+    if state.was_rolled_back or not state.was_accepted:
         return "only what was accepted can be rolled back, and only once"
-    return replace(standing, status="rolled_back", was_rolled_back=True)
+    return replace(state, status="rolled_back", was_rolled_back=True)
 
 
 def in_conflict(sides: Sequence[LifecycleState]) -> LifecycleState:

@@ -23,7 +23,7 @@ from hivenode.crdt.proposals.errors import NotGranted, OutOfTurn, StaleHead
 from hivenode.crdt.proposals.events import candidate_of
 from hivenode.crdt.proposals.fold import role_for
 from hivenode.crdt.proposals.naming import OWNER, event_id, key_of, proposal_id, seed_of
-from hivenode.crdt.proposals.rules import after, flaw_in
+from hivenode.crdt.proposals.rules import flaw_in, state_after
 from hivenode.crdt.proposals.view import ProposalLookup, ProposalView
 from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Replica
@@ -37,7 +37,7 @@ def successors(replica: Replica, proposal: bytes) -> Iterator[bytes]:
     """
     seen = set()
     while (view := replica.views.get(proposal)) and view.kind == ProposalView.kind:
-        if (successor := ProposalView.of(view).detail.standing.successor) is None or successor in seen:
+        if (successor := ProposalView.of(view).detail.state.successor) is None or successor in seen:
             return
         seen.add(proposal := successor)
         yield successor
@@ -127,10 +127,10 @@ def require_in_turn(replica: Replica, view: ProposalView, event: LifecycleEvent)
         raise StaleHead(detail)
     if len(detail.lifecycle) >= limits.LIFECYCLE_EVENTS:
         raise HivenodeError("quota", f"it has {limits.LIFECYCLE_EVENTS} lifecycle events; submit a retry")
-    outcome = after(detail.standing, event, b"", b"")
+    outcome = state_after(detail.state, event, b"", b"")
     if (
         isinstance(event, AcceptOrReject)
-        and detail.standing.successor
+        and detail.state.successor
         and view.id not in successors(replica, view.id)
     ):
         outcome = "it is superseded"

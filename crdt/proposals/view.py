@@ -36,7 +36,7 @@ class ProposalDetail(msgspec.Struct, frozen=True, array_like=True, tag="proposal
     """A proposal's state, and the events that led to it. The events' texts stay in their entries."""
 
     candidate: CountedEvent
-    standing: LifecycleState
+    state: LifecycleState
     # The lifecycle events that no other follows, or the proposal's own id if there are none.
     heads: tuple[bytes, ...] = ()
     evaluations: tuple[CountedEvent, ...] = ()

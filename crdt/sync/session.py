@@ -6,7 +6,7 @@ Theory of operation
 The session keeps a record of what the peer is known to hold, and `poll` returns the next piece of what the
 peer lacks. So a first sync, a push and a relay are the same thing, no entries queue up, and a slow peer only
 slows itself. Both sides run the same code. The session does no I/O: the node gives it the peer's frames
-(`receive`, then `stored`), tells it of each commit (`notice`), and asks it what to send (`poll`).
+(`receive`, then `finish_frame`), tells it of each commit (`notice`), and asks it what to send (`poll`).
 
 For example, take two logs, A and B. The desk holds a1 a2 a3 and b1, and the laptop holds a1 and b1 b2:
 
@@ -92,7 +92,7 @@ class SyncSession:
         self.answered_round = 0
         self.agreed = False
         # How many entries have been sent and received, which shows that a long sync is moving.
-        self.moved = 0
+        self.entries_moved = 0
 
         # The record of what the peer holds, or has been sent, in each log. None until its Heads come.
         self._peer_holds: dict[bytes, Reach] | None = None
@@ -156,9 +156,9 @@ class SyncSession:
 
         If the last round is unanswered and no entry has moved since the last call, heads are traded too.
         """
-        if self.answered_round < self._round and self.moved == self._moved_at_repair:
+        if self.answered_round < self._round and self.entries_moved == self._moved_at_repair:
             self._trade_heads()
-        self._moved_at_repair = self.moved
+        self._moved_at_repair = self.entries_moved
         self.compare()
 
     def _trade_heads(self) -> None:
@@ -167,7 +167,7 @@ class SyncSession:
     def receive(self, replica: Replica, frame: Frame) -> list[Entry]:
         """Handle one frame, and return any entries that the caller must verify and ingest.
 
-        Call `stored` after that, and before the next frame.
+        Call `finish_frame` after that, and before the next frame.
         """
         entries = replica.entries
         match frame:
@@ -197,7 +197,7 @@ class SyncSession:
                 raise PeerFault(f"a {type(frame).__name__} frame came after the greeting")
         return []
 
-    def stored(self, replica: Replica, orphans: int) -> None:
+    def finish_frame(self, replica: Replica, orphans: int) -> None:
         """Finish with the last frame. `orphans` is how many of its entries lacked a parent."""
         self._note_incoming(replica.entries)
         self._incoming = {}
@@ -206,9 +206,9 @@ class SyncSession:
 
     def _receive_entries(self, entries: EntrySet, frame: Entries) -> list[Entry]:
         parsed = [parse(data) for data in frame.entries]
-        self.moved += len(parsed)
-        # The ids are noted before they are stored, or a poll between the commit and `stored` would send the
-        # entries back.
+        self.entries_moved += len(parsed)
+        # The ids are noted before they are stored, or a poll between the commit and `finish_frame` would
+        # send the entries back.
         for entry in parsed:
             self._incoming.setdefault(entry.log, []).append(entry.id)
         return [entry for entry in parsed if entries.is_news(entry)]
@@ -220,7 +220,7 @@ class SyncSession:
         """
         for entry_id in set(frame.ids) - self._owed:
             if entries.place(entry_id) is None:
-                if self._unknown_wants == limits.OWED_IDS:
+                if self._unknown_wants == limits.UNKNOWN_WANTS:
                     continue
                 self._unknown_wants += 1
             self._owed.add(entry_id)
@@ -261,7 +261,7 @@ class SyncSession:
         if self._peer_holds is None:
             return None
         if batch := take_batch(self._unsent(entries, self._peer_holds)):
-            self.moved += len(batch)
+            self.entries_moved += len(batch)
             return Entries(batch)
         if self._held_back:
             return None

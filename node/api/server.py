@@ -24,7 +24,7 @@ from hivenode.node.handlers import HANDLERS
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.names.first_remote import FirstRemotes
 from hivenode.node.node import Node
-from hivenode.node.presence.handlers import note_call
+from hivenode.node.presence.handlers import record_call
 from hivenode.node.schema.decoding import decode_request
 from hivenode.node.schema.fields import WriteFields
 from hivenode.node.schema.operation import Failure, Problem
@@ -112,7 +112,7 @@ class Api:
             decoded.channel, decoded.role = "told", "primary"
         started = time.perf_counter()
         await self._first_remotes.follow(decoded, request.headers, scope)
-        note_call(self._node.hive.presence, decoded, scope)
+        record_call(self._node.hive.presence, decoded, scope)
         try:
             reply = await handler.function(decoded, *self._node.parts_for(handler, scope))
         except HivenodeError as error:

@@ -50,7 +50,7 @@ from hivenode.crdt.log.body import texts_in
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.entryset import Place
 from hivenode.crdt.memories.bodies import Claim
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.notes.edits import read_edit
 from hivenode.crdt.notes.verbs import NoteEditor, document_of
@@ -83,7 +83,7 @@ async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> Er
         entries = {
             e.id: e.subject for e in (find_entry(replica, prefix, act=False) for prefix in request.entries)
         }
-    needle = None if request.containing is None else folded(request.containing)
+    needle = None if request.containing is None else casefolded(request.containing)
     if needle is not None and len(needle) < limits.SHORTEST_NEEDLE:
         raise HivenodeError("invalid", f"the string must have at least {limits.SHORTEST_NEEDLE} characters")
     if not (subjects or entries or needle):
@@ -99,7 +99,7 @@ async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> Er
         _, entry = placed
         if entry.subject not in notes and (edit := read_edit(replica.hive.id, entry)):
             notes[entry.subject] = edit
-        if not entry.body or not any(needle in folded(text) for text in texts_in(entry.body)):
+        if not entry.body or not any(needle in casefolded(text) for text in texts_in(entry.body)):
             return
         if entry.is_act:
             acts.append(entry.id.hex())
@@ -153,7 +153,7 @@ def _clear_note(
         return []
     cleared = _without(document_of(replica, note.subject).text(), needle)
     remains = (cleared, edit.name, edit.project or "")
-    if not note.view or note.view.is_hidden or any(needle in folded(each) for each in remains):
+    if not note.view or note.view.is_hidden or any(needle in casefolded(each) for each in remains):
         return None
     if author:
         note.start_afresh(author, cleared, {"agent": DEFAULT_AGENT})
@@ -179,15 +179,15 @@ def _takes_its_subject(hive: bytes, entry: Entry, needle: str) -> bool:
     If so, its whole subject must be erased. Otherwise erasing the one entry is enough.
     """
     body = BODY_KINDS.read(hive, entry)
-    return isinstance(body, Propose) or (isinstance(body, Claim) and needle in folded(body.text))
+    return isinstance(body, Propose) or (isinstance(body, Claim) and needle in casefolded(body.text))
 
 
 def _text_under(replica: Replica, subject: bytes, needle: str | None) -> str:
     """A subject's text for a preview, with the string masked so that no terminal or transcript keeps it."""
     bodies = (decode_device_body(entry.body) for entry in replica.entries.under(subject))
     text = " ".join(next(filter(None, map(BODY_KINDS.title_of, bodies)), "").split())
-    if needle and needle in folded(text):
-        text = re.sub(re.escape(needle), "[the string]", folded(text))
+    if needle and needle in casefolded(text):
+        text = re.sub(re.escape(needle), "[the string]", casefolded(text))
     return text[:_PREVIEW_CHARS]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from hivenode.crdt.handoffs.view import HandoffDetail, HandoffLookup, HandoffView
 from hivenode.crdt.memories.confidence import DAY_MS
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 
@@ -40,7 +40,7 @@ def handoffs_for(
     The first is the latest one addressed to this agent, unless the agent has left a handoff of its own since.
     The second is the latest one that is not addressed to another agent.
     """
-    name = agent and folded(agent)
+    name = agent and casefolded(agent)
 
     def latest(is_wanted: Callable[[HandoffDetail], object]) -> HandoffView | None:
         found = latest_handoff(
@@ -55,12 +55,12 @@ def handoffs_for(
             )
         return found
 
-    general = latest(lambda detail: not (detail.to and name and folded(detail.to) != name))
+    general = latest(lambda detail: not (detail.to and name and casefolded(detail.to) != name))
     addressed = (
-        latest(lambda detail: name in (folded(detail.to or ""), folded(detail.by.agent)))
+        latest(lambda detail: name in (casefolded(detail.to or ""), casefolded(detail.by.agent)))
         if name and general
         else None
     )
-    if addressed and folded(addressed.detail.to or "") != name:
+    if addressed and casefolded(addressed.detail.to or "") != name:
         addressed = None
     return list({view.id: view for view in (addressed, general) if view}.values())

@@ -4,7 +4,7 @@ import os
 
 import msgspec
 
-from hivenode.crdt.governance.settings import spelled
+from hivenode.crdt.governance.settings import as_typed
 from hivenode.crdt.release import VERSION
 from hivenode.crdt.views.replica import Replica
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -96,6 +96,6 @@ def _whole_status(hive: Hive, listener: Listener) -> NodeStatus:
             addresses=listener.addresses,
             peers=peers_of(hive.mesh, hive.author.key, replica),
             semantic=hive.search.embedder.status(),
-            settings=spelled(replica.authority.settings),
+            settings=as_typed(replica.authority.settings),
             warnings=_warnings(hive, listener, replica),
         )

@@ -9,7 +9,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.settings import THOUSAND
 from hivenode.crdt.memories import verbs
 from hivenode.crdt.memories.bodies import Claim
-from hivenode.crdt.memories.text import NORMALISATION, folded, memory_id
+from hivenode.crdt.memories.text import NORMALISATION, casefolded, memory_id
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import from_iso, now_ms
@@ -126,7 +126,7 @@ def _replaced(
         ]
     if key is None:
         return tuple(named)
-    if existing and existing.is_live and existing.key and folded(existing.key) != folded(key):
+    if existing and existing.is_live and existing.key and casefolded(existing.key) != casefolded(key):
         raise HivenodeError(
             "conflict",
             f"that text already fills the slot {existing.key}; say in the text which thing it is about",

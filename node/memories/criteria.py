@@ -9,7 +9,7 @@ from itertools import product
 
 from hivenode.crdt.memories.bodies import CLAIM_KINDS
 from hivenode.crdt.memories.confidence import decayed
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
@@ -52,7 +52,9 @@ class SearchCriteria:
         labels += [{label_term("key", request.key)}] if request.key else []
         if request.entities:
             aliases = reader.aliases("entity")
-            labels += [{label_term("entity", a) for a in aliases.group(folded(e))} for e in request.entities]
+            labels += [
+                {label_term("entity", a) for a in aliases.group(casefolded(e))} for e in request.entities
+            ]
         # A result needs one label from each of these sets. An entity's set has all of its aliases.
         self._labels = tuple(map(frozenset, labels))
 

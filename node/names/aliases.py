@@ -1,7 +1,7 @@
 """Writing an alias on a caller's behalf."""
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.names.aliases import Space, alias_subject
 from hivenode.crdt.names.bodies import Alias
 from hivenode.node.access.writer import GuardedWriter
@@ -9,7 +9,7 @@ from hivenode.node.access.writer import GuardedWriter
 
 def write_alias(writer: GuardedWriter, space: Space, name: str, target: str | None) -> str:
     """Make `name` an alias of `target`, or with None end its alias. Returns the name as it was stored."""
-    spell = folded if space == "entity" else str.strip
+    spell = casefolded if space == "entity" else str.strip
     name, target = spell(writer.clean(name) or ""), target and spell(writer.clean(target) or "")
     if name == target:
         raise HivenodeError("invalid", "a name cannot be an alias of itself; give two different names")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memories.lookups import MemoryLookup
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.names.aliases import Aliases, Space
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
@@ -37,7 +37,7 @@ def _entity_names(reader: ScopedReader, aliases: Aliases, name: str) -> tuple[st
         group = {other for other in group if next(reader.look_up(MemoryLookup.ENTITY, other), None)} or {name}
         main = main if main in group else min(group)
     used = next(reader.look_up(MemoryLookup.ENTITY, main), None)
-    spelled = next(entity for entity in used.entities if folded(entity) == main) if used else main
+    spelled = next(entity for entity in used.entities if casefolded(entity) == main) if used else main
     return spelled, sorted(group - {main})
 
 
@@ -67,7 +67,7 @@ async def entity_show(request: EntityShow, hive: ScopedHive, engine: SearchEngin
             "not_found", "no live memory here names that entity; `hivenode entity list` shows them"
         )
     with hive.reading() as reader:
-        name, others = _entity_names(reader, reader.aliases("entity"), folded(request.name))
+        name, others = _entity_names(reader, reader.aliases("entity"), casefolded(request.name))
     return EntityMemories(name=name, aliases=others, results=found.results, omitted=found.omitted)
 
 

@@ -1,7 +1,7 @@
 """Writing, reading and listing notes."""
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.text import folded, normalise
+from hivenode.crdt.memories.text import casefolded, normalise
 from hivenode.crdt.notes.document import NoteDocument
 from hivenode.crdt.notes.verbs import append_to_note, write_note
 from hivenode.crdt.notes.versions import document_at, edits_of, version_of
@@ -43,7 +43,9 @@ async def _change(request: NoteWrite | NoteAppend, hive: ScopedHive) -> WrittenN
         # Emptying a note needs a base version, so that a script whose input went missing cannot do it.
         if not text.strip() and not (isinstance(request, NoteWrite) and request.base):
             raise HivenodeError("invalid", "the text is empty; to empty a note, give its version as `--base`")
-        if not stored and any(view.project is None for view in reader.look_up(NoteLookup.NAME, folded(name))):
+        if not stored and any(
+            view.project is None for view in reader.look_up(NoteLookup.NAME, casefolded(name))
+        ):
             if isinstance(request, NoteAppend):
                 raise HivenodeError(
                     "conflict",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.memories.verbs import require_visible
 from hivenode.crdt.notes.address import NoteAddress, address_of
 from hivenode.crdt.notes.links import links_in
@@ -38,7 +38,7 @@ def find_note(reader: ScopedReader, name: str, read_fields: ReadFields) -> NoteV
         if stored:
             return NoteView.of(require_visible(stored))
     others = [
-        view for view in reader.look_up(NoteLookup.NAME, folded(name)) if is_among(view.project, projects)
+        view for view in reader.look_up(NoteLookup.NAME, casefolded(name)) if is_among(view.project, projects)
     ]
     if len(others) > 1:
         listed = ", ".join(sorted(str(view.project) for view in others)[:10])
@@ -92,7 +92,7 @@ def present_note(
     reader: ScopedReader, view: NoteView, projects: Projects, shape: type[_N], **more: Any
 ) -> _N:
     """Present a note with its text, its links, and the backlinks from notes in `projects`."""
-    linking = reader.look_up(NoteLookup.LINK, folded(view.detail.name))
+    linking = reader.look_up(NoteLookup.LINK, casefolded(view.detail.name))
     backlinks = [
         NoteView.of(other).detail.name
         for other in linking

@@ -135,13 +135,13 @@ class PeerLink:
         """Wait until each side holds what the other held. False if the link closes or falls silent first."""
         wanted = self.compare()
         while self.session.answered_round < wanted and not self.is_closed:
-            moved = self.session.moved
+            moved = self.session.entries_moved
             self._has_news.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(limits.SILENT_SECONDS):
                     await self._has_news.wait()
                 continue
-            if self.session.moved == moved and not self._is_storing:
+            if self.session.entries_moved == moved and not self._is_storing:
                 self.fell_silent = True
                 self.close()
         return self.session.answered_round >= wanted
@@ -217,7 +217,7 @@ class PeerLink:
             return
         orphans = await self._ingest(fresh, checked) if fresh else 0
         with self._store.read() as replica:
-            self.session.stored(replica, orphans)
+            self.session.finish_frame(replica, orphans)
             self._progress.has_sent(fresh)
             if isinstance(frame, Compared):
                 self._note_answer(replica, frame)

@@ -26,7 +26,7 @@ from hivenode.node.peers import invites
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.directory import write_added
 from hivenode.node.peers.mesh import Mesh
-from hivenode.node.peers.snapshot import PeerSnapshot, read_peer_snapshot, roster_file
+from hivenode.node.peers.snapshot import PeerSnapshot, peer_snapshot_file, read_peer_snapshot
 from hivenode.node.peers.snapshot_writer import PeerSnapshotWriter
 from hivenode.node.store import signed_here
 from hivenode.node.store.commits import Store
@@ -57,7 +57,7 @@ class Refill:
             try:
                 lacking = _acts_lacking(replica, snapshot) if snapshot else []
             except (PeerFault, UpgradeNeeded):
-                log.warning("%s is damaged, so it is written again from the store", roster_file(home))
+                log.warning("%s is damaged, so it is written again from the store", peer_snapshot_file(home))
                 self._snapshot, snapshot, lacking = None, None, []
         # A store that has been used always holds one thing: the device's own card on the first device, and
         # the invite that it joined with on any other.
@@ -100,10 +100,10 @@ class Refill:
             if self._snapshot and (self._putting_back or self.is_due):
                 await self._card_store.receive(self._snapshot.cards)
         except PeerFault as error:
-            log.warning("part of %s is damaged: %s", roster_file(self._home), error)
+            log.warning("part of %s is damaged: %s", peer_snapshot_file(self._home), error)
         except HivenodeError as error:
             # The snapshot knows more than the store, so it is left as it is for the next start.
-            log.warning("%s was not put back: %s", roster_file(self._home), error)
+            log.warning("%s was not put back: %s", peer_snapshot_file(self._home), error)
             await self._sync_until_refilled()
             return
         async with asyncio.TaskGroup() as jobs:

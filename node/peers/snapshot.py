@@ -33,7 +33,7 @@ class PeerSnapshot(msgspec.Struct, frozen=True, kw_only=True):
     joining: JoinAttempt | None
 
 
-def roster_file(home: Home) -> Path:
+def peer_snapshot_file(home: Home) -> Path:
     return home.path / "peers.json"
 
 
@@ -43,8 +43,8 @@ def read_peer_snapshot(home: Home, hive: bytes, device: bytes) -> PeerSnapshot |
     It can be another device's after a restore has put a different device into the home.
     """
     try:
-        snapshot = home.read(roster_file(home), PeerSnapshot)
+        snapshot = home.read(peer_snapshot_file(home), PeerSnapshot)
     except (HivenodeError, OSError):
-        log.warning("%s cannot be read, so it is written again from the store", roster_file(home))
+        log.warning("%s cannot be read, so it is written again from the store", peer_snapshot_file(home))
         return None
     return snapshot if snapshot and (snapshot.hive, snapshot.device) == (hive, device) else None

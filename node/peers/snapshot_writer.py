@@ -9,7 +9,7 @@ from hivenode.crdt.log.entryset import Reach
 from hivenode.node.home.layout import Home
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.mesh import Mesh
-from hivenode.node.peers.snapshot import PeerSnapshot, roster_file
+from hivenode.node.peers.snapshot import PeerSnapshot, peer_snapshot_file
 from hivenode.node.store import signed_here
 from hivenode.node.store.commits import Store
 
@@ -49,9 +49,9 @@ class PeerSnapshotWriter:
 
     def _write(self, snapshot: PeerSnapshot) -> bool:
         try:
-            self._home.write(roster_file(self._home), snapshot)
+            self._home.write(peer_snapshot_file(self._home), snapshot)
         except OSError as error:
-            log.warning("%s was not saved: %s", roster_file(self._home), error)
+            log.warning("%s was not saved: %s", peer_snapshot_file(self._home), error)
             return False
         return True
 

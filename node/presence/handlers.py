@@ -23,7 +23,7 @@ def _key(caller: Caller, scope: Scope) -> SessionKey:
     return SessionKey(scope.id, caller.session or agent or DEFAULT_AGENT, agent)
 
 
-def note_call(presence: PresenceTracker, request: object, scope: Scope) -> None:
+def record_call(presence: PresenceTracker, request: object, scope: Scope) -> None:
     """Mark the session that a request names as present. A failure is logged, and never fails the call."""
     try:
         for caller in request.items if isinstance(request, RememberMany) else [request]:

@@ -8,7 +8,7 @@ from typing import Any
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.body import encode
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.proposals.bodies import (
     AcceptOrReject,
     Evaluate,
@@ -76,7 +76,7 @@ class EventBuilder:
         ]
         supersedes, retries = (view.id if view else None for view in earlier)
         candidate = Propose(
-            subject_kind=folded(self._text(request.kind)),
+            subject_kind=casefolded(self._text(request.kind)),
             subject_ref=self._text(request.subject),
             revision=self._text(request.revision),
             change=self.writer.document(request.change).strip("\n"),

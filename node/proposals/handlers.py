@@ -7,7 +7,7 @@ import msgspec
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.body import encode
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.proposals import verbs
 from hivenode.crdt.proposals.naming import OWNER, event_id
 from hivenode.crdt.proposals.view import ProposalView
@@ -151,7 +151,7 @@ def _filter(
             return False
         status = ledger.status(view)
         asked = (
-            (request.kind and folded(request.kind), candidate.subject_kind),
+            (request.kind and casefolded(request.kind), candidate.subject_kind),
             (request.subject, candidate.subject_ref),
             (request.revision, candidate.revision),
             (request.status, status),
@@ -162,7 +162,7 @@ def _filter(
             return False
         return not (request.evaluator or request.method) or any(
             request.evaluator in (None, each.agent)
-            and folded(request.method or each.method) == folded(each.method)
+            and casefolded(request.method or each.method) == casefolded(each.method)
             for each in ledger.evaluations(view)
         )
 

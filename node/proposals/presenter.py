@@ -83,11 +83,11 @@ class ProposalPresenter:
         current: ProposalView | None = view
         while current and current.id not in self._on_cycle and current.id not in path:
             path[current.id] = len(path)
-            successor = self._reader.get(current.detail.standing.successor or bytes(16))
+            successor = self._reader.get(current.detail.state.successor or bytes(16))
             current = ProposalView.of(successor) if successor and successor.kind == "proposal" else None
         start = path.get(current.id, len(path)) if current else len(path)
         self._on_cycle |= {each: at >= start for each, at in path.items()}
-        return "conflicted" if self._on_cycle[view.id] else view.detail.standing.status
+        return "conflicted" if self._on_cycle[view.id] else view.detail.state.status
 
     def lineage(self, view: ProposalView) -> set[bytes]:
         """The ids of this proposal and of all that are joined to it by retries and supersessions."""
@@ -95,7 +95,7 @@ class ProposalPresenter:
         for other in self.everything:
             if candidate := self.candidates.get(other.id):
                 for linked in filter(
-                    None, (candidate.supersedes, candidate.retries, other.detail.standing.successor)
+                    None, (candidate.supersedes, candidate.retries, other.detail.state.successor)
                 ):
                     joined[other.id].add(linked)
                     joined[linked].add(other.id)
@@ -123,9 +123,9 @@ class ProposalPresenter:
             evidence=list(map(self._cited, candidate.evidence)),
             supersedes=self._link(candidate.supersedes),
             retries=self._link(candidate.retries),
-            superseded_by=self._link(detail.standing.successor),
+            superseded_by=self._link(detail.state.successor),
             evaluations=self.evaluations(view),
-            decision=lifecycle.get(detail.standing.decision or b""),
+            decision=lifecycle.get(detail.state.decision or b""),
             lifecycle=list(lifecycle.values()),
             quarantine=self.quarantine(view),
             quarantined=detail.quarantined,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.node.schema.exchange import BATCH_PREFIX
 
 # Commas and semicolons in several scripts, a line break, or the space before a further hashtag.
@@ -35,4 +35,4 @@ def comparable_tags(tags: Iterable[str]) -> set[str]:
     A stored tag is split too, because 0.1.0 stored a whole list as one tag. Letter case and a leading `#` do
     not matter.
     """
-    return {folded(tag.removeprefix("#") or tag) for text in tags for tag in split_tags([text]) or [text]}
+    return {casefolded(tag.removeprefix("#") or tag) for text in tags for tag in split_tags([text]) or [text]}

@@ -11,7 +11,7 @@ import numpy as np
 from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.crdt.memories.bodies import BELIEF_KINDS
 from hivenode.crdt.memories.confidence import base_score, half_life_days, support_times
-from hivenode.crdt.memories.text import folded
+from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.memories.worth import importance
 from hivenode.crdt.notes.view import NoteDetail
 from hivenode.crdt.views.stored import project_code
@@ -47,7 +47,7 @@ class IndexedDocument(NamedTuple):
 
 def label_term(family: str, name: str) -> str:
     """The term for a tag, entity or key. It begins with a space, so no word of a query can match it."""
-    return f" {family} {folded(name)}"
+    return f" {family} {casefolded(name)}"
 
 
 def labels_of(view: MemoryView) -> set[str]:

@@ -60,8 +60,8 @@ def test_twice_is_once_and_a_batch_can_be_undone(desk, tmp_path):
 def test_files_as_people_save_them(tmp_path, name, clean):
     def read(text):
         (tmp_path / name).write_bytes(text.encode())
-        _, harvest = read_source(tmp_path / name, None)
-        return [item for _, item in harvest.items], harvest.skipped, harvest.remarks
+        _, contents = read_source(tmp_path / name, None)
+        return [item for _, item in contents.items], contents.skipped, contents.remarks
 
     expected = read(clean)
     assert expected[0] and expected[1:] == ([], [])

@@ -3,7 +3,7 @@ import pytest
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import ChangeSetting
-from hivenode.crdt.governance.settings import Settings, parse_setting, spelled
+from hivenode.crdt.governance.settings import Settings, as_typed, parse_setting
 from hivenode.crdt.log.entry import GOVERNANCE_LOG
 from hivenode.crdt.views.authoring import ActSlot, next_act_slot
 from tests.crdt.history import admit, appoint, draw, forget, key, revoke, says, setting, unforget
@@ -212,7 +212,7 @@ def test_a_weight_is_a_plain_decimal_in_range(text):
 def test_settings_read_back_as_they_are_spelled():
     settings = Settings(introspect_weight=1, device_cap=99_999)
     assert (
-        Settings(**{name: parse_setting(name, text) for name, text in spelled(settings).items()}) == settings
+        Settings(**{name: parse_setting(name, text) for name, text in as_typed(settings).items()}) == settings
     )
 
 

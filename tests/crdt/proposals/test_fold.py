@@ -59,13 +59,13 @@ def test_inconsistent_events_are_quarantined_and_the_rest_stand(world, a1, propo
     ]
     entries = {by_hand(a1, proposal, body).id for body in bad}
     view = view_of(a1, proposal)
-    assert (view.text, view.detail.standing.status, len(view.detail.evaluations)) == ("say less", "draft", 1)
+    assert (view.text, view.detail.state.status, len(view.detail.evaluations)) == ("say less", "draft", 1)
     assert {entry for entry, diagnostic in view.detail.quarantine if diagnostic.isprintable()} == entries
     by_hand(a1, proposal, accept)
-    assert view_of(a1, proposal).detail.standing.status == "accepted"
+    assert view_of(a1, proposal).detail.state.status == "accepted"
     overturn = replace(accept, accepts=False, heads=(proposal, *view_of(a1, proposal).detail.heads))
     by_hand(a1, proposal, overturn)
-    assert view_of(a1, proposal).detail.standing.status == "accepted"
+    assert view_of(a1, proposal).detail.state.status == "accepted"
     checks.check_order_is_irrelevant(world, a1)
 
 
@@ -73,7 +73,7 @@ def test_a_flawed_candidate_shows_no_text(a1):
     body = candidate(change="\x1b[2J")
     proposal = proposal_id(a1.hive.id, body, seed_of(a1.key, encode_body(body)))
     by_hand(a1, proposal, body)
-    assert (view_of(a1, proposal).text, view_of(a1, proposal).detail.standing.status) == ("", "quarantined")
+    assert (view_of(a1, proposal).text, view_of(a1, proposal).detail.state.status) == ("", "quarantined")
 
 
 def test_a_fork_cannot_date_an_event_before_its_grants_withdrawal(world, a1, proposal):
@@ -100,4 +100,4 @@ def test_evaluations_have_a_quota_that_leaves_room_to_decide(world, a1, proposal
             heads=(proposal,), reason=bytes(16), accepts=False, no_evaluation=True, **WHO
         )
         verbs.record(replica, a1.author, view_of(a1, proposal), rejection)
-    assert view_of(a1, proposal).detail.standing.status == "rejected"
+    assert view_of(a1, proposal).detail.state.status == "rejected"

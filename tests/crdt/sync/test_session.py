@@ -154,7 +154,7 @@ def test_a_wanted_body_is_asked_for_once_and_delivered_late(world, a1, a2, b1):
 
 
 def test_no_want_is_dropped_however_many_there_are(world, a1, a2, b1, monkeypatch):
-    monkeypatch.setattr(limits, "OWED_IDS", 3)
+    monkeypatch.setattr(limits, "UNKNOWN_WANTS", 3)
     for number in range(10):
         a1.remember(f"fact {number}")
     b1.take_from(a1, bodies=False)
@@ -165,7 +165,7 @@ def test_no_want_is_dropped_however_many_there_are(world, a1, a2, b1, monkeypatc
 
 
 def test_wants_for_entries_that_nobody_has_seen_are_bounded(world, a1, b1, monkeypatch):
-    monkeypatch.setattr(limits, "OWED_IDS", 3)
+    monkeypatch.setattr(limits, "UNKNOWN_WANTS", 3)
     _, near, _ = sync(world, a1, b1)
     near.session.receive(near.home.read(), Want([bytes([number]) * 32 for number in range(10)]))
     assert len(near.session._owed) == 3

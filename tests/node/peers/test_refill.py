@@ -9,7 +9,7 @@ import pytest
 from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.sync.frames import Entries, Presented, Refused, Unknown
 from hivenode.node.home.layout import FORMAT, Identity
-from hivenode.node.peers.snapshot import roster_file
+from hivenode.node.peers.snapshot import peer_snapshot_file
 from tests.harness import Refusal, eventually, synced
 from tests.node.peers.test_peer_port import call, store_bytes, stranger
 
@@ -20,12 +20,12 @@ LOSSES = {
 }
 
 
-def lose_store(device, how="folder moved away", *, roster_too=False):
-    """A home that only 0.1.0 has run in has no roster."""
+def lose_store(device, how="folder moved away", *, snapshot_too=False):
+    """A home that only 0.1.0 has run in has no peer snapshot."""
     device.stop()
     LOSSES[how](device.home.store_folder)
-    if roster_too:
-        roster_file(device.home).unlink()
+    if snapshot_too:
+        peer_snapshot_file(device.home).unlink()
 
 
 def move(device):
@@ -92,22 +92,22 @@ def test_doctor_lets_a_device_go_on_without_its_peers_and_both_branches_are_kept
     assert sorted(desk.found()) == sorted(laptop.found()) == ["from before", "from meanwhile"]
 
 
-@pytest.mark.parametrize("roster_too", [False, True])
-def test_owners_device_refills_and_does_not_take_its_own_acts_for_a_thiefs(desk, laptop, roster_too):
+@pytest.mark.parametrize("snapshot_too", [False, True])
+def test_owners_device_refills_and_does_not_take_its_own_acts_for_a_thiefs(desk, laptop, snapshot_too):
     laptop.remember("kept by the laptop")
     desk.cli("owner", "set", "device_cap", "3")
     synced(desk, laptop)
-    lose_store(desk, roster_too=roster_too)
+    lose_store(desk, snapshot_too=snapshot_too)
     desk.start()
     laptop.post("sync")
     assert_refilled(desk, laptop)
     assert desk.post("prepare_recovery")["disowned"] == []
 
 
-def test_without_a_roster_a_members_call_or_a_new_code_refills_and_a_stranger_cannot(desk, laptop):
+def test_without_a_peer_snapshot_a_members_call_or_a_new_code_refills_and_a_stranger_cannot(desk, laptop):
     desk.remember("a private matter")
     desk.stop()
-    lose_store(laptop, roster_too=True)
+    lose_store(laptop, snapshot_too=True)
     assert "lost its store" in laptop.start().status()["warnings"][0]
     before, founding = store_bytes(laptop), desk.home.identity().founding
     for shown in (founding[:1], founding, founding[1:]):
@@ -116,7 +116,7 @@ def test_without_a_roster_a_members_call_or_a_new_code_refills_and_a_stranger_ca
     desk.start()
     assert_refilled(laptop, desk)
 
-    lose_store(laptop, roster_too=True)
+    lose_store(laptop, snapshot_too=True)
     move(laptop)
     assert laptop.cli("join", desk.post("invite")["code"])["admitted"]
     assert_refilled(laptop, desk)
@@ -145,7 +145,7 @@ def test_old_backup_that_has_never_heard_of_the_dialler_lets_it_in(desk, new_dev
     restored.start()
     assert_refilled(laptop.start(), restored)
 
-    # Restored over its own home, it learns of the laptop from the roster, and can be the one that dials.
+    # Restored over its own home, it learns of the laptop from peers.json, and can be the one that dials.
     restored.cli("restore", "old.zip", "--force")
     laptop.remember("after the backup")
     move(restored)
@@ -169,9 +169,9 @@ def test_joiner_that_loses_its_store_while_it_waits_still_gets_in(desk, new_devi
     assert_refilled(joiner, desk)
 
 
-def test_damaged_roster_is_written_again(desk, laptop):
+def test_damaged_peer_snapshot_is_written_again(desk, laptop):
     laptop.stop()
-    roster_file(laptop.home).write_bytes(b"\xff{")
+    peer_snapshot_file(laptop.home).write_bytes(b"\xff{")
     assert laptop.start().status()["warnings"] == []
     lose_store(laptop)
     move(laptop)
@@ -191,9 +191,9 @@ def test_first_join_that_was_interrupted_has_lost_nothing(desk, new_device):
         joiner.stop()
 
 
-def test_store_that_is_lost_twice_without_a_roster_is_still_missed(desk, laptop):
+def test_store_that_is_lost_twice_without_a_peer_snapshot_is_still_missed(desk, laptop):
     desk.stop()
-    lose_store(laptop, roster_too=True)
+    lose_store(laptop, snapshot_too=True)
     laptop.start()
     lose_store(laptop)
     assert laptop.start().status()["refilling"]
