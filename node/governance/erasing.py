@@ -186,9 +186,12 @@ def _text_under(replica: Replica, subject: bytes, needle: str | None) -> str:
     """A subject's text for a preview, with the string masked so that no terminal or transcript keeps it."""
     bodies = (decode_device_body(entry.body) for entry in replica.entries.under(subject))
     text = " ".join(next(filter(None, map(BODY_KINDS.title_of, bodies)), "").split())
-    if needle and needle in casefolded(text):
-        text = re.sub(re.escape(needle), "[the string]", casefolded(text))
-    return text[:_PREVIEW_CHARS]
+    return _masked(text, needle)[:_PREVIEW_CHARS]
+
+
+def _masked(text: str, needle: str | None) -> str:
+    """Hide the string in whatever case it was written. A text that holds it is shown in lower case."""
+    return casefolded(text).replace(needle, "[the string]") if needle and needle in casefolded(text) else text
 
 
 def _preview_of_subject(replica: Replica, subject: bytes, needle: str | None) -> ErasurePreview:
@@ -219,5 +222,5 @@ def _preview_of_entry(replica: Replica, entry_id: bytes, needle: str | None) -> 
         id=entry_id.hex(),
         what="entry",
         text=_text_under(replica, entry.subject, needle),
-        effect=effect.replace(needle, "[the string]") if needle else effect,
+        effect=_masked(effect, needle),
     )

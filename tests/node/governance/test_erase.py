@@ -123,6 +123,13 @@ def test_field_names_are_not_content(shared):
     assert shared.cli("owner", "erase", "--containing", "--yes", stdin="normalisation")["erased"] is False
 
 
+def test_preview_hides_the_string_in_an_agents_name_whatever_its_case(shared):
+    memory = shared.remember("a fact that a careless agent supports")
+    shared.post("support", id=memory["id"], agent="bot-Hunter22Pass", channel="sense")
+    plan = str(shared.post("plan_erasure", containing="Hunter22Pass")).lower()
+    assert "bot-[the string]'s support" in plan and "hunter22pass" not in plan
+
+
 def test_terminal_hides_the_string_and_asks_first(shared):
     shared.remember(f"typed at a terminal: {MARKER}")
     with shared.at_terminal("owner", "erase", "--containing") as terminal:
