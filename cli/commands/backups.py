@@ -190,7 +190,7 @@ def _unpack(file: Path, into: Home) -> None:
 
 def _set_aside(home: Home) -> Path:
     aside = Path(tempfile.mkdtemp(prefix=f"{home.path.name}.before-restore-", dir=home.path.parent))
-    for path in (home.identity_file, home.owner_key_file, home.network_file, home.store_folder):
+    for path in (home.store_folder, *(home.path / name for name in _MEMBERS[1:])):
         if path.exists():
             shutil.move(path, aside)
     return aside

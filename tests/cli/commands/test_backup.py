@@ -30,6 +30,13 @@ def test_restore_forks_the_log_and_loses_nothing(desk, laptop, tmp_path):
     desk.cli("owner", "set", "device_cap", "3")
 
 
+def test_restore_keeps_no_record_that_another_key_was_moved(desk, tmp_path):
+    desk.cli("backup", "saved.zip")
+    desk.cli("owner", "export-key", "exported.key")
+    aside = Path(desk.cli("restore", "saved.zip", "--force")["set_aside"])
+    assert (aside / "owner.moved").exists() and not desk.home.key_moved_file.exists()
+
+
 def test_backup_under_writes_is_one_instant(desk, new_device, tmp_path):
     desk.remember_all(f"filler {n} " + "padding " * 100 for n in range(2_000))
     with ThreadPoolExecutor(1) as pool:
