@@ -156,9 +156,8 @@ def _ranked(memories: list[Portable], query: str) -> list[Portable]:
         database.executemany("INSERT INTO memories (rowid, text) VALUES (?, ?)", enumerate(texts))
         wanted = " OR ".join(f'"{each}"' for each in words)
         found = [row[0] for row in database.execute("SELECT rowid FROM memories(?) ORDER BY rank", [wanted])]
-    found += [
-        at for at, text in enumerate(texts) if any(each in text for each in words if not each.isascii())
-    ]
+    parts = [each for each in words if not each.isascii()]
+    found += [at for at, text in enumerate(map(str.casefold, texts)) if any(each in text for each in parts)]
     return [memories[at] for at in dict.fromkeys(found)]
 
 

@@ -16,6 +16,7 @@ _REASONS = {
     "no_reason": "A decision with no reason",
     "vague": "A decision that says nothing",
     "reversal": "A decision that reverses another",
+    "capsule": "It came from outside the hive, in a capsule",
     "resembles_forgotten": "It resembles something forgotten",
 }
 

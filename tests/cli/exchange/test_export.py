@@ -83,7 +83,7 @@ def test_an_export_leaves_other_files_alone(shared, tmp_path):
 
 def test_a_capsule_is_signed_sealed_and_reviewed(desk, shared, new_device, tmp_path):
     fact = desk.remember("staging db port is 5433", project="shop")
-    desk.post("note_write", name="plan", text="先迁移数据库", project="shop")
+    desk.post("note_write", name="plan", text="先迁移数据库 Überwachung", project="shop")
     desk.remember("a global remark")
     file, secret = tmp_path / "shop.capsule", {"HIVENODE_CAPSULE_PASSPHRASE": "open sesame"}
     assert desk.refused("capsule", "export", file)["code"] == "invalid"
@@ -92,8 +92,8 @@ def test_a_capsule_is_signed_sealed_and_reviewed(desk, shared, new_device, tmp_p
     )
     assert made["exported"] == 2 and b"5433" not in base64.b64decode(json.loads(file.read_text())["data"])
 
-    outsider = new_device("outsider")
-    for query, text in (("which ports?", fact["text"]), ("数据库", "先迁移数据库")):
+    outsider, plan = new_device("outsider"), "先迁移数据库 Überwachung"
+    for query, text in (("which ports?", fact["text"]), ("数据库", plan), ("Überw", plan)):
         found = outsider.cli("capsule", "search", file, query, "--signer", made["signer"], env=secret)[
             "results"
         ]
@@ -107,6 +107,7 @@ def test_a_capsule_is_signed_sealed_and_reviewed(desk, shared, new_device, tmp_p
         shared.found() == []
         and [item["reason"] for item in shared.post("review")["items"]] == ["capsule"] * 2
     )
+    assert "It came from outside the hive, in a capsule:" in shared.run("review").stdout
     shared.cli("owner", "approve", shared.post("review")["items"][0]["id"])
     assert len(shared.post("context")["ids"]) == 1
 
