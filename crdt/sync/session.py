@@ -118,8 +118,8 @@ class SyncSession:
         self._owed: set[bytes] = set()
         # Those of them to look up next, because the request or the body has just arrived.
         self._owed_to_check: set[bytes] = set()
-        # How many of the peer's requests named entries that this side did not hold at all.
-        self._unknown_wants = 0
+        # Those of them that this side did not hold at all when they were asked for.
+        self._unknown_wants: set[bytes] = set()
 
         # The last round that this side started.
         self._round = 0
@@ -220,9 +220,9 @@ class SyncSession:
         """
         for entry_id in set(frame.ids) - self._owed:
             if entries.place(entry_id) is None:
-                if self._unknown_wants == limits.UNKNOWN_WANTS:
+                if len(self._unknown_wants) == limits.UNKNOWN_WANTS:
                     continue
-                self._unknown_wants += 1
+                self._unknown_wants.add(entry_id)
             self._owed.add(entry_id)
             self._owed_to_check.add(entry_id)
 
@@ -313,6 +313,7 @@ class SyncSession:
             owed = entries.get(self._owed_to_check.pop())
             if owed and owed.body is not None:
                 self._owed.discard(owed.id)
+                self._unknown_wants.discard(owed.id)
                 yield owed
 
 

@@ -171,6 +171,18 @@ def test_wants_for_entries_that_nobody_has_seen_are_bounded(world, a1, b1, monke
     assert len(near.session._owed) == 3
 
 
+def test_a_want_that_has_been_met_makes_room_for_another(world, a1, a2, b1, monkeypatch):
+    monkeypatch.setattr(limits, "UNKNOWN_WANTS", 1)
+    _, near, _ = sync(world, a1, b1)
+    a2.remember("Use tabs")
+    [(_, entry)] = a2.read().entries.heads(a2.key)
+    near.session.receive(a1.read(), Want([entry]))
+    a1.take_from(a2)
+    world.settle()
+    near.session.receive(a1.read(), Want([bytes(32)]))
+    assert near.session._owed == {bytes(32)}
+
+
 def test_a_body_is_wanted_only_once_it_would_count(world, a1, a2, b1):
     b1.remember("Use tabs")
     a2.take_from(b1)
