@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from tests import preloading
 from tests.harness import Device, make_key_quick_to_open
 
 
@@ -34,6 +35,21 @@ def scratch_user(tmp_path_factory):
             patch.setenv(f"GIT_{role}_NAME", "test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
         yield folder
+
+
+@pytest.fixture(scope="session")
+def fork_server(scratch_user):
+    with preloading.serving() as address:
+        yield address
+
+
+@pytest.fixture(scope="module", autouse=True)
+def forked_processes(request):
+    """Commands and nodes start as forks, except in a module that is marked `fresh_processes`."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("fresh_processes"):
+            patch.setenv(preloading.SOCKET_VARIABLE, request.getfixturevalue("fork_server"))
+        yield
 
 
 def devices_in(folder):

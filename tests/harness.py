@@ -20,6 +20,7 @@ from hivenode.cli import daemon
 from hivenode.cli.owner import key as owner_key
 from hivenode.node.home.layout import Home
 from hivenode.node.store.commits import Store
+from tests.preloading import forked_command, forking_nodes
 
 HIVENODE = str(Path(sys.executable).with_name("hivenode"))
 CHECKOUT = Path(__file__).parent.parent
@@ -115,10 +116,14 @@ class Device:
     def environment(self, extra=None):
         return {key: value for key, value in {**os.environ, **self.env, **(extra or {})}.items() if value}
 
-    def launch(self, *arguments, env=None, cwd=None, prefix=()):
+    def launch(self, *arguments, env=None, cwd=None, prefix=(), may_fork=False):
+        """A command that a test will send signals to must be a fresh process, and not a fork."""
+        environment, command = self.environment(env), [*self.prefix, *prefix, self.executable]
+        if may_fork and command == [HIVENODE]:
+            command = forked_command("hivenode.cli", environment) or command
         return subprocess.Popen(
-            [*self.prefix, *prefix, self.executable, *arguments],
-            env=self.environment(env),
+            [*command, *arguments],
+            env=environment,
             cwd=cwd or self.path.parent,
             text=True,
             stdin=subprocess.PIPE,
@@ -127,7 +132,7 @@ class Device:
         )
 
     def run(self, *arguments, stdin="", **options):
-        child = self.launch(*arguments, **options)
+        child = self.launch(*arguments, may_fork=True, **options)
         stdout, stderr = child.communicate(stdin)
         assert "Traceback" not in stderr, stderr
         return subprocess.CompletedProcess(arguments, child.returncode, stdout, stderr)
@@ -219,7 +224,8 @@ class Device:
         return status["set_digest"], status["view_digest"]
 
     def start(self):
-        daemon.start(self.home)
+        with forking_nodes():
+            daemon.start(self.home)
         return self
 
     def stop(self):
@@ -234,7 +240,7 @@ class Device:
         eventually(lambda: not self.home.is_running())
 
     def admit(self, joiner, *invite_options):
-        with self.launch("invite", "--admit", "--json", *invite_options) as inviter:
+        with self.launch("invite", "--admit", "--json", *invite_options, may_fork=True) as inviter:
             try:
                 joiner.cli("join", json.loads(inviter.stdout.readline())["code"], "--name", joiner.name)
                 assert inviter.wait() == 0, inviter.stderr.read()

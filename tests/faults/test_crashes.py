@@ -23,6 +23,8 @@ from hivenode.node.home.layout import Endpoint
 from hivenode.node.schema.governance import PrepareAct, SubmitActs
 from tests.harness import PASSPHRASE, synced
 
+pytestmark = pytest.mark.fresh_processes
+
 KILLS = int(os.environ.get("KILLS", "6"))
 CUT_OFF = (OSError, HTTPException, ValueError)
 

@@ -12,6 +12,8 @@ import pytest
 from hivenode.node import limits
 from tests.harness import Device, Refusal, can_run, namespaces, synced
 
+pytestmark = pytest.mark.fresh_processes
+
 
 def test_full_disk_is_named_and_nothing_is_lost(tmp_path, new_device):
     if not can_run("unshare", "--map-root-user", "--mount"):

@@ -3,6 +3,11 @@
 import pytest
 
 
+@pytest.fixture(scope="module")
+def forked_processes():
+    """Here every command and node is a fresh process, as a user's is."""
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -18,6 +18,8 @@ import pytest
 
 from tests.harness import PASSPHRASE, can_run, eventually
 
+pytestmark = pytest.mark.fresh_processes
+
 WRITER = """
 import sys
 from hivenode.cli.client import Client

@@ -10,6 +10,8 @@ import pytest
 
 from tests.harness import eventually
 
+pytestmark = pytest.mark.fresh_processes
+
 
 @pytest.fixture
 def device(new_device, tmp_path):
