@@ -1,6 +1,7 @@
 """Every command, and the module that has its function. A new command is one more name in `_SECTIONS`.
 
 A command's function is named after it: `task add` is `task_add`, and `owner export-key` is `export_key`.
+A new group, such as `task`, can be given a line of help in `GROUPS`.
 """
 
 # The sections of `--help-all`. Each row is a module of `hivenode.cli`, and the commands that it has.

@@ -97,7 +97,7 @@ def build_app(run: Invocation, first_word: str = "") -> typer.Typer:
     for name in [name for name in COMMANDS if name.split()[0] == first_word] or COMMANDS:
         group, _, verb = name.rpartition(" ")
         if group not in groups:
-            groups[group] = _new_app(GROUPS[group])
+            groups[group] = _new_app(GROUPS.get(group, ""))
             app.add_typer(groups[group], name=group)
         module = import_module(f"hivenode.cli.{COMMANDS[name]}")
         stem = name.removeprefix("owner ").replace(" ", "_").replace("-", "_")

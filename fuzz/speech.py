@@ -2,7 +2,7 @@
 
 from fuzz.home import HOUR_MS, START_MS
 from hivenode.crdt.log.body import Origin
-from hivenode.crdt.memories.text import memory_id
+from hivenode.crdt.views.naming import memory_id
 
 TEXTS = [
     "The cache is Redis",

@@ -1,9 +1,9 @@
 """The next step for each of the core's refusals. The core knows nothing of the command line."""
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.verbs import Forgotten, NoSuchMemory
 from hivenode.crdt.notes.versions import NotAVersion
 from hivenode.crdt.proposals.errors import NotGranted, OutOfTurn, StaleHead
+from hivenode.crdt.views.visibility import Forgotten, NoSuchMemory
 
 
 def with_advice(error: HivenodeError) -> str:

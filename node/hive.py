@@ -11,9 +11,11 @@ from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Arrivals
 from hivenode.node.access.holds import Holds
 from hivenode.node.access.scope import Scope
-from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.scoped_hive import DeviceStatus, ScopedHive
 from hivenode.node.access.tokens import Quotas
 from hivenode.node.clock import now_ms
+from hivenode.node.context.session_history import SessionHistories
+from hivenode.node.feed.cursors import FeedCursors
 from hivenode.node.governance.purging import Purger
 from hivenode.node.home.layout import Home, Identity
 from hivenode.node.peers import join_requests
@@ -45,7 +47,16 @@ class Hive:
         ]
         self.membership = Membership(identity, signer.key, store, self.mesh, self.refill)
         self.purger = Purger(home, store, self.search.index, self.card_store)
+        self.session_histories = SessionHistories()
+        self.feed_cursors = FeedCursors(identity.seed)
         self._holds = Holds()
+        self._quotas = Quotas()
+        self._status = DeviceStatus(
+            self.membership.require_ready,
+            self.membership.why_memories_are_missing,
+            self.membership.why_writes_reach_nobody,
+            self.membership.days_of_silence,
+        )
 
     def _authority(self) -> Authority:
         with self.store.read() as replica:
@@ -55,8 +66,9 @@ class Hive:
         if arrivals.authority_changed:
             self.presence.notice_new_authority()
 
-    def scoped(self, scope: Scope, quotas: Quotas) -> ScopedHive:
-        return ScopedHive(scope, self.store, self.author, self._holds, quotas, self.membership)
+    def scoped(self, scope: Scope) -> ScopedHive:
+        commit = self.membership.write
+        return ScopedHive(scope, self.store, commit, self.author, self._holds, self._quotas, self._status)
 
     def background_jobs(self) -> list[Coroutine[Any, Any, None]]:
         """The jobs that the node must run for this hive. Each runs until it is cancelled."""

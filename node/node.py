@@ -3,7 +3,6 @@
 from hivenode.crdt.views.authoring import Author
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
-from hivenode.node.access.tokens import Quotas
 from hivenode.node.context.session_history import SessionHistories
 from hivenode.node.dashboard.logins import DashboardLogins
 from hivenode.node.feed.cursors import FeedCursors
@@ -33,14 +32,13 @@ class Node:
         self.network_watcher = NetworkWatcher(self.listener, hive.mesh)
         self.dashboard_logins = DashboardLogins()
         self.shutdown = Shutdown(is_foreground=is_foreground)
-        self._quotas = Quotas()
 
         # Any handler may ask for these, and for a `ScopedHive`. None of them gives out views or entries.
         self._parts: dict[type, object] = {
             SearchEngine: hive.search,
             PresenceTracker: hive.presence,
-            SessionHistories: SessionHistories(),
-            FeedCursors: FeedCursors(identity.seed),
+            SessionHistories: hive.session_histories,
+            FeedCursors: hive.feed_cursors,
             StatusReporter: StatusReporter(hive, self.listener),
         }
         self._admin_parts: dict[type, object] = {
@@ -58,13 +56,12 @@ class Node:
             Shutdown: self.shutdown,
         }
 
-    def scoped(self, scope: Scope) -> ScopedHive:
-        return self.hive.scoped(scope, self._quotas)
-
     def parts_for(self, handler: Handler, scope: Scope) -> list[object]:
         """The arguments that follow a handler's request."""
         allowed = self._admin_parts if handler.is_admin else self._parts
         try:
-            return [self.scoped(scope) if part is ScopedHive else allowed[part] for part in handler.parts]
+            return [
+                self.hive.scoped(scope) if part is ScopedHive else allowed[part] for part in handler.parts
+            ]
         except KeyError as error:
             raise TypeError(f"the handler {handler.function.__name__} cannot be given {error}") from None

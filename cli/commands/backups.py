@@ -1,6 +1,7 @@
 """The `backup` and `restore` commands. A backup is a zip file of a home's keys and a copy of its store."""
 
 import os
+import shlex
 import shutil
 import signal
 import tempfile
@@ -149,11 +150,8 @@ def restore(
     lines = [
         f"Restored {identity.name}. Run `hivenode sync` before it writes, and make its scoped tokens again."
     ]
-    lines += (
-        [f"What the home held is in {aside}. Delete that once you are sure; no erase reaches it."]
-        if aside
-        else []
-    )
+    if aside:
+        lines += _about_set_aside(Home(aside), home)
     run.reply({"hive": identity.hive.hex(), "name": identity.name, "set_aside": aside and str(aside)}, lines)
 
 
@@ -186,6 +184,17 @@ def _unpack(file: Path, into: Home) -> None:
             "invalid", f"{file} is not a whole backup ({error}); nothing was changed"
         ) from None
     sync_folder(into.store_folder)
+
+
+def _about_set_aside(aside: Home, restored: Home) -> list[str]:
+    lines = [f"What the home held is in {aside.path}. Delete that once you are sure; no erase reaches it."]
+    earlier_key, key = aside.owner_key_file, restored.owner_key_file
+    if earlier_key.exists() and not (key.exists() and key.read_bytes() == earlier_key.read_bytes()):
+        lines.append(
+            "That folder has an owner key which the backup lacks, and it may be the only copy. To go on "
+            f"using it, run `hivenode owner import-key {shlex.quote(str(earlier_key))}`."
+        )
+    return lines
 
 
 def _set_aside(home: Home) -> Path:

@@ -142,7 +142,7 @@ class ImportRun:
             raise HivenodeError("invalid", f"nothing can be imported; {place}: {reason}")
         remarks = list(source_contents.remarks)
         if counts["held"]:
-            remarks.append(f"{counts['held']:,} of them wait for the owner: see `hivenode review`.")
+            remarks.append(f"The owner has yet to approve {counts['held']:,} of them: see `hivenode review`.")
         if imported and request.channel in (None, "introspect"):
             remarks.append(
                 "Facts with no channel stay out of agents' context. Run it again with `--channel told` to "

@@ -10,7 +10,7 @@ from hivenode.cli.options import CallerOptions, IdArgument, LimitOption, QueryAr
 from hivenode.cli.render import local_time, number
 from hivenode.cli.terminal import table
 from hivenode.node.schema.fields import SHORT_ID, Kind
-from hivenode.node.schema.history import Diff, History, Shift, Step
+from hivenode.node.schema.history import Diff, History, RankChange, Step
 
 
 def _step_row(step: Step) -> tuple[str, ...]:
@@ -41,7 +41,7 @@ def history(run: Invocation, caller: CallerOptions, id: IdArgument, limit: Limit
     run.reply(found, lines)
 
 
-def _shift_line(sign: str, shift: Shift, project: str | None) -> str:
+def _shift_line(sign: str, shift: RankChange, project: str | None) -> str:
     was = f"  (was {shift.previous_state})" if shift.previous_state not in (None, shift.state) else ""
     return (
         f"{sign} {shift.previous_rank or '':>2} > {shift.rank or '':<2}  {memory_line(shift, project)}{was}"

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from hivenode.cli.render import _PREVIEW_CHARS, local_time, more, number, preview
 from hivenode.cli.terminal import table
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.memories import Arithmetic, Evidence, Explained, Memory, Results, Written
+from hivenode.node.schema.memories import ConfidenceArithmetic, Evidence, Explained, Memory, Results, Written
 
 
 def _ids(ids: list[str]) -> str:
@@ -128,7 +128,7 @@ def _voices(title: str, voices: list[Evidence], shown_why: str | None, wording: 
     return table(rows)
 
 
-def _steps(memory: Explained, sums: Arithmetic) -> Iterator[tuple[str, str]]:
+def _steps(memory: Explained, sums: ConfidenceArithmetic) -> Iterator[tuple[str, str]]:
     """Yield a (label, working) row for each step of the arithmetic behind a memory's confidence."""
     names = {evidence.device: evidence.device_name for evidence in memory.evidence}
     totals = []

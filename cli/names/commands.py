@@ -16,7 +16,7 @@ from hivenode.node.schema.names import (
     EntityAlias,
     EntityList,
     EntityShow,
-    Named,
+    NameSummary,
     ProjectAlias,
     ProjectList,
 )
@@ -24,7 +24,7 @@ from hivenode.node.schema.names import (
 RemoveOption = Annotated[bool, Option("--remove", help="Let the name stand alone again.")]
 
 
-def _rows(title: str, named: list[Named]) -> list[str]:
+def _rows(title: str, named: list[NameSummary]) -> list[str]:
     rows = [(each.name, f"{each.memories:,}", ", ".join(each.aliases)) for each in named]
     return table([(title, "MEMORIES", "ALIASES"), *rows])
 
@@ -99,7 +99,7 @@ def project_list(run: Invocation) -> None:
       hivenode project list
     """
     found = run.call(ProjectList())
-    everywhere = Named(name="(global)", aliases=[], memories=found.global_memories)
+    everywhere = NameSummary(name="(global)", aliases=[], memories=found.global_memories)
     run.reply(found, _rows("PROJECT", [*found.projects, everywhere]))
 
 

@@ -51,7 +51,7 @@ def export_key(
     remove: Annotated[bool, Option("--remove", help="Then delete it from this device.")] = False,
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
-    """Write the owner key, still sealed, to a new file.
+    """Write the owner key, still encrypted, to a new file.
 
     \b
     Example:

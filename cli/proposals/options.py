@@ -14,7 +14,7 @@ from hivenode.cli.terminal import decoded
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.proposals import (
-    Offered,
+    OfferedEvidence,
     ProposalDecide,
     ProposalRollback,
     ProposalSupersede,
@@ -58,10 +58,10 @@ class FileOptions:
         int | None, Option(metavar="N", help="Declared, not enforced. By default, the owner's longest.")
     ] = None
 
-    def offered(self) -> list[Offered]:
+    def offered(self) -> list[OfferedEvidence]:
         return [self._offer(file) for file in self.evidence or ()]
 
-    def _offer(self, file: Path) -> Offered:
+    def _offer(self, file: Path) -> OfferedEvidence:
         digest, size, start = hashlib.sha256(), 0, b""
         with file.open("rb") as stream:
             while chunk := stream.read(1 << 20):
@@ -70,7 +70,7 @@ class FileOptions:
         is_stored = self.visibility != "restricted"
         if is_stored and size > 4 * limits.EVIDENCE_CHARS:
             raise HivenodeError("too_large", f"{file} is too long to store; leave it restricted")
-        return Offered(
+        return OfferedEvidence(
             label=file.name,
             type=mimetypes.guess_type(file)[0] or "application/octet-stream",
             digest=digest.hexdigest(),

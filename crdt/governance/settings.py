@@ -29,6 +29,16 @@ class Settings(msgspec.Struct, frozen=True):
     evidence_visibility: str = "internal"
     evidence_retention_days: int = 365 * THOUSAND
 
+    def affecting_every_view(self) -> tuple[int | str, ...]:
+        """The settings that any view may depend on. When one changes, every subject is folded again."""
+        return (
+            self.introspect_weight,
+            self.same_device_weight,
+            self.device_cap,
+            self.principal_cap,
+            self.replace_authority,
+        )
+
 
 class Setting(NamedTuple):
     meaning: str

@@ -6,9 +6,9 @@ from hivenode.crdt.handoffs.bodies import Handoff
 from hivenode.crdt.handoffs.view import HandoffDetail, HandoffView
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.memories.text import memory_id
 from hivenode.crdt.views.fold import Fold, FoldInput
-from hivenode.crdt.views.record import Authorship
+from hivenode.crdt.views.naming import memory_id
+from hivenode.crdt.views.plain_view import Authorship
 
 
 def handoff_subject(hive: bytes, author: bytes, nonce: bytes) -> bytes:

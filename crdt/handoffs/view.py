@@ -5,9 +5,9 @@ from enum import IntEnum
 
 import msgspec
 
-from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.lookups import LookupKey
-from hivenode.crdt.views.record import Authorship, Record
+from hivenode.crdt.views.plain_view import Authorship, PlainView
 from hivenode.crdt.views.view import MemoryView
 
 
@@ -20,7 +20,7 @@ class HandoffDetail(msgspec.Struct, frozen=True, array_like=True, tag="handoff")
     changed: tuple[bytes, ...]
 
 
-class HandoffView(Record, frozen=True, kw_only=True):
+class HandoffView(PlainView, frozen=True, kw_only=True):
     kind = "handoff"
     detail: HandoffDetail
 

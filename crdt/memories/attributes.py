@@ -25,10 +25,10 @@ Which claim speaks for whom:
   claim may leave out, such as `key` or `why`, that is its latest claim that gives one.
 - A backer that has only supported the memory is a *supporter*. A support has no attributes of its own, so it
   *repeats* each first author that it saw: that author's latest claim if it saw it, and otherwise the first.
-  It cannot repeat a claim between those two, because `essential` does not keep them.
+  It cannot repeat a claim between those two, because `still_relevant` does not keep them.
 - An author that names no key, or nothing to replace, repeats the first authors on that point in the same way.
 - A support never repeats a validity window. It says that the memory holds, with no bound.
-- A supporter says that the memory is not held, provided that some backer's claim has passed the write guard.
+- A support lifts a hold only if some backer's claim has passed the write guard.
   Otherwise `support` would be a way round the owner's review.
 
 The methods of `Backing` say how the claims that speak are combined for each attribute.
@@ -42,7 +42,7 @@ import msgspec
 
 from hivenode.crdt.memories.bodies import Claim, Support
 from hivenode.crdt.memories.statement import Statement, VoiceName
-from hivenode.crdt.memories.text import casefolded
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view import Informed, Voice
 
 

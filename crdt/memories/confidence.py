@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 from hivenode.crdt.governance.settings import THOUSAND, Settings
 from hivenode.crdt.memories.bodies import BELIEF_KINDS
+from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.view import MemoryView, Tally, Voice
 
 # A weight of 1. Role, channel and same-device share are each in thousandths, so no product is rounded.
 ONE = THOUSAND**3
 CEILING = 0.9
-DAY_MS = 86_400_000
 _HALF_LIFE_DAYS = 180
 ROLES = {"primary": 1_000, "subagent": 500, "cron": 300}
 GROUNDED_CHANNELS = ("sense", "act", "told")

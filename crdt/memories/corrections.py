@@ -4,8 +4,8 @@ A *correction* is a retract that names a replacement. For example, an agent on t
 5432". An agent on the laptop then states "The port is 5433" in its place, which writes a claim of the new
 memory and a correction of the old one.
 
-One device cannot bury another's memory. The desk still stands for the old one, so that is contested and not
-superseded, and the correction *awaits review*. Any of these ends the wait:
+One device cannot bury another's memory. The desk still stands for the old one, so that memory is contested
+and not superseded, and the correction *awaits review*. Any of these ends the wait:
 
 - The desk's agent retracts the old memory too. No backer stands, so it is superseded.
 - The owner approves the correction. That withdraws the support that the owner saw, with the same result.

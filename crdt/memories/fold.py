@@ -52,9 +52,10 @@ from hivenode.crdt.memories.bodies import (
 from hivenode.crdt.memories.confidence import device_weights, entry_weight
 from hivenode.crdt.memories.corrections import awaits_review, live_corrections
 from hivenode.crdt.memories.statement import Statement, VoiceName, read_statement, still_relevant
-from hivenode.crdt.memories.text import NORMALISATION, casefolded, memory_id, subject_of
+from hivenode.crdt.memories.text import NORMALISATION, subject_of
 from hivenode.crdt.memories.voices import fold_voices, independent_claims, tally
 from hivenode.crdt.views.fold import Fold, FoldInput
+from hivenode.crdt.views.naming import casefolded, memory_id
 from hivenode.crdt.views.view import MemoryView, Tally, Voice
 
 

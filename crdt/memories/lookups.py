@@ -5,8 +5,8 @@ from enum import IntEnum
 
 from hivenode.crdt.governance.authority import Authority
 from hivenode.crdt.memories.choice import read_choice
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.views.lookups import LookupKey
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view import MemoryView
 
 

@@ -21,9 +21,9 @@ Pruning
 -------
 
 If an agent claims a memory and then supports it a thousand times in the same way, only the claim and the last
-support can affect the view. `essential` picks out such statements, and the replica's next fold reads only
-them and the new ones. That must give the same view as folding everything would, so a rule that starts to read
-some other statement needs a matching change in `essential`.
+support can affect the view. `still_relevant` picks out such statements, and the replica's next fold reads
+only them and the new ones. That must give the same view as folding everything would, so a rule that starts to
+read some other statement needs a matching change in `still_relevant`.
 """
 
 from collections import defaultdict

@@ -37,14 +37,3 @@ def _is_plain(word: str) -> bool:
 @lru_cache(maxsize=8)
 def subject_of(hive: bytes, text: str) -> bytes:
     return digest("memory subject", hive + normalise(text).encode())[:16]
-
-
-def memory_id(subject: bytes, kind: str, project: str | None, entry_id: bytes = b"") -> bytes:
-    """A memory's id, which every device computes alike. Only an idea's depends on its entry too."""
-    fields = [kind.encode(), (project or "").encode(), entry_id if kind == "idea" else b""]
-    return digest("memory id", subject + b"".join(len(field).to_bytes(2) + field for field in fields))[:16]
-
-
-def casefolded(name: str) -> str:
-    """The form in which names such as keys and entities are compared, which ignores case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())

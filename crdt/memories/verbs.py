@@ -5,43 +5,18 @@ import msgspec
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import Reject, decode_governance
-from hivenode.crdt.governance.rulings import read_rulings
 from hivenode.crdt.log.body import DeviceBody, require_readable
 from hivenode.crdt.memories.bodies import CLAIM_KINDS, Claim, MemoryBody, Outcome, Recant, Retract, Support
 from hivenode.crdt.memories.statement import is_against
-from hivenode.crdt.memories.text import memory_id, subject_of
+from hivenode.crdt.memories.text import subject_of
 from hivenode.crdt.views.authoring import Author, saw
+from hivenode.crdt.views.naming import memory_id
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.view import MemoryView, Tally
-
-
-class Forgotten(HivenodeError):
-    def __init__(self) -> None:
-        super().__init__("forgotten", "the owner has had this forgotten")
-
-
-class Erased(HivenodeError):
-    def __init__(self) -> None:
-        super().__init__("forgotten", "the owner has erased this, which is final; leave it out")
-
-
-class NoSuchMemory(HivenodeError):
-    def __init__(self, memory: bytes) -> None:
-        super().__init__("not_found", f"no memory has the id {memory.hex()}")
-
-
-def require_visible(view: MemoryView) -> MemoryView:
-    if view.is_hidden:
-        raise Erased if view.state == "erased" else Forgotten
-    return view
-
-
-def visible(replica: Replica, memory: bytes) -> MemoryView:
-    """A memory's view. Raises if there is none, or if the owner has forgotten or erased it."""
-    view = replica.views.get(memory)
-    if view is None:
-        raise NoSuchMemory(memory)
-    return require_visible(view)
+from hivenode.crdt.views.visibility import (
+    require_unforgotten,
+    visible,
+)
 
 
 def writable_subject(replica: Replica, text: str) -> bytes:
@@ -53,16 +28,6 @@ def writable_subject(replica: Replica, text: str) -> bytes:
         )
     require_unforgotten(replica, subject)
     return subject
-
-
-def require_unforgotten(replica: Replica, subject: bytes) -> None:
-    authority = replica.authority
-    if subject in authority.erased_subjects:
-        raise Erased
-    # The subject's acts decide, because the memory may be new in this kind or project.
-    acts = [entry for entry in replica.kept(subject, only=()) if entry.is_act]
-    if acts and read_rulings(replica.entries, authority, acts).is_forgotten:
-        raise Forgotten
 
 
 def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:

@@ -46,7 +46,7 @@ from hivenode.crdt.memories.confidence import device_weights, entry_weight, net_
 from hivenode.crdt.memories.statement import Statement, VoiceName
 from hivenode.crdt.views.view import Tally, Voice
 
-# A voice's statements since it last changed sides or was withdrawn, each after its weight.
+# A voice's statements since it last changed sides or was withdrawn, as pairs of weight and statement.
 _Run = list[tuple[int, Statement]]
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from hivenode.crdt.governance.authority import Authority
-from hivenode.crdt.memories.text import memory_id
 from hivenode.crdt.notes.edits import note_subject
+from hivenode.crdt.views.naming import memory_id
 
 
 class NoteAddress(NamedTuple):

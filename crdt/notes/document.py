@@ -6,12 +6,12 @@ from typing import Any
 from hivenode.crdt import limits
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.memories.text import memory_id
 from hivenode.crdt.notes.diff import Splice
 from hivenode.crdt.notes.edits import OrderedEdit, ancestry, in_order, read_edit
 from hivenode.crdt.notes.updates import ROOT, InsertedText, Update, read_update
 from hivenode.crdt.notes.view import NoteDetail, NoteView
-from hivenode.crdt.views.record import Authorship
+from hivenode.crdt.views.naming import memory_id
+from hivenode.crdt.views.plain_view import Authorship
 
 
 def _new_text(client: int) -> Any:

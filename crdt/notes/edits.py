@@ -20,8 +20,8 @@ from hivenode.crdt.log.body import decode_with
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.entryset import EntrySet
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.notes.bodies import Edit
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view_entries import ViewEntries
 
 # msgspec insists on the `kind` field only in a union, so the union has a second body, which is then ignored.

@@ -2,7 +2,7 @@
 
 import re
 
-from hivenode.crdt.memories.text import casefolded
+from hivenode.crdt.views.naming import casefolded
 
 # Code is matched only to be passed over: shell and TOML use the same brackets.
 _LINK = re.compile(

@@ -5,8 +5,6 @@ from typing import Any
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.memories.text import casefolded
-from hivenode.crdt.memories.verbs import require_unforgotten, visible
 from hivenode.crdt.notes.address import NoteAddress, address_of
 from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.notes.diff import Splice, splices
@@ -16,8 +14,10 @@ from hivenode.crdt.notes.updates import NO_CHANGE, insertion, read_update
 from hivenode.crdt.notes.versions import document_at, version_of
 from hivenode.crdt.notes.view import NoteView
 from hivenode.crdt.views.authoring import Author
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.view import MemoryView
+from hivenode.crdt.views.visibility import require_unforgotten, visible
 
 # Nothing else in the process runs while an edit is applied, and each of its changes costs a walk of the text.
 _SPLICES_PER_EDIT = 128

@@ -5,10 +5,10 @@ from enum import IntEnum
 
 import msgspec
 
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.notes.links import links_in
 from hivenode.crdt.views.lookups import LookupKey
-from hivenode.crdt.views.record import Authorship, Record
+from hivenode.crdt.views.naming import casefolded
+from hivenode.crdt.views.plain_view import Authorship, PlainView
 from hivenode.crdt.views.view import MemoryView
 
 
@@ -21,7 +21,7 @@ class NoteDetail(msgspec.Struct, frozen=True, array_like=True, tag="note"):
     last: Authorship
 
 
-class NoteView(Record, frozen=True, kw_only=True):
+class NoteView(PlainView, frozen=True, kw_only=True):
     kind = "note"
     detail: NoteDetail
 

@@ -2,8 +2,8 @@
 
 from hivenode.crdt.log.body import without
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.proposals.bodies import ProposalEvent, Propose
+from hivenode.crdt.views.naming import casefolded
 
 # Stands in for the author of an act, so that its ids do not depend on which owner key signed it.
 OWNER = b"the owner".ljust(32)

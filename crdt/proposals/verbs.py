@@ -8,7 +8,6 @@ from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.settings import THOUSAND, VISIBILITIES
 from hivenode.crdt.log.body import encode, require_readable
-from hivenode.crdt.memories.verbs import require_unforgotten
 from hivenode.crdt.proposals.bodies import (
     AcceptOrReject,
     Evaluate,
@@ -28,6 +27,7 @@ from hivenode.crdt.proposals.view import ProposalLookup, ProposalView
 from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.view_entries import ViewEntries
+from hivenode.crdt.views.visibility import require_unforgotten
 
 
 def successors(replica: Replica, proposal: bytes) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ import msgspec
 
 from hivenode.crdt.governance.authority import Authority
 from hivenode.crdt.views.lookups import LookupKey
-from hivenode.crdt.views.record import Record
+from hivenode.crdt.views.plain_view import PlainView
 from hivenode.crdt.views.view import MemoryView
 
 
@@ -50,7 +50,7 @@ class ProposalDetail(msgspec.Struct, frozen=True, array_like=True, tag="proposal
         return self.candidate, *self.evaluations, *self.lifecycle
 
 
-class ProposalView(Record, frozen=True, kw_only=True):
+class ProposalView(PlainView, frozen=True, kw_only=True):
     """A proposal, whose text is the proposed change. It is not live if its candidate is quarantined."""
 
     kind = "proposal"

@@ -56,7 +56,7 @@ What is sent when
     Heads       at the start, when the peer asks for them, and to trade heads again
     Probe       after Heads that named entries which this side lacks
     Entries     once the peer's heads are known: what the peer lacks, and then the bodies that it asked for
-    Want        once no log is held back, as for the two below
+    Want        when a body is wanted; this and the next two wait until no log is held back
     Compared    after the peer's Compare
     Compare     after a call to `compare` or `repair`, or a Want that came during a round
 
@@ -129,7 +129,7 @@ class SyncSession:
         self._compare_due = False
         # The round of the peer's latest Compare, until it is answered.
         self._round_to_answer: int | None = None
-        # `moved` at the last call to `repair`, which tells a stalled round from a slow one.
+        # `entries_moved` at the last call to `repair`, which tells a stalled round from a slow one.
         self._moved_at_repair = -1
 
     def notice(self, arrivals: Arrivals) -> None:
@@ -182,7 +182,8 @@ class SyncSession:
             case Want():
                 self._receive_want(entries, frame)
                 if self.answered_round < self._round:
-                    # The answer on its way was sent before these bodies can have arrived.
+                    # The peer may answer the open round before it gets these bodies, so that answer is
+                    # ignored and a new round starts.
                     self._first_valid_round = self.compare()
             case Compare():
                 self._round_to_answer = frame.round

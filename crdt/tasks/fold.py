@@ -19,7 +19,7 @@ from hivenode.crdt.memories.statement import Statement, read_statement
 from hivenode.crdt.tasks.bodies import Close, Lease, Reopen, TaskBody
 from hivenode.crdt.tasks.view import HeldLease, TaskDetail
 from hivenode.crdt.views.fold import Fold, FoldInput
-from hivenode.crdt.views.record import Authorship
+from hivenode.crdt.views.plain_view import Authorship
 from hivenode.crdt.views.view import MemoryView
 
 

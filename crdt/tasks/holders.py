@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from hivenode.crdt.memories.confidence import DAY_MS
 from hivenode.crdt.tasks.view import HeldLease, task_detail
-from hivenode.crdt.views.record import Authorship
+from hivenode.crdt.units import DAY_MS
+from hivenode.crdt.views.plain_view import Authorship
 from hivenode.crdt.views.view import MemoryView
 
 

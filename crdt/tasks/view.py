@@ -6,7 +6,7 @@ from enum import IntEnum
 import msgspec
 
 from hivenode.crdt.views.lookups import LookupKey
-from hivenode.crdt.views.record import Authorship
+from hivenode.crdt.views.plain_view import Authorship
 from hivenode.crdt.views.view import MemoryView
 
 

@@ -10,7 +10,7 @@ from hivenode.crdt.governance.rulings import Rulings
 from hivenode.crdt.log.body import Body
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.entryset import EntrySet
-from hivenode.crdt.views.record import Record
+from hivenode.crdt.views.plain_view import PlainView
 from hivenode.crdt.views.view import MemoryView
 
 
@@ -43,11 +43,11 @@ class FoldInput(NamedTuple):
     # If the last fold left a checkpoint, this is it, already extended with the fresh entries.
     checkpoint: Checkpoint | None
 
-    def with_rulings(self, record: Record) -> MemoryView:
-        """A record as it is stored, once the owner's forget or pin is applied."""
+    def with_rulings(self, plain: PlainView) -> MemoryView:
+        """A plain view as it is stored, once the owner's forget or pin is applied."""
         if self.rulings.is_forgotten:
-            return MemoryView(record.id, record.subject, "forgotten", record.project)
-        view = record.stored()
+            return MemoryView(plain.id, plain.subject, "forgotten", plain.project)
+        view = plain.stored()
         return msgspec.structs.replace(view, pinned=True) if view.id in self.rulings.pinned else view
 
 

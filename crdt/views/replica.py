@@ -62,8 +62,9 @@ class Arrivals(msgspec.Struct):
     absent: set[bytes] = set()
     # Entries whose bodies came, either with them or after them.
     bodies: set[bytes] = set()
-    # Whether an act came that can change the authority, and whether another owner key is now in force.
+    # Whether an act came that can change the authority.
     authority_changed: bool = False
+    # Whether another owner key is now in force.
     reappointed: bool = False
     # Whether views changed because the backlog reached them.
     refolded: bool = False
@@ -193,7 +194,8 @@ class Replica:
             return False
         shared, checkpoint = self.views.folds.shared(subject), None
         if shared.checkpoint:
-            # Extending changes it, so it leaves the cache, and comes back under its new fingerprint.
+            # `extend` changes the checkpoint, so it is taken out of the cache. `_save` puts it back under
+            # its new fingerprint.
             checkpoint = self.hive.checkpoints.pop(shared.checkpoint, None)
             all_count = len({entry.id for entry in fresh if self.counts(entry)}) == len(fresh)
             if not (checkpoint and all_count and checkpoint.extend(self.hive.id, fresh)):
@@ -202,7 +204,8 @@ class Replica:
         only = self._memories_changed_by(fresh, shared.awaited) if is_known else None
         candidates = {entry.id: entry for entry in (*self.kept(subject, only), *fresh)}
         fold = self.fold(subject, list(candidates.values()), checkpoint)
-        # The entries that came before the subject was opened meant nothing then, so they were not kept.
+        # Some kinds ignore a subject's entries until one that opens it arrives, as an event may come before
+        # the thing that it is about. Those entries were not kept, so all of them must be folded now.
         if fold.opened_by and fold.opened_by not in shared.kept:
             return False
         self._save(subject, fold, only)
@@ -253,7 +256,7 @@ class Replica:
         # A recovery can take back an erase. Nothing then says which subjects those ids belong to, so every
         # subject is folded again, as it is when a weight changes.
         if (
-            _weight_settings(before) != _weight_settings(after)
+            before.settings.affecting_every_view() != after.settings.affecting_every_view()
             or before.erased_memories.keys() - after.erased_memories.keys()
         ):
             self.refold_everything_later()
@@ -314,12 +317,6 @@ class Replica:
     def view_digest(self) -> bytes:
         """A hash of the authority and every view. Replicas with equal sets and no backlog agree on it."""
         return digest("views", msgspec.msgpack.encode(self.authority) + self.views.checksum())
-
-
-def _weight_settings(authority: Authority) -> object:
-    """The settings that decide how much a voice weighs, which can change any view."""
-    names = ("introspect_weight", "same_device_weight", "device_cap", "principal_cap", "replace_authority")
-    return [getattr(authority.settings, name) for name in names]
 
 
 def _seat_and_principal(authority: Authority, device: bytes) -> object:

@@ -17,6 +17,7 @@ from hivenode.crdt.views.kind import KindTable
 from hivenode.crdt.views.view import MemoryView
 
 # Raise this whenever the fold or a stored shape changes, and each node folds its subjects again.
+# Once in a release is enough: 0.1.0 has 5, and 0.2.0 has 6.
 VERSION = 6
 # Views as old as this still decode, so they serve readers until the backlog reaches them. Older views, and
 # those of a later release, are rebuilt before the node answers.

@@ -4,8 +4,8 @@ Everything that search can find is stored in this one layout, whatever its kind,
 the scope of a token treat all kinds alike. `view_digest` hashes these bytes, and replicas compare it, so the
 fields keep their order. A view never depends on the clock.
 
-Most fields say who stands for a memory. A kind that has no use for those works with a small `Record` of its
-own (see `record.py`), and takes this layout only to be stored.
+Most fields say who stands for a memory. A kind that has no use for those works with a small `PlainView` of
+its own (see `plain_view.py`), and takes this layout only to be stored.
 """
 
 import msgspec
@@ -58,7 +58,7 @@ class Informed(msgspec.Struct, frozen=True, array_like=True):
 
 
 class MemoryView(msgspec.Struct, frozen=True, array_like=True):
-    """The stored view of one memory, or of a record of any other kind.
+    """The stored view of one memory, or of anything of another kind.
 
     A hidden memory keeps only its id, subject, state and project, so no read path has text to leak.
     """

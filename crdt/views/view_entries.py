@@ -15,9 +15,13 @@ class ViewEntries:
         self.authority = replica.authority
 
     def get(self, entry_id: bytes) -> Entry | None:
-        """An entry by its id, or None if it is not held or is under another subject."""
+        """An entry by its id, or None if the set lacks it or it is about something else."""
         entry = self._replica.entries.get(entry_id)
-        return entry if entry and entry.subject == self._view.subject else None
+        return entry if entry and self._is_about_the_view(entry) else None
+
+    def _is_about_the_view(self, entry: Entry) -> bool:
+        """One text has one subject in every project, so the subject alone does not tell."""
+        return entry.subject == self._view.subject and self._replica.memory_of(entry) in (None, self._view.id)
 
     def body(self, entry_id: bytes) -> Body | None:
         entry = self.get(entry_id)
@@ -25,9 +29,8 @@ class ViewEntries:
 
     def counted(self) -> list[Entry]:
         """The subject's counted entries, apart from those that are about another of its memories."""
-        replica, view = self._replica, self._view
-        entries = filter(replica.counts, replica.entries.under(view.subject))
-        return [entry for entry in entries if replica.memory_of(entry) in (None, view.id)]
+        entries = filter(self._replica.counts, self._replica.entries.under(self._view.subject))
+        return list(filter(self._is_about_the_view, entries))
 
     def kept(self) -> list[Entry]:
         """Those of the counted entries that can still affect the view."""

@@ -8,7 +8,8 @@ from fuzz.reference.attributes import Description
 from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.memories.bodies import Claim, Recant, Retract, Support
-from hivenode.crdt.memories.text import memory_id, subject_of
+from hivenode.crdt.memories.text import subject_of
+from hivenode.crdt.views.naming import memory_id
 
 _ROLES = {"primary": 1, "subagent": Fraction(1, 2)}
 _LEAST_ROLE = Fraction(3, 10)

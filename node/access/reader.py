@@ -1,7 +1,9 @@
 """One snapshot of the hive, as one caller may see it.
 
 What is outside a token's scope does not exist for that token. Handlers have no other way to read, so this is
-the one place that must get that right: every method that gives out a view, a name or an entry checks it.
+the one place that must get that right: every method that gives out a view or an entry checks the scope.
+Aliases, devices, settings and change numbers belong to no project, and are given whole. The methods that give
+them say what a handler may do with them.
 """
 
 import re
@@ -12,13 +14,13 @@ from itertools import islice
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.authority import Authority
-from hivenode.crdt.memories.verbs import NoSuchMemory, require_visible
 from hivenode.crdt.names.aliases import Aliases, Space, aliases_in
 from hivenode.crdt.views.history import memories_as_of
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.stored import Change, Listing, project_code
 from hivenode.crdt.views.view import MemoryView
 from hivenode.crdt.views.view_entries import ViewEntries
+from hivenode.crdt.views.visibility import NoSuchMemory, require_visible
 from hivenode.node.access import tokens
 from hivenode.node.access.holds import RESEMBLES_FORGOTTEN
 from hivenode.node.access.scope import UNBOUNDED, Projects, Scope, is_among
@@ -29,11 +31,19 @@ class ScopedReader:
     def __init__(self, replica: Replica, scope: Scope = UNBOUNDED) -> None:
         self._replica = replica
         self._views = replica.views
-        self.scope = scope
+        self._scope = scope
         self.hive_id = replica.hive.id
-        self.readable: Projects = self.with_global(scope.projects) if scope.projects else None
+        self._readable = self.with_global(scope.projects) if scope.projects else None
         # Subjects as they were, by subject and time.
         self._past: dict[tuple[bytes, int], dict[bytes, MemoryView]] = {}
+
+    @property
+    def scope(self) -> Scope:
+        return self._scope
+
+    @property
+    def readable(self) -> Projects:
+        return self._readable
 
     @property
     def authority(self) -> Authority:
@@ -127,6 +137,8 @@ class ScopedReader:
 
     def as_of(self, today: MemoryView, time_ms: int) -> MemoryView | None:
         """A memory as it was at a time, or None if nobody had written it by then."""
+        if not self._covers(today):
+            return None
         if today.is_hidden:
             return today
         # One text can be a memory in many projects, and one fold gives them all.

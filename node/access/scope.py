@@ -2,22 +2,37 @@
 
 import msgspec
 
+from hivenode.crdt.errors import HivenodeError
+
 
 class Scope(msgspec.Struct, frozen=True):
     """What a caller may do. The defaults are those of the token in `api.json`, which has no bounds."""
 
+    # The hash of a scoped token. It is empty for the node's own token and for the dashboard.
     id: bytes = b""
+    # The only agent that the caller may write as, or None for any.
     agent: str | None = None
+    # The projects that the caller may use. An empty tuple means all of them.
     projects: tuple[str, ...] = ()
     read_only: bool = False
     writes_per_hour: int | None = None
     created_ms: int = 0
 
+    def require_writing(self) -> None:
+        if self.read_only:
+            raise HivenodeError(
+                "unauthorized", "this token only reads; make another with `hivenode token create`"
+            )
+
+    def require_agent(self, agent: str | None) -> None:
+        if self.agent and agent not in (None, self.agent):
+            raise HivenodeError("unauthorized", f"this token writes as {self.agent}; leave the agent out")
+
 
 UNBOUNDED = Scope()
 
 Projects = frozenset[str | None] | None
-"""A choice of projects. None within the set stands for global memories, and None in its place for all."""
+"""A choice of projects. None means every project. Inside the set, None means global memories."""
 
 
 def is_among(project: str | None, projects: Projects) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Replica
@@ -20,33 +20,43 @@ from hivenode.node.store.scans import visit_in_slices
 T = TypeVar("T")
 
 
-class DeviceStatus(Protocol):
-    """Whether this device can write, and what every caller may be told if something is wrong."""
-
-    async def write(self, job: Callable[[Replica], T]) -> T:
+class Commit(Protocol):
+    async def __call__(self, job: Callable[[Replica], T]) -> T:
         """Commit a job, unless the device is not admitted or is still refilling a lost store."""
-        ...
 
-    def require_ready(self) -> None: ...
 
-    def why_memories_are_missing(self) -> str | None: ...
+class DeviceStatus(NamedTuple):
+    """What every caller may be told if this device cannot take part. `Membership` explains each function."""
 
-    def why_writes_reach_nobody(self) -> str | None: ...
-
-    def days_of_silence(self) -> list[tuple[str, int]]: ...
+    require_ready: Callable[[], None]
+    why_memories_are_missing: Callable[[], str | None]
+    why_writes_reach_nobody: Callable[[], str | None]
+    days_of_silence: Callable[[], list[tuple[str, int]]]
 
 
 class ScopedHive:
     def __init__(
-        self, scope: Scope, store: Store, author: Author, holds: Holds, quotas: Quotas, status: DeviceStatus
+        self,
+        scope: Scope,
+        store: Store,
+        commit: Commit,
+        author: Author,
+        holds: Holds,
+        quotas: Quotas,
+        status: DeviceStatus,
     ) -> None:
-        self.scope = scope
+        self._scope = scope
         self.device = author.key
         self.status = status
         self._store = store
+        self._commit = commit
         self._author = author
         self._holds = holds
         self._quotas = quotas
+
+    @property
+    def scope(self) -> Scope:
+        return self._scope
 
     @contextmanager
     def reading(self) -> Iterator[ScopedReader]:
@@ -76,8 +86,9 @@ class ScopedHive:
             reader = ScopedReader(replica, self.scope)
             return job(GuardedWriter(replica, reader, self._author, self._holds, fields))
 
+        self.scope.require_writing()
         with self._quotas.spending(self.scope, writes):
-            return await self.status.write(guarded)
+            return await self._commit(guarded)
 
     def commit_signal(self) -> asyncio.Event:
         """An event that is set by the next commit that adds something."""

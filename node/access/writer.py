@@ -1,7 +1,8 @@
-"""The only way for a handler to write: it applies the caller's scope, redaction and holds.
+"""The only way for a handler to write. It enforces the caller's scope, and offers redaction and holds.
 
-A handler passes each text that the caller gave through `clean` or `document` as it builds a body. Whatever
-it then appends, itself or through one of the core's verbs, is checked against the scope before it is signed.
+Whatever a handler appends, itself or through one of the core's verbs, is checked against the scope before it
+is signed. Redaction and holds are the handler's duty: it passes each text that the caller gave through
+`clean` or `document` as it builds a body, and asks `hold_for` about each claim.
 """
 
 from collections.abc import Callable, Iterable
@@ -31,21 +32,24 @@ class _ScopedAuthor(Author):
         self._reader = reader
 
     def append(self, replica: Replica, subject: bytes, body: DeviceBody) -> Verified:
+        self._reader.scope.require_agent(body.agent)
         if self._reader.readable is not None:
-            self._reader.require_writable(_project_of(replica, subject, body))
+            for project in _projects_of(replica, subject, body):
+                self._reader.require_writable(project)
         return super().append(replica, subject, body)
 
 
-def _project_of(replica: Replica, subject: bytes, body: DeviceBody) -> str | None:
-    """The project that a body names, or else that of the view that it is about.
+def _projects_of(replica: Replica, subject: bytes, body: DeviceBody) -> list[str | None]:
+    """The project that a body names, and that of the view that it is about.
 
     A body with neither counts as global. So a token with chosen projects cannot write a new kind of body
     until that kind says which project it is in.
     """
-    if project := getattr(body, "project", None):
-        return str(project)
+    project: str | None = getattr(body, "project", None)
+    if project and not hasattr(body, "memory"):
+        return [project]
     view = replica.views.get(getattr(body, "memory", subject))
-    return view.project if view else None
+    return [view.project if view else None, *([project] if project else [])]
 
 
 class GuardedWriter:
@@ -65,8 +69,7 @@ class GuardedWriter:
         # The sorts of secret that have been removed so far.
         self.redacted = self._redactor.found
         bound, agent = reader.scope.agent, self.clean(fields.agent)
-        if bound and agent not in (None, bound):
-            raise HivenodeError("unauthorized", f"this token writes as {bound}; leave the agent out")
+        reader.scope.require_agent(agent)
         # The fields that every body of this writer has.
         self.common_fields: dict[str, Any] = {
             "agent": agent or bound or DEFAULT_AGENT,

@@ -52,7 +52,7 @@ class Api:
         self._hosts = {f"{host}:{port}" for host in ("127.0.0.1", "localhost")}
         self._origins = {None, *(f"http://{host}" for host in self._hosts)}
         self._metrics = Metrics(node.hive)
-        self._first_remotes = FirstRemotes(node.scoped(UNBOUNDED), node.hive.search.index)
+        self._first_remotes = FirstRemotes(node.hive.scoped(UNBOUNDED), node.hive.search.index)
         # A handler that asks for a part that it may not have fails now, and not at its first call.
         for handler in HANDLERS.values():
             node.parts_for(handler, UNBOUNDED)
@@ -103,10 +103,8 @@ class Api:
             raise HivenodeError(
                 "unauthorized", f"a scoped token cannot call {operation.name}; use the one in api.json"
             )
-        if scope.read_only and operation.writes:
-            raise HivenodeError(
-                "unauthorized", "this token only reads; make another with `hivenode token create`"
-            )
+        if operation.writes:
+            scope.require_writing()
         decoded = decode_request(operation.request, await _read_body(request))
         if scope is DASHBOARD_SCOPE and isinstance(decoded, WriteFields):
             decoded.channel, decoded.role = "told", "primary"

@@ -15,7 +15,7 @@ from hivenode.node.presence.handlers import collision_line, here
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.schema.context import Context
 from hivenode.node.schema.fields import DEFAULT_AGENT
-from hivenode.node.schema.hooks import CurrentSession, Hook, SessionOf, Told
+from hivenode.node.schema.hooks import CurrentSession, Hook, HookReply, SessionOf
 from hivenode.node.schema.presence import Here
 from hivenode.node.search.engine import SearchEngine
 from hivenode.node.text.quoting import quoted
@@ -44,7 +44,7 @@ async def hook(
     engine: SearchEngine,
     presence: PresenceTracker,
     histories: SessionHistories,
-) -> Told:
+) -> HookReply:
     recall = partial(_recall, hive, engine, presence)
     session = request.session or request.agent or DEFAULT_AGENT
     if request.replaces and request.process:
@@ -85,7 +85,7 @@ async def hook(
     elif request.event == "post-tool" and warning and warning != history.warning:
         lines.append(f"hivenode: {warning}")
     history.warning = None if request.event == "pre-compact" else warning
-    return Told("\n".join(filter(None, lines)))
+    return HookReply("\n".join(filter(None, lines)))
 
 
 async def _end_others(

@@ -30,21 +30,21 @@ class SessionHistories:
 
     def __init__(self) -> None:
         # By token, session and subagent, with the latest last.
-        self._held: dict[tuple[bytes, str, str | None], SessionHistory] = {}
+        self._histories: dict[tuple[bytes, str, str | None], SessionHistory] = {}
 
     def of(self, token: bytes, session: str, subagent: str | None = None) -> SessionHistory:
         """Find or create a history, and mark it as the most recently used."""
         key = (token, session, subagent)
-        self._held[key] = history = self._held.pop(key, SessionHistory())
-        if len(self._held) > 2 * limits.SESSIONS:
-            del self._held[next(iter(self._held))]
+        self._histories[key] = history = self._histories.pop(key, SessionHistory())
+        if len(self._histories) > 2 * limits.SESSIONS:
+            del self._histories[next(iter(self._histories))]
         return history
 
     def running_in(self, token: bytes, process: int | None) -> list[str]:
         """The sessions of one client's process that have not ended, with the latest first."""
         return [
             session
-            for (owner, session, subagent), each in reversed(self._held.items())
+            for (owner, session, subagent), each in reversed(self._histories.items())
             if (owner, subagent, each.process, each.has_ended) == (token, None, process, False)
         ]
 
@@ -58,5 +58,5 @@ class SessionHistories:
         return running[0] if running and started_as not in running else started_as
 
     def worktree_of(self, token: bytes, session: str | None) -> str | None:
-        history = self._held.get((token, session or "", None))
+        history = self._histories.get((token, session or "", None))
         return history.worktree if history else None

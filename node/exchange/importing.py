@@ -16,11 +16,11 @@ from hivenode.crdt.kinds import decode_act
 from hivenode.crdt.log.body import Origin
 from hivenode.crdt.memories.bodies import CLAIM_KINDS
 from hivenode.crdt.memories.confidence import GROUNDED_CHANNELS
-from hivenode.crdt.memories.text import memory_id
-from hivenode.crdt.memories.verbs import require_visible
 from hivenode.crdt.notes.verbs import write_note
 from hivenode.crdt.tasks.bodies import Close
+from hivenode.crdt.views.naming import memory_id
 from hivenode.crdt.views.view import MemoryView
+from hivenode.crdt.views.visibility import require_visible
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter

@@ -50,12 +50,12 @@ from hivenode.crdt.log.body import texts_in
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.entryset import Place
 from hivenode.crdt.memories.bodies import Claim
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.notes.edits import read_edit
 from hivenode.crdt.notes.verbs import NoteEditor, document_of
 from hivenode.crdt.proposals.bodies import Propose
 from hivenode.crdt.views.authoring import Author
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.replica import Replica
 from hivenode.node import limits
 from hivenode.node.access.proofs import require_proof

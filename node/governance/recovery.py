@@ -38,10 +38,12 @@ first of these rules that fits decides:
    Every act that was signed elsewhere since then is disowned. This is how desk finds acts 3 and 4. The node
    knows which acts were signed here from `store/signed_here.py`.
 2. This device has been revoked, or its peers refuse it. A thief probably admitted devices of their own and
-   then revoked the owner's. If the log ends in revokes, they are disowned, and so is every admission of a
-   current member since this device or one of those revoked was last admitted. If it does not, only the newest
-   such admission is. This is how laptop, which is never sent its own revoke, finds act 3. If this device does
-   hold a revoke of itself, that is disowned too.
+   then revoked the owner's.
+   - If the log ends in revokes, they are disowned. So is every admission of a current member since this
+     device, or one of the revoked ones, was last admitted.
+   - If it does not, only the newest such admission is disowned. This is how laptop, which is never sent its
+     own revoke, finds act 3.
+   - If this device does hold a revoke of itself, that is disowned too.
 3. The key has signed here and then elsewhere, but the owner had moved it. Those acts may be the owner's own,
    so the node refuses to guess.
 4. There is no sign of a theft, and every act is kept.

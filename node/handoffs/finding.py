@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from hivenode.crdt.handoffs.view import HandoffDetail, HandoffLookup, HandoffView
-from hivenode.crdt.memories.confidence import DAY_MS
-from hivenode.crdt.memories.text import casefolded
+from hivenode.crdt.units import DAY_MS
+from hivenode.crdt.views.naming import casefolded
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 

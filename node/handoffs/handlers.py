@@ -8,6 +8,7 @@ from hivenode.crdt import limits
 from hivenode.crdt.handoffs.bodies import Handoff
 from hivenode.crdt.handoffs.fold import handoff_id, handoff_subject
 from hivenode.crdt.handoffs.view import HandoffView
+from hivenode.crdt.memories.bodies import CLAIM_KINDS
 from hivenode.crdt.notes.view import NoteView
 from hivenode.crdt.tasks.view import task_detail
 from hivenode.crdt.views.view import MemoryView
@@ -29,6 +30,7 @@ from hivenode.node.tasks.replies import caller_name, present_task, tasks_in, wor
 
 _DECISIONS = 20
 _CHANGES_READ = 5_000
+_LISTED_KINDS = (*CLAIM_KINDS, "note")
 
 
 def _touched_ms(view: MemoryView) -> int:
@@ -44,7 +46,7 @@ def _changed(reader: ScopedReader, projects: Projects, previous: HandoffView | N
     """
     at_ms, since = now_ms(), reader.last_change_of(previous.id) if previous else 0
     for number, view in reader.lately_changed(_CHANGES_READ):
-        if view.kind in ("handoff", "proposal") or not is_among(view.project, projects):
+        if view.kind not in _LISTED_KINDS or not is_among(view.project, projects):
             continue
         is_new = number > since or (previous and _touched_ms(view) > previous.created_ms)
         if is_new and (view.state == "closed" or kept_from_context(view, at_ms) is None):

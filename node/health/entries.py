@@ -11,8 +11,8 @@ from hivenode.crdt.kinds import BODY_KINDS, decode_act
 from hivenode.crdt.log.entry import Entry, parse, verify
 from hivenode.crdt.log.entryset import Place
 from hivenode.crdt.memories.bodies import Claim
-from hivenode.crdt.memories.confidence import DAY_MS
 from hivenode.crdt.proposals.bodies import ProposalEvent
+from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.replica import Replica
 from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.hive import Hive

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.replica import Replica
 from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.hive import Hive

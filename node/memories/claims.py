@@ -9,7 +9,8 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.settings import THOUSAND
 from hivenode.crdt.memories import verbs
 from hivenode.crdt.memories.bodies import Claim
-from hivenode.crdt.memories.text import NORMALISATION, casefolded, memory_id
+from hivenode.crdt.memories.text import NORMALISATION
+from hivenode.crdt.views.naming import casefolded, memory_id
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import from_iso, now_ms

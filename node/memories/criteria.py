@@ -9,7 +9,7 @@ from itertools import product
 
 from hivenode.crdt.memories.bodies import CLAIM_KINDS
 from hivenode.crdt.memories.confidence import decayed
-from hivenode.crdt.memories.text import casefolded
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
@@ -86,7 +86,7 @@ class SearchCriteria:
         state, least = view.state_at(self.valid_at_ms), self._request.min_confidence
         if (view.kind, state) not in self._shown or not is_among(view.project, self._projects):
             return False
-        if state == "superseded" and self._request.state is None and not self._held_then(reader, view):
+        if state == "superseded" and self._request.state is None and not self._was_true_then(reader, view):
             return False
         if self._labels and any(labels_of(view).isdisjoint(labels) for labels in self._labels):
             return False
@@ -97,7 +97,7 @@ class SearchCriteria:
         confidence = decayed(view, self.at_ms).confidence
         return confidence is not None and (confidence >= least or round(confidence, 3) >= least)
 
-    def _held_then(self, reader: ScopedReader, replaced: MemoryView) -> bool:
+    def _was_true_then(self, reader: ScopedReader, replaced: MemoryView) -> bool:
         """Whether a replaced memory was still true at `valid_at_ms`.
 
         It was true until its own `valid_until` or a replacement's `valid_from`, whichever is earlier. With

@@ -12,7 +12,7 @@ from hivenode.node import limits
 from hivenode.node.clock import to_iso
 from hivenode.node.memories.links import predecessors, successors
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter
-from hivenode.node.schema.memories import Arithmetic, Evidence, Explained
+from hivenode.node.schema.memories import ConfidenceArithmetic, Evidence, Explained
 
 _LINKS_LISTED = 20
 
@@ -70,7 +70,7 @@ def _voice(entries: ViewEntries, voice: Voice) -> Evidence:
     )
 
 
-def _arithmetic(view: MemoryView, settings: Settings, at_ms: int) -> Arithmetic:
+def _arithmetic(view: MemoryView, settings: Settings, at_ms: int) -> ConfidenceArithmetic:
     belief, decay = view.belief, decayed(view, at_ms)
     weight_for, weight_against = (
         {
@@ -79,7 +79,7 @@ def _arithmetic(view: MemoryView, settings: Settings, at_ms: int) -> Arithmetic:
         }
         for stance in ("for", "against")
     )
-    return Arithmetic(
+    return ConfidenceArithmetic(
         weight_for=weight_for,
         weight_against=weight_against,
         same_device_weight=settings.same_device_weight / THOUSAND,

@@ -17,7 +17,7 @@ from hivenode.node.memories.links import predecessors, successors
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter
 from hivenode.node.memories.reading import search
 from hivenode.node.schema.fields import bounded
-from hivenode.node.schema.history import Diff, Difference, History, Shift, Step, Timeline
+from hivenode.node.schema.history import Diff, Difference, History, RankChange, Step, Timeline
 from hivenode.node.schema.memories import Memory, Search
 from hivenode.node.search.engine import SearchEngine
 
@@ -86,7 +86,7 @@ async def diff(request: Diff, hive: ScopedHive, engine: SearchEngine) -> Differe
             was, now = before.get(key) or at(key, request.start), at(key, end)
             if now is None:
                 continue
-            shift = Shift(
+            shift = RankChange(
                 **msgspec.structs.asdict(now),
                 rank=new_ranks.get(key),
                 previous_rank=old_ranks.get(key),

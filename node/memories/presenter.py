@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from hivenode.crdt.log.body import Origin
-from hivenode.crdt.memories.bodies import BELIEF_KINDS
+from hivenode.crdt.memories.bodies import BELIEF_KINDS, CLAIM_KINDS
 from hivenode.crdt.memories.confidence import decayed, outcome_score
 from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.memories.worth import importance, utility
@@ -15,13 +15,13 @@ from hivenode.node.access.holds import REASONS
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.clock import to_iso
 from hivenode.node.memories.links import rivals
-from hivenode.node.schema.memories import Judged, Memory, Provenance
+from hivenode.node.schema.memories import Memory, MemoryWithEligibility, Provenance
 
 DIGITS = 6
 EXCERPT_CHARS = 400
 
 _M = TypeVar("_M", bound=Memory)
-_J = TypeVar("_J", bound=Judged)
+_J = TypeVar("_J", bound=MemoryWithEligibility)
 
 
 class MemoryPresenter:
@@ -141,6 +141,8 @@ def kept_from_context(view: MemoryView, at_ms: int) -> str | None:
     """Why a memory is not put into agents' context, or None if it is."""
     if view.kind == "proposal":
         return "a proposal comes only as a lesson; `hivenode proposal show` has its status"
+    if view.kind not in (*CLAIM_KINDS, "note", "handoff") and not view.is_hidden:
+        return f"context leaves out every {view.kind}"
     if view.state == "held":
         return f"it is held for review: {REASONS.get(view.held or '', view.held)}"
     if view.state == "ungrounded":

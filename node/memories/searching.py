@@ -36,7 +36,7 @@ from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Memory, Results, ScoreParts, Search, TermScore
 from hivenode.node.search.bm25 import Bm25, Scores
 from hivenode.node.search.catalog import Catalog, unpack
-from hivenode.node.search.documents import WILLED_BASE, searchable_text
+from hivenode.node.search.documents import BASE_WITHOUT_CONFIDENCE, searchable_text
 from hivenode.node.search.passages import best_place
 from hivenode.node.search.plan import Plan, make_plan
 from hivenode.node.search.ranking import Match, best_first, confidence_factor, everything
@@ -215,7 +215,7 @@ class SearchRun:
     def _factor(self, view: MemoryView) -> float:
         """The number by which a memory's confidence multiplies its relevance."""
         confidence = decayed(view, self.criteria.at_ms).confidence
-        return float(confidence_factor(WILLED_BASE if confidence is None else confidence))
+        return float(confidence_factor(BASE_WITHOUT_CONFIDENCE if confidence is None else confidence))
 
     def _replacements_first(self, reader: ScopedReader, views: list[MemoryView]) -> Iterator[MemoryView]:
         """Yield the views, each after its corrections, even if those share no word with the query."""

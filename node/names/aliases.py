@@ -1,9 +1,9 @@
 """Writing an alias on a caller's behalf."""
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.names.aliases import Space, alias_subject
 from hivenode.crdt.names.bodies import Alias
+from hivenode.crdt.views.naming import casefolded
 from hivenode.node.access.writer import GuardedWriter
 
 

@@ -54,7 +54,7 @@ _WRITE_FIELDS = WriteFields(agent="hivenode", channel="sense", why="the reposito
 log = logging.getLogger(__name__)
 
 
-class _Look(NamedTuple):
+class _RenameCheck(NamedTuple):
     """One check of whether a folder's repository had an earlier name. It runs as a background task."""
 
     task: asyncio.Task[None]
@@ -70,7 +70,7 @@ class FirstRemotes:
         self._hive = hive
         self._index = index
         # The latest check of each (project, folder).
-        self._looks: dict[tuple[str, str], _Look] = {}
+        self._looks: dict[tuple[str, str], _RenameCheck] = {}
         self._has_waited_for_the_index = False
 
     async def follow(self, request: object, headers: Mapping[str, str], scope: Scope) -> None:
@@ -101,7 +101,7 @@ class FirstRemotes:
         ):
             if len(self._looks) >= _REMEMBERED_FOLDERS:
                 self._looks = {key: each for key, each in self._looks.items() if not each.task.done()}
-            look = _Look(asyncio.create_task(self._look(project, folder)), now, projects)
+            look = _RenameCheck(asyncio.create_task(self._look(project, folder)), now, projects)
             self._looks[project, folder] = look
         if not look.task.done():
             await asyncio.wait([look.task], timeout=max(0, min(started, look.started) + patience - now))

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memories.lookups import MemoryLookup
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.names.aliases import Aliases, Space
+from hivenode.crdt.views.naming import casefolded
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -22,7 +22,7 @@ from hivenode.node.schema.names import (
     EntityList,
     EntityMemories,
     EntityShow,
-    Named,
+    NameSummary,
     ProjectAlias,
     ProjectList,
     Projects,
@@ -54,7 +54,7 @@ def entity_list(reader: ScopedReader, request: EntityList) -> Entities:
     entities = []
     for main in sorted(about, key=lambda main: (-len(about[main]), main))[: bounded(request.limit)]:
         name, others = _entity_names(reader, aliases, main)
-        entities.append(Named(name=name, aliases=others, memories=len(about[main])))
+        entities.append(NameSummary(name=name, aliases=others, memories=len(about[main])))
     return Entities(entities, len(about) - len(entities))
 
 
@@ -83,7 +83,7 @@ async def project_list(request: ProjectList, hive: ScopedHive, engine: SearchEng
     named = sorted(name for name in counts if name and is_among(name, reader.readable))
     return Projects(
         [
-            Named(name=name, aliases=sorted(aliases.group(name) - {name}), memories=counts[name])
+            NameSummary(name=name, aliases=sorted(aliases.group(name) - {name}), memories=counts[name])
             for name in named
         ],
         counts[None],

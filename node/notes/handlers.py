@@ -1,11 +1,12 @@
 """Writing, reading and listing notes."""
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.text import casefolded, normalise
+from hivenode.crdt.memories.text import normalise
 from hivenode.crdt.notes.document import NoteDocument
 from hivenode.crdt.notes.verbs import append_to_note, write_note
 from hivenode.crdt.notes.versions import document_at, edits_of, version_of
 from hivenode.crdt.notes.view import NoteLookup, NoteView
+from hivenode.crdt.views.naming import casefolded
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter

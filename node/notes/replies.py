@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.text import casefolded
-from hivenode.crdt.memories.verbs import require_visible
 from hivenode.crdt.notes.address import NoteAddress, address_of
 from hivenode.crdt.notes.links import links_in
 from hivenode.crdt.notes.versions import version_of
 from hivenode.crdt.notes.view import NoteLookup, NoteView
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view import MemoryView
+from hivenode.crdt.views.visibility import require_visible
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 from hivenode.node.clock import to_iso

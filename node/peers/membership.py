@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.replica import Replica
 from hivenode.node import limits
 from hivenode.node.clock import now_ms

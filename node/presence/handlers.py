@@ -13,7 +13,7 @@ from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.schema.fields import DEFAULT_AGENT, Caller
 from hivenode.node.schema.hooks import Hook
 from hivenode.node.schema.memories import RememberMany
-from hivenode.node.schema.presence import Here, Roster, Surroundings, Who
+from hivenode.node.schema.presence import Here, PresenceReport, Roster, Who
 
 log = logging.getLogger(__name__)
 
@@ -65,14 +65,14 @@ async def who(request: Who, hive: ScopedHive, presence: PresenceTracker) -> Rost
 
 
 @handler
-async def here(request: Here, hive: ScopedHive, presence: PresenceTracker) -> Surroundings:
+async def here(request: Here, hive: ScopedHive, presence: PresenceTracker) -> PresenceReport:
     scope = hive.scope
     if scope.agent and request.agent not in (None, scope.agent):
         raise HivenodeError("unauthorized", f"this token speaks as {scope.agent}; leave the agent out")
     key = _key(request, scope)
     if request.leave:
         presence.leave(key)
-        return Surroundings(session=None, collisions=[], notices=[])
+        return PresenceReport(session=None, collisions=[], notices=[])
     project = request.project and request.project.strip()
     with hive.reading() as reader:
         if project:
@@ -83,7 +83,7 @@ async def here(request: Here, hive: ScopedHive, presence: PresenceTracker) -> Su
     sessions, own = presence.roster(key)
     with hive.reading() as reader:
         presenter = PresencePresenter(reader, sessions, reader.readable)
-        return Surroundings(
+        return PresenceReport(
             session=own and presenter.live(own),
             collisions=presenter.collided(own) if own else [],
             notices=presenter.notices(own) if own else [],

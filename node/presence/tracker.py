@@ -27,7 +27,7 @@ _NEWS_MS, _REFRESH_MS = 250, 10_000
 _COLLECT_SECONDS = 30
 
 
-class _Held(NamedTuple):
+class _LatestBeat(NamedTuple):
     signed: SignedBeat
     beat: Beat
     # When it was signed, on this machine's steady clock.
@@ -44,7 +44,7 @@ class PresenceTracker:
         # This device's sessions, with the one that called most recently last.
         self._sessions: dict[SessionKey, LocalSession] = {}
         # The newest beat of each device, by its key.
-        self._held: dict[bytes, _Held] = {}
+        self._beats: dict[bytes, _LatestBeat] = {}
         # The signature of each device's last dropped beat, so that a slow relay cannot bring it back.
         self._collected: dict[bytes, bytes] = {}
         # The number of this device's latest beat. Peers keep the beat with the highest number.
@@ -103,7 +103,7 @@ class PresenceTracker:
         self._collect()
         at_ms, own = steady_ms(), self._signer.key
         activities = {each: session.activity(at_ms) for each, session in self._sessions.items()}
-        beats = [(device, held.beat, at_ms - held.signed_ms) for device, held in self._held.items()]
+        beats = [(device, latest.beat, at_ms - latest.signed_ms) for device, latest in self._beats.items()]
         beats = [beat for beat in beats if beat[0] != own] + [(own, Beat(0, tuple(activities.values())), 0)]
         sessions, mine = roster(beats, self._ttl_ms), key and activities.get(self._known_as(key))
         return sessions, next((present for present in sessions if present.activity is mine), None)
@@ -127,27 +127,27 @@ class PresenceTracker:
         at_ms, self._number = steady_ms(), max(now_ms(), self._number + 1)
         activities = [session.activity(at_ms) for session in self._sessions.values()]
         signed = sign_beat(self._signer, self._hive, self._number, activities)
-        self._held[signed.device] = _Held(signed, Beat(self._number), at_ms)
+        self._beats[signed.device] = _LatestBeat(signed, Beat(self._number), at_ms)
         self.on_change()
 
     def receive(self, beats: list[SignedBeat]) -> None:
         authority, at_ms, has_changed = self._collect(), steady_ms(), False
         for signed in beats:
-            device, held = signed.device, self._held.get(signed.device)
-            known = (self._collected.get(device), held and held.signed.signature)
+            device, latest = signed.device, self._beats.get(signed.device)
+            known = (self._collected.get(device), latest and latest.signed.signature)
             if not authority.is_member(device) or signed.signature in known or signed.held_ms >= self._ttl_ms:
                 continue
             beat = read_beat(signed, self._hive)
-            if held and beat.number <= held.beat.number:
+            if latest and beat.number <= latest.beat.number:
                 continue
             if device == self._signer.key:
                 # This device's own beat has come back, from before a restart or from a copy of this home. The
                 # next beat must outnumber it. Unless it is the first, it waits, so that two copies do not
                 # race.
                 self._number = max(self._number, min(beat.number, limits.LATEST_TIME_MS))
-                self._publish_soon(is_news=held is None)
+                self._publish_soon(is_news=latest is None)
             else:
-                self._held[device], has_changed = _Held(signed, beat, at_ms - signed.held_ms), True
+                self._beats[device], has_changed = _LatestBeat(signed, beat, at_ms - signed.held_ms), True
         if has_changed:
             self.on_change()
 
@@ -158,9 +158,9 @@ class PresenceTracker:
         """
         at_ms = steady_ms()
         return [
-            msgspec.structs.replace(held.signed, held_ms=at_ms - held.signed_ms)
-            for device, held in self._held.items()
-            if shared.get(device) != held.signed.signature and at_ms - held.signed_ms < self._ttl_ms
+            msgspec.structs.replace(latest.signed, held_ms=at_ms - latest.signed_ms)
+            for device, latest in self._beats.items()
+            if shared.get(device) != latest.signed.signature and at_ms - latest.signed_ms < self._ttl_ms
         ]
 
     def _collect(self) -> Authority:
@@ -170,9 +170,9 @@ class PresenceTracker:
         self._ttl_ms = authority.settings.presence_ttl_seconds
         oldest_ms = steady_ms() - self._ttl_ms
         self._sessions = {key: each for key, each in self._sessions.items() if each.called_ms > oldest_ms}
-        for device, held in list(self._held.items()):
-            if held.signed_ms <= oldest_ms or not authority.is_member(device):
-                self._collected[device] = self._held.pop(device).signed.signature
+        for device, latest in list(self._beats.items()):
+            if latest.signed_ms <= oldest_ms or not authority.is_member(device):
+                self._collected[device] = self._beats.pop(device).signed.signature
         return authority
 
     async def run(self) -> None:

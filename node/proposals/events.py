@@ -8,7 +8,6 @@ from typing import Any
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.body import encode
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.proposals.bodies import (
     AcceptOrReject,
     Evaluate,
@@ -24,6 +23,7 @@ from hivenode.crdt.proposals.events import candidate_of, seed_for
 from hivenode.crdt.proposals.naming import reason_hash, topic_of
 from hivenode.crdt.proposals.verbs import require_sound
 from hivenode.crdt.proposals.view import ProposalView
+from hivenode.crdt.views.naming import casefolded
 from hivenode.node.access.scope import is_among
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.proposals.lessons import is_label
@@ -32,7 +32,7 @@ from hivenode.node.schema.fields import ProjectWriteFields
 from hivenode.node.schema.proposals import (
     LifecycleRequest,
     Mutation,
-    Offered,
+    OfferedEvidence,
     ProposalDecide,
     ProposalEvaluate,
     ProposalRollback,
@@ -156,7 +156,7 @@ class EventBuilder:
             return Supersede(seed=seed_for(self._reader.entries_of(successor.id), successor), **common)
         return RollBack(**common)
 
-    def _evidence_item(self, offered: Offered) -> EvidenceItem:
+    def _evidence_item(self, offered: OfferedEvidence) -> EvidenceItem:
         data = None if offered.content is None else offered.content.encode()
         digest = bytes.fromhex(offered.digest) if offered.digest else None
         size = offered.size

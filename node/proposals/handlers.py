@@ -7,10 +7,10 @@ import msgspec
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.body import encode
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.proposals import verbs
 from hivenode.crdt.proposals.naming import OWNER, event_id
 from hivenode.crdt.proposals.view import ProposalView
+from hivenode.crdt.views.naming import casefolded
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive

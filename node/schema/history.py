@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, field
 
 from hivenode.node.schema.fields import Caller, Id, Kind, Limit, Names, ReadFields, Time
 from hivenode.node.schema.memories import Memory
-from hivenode.node.schema.operation import Request, operation
+from hivenode.node.schema.operation import Request, operation, published_as
 
 Query = Annotated[str, Meta(max_length=1 << 20)]
 
@@ -32,7 +32,8 @@ class Timeline(Struct, kw_only=True):
     later: Annotated[list[Memory], Meta(description="What replaced it, nearest first.")]
 
 
-class Shift(Memory, kw_only=True):
+@published_as("Shift")
+class RankChange(Memory, kw_only=True):
     """A memory as it stood at the later time, with what it was at the earlier one. Ranks start at 1."""
 
     rank: int | None
@@ -42,9 +43,9 @@ class Shift(Memory, kw_only=True):
 
 
 class Difference(Struct):
-    added: list[Shift]
-    removed: list[Shift]
-    changed: Annotated[list[Shift], Meta(description="In both, with another rank or state.")]
+    added: list[RankChange]
+    removed: list[RankChange]
+    changed: Annotated[list[RankChange], Meta(description="In both, with another rank or state.")]
 
 
 @operation("history", Timeline, writes=False)

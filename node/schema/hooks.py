@@ -6,13 +6,14 @@ from msgspec import Meta, Struct
 
 from hivenode.node.schema.fields import Caller, Name, Project
 from hivenode.node.schema.history import Query
-from hivenode.node.schema.operation import Request, operation
+from hivenode.node.schema.operation import Request, operation, published_as
 from hivenode.node.schema.presence import Path, Paths
 
 HookEvent = Literal["session-start", "subagent-start", "prompt", "post-tool", "pre-compact", "session-end"]
 
 
-class Told(Struct):
+@published_as("Told")
+class HookReply(Struct):
     text: Annotated[str, Meta(description="For the agent's context. It is often empty.")]
 
 
@@ -21,8 +22,8 @@ class CurrentSession(Struct):
     worktree: Annotated[str | None, Meta(description="Where its hooks last saw it work.")] = None
 
 
-@operation("hook", Told, writes=True)
-class Hook(Caller, Request[Told], kw_only=True):
+@operation("hook", HookReply, writes=True)
+class Hook(Caller, Request[HookReply], kw_only=True):
     """One event in an agent's session. The node keeps track of what that session has been given."""
 
     event: HookEvent

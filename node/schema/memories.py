@@ -22,7 +22,7 @@ from hivenode.node.schema.fields import (
     WritableKind,
     WriteFields,
 )
-from hivenode.node.schema.operation import Request, operation
+from hivenode.node.schema.operation import Request, operation, published_as
 
 
 class TermScore(Struct):
@@ -80,12 +80,13 @@ class Memory(Struct, kw_only=True):
     score: Annotated[ScoreParts | None, Meta(description="Only in a search with `explain`.")] = None
 
 
-class Judged(Memory, kw_only=True):
+@published_as("Judged")
+class MemoryWithEligibility(Memory, kw_only=True):
     in_context: Annotated[bool, Meta(description="Whether the memory will reach agents' context.")]
     not_in_context_because: str | None
 
 
-class Written(Judged, kw_only=True):
+class Written(MemoryWithEligibility, kw_only=True):
     redacted: Annotated[list[str], Meta(description="The sorts of secret that were taken out.")]
     remarks: Annotated[list[str], Meta(description="What the writer should know, or do next.")]
 
@@ -127,7 +128,8 @@ class Evidence(Struct, kw_only=True):
     entry: str
 
 
-class Arithmetic(Struct, kw_only=True):
+@published_as("Arithmetic")
+class ConfidenceArithmetic(Struct, kw_only=True):
     weight_for: Annotated[dict[str, float], Meta(description="What each device gives, by its id.")]
     weight_against: dict[str, float]
     same_device_weight: float
@@ -139,10 +141,10 @@ class Arithmetic(Struct, kw_only=True):
     half_life_days: int
 
 
-class Explained(Judged, kw_only=True):
+class Explained(MemoryWithEligibility, kw_only=True):
     evidence: list[Evidence]
     evidence_omitted: int
-    arithmetic: Arithmetic | None
+    arithmetic: ConfidenceArithmetic | None
     outcomes: Annotated[list[Evidence], Meta(description="`for` is a good outcome, and `against` a bad one.")]
     head: Annotated[str, Meta(description="The end of its chain of replacements, which may be itself.")]
     chain: Annotated[

@@ -4,17 +4,18 @@ from msgspec import Struct
 
 from hivenode.node.schema.fields import Limit, Name, Project, ReadFields, WriteFields
 from hivenode.node.schema.memories import Memory
-from hivenode.node.schema.operation import Request, operation
+from hivenode.node.schema.operation import Request, operation, published_as
 
 
-class Named(Struct, kw_only=True):
+@published_as("Named")
+class NameSummary(Struct, kw_only=True):
     name: str
     aliases: list[str]
     memories: int
 
 
 class Entities(Struct):
-    entities: list[Named]
+    entities: list[NameSummary]
     omitted: int
 
 
@@ -26,7 +27,7 @@ class EntityMemories(Struct, kw_only=True):
 
 
 class Projects(Struct):
-    projects: list[Named]
+    projects: list[NameSummary]
     global_memories: int
 
 

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
 from hivenode.node.schema.fields import NOT_BLANK, Caller, Project, ReadFields
-from hivenode.node.schema.operation import Request, operation
+from hivenode.node.schema.operation import Request, operation, published_as
 
 Path = Annotated[str, Meta(max_length=limits.PATH_CHARS, pattern=NOT_BLANK)]
 Paths = Annotated[list[Path], Meta(max_length=limits.FILES)]
@@ -54,7 +54,8 @@ class Roster(Struct, kw_only=True):
     meaning: str
 
 
-class Surroundings(Struct, kw_only=True):
+@published_as("Surroundings")
+class PresenceReport(Struct, kw_only=True):
     session: Annotated[LiveSession | None, Meta(description="Null once it has left.")]
     collisions: list[Collided]
     notices: Annotated[
@@ -67,8 +68,8 @@ class Who(ReadFields, Request[Roster], kw_only=True):
     """The live sessions on all devices, and their collisions."""
 
 
-@operation("here", Surroundings, writes=True)
-class Here(Caller, Request[Surroundings], kw_only=True):
+@operation("here", PresenceReport, writes=True)
+class Here(Caller, Request[PresenceReport], kw_only=True):
     """Say what a session is doing. What is not given stays. With no `session`, the agent's name is used."""
 
     project: Project | None = None

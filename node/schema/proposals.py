@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, field
 
 from hivenode.crdt import limits
 from hivenode.node.schema.fields import NOT_BLANK, Caller, Id, Limit, Name, Project, ReadFields
-from hivenode.node.schema.operation import Request, operation
+from hivenode.node.schema.operation import Request, operation, published_as
 
 Status = Literal["draft", "accepted", "rejected", "superseded", "rolled_back", "conflicted"]
 Visibility = Literal["restricted", "internal", "public"]
@@ -108,7 +108,8 @@ class Compiled(Struct, kw_only=True):
     proposals: int
 
 
-class Offered(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+@published_as("Offered")
+class OfferedEvidence(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """Evidence: give its `content`, or its `digest` and `size`."""
 
     label: Name
@@ -120,7 +121,7 @@ class Offered(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=Tr
     retention_days: Annotated[int, Meta(ge=0, le=2**31)] | None = None
 
 
-Offers = Annotated[list[Offered], Meta(max_length=limits.PROPOSAL_ITEMS)]
+Offers = Annotated[list[OfferedEvidence], Meta(max_length=limits.PROPOSAL_ITEMS)]
 
 
 class Mutation(Caller, kw_only=True):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from hivenode.crdt.memories.text import casefolded
+from hivenode.crdt.views.naming import casefolded
 from hivenode.node.schema.exchange import BATCH_PREFIX
 
 # Commas and semicolons in several scripts, a line break, or the space before a further hashtag.

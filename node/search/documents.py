@@ -11,9 +11,9 @@ import numpy as np
 from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.crdt.memories.bodies import BELIEF_KINDS
 from hivenode.crdt.memories.confidence import base_score, half_life_days, support_times
-from hivenode.crdt.memories.text import casefolded
 from hivenode.crdt.memories.worth import importance
-from hivenode.crdt.notes.view import NoteDetail
+from hivenode.crdt.notes.view import NoteView
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.stored import project_code
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.schema.fields import STATES
@@ -22,8 +22,8 @@ from hivenode.node.search.passages import note_terms
 from hivenode.node.search.segments import SPELLING
 from hivenode.node.text.analyser import flags, spellings, terms
 
-# Decisions have no confidence, and rank as one observation does.
-WILLED_BASE = 0.45
+# Kinds that have no confidence, such as decisions, rank as one observation does.
+BASE_WITHOUT_CONFIDENCE = 0.45
 FOR_EVER = int(np.iinfo(np.int64).max)
 # The label of a memory that was not valid for some period between its first and last valid times.
 HAS_GAPS = " gaps"
@@ -60,8 +60,8 @@ def labels_of(view: MemoryView) -> set[str]:
 
 
 def searchable_text(view: MemoryView) -> str:
-    if isinstance(view.detail, NoteDetail):
-        return f"{view.detail.name}\n{view.text}"
+    if view.kind == "note":
+        return f"{NoteView.of(view).detail.name}\n{view.text}"
     return "\n".join([view.text, view.why or "", view.key or "", *view.tags, *view.entities])
 
 
@@ -85,7 +85,7 @@ def document(change: int, view: MemoryView) -> IndexedDocument:
         max(support_times(view.belief), default=0),
         view.valid_from_ms or 0,
         FOR_EVER if view.valid_until_ms is None else view.valid_until_ms,
-        WILLED_BASE if view.kind not in BELIEF_KINDS else base_score(view.belief),
+        BASE_WITHOUT_CONFIDENCE if view.kind not in BELIEF_KINDS else base_score(view.belief),
         importance(view),
         len(words),
         0 if view.kind not in BELIEF_KINDS else half_life_days(view),

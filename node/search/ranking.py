@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivenode.crdt.kinds import BODY_KINDS
-from hivenode.crdt.memories.confidence import DAY_MS
+from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.stored import project_code
 from hivenode.node.access.scope import Projects
 from hivenode.node.schema.fields import STATES, Sort

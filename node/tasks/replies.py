@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from hivenode.crdt.tasks.holders import holders, is_by
 from hivenode.crdt.tasks.view import HeldLease, TaskLookup, task_detail
-from hivenode.crdt.views.record import Authorship
+from hivenode.crdt.views.plain_view import Authorship
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among

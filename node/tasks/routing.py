@@ -9,8 +9,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.confidence import DAY_MS, ONE, half_life_days
+from hivenode.crdt.memories.confidence import ONE, half_life_days
 from hivenode.crdt.presence.beats import PresentSession
+from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.view import MemoryView, Voice
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive

@@ -324,8 +324,10 @@ def main():
         laptop.stop()
         starting(desk, empty)
         report("The home on disk", f"{sum(p.stat().st_size for p in desk.path.rglob('*')) / 1e6:.0f} MB")
-        doomed = desk.post("search", query=texts[0])["results"][0]["id"]
-        report("`owner erase`", f"{milliseconds(desk.cli, 'owner', 'erase', doomed, '--yes') / 1_000:.0f} s")
+        to_erase = desk.post("search", query=texts[0])["results"][0]["id"]
+        report(
+            "`owner erase`", f"{milliseconds(desk.cli, 'owner', 'erase', to_erase, '--yes') / 1_000:.0f} s"
+        )
         stalling(desk, new, corpus)
         comparing(new)
         long_note(small, corpus)

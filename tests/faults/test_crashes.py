@@ -62,14 +62,14 @@ def test_every_acknowledged_write_survives_and_search_agrees_with_the_store(desk
     for kill in range(KILLS):
         victim, during = chance.choice([desk, laptop]), ("writes", "erase", "reindex")[kill % 3]
         stop, first, tag, marker = threading.Event(), len(acknowledged), f"round{kill}", f"zqx{kill}zqx"
-        doomed = desk.remember(f"the marker is {marker}")
+        to_erase = desk.remember(f"the marker is {marker}")
         laptop.post("sync")
         with ThreadPoolExecutor(4) as pool:
             jobs = [pool.submit(write, device, stop, tag) for device in (desk, laptop, victim)]
             try:
                 time.sleep(chance.uniform(0.05, 0.2))
                 if during == "erase":
-                    erase(desk, owner, doomed)
+                    erase(desk, owner, to_erase)
                 jobs.append(pool.submit(disturb, victim, during))
                 time.sleep(chance.uniform(0.01, 0.3))
                 victim.kill()

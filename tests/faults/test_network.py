@@ -75,7 +75,7 @@ def test_five_nodes_converge_across_partitions_and_loss(hosts):
         hosts[name].cli("join", owner.cli("invite")["code"], "--name", name)
         owner.cli("owner", "admit", name)
         hosts[name].cli("start", "--listen", f"{ADDRESSES[name]}:7421")
-    doomed = owner.cli("remember", "to be forgotten", "--channel", "sense")
+    to_erase = owner.cli("remember", "to be forgotten", "--channel", "sense")
     eventually(lambda: all(texts(device) for device in hosts.values()), 90)
 
     written = set()
@@ -93,7 +93,7 @@ def test_five_nodes_converge_across_partitions_and_loss(hosts):
             for name in side:
                 eventually(lambda name=name, ours=ours: ours <= texts(hosts[name]), 120)
                 assert texts(hosts[name]) & set(fresh.values()) == ours
-    owner.cli("owner", "forget", doomed["id"])
+    owner.cli("owner", "forget", to_erase["id"])
 
     # Nobody runs `sync`: the nodes must find each other again by themselves.
     set_network(hosts, NAMES, loss_percent=10)

@@ -2,7 +2,6 @@ import asyncio
 import inspect
 import os
 from contextlib import asynccontextmanager
-from types import SimpleNamespace
 
 import pytest
 
@@ -40,7 +39,7 @@ class Workshop:
 
     def scoped(self, store, scope=UNBOUNDED):
         """The store as a handler gets it."""
-        return ScopedHive(scope, store, self.author, Holds(), Quotas(), SimpleNamespace(write=store.write))
+        return ScopedHive(scope, store, store.write, self.author, Holds(), Quotas(), status=None)
 
     def claim(self, text, agent="test", **fields):
         claim = Claim(text=text, normalisation=1, agent=agent, channel="sense", **fields)

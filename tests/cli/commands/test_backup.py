@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import stat
 import zipfile
@@ -35,6 +36,15 @@ def test_restore_keeps_no_record_that_another_key_was_moved(desk, tmp_path):
     desk.cli("owner", "export-key", "exported.key")
     aside = Path(desk.cli("restore", "saved.zip", "--force")["set_aside"])
     assert (aside / "owner.moved").exists() and not desk.home.key_moved_file.exists()
+
+
+def test_restore_warns_of_an_owner_key_that_the_backup_lacks(desk):
+    desk.cli("backup", "saved.zip")
+    assert "import-key" not in desk.run("restore", "saved.zip", "--force").stdout
+    desk.cli("owner", "recover", "--keep-all", stdin=desk.founded["recovery_code"])
+    newer_key = desk.home.owner_key_file.read_bytes()
+    [named] = re.findall(r"import-key (\S+)`", desk.run("restore", "saved.zip", "--force").stdout)
+    assert Path(named).read_bytes() == newer_key
 
 
 def test_backup_under_writes_is_one_instant(desk, new_device, tmp_path):

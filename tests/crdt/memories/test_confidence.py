@@ -3,7 +3,8 @@ import pytest
 from fuzz import checks
 from fuzz.home import START_MS
 from fuzz.world import World
-from hivenode.crdt.memories.confidence import DAY_MS, decayed
+from hivenode.crdt.memories.confidence import decayed
+from hivenode.crdt.units import DAY_MS
 from tests.crdt import cases
 
 TEXT = "The cache is Redis"

@@ -1,7 +1,8 @@
 import pytest
 
 from fuzz.world import World
-from hivenode.crdt.memories.confidence import DAY_MS, decayed
+from hivenode.crdt.memories.confidence import decayed
+from hivenode.crdt.units import DAY_MS
 
 TEXT = "The flake is a race"
 

@@ -1,7 +1,8 @@
 import pytest
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.memories.text import memory_id, normalise, subject_of
+from hivenode.crdt.memories.text import normalise, subject_of
+from hivenode.crdt.views.naming import memory_id
 from tests.crdt import cases
 
 TABLE = cases.load("text")

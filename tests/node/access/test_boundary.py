@@ -56,3 +56,39 @@ async def test_only_the_cores_verbs_are_given_the_replica(workshop):
             await workshop.scoped(store).write(
                 WriteFields(), lambda writer: writer.run(lambda replica, author: replica)
             )
+
+
+async def test_a_handlers_hive_has_no_other_way_to_write_and_its_scope_is_fixed(workshop):
+    async with workshop.store() as store:
+        node = Node(Home(workshop.folder), Identity(1, store.hive.id, workshop.seed, "desk"), store)
+        hive = node.hive.scoped(SHOP_ONLY)
+        assert not hasattr(hive.status, "write")
+        with hive.reading() as reader:
+            for holder, name in ((hive, "scope"), (reader, "scope"), (reader, "readable")):
+                with pytest.raises(AttributeError):
+                    setattr(holder, name, None)
+
+
+@pytest.mark.parametrize(
+    ("scope", "refusal"), [(Scope(read_only=True), "only reads"), (Scope(agent="tool"), "writes as tool")]
+)
+async def test_the_writer_checks_the_tokens_rights_though_the_handler_forgets_to(workshop, scope, refusal):
+    async with workshop.store() as store:
+        view = await store.write(workshop.claim("use tabs"))
+        body = Support(memory=view.id, agent="another")
+        with pytest.raises(HivenodeError, match=refusal):
+            await workshop.scoped(store, scope).write(
+                WriteFields(), lambda writer: writer.append(view.subject, body)
+            )
+
+
+async def test_the_same_text_in_another_project_stays_out_of_reach(workshop):
+    async with workshop.store() as store:
+        inside, outside = [
+            await store.write(workshop.claim("use tabs", project=project)) for project in ("shop", "hr")
+        ]
+        with workshop.scoped(store, SHOP_ONLY).reading() as reader:
+            entries = reader.entries_of(inside.id)
+            assert entries.body(inside.belief.voices[0].entry).project == "shop"
+            assert entries.body(outside.belief.voices[0].entry) is None
+            assert reader.as_of(inside, 2**60) and reader.as_of(outside, 2**60) is None

@@ -126,7 +126,8 @@ def test_field_names_are_not_content(shared):
 def test_preview_hides_the_string_in_an_agents_name_whatever_its_case(shared):
     memory = shared.remember("a fact that a careless agent supports")
     shared.post("support", id=memory["id"], agent="bot-Hunter22Pass", channel="sense")
-    plan = str(shared.post("plan_erasure", containing="Hunter22Pass")).lower()
+    plan = shared.run("owner", "erase", "--containing", stdin="Hunter22Pass")
+    plan = (plan.stdout + plan.stderr).lower()
     assert "bot-[the string]'s support" in plan and "hunter22pass" not in plan
 
 

@@ -49,14 +49,14 @@ def replace_with_a_copy(path):
 
 
 def test_deleted_lock_files_leave_one_node_and_lose_nothing(desk):
-    pid, doomed = desk.pid, desk.remember("to be erased")
+    pid, to_erase = desk.pid, desk.remember("to be erased")
     with frozen(pid):
         desk.home.node_lock_file.unlink()
         desk.home.start_lock_file.unlink()
         assert desk.home.is_running() and hook._endpoint(desk.path) == desk.endpoint
         assert desk.refused("serve")["code"] == "conflict"
     assert desk.cli("status")["pid"] == pid
-    desk.cli("owner", "erase", doomed["id"], "--yes")
+    desk.cli("owner", "erase", to_erase["id"], "--yes")
     desk.remember("acknowledged afterwards")
     eventually(lambda: is_locked(desk.home.node_lock_file) and desk.home.node_lock_file.read_text())
     assert desk.pid == pid

@@ -45,6 +45,12 @@ def test_a_write_changes_only_what_differs_from_its_base(desk, tmp_path):
     assert not list(tmp_path.glob("hivenode-note-*.md"))
 
 
+def test_search_finds_a_note_by_its_name(desk):
+    desk.post("note_write", name="zebra runbook", text="restart the workers")
+    assert desk.found("zebra") == desk.found('"zebra runbook"') == ["restart the workers"]
+    assert desk.found("workers -zebra") == []
+
+
 def test_search_scope_secrets_and_links(desk):
     filler = "".join(f"Step {number} checks service{number}.\n" for number in range(300))
     text = f"See [[Layout]] and [[missing|this]], not `[[code]]`.\n{filler}Then drain the zebra queue.\n"

@@ -54,7 +54,7 @@ def test_finds_by_meaning_and_nothing_when_nothing_is_related(desk, folder):
 
 
 def test_vectors_belong_to_their_model_and_go_with_their_text(desk, folder, tmp_path):
-    doomed, _ = (desk.remember(text) for text in ("the office dog is called Biscuit", "the lift is slow"))
+    to_erase, _ = (desk.remember(text) for text in ("the office dog is called Biscuit", "the lift is slow"))
     restart(desk, folder)
     first = vectors(desk)
     other = shutil.copytree(folder, tmp_path / "other", ignore=shutil.ignore_patterns("cache"))
@@ -65,8 +65,8 @@ def test_vectors_belong_to_their_model_and_go_with_their_text(desk, folder, tmp_
     assert len(first) == 2 and all(first[key][:8] != second[key][:8] for key in first)
 
     # With no model loaded, as on a node whose extra has been removed.
-    desk.cli("owner", "erase", doomed["id"], "--yes")
-    vector = second[bytes.fromhex(doomed["id"])][8:]
+    desk.cli("owner", "erase", to_erase["id"], "--yes")
+    vector = second[bytes.fromhex(to_erase["id"])][8:]
     assert not any(vector in path.read_bytes() for path in desk.path.rglob("*") if path.is_file())
 
 

@@ -1,6 +1,6 @@
 """The view of something that is simply written down, and that nobody stands for or against.
 
-A record has a text and a detail of its own type, and none of a memory's voices, weights or links.
+A plain view has a text and a detail of its own type, and none of a memory's voices, weights or links.
 """
 
 from functools import cache
@@ -20,7 +20,7 @@ class Authorship(msgspec.Struct, frozen=True, array_like=True):
     time_ms: int
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True):
+class PlainView(msgspec.Struct, frozen=True, kw_only=True):
     """A view that has no voices. A subclass sets `kind`, and narrows the type of `detail`."""
 
     kind: ClassVar[str]
@@ -32,7 +32,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     text: str = ""
     why: str | None = None
     created_ms: int = 0
-    # A record that breaks its kind's rules is stored so that it can be explained, and search leaves it out.
+    # A view that breaks its kind's rules is stored so that it can be explained, and search leaves it out.
     is_live: bool = True
 
     @classmethod
@@ -51,7 +51,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def stored(self) -> MemoryView:
-        """The record in the layout in which all views are stored."""
+        """This view in the layout in which all views are stored."""
         return MemoryView(
             id=self.id,
             subject=self.subject,
@@ -66,5 +66,5 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @cache
-def _detail_decoder(record: type) -> msgspec.msgpack.Decoder[msgspec.Struct]:
-    return msgspec.msgpack.Decoder(get_type_hints(record)["detail"])
+def _detail_decoder(view_type: type) -> msgspec.msgpack.Decoder[msgspec.Struct]:
+    return msgspec.msgpack.Decoder(get_type_hints(view_type)["detail"])
