@@ -8,8 +8,6 @@ import pytest
 
 from tests.harness import Refusal, eventually
 
-pytestmark = pytest.mark.fresh_processes
-
 FACT = "staging db port is 5433"
 QUESTION = "which port does staging use?"
 

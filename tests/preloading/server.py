@@ -18,7 +18,7 @@ from tests.preloading import forking_nodes
 
 def _preload():
     import_module("hivenode.node.lifetime")
-    for module in {"main", *COMMANDS.values()}:
+    for module in {"main", "agents.calls", "agents.mcp_server", *COMMANDS.values()}:
         import_module(f"hivenode.cli.{module}")
     gc.freeze()
 

@@ -134,9 +134,7 @@ def test_many_servers_start_one_node_and_keep_stdout_clean(desk):
         "capabilities": {},
         "clientInfo": {"name": "raw", "version": "1"},
     }
-    servers = [
-        desk.launch("mcp", env={"HIVENODE_DEBUG": "1"}, prefix=["nice", "-n", "10"]) for _ in range(20)
-    ]
+    servers = [desk.launch("mcp", env={"HIVENODE_DEBUG": "1"}, may_fork=True) for _ in range(20)]
     for server in servers:
         server.stdin.write(
             json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": greeting}) + "\n"

@@ -77,7 +77,7 @@ def test_mcp_server_has_them(shared, app, remote):
         "capabilities": {},
         "clientInfo": {"name": "t", "version": "1"},
     }
-    with shared.launch("mcp", cwd=app) as server:
+    with shared.launch("mcp", cwd=app, may_fork=True) as server:
         for message in (
             {"id": 1, "method": "initialize", "params": greeting},
             {"method": "notifications/initialized"},
