@@ -8,8 +8,8 @@ import select
 import signal
 import socket
 import sys
-import threading
 import traceback
+from contextlib import suppress
 from importlib import import_module
 
 from hivenode.cli.command_table import COMMANDS
@@ -53,24 +53,25 @@ def _run(streams, module, arguments, environment, folder):
     return 0
 
 
-def _end_with_launcher(connection, child):
-    connection.recv(1)
-    os.kill(child, signal.SIGKILL)
-
-
 def _supervise(connection):
     """Run what a launcher asks for in a further fork, and tell the launcher how that ended."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     _, streams, _, _ = socket.recv_fds(connection, 1, 3)
     with connection.makefile("rb") as incoming:
         request = marshal.load(incoming)
+    # Only the child keeps this pipe's writing end, so the reading end becomes ready when the child ends.
+    child_ended, child_lives = os.pipe()
     if not (child := os.fork()):
         connection.close()
         os._exit(_run(streams, *request))
-    for stream in streams:
-        os.close(stream)
-    threading.Thread(target=_end_with_launcher, args=(connection, child), daemon=True).start()
-    connection.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    for descriptor in (*streams, child_lives):
+        os.close(descriptor)
+    if child_ended not in select.select([child_ended, connection], [], [])[0]:
+        # The launcher was killed, and the command that it stands for must go too.
+        os.kill(child, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    with suppress(BrokenPipeError):
+        connection.sendall(b"%d" % status)
 
 
 def main():

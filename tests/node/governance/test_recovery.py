@@ -1,10 +1,11 @@
 """The owner key: stolen, lost, moved and resealed; and devices that are cut short or reinstalled."""
 
 import shutil
+from contextlib import suppress
 
 import pytest
 
-from tests.harness import eventually, synced
+from tests.harness import Refusal, eventually, synced
 
 NEW = {"HIVENODE_OWNER_PASSPHRASE": "a new passphrase"}
 
@@ -42,7 +43,9 @@ def test_recovery_undoes_a_thief_on_every_device(desk, laptop, new_device, recov
         assert device.found("thief hid", state="all") == ["the thief hides this"]
     home.cli("owner", "set", "device_cap", "3", env=NEW)
     eventually(lambda: server.status()["settings"]["device_cap"] == "3")
-    thief.post("sync")
+    # A dial that was under way may have shown the thief the new appointment. Its own node then refuses.
+    with suppress(Refusal):
+        thief.post("sync")
     assert thief.status()["settings"]["device_cap"] == "2"
     log = server.cli("owner", "log")["acts"]
     assert [act["counts"] for act in log if act["kind"] == "forget"] == [True, False]
