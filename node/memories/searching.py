@@ -19,7 +19,6 @@ that brings only the results that are close to its best match.
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice, product
 
-import numpy as np
 from msgspec.structs import replace
 
 from hivenode.crdt.kinds import BODY_KINDS
@@ -35,7 +34,7 @@ from hivenode.node.memories.presenter import DIGITS, MemoryPresenter, excerpt, w
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Memory, Results, ScoreParts, Search, TermScore
 from hivenode.node.search.bm25 import Bm25, Scores
-from hivenode.node.search.catalog import Catalog, unpack
+from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import BASE_WITHOUT_CONFIDENCE, searchable_text
 from hivenode.node.search.passages import best_place
 from hivenode.node.search.plan import Plan, make_plan
@@ -273,7 +272,7 @@ def _with_operators(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
     needed = {term for phrase in plan.phrases for term in terms(phrase.lower(), is_query=True)} - STOP_WORDS
     barred = {own[0] for unwanted in plan.excluded if len(own := terms(unwanted)) == 1}
     for term in barred | {term for term in needed if term.isalpha()}:
-        keep = np.isin(scores.numbers, unpack([catalog.lists(term)])[0], invert=term in barred)
+        keep = catalog.have_any(scores.numbers, [term]) != (term in barred)
         scores = Scores(scores.numbers[keep], scores.values[keep])
     return scores
 

@@ -9,6 +9,7 @@ from hivenode.crdt.presence.collisions import Collision, collisions, shares_work
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
+from hivenode.node.right_of_way import taking_turns
 from hivenode.node.schema.presence import Collided, LiveSession, Notice, SessionName
 from hivenode.node.text.quoting import quoted
 
@@ -78,7 +79,7 @@ class PresencePresenter:
         aliases = self._reader.project_aliases
         if id(only) not in self._found:
             found = collisions(self.sessions, lambda project: min(aliases.group(project)), only)
-            self._found[id(only)] = list(islice(found, limits.RESULTS))
+            self._found[id(only)] = list(taking_turns(islice(found, limits.RESULTS)))
         return self._found[id(only)]
 
     def collided(self, only: PresentSession | None = None) -> list[Collided]:
@@ -92,7 +93,7 @@ class PresencePresenter:
                 message=f"{self._called(each.one)} and {self._called(each.other)} are both editing "
                 + _where(each),
             )
-            for each in self._collisions(only)
+            for each in taking_turns(self._collisions(only))
         ]
 
     def warning(self, own: PresentSession) -> str | None:

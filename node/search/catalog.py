@@ -244,6 +244,12 @@ class Catalog:
             [*settled.pieces, fresh], [*settled.firsts, self._firsts[-1]], settled.size + len(fresh)
         )
 
+    def have_any(self, numbers: NDArray[np.intp], terms: Iterable[str]) -> NDArray[np.bool_]:
+        """For each of these documents, whether it has any of the terms. `np.isin` is many times slower."""
+        has_one = np.zeros(self.size, np.bool_)
+        has_one[unpack([self.lists(term) for term in terms])[0]] = True
+        return has_one.take(numbers)
+
     def holders(self, term: str, population: Population, *, up_to: int) -> int:
         """How many documents of a population have a term. `up_to` may be returned for any greater count."""
         lists = self.lists(term)

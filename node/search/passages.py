@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
+from hivenode.node.right_of_way import taking_turns
 from hivenode.node.search.segments import SPELLING
 from hivenode.node.text.analyser import flags, spellings, terms, without_case_or_accents
 
@@ -23,7 +24,7 @@ def _terms_of(text: str) -> tuple[str, ...]:
 
 def note_terms(text: str) -> set[str]:
     """Every term of a note, including its spellings and flags."""
-    return {term for passage in _PASSAGE.findall(text) for term in _terms_of(passage)}
+    return {term for passage in taking_turns(_PASSAGE.findall(text)) for term in _terms_of(passage)}
 
 
 def best_place(text: str, asked: Collection[str]) -> int:
@@ -39,7 +40,7 @@ def best_place(text: str, asked: Collection[str]) -> int:
     def beginnings_in(line: re.Match[str]) -> int:
         return sum(map(without_case_or_accents(line[0]).__contains__, beginnings))
 
-    likely = heapq.nlargest(_LINES_ANALYSED, _LINE.finditer(text), key=beginnings_in)
+    likely = heapq.nlargest(_LINES_ANALYSED, taking_turns(_LINE.finditer(text)), key=beginnings_in)
     best = max(
         likely, key=lambda line: (len(wanted.intersection(terms(line[0]))), -line.start()), default=None
     )

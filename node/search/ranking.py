@@ -13,7 +13,7 @@ from hivenode.crdt.views.stored import project_code
 from hivenode.node.access.scope import Projects
 from hivenode.node.schema.fields import STATES, Sort
 from hivenode.node.search.bm25 import Scores
-from hivenode.node.search.catalog import Catalog, Group, Population, unpack
+from hivenode.node.search.catalog import Catalog, Group, Population
 from hivenode.node.search.documents import HAS_GAPS
 
 _CONFIDENCE_SHARE = 0.2
@@ -47,7 +47,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         """Drop the documents that fail the tests that `population` leaves out, such as tags and dates."""
         rows, tests = catalog.rows, []
         for labels in self.labels:
-            tests.append(np.isin(scores.numbers, unpack([catalog.lists(label) for label in labels])[0]))
+            tests.append(catalog.have_any(scores.numbers, labels))
         if self.min_base is not None:
             tests.append(rows["base"][scores.numbers] >= self.min_base)
         if self.created_by_ms is not None:
@@ -55,7 +55,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         if self.valid_at_ms is not None and catalog.has_windows:
             tests.append(_is_valid(rows, scores.numbers, self.valid_at_ms))
         if self.invalid_at_ms is not None:
-            has_gaps = np.isin(scores.numbers, unpack([catalog.lists(HAS_GAPS)])[0])
+            has_gaps = catalog.have_any(scores.numbers, [HAS_GAPS])
             tests.append(has_gaps | ~_is_valid(rows, scores.numbers, self.invalid_at_ms))
         if self.fresh_at_ms is not None:
             tests.append(~_is_stale(rows, scores.numbers, self.fresh_at_ms))

@@ -56,9 +56,9 @@ from hivenode.crdt.views import stored
 from hivenode.crdt.views.hive_context import HiveContext
 from hivenode.crdt.views.replica import Arrivals, Replica
 from hivenode.node.home.files import sync_folder
+from hivenode.node.right_of_way import RIGHT_OF_WAY
 from hivenode.node.store.copying import StoreCopy
 from hivenode.node.store.readers import Readers
-from hivenode.node.store.right_of_way import RightOfWay
 from hivenode.node.store.tables import DATA_FILE, Touched, Transaction, open_environment, open_tables
 
 FORMAT = 1
@@ -114,8 +114,6 @@ class Store:
         self._writer = ThreadPoolExecutor(1, "store")
         # The threads that run long reads.
         self._readers = Readers()
-        # Held during a read on the event loop, which makes the other threads pause at their next lookup.
-        self._right_of_way = RightOfWay()
         # Held by whichever caller of `refolded` is working through the backlog.
         self._refolding = asyncio.Lock()
         # The background task that empties the backlog. `prepare` starts it.
@@ -195,7 +193,7 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Replica]:
         """A snapshot for a short read on the event loop. The block must not span an `await`."""
-        with self._right_of_way, self._env.begin() as txn:
+        with RIGHT_OF_WAY, self._env.begin() as txn:
             yield Replica(self.hive, Transaction(txn, self._tables))
 
     async def read_in_thread(self, job: Callable[[Replica], T]) -> T:
@@ -206,7 +204,7 @@ class Store:
 
         def read() -> T:
             with self._env.begin() as txn:
-                return job(Replica(self.hive, Transaction(txn, self._tables, yields_to=self._right_of_way)))
+                return job(Replica(self.hive, Transaction(txn, self._tables, yields_to=RIGHT_OF_WAY)))
 
         self._require_open()
         return await self._readers.run(read)
@@ -291,9 +289,7 @@ class Store:
         """Run one job in its own transaction. The job's error undoes only that job; LMDB's fails them all."""
         try:
             with self._env.begin(write=True, parent=parent) as txn:
-                replica = Replica(
-                    self.hive, Transaction(txn, self._tables, self._touched, self._right_of_way)
-                )
+                replica = Replica(self.hive, Transaction(txn, self._tables, self._touched, RIGHT_OF_WAY))
                 return _Outcome(job.run(replica), replica.arrivals)
         except lmdb.Error:
             raise

@@ -7,7 +7,7 @@ from typing import Any
 import lmdb
 
 from hivenode.crdt.log.storage import Table
-from hivenode.node.store.right_of_way import RightOfWay
+from hivenode.node.right_of_way import RightOfWay
 
 DATA_FILE = "data.mdb"
 

@@ -15,6 +15,7 @@ enter from many starting points, or make sure that it stops where the next attem
 
 from hivenode.node.access.redaction import addresses, commands, issuers, logins, named
 from hivenode.node.access.redaction.rules import REDACTED, FoundSecret
+from hivenode.node.right_of_way import taking_turns
 
 __all__ = ["Redactor"]
 
@@ -59,7 +60,6 @@ def _find(text: str) -> list[FoundSecret]:
     findings = list(issuers.find(text))
     lowered = text.lower()
     if clues := {clue for clue in _CLUES if clue in lowered}:
-        for rule in _RULES:
-            if not clues.isdisjoint(rule.clues):
-                findings.extend(rule.find(text))
+        for rule in taking_turns(rule for rule in _RULES if not clues.isdisjoint(rule.clues)):
+            findings.extend(rule.find(text))
     return findings

@@ -1,0 +1,61 @@
+"""Lets a read on the event loop go before the work of the node's other threads.
+
+LMDB lets go of the interpreter's lock for an instant at each lookup. A thread that does many lookups nearly
+always takes the lock back, so Python never makes it take turns. When the loop lets go, on the other hand, it
+can wait for a thread's whole turn. Either way, a hook that needs 20 ms would take several times as long.
+
+So threads wait at each lookup while the loop reads. Long work that does no lookups, such as redacting a note,
+goes through `taking_turns` instead.
+"""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Python cannot interrupt a call into C, such as one search by a regular expression. After a step this long,
+# a thread sleeps for long enough that the loop can take in a request and begin its read.
+_LONG_STEP_SECONDS, _SLEEP_SECONDS = 0.008, 0.002
+
+
+class RightOfWay:
+    """The event loop holds this, as a context manager, for the length of one read."""
+
+    def __init__(self) -> None:
+        self.holders = 0
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        self.holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.holders -= 1
+        self._lock.release()
+
+    def wait(self) -> None:
+        """Block the calling thread until the event loop's read has ended."""
+        with self._lock:
+            pass
+
+
+# A process has one interpreter lock, so it has one of these.
+RIGHT_OF_WAY = RightOfWay()
+
+
+def taking_turns(steps: Iterable[T]) -> Iterable[T]:
+    """Give the steps of a long job. In a thread, the event loop goes first between them."""
+    is_on_the_loop = threading.current_thread() is threading.main_thread()
+    return steps if is_on_the_loop else _with_pauses(steps)
+
+
+def _with_pauses(steps: Iterable[T]) -> Iterator[T]:
+    for step in steps:
+        if RIGHT_OF_WAY.holders:
+            RIGHT_OF_WAY.wait()
+        started = time.monotonic()
+        yield step
+        if time.monotonic() - started > _LONG_STEP_SECONDS:
+            time.sleep(_SLEEP_SECONDS)

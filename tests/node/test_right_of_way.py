@@ -1,0 +1,21 @@
+"""Long work in a thread waits while the event loop reads."""
+
+import threading
+
+from hivenode.node.right_of_way import RIGHT_OF_WAY, taking_turns
+
+
+def test_thread_takes_no_step_while_the_loop_reads(monkeypatch):
+    done, is_waiting, wait = [], threading.Event(), RIGHT_OF_WAY.wait
+    monkeypatch.setattr(RIGHT_OF_WAY, "wait", lambda: (is_waiting.set(), wait()))
+    worker = threading.Thread(target=lambda: done.extend(taking_turns("abc")))
+    with RIGHT_OF_WAY:
+        worker.start()
+        assert is_waiting.wait(30) and done == []
+    worker.join()
+    assert done == ["a", "b", "c"]
+
+
+def test_loop_never_waits_for_itself():
+    with RIGHT_OF_WAY:
+        assert list(taking_turns("abc")) == ["a", "b", "c"]
