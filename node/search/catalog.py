@@ -182,7 +182,8 @@ class Catalog:
         self.segments = [segment for segment, _ in parts]
         self._settled.clear()
         *self._firsts, self.size = accumulate((segment.size for segment in self.segments), initial=0)
-        self.rows = rows = np.concatenate([part for _, part in parts])
+        # Joined as bytes, because NumPy would copy rows one field at a time.
+        self.rows = rows = np.concatenate([part.view(np.uint8) for _, part in parts]).view(ROW)
         self.has_windows = bool(rows["valid_from_ms"].any() or (rows["valid_until_ms"] < FOR_EVER).any())
         changes = rows["change"].astype(np.intp)
         if dead is None:
@@ -286,5 +287,5 @@ def unpack(lists: Sequence[PostingLists]) -> tuple[NDArray[np.intp], NDArray[np.
 
 def _grown(old: NDArray[Any], beyond: int) -> NDArray[Any]:
     new = np.zeros(beyond + beyond // 8 + 4_096, old.dtype)
-    new[: len(old)] = old
+    new[: len(old)].view(np.uint8)[:] = old.view(np.uint8)
     return new

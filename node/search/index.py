@@ -54,6 +54,7 @@ from hivenode.crdt.views.replica import Arrivals, Replica
 from hivenode.crdt.views.stored import Change
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.repository import ROOT_PREFIX
+from hivenode.node.right_of_way import RIGHT_OF_WAY
 from hivenode.node.search import writer
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import IndexedDocument, document, searchable_text
@@ -387,7 +388,8 @@ class Index:
             for name in manifest.segments
         ]
         newer = catalog.segments[catalog.segments.index(tail) + 1 :]
-        catalog.rearrange([*parts, *((segment, catalog.rows_of(segment)) for segment in newer)])
+        with RIGHT_OF_WAY:
+            catalog.rearrange([*parts, *((segment, catalog.rows_of(segment)) for segment in newer)])
         self._manifest = manifest
         del self._full[0]
 

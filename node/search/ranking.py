@@ -118,7 +118,7 @@ def best_first(
     numbers, values = scores
     order: NDArray[Any] = values
     if sort == "confidence":
-        order = np.where(rows["half_life_days"][numbers] > 0, _decayed(rows[numbers], now_ms), -np.inf)
+        order = np.where(rows["half_life_days"][numbers] > 0, _decayed(rows.take(numbers), now_ms), -np.inf)
     elif sort == "importance":
         order = rows["importance"][numbers]
     elif sort == "recency":
@@ -139,7 +139,7 @@ def best_first(
                 recency = _recency(rows["created_ms"][numbers[tied]], now_ms)
                 tied = tied[recency >= np.partition(recency, -wanted)[-wanted]]
             near = np.concatenate([above, tied])
-        found, relevance = rows[numbers[near]], values[near]
+        found, relevance = rows.take(numbers[near]), values[near]
         factors = confidence_factor(_decayed(found, now_ms))
         first = relevance * factors if sort == "relevance" else order[near]
         top = (first >= np.partition(first, -wanted)[-wanted]).nonzero()[0]
