@@ -39,7 +39,9 @@ def edit_note(home, random):
                 note.append(home.author, words(random), who)
             case "base" if steps:
                 base = random.choice(steps).id.hex()
-                note.write(home.author, changed(document_at(steps, base).text(), random), base, who)
+                note.write(
+                    home.author, changed(document_at(steps, base, lambda: None).text(), random), base, who
+                )
             case "snapshot":
                 note.start_afresh(home.author, text, who)
             case "damage" | "reuse" as fault if steps:

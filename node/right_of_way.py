@@ -5,9 +5,10 @@ always takes the lock back, so Python never makes it take turns. When the loop l
 can wait for a thread's whole turn. Either way, a hook that needs 20 ms would take several times as long.
 
 So threads wait at each lookup while the loop reads. Long work that does no lookups, such as redacting a note,
-goes through `taking_turns` instead.
+uses `Turns` or `taking_turns` instead.
 """
 
+import math
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -16,8 +17,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # Python cannot interrupt a call into C, such as one search by a regular expression. After a step this long,
-# a thread sleeps for long enough that the loop can take in a request and begin its read.
-_LONG_STEP_SECONDS, _SLEEP_SECONDS = 0.008, 0.002
+# a thread sleeps for a share of the step's time, so that the loop can take in a request and begin its read.
+_LONG_STEP_SECONDS, _SHARE_SLEPT, _LONGEST_SLEEP_SECONDS = 0.008, 0.25, 0.03
 
 
 class RightOfWay:
@@ -45,17 +46,24 @@ class RightOfWay:
 RIGHT_OF_WAY = RightOfWay()
 
 
-def taking_turns(steps: Iterable[T]) -> Iterable[T]:
-    """Give the steps of a long job. In a thread, the event loop goes first between them."""
-    is_on_the_loop = threading.current_thread() is threading.main_thread()
-    return steps if is_on_the_loop else _with_pauses(steps)
+class Turns:
+    """One long job in a thread, which calls `give_way` before each of its steps."""
 
+    def __init__(self) -> None:
+        self._step_began = math.inf
 
-def _with_pauses(steps: Iterable[T]) -> Iterator[T]:
-    for step in steps:
+    def give_way(self) -> None:
+        if (seconds := time.monotonic() - self._step_began) > _LONG_STEP_SECONDS:
+            time.sleep(min(seconds * _SHARE_SLEPT, _LONGEST_SLEEP_SECONDS))
         if RIGHT_OF_WAY.holders:
             RIGHT_OF_WAY.wait()
-        started = time.monotonic()
+        self._step_began = time.monotonic()
+
+
+def taking_turns(steps: Iterable[T]) -> Iterator[T]:
+    """Yield the steps of a long job. In a thread, the event loop goes first between them."""
+    is_on_the_loop, turns = threading.current_thread() is threading.main_thread(), Turns()
+    for step in steps:
+        if not is_on_the_loop:
+            turns.give_way()
         yield step
-        if time.monotonic() - started > _LONG_STEP_SECONDS:
-            time.sleep(_SLEEP_SECONDS)

@@ -218,6 +218,9 @@ class EntrySet:
                 return
             yield self.at(_PLACE.unpack(key))
 
+    def give_way(self) -> None:
+        self._storage.give_way()
+
     def acts(self) -> list[Entry]:
         """The governance log, in order."""
         acts = [act for _, act in self.between({}, self.whole(GOVERNANCE_LOG))]

@@ -1,6 +1,6 @@
 """What the core needs from a store: ordered tables of bytes, within one transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import Protocol
 
@@ -26,6 +26,10 @@ class Table(StrEnum):
     # The node's own records, which are never synced.
     LOCAL = "local"
     VECTORS = "vectors"  # memory id: a model's id and its vector. The views delete it with its text.
+
+
+GiveWay = Callable[[], None]
+"""A store's `give_way`, as it is passed to a long computation."""
 
 
 class Storage(Protocol):

@@ -12,6 +12,8 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import NamedTuple
 
+from hivenode.crdt.log.storage import GiveWay
+
 # Anything but an ASCII word is a token by itself, since some scripts have no spaces.
 _TOKEN = re.compile(r"[A-Za-z0-9_]+|.", re.DOTALL)
 # A stretch is matched exactly if its two lengths multiply to no more than this.
@@ -33,25 +35,28 @@ class Splice(NamedTuple):
     text: str
 
 
-def splices(old: str, new: str) -> list[Splice]:
+def splices(old: str, new: str, give_way: GiveWay = lambda: None) -> list[Splice]:
     """The splices that turn `old` into `new`, in ascending order.
 
     Lines are matched first, and then words within the lines that differ.
     """
     found = []
     for start, old_lines, new_lines in _differences(
-        old.splitlines(keepends=True), new.splitlines(keepends=True)
+        old.splitlines(keepends=True), new.splitlines(keepends=True), give_way
     ):
-        for offset, removed, inserted in _differences(_TOKEN.findall(old_lines), _TOKEN.findall(new_lines)):
+        for offset, removed, inserted in _differences(
+            _TOKEN.findall(old_lines), _TOKEN.findall(new_lines), give_way
+        ):
             found.append(Splice(start + offset, start + offset + len(removed.encode()), inserted))
     return found
 
 
-def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, str, str]]:
+def _differences(old: Sequence[str], new: Sequence[str], give_way: GiveWay) -> Iterator[tuple[int, str, str]]:
     """(byte offset, old text, new text) for each stretch that differs."""
     offsets = [0, *accumulate(len(piece.encode()) for piece in old)]
     joined: list[_Span] = []
     for a, b, c, d in _spans(old, new, (0, len(old), 0, len(new)), _ANCHORINGS):
+        give_way()
         if joined and (joined[-1][1], joined[-1][3]) == (a, c):
             a, _, c, _ = joined.pop()
         joined.append((a, b, c, d))

@@ -6,6 +6,7 @@ from typing import Any
 from hivenode.crdt import limits
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.keys import digest
+from hivenode.crdt.log.storage import GiveWay
 from hivenode.crdt.notes.diff import Splice
 from hivenode.crdt.notes.edits import OrderedEdit, ancestry, in_order, read_edit
 from hivenode.crdt.notes.updates import ROOT, InsertedText, Update, read_update
@@ -30,6 +31,7 @@ class NoteDocument:
         steps: list[OrderedEdit],
         lacking: Collection[bytes] = (),
         on_text: Callable[[str], None] | None = None,
+        give_way: GiveWay = lambda: None,
     ) -> None:
         """Apply the ordered edits in `steps`. `lacking` has the parents that further edits wait for.
 
@@ -52,9 +54,10 @@ class NoteDocument:
         # The first edit and the latest. It has one item after one edit, and none before.
         self._first_and_last: list[OrderedEdit] = []
         self._text = _new_text(0)
-        self._apply(steps, ancestry(steps, (p for s in steps if s.edit.is_snapshot for p in s.edit.parents)))
+        replaced = ancestry(steps, (p for s in steps if s.edit.is_snapshot for p in s.edit.parents))
+        self._apply(steps, replaced, give_way)
 
-    def extend(self, hive: bytes, fresh: Sequence[Entry]) -> bool:
+    def extend(self, hive: bytes, fresh: Sequence[Entry], give_way: GiveWay) -> bool:
         """Apply further edits if they simply come last. If not, change nothing and return False."""
         edits = [(entry, edit) for entry in fresh if (edit := read_edit(hive, entry))]
         steps = in_order(edits, self._depths)
@@ -62,11 +65,12 @@ class NoteDocument:
             return False
         if steps and self._first_and_last and steps[0][:2] <= self._first_and_last[-1][:2]:
             return False
-        self._apply(steps, ())
+        self._apply(steps, (), give_way)
         return True
 
-    def _apply(self, steps: Iterable[OrderedEdit], dropped: Collection[bytes]) -> None:
+    def _apply(self, steps: Iterable[OrderedEdit], dropped: Collection[bytes], give_way: GiveWay) -> None:
         for step in steps:
+            give_way()
             update = None if step.id in dropped else read_update(step.edit.update, self.runs)
             if update:
                 if self._on_text and not update.only_appends:
@@ -101,11 +105,10 @@ class NoteDocument:
             detail=NoteDetail(first_edit.name, self.heads, len(self._depths), last_edit),
         )
 
-    def update_for(
-        self, client: int, splices: Sequence[Splice], give_way: Callable[[], None] = lambda: None
-    ) -> bytes:
+    def update_for(self, client: int, splices: Sequence[Splice], give_way: GiveWay = lambda: None) -> bytes:
         """The update by which a new client makes these changes. The document stays as it is."""
         draft, updates = _new_text(client), []
+        give_way()
         draft.doc.apply_update(self._text.doc.get_update())
         watching = draft.doc.observe(lambda event: updates.append(event.update))
         with draft.doc.transaction():

@@ -20,7 +20,8 @@ def fold_note(inputs: FoldInput, decoded: Sequence[tuple[Entry, Edit]], fold: Fo
     """
     document = inputs.checkpoint
     if not isinstance(document, NoteDocument):
-        document = NoteDocument(*ready_edits(inputs.entries, inputs.authority, decoded))
+        steps, lacking = ready_edits(inputs.entries, inputs.authority, decoded)
+        document = NoteDocument(steps, lacking, give_way=inputs.entries.give_way)
     if note := document.view():
         fold.views.append(inputs.with_rulings(note))
     fold.checkpoint = document

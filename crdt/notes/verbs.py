@@ -52,6 +52,7 @@ class NoteEditor:
 
     def __init__(self, replica: Replica, name: str, project: str | None) -> None:
         self._replica = replica
+        self._give_way = replica.storage.give_way
         address = address_of(replica.hive.id, replica.authority, name, project)
         self.name, self.project, self.generation, self.subject = address
         self.id = address.id
@@ -67,7 +68,11 @@ class NoteEditor:
     def has_ever_held(self, needle: str) -> bool:
         """Whether any version of the note contains `needle`, which must already be folded."""
         found = []
-        document = NoteDocument(self.steps(), on_text=lambda text: found.append(needle in casefolded(text)))
+        document = NoteDocument(
+            self.steps(),
+            on_text=lambda text: found.append(needle in casefolded(text)),
+            give_way=self._give_way,
+        )
         return any(found) or needle in casefolded(document.text())
 
     def write(self, author: Author, text: str, base: str | None, common_fields: dict[str, Any]) -> MemoryView:
@@ -75,14 +80,14 @@ class NoteEditor:
         base_document = (
             document
             if base is None or base == version_of(document.heads)
-            else document_at(self.steps(), base)
+            else document_at(self.steps(), base, self._give_way)
         )
         old = base_document.text()
         _require_room(len(old), len(text))
         # A retry finds its text there already.
         if self.view and text in (old, self.view.text):
             return self.view
-        changes = splices(old, text)
+        changes = splices(old, text, self._give_way)
         if not changes:
             return self._add(author, document, NO_CHANGE, common_fields)
         if not document.heads:
@@ -110,7 +115,7 @@ class NoteEditor:
         while pending:
             part = pending.pop()
             client = self._new_client(author, self._document())
-            update = base_document.update_for(client, part, self._replica.storage.give_way)
+            update = base_document.update_for(client, part, self._give_way)
             if read_update(update, base_document.runs):
                 updates.append(update)
             else:

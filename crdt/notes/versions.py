@@ -4,6 +4,7 @@ import re
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.log.storage import GiveWay
 from hivenode.crdt.notes.document import NoteDocument
 from hivenode.crdt.notes.edits import OrderedEdit, ancestry, read_edit, ready_edits
 from hivenode.crdt.views.view_entries import ViewEntries
@@ -26,7 +27,7 @@ def edits_of(entries: ViewEntries) -> list[OrderedEdit]:
     return ready_edits(entries, entries.authority, edits)[0]
 
 
-def document_at(steps: list[OrderedEdit], version: str) -> NoteDocument:
+def document_at(steps: list[OrderedEdit], version: str, give_way: GiveWay) -> NoteDocument:
     """The note as it was at a version. The version `0` is the note before its first edit."""
     if version == "0":
         return NoteDocument([])
@@ -37,4 +38,4 @@ def document_at(steps: list[OrderedEdit], version: str) -> NoteDocument:
     if any(len(ids) != 1 for ids in matches):
         raise HivenodeError("stale", "this note has no such version here; sync, or read it again")
     wanted = ancestry(steps, (ids[0] for ids in matches))
-    return NoteDocument([step for step in steps if step.id in wanted])
+    return NoteDocument([step for step in steps if step.id in wanted], give_way=give_way)

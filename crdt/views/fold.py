@@ -10,6 +10,7 @@ from hivenode.crdt.governance.rulings import Rulings
 from hivenode.crdt.log.body import Body
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.entryset import EntrySet
+from hivenode.crdt.log.storage import GiveWay
 from hivenode.crdt.views.plain_view import PlainView
 from hivenode.crdt.views.view import MemoryView
 
@@ -25,7 +26,7 @@ class Checkpoint(Protocol):
     # The entries that it is waiting for. Their bodies are fetched even if they do not count.
     lacking: Collection[bytes]
 
-    def extend(self, hive: bytes, fresh: Sequence[Entry]) -> bool:
+    def extend(self, hive: bytes, fresh: Sequence[Entry], give_way: GiveWay) -> bool:
         """Take in further entries if they simply come last. If not, change nothing and return False."""
         ...
 

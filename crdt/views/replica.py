@@ -198,7 +198,9 @@ class Replica:
             # its new fingerprint.
             checkpoint = self.hive.checkpoints.pop(shared.checkpoint, None)
             all_count = len({entry.id for entry in fresh if self.counts(entry)}) == len(fresh)
-            if not (checkpoint and all_count and checkpoint.extend(self.hive.id, fresh)):
+            if not (
+                checkpoint and all_count and checkpoint.extend(self.hive.id, fresh, self.entries.give_way)
+            ):
                 return False
         is_known = self.views.folds.generation(subject) is not None
         only = self._memories_changed_by(fresh, shared.awaited) if is_known else None

@@ -13,6 +13,7 @@ class ViewEntries:
         self._view = view
         self.hive = replica.hive.id
         self.authority = replica.authority
+        self.give_way = replica.entries.give_way
 
     def get(self, entry_id: bytes) -> Entry | None:
         """An entry by its id, or None if the set lacks it or it is about something else."""

@@ -91,7 +91,8 @@ def note_read(reader: ScopedReader, request: NoteRead) -> Note:
     view = find_note(reader, request.name, request)
     then: NoteView | None = view
     if request.version is not None:
-        then = document_at(edits_of(reader.entries_of(view.id)), request.version).view()
+        entries = reader.entries_of(view.id)
+        then = document_at(edits_of(entries), request.version, entries.give_way).view()
     if then is None:
         raise HivenodeError(
             "not_found", "the note had not begun at that version; see `hivenode note history`"
@@ -113,8 +114,10 @@ def note_list(reader: ScopedReader, request: NoteList) -> Notes:
 @read_handler
 def note_history(reader: ScopedReader, request: NoteHistory) -> Revisions:
     view = find_note(reader, request.name, request)
-    steps, devices = edits_of(reader.entries_of(view.id)), reader.authority.devices
-    effects, omitted = NoteDocument(steps).effects, max(len(steps) - bounded(request.limit), 0)
+    entries, devices = reader.entries_of(view.id), reader.authority.devices
+    steps = edits_of(entries)
+    effects = NoteDocument(steps, give_way=entries.give_way).effects
+    omitted = max(len(steps) - bounded(request.limit), 0)
     revisions = [
         Revision(
             version=version_of((entry.id,)),

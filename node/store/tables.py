@@ -7,7 +7,7 @@ from typing import Any
 import lmdb
 
 from hivenode.crdt.log.storage import Table
-from hivenode.node.right_of_way import RightOfWay
+from hivenode.node.right_of_way import RightOfWay, Turns
 
 DATA_FILE = "data.mdb"
 
@@ -55,13 +55,18 @@ class Transaction:
         self._tables = tables
         self._touched = touched
         self._yields_to = yields_to
+        self._turns = Turns()
 
     def give_way(self) -> None:
+        if self._yields_to:
+            self._turns.give_way()
+
+    def _wait_for_the_loop(self) -> None:
         if self._yields_to and self._yields_to.holders:
             self._yields_to.wait()
 
     def get(self, table: Table, key: bytes) -> bytes | None:
-        self.give_way()
+        self._wait_for_the_loop()
         return self._txn.get(key, None, self._tables[table])
 
     def put(self, table: Table, key: bytes, value: bytes) -> None:
@@ -85,5 +90,5 @@ class Transaction:
             for pair in cursor:
                 if not pair[0].startswith(prefix):
                     return
-                self.give_way()
+                self._wait_for_the_loop()
                 yield pair

@@ -92,11 +92,15 @@ def heavy_operations(desk, new, corpus):
 
     yield "`remember_many` of 100 texts of ten pages", write_long_texts
 
-    def rewrite_note():
+    def write_note():
         call("note_write", name="manual", text="\n".join(corpus.texts(4_000))[:245_000])
+
+    def rewrite_note():
+        write_note()
         call("note_history", name="manual")
         call("search", query=pasted, kind="note")
 
+    write_note()
     yield "Rewriting and searching a note of 245,000 characters", rewrite_note
 
     for number in range(20):

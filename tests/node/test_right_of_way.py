@@ -2,7 +2,8 @@
 
 import threading
 
-from hivenode.node.right_of_way import RIGHT_OF_WAY, taking_turns
+from hivenode.crdt.notes.verbs import NoteEditor
+from hivenode.node.right_of_way import RIGHT_OF_WAY, Turns, taking_turns
 
 
 def test_thread_takes_no_step_while_the_loop_reads(monkeypatch):
@@ -19,3 +20,16 @@ def test_thread_takes_no_step_while_the_loop_reads(monkeypatch):
 def test_loop_never_waits_for_itself():
     with RIGHT_OF_WAY:
         assert list(taking_turns("abc")) == ["a", "b", "c"]
+
+
+async def test_replaying_a_note_gives_way_before_each_edit(workshop, monkeypatch):
+    def append(replica):
+        return NoteEditor(replica, "plan", None).append(workshop.author, "a line", {"agent": "test"})
+
+    async with workshop.store() as store:
+        for _ in range(5):
+            view = await store.write(append)
+        pauses = []
+        monkeypatch.setattr(Turns, "give_way", lambda turns: pauses.append(turns))
+        await store.write(lambda replica: replica.refold(view.subject))
+        assert len(pauses) == 5
