@@ -12,7 +12,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.body import DeviceBody
 from hivenode.crdt.log.entry import Verified
 from hivenode.crdt.memories import verbs
-from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.memories.bodies import Claim, Recant
 from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Replica
 from hivenode.node.access.holds import Hold, Holds
@@ -32,7 +32,9 @@ class _ScopedAuthor(Author):
         self._reader = reader
 
     def append(self, replica: Replica, subject: bytes, body: DeviceBody) -> Verified:
-        self._reader.scope.require_agent(body.agent)
+        # Going back to an earlier value recants its correction, whichever agent on this device made that.
+        if not isinstance(body, Recant):
+            self._reader.scope.require_agent(body.agent)
         if self._reader.readable is not None:
             for project in _projects_of(replica, subject, body):
                 self._reader.require_writable(project)

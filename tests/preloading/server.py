@@ -63,7 +63,12 @@ def _supervise(connection):
     child_ended, child_lives = os.pipe()
     if not (child := os.fork()):
         connection.close()
-        os._exit(_run(streams, *request))
+        # A node that restarts replaces its program, and must keep the pipe through that.
+        os.set_inheritable(child_lives, True)
+        try:
+            os._exit(_run(streams, *request))
+        finally:
+            os._exit(1)
     for descriptor in (*streams, child_lives):
         os.close(descriptor)
     if child_ended not in select.select([child_ended, connection], [], [])[0]:

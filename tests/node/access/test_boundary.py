@@ -1,5 +1,7 @@
 """A handler cannot reach round its caller's scope, even by mistake."""
 
+import json
+
 import pytest
 
 from hivenode.crdt.errors import HivenodeError
@@ -92,3 +94,13 @@ async def test_the_same_text_in_another_project_stays_out_of_reach(workshop):
             assert entries.body(inside.belief.voices[0].entry).project == "shop"
             assert entries.body(outside.belief.voices[0].entry) is None
             assert reader.as_of(inside, 2**60) and reader.as_of(outside, 2**60) is None
+
+
+def test_a_token_for_one_agent_can_go_back_to_a_value_that_another_corrected(desk):
+    first = desk.remember("port is 5432", agent="claude")
+    second = desk.remember("port is 5433", agent="claude", replaces=first["id"])
+    token = desk.post("token_create", agent="tool")["token"]
+    body = json.dumps({"text": "port is 5432", "channel": "sense", "replaces": second["id"]})
+    status, reply = desk.request("POST", "/v1/remember", body, {"Authorization": f"Bearer {token}"})
+    assert (status, reply.get("state")) == (200, "asserted")
+    assert desk.found("port") == ["port is 5432"]
