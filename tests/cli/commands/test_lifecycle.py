@@ -128,7 +128,7 @@ def test_passphrase_never_reaches_the_node(desk, command):
 
 def test_home_is_private(desk):
     desk.remember_all(f"memory {n}" for n in range(2_100))
-    eventually((desk.home.index_folder / "seal.json").exists)
+    desk.index_written()
     modes = {
         (path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in [desk.path, *desk.path.rglob("*")]
     }

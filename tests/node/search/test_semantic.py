@@ -3,12 +3,16 @@
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from hivenode.crdt.log.storage import Table
 from hivenode.node.search.semantic import model
 from tests.harness import edit_store, eventually
+
+# Read before `scratch_user` hides the system's certificates, which the download needs.
+CERTIFICATES = os.environ.get("SSL_CERT_FILE", "")
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +21,9 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     for name in ("onnx/model_quantized.onnx", "tokenizer.json"):
         try:
-            shutil.copy(
-                hub.hf_hub_download(model.DEFAULT, name, cache_dir=folder / "cache"), folder / Path(name).name
-            )
+            with mock.patch.dict(os.environ, SSL_CERT_FILE=CERTIFICATES):
+                downloaded = hub.hf_hub_download(model.DEFAULT, name, cache_dir=folder / "cache")
+            shutil.copy(downloaded, folder / Path(name).name)
         except OSError as error:
             assert not os.environ.get("CI"), error
             pytest.skip(f"{model.DEFAULT} cannot be downloaded")
