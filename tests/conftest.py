@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests import preloading
-from tests.harness import Device, make_key_quick_to_open
+from tests.harness import Device, git, make_key_quick_to_open
 
 
 def pytest_configure():
@@ -102,3 +102,14 @@ def shared(tmp_path_factory):
         device.cli("init", "--name", "shared")
         make_key_quick_to_open(device)
         yield device.start()
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """Its project is `example.invalid/shop`."""
+    folder = (tmp_path / "shop").resolve()
+    (folder / "src").mkdir(parents=True)
+    git(folder, "init", "-b", "trunk")
+    git(folder, "commit", "--allow-empty", "-m", "start")
+    git(folder, "remote", "add", "origin", "https://example.invalid/shop.git")
+    return folder
