@@ -75,7 +75,12 @@ class Model:
         self.id = hashlib.sha256(weights + tokenizer.read_bytes()).digest()[:8]
 
     def embed(self, text: str) -> NDArray[np.float32]:
-        """A text's vector, of unit length.
+        """A text's vector, of unit length."""
+        mean = self.embed_tokens(text)[1].mean(axis=0)
+        return (mean / np.linalg.norm(mean)).astype(np.float32)  # type: ignore[no-any-return]
+
+    def embed_tokens(self, text: str) -> tuple[list[int], NDArray[np.float32]]:
+        """The ids of a text's tokens, and one vector for each token in its context.
 
         Texts are not batched, because in a quantised model the members of a batch change each other's
         vectors.
@@ -83,5 +88,6 @@ class Model:
         encoding = self._tokenizer.encode(text[:_CHARS], padding=None, truncation=self._truncation)
         ids = np.array([encoding.ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0)
-        return (mean / np.linalg.norm(mean)).astype(np.float32)  # type: ignore[no-any-return]
+        return list(encoding.ids), self._session.run(None, {name: inputs[name] for name in self._inputs})[0][
+            0
+        ]
