@@ -1,0 +1,1 @@
+"""Anchors: what a memory records about the code that it describes."""

@@ -1,0 +1,1 @@
+"""Ties memories to the code that they are about, and notices when that code changes."""
