@@ -60,11 +60,14 @@ fuzz-gossip: install
 crashes: install
 	KILLS=200 $(BIN)/pytest -qs tests/faults/test_crashes.py
 
-# LOCOMO is the path of a LoCoMo file, and HIVE_AI a Python that has hive-ai. Each adds its rows.
+# LOCOMO is the path of a LoCoMo file, REPOSITORY that of a Python project's clone, and HIVE_AI a Python that has
+# hive-ai. Each adds its rows.
 MEMORIES ?= 100000
 bench: install
 	$(BIN)/python -m compileall -q build
 	$(BIN)/python -m tests.bench.recall $(LOCOMO)
+	$(BIN)/python -m tests.bench.relations
+	$(if $(REPOSITORY),$(BIN)/python -m tests.bench.anchors $(REPOSITORY))
 	$(BIN)/python -m tests.bench.speed $(MEMORIES) $(if $(HIVE_AI),--hive-ai $(HIVE_AI))
 
 docs: install

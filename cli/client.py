@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict, TypeVar, Unpack
 
 from hivenode.cli import daemon
-from hivenode.cli.project import current_project, repository_settings
+from hivenode.cli.project import current_project, repository_settings, worktree_field
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
 from hivenode.node.schema import context, feed, health, memories
@@ -22,7 +22,7 @@ from hivenode.node.schema.context import Injected
 from hivenode.node.schema.feed import Events
 from hivenode.node.schema.fields import Channel, Kind, Role, Sort, State, WritableKind
 from hivenode.node.schema.health import NodeStatus, Synced
-from hivenode.node.schema.memories import Explained, Memory, Remembered, Results, Written
+from hivenode.node.schema.memories import Explained, Memory, Relation, Remembered, Results, Written
 from hivenode.node.schema.operation import Request
 
 __all__ = [
@@ -51,6 +51,8 @@ class _Labels(TypedDict, total=False):
     importance: float
     valid_from: str
     valid_until: str
+    # The code that it is about, each as `PATH` or `PATH:FIRST-LAST`. The client needs a `worktree`.
+    files: list[str]
     # Overrides the client's project. None writes a memory that every project sees.
     project: str | None
 
@@ -84,7 +86,10 @@ class Client:
         session: str | None = None,
         project: str | None = None,
         token: str | None = None,
+        worktree: str | os.PathLike[str] | None = None,
     ) -> None:
+        """`worktree` is a folder in the git checkout in which memories are anchored and checked."""
+        self._worktree = None if worktree is None else worktree_field(Path(worktree).expanduser())
         self._home = Home(home)
         self._writer: dict[str, Any] = {"agent": agent, "role": role, "session": session}
         self._caller: dict[str, Any] = {"agent": agent, "session": session}
@@ -115,7 +120,9 @@ class Client:
                 "name the project with `Client(project=...)`",
             )
         home = home or os.environ.get("HIVENODE_HOME") or repository_settings(place)[1]
-        return cls(home, agent=agent, role=role, session=session, project=project, token=token)
+        return cls(
+            home, agent=agent, role=role, session=session, project=project, token=token, worktree=place
+        )
 
     @property
     def project(self) -> str | None:
@@ -141,7 +148,7 @@ class Client:
     def _claim(self, item: Mapping[str, Any]) -> memories.Remember:
         try:
             # A correction belongs where the memory that it corrects does.
-            place = {"project": None if "replaces" in item else self._project}
+            place = {"project": None if "replaces" in item else self._project, "worktree": self._worktree}
             return memories.Remember(
                 **{**self._writer, **place, **item}, is_global=item.get("project", "") is None
             )
@@ -150,8 +157,20 @@ class Client:
                 "invalid", f"that is not a memory ({error}); `NewMemory` has the fields"
             ) from None
 
-    def support(self, id: str, *, channel: Channel, why: str | None = None) -> Written:
-        return self._call(memories.Support(id=id, channel=channel, why=why, **self._writer))
+    def support(
+        self, id: str, *, channel: Channel, why: str | None = None, files: Sequence[str] = ()
+    ) -> Written:
+        return self._call(
+            memories.Support(
+                id=id, channel=channel, why=why, files=_listed(files), worktree=self._worktree, **self._writer
+            )
+        )
+
+    def relate(self, new: str, old: str, relation: Relation, *, channel: Channel | None = None) -> Written:
+        """Say how the memory `new` bears on `old`, and return `new`."""
+        return self._call(
+            memories.Relate(new=new, old=old, relation=relation, channel=channel, **self._writer)
+        )
 
     def retract(self, id: str, *, channel: Channel, why: str | None = None) -> Written:
         return self._call(memories.Retract(id=id, channel=channel, why=why, **self._writer))
@@ -193,16 +212,21 @@ class Client:
             as_of=_iso(as_of),
             valid_at=_iso(valid_at),
             explain=explain,
+            worktree=self._worktree,
             **self._caller,
         )
         return self._call(request)
 
     def context(self, query: str | None = None, *, budget: int = 4_000) -> Injected:
         """A block of at most `budget` characters, ready for an agent's prompt."""
-        return self._call(context.Context(query=query, budget=budget, project=self._project, **self._caller))
+        return self._call(
+            context.Context(
+                query=query, budget=budget, project=self._project, worktree=self._worktree, **self._caller
+            )
+        )
 
     def show(self, id: str, *, as_of: datetime | str | None = None) -> Explained:
-        return self._call(memories.Show(id=id, as_of=_iso(as_of), **self._caller))
+        return self._call(memories.Show(id=id, as_of=_iso(as_of), worktree=self._worktree, **self._caller))
 
     def feed(self, after: str = "0", *, limit: int = 100, wait_seconds: float = 0) -> Events:
         """Changes since a cursor. The reply's `cursor` is the next call's `after`."""

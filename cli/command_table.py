@@ -10,7 +10,7 @@ _SECTIONS = {
         ("memories.writing", "remember"),
         ("memories.reading", "search, show"),
         ("memories.writing", "decide, idea"),
-        ("memories.stances", "support, retract, outcome"),
+        ("memories.stances", "support, retract, relate, outcome"),
         ("context.commands", "context"),
         ("commands.dashboard", "ui"),
     ),
@@ -57,6 +57,7 @@ _SECTIONS = {
         ("peers.syncing", "sync"),
         ("commands.node", "start, stop, serve"),
         ("commands.service", "service install, service remove"),
+        ("model.commands", "model fetch, model off"),
         ("commands.environment", "env list, env set, env unset"),
         ("peers.commands", "peers list, peers add, peers remove"),
         ("commands.checking", "doctor, reindex"),
@@ -84,6 +85,7 @@ GROUPS = {
     "project": "The projects that memories belong to.",
     "peers": "Where this node dials its peers.",
     "service": "Run the node at login, and again if it fails.",
+    "model": "The local model that search by meaning needs.",
     "env": "The variables that this home keeps for its node.",
     "token": "Scoped tokens for local tools.",
     "owner": "Govern the hive, with the owner's passphrase.",
@@ -93,7 +95,7 @@ GROUPS = {
 # The sections of `--help`, which must fit on one screen of 50 lines.
 DAILY = {
     "Getting started": "init setup invite join demo",
-    "Every day": "remember search show decide support retract context ui",
+    "Every day": "remember search show decide support retract relate context ui",
     "Working together": "who note task handoff",
-    "Looking after the hive": "status review doctor owner",
+    "Looking after the hive": "status review audit doctor owner",
 }

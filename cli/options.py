@@ -24,6 +24,12 @@ AsOfOption = Annotated[str | None, Option(metavar="TIME", help="As it stood then
 LimitOption = Annotated[int, Option(metavar="N", help=f"At most this many, up to {limits.RESULTS:,}.")]
 
 
+FilesOption = Annotated[
+    list[str] | None,
+    Option("--file", metavar="PATH[:FIRST-LAST]", help="The code that it is about. Repeat it for several."),
+]
+
+
 @dataclass
 class CallerOptions:
     """Who is calling."""

@@ -6,6 +6,7 @@ A project is one name for a repository, across its worktrees, clones and machine
 import os
 from pathlib import Path
 
+from hivenode.crdt.limits import PATH_CHARS
 from hivenode.node.repository import git as git
 from hivenode.node.repository import name_of
 from hivenode.node.repository import remote_name as remote_name
@@ -46,3 +47,12 @@ def worktree_of(folder: Path) -> tuple[Path, str | None]:
     top = git(folder, "rev-parse", "--show-toplevel")
     branch = git(folder, "branch", "--show-current") if top else []
     return Path(top[0] if top else folder).resolve(), next(iter(branch), None)
+
+
+def worktree_field(folder: Path = Path()) -> str | None:
+    """A folder as a request's `worktree`, or None if it has been deleted or its name cannot be sent."""
+    try:
+        name = str(folder.absolute()).encode().decode()
+    except (OSError, UnicodeError):
+        return None
+    return name if len(name) <= PATH_CHARS else None

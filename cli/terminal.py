@@ -1,5 +1,6 @@
 """Writing to a person. Results go to stdout; hints and progress go to stderr."""
 
+import os
 import re
 import sys
 import threading
@@ -69,6 +70,21 @@ def ask(question: str) -> str:
 
 def confirm(question: str) -> bool:
     return ask(f"{question} [y/N]").lower() in ("y", "yes")
+
+
+@contextmanager
+def single_keys() -> Iterator[Callable[[], str]]:
+    """Give a function that returns the next key without Enter, or nothing at the end of input."""
+    import termios
+    import tty
+
+    descriptor = sys.stdin.fileno()
+    before = termios.tcgetattr(descriptor)
+    tty.setcbreak(descriptor, termios.TCSANOW)
+    try:
+        yield lambda: os.read(descriptor, 1).decode(errors="replace").replace("\x04", "")
+    finally:
+        termios.tcsetattr(descriptor, termios.TCSAFLUSH, before)
 
 
 def read_secret(prompt: str) -> str:

@@ -1,9 +1,12 @@
 """The table of body kinds. A new kind is a folder beside this file, and one row here.
 
-`views/kind.py` says what each field means. Rows are folded in this order, so tasks can add to the views of
-memories. The search index numbers the view kinds in this order too, so a new row goes last.
+`views/kind.py` says what each field means. Rows are folded in this order, so tasks and anchors can add to the
+views of memories. The search index numbers the view kinds in this order too, so a new row goes last.
 """
 
+from hivenode.crdt.anchors import fold as anchor_fold
+from hivenode.crdt.anchors import view as anchor_view
+from hivenode.crdt.anchors.bodies import Anchors
 from hivenode.crdt.handoffs import fold as handoff_fold
 from hivenode.crdt.handoffs import view as handoff_view
 from hivenode.crdt.handoffs.bodies import Handoff
@@ -18,6 +21,9 @@ from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.proposals import fold as proposal_fold
 from hivenode.crdt.proposals import view as proposal_view
 from hivenode.crdt.proposals.bodies import EventBody, LifecycleBody
+from hivenode.crdt.relations import fold as relation_fold
+from hivenode.crdt.relations import view as relation_view
+from hivenode.crdt.relations.bodies import Relate
 from hivenode.crdt.tasks import fold as task_fold
 from hivenode.crdt.tasks import view as task_view
 from hivenode.crdt.tasks.bodies import TaskBody
@@ -78,6 +84,23 @@ BODY_KINDS = KindTable(
         lookups=proposal_view.ProposalLookup,
         lookup_keys=proposal_view.lookup_keys,
         affected_by=proposal_view.affected_by,
+    ),
+    BodyKind[Relate](
+        bodies=Relate,
+        subject=relation_fold.subject_for,
+        fold=relation_fold.fold_relation,
+        side_view_groups=(relation_view.GROUP,),
+        lookups=relation_view.RelationLookup,
+        side_view_keys=relation_view.lookup_keys,
+    ),
+    BodyKind[Anchors](
+        bodies=Anchors,
+        subject=lambda hive, entry, anchors: entry.subject,
+        fold=anchor_fold.fold_anchors,
+        view_kinds=anchor_view.ANCHORED_KINDS,
+        lookups=anchor_view.AnchorLookup,
+        lookup_keys=anchor_view.lookup_keys,
+        memory_of=lambda entry, anchors: anchors.memory,
     ),
 )
 

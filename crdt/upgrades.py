@@ -9,4 +9,5 @@ def upgrade_views(views: StoredViews) -> None:
     if views.totals().version < 6:
         # Before version 6, a slot was listed under its key alone, without its project.
         views.rename_lookup_keys(MemoryLookup.SLOT, slot_name)
+        views.fill_lookup(MemoryLookup.POSITION)
     views.set_current_version()

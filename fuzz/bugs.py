@@ -122,7 +122,7 @@ BUGS = [
         "a memory stays in the lookups that it has left",
         "views/stored.py",
         "for lookup, name in old - new:",
-        "for lookup, name in old - new if view else ():",
+        "for lookup, name in old - new if new else ():",
         is_sampled=True,
     ),
     Bug(
@@ -229,5 +229,29 @@ BUGS = [
         "proposals/rules.py",
         "if state.was_rolled_back or not state.was_accepted:",
         "if state.was_rolled_back:",
+    ),
+    Bug(
+        "a node's match outranks what an agent said",
+        "relations/fold.py",
+        "contenders = [pair for pair in last if not pair[1].matched] or last",
+        "contenders = last",
+    ),
+    Bug(
+        "a relation stands although another answered it",
+        "relations/fold.py",
+        "min(standing or contenders, key=_caution)",
+        "min(contenders, key=_caution)",
+    ),
+    Bug(
+        "a relation stays listed under its old keys",
+        "views/stored.py",
+        "for each in (old, new))",
+        'for each in (b"", new))',
+    ),
+    Bug(
+        "a later fold loses a memory's anchors",
+        "anchors/fold.py",
+        "extend(entry.id for entry, _ in last.values())",
+        "extend(())",
     ),
 ]

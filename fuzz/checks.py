@@ -6,6 +6,7 @@ from fuzz.reference.attributes import attributes_of
 from fuzz.reference.government import Government
 from fuzz.reference.memories import judge
 from fuzz.reference.proposals import judge_proposals
+from fuzz.reference.relations import judge_relations
 from fuzz.speech import MOMENTS_MS
 from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.log.entry import verify
@@ -13,6 +14,7 @@ from hivenode.crdt.log.storage import Table
 from hivenode.crdt.memories.bodies import Claim, Retract
 from hivenode.crdt.memories.confidence import decayed
 from hivenode.crdt.proposals.view import ProposalView
+from hivenode.crdt.relations.view import GROUP, decode_relation, relation_subject
 from hivenode.crdt.views.view import MemoryView
 
 
@@ -75,6 +77,7 @@ def check_erased_is_gone(home, government, bodies):
 def _texts(body):
     texts = [getattr(body, field, None) for field in ("text", "why", "key", "name", "target")]
     texts += [*getattr(body, "tags", ()), *getattr(body, "entities", ())]
+    texts += [anchor.path for anchor in getattr(body, "anchors", ())]
     # A shorter one turns up in a hash now and then.
     return [text.lower().encode() for text in texts if text and len(text) > 5]
 
@@ -104,6 +107,18 @@ def check_against_reference(home, government=None):
         assert view.pinned == (not view.is_hidden and government.is_pinned(view.subject, view.id))
     _check_memories(views, government, judge(government, home.hive.id), home.clock())
     _check_proposals(views, government, judge_proposals(government, home.hive.id))
+    _check_relations(replica, judge_relations(government))
+
+
+def _check_relations(replica, expected):
+    assert expected == {
+        relation_subject(replica.hive.id, view.memory, view.other): (
+            view.relation,
+            view.is_confirmed,
+            set(view.matched_on),
+        )
+        for view in map(decode_relation, replica.views.side_views(GROUP))
+    }
 
 
 def _check_memories(views, government, expected, now_ms):

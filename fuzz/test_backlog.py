@@ -12,7 +12,7 @@ from fuzz.simulate import simulate
 from fuzz.world import shuffled
 from hivenode.crdt.log.entry import verify
 
-_HISTORIES = 15
+_HISTORIES = 22
 
 
 def replay_with_backlog(scenario, random):
@@ -24,7 +24,7 @@ def replay_with_backlog(scenario, random):
         met += not entry.is_act and home.read().is_out_of_date(entry.subject)
         home.ingest([entry])
         with home.write() as replica:
-            replica.refold_backlog(random.choice([0, 0, 0, 2]))
+            replica.refold_backlog(2 if random.random() < 0.1 else 0)
     wanted = set(home.read().wanted())
     home.ingest(entry for entry in entries if entry.id in wanted)
     with home.write() as replica:
@@ -40,4 +40,4 @@ def test_the_views_are_right_once_the_backlog_is_done():
         assert not home.read().backlog
         checks.check_views_match_rebuild(home)
         met += count
-    assert met > _HISTORIES
+    assert met > 15

@@ -10,8 +10,9 @@ from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Arrivals
 from hivenode.node.access.holds import Holds
-from hivenode.node.access.scope import Scope
+from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.access.scoped_hive import DeviceStatus, ScopedHive
+from hivenode.node.access.shown import ShownLog
 from hivenode.node.access.tokens import Quotas
 from hivenode.node.clock import now_ms
 from hivenode.node.context.session_history import SessionHistories
@@ -24,6 +25,7 @@ from hivenode.node.peers.membership import Membership
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.refill import Refill
 from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.relations.matcher import Matcher
 from hivenode.node.search.engine import SearchEngine
 from hivenode.node.store.commits import Store
 
@@ -36,7 +38,7 @@ class Hive:
         self.store = store
         self.author = Author(signer, now_ms, os.urandom)
         self.card_store = CardStore(store, signer)
-        self.search = SearchEngine(home.index_folder, store)
+        self.search = SearchEngine(home, store)
         self.presence = PresenceTracker(identity.hive, signer, self._authority)
         store.listeners.append(self._on_commit)
         self.mesh = Mesh(store, signer, self.card_store, self.presence)
@@ -49,6 +51,7 @@ class Hive:
         self.purger = Purger(home, store, self.search.index, self.card_store)
         self.session_histories = SessionHistories()
         self.feed_cursors = FeedCursors(identity.seed)
+        self.shown = ShownLog(store)
         self._holds = Holds()
         self._quotas = Quotas()
         self._status = DeviceStatus(
@@ -57,6 +60,7 @@ class Hive:
             self.membership.why_writes_reach_nobody,
             self.membership.days_of_silence,
         )
+        self.matcher = Matcher(self.scoped(UNBOUNDED), self.search)
 
     def _authority(self) -> Authority:
         with self.store.read() as replica:
@@ -68,12 +72,14 @@ class Hive:
 
     def scoped(self, scope: Scope) -> ScopedHive:
         commit = self.membership.write
-        return ScopedHive(scope, self.store, commit, self.author, self._holds, self._quotas, self._status)
+        return ScopedHive(
+            scope, self.store, commit, self.author, self._holds, self.shown, self._quotas, self._status
+        )
 
     def background_jobs(self) -> list[Coroutine[Any, Any, None]]:
         """The jobs that the node must run for this hive. Each runs until it is cancelled."""
         parts = (self.search.index, self.search.embedder, self.mesh, self.purger, self.presence)
-        return [part.run() for part in parts]
+        return [part.run() for part in (*parts, self.matcher, self.shown)]
 
     async def rebuild(self, *, views: bool) -> None:
         """Make the index, and perhaps the views, again from the set."""

@@ -32,6 +32,14 @@ DASHBOARD_LOGIN_SECONDS = 7 * 86_400
 FEED_WAIT_SECONDS = 60
 CHAIN = 10_000  # Replacements followed from one memory to its head.
 
+# Relations.
+RELATIONS = 32  # Links read, and listed, for one memory.
+RESTATEMENTS = 32  # Wordings in one group. Further ones read as results of their own.
+OPPONENTS = 3  # Conflicting memories that are shown beside one memory.
+NEIGHBOURS = 3  # Named in a write's reply.
+SHOWN_SESSIONS = 1_000  # Sessions for which the node knows what they were shown.
+SHOWN_MEMORIES = 4_000  # For one session. One that was shown more is taken to have seen everything.
+
 # The owner.
 ERASED_PER_ACT = 2_000  # Subjects, and entries.
 SHORTEST_NEEDLE = 4  # Fewer characters would erase by accident.

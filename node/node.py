@@ -3,6 +3,7 @@
 from hivenode.crdt.views.authoring import Author
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.context.session_history import SessionHistories
 from hivenode.node.dashboard.logins import DashboardLogins
 from hivenode.node.feed.cursors import FeedCursors
@@ -19,6 +20,7 @@ from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.network_watcher import NetworkWatcher
 from hivenode.node.peers.tls import listener_context
 from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.relations.matcher import Matcher
 from hivenode.node.search.engine import SearchEngine
 from hivenode.node.store.commits import Store
 
@@ -36,6 +38,8 @@ class Node:
         # Any handler may ask for these, and for a `ScopedHive`. None of them gives out views or entries.
         self._parts: dict[type, object] = {
             SearchEngine: hive.search,
+            Matcher: hive.matcher,
+            Checkouts: Checkouts(),
             PresenceTracker: hive.presence,
             SessionHistories: hive.session_histories,
             FeedCursors: hive.feed_cursors,

@@ -19,6 +19,8 @@ T = TypeVar("T")
 # Python cannot interrupt a call into C, such as one search by a regular expression. After a step this long,
 # a thread sleeps for a share of the step's time, so that the loop can take in a request and begin its read.
 _LONG_STEP_SECONDS, _SHARE_SLEPT, _LONGEST_SLEEP_SECONDS = 0.008, 0.25, 0.03
+# A waiting thread may hold a lock that the loop's read needs, so no wait is for ever.
+_LONGEST_WAIT_SECONDS = 1
 
 
 class RightOfWay:
@@ -26,6 +28,8 @@ class RightOfWay:
 
     def __init__(self) -> None:
         self.holders = 0
+        # When the node last took in a request, by `time.monotonic`. Work that can wait slows down after one.
+        self.last_request = -math.inf
         self._lock = threading.RLock()
 
     def __enter__(self) -> None:
@@ -38,8 +42,8 @@ class RightOfWay:
 
     def wait(self) -> None:
         """Block the calling thread until the event loop's read has ended."""
-        with self._lock:
-            pass
+        if self._lock.acquire(timeout=_LONGEST_WAIT_SECONDS):
+            self._lock.release()
 
 
 # A process has one interpreter lock, so it has one of these.

@@ -1,11 +1,17 @@
 import os
 import shutil
 import signal
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from hivenode.node.search.semantic.files import DEFAULT
 from tests import preloading
 from tests.harness import Device, git, make_key_quick_to_open
+
+# Read before `scratch_user` hides the system's certificates, which the model's download needs.
+CERTIFICATES = os.environ.get("SSL_CERT_FILE", "")
 
 
 def pytest_configure():
@@ -112,4 +118,20 @@ def repository(tmp_path):
     git(folder, "init", "-b", "trunk")
     git(folder, "commit", "--allow-empty", "-m", "start")
     git(folder, "remote", "add", "origin", "https://example.invalid/shop.git")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    """The default model's files, and in `cache` a Hugging Face cache that has them. It skips if offline."""
+    hub = pytest.importorskip("huggingface_hub")
+    folder = tmp_path_factory.mktemp("model")
+    for name in ("onnx/model_quantized.onnx", "tokenizer.json"):
+        try:
+            with mock.patch.dict(os.environ, SSL_CERT_FILE=CERTIFICATES):
+                downloaded = hub.hf_hub_download(DEFAULT, name, cache_dir=folder / "cache")
+            shutil.copy(downloaded, folder / Path(name).name)
+        except OSError as error:
+            assert not os.environ.get("CI"), error
+            pytest.skip(f"{DEFAULT} cannot be downloaded")
     return folder

@@ -91,6 +91,16 @@ def run_dialler(talk):
     return asyncio.run(run())
 
 
+def days_ago(device, days):
+    """Restart a node with its clock set back."""
+    device.stop()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "sitecustomize.py").write_text(
+            f"import time\nreal = time.time_ns\ntime.time_ns = lambda: real() - {days} * 86_400 * 10**9\n"
+        )
+        device.cli("start", env={"PYTHONPATH": folder})
+
+
 def synced(*devices):
     for device in (*devices, *devices):
         device.post("sync")
@@ -271,9 +281,12 @@ class Terminal:
     def expect(self, text):
         eventually(lambda: text in self._read())
 
-    def answer(self, question, reply):
+    def press(self, question, keys):
         self.expect(question)
-        os.write(self._master, reply.encode() + b"\n")
+        os.write(self._master, keys.encode())
+
+    def answer(self, question, reply):
+        self.press(question, reply + "\n")
 
     def finish(self):
         eventually(lambda: (self._read(), self._child.poll())[1] is not None)

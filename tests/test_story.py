@@ -91,7 +91,7 @@ def test_forget_covers_every_kind_project_and_past_until_undone(desk, laptop):
 
     assert desk.cli("owner", "unforget", fact["id"])["state"] == "asserted"
     laptop.post("sync")
-    assert len(laptop.found("mat")) == 2
+    assert len(laptop.found('"under the mat"')) == 2
 
 
 def test_correction_from_another_device_leads_at_once(desk, laptop):

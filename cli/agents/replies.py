@@ -15,7 +15,7 @@ _LIST_CHARS, _ITEM_CHARS = 3_000, 240
 _LISTED_NAMES = 12
 _PROSE = ("text", "why", "change", "content")
 _NAME_LISTS = ("tags", "entities", "files", "links", "backlinks")
-_SAID_EVEN_IF_EMPTY = ("confidence", "in_context", "text")
+_SAID_EVEN_IF_EMPTY = ("confidence", "in_context", "text", "confirmed", "age_days")
 
 
 def _excerpt(text: str, length: int, wanted: Sequence[str]) -> str:
@@ -74,4 +74,10 @@ def for_model(reply: dict[str, Any], *, query: str | None = None, is_full: bool 
         compact["remarks"] = list(map(reworded, compact["remarks"]))
     if "not_in_context_because" in compact:
         compact["not_in_context_because"] = reworded(compact["not_in_context_because"])
+    for neighbour in compact.get("similar", ()):
+        # Its link to the new memory is already in that memory's own fields.
+        neighbour.pop("related", None)
+        if "command" in neighbour:
+            new, old, relation = neighbour["command"].split()[-3:]
+            neighbour["command"] = f"relate(new={new}, old={old}, relation={relation})"
     return compact

@@ -72,25 +72,30 @@ TOOLS = {
     "remember": Tool(
         "Save one self-contained statement for other agents and later sessions. Never save what hivenode "
         "just showed you. `key` names a slot, such as staging/db/port, whose old value it replaces; "
-        "`replaces` is the id of a memory that it corrects.",
-        {"": Action(memories.Remember, "text channel! kind why tags key replaces global")},
+        "`replaces` is the id of a memory that it corrects. The reply lists `similar` ones to `relate`.",
+        {"": Action(memories.Remember, "text channel! kind why tags key replaces files global")},
+    ),
+    "relate": Tool(
+        "Say how the memory `new` bears on `old`: it says the same, replaces it, or is distinct, which also "
+        "undoes a wrong match. supports, contradicts and extends only link them.",
+        {"": Action(memories.Relate, "new old relation channel")},
     ),
     "correct": Tool(
         "Fix a wrong memory. replace(replaces, text) gives the right statement; retract(id) only withdraws "
         "it.",
         {
-            "replace": Action(memories.Remember, "replaces! text channel! why"),
+            "replace": Action(memories.Remember, "replaces! text channel! why files"),
             "retract": Action(memories.Retract, "id channel! why"),
         },
     ),
     "support": Tool(
         "Confirm a memory that you have checked yourself. Reading it is not checking it.",
-        {"": Action(memories.Support, "id channel! why")},
+        {"": Action(memories.Support, "id channel! why files")},
     ),
     "decide": Tool(
         "Record a decision and its reason. `replaces` names one that it overturns; `informed`, what it "
         "drew on.",
-        {"": Action(memories.Decide, "text why! channel! replaces informed tags global")},
+        {"": Action(memories.Decide, "text why! channel! replaces informed tags files global")},
     ),
     "presence": Tool(
         "here(intent, files, mutating) says what you are about to do, and warns of agents editing the same "
@@ -147,6 +152,7 @@ TOOLS = {
 }
 _HINTS = {
     "channel": "How you know: sense (saw it), act (did it), told (by a person), introspect (reasoned it).",
+    "files": "The code that it is about, as path or path:first-last.",
     "global": "For every project, not only this one.",
     "folder": "The repository's path, if a reply asks for it.",
     "full": "Do not shorten long texts.",

@@ -1,6 +1,5 @@
 """The `env` commands, which show and change the variables that a home keeps for its node."""
 
-import os
 import re
 import shutil
 from typing import Annotated
@@ -9,16 +8,15 @@ from typer import Argument
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.terminal import hint, progress
+from hivenode.cli.terminal import hint
+from hivenode.cli.variables import change_variable
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.environment import (
     PROXY,
     TAILSCALE,
     VARIABLES,
-    create_home,
     given_variables,
     portable,
-    save_variables,
     saved_variables,
     shown,
 )
@@ -90,25 +88,13 @@ def _known(name: str) -> str:
 
 
 def _change(run: Invocation, name: str, value: str | None) -> None:
-    home, in_shell = run.home, given_variables().get(name)
-    # The restarted node must take its variables from the home, and not from this process.
-    for variable in VARIABLES:
-        os.environ.pop(variable, None)
-    with daemon.reachable(home):
-        create_home(home)
-        was_running = home.is_running()
-    with progress(lambda: "restarting the node"):
-        with daemon.paused(home):
-            save_variables(home, {name: value})
-        if was_running:
-            daemon.start(home)
+    home = run.home
+    was_running = change_variable(home, name, value)
     done = f"Saved {shown(name, value)}" if value else f"This home no longer keeps {name}"
     run.reply(
         {"variables": saved_variables(home), "restarted": was_running},
         [f"{done}. The node has restarted." if was_running else f"{done}."],
     )
-    if in_shell and in_shell != value:
-        hint(f"This shell has {shown(name, in_shell)}. Unset it, or a node that starts from here saves it.")
 
 
 def saved_rows(home: Home) -> list[tuple[str, str]]:

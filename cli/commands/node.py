@@ -13,6 +13,7 @@ from hivenode.cli.terminal import counted, hint, progress, table
 from hivenode.node.peers.address import split_address
 from hivenode.node.schema.health import Semantic, Status
 from hivenode.node.schema.peers import Peer
+from hivenode.node.search.semantic.files import DECLINED_REASON
 
 SHORT_KEY = 12
 
@@ -96,6 +97,8 @@ def _standing(peer: Peer) -> str:
 
 
 def _search_mode(semantic: Semantic) -> str:
+    if semantic.reason == DECLINED_REASON:
+        return f"by words alone: {semantic.reason}; `hivenode model fetch` turns the model on"
     if semantic.state in ("off", "loading"):
         return f"by words alone: {semantic.reason or f'{semantic.model} is loading'}"
     pending = f", {semantic.pending:,} changes yet to embed" if semantic.pending else ""

@@ -6,6 +6,7 @@ from typer import Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import QueryArgument, ReadOptions
+from hivenode.cli.project import worktree_field
 from hivenode.cli.terminal import hint
 from hivenode.cli.waiting import why_empty
 from hivenode.node.schema.context import Context
@@ -34,6 +35,7 @@ def context(
             query=" ".join(query) if query else None,
             budget=budget,
             proposal=proposal,
+            worktree=worktree_field(),
             **read_options.fields(),
         )
     )

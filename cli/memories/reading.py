@@ -7,6 +7,7 @@ from typer import Argument, Option
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.memories.render import explanation, memory_line, score_lines
 from hivenode.cli.options import AsOfOption, CallerOptions, IdArgument, LimitOption, ReadOptions
+from hivenode.cli.project import worktree_field
 from hivenode.node.schema.fields import Kind, Sort, State
 from hivenode.node.schema.memories import Search, Show
 
@@ -61,6 +62,7 @@ def search(
             sort=sort,
             entities=entity or [],
             key=key,
+            worktree=worktree_field(),
             **read_fields,
         )
     )
@@ -78,12 +80,12 @@ def search(
 
 
 def show(run: Invocation, caller: CallerOptions, id: IdArgument, as_of: AsOfOption = None) -> None:
-    """Explain a memory: who said it, the arithmetic, and what replaced it or was ruled out.
+    """Explain a memory: who said it, and what it is linked to.
 
     \b
     Examples:
       hivenode show 3fa85f64
       hivenode show 3fa85f64 --as-of 2026-03-01
     """
-    memory = run.call(Show(id=id, as_of=as_of, **caller.fields()))
+    memory = run.call(Show(id=id, as_of=as_of, worktree=worktree_field(), **caller.fields()))
     run.reply(memory, explanation(memory))

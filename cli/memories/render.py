@@ -3,12 +3,33 @@
 import shlex
 from collections.abc import Iterator
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from hivenode.cli.render import _PREVIEW_CHARS, local_time, more, number, preview
-from hivenode.cli.terminal import table
+from hivenode.cli.terminal import counted, table
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.memories import ConfidenceArithmetic, Evidence, Explained, Memory, Results, Written
+from hivenode.node.schema.memories import (
+    Anchored,
+    ConfidenceArithmetic,
+    Evidence,
+    Explained,
+    Memory,
+    Remembered,
+    Results,
+    Written,
+)
+
+# By the relation, and by whether someone has said it of this memory and not of the other.
+_LINK_TITLES = {
+    ("same", True): "In other words:",
+    ("same", False): "In other words, as matched (`hivenode relate NEW OLD distinct` undoes that):",
+    ("conflicts", True): "It conflicts with:",
+    ("conflicts", False): "It may conflict with:",
+    ("supports", True): "It supports:",
+    ("supports", False): "It is supported by:",
+    ("extends", True): "It extends:",
+    ("extends", False): "It is extended by:",
+}
 
 
 def _ids(ids: list[str]) -> str:
@@ -20,7 +41,17 @@ def _heading(memory: Memory) -> str:
     return f"{memory.id[:SHORT_ID]}  {confidence:>5}  {memory.state:<12}"
 
 
+def _opposed(memory: Memory, *, confirmed: bool) -> list[str]:
+    return [
+        link.id for link in memory.related if link.relation == "conflicts" and link.confirmed == confirmed
+    ]
+
+
 def _labels(memory: Memory, project: str | None) -> list[str]:
+    conflicts = list(dict.fromkeys([*memory.conflicts, *_opposed(memory, confirmed=True)]))
+    suspected = _opposed(memory, confirmed=False)
+    same = [link.id for link in memory.related if link.relation == "same"]
+    stronger = memory.stronger
     labels = [
         f"note {memory.name}" if memory.name else memory.kind != "fact" and memory.kind,
         memory.project != project and (memory.project or "global"),
@@ -33,7 +64,18 @@ def _labels(memory: Memory, project: str | None) -> list[str]:
         memory.volatile and "volatile",
         memory.stale and "stale",
         memory.replaced_by and f"replaced by {_ids(memory.replaced_by)}",
-        memory.conflicts and f"conflicts with {_ids(memory.conflicts)}",
+        conflicts and f"conflicts with {_ids(conflicts)}",
+        suspected and f"may conflict with {_ids(suspected)}",
+        (conflicts or suspected)
+        and f"said {local_time((memory.origin and memory.origin.date) or memory.created)}",
+        f"same as {stronger.id[:SHORT_ID]}: {stronger.state} {number(stronger.confidence)}"
+        if stronger
+        else same and counted(len(same) + 1, "wording"),
+        *dict.fromkeys(
+            f"code {anchor.status} in {anchor.path}"
+            for anchor in memory.anchors
+            if anchor.status in ("changed", "gone")
+        ),
     ]
     return [label for label in labels if isinstance(label, str)]
 
@@ -52,6 +94,7 @@ def score_lines(memory: Memory) -> Iterator[str]:
         meaning = "" if parts.similarity is None else f"; similarity {number(parts.similarity)}"
         lifted = "; ahead of what it replaces" if parts.lifted else ""
         factors = f"relevance {number(parts.relevance)} x confidence factor {number(parts.confidence_factor)}"
+        factors += f" x {number(parts.anchor_factor)} for changed code" if parts.anchor_factor < 1 else ""
         yield f"    {number(parts.total)} = {factors}"
         yield f"    words: {terms or 'none'}{meaning}{lifted}"
 
@@ -60,7 +103,32 @@ def written_lines(memory: Written) -> Iterator[str]:
     yield memory_line(memory, None)
     if not memory.in_context:
         yield f"It will not reach agents' context: {memory.not_in_context_because}."
+    if memory.anchors:
+        yield f"Anchored to {', '.join(map(_place, memory.anchors))}."
     yield from memory.remarks
+
+
+def _place(anchor: Anchored) -> str:
+    return f"{anchor.symbol} in {anchor.path}" if anchor.symbol else anchor.path
+
+
+def neighbour_lines(memory: Remembered) -> Iterator[str]:
+    for other in memory.similar:
+        yield memory_line(replace(other, related=[], stronger=None), memory.project)
+        author = f"{other.author.agent} on {other.author.device_name}, " if other.author else ""
+        settling = f" `{other.command}` {other.advice}." if other.command else ""
+        yield f"    By {author}{_age(other.age_days)}.{settling}"
+
+
+def _age(days: float) -> str:
+    hours = int(days * 24)
+    return (
+        f"{counted(int(days), 'day')} ago"
+        if days >= 1
+        else f"{counted(hours, 'hour')} ago"
+        if hours
+        else "in the last hour"
+    )
 
 
 def listing(found: Results, project: str | None) -> list[str]:
@@ -85,6 +153,7 @@ def explanation(memory: Explained) -> Iterator[str]:
         "valid until": memory.valid_until and local_time(memory.valid_until),
         "replaces": _ids(memory.replaces),
         "conflicts with": _ids(memory.conflicts),
+        "anchored to": ", ".join(f"{_place(anchor)} ({anchor.status})" for anchor in memory.anchors),
         "informed by": _ids(memory.informed),
         "chosen instead": _ids([memory.instead] if memory.instead else []),
         "outcome": None if memory.outcome is None else number(memory.outcome),
@@ -96,6 +165,7 @@ def explanation(memory: Explained) -> Iterator[str]:
     }
     yield from table([(label, value) for label, value in details.items() if value])
     for title, linked in (
+        *_linked_by_title(memory).items(),
         (f"Replaced, in this order, up to {memory.head[:SHORT_ID]}:", memory.chain),
         ("Ruled out:", memory.ruled_out),
         ("It informed:", memory.informs),
@@ -117,6 +187,18 @@ def explanation(memory: Explained) -> Iterator[str]:
         yield from ("", *table(list(_steps(memory, memory.arithmetic))))
 
 
+def _linked_by_title(memory: Explained) -> dict[str, list[Memory]]:
+    linked = {other.id: other for other in memory.linked}
+    titled: dict[str, list[Memory]] = {}
+    for link in memory.related:
+        if link.id in linked:
+            title = _LINK_TITLES.get(
+                (link.relation, link.confirmed and not link.incoming), f"{link.relation}:"
+            )
+            titled.setdefault(title, []).append(replace(linked[link.id], related=[], stronger=None))
+    return titled
+
+
 def _voices(title: str, voices: list[Evidence], shown_why: str | None, wording: dict[str, str]) -> list[str]:
     rows: list[tuple[str, ...]] = [
         (title, "WEIGHT", "AGENT", "ROLE", "CHANNEL", "DEVICE", "PRINCIPAL", "WHEN", "")
@@ -124,6 +206,7 @@ def _voices(title: str, voices: list[Evidence], shown_why: str | None, wording: 
     for e in voices:
         who = (e.agent, e.role, e.channel, e.device_name, e.principal)
         why = e.why if e.why and e.why != shown_why else ""
+        why = why or (f"in other words: {e.restatement[:SHORT_ID]}" if e.restatement else "")
         rows.append((wording.get(e.stance, e.stance), number(e.weight), *who, local_time(e.time), why))
     return table(rows)
 

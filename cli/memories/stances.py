@@ -1,27 +1,56 @@
 """The `support`, `retract` and `outcome` commands, which take a stance on an existing memory."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.memories.render import listing, written_lines
-from hivenode.cli.options import IdArgument, WriteOptions
-from hivenode.cli.project import current_project
+from hivenode.cli.options import FilesOption, IdArgument, WriteOptions
+from hivenode.cli.project import current_project, worktree_field
 from hivenode.cli.terminal import confirm, counted, is_interactive, say
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema.memories import Outcome, Retract, RetractMany, Support
+from hivenode.node.schema.memories import Outcome, Relate, Relation, Retract, RetractMany, Support
 
 
-def support(run: Invocation, id: IdArgument, write_options: WriteOptions) -> None:
+def support(run: Invocation, id: IdArgument, write_options: WriteOptions, file: FilesOption = None) -> None:
     """Stand for a memory that you have found to hold.
+
+    If it is about code, this anchors it to that code as it now is in your checkout.
 
     \b
     Example:
       hivenode support 3fa85f64 --channel sense --why "connected just now"
     """
-    memory = run.call(Support(id=id, **write_options.fields()))
+    memory = run.call(Support(id=id, files=file or [], worktree=worktree_field(), **write_options.fields()))
+    run.reply(memory, written_lines(memory))
+
+
+def relate(
+    run: Invocation,
+    new: Annotated[str, Argument(metavar="NEW", help="A memory's id, or the start of it.")],
+    old: Annotated[str, Argument(metavar="OLD", help="The memory that it bears on.")],
+    relation: Annotated[
+        Relation, Argument(metavar="RELATION", help=f"One of {', '.join(get_args(Relation))}.")
+    ],
+    write_options: WriteOptions,
+) -> None:
+    """Say how one memory bears on another.
+
+    `same` makes them one result, and counts the writer of NEW for OLD. `replaces` corrects OLD. `distinct`
+    undoes a wrong match, or dismisses a suspected conflict. `supports`, `contradicts` and `extends` only link
+    the two, and change no confidence.
+
+    \b
+    Examples:
+      hivenode relate 9c1e07b2 3fa85f64 same
+      hivenode relate 9c1e07b2 3fa85f64 replaces --channel sense
+    """
+    fields = write_options.fields()
+    # Calling two texts the same is no testimony that they are true, so a terminal gives it no channel.
+    fields["channel"] = fields["channel"] if relation == "replaces" else write_options.channel
+    memory = run.call(Relate(new=new, old=old, relation=relation, **fields))
     run.reply(memory, written_lines(memory))
 
 
@@ -64,7 +93,8 @@ def retract(
     """Stand against a memory, or against all that pass some filters.
 
     It withdraws this device's support. What other devices saw still counts, so the memory may end up
-    contested. If you know the right value, use `remember --replaces` instead.
+    contested. Given an id, it also reaches what says the same in other words. If you know the right value,
+    use `remember --replaces` instead.
 
     \b
     Examples:

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.memories.render import memory_line, written_lines
-from hivenode.cli.options import DestinationOptions, WriteOptions
+from hivenode.cli.memories.render import neighbour_lines, written_lines
+from hivenode.cli.options import DestinationOptions, FilesOption, WriteOptions
+from hivenode.cli.project import worktree_field
 from hivenode.node.schema.fields import WritableKind
 from hivenode.node.schema.memories import Decide, Idea, Remember
 
@@ -32,6 +33,7 @@ class MemoryOptions(DestinationOptions):
     )
     valid_until: Annotated[str | None, Option(metavar="TIME", help="When it expires.")] = None
     importance: Annotated[float, Option(metavar="X", help="A hint, which counts up to 0.3.")] = 0
+    file: FilesOption = None
 
     def fields(self) -> dict[str, Any]:
         return {
@@ -42,6 +44,8 @@ class MemoryOptions(DestinationOptions):
             "valid_from": self.valid_from,
             "valid_until": self.valid_until,
             "importance": self.importance,
+            "files": self.file or [],
+            "worktree": worktree_field(),
             **super().fields(),
             # A correction belongs where the memory that it corrects does.
             **({"project": self.project} if self.replaces is not None else {}),
@@ -50,9 +54,7 @@ class MemoryOptions(DestinationOptions):
 
 def _write(run: Invocation, request: Remember | Decide | Idea) -> None:
     memory = run.call(request)
-    run.reply(
-        memory, [*written_lines(memory), *(memory_line(other, memory.project) for other in memory.similar)]
-    )
+    run.reply(memory, [*written_lines(memory), *neighbour_lines(memory)])
 
 
 def remember(
@@ -75,13 +77,15 @@ def remember(
 ) -> None:
     """Store a memory.
 
-    Saying it again adds no weight. Another agent or device saying it does.
+    Saying it again adds no weight. Another agent or device saying it does, even in other words. The reply
+    names any similar memories, and how to settle each with `relate`.
 
     \b
     Examples:
       hivenode remember "staging db port is 5433" --channel sense --key staging/db/port
       hivenode remember "staging db port is 6543" --channel sense --replaces 3fa85f64
       hivenode remember "polling the queue" --kind dead_end --why "hit the rate limit" --instead 9c1e07b2
+      hivenode remember "uploads are retried three times" --channel sense --file src/upload.py:40-58
       hivenode remember --channel told -- "-Werror stays on in CI"
     """
     _write(

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.passphrase import PassphraseFileOption
+from hivenode.cli.owner.restatements import RestatementsOption, restatements_left, wants_restatements
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
 from hivenode.cli.peers.syncing import wait_for_sync
 from hivenode.cli.terminal import confirm, counted, is_interactive, read_secret, say
@@ -29,6 +30,7 @@ def erase(
     ] = False,
     entry: Annotated[list[str] | None, Option(metavar="ID", help="One entry, from `show --json`.")] = None,
     yes: Annotated[bool, Option("--yes", help="Do it, rather than preview it.")] = False,
+    with_restatements: RestatementsOption = False,
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
     """Destroy text on every device. It cannot be undone.
@@ -50,10 +52,16 @@ def erase(
         wait_for_sync(run)
     request = PlanErasure(ids=ids or [], entries=entry or [], containing=needle)
     plan = run.call(owner.proved(request))
+    others = {each.id: each.text for each in plan.restatements}
+    if others and (with_restatements or (not yes and wants_restatements(run, others, "Erase"))):
+        request = replace(request, ids=[*request.ids, *others])
+        plan, others = run.call(owner.proved(request)), {}
     sizes = ((plan.subjects, "memory", "memories"), (plan.entries, "single entry", "single entries"))
     amount = " and ".join(counted(len(listed), *nouns) for listed, *nouns in sizes if listed)
     reply = {"erased": False, "memories": len(plan.subjects), "entries": len(plan.entries), "acts": plan.acts}
     remarks = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
+    reply["restatements"] = list(others)
+    remarks += restatements_left(others, "erase")
     if not (plan.subjects or plan.entries):
         run.reply({**reply, "preview": []}, [*remarks, "No memory or entry holds that string."])
         return

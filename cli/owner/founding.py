@@ -7,6 +7,7 @@ from typer import Option
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.model.choosing import NoModelOption, decline_model, offer_model
 from hivenode.cli.owner.key import seal
 from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
 from hivenode.cli.owner.root import new_recovery_code, root_signer
@@ -49,10 +50,12 @@ def init(
             "`principal` at a terminal and `device` in a script.",
         ),
     ] = None,
+    no_model: NoModelOption = False,
 ) -> None:
     """Start a new hive, with you as its owner.
 
-    To add this device to a hive that exists, use `join` instead.
+    It also fetches a small model for search by meaning, and succeeds without it if you are offline. To add
+    this device to a hive that exists, use `join` instead.
 
     \b
     Examples:
@@ -80,6 +83,8 @@ def init(
     hive = acts[0].id
     with daemon.reachable(home):
         create_home(home)
+        if no_model:
+            decline_model(home)
         with home.exclusively():
             _require_unused(home)
             home.write(home.owner_key_file, seal(owner_seed, hive, passphrase))
@@ -108,6 +113,8 @@ def init(
         hint(_KEEP_IT, _WHY)
     if is_interactive() or not run.as_json:
         hint("", *_WHO_CORRECTS[replace_authority])
+    # The recovery code has been shown by now, so nothing that happens to the download can lose it.
+    offer_model(home)
     if not run.as_json:
         hint(
             "", "Next: `hivenode setup` to connect your agents, or `hivenode invite --admit` to add a device."

@@ -10,6 +10,7 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.memories.render import memory_line
 from hivenode.cli.options import IdArgument
 from hivenode.cli.owner.passphrase import PassphraseFileOption
+from hivenode.cli.owner.restatements import RestatementsOption, restatements_left, wants_restatements
 from hivenode.cli.owner.signing import UnlockedOwner
 from hivenode.cli.terminal import counted
 from hivenode.crdt.errors import HivenodeError
@@ -38,21 +39,54 @@ def _show(run: Invocation, id: str) -> None:
     run.reply(memory, [memory_line(memory, None)])
 
 
-def forget(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption = None) -> None:
+def forget(
+    run: Invocation,
+    id: IdArgument,
+    with_restatements: RestatementsOption = False,
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
     """Hide a memory on every device, and refuse it from now on.
 
     It covers that text in every project, kind and spelling. The text stays in each device's store; to
-    destroy it, use `owner erase`.
+    destroy it, use `owner erase`. It offers to forget the memories that say the same in other words too.
 
     \b
     Example:
       hivenode owner forget 3fa85f64
     """
-    memory = _rule(run, id, passphrase_file, lambda _: Forget())
+    others = _restatements_of(run, id)
+    takes_all = bool(others) and (with_restatements or wants_restatements(run, others, "Forget"))
+    targets = run.call(PrepareAct(ids=[id, *(others if takes_all else ())])).targets
+    UnlockedOwner(run, passphrase_file).sign([(target, Forget()) for target in targets])
+    memory, *also = (target.memory.hex() for target in targets if target.memory)
+    left = {} if takes_all else others
     run.reply(
-        {"id": memory, "state": "forgotten", "confidence": -1.0},
-        [f"Forgotten. To undo it: `hivenode owner unforget {memory[:SHORT_ID]}`"],
+        {
+            "id": memory,
+            "state": "forgotten",
+            "confidence": -1.0,
+            "also_forgotten": also,
+            "restatements": list(left),
+        },
+        [
+            *(
+                f"Forgotten. To undo it: `hivenode owner unforget {each[:SHORT_ID]}`"
+                for each in (memory, *also)
+            ),
+            *restatements_left(left, "forget"),
+        ],
     )
+
+
+def _restatements_of(run: Invocation, id: str) -> dict[str, str]:
+    try:
+        memory = run.call(Show(id=id))
+    except HivenodeError as error:
+        if error.code != "forgotten":
+            raise
+        return {}
+    texts = {other.id: other.text for other in memory.linked}
+    return {link.id: texts.get(link.id, "") for link in memory.related if link.relation == "same"}
 
 
 def unforget(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption = None) -> None:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.model.choosing import NoModelOption, decline_model, offer_model
 from hivenode.cli.peers.naming import NameOption, device_name
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.environment import create_home
@@ -25,10 +26,12 @@ def join(
     address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Reach the inviter here, as behind a forwarded port.")
     ] = None,
+    no_model: NoModelOption = False,
 ) -> None:
     """Ask to join the hive that made an invite code.
 
-    It returns once the request is delivered. The node syncs by itself as soon as the owner admits it.
+    It returns once the request is delivered. The node syncs by itself as soon as the owner admits it. A new
+    device also fetches a small model for search by meaning.
 
     \b
     Example:
@@ -37,6 +40,8 @@ def join(
     home, hive, chosen = run.home, parse_invite_code(code).hive, device_name(name)
     with daemon.reachable(home):
         create_home(home)
+        if no_model:
+            decline_model(home)
         with home.exclusively():
             is_new = not home.identity_file.exists()
             if is_new:
@@ -55,6 +60,8 @@ def join(
             f"  hivenode owner admit {joined.device}",
         ]
     run.reply(joined, lines)
+    if is_new:
+        offer_model(home)
 
 
 def _undo(home: Home) -> None:

@@ -7,8 +7,11 @@ from typer import Option
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.memories.render import memory_line
 from hivenode.cli.options import LimitOption, ReadOptions
-from hivenode.cli.terminal import hint
+from hivenode.cli.project import worktree_field
+from hivenode.cli.review.fixing import finding_lines, settle_each
+from hivenode.cli.terminal import hint, is_interactive, say
 from hivenode.cli.waiting import why_empty
+from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.review import Audit, Review
 
 _REASONS = {
@@ -46,18 +49,37 @@ def review(
         hint("", "Settle each with `hivenode owner approve ID` or `hivenode owner reject ID`, by its new id.")
 
 
-def audit(run: Invocation, read_options: ReadOptions, limit: LimitOption = 100) -> None:
-    """Report conflicts, broken links, and contested, near-duplicate and stale memories. It changes nothing.
+def audit(
+    run: Invocation,
+    read_options: ReadOptions,
+    limit: LimitOption = 100,
+    fix: Annotated[
+        bool, Option("--fix", help="At a terminal, settle them one by one, with a key each.")
+    ] = False,
+) -> None:
+    """Report the memories that conflict, repeat each other, or may be out of date.
+
+    It lists conflicts, corrections that link nothing, memories whose code has changed in this checkout,
+    volatile facts that nobody has seen for a day, stale memories, old decisions and broken links. Without
+    --fix it changes nothing.
 
     \b
-    Example:
+    Examples:
       hivenode audit --all-projects
+      hivenode audit --fix
     """
+    if fix and (run.as_json or not is_interactive()):
+        raise HivenodeError(
+            "invalid",
+            "--fix asks questions, so it needs a terminal and no --json; leave it out to list the commands",
+        )
     read_fields = read_options.fields()
-    report = run.call(Audit(limit=limit, **read_fields))
+    report = run.call(Audit(limit=limit, worktree=worktree_field(), **read_fields))
+    if fix and report.findings:
+        settle_each(run, report.findings, read_fields)
+        say(*_left_out(report.omitted))
+        return
     lines = []
     for finding in report.findings:
-        lines += [f"{finding.problem.replace('_', '-').capitalize()}:"]
-        lines += [f"  {memory_line(memory, read_fields['project'])}" for memory in finding.memories]
-        lines += [f"  `{finding.command}` {finding.advice}"]
+        lines += [*finding_lines(finding, read_fields["project"]), f"  `{finding.command}` {finding.advice}"]
     run.reply(report, lines + _left_out(report.omitted) or ["Nothing needs attention."])

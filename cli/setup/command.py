@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.model.choosing import NoModelOption, decline_model, offer_model
 from hivenode.cli.setup.changes import FileChanges, PlannedEdit
 from hivenode.cli.terminal import confirm, is_interactive, progress, say
 from hivenode.crdt.errors import HivenodeError
@@ -41,11 +42,13 @@ def setup(
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
     yes: Annotated[bool, Option("--yes", help="At a terminal, do not ask first.")] = False,
+    no_model: NoModelOption = False,
 ) -> None:
     """Connect an agent's client: its MCP server, its hooks and a short instruction.
 
     Your other settings and comments stay. Run it again after an upgrade of hivenode. A repository opts out
-    with `git config hivenode.enabled false`.
+    with `git config hivenode.enabled false`. It also fetches the model for search by meaning, if that is
+    missing and you have not declined it.
 
     \b
     Examples:
@@ -83,6 +86,9 @@ def setup(
     else:
         if not remove:
             keep_environment(run.home)
+            if no_model:
+                decline_model(run.home)
+            offer_model(run.home)
             with progress(lambda: "checking a round trip"):
                 _check_round_trip(server_entry(run.home))
         # Planned again, since a running client may have rewritten its files meanwhile.

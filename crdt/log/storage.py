@@ -26,6 +26,9 @@ class Table(StrEnum):
     # The node's own records, which are never synced.
     LOCAL = "local"
     VECTORS = "vectors"  # memory id: a model's id and its vector. The views delete it with its text.
+    JUDGEMENTS = (
+        "judgements"  # two memory ids: what this node makes of the pair; see `node/access/judgements`
+    )
 
 
 GiveWay = Callable[[], None]

@@ -39,6 +39,8 @@ class Claim(DeviceBody, frozen=True, kw_only=True, tag="claim"):
 
 class Support(DeviceBody, frozen=True, kw_only=True, tag="support"):
     memory: MemoryId
+    # If the voice did not name this memory but said the same in other words, the memory that has those words.
+    restatement: MemoryId | None = None
 
 
 class Retract(DeviceBody, frozen=True, kw_only=True, tag="retract"):

@@ -22,6 +22,7 @@ from hivenode.crdt.views.view import MemoryView, Tally, Voice
 ONE = THOUSAND**3
 CEILING = 0.9
 _HALF_LIFE_DAYS = 180
+DECISION_AGES_DAYS = 180
 ROLES = {"primary": 1_000, "subagent": 500, "cron": 300}
 GROUNDED_CHANNELS = ("sense", "act", "told")
 
@@ -92,6 +93,15 @@ def decayed(view: MemoryView, now_ms: int) -> Decayed:
         return Decayed(-1.0 if view.is_hidden else None, 0.0, half_life_days(view), False)
     decay = _decayed(view.belief, half_life_days(view), now_ms)
     return decay._replace(is_stale=False) if view.pinned else decay
+
+
+def has_aged(view: MemoryView, now_ms: int) -> bool:
+    """Whether a decision, which has no confidence to decay, has long had no support, good outcome or pin."""
+    if view.kind != "decision" or view.pinned or not view.is_live:
+        return False
+    times = [*support_times(view.belief), *support_times(view.outcome or Tally())]
+    latest_ms = max((time_ms for time_ms in times if time_ms <= now_ms + DAY_MS), default=view.created_ms)
+    return now_ms - latest_ms >= DECISION_AGES_DAYS * DAY_MS
 
 
 def outcome_score(decision: MemoryView, now_ms: int) -> float | None:

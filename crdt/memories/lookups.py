@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from hivenode.crdt.governance.authority import Authority
 from hivenode.crdt.memories.choice import read_choice
+from hivenode.crdt.memories.positions import read_positions
 from hivenode.crdt.views.lookups import LookupKey
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view import MemoryView
@@ -21,10 +22,16 @@ class MemoryLookup(IntEnum):
     # These two are looked up by another memory's id, in hexadecimal.
     INFORMED_BY = 8
     INSTEAD = 9
+    # Live decisions, looked up by `position_name`.
+    POSITION = 20
 
 
 def choice_name(chosen: str, dropped: str) -> str:
     return f"{chosen}\n{dropped}"
+
+
+def position_name(is_for: bool, topic: tuple[str, ...]) -> str:
+    return " ".join(("for" if is_for else "against", *topic))
 
 
 def slot_name(key: str, project: str | None) -> str:
@@ -48,8 +55,19 @@ def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
         yield MemoryLookup.SLOT, slot_name(view.key, view.project)
     if view.instead:
         yield MemoryLookup.INSTEAD, view.instead.hex()
-    if view.kind == "decision" and (choice := read_choice(view.text)):
-        yield MemoryLookup.CHOICE, choice_name(choice.chosen, choice.dropped)
+    if view.kind == "decision":
+        if choice := read_choice(view.text):
+            yield MemoryLookup.CHOICE, choice_name(choice.chosen, choice.dropped)
+        for position in read_positions(view.text):
+            yield MemoryLookup.POSITION, position_name(position.is_for, position.topic)
+
+
+def opposing_keys(text: str) -> Iterator[LookupKey]:
+    """The keys that list every live decision which a decision with this text could reverse."""
+    if choice := read_choice(text):
+        yield MemoryLookup.CHOICE, choice_name(choice.dropped, choice.chosen)
+    for position in read_positions(text):
+        yield MemoryLookup.POSITION, position_name(not position.is_for, position.topic)
 
 
 def affected_by(before: Authority, after: Authority) -> MemoryLookup | None:

@@ -34,8 +34,10 @@ class Author:
         self.now_ms = now_ms
         self.random = random
 
-    def append(self, replica: Replica, subject: bytes, body: DeviceBody) -> Verified:
-        """Sign a body as this device's next entry, and ingest it.
+    def append(
+        self, replica: Replica, subject: bytes, body: DeviceBody, *, time_ms: int | None = None
+    ) -> Verified:
+        """Sign a body as this device's next entry, and ingest it. By default it is dated now.
 
         If the device's log has forked, the entry follows the greatest head that the replica holds.
         """
@@ -51,7 +53,7 @@ class Author:
             act=False,
             seq=seq + 1,
             parents=[parent],
-            time_ms=self.now_ms(),
+            time_ms=self.now_ms() if time_ms is None else time_ms,
             subject=subject,
             body=data,
         )

@@ -44,6 +44,8 @@ class BodyKind(Generic[B]):
     # Its lookups, and the keys under which one of its views is listed in them.
     lookups: Iterable[IntEnum] = ()
     lookup_keys: Callable[[MemoryView], Iterable[LookupKey]] = lambda view: ()
+    # The same for one of its side views, which it is given as they are stored.
+    side_view_keys: Callable[[bytes], Iterable[LookupKey]] = lambda stored: ()
     # The one memory that an entry is about, for a kind that fills `Fold.kept_by_memory`.
     memory_of: Callable[[Entry, B], bytes | None] = lambda entry, body: None
     # The replica notices for itself when entries start or stop counting, or change in weight. A kind whose
@@ -61,6 +63,7 @@ class KindTable:
         self.act_bodies = [*_members(GovernanceBody), *(body for row in rows for body in _members(row.acts))]
         self.view_kinds = tuple(dict.fromkeys(kind for row in rows for kind in row.view_kinds))
         self.side_view_groups = tuple(group for row in rows for group in row.side_view_groups)
+        self._row_by_group = {group: row for row in rows for group in row.side_view_groups}
         self._row_by_body = {body: row for row in rows for body in _members(row.bodies)}
         self._rows_by_view_kind = {
             kind: [row for row in rows if kind in row.view_kinds] for kind in self.view_kinds
@@ -103,6 +106,9 @@ class KindTable:
         for row in self._rows_by_view_kind.get(view.kind, ()):
             keys.update(row.lookup_keys(view))
         return keys
+
+    def side_view_keys(self, group: str, stored: bytes) -> set[LookupKey]:
+        return set(self._row_by_group[group].side_view_keys(stored)) if stored else set()
 
 
 def _members(bodies: type[Body] | UnionType | None) -> tuple[type[Body], ...]:

@@ -33,10 +33,10 @@ transaction and drop the object, because its cached state may describe writes th
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from itertools import chain
 
 import msgspec
+from propcache import cached_property
 
 from hivenode.crdt.governance.authority import Authority, act_counts, counted_reach
 from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Verified

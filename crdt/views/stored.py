@@ -14,6 +14,7 @@ from hivenode.crdt.log.storage import Storage, Table
 from hivenode.crdt.views.fold import Fold
 from hivenode.crdt.views.fold_records import StoredFolds
 from hivenode.crdt.views.kind import KindTable
+from hivenode.crdt.views.lookups import LookupKey
 from hivenode.crdt.views.view import MemoryView
 
 # Raise this whenever the fold or a stored shape changes, and each node folds its subjects again.
@@ -113,6 +114,13 @@ class StoredViews:
 
     def side_views(self, group: str) -> Iterator[bytes]:
         return (record for _, record in self._storage.scan(Table.SIDE_VIEWS, _group_prefix(group)))
+
+    def side_view(self, group: str, subject: bytes) -> bytes | None:
+        return self._storage.get(Table.SIDE_VIEWS, _group_prefix(group) + subject)
+
+    def look_up_side_views(self, group: str, lookup: IntEnum, name: str) -> Iterator[bytes]:
+        keys = self._storage.scan(Table.LOOKUPS, _lookup_prefix(lookup, name))
+        return (stored for key, _ in keys if (stored := self.side_view(group, key[16:])))
 
     def changes_after(self, number: int) -> Iterator[Change]:
         for key, record in self._storage.scan(Table.CHANGES, start=(number + 1).to_bytes(8)):
@@ -222,10 +230,14 @@ class StoredViews:
     def _move_lookup_keys(self, memory: bytes, old_view: MemoryView | None, view: MemoryView | None) -> None:
         old = self._kinds.lookup_keys(old_view) if old_view else set()
         new = self._kinds.lookup_keys(view) if view else set()
+        self._relist(memory, view.project if view else None, old, new)
+
+    def _relist(self, listed: bytes, project: str | None, old: set[LookupKey], new: set[LookupKey]) -> None:
+        """Move a view's id, or a side view's subject, from some lookup keys to others."""
         for lookup, name in old - new:
-            self._storage.delete(Table.LOOKUPS, _lookup_prefix(lookup, name) + memory)
+            self._storage.delete(Table.LOOKUPS, _lookup_prefix(lookup, name) + listed)
         for lookup, name in new - old:
-            self._add_listing(lookup, Listing(name, view.project if view else None, memory))
+            self._add_listing(lookup, Listing(name, project, listed))
 
     def _add_listing(self, lookup: IntEnum, listing: Listing) -> None:
         key = _lookup_prefix(lookup, listing.name) + listing.memory
@@ -234,7 +246,9 @@ class StoredViews:
     def _save_side_views(self, totals: Totals, subject: bytes, side_views: dict[str, bytes]) -> None:
         for group in self._kinds.side_view_groups:
             key, new = _group_prefix(group) + subject, side_views.get(group, b"")
-            totals.checksum = _swapped(totals.checksum, self._storage.get(Table.SIDE_VIEWS, key) or b"", new)
+            old = self._storage.get(Table.SIDE_VIEWS, key) or b""
+            totals.checksum = _swapped(totals.checksum, old, new)
+            self._relist(subject, None, *(self._kinds.side_view_keys(group, each) for each in (old, new)))
             if new:
                 self._storage.put(Table.SIDE_VIEWS, key, new)
             else:
@@ -248,6 +262,20 @@ class StoredViews:
         for old in list(self.listings(lookup)):
             self._storage.delete(Table.LOOKUPS, _lookup_prefix(lookup, old.name) + old.memory)
             self._add_listing(lookup, old._replace(name=new_name(old.name, old.project)))
+
+    def fill_lookup(self, lookup: IntEnum) -> None:
+        """List the stored views in a new lookup, for an upgrade.
+
+        Folding them again would not, because a view that has not changed is not saved.
+        """
+        listings = [
+            Listing(name, view.project, view.id)
+            for view in self.all()
+            for listed_in, name in self._kinds.lookup_keys(view)
+            if listed_in == lookup
+        ]
+        for listing in listings:
+            self._add_listing(lookup, listing)
 
     def set_current_version(self) -> None:
         totals = self.totals()

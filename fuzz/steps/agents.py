@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from fuzz import relating
 from fuzz.speech import TEXTS, TOPICS, say_about, speaker
 from fuzz.work import work
 
@@ -39,5 +40,14 @@ def dwell_on_one_memory(scenario, random):
 def collaborate(scenario, random):
     for _ in range(random.randint(2, 6)):
         scenario.say(random.choice(scenario.homes), random, work)
+        if random.choice([True, False]):
+            scenario.world.settle()
+
+
+def relate(scenario, random):
+    """Several devices speak about one pair of memories, some having heard the others and some not."""
+    pair = relating.a_pair(random.choice(scenario.homes), random)
+    for _ in range(random.randint(2, 6) if pair else 0):
+        scenario.say(random.choice(scenario.homes), random, partial(random.choice(relating.MOVES), pair))
         if random.choice([True, False]):
             scenario.world.settle()

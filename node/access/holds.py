@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.memories.bodies import Claim
-from hivenode.crdt.memories.choice import read_choice
-from hivenode.crdt.memories.lookups import MemoryLookup, choice_name
+from hivenode.crdt.memories.lookups import opposing_keys
+from hivenode.crdt.memories.reversal import reverses
 from hivenode.crdt.views.lookups import RulingLookup
 from hivenode.crdt.views.replica import Replica
 from hivenode.node.text.analyser import terms
@@ -52,15 +52,21 @@ class Holds:
         self._terms: dict[bytes, list[str]] = {}
         self._subjects: dict[str, list[bytes]] = {}
 
-    def judge(self, replica: Replica, claim: Claim, projects: Collection[str | None]) -> Hold | None:
-        """Why a claim must be held, or None. `projects` are those whose decisions it could reverse."""
+    def judge(
+        self, replica: Replica, claim: Claim, projects: Collection[str | None], unless: Collection[bytes] = ()
+    ) -> Hold | None:
+        """Why a claim must be held, or None.
+
+        `projects` are those whose decisions it could reverse. `unless` has the ids of decisions that do not
+        count as reversed.
+        """
         if any(self.resembles_forgotten(replica, text) for text in (claim.text, claim.why) if text):
             return Hold(RESEMBLES_FORGOTTEN)
         if claim.memory_kind != "decision":
             return None
         if _EMPTY_WORDS.issuperset(re.findall(r"\w+", claim.text.casefold())):
             return Hold("vague")
-        if reversed_decision := _reversed_by(replica, claim, projects):
+        if reversed_decision := _reversed_by(replica, claim, projects, unless):
             return Hold("reversal", reversed_decision)
         return None if claim.why else Hold("no_reason")
 
@@ -105,16 +111,12 @@ def _resembles(words: list[str], forgotten: list[str], shared: int) -> bool:
     return quotes_it or shared / len({*words, *forgotten}) >= _RESEMBLANCE
 
 
-def _reversed_by(replica: Replica, claim: Claim, projects: Collection[str | None]) -> bytes | None:
-    choice = read_choice(claim.text)
-    if choice is None:
-        return None
-    for other in replica.views.look_up(MemoryLookup.CHOICE, choice_name(choice.dropped, choice.chosen)):
-        earlier = read_choice(other.text)
-        is_for_something_else = (
-            earlier and earlier.purpose and choice.purpose and earlier.purpose != choice.purpose
-        )
-        is_open = other.id not in claim.replaces and not other.replaced_by
-        if is_open and other.project in projects and not is_for_something_else:
-            return other.id
+def _reversed_by(
+    replica: Replica, claim: Claim, projects: Collection[str | None], unless: Collection[bytes]
+) -> bytes | None:
+    for lookup, name in dict.fromkeys(opposing_keys(claim.text)):
+        for other in replica.views.look_up(lookup, name):
+            is_settled = other.id in claim.replaces or other.id in unless or other.replaced_by
+            if not is_settled and other.project in projects and reverses(claim.text, other.text):
+                return other.id
     return None

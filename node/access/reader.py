@@ -9,19 +9,21 @@ them say what a handler may do with them.
 import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from functools import cached_property
 from itertools import islice
+
+from propcache import cached_property
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.authority import Authority
 from hivenode.crdt.names.aliases import Aliases, Space, aliases_in
+from hivenode.crdt.relations.view import RelationLookup, RelationView, relation_between, relations_under
 from hivenode.crdt.views.history import memories_as_of
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.stored import Change, Listing, project_code
 from hivenode.crdt.views.view import MemoryView
 from hivenode.crdt.views.view_entries import ViewEntries
 from hivenode.crdt.views.visibility import NoSuchMemory, require_visible
-from hivenode.node.access import tokens
+from hivenode.node.access import judgements, tokens
 from hivenode.node.access.holds import RESEMBLES_FORGOTTEN
 from hivenode.node.access.scope import UNBOUNDED, Projects, Scope, is_among
 from hivenode.node.schema.fields import ReadFields
@@ -160,6 +162,30 @@ class ScopedReader:
 
     def listings(self, lookup: IntEnum) -> Iterator[Listing]:
         return (each for each in self._views.listings(lookup) if is_among(each.project, self.readable))
+
+    # A relation or a suspicion is only a pair of ids. A handler must `get` the other end before it shows one.
+
+    def relations_of(self, memory: bytes) -> Iterator[RelationView]:
+        return relations_under(self._views, RelationLookup.LINKED, memory)
+
+    def relation_between(self, one: bytes, other: bytes) -> RelationView | None:
+        return relation_between(self._views, self.hive_id, one, other)
+
+    def undone_matches(self, device: bytes, most: int) -> list[RelationView]:
+        """Some of the pairs that a device called the same, and that someone has since told apart."""
+        seat = self.authority.seat(device).device
+        return list(islice(relations_under(self._views, RelationLookup.UNDONE, seat), most))
+
+    def suspicions_about(self, memory: bytes) -> Iterator[tuple[bytes, judgements.Suspicion]]:
+        return judgements.suspicions_about(self._replica, memory)
+
+    def memories_with_links(self) -> list[bytes]:
+        """Every memory that is one end of a relation or a suspicion. This scans all of those."""
+        related = (bytes.fromhex(name) for name, _, _ in self._views.listings(RelationLookup.LINKED))
+        return sorted({*related, *judgements.suspected(self._replica)})
+
+    def judge_positions(self) -> dict[bytes, int]:
+        return judgements.positions(self._replica)
 
     def resolve(self, prefix: str) -> MemoryView:
         """The one memory, hidden or not, whose id starts so."""

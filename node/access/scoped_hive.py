@@ -1,7 +1,7 @@
 """The hive as one caller may use it. This is what a handler gets in place of the store."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -11,6 +11,7 @@ from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.holds import Holds
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Scope
+from hivenode.node.access.shown import ShownLog
 from hivenode.node.access.tokens import Quotas
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.schema.fields import WriteFields
@@ -42,6 +43,7 @@ class ScopedHive:
         commit: Commit,
         author: Author,
         holds: Holds,
+        shown: ShownLog,
         quotas: Quotas,
         status: DeviceStatus,
     ) -> None:
@@ -52,6 +54,7 @@ class ScopedHive:
         self._commit = commit
         self._author = author
         self._holds = holds
+        self._shown = shown
         self._quotas = quotas
 
     @property
@@ -84,11 +87,15 @@ class ScopedHive:
 
         def guarded(replica: Replica) -> T:
             reader = ScopedReader(replica, self.scope)
-            return job(GuardedWriter(replica, reader, self._author, self._holds, fields))
+            return job(GuardedWriter(replica, reader, self._author, self._holds, self._shown, fields))
 
         self.scope.require_writing()
         with self._quotas.spending(self.scope, writes):
             return await self._commit(guarded)
+
+    def note_shown(self, session: str | None, memories: Iterable[str]) -> None:
+        """Record memories that a session is given as text. The API does it for those in a reply's fields."""
+        self._shown.note(session, memories)
 
     def commit_signal(self) -> asyncio.Event:
         """An event that is set by the next commit that adds something."""

@@ -13,11 +13,15 @@ from hivenode.crdt.log.body import DeviceBody
 from hivenode.crdt.log.entry import Verified
 from hivenode.crdt.memories import verbs
 from hivenode.crdt.memories.bodies import Claim, Recant
+from hivenode.crdt.memories.confidence import entry_weight, known_channel, known_role
 from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Replica
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access import judgements
 from hivenode.node.access.holds import Hold, Holds
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.redaction import Redactor
+from hivenode.node.access.shown import ShownLog
 from hivenode.node.schema.fields import DEFAULT_AGENT, ProjectWriteFields, WriteFields
 
 P = ParamSpec("P")
@@ -31,14 +35,16 @@ class _ScopedAuthor(Author):
         super().__init__(author.signer, author.now_ms, author.random)
         self._reader = reader
 
-    def append(self, replica: Replica, subject: bytes, body: DeviceBody) -> Verified:
+    def append(
+        self, replica: Replica, subject: bytes, body: DeviceBody, *, time_ms: int | None = None
+    ) -> Verified:
         # Going back to an earlier value recants its correction, whichever agent on this device made that.
         if not isinstance(body, Recant):
             self._reader.scope.require_agent(body.agent)
         if self._reader.readable is not None:
             for project in _projects_of(replica, subject, body):
                 self._reader.require_writable(project)
-        return super().append(replica, subject, body)
+        return super().append(replica, subject, body, time_ms=time_ms)
 
 
 def _projects_of(replica: Replica, subject: bytes, body: DeviceBody) -> list[str | None]:
@@ -58,11 +64,18 @@ class GuardedWriter:
     """Writes on behalf of one request, or one item of a batch. It lasts for one transaction."""
 
     def __init__(
-        self, replica: Replica, reader: ScopedReader, author: Author, holds: Holds, fields: WriteFields
+        self,
+        replica: Replica,
+        reader: ScopedReader,
+        author: Author,
+        holds: Holds,
+        shown: ShownLog,
+        fields: WriteFields,
     ) -> None:
         self._replica = replica
         self._author = _ScopedAuthor(author, reader)
         self._holds = holds
+        self._shown = shown
         self._redactor = Redactor()
         self._remarks: list[str] = []
         # This reader sees the transaction's own writes.
@@ -83,7 +96,7 @@ class GuardedWriter:
 
     def for_item(self, fields: WriteFields) -> "GuardedWriter":
         """A writer for one item of a batch, which has its own agent, remarks and redactions."""
-        return GuardedWriter(self._replica, self.reader, self._author, self._holds, fields)
+        return GuardedWriter(self._replica, self.reader, self._author, self._holds, self._shown, fields)
 
     def append(self, subject: bytes, body: DeviceBody) -> None:
         self._author.append(self._replica, subject, body)
@@ -116,9 +129,40 @@ class GuardedWriter:
                 "forgotten", "a line repeats something that the owner had forgotten; leave it out"
             )
 
-    def hold_for(self, claim: Claim, project: str | None) -> Hold | None:
-        """Why a claim in a project must wait for the owner's review, if it must."""
-        return self._holds.judge(self._replica, claim, self.reader.with_global([project] if project else []))
+    def hold_for(self, claim: Claim, project: str | None, existing: MemoryView | None = None) -> Hold | None:
+        """Why a claim in a project must wait for the owner's review, if it must.
+
+        `existing` is the memory that it states again. That reverses nothing which it has been called distinct
+        from.
+        """
+        projects = self.reader.with_global([project] if project else [])
+        distinct: list[bytes] = []
+        while (
+            (hold := self._holds.judge(self._replica, claim, projects, distinct))
+            and hold.reverses
+            and existing
+        ):
+            signed = self.reader.relation_between(existing.id, hold.reverses)
+            if not (signed and signed.relation == "distinct"):
+                break
+            distinct.append(hold.reverses)
+        return hold
+
+    def weighs(self, body: DeviceBody, kind: str) -> bool:
+        """Whether a body's role and channel have any weight for a kind of memory."""
+        role, channel = known_role(body.role), known_channel(body.channel)
+        return bool(entry_weight(role, channel, kind, self.reader.authority.settings))
+
+    def was_shown(self, session: str | None, memories: Iterable[bytes], by_ms: int) -> bool:
+        """Whether a session may have been shown any of the memories before a time."""
+        return self._shown.was_shown(session, memories, by_ms)
+
+    def suspect(self, one: bytes, other: bytes, suspicion: judgements.Suspicion | None) -> None:
+        """Record, on this node only, what two memories seem to be to each other. None clears the record."""
+        judgements.record(self._replica, one, other, suspicion)
+
+    def save_judge_position(self, version: bytes, position: int) -> None:
+        judgements.save_position(self._replica, version, position)
 
     def remark(self, text: str) -> None:
         """Add a sentence to the reply."""

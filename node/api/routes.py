@@ -5,7 +5,7 @@ from importlib import import_module
 from hivenode.node.schema.operation import OPERATIONS
 
 _MODULES = {
-    "memories": "writing reading retracting history",
+    "memories": "writing relating reading retracting history",
     "names": "handlers",
     "notes": "handlers",
     "tasks": "handlers routing",
@@ -18,7 +18,7 @@ _MODULES = {
     "exchange": "importing exporting",
     "governance": "acts verdicts erasing recovery",
     "peers": "handlers joining",
-    "health": "handlers status syncing shutdown",
+    "health": "handlers model status syncing shutdown",
     "dashboard": "handlers",
     "api": "tokens",
 }

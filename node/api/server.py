@@ -15,6 +15,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
 from hivenode.node.access import tokens
 from hivenode.node.access.scope import UNBOUNDED, Scope
+from hivenode.node.access.shown import memories_in
 from hivenode.node.advice import with_advice
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.api.routes import ROUTES
@@ -25,8 +26,9 @@ from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.names.first_remote import FirstRemotes
 from hivenode.node.node import Node
 from hivenode.node.presence.handlers import record_call
+from hivenode.node.right_of_way import RIGHT_OF_WAY
 from hivenode.node.schema.decoding import decode_request
-from hivenode.node.schema.fields import WriteFields
+from hivenode.node.schema.fields import Caller, WriteFields
 from hivenode.node.schema.operation import Failure, Problem
 
 _STATUSES = {
@@ -108,7 +110,7 @@ class Api:
         decoded = decode_request(operation.request, await _read_body(request))
         if scope is DASHBOARD_SCOPE and isinstance(decoded, WriteFields):
             decoded.channel, decoded.role = "told", "primary"
-        started = time.perf_counter()
+        started, RIGHT_OF_WAY.last_request = time.perf_counter(), time.monotonic()
         await self._first_remotes.follow(decoded, request.headers, scope)
         record_call(self._node.hive.presence, decoded, scope)
         try:
@@ -118,6 +120,8 @@ class Api:
             if found_nothing and (reason := self._node.hive.membership.why_memories_are_missing()):
                 raise HivenodeError(error.code, reason) from error
             raise
+        if isinstance(decoded, Caller) and decoded.session:
+            self._node.hive.shown.note(decoded.session, memories_in(reply))
         self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
         return _json(reply)
 

@@ -7,6 +7,8 @@ from hivenode.crdt.views.lookups import RulingLookup
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.code.checkout import Checkouts
+from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import now_ms
 from hivenode.node.context.block import block
 from hivenode.node.context.selection import ContextItem, Eligibility, Selection, size_of_item
@@ -32,14 +34,19 @@ _ALERT = "alert "
 
 @handler
 async def context(
-    request: Context, hive: ScopedHive, engine: SearchEngine, presence: PresenceTracker
+    request: Context, hive: ScopedHive, engine: SearchEngine, presence: PresenceTracker, checkouts: Checkouts
 ) -> Injected:
     await engine.index.caught_up()
-    return await context_from_index_as_it_is(request, hive, engine, presence)
+    anchors = AnchorStatuses(checkouts, hive, request.worktree, request.project)
+    return await context_from_index_as_it_is(request, hive, engine, presence, anchors)
 
 
 async def context_from_index_as_it_is(
-    request: Context, hive: ScopedHive, engine: SearchEngine, presence: PresenceTracker
+    request: Context,
+    hive: ScopedHive,
+    engine: SearchEngine,
+    presence: PresenceTracker,
+    anchors: AnchorStatuses,
 ) -> Injected:
     """Compose the block without waiting for the latest changes to become searchable, as a hook must."""
     budget = min(request.budget, limits.CONTEXT_CHARS)
@@ -52,11 +59,17 @@ async def context_from_index_as_it_is(
             (engine.index.catalog, engine.embedder.vectors),
         )
         return SearchRun(
-            reader, *index, asked, eligibility.at_ms, for_prompt=eligibility.can_bring, without_stale=True
+            reader,
+            *index,
+            asked,
+            eligibility.at_ms,
+            for_prompt=eligibility.can_bring if query else eligibility.can_bring_unasked,
+            without_stale=True,
+            anchors=anchors,
         )
 
     def compose(reader: ScopedReader) -> Injected:
-        selection = Selection(reader, eligibility, request.known, budget)
+        selection = Selection(reader, eligibility, request.known, budget, anchors)
         relevant, unread = selection.read(for_relevant), for_relevant.omitted(0)
         preferences = selection.read(for_preferences) if for_preferences else []
         warnings = [collision, *losses(reader, eligibility.at_ms, caller_name(reader, hive.device, request))]
@@ -86,10 +99,15 @@ async def context_from_index_as_it_is(
             else search(reader, kind="preference", sort="confidence", limit=_MOST_PREFERENCES)
         )
         collision = collision_line(presence, reader, request)
+
+    async def answer() -> Injected:
         # A hook's budget is small, and it must not queue behind long reads.
         if budget <= _QUICK_BUDGET and request.proposal is None:
-            return compose(reader)
-    return await hive.read_in_thread(compose)
+            with hive.reading() as reader:
+                return compose(reader)
+        return await hive.read_in_thread(compose)
+
+    return await anchors.applied_to(answer)
 
 
 def _fit(*sections: list[ContextItem], unread: int, budget: int) -> Injected:

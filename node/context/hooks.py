@@ -7,8 +7,11 @@ from msgspec.structs import replace
 
 from hivenode.node import limits
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.code.checkout import Checkouts
+from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import now_ms
 from hivenode.node.context.handlers import context_from_index_as_it_is
+from hivenode.node.context.rechecks import memories_to_recheck
 from hivenode.node.context.session_history import SessionHistories, SessionHistory
 from hivenode.node.handlers import handler
 from hivenode.node.presence.handlers import collision_line, here
@@ -25,6 +28,8 @@ _START_BUDGET, _SUBAGENT_BUDGET, _PROMPT_BUDGET = 6_000, 3_000, 3_000
 _NOTICES = 3
 # A hook gives up after `_HOOK_SECONDS`, and usually waits at most `_INDEX_SECONDS` for the index.
 _HOOK_SECONDS, _INDEX_SECONDS = 2, 0.05
+# It spends at most this long on checking anchors.
+_ANCHOR_SECONDS = 0.4
 _ASKS_TO_REMEMBER = re.compile(
     r"(?:^|[.!?:,;]\s*|\b(?:please|and|also|always|should|(?:can|could|will|would) you)\s+)"
     r"remember\b(?! when)"
@@ -44,8 +49,9 @@ async def hook(
     engine: SearchEngine,
     presence: PresenceTracker,
     histories: SessionHistories,
+    checkouts: Checkouts,
 ) -> HookReply:
-    recall = partial(_recall, hive, engine, presence)
+    recall = partial(_recall, hive, engine, presence, checkouts)
     session = request.session or request.agent or DEFAULT_AGENT
     if request.replaces and request.process:
         await _end_others(request, hive, presence, histories, session)
@@ -56,7 +62,7 @@ async def hook(
     history.process, history.has_ended = request.process, request.event == "session-end"
     history.worktree = request.worktree
     if request.event == "pre-compact" or (request.event == "session-start" and not request.resumes):
-        history.given, history.warning = [], None
+        history.given, history.warning, history.rechecks = [], None, set()
     whereabouts = Here(
         agent=request.agent,
         session=request.session,
@@ -82,8 +88,9 @@ async def hook(
     elif request.event == "prompt" and request.prompt and request.prompt.strip():
         lines.append(await recall(request, history, _PROMPT_BUDGET))
         lines.append(_REMINDER if _ASKS_TO_REMEMBER.search(request.prompt[: limits.QUERY_CHARS]) else None)
-    elif request.event == "post-tool" and warning and warning != history.warning:
-        lines.append(f"hivenode: {warning}")
+    elif request.event == "post-tool":
+        lines.append(f"hivenode: {warning}" if warning and warning != history.warning else None)
+        lines.append(await memories_to_recheck(request, hive, checkouts, history))
     history.warning = None if request.event == "pre-compact" else warning
     return HookReply("\n".join(filter(None, lines)))
 
@@ -105,6 +112,7 @@ async def _recall(
     hive: ScopedHive,
     engine: SearchEngine,
     presence: PresenceTracker,
+    checkouts: Checkouts,
     request: Hook,
     history: SessionHistory,
     budget: int,
@@ -120,7 +128,9 @@ async def _recall(
         session=request.session,
     )
     await engine.index.catch_up_within(_patience_seconds(engine, request))
-    injected = await context_from_index_as_it_is(asked, hive, engine, presence)
+    anchors = AnchorStatuses(checkouts, hive, request.worktree, request.project, _ANCHOR_SECONDS)
+    injected = await context_from_index_as_it_is(asked, hive, engine, presence, anchors)
+    hive.note_shown(request.session, injected.ids)
     # After its deadline the hook reads no reply, so the memories do not count as given.
     if request.answer_by_ms is None or now_ms() < request.answer_by_ms:
         history.given = [*history.given, *injected.ids][-limits.REQUEST_ITEMS :]

@@ -6,7 +6,8 @@ into items, and `handlers.py` then fits the items into the budget.
 An *item* is a group of lines that go in together or not at all, so that an agent is not given just one side
 of a dispute. For example, if a search finds "port is 5433", which one device has corrected to "port is 6543"
 while another still backs it, the item has the correction and then the old value. If nobody backs the old
-value any more, the item has the correction alone.
+value any more, the item has the correction alone. Memories that only seem to conflict form an item too, with
+the newest first. Of several memories that say the same, one stands for all.
 
 `Eligibility` says whether one memory may go in. A `Selection` builds the items for one request. It remembers
 which memories it has placed, and which the agent already knows, so that none appears twice. A memory
@@ -14,20 +15,24 @@ therefore belongs to the first section that asks for it.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from hivenode.crdt.memories.confidence import has_aged
 from hivenode.crdt.tasks.holders import holders
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
+from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import to_iso
 from hivenode.node.context.block import item_line
 from hivenode.node.handoffs.finding import handoffs_for
-from hivenode.node.memories.links import predecessors, rivals, successors
 from hivenode.node.memories.presenter import MemoryPresenter, kept_from_context
 from hivenode.node.memories.searching import SearchRun
+from hivenode.node.relations.corrections import predecessors, rivals, successors
+from hivenode.node.relations.links import newest_first, opponents, restatements
 from hivenode.node.schema.fields import Caller
 from hivenode.node.schema.memories import Memory
 from hivenode.node.tasks.replies import held_by, quoted_author
@@ -39,6 +44,7 @@ _EARLIER_VALUES = 8
 # Choosing a note's excerpt reads all of the note. Once the notes that were read add up to this many times the
 # budget, further notes just show their start.
 _NOTE_CHARS_PER_BUDGET = 70
+_OPPONENTS_PER_BUDGET = 5
 ContextItem = dict[str, str]
 """Lines, by id, that go in together or not at all."""
 
@@ -59,6 +65,10 @@ class Eligibility(NamedTuple):
             return False
         return view.kind in _KINDS and any(map(self.admits, (view, *successors(view, reader.get))))
 
+    def can_bring_unasked(self, reader: ScopedReader, view: MemoryView) -> bool:
+        """The same for context that has no query, which a decision leaves once it has aged."""
+        return not has_aged(view, self.at_ms) and self.can_bring(reader, view)
+
     def _is_own(self, reader: ScopedReader, view: MemoryView) -> bool:
         """Whether a voice on a device of the caller's principal stands for the memory."""
         devices = reader.authority.devices
@@ -70,13 +80,19 @@ class Selection:
     """Builds the items of one context block, and places each memory at most once."""
 
     def __init__(
-        self, reader: ScopedReader, eligibility: Eligibility, known: Iterable[str], budget: int
+        self,
+        reader: ScopedReader,
+        eligibility: Eligibility,
+        known: Iterable[str],
+        budget: int,
+        anchors: AnchorStatuses,
     ) -> None:
         self._projects, self._device, self.at_ms = eligibility
         self._is_fit = eligibility.admits
+        self._can_bring = partial(eligibility.can_bring, reader)
         self._reader = reader
         self._budget = budget
-        self.presenter = MemoryPresenter(reader, self.at_ms)
+        self.presenter = MemoryPresenter(reader, self.at_ms, anchors=anchors, projects=self._projects)
         # Notes as a search has presented them, with the excerpts that match.
         self.found: dict[bytes, Memory] = {}
         # The ids, in hex, of the memories that the agent already knows or that an earlier item has.
@@ -96,12 +112,19 @@ class Selection:
         """The memories that form one item with `view`, or none if neither it nor a correction may go in.
 
         Its corrections come first, with the newest leading. Then come the memory itself, any rivals, and the
-        replaced memories that a backer with weight still stands for.
+        replaced memories that a backer with weight still stands for. The first of all these is joined by its
+        opponents, in order of date.
         """
         reader = self._reader
         leading = [each for each in (*reversed(successors(view, reader.get)), view) if self._is_fit(each)]
         if not leading:
             return []
+        # An opponent that could crowd the item out of the budget is only named in the other's line.
+        opposed = [
+            other
+            for other in opponents(reader, leading[0], self.at_ms, self._may_oppose)
+            if len(other.text) <= self._budget // _OPPONENTS_PER_BUDGET
+        ]
         others = [
             rival for each in leading for rival in rivals(reader, each, self.at_ms) if self._is_fit(rival)
         ]
@@ -113,7 +136,20 @@ class Selection:
             and is_among(old.project, self._projects)
             and any(voice.stands and voice.weight for voice in old.belief.voices)
         ]
-        return list({each.id: each for each in (*leading, *others, *disputed)}.values())
+        sides = (*newest_first([leading[0], *opposed]), *leading[1:], *others, *disputed)
+        return list({each.id: each for each in sides}.values())
+
+    def _may_oppose(self, view: MemoryView) -> bool:
+        return self._is_fit(view) and self._can_bring(view)
+
+    def _is_placed(self, view: MemoryView, placed: set[str]) -> bool:
+        """Whether the agent already has this memory, or another that says the same and still holds."""
+        return view.id.hex() in placed or (
+            not view.pinned
+            and any(
+                mate.id.hex() in placed and self._is_fit(mate) for mate in restatements(self._reader, view)
+            )
+        )
 
     def _line(self, view: MemoryView, *labels: str) -> str:
         if view.kind != "note" and len(view.text) > self._budget:
@@ -121,7 +157,12 @@ class Selection:
             return view.text
         holder, _ = holders(view, self.at_ms)
         held = [held_by(self._reader, holder)] if holder else []
-        return item_line(self.found.get(view.id) or self.presenter.memory(view), *held, *labels)
+        memory = self.found.get(view.id) or self.presenter.memory(view)
+        if any(link.relation == "conflicts" for link in memory.related):
+            # A line names only the opponents that an agent can be given.
+            shown = {other.id.hex() for other in opponents(self._reader, view, self.at_ms, self._may_oppose)}
+            memory.related = [link for link in memory.related if link.id in shown]
+        return item_line(memory, *held, *labels)
 
     def items(self, views: Iterable[MemoryView], *, for_handoff: bool = False) -> list[ContextItem]:
         """Make an item for each memory, from those of its sides that are not placed yet.
@@ -132,7 +173,7 @@ class Selection:
         items, placed = [], set(self._placed) if for_handoff else self._placed
         for view in views:
             sides = [view] if view.state == "closed" and for_handoff else self._sides(view)
-            if fresh := [each for each in sides if each.id.hex() not in placed]:
+            if fresh := [each for each in sides if not self._is_placed(each, placed)]:
                 items.append({each.id.hex(): self._line(each) for each in fresh})
                 placed.update(items[-1])
         return items

@@ -15,6 +15,8 @@ class SessionHistory:
 
     # The ids of the memories that are already in the model's context.
     given: list[str] = field(default_factory=list)
+    # The memories that it has been asked to check again, because it edited their code.
+    rechecks: set[bytes] = field(default_factory=set)
     # The collision warning at the last hook. After a tool call, only a different one is reported.
     warning: str | None = None
     # The id of the client's process.

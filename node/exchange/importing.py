@@ -28,8 +28,8 @@ from hivenode.node.advice import with_advice
 from hivenode.node.clock import from_iso
 from hivenode.node.handlers import handler
 from hivenode.node.memories.claims import write_claim
-from hivenode.node.memories.links import in_slot
 from hivenode.node.notes.replies import note_in
+from hivenode.node.relations.corrections import in_slot
 from hivenode.node.schema.decoding import decode_request
 from hivenode.node.schema.exchange import (
     ImportMany,

@@ -38,9 +38,9 @@ The request must carry the owner's signature, because a plan shows text that has
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Container
+from collections.abc import Collection, Container
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 import msgspec
 
@@ -63,6 +63,7 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.clock import now_ms
 from hivenode.node.governance.replies import find_entry
 from hivenode.node.handlers import admin_handler
+from hivenode.node.relations.links import restatements
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.governance import ErasurePlan, ErasurePreview, PlanErasure
 from hivenode.node.store.commits import Store
@@ -128,10 +129,28 @@ async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> Er
         preview += [_preview_of_entry(replica, entry_id, needle) for entry_id in loose[:_PREVIEWED]]
         named = [(subject, replica.views.memories_under(subject)) for subject in subjects]
         return ErasurePlan(
-            subjects=named, entries=singles, preview=preview, acts=acts, notes_to_rewrite=len(rewritten)
+            subjects=named,
+            entries=singles,
+            preview=preview,
+            acts=acts,
+            notes_to_rewrite=len(rewritten),
+            restatements=_restatements_left(replica, subjects, needle),
         )
 
     return await store.read_in_thread(describe)
+
+
+def _restatements_left(
+    replica: Replica, subjects: Collection[bytes], needle: str | None
+) -> list[ErasurePreview]:
+    """The memories, forgotten or not, that say what is to be erased in other words."""
+    reader = ScopedReader(replica)
+    views = (view for subject in islice(subjects, _PREVIEWED) for view in replica.views.under(subject))
+    mates = (mate for view in views for mate in restatements(reader, view, with_hidden=True))
+    left = dict.fromkeys(
+        mate.subject for mate in mates if mate.state != "erased" and mate.subject not in subjects
+    )
+    return [_preview_of_subject(replica, subject, needle) for subject in islice(left, _PREVIEWED)]
 
 
 def _clear_note(

@@ -7,7 +7,7 @@ from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.handlers import admin_handler
-from hivenode.node.memories.links import successors
+from hivenode.node.relations.corrections import successors
 from hivenode.node.review.queue import WaitingItem, opposed_by, waiting_items
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.governance import PrepareVerdicts, Target, Verdicts

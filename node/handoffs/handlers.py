@@ -21,7 +21,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.handlers import handler
 from hivenode.node.handoffs.finding import latest_handoff
 from hivenode.node.memories.presenter import MemoryPresenter, kept_from_context, within_budget
-from hivenode.node.memories.reading import search
+from hivenode.node.memories.reading import find_memories
 from hivenode.node.schema.handoffs import HandedOver, HandOff
 from hivenode.node.schema.memories import Search
 from hivenode.node.schema.tasks import Worker
@@ -58,7 +58,7 @@ async def handoff(request: HandOff, hive: ScopedHive, engine: SearchEngine) -> H
     with hive.reading() as reader:
         project = destination(reader, request, lambda name: Redactor().clean(name).strip())
     newest = Search(kind="decision", sort="recency", limit=_DECISIONS, project=project, is_global=not project)
-    decided = [bytes.fromhex(memory.id) for memory in (await search(newest, hive, engine)).results]
+    decided = [bytes.fromhex(memory.id) for memory in (await find_memories(newest, hive, engine)).results]
 
     def write(writer: GuardedWriter) -> HandedOver:
         reader, presenter = writer.reader, MemoryPresenter(writer.reader, now_ms())

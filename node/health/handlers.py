@@ -8,7 +8,7 @@ import lmdb
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.access import tokens
 from hivenode.node.handlers import admin_handler
-from hivenode.node.health import derived, entries, surroundings
+from hivenode.node.health import derived, entries, model, surroundings
 from hivenode.node.hive import Hive
 from hivenode.node.home.locks import is_locked
 from hivenode.node.peers import invites
@@ -31,6 +31,7 @@ async def doctor(request: Doctor, hive: Hive, listener: Listener) -> Checkup:
     if not any(finding.severity == "error" for finding in findings):
         findings += await derived.check(hive, fix=request.fix)
     findings += await surroundings.check(hive, listener, fix=request.fix)
+    findings += model.check(hive)
     findings.sort(key=lambda finding: ("error", "warning", "note").index(finding.severity))
     return Checkup(
         ok=all(f.fixed or f.severity == "note" for f in findings), findings=findings, entries=count

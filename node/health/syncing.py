@@ -35,6 +35,7 @@ async def sync(request: Sync, hive: Hive, network_watcher: NetworkWatcher) -> Sy
     await hive.store.refolded()
     await hive.search.index.caught_up()
     await hive.search.embedder.nearly_caught_up()
+    await _send_what_matching_signs(hive)
     wanted_bodies = await hive.store.read_in_thread(lambda replica: len(replica.wanted()))
     with hive.store.read() as replica:
         if not replica.authority.is_member(hive.author.key):
@@ -51,3 +52,16 @@ async def sync(request: Sync, hive: Hive, network_watcher: NetworkWatcher) -> Sy
             unconfirmed=unconfirmed_names(hive, replica),
             wanted_bodies=wanted_bodies,
         )
+
+
+async def _send_what_matching_signs(hive: Hive) -> None:
+    """Wait until what arrived has been judged, and sync again if that led this device to sign anything."""
+
+    def own_heads() -> object:
+        with hive.store.read() as replica:
+            return replica.entries.heads(hive.author.key)
+
+    before = own_heads()
+    await hive.matcher.nearly_caught_up()
+    if own_heads() != before:
+        await hive.refill.sync()

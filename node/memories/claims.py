@@ -8,15 +8,18 @@ from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.settings import THOUSAND
 from hivenode.crdt.memories import verbs
-from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.memories.bodies import BELIEF_KINDS, Claim
 from hivenode.crdt.memories.text import NORMALISATION
 from hivenode.crdt.views.naming import casefolded, memory_id
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import from_iso, now_ms
-from hivenode.node.memories.links import in_slot
-from hivenode.node.memories.stances import corrections_here, recant
+from hivenode.node.memories.neighbours import ECHO
+from hivenode.node.memories.stances import corrections_here, recant, remark_on_reach
 from hivenode.node.memories.volatility import reports_status
+from hivenode.node.relations.corrections import in_slot
+from hivenode.node.relations.groups import reached_with, separate
+from hivenode.node.relations.links import restatements
 from hivenode.node.schema.fields import ProjectWriteFields
 from hivenode.node.schema.memories import NewMemoryFields
 from hivenode.node.schema.tags import split_tags
@@ -56,7 +59,37 @@ def write_claim(
         **_window(request),
         **writer.common_fields,
     )
-    claim = msgspec.structs.replace(claim, **imported) if imported else claim
+    if imported:
+        claim = msgspec.structs.replace(claim, **imported)
+    elif existing and _is_echo(writer, claim, existing):
+        claim = msgspec.structs.replace(claim, channel="introspect")
+        writer.remark(ECHO)
+    return store_claim(writer, claim, project, existing)
+
+
+def _is_echo(writer: GuardedWriter, claim: Claim, existing: MemoryView) -> bool:
+    """Whether a voice that is new to a belief only repeats what its session was shown."""
+    if claim.replaces or not (claim.session and existing.is_live and existing.kind in BELIEF_KINDS):
+        return False
+    seat = writer.reader.authority.seat(writer.device).device
+    own = (voice for voice in existing.belief.voices if (voice.device, voice.agent) == (seat, claim.agent))
+    if any(voice.is_backer or voice.stance == "against" for voice in own):
+        return False
+    wordings = [existing.id, *(mate.id for mate in restatements(writer.reader, existing))]
+    return writer.was_shown(claim.session, wordings, now_ms())
+
+
+def store_claim(
+    writer: GuardedWriter, claim: Claim, project: str | None, existing: MemoryView | None
+) -> MemoryView:
+    """Apply the write guard to a claim, store it with the corrections that it makes, and return its view.
+
+    `existing` is the memory that the claim states again, if there is one.
+    """
+    reader = writer.reader
+    # An importer corrects only what it imported itself.
+    if claim.replaces and not claim.origin:
+        claim = _reaching_restatements(writer, claim, existing)
     # Replacing a memory is a write to it, whether it was named by its id, by its slot or by an importer.
     for replaced in reader.each(claim.replaces):
         reader.require_writable(replaced.project)
@@ -67,13 +100,30 @@ def write_claim(
             "state the old one again with `valid_until`",
         )
     # What is live already has passed the guard or the owner, and saying it again must not hold it.
-    if not (existing and existing.is_live) and (hold := writer.hold_for(claim, project)):
+    if not (existing and existing.is_live) and (hold := writer.hold_for(claim, project, existing)):
         claim = msgspec.structs.replace(claim, held=hold.reason, reverses=hold.reverses)
     if existing and claim.replaces and not claim.held:
         # An old value is being stated again, so this device's other agents recant their corrections of it.
         for agent in corrections_here(writer, existing).keys() - {claim.agent}:
             recant(writer, existing, agent)
     return writer.run(verbs.remember, claim)
+
+
+def _reaching_restatements(writer: GuardedWriter, claim: Claim, existing: MemoryView | None) -> Claim:
+    """The claim, as a correction also of whatever says the same as the memories that it replaces."""
+    reader = writer.reader
+    replaced = reader.each(claim.replaces)
+    if existing:
+        # A memory that corrects another cannot be the same as it, whatever they were matched as.
+        own_group = {mate.id for mate in restatements(reader, existing)}
+        for old in replaced:
+            if old.id in own_group and old.id not in existing.replaces:
+                separate(writer, existing, old, "replaces")
+    named = {*claim.replaces, *([existing.id] if existing else [])}
+    mates = {mate.id: mate for old in replaced for mate in reached_with(reader, old) if mate.id not in named}
+    reached = list(mates.values())[: limits.LINKS - len(claim.replaces)]
+    remark_on_reach(writer, reached)
+    return msgspec.structs.replace(claim, replaces=(*claim.replaces, *(mate.id for mate in reached)))
 
 
 def _key(
@@ -97,11 +147,16 @@ def _key(
 def _project(writer: GuardedWriter, request: ProjectWriteFields, old: MemoryView | None) -> str | None:
     """The project to write in. By default, a correction goes where the memory that it replaces is."""
     project = writer.project(request, old.project if old else None)
-    if old and project and old.project not in writer.reader.project_aliases.group(project):
-        writer.remark(
-            f"It replaces a memory of {old.project or 'every project'}, and is seen only in {project}."
-        )
+    if old:
+        remark_on_scope(writer, project, old)
     return project
+
+
+def remark_on_scope(writer: GuardedWriter, project: str | None, replaced: MemoryView) -> None:
+    if project and replaced.project not in writer.reader.project_aliases.group(project):
+        writer.remark(
+            f"It replaces a memory of {replaced.project or 'every project'}, and is seen only in {project}."
+        )
 
 
 def _existing(writer: GuardedWriter, subject: bytes, kind: str, project: str | None) -> MemoryView | None:

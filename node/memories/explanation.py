@@ -3,15 +3,16 @@
 from hivenode.crdt.governance.settings import THOUSAND, Settings
 from hivenode.crdt.handoffs.view import HandoffView
 from hivenode.crdt.log.body import DeviceBody
-from hivenode.crdt.memories.bodies import BELIEF_KINDS
+from hivenode.crdt.memories.bodies import BELIEF_KINDS, Support
 from hivenode.crdt.memories.confidence import ONE, base_score, curve, decayed, device_weights
 from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.views.view import MemoryView, Tally, Voice
 from hivenode.crdt.views.view_entries import ViewEntries
 from hivenode.node import limits
+from hivenode.node.access.reader import ScopedReader
 from hivenode.node.clock import to_iso
-from hivenode.node.memories.links import predecessors, successors
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter
+from hivenode.node.relations.corrections import predecessors, successors
 from hivenode.node.schema.memories import ConfidenceArithmetic, Evidence, Explained
 
 _LINKS_LISTED = 20
@@ -33,28 +34,30 @@ def explain(presenter: MemoryPresenter, view: MemoryView) -> Explained:
     return presenter.judged(
         view,
         Explained,
-        evidence=_evidence(entries, view.belief),
+        evidence=_evidence(reader, entries, view.belief),
         evidence_omitted=len(view.belief.voices[limits.EVIDENCE :]),
         arithmetic=None
         if view.kind not in BELIEF_KINDS
         else _arithmetic(view, reader.authority.settings, presenter.at_ms),
-        outcomes=_evidence(entries, view.outcome or Tally()),
+        outcomes=_evidence(reader, entries, view.outcome or Tally()),
         head=head.id.hex(),
         chain=presenter.memories(listed),
         ruled_out=presenter.memories([*dead_ends[:_LINKS_LISTED], *earlier]),
         informs=presenter.memories(presenter.informs(view.id)[:_LINKS_LISTED]),
         hands_over=presenter.memories(reader.each(dict.fromkeys(handed))),
+        linked=presenter.memories(link.other for link in presenter.links(view)[:_LINKS_LISTED]),
     )
 
 
-def _evidence(entries: ViewEntries, tally: Tally) -> list[Evidence]:
+def _evidence(reader: ScopedReader, entries: ViewEntries, tally: Tally) -> list[Evidence]:
     voices = sorted(tally.voices, key=lambda voice: (-voice.weight, voice.time_ms))
-    return [_voice(entries, voice) for voice in voices[: limits.EVIDENCE]]
+    return [_voice(reader, entries, voice) for voice in voices[: limits.EVIDENCE]]
 
 
-def _voice(entries: ViewEntries, voice: Voice) -> Evidence:
+def _voice(reader: ScopedReader, entries: ViewEntries, voice: Voice) -> Evidence:
     device = entries.authority.devices[voice.device]
     body = entries.body(voice.entry)
+    restatement = reader.get(body.restatement) if isinstance(body, Support) and body.restatement else None
     return Evidence(
         device=voice.device.hex(),
         device_name=device.name,
@@ -67,6 +70,7 @@ def _voice(entries: ViewEntries, voice: Voice) -> Evidence:
         time=to_iso(voice.time_ms),
         why=body.why if isinstance(body, DeviceBody) else None,
         entry=voice.entry.hex(),
+        restatement=restatement.id.hex() if restatement else None,
     )
 
 

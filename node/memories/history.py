@@ -13,9 +13,9 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.clock import from_iso, now_ms, to_iso
 from hivenode.node.handlers import handler, read_handler
-from hivenode.node.memories.links import predecessors, successors
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter
-from hivenode.node.memories.reading import search
+from hivenode.node.memories.reading import find_memories
+from hivenode.node.relations.corrections import predecessors, successors
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.history import Diff, Difference, History, RankChange, Step, Timeline
 from hivenode.node.schema.memories import Memory, Search
@@ -70,7 +70,10 @@ async def diff(request: Diff, hive: ScopedHive, engine: SearchEngine) -> Differe
     shared = ("query", "limit", "kind", "tags", "project", "all_projects", "is_global")
     fields = {field: getattr(request, field) for field in shared}
     before, after = [
-        {memory.id: memory for memory in (await search(Search(as_of=time, **fields), hive, engine)).results}
+        {
+            memory.id: memory
+            for memory in (await find_memories(Search(as_of=time, **fields), hive, engine)).results
+        }
         for time in (request.start, end)
     ]
     old_ranks, new_ranks = ({key: rank for rank, key in enumerate(top, 1)} for top in (before, after))
@@ -79,7 +82,7 @@ async def diff(request: Diff, hive: ScopedHive, engine: SearchEngine) -> Differe
         def at(key: str, time: str) -> Memory | None:
             view = reader.get(bytes.fromhex(key))
             then = reader.as_of(view, from_iso(time)) if view else None
-            return MemoryPresenter(reader, from_iso(time)).memory(then) if then else None
+            return MemoryPresenter(reader, from_iso(time), is_of_the_past=True).memory(then) if then else None
 
         difference = Difference([], [], [])
         for key in {**after, **before}:

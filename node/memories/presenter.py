@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from hivenode.crdt.log.body import Origin
 from hivenode.crdt.memories.bodies import BELIEF_KINDS, CLAIM_KINDS
-from hivenode.crdt.memories.confidence import decayed, outcome_score
+from hivenode.crdt.memories.confidence import decayed, has_aged, outcome_score
 from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.memories.worth import importance, utility
 from hivenode.crdt.notes.view import NoteView
@@ -13,12 +13,18 @@ from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node import limits
 from hivenode.node.access.holds import REASONS
 from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import Projects, is_among
+from hivenode.node.anchors.statuses import AnchorStatuses, unchecked_anchors
 from hivenode.node.clock import to_iso
-from hivenode.node.memories.links import rivals
-from hivenode.node.schema.memories import Memory, MemoryWithEligibility, Provenance
+from hivenode.node.relations.anchored import anchored_wording
+from hivenode.node.relations.corrections import rivals
+from hivenode.node.relations.links import Link, links_of
+from hivenode.node.schema.memories import Memory, MemoryWithEligibility, Provenance, Related, Standing
 
 DIGITS = 6
 EXCERPT_CHARS = 400
+# A smaller difference in confidence is only a few days of decay.
+_NOTICEABLE = 0.02
 
 _M = TypeVar("_M", bound=Memory)
 _J = TypeVar("_J", bound=MemoryWithEligibility)
@@ -27,8 +33,25 @@ _J = TypeVar("_J", bound=MemoryWithEligibility)
 class MemoryPresenter:
     """Turns views into replies, with their confidence decayed to `at_ms`."""
 
-    def __init__(self, reader: ScopedReader, at_ms: int, valid_at_ms: int | None = None) -> None:
+    def __init__(
+        self,
+        reader: ScopedReader,
+        at_ms: int,
+        valid_at_ms: int | None = None,
+        *,
+        anchors: AnchorStatuses | None = None,
+        projects: Projects = None,
+        is_of_the_past: bool = False,
+    ) -> None:
+        """Without `anchors`, every anchor is `unknown`.
+
+        Only memories in `projects` are listed as related, and none in a read of the past, since relations and
+        suspicions are today's.
+        """
         self.reader = reader
+        self._anchors_of = anchors.of if anchors else unchecked_anchors
+        self._projects = projects
+        self._is_of_the_past = is_of_the_past
         # Whether any decision in the hive names a memory that informed it. It is looked up on first use.
         self._has_informing: bool | None = None
         self._valid_at_ms = at_ms if valid_at_ms is None else valid_at_ms
@@ -65,7 +88,9 @@ class MemoryPresenter:
         confidence, _, _, is_stale = decayed(view, self.at_ms)
         outcome = outcome_score(view, self.at_ms) if view.outcome else None
         informed = sorted({m for voice in view.informed for m in voice.memories}) if view.informed else None
-        has_rivals = view.replaces or view.key
+        rival_views = rivals(self.reader, view, self._valid_at_ms) if view.replaces or view.key else []
+        links = self.links(view, rival_views)
+        mates = [link.other for link in links if link.relation == "same"]
         return shape(
             id=view.id.hex(),
             kind=view.kind,
@@ -83,7 +108,7 @@ class MemoryPresenter:
             volatile=view.volatile,
             valid_from=None if view.valid_from_ms is None else to_iso(view.valid_from_ms),
             valid_until=None if view.valid_until_ms is None else to_iso(view.valid_until_ms),
-            stale=is_stale,
+            stale=is_stale or has_aged(view, self.at_ms),
             pinned=view.pinned,
             importance=round(importance(view), DIGITS)
             if view.importance_hint or view.outside_weight
@@ -95,14 +120,40 @@ class MemoryPresenter:
             held=view.held if view.state == "held" else None,
             replaces=self._ids(view.replaces) if view.replaces else [],
             replaced_by=self._ids(view.replaced_by) if view.replaced_by else [],
-            conflicts=[r.id.hex() for r in rivals(self.reader, view, self._valid_at_ms)]
-            if has_rivals
-            else [],
+            conflicts=[rival.id.hex() for rival in rival_views],
+            related=list(map(_related, links)),
+            stronger=self._stronger(confidence, links) if links else None,
+            anchors=self._anchors_of(anchored_wording(view, mates) if mates else view),
             **more,
         )
 
+    def links(self, view: MemoryView, rival_views: Iterable[MemoryView] = ()) -> list[Link]:
+        """A memory's links. Its rivals for a slot or a correction are confirmed conflicts."""
+        if self._is_of_the_past or view.kind not in CLAIM_KINDS:
+            return []
+        links = {link.other.id: link for link in links_of(self.reader, view, self._valid_at_ms)}
+        for rival in rival_views:
+            if rival.id not in links or links[rival.id].relation != "same":
+                links[rival.id] = Link(rival, "conflicts", is_confirmed=True)
+        return [link for link in links.values() if is_among(link.other.project, self._projects)]
+
+    def _stronger(self, confidence: float | None, links: list[Link]) -> Standing | None:
+        standings = [
+            Standing(link.other.id.hex(), link.other.state_at(self._valid_at_ms), round(theirs, DIGITS))
+            for link in links
+            if link.relation == "same" and link.other.is_live and confidence is not None
+            if (theirs := decayed(link.other, self.at_ms).confidence or 0) > confidence + _NOTICEABLE
+        ]
+        return max(standings, key=lambda standing: standing.confidence, default=None)
+
     def _ids(self, memories: Iterable[bytes]) -> list[str]:
         return [memory.hex() for memory in memories if self.reader.get(memory)]
+
+
+def _related(link: Link) -> Related:
+    return Related(
+        id=link.other.id.hex(), relation=link.relation, confirmed=link.is_confirmed, incoming=link.is_incoming
+    )
 
 
 def _provenance(origin: Origin) -> Provenance:

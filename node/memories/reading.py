@@ -5,8 +5,10 @@ import logging
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.code.checkout import Checkouts
+from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import from_iso, now_ms
-from hivenode.node.handlers import handler, read_handler
+from hivenode.node.handlers import handler
 from hivenode.node.memories.explanation import explain
 from hivenode.node.memories.presenter import MemoryPresenter
 from hivenode.node.memories.searching import run_search
@@ -17,10 +19,19 @@ log = logging.getLogger(__name__)
 
 
 @handler
-async def search(request: Search, hive: ScopedHive, engine: SearchEngine) -> Results:
+async def search(request: Search, hive: ScopedHive, engine: SearchEngine, checkouts: Checkouts) -> Results:
+    statuses = AnchorStatuses(checkouts, hive, request.worktree, request.project)
+    return await find_memories(request, hive, engine, statuses if statuses.has_checkout else None)
+
+
+async def find_memories(
+    request: Search, hive: ScopedHive, engine: SearchEngine, statuses: AnchorStatuses | None = None
+) -> Results:
     async def attempt() -> Results:
         await engine.index.caught_up()
-        found = await run_search(hive, engine.index.catalog, engine.embedder.vectors, request, now_ms())
+        found = await run_search(
+            hive, engine.index.catalog, engine.embedder.vectors, request, now_ms(), statuses
+        )
         if not found.results and (reason := hive.status.why_memories_are_missing()):
             found.remarks.append(f"Warning: {reason}.")
         return found
@@ -35,13 +46,18 @@ async def search(request: Search, hive: ScopedHive, engine: SearchEngine) -> Res
         return await attempt()
 
 
-@read_handler
-def show(reader: ScopedReader, request: Show) -> Explained:
-    view = reader.find(request.id)
-    if request.as_of is None:
-        return explain(MemoryPresenter(reader, now_ms()), view)
-    at_ms = from_iso(request.as_of)
-    then = reader.as_of(view, at_ms)
-    if then is None:
-        raise HivenodeError("not_found", "nobody had written that memory by then; try a later time")
-    return explain(MemoryPresenter(reader, at_ms), then)
+@handler
+async def show(request: Show, hive: ScopedHive, checkouts: Checkouts) -> Explained:
+    statuses = AnchorStatuses(checkouts, hive, request.worktree)
+
+    def read(reader: ScopedReader) -> Explained:
+        view = reader.find(request.id)
+        if request.as_of is None:
+            return explain(MemoryPresenter(reader, now_ms(), anchors=statuses), view)
+        at_ms = from_iso(request.as_of)
+        then = reader.as_of(view, at_ms)
+        if then is None:
+            raise HivenodeError("not_found", "nobody had written that memory by then; try a later time")
+        return explain(MemoryPresenter(reader, at_ms, is_of_the_past=True), then)
+
+    return await statuses.applied_to(lambda: hive.read_in_thread(read))

@@ -5,9 +5,10 @@ A `SearchRun` goes through three steps:
 1. Its constructor scores the index's documents against the query with BM25, blends in similarity of meaning
    if a model is loaded, and orders the candidates. This happens on the event loop, which owns the index.
 2. `read_some` reads a slice of the candidates from the store, best first, and keeps those that pass the
-   criteria and the query's phrases and exclusions. It is called until there are enough, or none is left.
-3. `views` orders what was kept, with each correction ahead of the memory that it replaces, and `results`
-   turns that into the reply.
+   criteria and the query's phrases and exclusions. Of several that say the same, it keeps one. It is called
+   until there are enough, or none is left.
+3. `views` orders what was kept. A memory whose code has changed moves down, and each correction goes ahead of
+   the memory that it replaces. `results` adds the memories that conflict with those, and makes the reply.
 
 Because of step 2, a stale index can never show a forgotten memory.
 
@@ -17,20 +18,26 @@ that brings only the results that are close to its best match.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import islice, product
 
 from msgspec.structs import replace
 
+from hivenode.crdt.anchors.view import AnchorLookup
 from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.crdt.memories.confidence import decayed
 from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import from_iso
 from hivenode.node.memories.criteria import SearchCriteria
-from hivenode.node.memories.links import successors
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter, excerpt, within_budget
+from hivenode.node.memories.wordings import beside_their_opponents, best_wording
+from hivenode.node.relations.anchored import anchored_wording
+from hivenode.node.relations.corrections import successors
+from hivenode.node.relations.links import restatements
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Memory, Results, ScoreParts, Search, TermScore
 from hivenode.node.search.bm25 import Bm25, Scores
@@ -47,6 +54,9 @@ from hivenode.node.text.english import STOP_WORDS
 # The index knows only today's confidence. An as-of search reads this many more candidates than its limit, in
 # case their confidence at that time puts them in another order.
 _SPARE = 20
+# The relevance of a memory whose code has changed or gone is multiplied by this. So that another can take its
+# place, a search that may find one reads a few more candidates than its limit.
+_OUT_OF_DATE_FACTOR, _SPARE_FOR_ANCHORS = 0.5, 5
 # How many candidates are read in one snapshot. Only phrases and as-of searches reject so many.
 _SLICE = 200
 # Up to this many results, the trip to a thread would be a large part of the search.
@@ -81,6 +91,7 @@ class SearchRun:
         for_prompt: Callable[[ScopedReader, MemoryView], bool] | None = None,
         without_stale: bool = False,
         utilities: Mapping[bytes, float] = {},
+        anchors: AnchorStatuses | None = None,
     ) -> None:
         """Rank the candidates in the index.
 
@@ -96,6 +107,13 @@ class SearchRun:
         self._fusion: Fusion | None = None
         # The candidates that have passed so far, by id and in the index's order.
         self._found: dict[bytes, tuple[MemoryView, Match]] = {}
+        # The memories that one of those stands for, since they say the same.
+        self._merged: set[bytes] = set()
+        # Those whose code has changed or gone.
+        self._lowered: set[bytes] = set()
+        # A search of the past, or for a chosen state, lists each memory by itself.
+        self._uses_relations = request.as_of is None and request.valid_at is None and request.state is None
+        self._anchors = anchors if request.as_of is None and reader.has_any(AnchorLookup.PATH) else None
         only = self.criteria.index_filter()
         if for_prompt:
             only = replace(only, shown=only.shown & _INJECTED, fresh_at_ms=now_ms if without_stale else None)
@@ -122,6 +140,7 @@ class SearchRun:
             sort = "recency" if sort == "relevance" else sort
         # How many candidates must pass before reading stops.
         self._enough = self._limit + (0 if request.as_of is None else _SPARE)
+        self._enough += _SPARE_FOR_ANCHORS if self._anchors and self._limit else 0
         by_number = {
             number: utility
             for memory, utility in utilities.items()
@@ -130,6 +149,12 @@ class SearchRun:
         self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, by_number)
         # How many candidates have not been read from the store yet.
         self._unread = len(scores.numbers)
+        # A prompt's results are asked for a second time once their anchors have been checked.
+        self._has_read = False
+
+    @property
+    def checks_anchors(self) -> bool:
+        return self._anchors is not None
 
     def is_quick(self) -> bool:
         """Whether one slice of its views can be read and presented on the event loop."""
@@ -153,18 +178,32 @@ class SearchRun:
             return True
         for match in islice(self._matches, _SLICE):
             self._unread -= 1
-            if (view := self.criteria.view_of(reader, match.memory)) and self._passes(reader, view):
+            view = None if match.memory in self._merged else self.criteria.view_of(reader, match.memory)
+            if view and self._passes(reader, view):
+                view = self._best_wording(reader, view)
                 self._found[view.id] = view, match
                 if len(self._found) == self._enough:
                     break
         return len(self._found) == self._enough or not self._unread
 
+    def _best_wording(self, reader: ScopedReader, view: MemoryView) -> MemoryView:
+        mates = restatements(reader, view) if self._uses_relations and view.is_live else []
+        group = [mate for mate in mates if mate.id not in self._merged and self._passes(reader, mate)]
+        if not group:
+            return view
+        self._merged.update(each.id for each in (view, *group))
+        return best_wording(
+            [view, *group], {clause.term for clause in self._plan.clauses} if self._plan else ()
+        )
+
     def read_all(self, reader: ScopedReader) -> list[MemoryView]:
         """Read a prompt's results in one snapshot, and give up after `_SLICES_FOR_PROMPT` slices."""
-        for _ in range(_SLICES_FOR_PROMPT):
+        has_paused = self._has_read
+        for _ in range(0 if has_paused else _SLICES_FOR_PROMPT):
             if self.read_some(reader):
                 break
-        return self.views(reader, has_paused=False)
+        self._has_read = True
+        return self.views(reader, has_paused=has_paused)
 
     def relevance(self, view: MemoryView) -> float:
         return self._found[view.id][1].relevance if view.id in self._found else 0.0
@@ -198,6 +237,8 @@ class SearchRun:
         then dropped.
         """
         views = [view for view, _ in self._found.values() if not has_paused or reader.get(view.id)]
+        if self._anchors and (self._request.sort == "relevance" or self._for_prompt):
+            views = self._with_out_of_date_lower(reader, views, self._anchors)
         if self._request.sort != "relevance":
             return views
         if self._plan and self._request.as_of is not None:
@@ -211,6 +252,24 @@ class SearchRun:
             else views
         )
 
+    def _with_out_of_date_lower(
+        self, reader: ScopedReader, views: list[MemoryView], anchors: AnchorStatuses
+    ) -> list[MemoryView]:
+        self._lowered = lowered = {
+            view.id
+            for view in (views if anchors.has_checkout else ())
+            if anchors.is_out_of_date(anchored_wording(view, restatements(reader, view)))
+        }
+        if not (self._plan and self._request.sort == "relevance"):
+            # A list of the newest stays in order of date, and only marks them.
+            return sorted(views, key=lambda view: view.id in lowered) if self._for_prompt else views
+
+        def score(view: MemoryView) -> float:
+            match = self._found[view.id][1]
+            return match.relevance * match.factor * (_OUT_OF_DATE_FACTOR if view.id in lowered else 1)
+
+        return sorted(views, key=score, reverse=True) if lowered else views
+
     def _factor(self, view: MemoryView) -> float:
         """The number by which a memory's confidence multiplies its relevance."""
         confidence = decayed(view, self.criteria.at_ms).confidence
@@ -219,7 +278,6 @@ class SearchRun:
     def _replacements_first(self, reader: ScopedReader, views: list[MemoryView]) -> Iterator[MemoryView]:
         """Yield the views, each after its corrections, even if those share no word with the query."""
         placed: set[bytes] = set()
-        plan = self._plan and self._plan._replace(phrases=[])
         for view in views:
             newer = successors(
                 view, lambda memory: None if memory in placed else self.criteria.view_of(reader, memory)
@@ -227,12 +285,34 @@ class SearchRun:
             for each in (*reversed(newer), view):
                 if each.id not in placed:
                     placed.add(each.id)
-                    is_excluded = plan and plan.excluded and not plan.allows(searchable_text(each))
-                    if each is view or (self.criteria.passes(reader, each) and not is_excluded):
+                    if each is view or self._may_come_along(reader, each):
                         yield each
 
+    def _may_come_along(self, reader: ScopedReader, view: MemoryView) -> bool:
+        """Whether a memory that the query did not find may be listed beside one that it did."""
+        plan = self._plan
+        is_excluded = plan and plan.excluded and not plan._replace(phrases=[]).allows(searchable_text(view))
+        return self.criteria.passes(reader, view) and not is_excluded
+
+    def _may_oppose(self, reader: ScopedReader, view: MemoryView) -> bool:
+        """A conflict is only suspected, so unlike a correction it does not get round a phrase."""
+        plan = self._plan
+        has_phrases = not (plan and plan.phrases) or plan.allows(searchable_text(view))
+        return has_phrases and self._may_come_along(reader, view)
+
     def results(self, reader: ScopedReader, views: list[MemoryView]) -> Results:
-        presenter = MemoryPresenter(reader, self.criteria.at_ms, self.criteria.valid_at_ms)
+        criteria = self.criteria
+        presenter = MemoryPresenter(
+            reader,
+            criteria.at_ms,
+            criteria.valid_at_ms,
+            anchors=self._anchors,
+            projects=reader.projects(self._request),
+            is_of_the_past=self._request.as_of is not None,
+        )
+        if self._uses_relations and self._request.sort == "relevance":
+            admits = partial(self._may_oppose, reader)
+            views = list(beside_their_opponents(reader, views, self._limit, criteria.at_ms, admits))
         listed = list(within_budget(views[: self._limit]))
         memories = [self.present(presenter, view) for view in listed]
         for view, memory in zip(listed, memories, strict=True) if self._request.explain else ():
@@ -256,8 +336,10 @@ class SearchRun:
         match = self._found[view.id][1] if view.id in self._found else None
         parts = self._bm25.parts(match.number) if self._bm25 and match else []
         relevance, factor = match.relevance if match else 0.0, self._factor(view)
+        anchor_factor = _OUT_OF_DATE_FACTOR if view.id in self._lowered else 1.0
         return ScoreParts(
-            total=round(relevance * factor, DIGITS),
+            total=round(relevance * factor * anchor_factor, DIGITS),
+            anchor_factor=anchor_factor,
             relevance=round(relevance, DIGITS),
             confidence_factor=round(factor, DIGITS),
             lexical=round(sum(gain for _, gain in parts), DIGITS),
@@ -284,21 +366,33 @@ def _utilities(reader: ScopedReader, at_ms: int) -> dict[bytes, float]:
 
 
 async def run_search(
-    hive: ScopedHive, catalog: Catalog, vectors: Vectors | None, request: Search, now_ms: int
+    hive: ScopedHive,
+    catalog: Catalog,
+    vectors: Vectors | None,
+    request: Search,
+    now_ms: int,
+    anchors: AnchorStatuses | None = None,
 ) -> Results:
     utilities: dict[bytes, float] = {}
     if request.sort == "utility":
         at_ms = now_ms if request.as_of is None else from_iso(request.as_of)
         utilities = await hive.read_in_thread(lambda reader: _utilities(reader, at_ms))
     with hive.reading() as reader:
-        searching = SearchRun(reader, catalog, vectors, request, now_ms, utilities=utilities)
-        if searching.is_quick() and searching.read_some(reader) and searching.has_only_short_notes():
+        searching = SearchRun(reader, catalog, vectors, request, now_ms, utilities=utilities, anchors=anchors)
+        is_quick = searching.is_quick() and searching.read_some(reader) and searching.has_only_short_notes()
+        if is_quick and not searching.checks_anchors:
             return searching.results(reader, searching.views(reader, has_paused=False))
 
     def read_on(reader: ScopedReader) -> Results | None:
         is_done = searching.read_some(reader)
         return searching.results(reader, searching.views(reader, has_paused=True)) if is_done else None
 
-    while (results := await hive.read_in_thread(read_on)) is None:
-        pass
-    return results
+    async def answer() -> Results:
+        if is_quick:
+            with hive.reading() as reader:
+                return searching.results(reader, searching.views(reader, has_paused=True))
+        while (results := await hive.read_in_thread(read_on)) is None:
+            pass
+        return results
+
+    return await (anchors.applied_to(answer) if anchors else answer())

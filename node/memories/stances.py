@@ -6,7 +6,33 @@ from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.memories import verbs
 from hivenode.crdt.memories.bodies import Claim, Outcome, Recant, Retract, Support
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.relations.groups import reached_with
+from hivenode.node.schema.fields import SHORT_ID
+
+WEIGHTLESS = "With no channel this weighs nothing; say how you know: sense, act or told."
+
+
+def warnings(hive: ScopedHive) -> list[str]:
+    """What the reply to any write must say."""
+    reason = hive.status.why_writes_reach_nobody()
+    return [f"Warning: {reason}."] if reason else []
+
+
+def retract_with_restatements(writer: GuardedWriter, view: MemoryView) -> MemoryView:
+    mates = reached_with(writer.reader, view)
+    retracted = take_stance(writer, Retract, view)
+    for mate in mates:
+        take_stance(writer, Retract, mate)
+    remark_on_reach(writer, mates)
+    return retracted
+
+
+def remark_on_reach(writer: GuardedWriter, mates: list[MemoryView]) -> None:
+    if mates:
+        ids = ", ".join(mate.id.hex()[:SHORT_ID] for mate in mates)
+        writer.remark(f"That also reaches what says the same in other words: {ids}.")
 
 
 def take_stance(

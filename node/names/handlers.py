@@ -11,7 +11,7 @@ from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.handlers import admin_handler, handler, read_handler
-from hivenode.node.memories.reading import search
+from hivenode.node.memories.reading import find_memories
 from hivenode.node.names.aliases import write_alias
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Search
@@ -61,7 +61,7 @@ def entity_list(reader: ScopedReader, request: EntityList) -> Entities:
 @handler
 async def entity_show(request: EntityShow, hive: ScopedHive, engine: SearchEngine) -> EntityMemories:
     where = {field: getattr(request, field) for field in ("project", "all_projects", "is_global", "limit")}
-    found = await search(Search(entities=[request.name], **where), hive, engine)
+    found = await find_memories(Search(entities=[request.name], **where), hive, engine)
     if not found.results and not found.omitted:
         raise HivenodeError(
             "not_found", "no live memory here names that entity; `hivenode entity list` shows them"

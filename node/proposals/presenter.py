@@ -1,8 +1,9 @@
 """Proposals as replies. Nothing here depends on the clock or on which replica answers."""
 
 from collections import defaultdict
-from functools import cached_property
 from typing import Any, TypeVar
+
+from propcache import cached_property
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.settings import THOUSAND, VISIBILITIES

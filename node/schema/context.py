@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from hivenode.node import limits
-from hivenode.node.schema.fields import Id, ReadFields
+from hivenode.node.schema.fields import Id, ReadFields, Worktree
 from hivenode.node.schema.history import Query
 from hivenode.node.schema.operation import Request, operation
 
@@ -35,3 +35,4 @@ class Context(ReadFields, Request[Injected], kw_only=True):
         list[Id],
         Meta(max_length=limits.REQUEST_ITEMS, description="Whole ids that the agent has been given."),
     ] = []
+    worktree: Worktree = None

@@ -37,6 +37,10 @@ Project = Annotated[str, Meta(min_length=1, max_length=format_limits.PROJECT_CHA
 Names = Annotated[list[Name], Meta(max_length=format_limits.TAGS)]
 Id = Annotated[str, Meta(max_length=64, description="An id, or any prefix that only it has.")]
 Time = Annotated[str, Meta(max_length=64, description="ISO 8601. Without a zone it is local time.")]
+Worktree = Annotated[
+    Annotated[str, Meta(max_length=format_limits.PATH_CHARS)] | None,
+    Meta(description="The whole path of a folder in the caller's git checkout, for anchors."),
+]
 Limit = Annotated[int, Meta(description=f"A negative or larger number means {limits.RESULTS}.")]
 
 

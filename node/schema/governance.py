@@ -113,6 +113,10 @@ class ErasurePlan(Struct, kw_only=True):
     notes_to_rewrite: Annotated[
         int, Meta(description="Notes that must be written afresh without the string.")
     ]
+    restatements: Annotated[
+        list[ErasurePreview],
+        Meta(description="Memories that say the same as a named one, and are not in the plan."),
+    ] = []
 
 
 @operation("prepare_act", NextAct, writes=False)

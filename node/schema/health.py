@@ -68,6 +68,11 @@ class Semantic(Struct, kw_only=True):
     reason: Annotated[str | None, Meta(description="Why search is by words alone.")]
 
 
+@operation("load_model", Semantic, writes=True)
+class LoadModel(Request[Semantic]):
+    """Load a model that has just been fetched. A node that has loaded one keeps it."""
+
+
 class NodeStatus(Struct, kw_only=True):
     hive: str
     device: str

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from hivenode.crdt import limits as format_limits
+from hivenode.crdt.anchors.anchor import MOST_ANCHORS
 from hivenode.node import limits
 from hivenode.node.schema.fields import (
     Caller,
@@ -19,10 +20,17 @@ from hivenode.node.schema.fields import (
     Sort,
     State,
     Time,
+    Worktree,
     WritableKind,
     WriteFields,
 )
 from hivenode.node.schema.operation import Request, operation, published_as
+
+Relation = Literal["same", "replaces", "distinct", "supports", "contradicts", "extends"]
+Files = Annotated[
+    list[Annotated[str, Meta(max_length=format_limits.PATH_CHARS)]],
+    Meta(max_length=MOST_ANCHORS, description="The code that it is about: `PATH` or `PATH:FIRST-LAST`."),
+]
 
 
 class TermScore(Struct):
@@ -32,19 +40,43 @@ class TermScore(Struct):
 
 
 class ScoreParts(Struct, kw_only=True):
-    total: Annotated[float, Meta(description="`relevance` times `confidence_factor`.")]
+    total: Annotated[float, Meta(description="`relevance` times the two factors.")]
     relevance: Annotated[float, Meta(description="`lexical`, or with a model its blend with `similarity`.")]
     confidence_factor: float
     lexical: Annotated[float, Meta(description="The sum of the terms' BM25 scores. A full match is about 1.")]
     terms: list[TermScore]
     similarity: float | None
     lifted: Annotated[bool, Meta(description="Whether it is placed ahead of a match that it replaces.")]
+    anchor_factor: Annotated[float, Meta(description="Below 1 if its code has changed or gone.")] = 1.0
 
 
 class Provenance(Struct):
     source: str
     author: str | None
     date: str | None
+
+
+class Related(Struct, kw_only=True, omit_defaults=True):
+    id: str
+    relation: Annotated[str, Meta(description="`same`, `conflicts`, `supports` or `extends`.")]
+    confirmed: Annotated[bool, Meta(description="Whether an agent or a person said so, and not only a node.")]
+    incoming: Annotated[bool, Meta(description="It is that memory which supports or extends this one.")] = (
+        False
+    )
+
+
+class Standing(Struct):
+    id: str
+    state: str
+    confidence: float
+
+
+class Anchored(Struct, kw_only=True, omit_defaults=True):
+    path: str
+    status: Annotated[
+        str, Meta(description="`fresh`, `changed`, `gone` or `unknown`, in the request's `worktree`.")
+    ]
+    symbol: str | None = None
 
 
 class Memory(Struct, kw_only=True):
@@ -78,6 +110,11 @@ class Memory(Struct, kw_only=True):
     name: Annotated[str | None, Meta(description="A note's.")] = None
     origin: Annotated[Provenance | None, Meta(description="Where it was imported from.")] = None
     score: Annotated[ScoreParts | None, Meta(description="Only in a search with `explain`.")] = None
+    related: Annotated[list[Related], Meta(description="Its restatements, conflicts and other links.")] = []
+    stronger: Annotated[
+        Standing | None, Meta(description="A memory that says the same and has more confidence.")
+    ] = None
+    anchors: Annotated[list[Anchored], Meta(description="The code that it is about.")] = []
 
 
 @published_as("Judged")
@@ -91,8 +128,23 @@ class Written(MemoryWithEligibility, kw_only=True):
     remarks: Annotated[list[str], Meta(description="What the writer should know, or do next.")]
 
 
+class Author(Struct):
+    agent: str
+    device_name: str
+
+
+class Neighbour(Memory, kw_only=True):
+    """A memory that is near to one that has just been written."""
+
+    judged: Annotated[str, Meta(description="`same`, `conflicts` or `near`.")] = "near"
+    author: Author | None = None
+    age_days: float = 0
+    command: Annotated[str | None, Meta(description="What settles the pair, if `advice` holds.")] = None
+    advice: str | None = None
+
+
 class Remembered(Written, kw_only=True):
-    similar: list[Memory]
+    similar: list[Neighbour]
 
 
 class RememberedMany(Struct):
@@ -126,6 +178,9 @@ class Evidence(Struct, kw_only=True):
     time: str
     why: str | None
     entry: str
+    restatement: Annotated[
+        str | None, Meta(description="If it said the same in other words, the memory that has those words.")
+    ] = None
 
 
 @published_as("Arithmetic")
@@ -153,6 +208,7 @@ class Explained(MemoryWithEligibility, kw_only=True):
     ruled_out: Annotated[list[Memory], Meta(description="What it replaced, and the dead ends that name it.")]
     informs: Annotated[list[Memory], Meta(description="Decisions that drew on it.")]
     hands_over: Annotated[list[Memory], Meta(description="A handoff's tasks, decisions and changes.")]
+    linked: Annotated[list[Memory], Meta(description="The memories that `related` names.")] = []
 
 
 class NewMemoryFields(ProjectWriteFields, kw_only=True):
@@ -178,6 +234,8 @@ class NewMemoryFields(ProjectWriteFields, kw_only=True):
         list[Id], Meta(max_length=format_limits.LINKS, description="What a decision drew on.")
     ] = []
     instead: Annotated[Id | None, Meta(description="The decision chosen instead of a dead end.")] = None
+    files: Files = []
+    worktree: Worktree = None
 
 
 @operation("remember", Remembered, writes=True)
@@ -206,9 +264,11 @@ class RememberMany(Request[RememberedMany]):
 
 @operation("support", Written, writes=True)
 class Support(WriteFields, Request[Written], kw_only=True):
-    """Stand for a memory."""
+    """Stand for a memory. With `worktree`, this anchors it to its code as that now is."""
 
     id: Id
+    files: Files = []
+    worktree: Worktree = None
 
 
 @operation("retract", Written, writes=True)
@@ -216,6 +276,21 @@ class Retract(WriteFields, Request[Written], kw_only=True):
     """Stand against a memory. With weight, this withdraws the earlier support of this device's agents."""
 
     id: Id
+
+
+@operation("relate", Written, writes=True)
+class Relate(WriteFields, Request[Written], kw_only=True):
+    """Say how one memory bears on another. The channel is by default the one that `new` was written with."""
+
+    new: Id
+    old: Id
+    relation: Annotated[
+        Relation,
+        Meta(
+            description="`same` counts the writer of `new` for `old`. `replaces` corrects `old`. `distinct` "
+            "undoes a match or a suspicion. The others only link the two."
+        ),
+    ]
 
 
 @operation("retract_many", Retracted, writes=True)
@@ -259,6 +334,7 @@ class Search(ReadFields, Request[Results], kw_only=True):
         None
     )
     explain: bool = False
+    worktree: Worktree = None
 
 
 @operation("show", Explained, writes=False)
@@ -267,3 +343,4 @@ class Show(Caller, Request[Explained], kw_only=True):
 
     id: Id
     as_of: Time | None = None
+    worktree: Worktree = None

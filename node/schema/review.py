@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from hivenode.node.schema.fields import Limit, ReadFields
+from hivenode.node.schema.fields import Limit, ReadFields, Worktree
 from hivenode.node.schema.memories import Memory
 from hivenode.node.schema.operation import Request, operation
 
@@ -28,7 +28,12 @@ class ReviewQueue(Struct):
 
 class Finding(Struct, kw_only=True):
     problem: Annotated[
-        str, Meta(description="`conflict`, `contested`, `stale`, `near_duplicate` or `broken_link`.")
+        str,
+        Meta(
+            description="`conflict`, `contradiction`, `suspected_conflict`, `contested`, `code_changed`, "
+            "`code_gone`, `unlinked_correction`, `near_duplicate`, `volatile`, `stale`, `aged_decision` or "
+            "`broken_link`."
+        ),
     ]
     memories: list[Memory]
     command: Annotated[str, Meta(description="What settles it, if `advice` holds.")]
@@ -49,6 +54,7 @@ class Review(ReadFields, Request[ReviewQueue], kw_only=True):
 
 @operation("audit", Findings, writes=False)
 class Audit(ReadFields, Request[Findings], kw_only=True):
-    """Conflicts and contested, stale and near-duplicate memories. It changes nothing."""
+    """The memories that conflict, or may be out of date, with what settles each. It changes nothing."""
 
     limit: Limit = 100
+    worktree: Worktree = None

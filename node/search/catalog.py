@@ -34,12 +34,12 @@ catalog has no lock, and belongs to the event loop.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from hivenode.node.search.documents import FOR_EVER, IndexedDocument
 from hivenode.node.search.segments import NUMBER_SHIFT, ROW, SPELLING, StoredSegment, Tail, term_hash

@@ -3,14 +3,13 @@
 They cover the whole hive, and give only ids and scores. Each result is then read through the caller's scope.
 """
 
-from pathlib import Path
-
+from hivenode.node.home.layout import Home
 from hivenode.node.search.index import Index
 from hivenode.node.search.semantic.embedder import Embedder
 from hivenode.node.store.commits import Store
 
 
 class SearchEngine:
-    def __init__(self, folder: Path, store: Store) -> None:
-        self.index = Index(folder, store)
-        self.embedder = Embedder(store)
+    def __init__(self, home: Home, store: Store) -> None:
+        self.index = Index(home.index_folder, store)
+        self.embedder = Embedder(home, store)

@@ -217,10 +217,11 @@ class Index:
                     await asyncio.sleep(0)
         self._commits_read, self.has_caught_up_once = commits, True
 
-    async def catch_up_within(self, seconds: float) -> None:
+    async def catch_up_within(self, seconds: float) -> bool:
         """Catch up for at most this long, or not at all if there is too much to index in that time.
 
         This is for a caller that would rather search a stale index than wait for a rebuild or a large sync.
+        Returns whether it caught up.
         """
         with self._store.read() as replica:
             backlog = replica.views.totals().last_change - self.position
@@ -228,6 +229,8 @@ class Index:
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
                     await self.caught_up()
+                    return True
+        return False
 
     def _index_slice(self) -> None:
         catalog, room = self.catalog, _SLICE_CHARS

@@ -14,7 +14,7 @@ from hivenode.crdt.memories.text import normalise
 from hivenode.node.text.english import IRREGULAR, STOP_WORDS
 
 # Raise this whenever the terms of any text change, and each node rebuilds its index.
-VERSION = 3
+VERSION = 4
 
 _TERM_CHARS = 64
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"

@@ -24,6 +24,7 @@ IRREGULAR = {
         group.split("/")
         for group in _words(
             """
+            add/added/adding
             begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
             child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten
             fall/fell/fallen feel/felt find/found forget/forgot/forgotten freeze/froze/frozen get/got/gotten

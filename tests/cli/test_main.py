@@ -109,6 +109,12 @@ def test_home_may_be_given_before_or_after_the_command(shared):
     assert shared.cli("--home", shared.name, "status", env=elsewhere)["pid"] == shared.pid
 
 
+def test_first_steps_leave_the_models_runtime_to_a_child_process():
+    script = "import sys, hivenode.cli.model.commands; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not loaded & {"huggingface_hub", "numpy", "onnxruntime", "tokenizers"}
+
+
 def test_agent_commands_load_neither_the_owner_key_nor_the_node(shared):
     script = "import sys; from hivenode.cli.main import main\ntry: main()\nfinally: print(*sys.modules)"
     arguments = [sys.executable, "-c", script, "search", "x", "--home", shared.path]

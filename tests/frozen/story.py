@@ -148,8 +148,26 @@ def _first_release(desk, laptop, retired):
     )
 
 
+def _relations_and_anchors(desk, laptop, retired):
+    checkout = desk.path.parent / "checkout"
+    checkout.mkdir(exist_ok=True)
+    subprocess.run(["git", "init", "-q"], cwd=checkout, check=True)
+    (checkout / "upload.py").write_text("RETRIES = 3\n")
+    about = {"project": "shop", "worktree": str(checkout)}
+    old = desk.remember("Uploads are retried three times", files=["upload.py:1"], **about)["id"]
+    for agent, text, relation in (
+        ("claude", "An upload gets three more tries", "same"),
+        ("codex", "The uploads are retried three times", "distinct"),
+        ("codex", "Each retry of an upload waits longer", "extends"),
+    ):
+        desk.post(
+            "relate", new=desk.remember(text, agent=agent, project="shop")["id"], old=old, relation=relation
+        )
+
+
 CHAPTERS = {
     "0.1.0": _first_release,
+    "0.2.0": _relations_and_anchors,
 }
 
 

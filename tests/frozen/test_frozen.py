@@ -66,6 +66,7 @@ def check_is_whole(device, archive):
     assert (
         "Move the 缓存 last." in device.post("note_append", name="plan", text="More.", project="shop")["text"]
     )
+    assert device.post("decide", text="Stop using Postgres", why="cost")["held"] == "reversal"
     memory = device.remember("it still takes writes and acts")
     assert device.cli("owner", "pin", memory["id"])["pinned"]
 

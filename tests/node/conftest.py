@@ -12,6 +12,7 @@ from hivenode.crdt.views.authoring import Author, found_hive
 from hivenode.node.access.holds import Holds
 from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.shown import ShownLog
 from hivenode.node.access.tokens import Quotas
 from hivenode.node.clock import now_ms
 from hivenode.node.store.commits import Store
@@ -39,7 +40,9 @@ class Workshop:
 
     def scoped(self, store, scope=UNBOUNDED):
         """The store as a handler gets it."""
-        return ScopedHive(scope, store, store.write, self.author, Holds(), Quotas(), status=None)
+        return ScopedHive(
+            scope, store, store.write, self.author, Holds(), ShownLog(store), Quotas(), status=None
+        )
 
     def claim(self, text, agent="test", **fields):
         claim = Claim(text=text, normalisation=1, agent=agent, channel="sense", **fields)

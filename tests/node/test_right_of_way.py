@@ -33,3 +33,16 @@ async def test_replaying_a_note_gives_way_before_each_edit(workshop, monkeypatch
         monkeypatch.setattr(Turns, "give_way", lambda turns: pauses.append(turns))
         await store.write(lambda replica: replica.refold(view.subject))
         assert len(pauses) == 5
+
+
+def test_thread_that_holds_what_the_loop_needs_does_not_wait_for_ever():
+    needed, is_held = threading.Lock(), threading.Event()
+
+    def work():
+        with needed:
+            is_held.set()
+            RIGHT_OF_WAY.wait()
+
+    with RIGHT_OF_WAY:
+        threading.Thread(target=work).start()
+        assert is_held.wait(30) and needed.acquire(timeout=30)

@@ -14,9 +14,10 @@ from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.api.routes import ROUTES
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.home.layout import Home, Identity
-from hivenode.node.memories import searching, similar
+from hivenode.node.memories import searching
 from hivenode.node.node import Node
 from hivenode.node.presence.presenter import PresencePresenter
+from hivenode.node.review import duplicates as similar
 from hivenode.node.schema.decoding import decode_request
 from hivenode.node.search import index
 

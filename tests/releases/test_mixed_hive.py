@@ -1,5 +1,6 @@
 """Real nodes of an earlier release and of today's, in one hive."""
 
+import json
 import os
 
 import msgspec
@@ -14,7 +15,7 @@ from hivenode.crdt.release import VERSION
 from tests.frozen import story
 from tests.frozen.answers import about_the_hive, disagreements
 from tests.frozen.story import ERASED_WORD, same_set
-from tests.harness import edit_store, eventually, make_key_quick_to_open
+from tests.harness import CHECKOUT, edit_store, eventually, make_key_quick_to_open
 
 KINDS = {body.__struct_config__.tag for body in (*BODY_KINDS.act_bodies, *BODY_KINDS.device_bodies)}
 
@@ -130,3 +131,28 @@ def test_old_node_relays_unknown_kinds_and_ignores_unknown_fields(desk, new_old_
         assert device.found("claim") == ["a claim with more to it"]
         assert device.found("ordinary") == ["an ordinary memory that follows them"]
     assert written <= set(bodies_in(far))
+
+
+def test_nodes_with_the_model_without_it_and_old_agree_on_every_confidence(
+    desk, new_old_device, new_device, model_folder
+):
+    make_key_quick_to_open(desk)
+    old, modelled = desk.admit(new_old_device("old")), desk.admit(new_device("modelled"))
+    modelled.stop()
+    modelled.cli("sync", env={"HIVENODE_MODEL": str(model_folder)})
+    work = json.loads((CHECKOUT / "tests/bench/workloads/tuning/shop.json").read_text())
+    old.remember_all(memory["text"] for memory in work["memories"])
+    same_set(old, desk, modelled)
+    for at, item in enumerate(work["restated"][:24] + work["contradicting"][:6]):
+        written = (modelled, modelled, desk)[at % 3].remember(item["text"])
+        if at % 9 == 0 and written["similar"]:
+            modelled.post("relate", new=written["id"], old=written["similar"][0]["id"], relation="distinct")
+    for _ in range(2):
+        same_set(modelled, desk, old)
+
+    def standings(device):
+        found = device.post("search", state="all", limit=1_000)["results"]
+        return {memory["id"]: (memory["state"], round(memory["confidence"], 3)) for memory in found}
+
+    assert standings(old) == standings(desk) == standings(modelled)
+    assert list(standings(old).values()).count(("corroborated", 0.675)) >= 5

@@ -10,7 +10,7 @@ const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea"];
 const LINKS = 12;
 const VERBS = {
   claim: "stated", support: "supported", retract: "retracted", recant: "taken back", lease: "claimed", close: "done",
-  reopen: "reopened", approve: "approved", reject: "rejected", pin: "pinned", unpin: "unpinned",
+  reopen: "reopened", approve: "approved", reject: "rejected", pin: "pinned", unpin: "unpinned", anchors: "anchored",
 };
 
 function evidence(voices, words = {}) {
@@ -57,9 +57,15 @@ export function memory({ id }) {
     const tasks = shown.kind === "task" && (await call("task_list", { project: shown.project, limit: -1 })).tasks;
     const holder = tasks && tasks.find((task) => task.id === shown.id)?.holder;
     const status = tasks && ({ active: holder ? "claimed" : "open", closed: "done" })[shown.state];
+    const related = (relation, fits = () => true) => shown.linked.filter((other) =>
+      shown.related.some((link) => link.id === other.id && link.relation === relation && fits(link)));
     const links = {
       "It hands over": shown.hands_over,
-      "Conflicts with": conflicts, "Drew on": informed, "Chosen instead": instead, "It informed": shown.informs,
+      "In other words": related("same"), "Conflicts with": [...conflicts, ...related("conflicts", (link) => link.confirmed && !shown.conflicts.includes(link.id))],
+      "May conflict with": related("conflicts", (link) => !link.confirmed),
+      "It supports": related("supports", (link) => !link.incoming), "Supported by": related("supports", (link) => link.incoming),
+      "It extends": related("extends", (link) => !link.incoming), "Extended by": related("extends", (link) => link.incoming),
+      "Drew on": informed, "Chosen instead": instead, "It informed": shown.informs,
       "Dead ends": shown.ruled_out.filter((other) => other.kind === "dead_end"),
     };
     const owner = (verb) => command(`hivenode owner ${verb} ${short(shown.id)}`);
@@ -81,6 +87,7 @@ export function memory({ id }) {
       h("aside", {},
         panel("Details", facts({
           Id: h("code", {}, short(shown.id)), Key: shown.key, About: shown.entities.join(", "),
+          "Anchored to": shown.anchors.map(({ path, symbol }) => (symbol ? `${symbol} in ${path}` : path)).join(", "),
           "Valid from": shown.valid_from && when(shown.valid_from), "Valid until": shown.valid_until && when(shown.valid_until),
           "Imported from": shown.origin && [shown.origin.source, shown.origin.author, shown.origin.date?.slice(0, 10)].filter(Boolean).join(", "),
         })),

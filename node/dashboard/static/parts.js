@@ -4,7 +4,7 @@ import { h, link, svg, toast } from "./dom.js";
 
 const TONES = {
   good: "corroborated accepted pass done connected",
-  warn: "contested held conflicted inconclusive claimed stale waiting upcoming pinned",
+  warn: "contested held conflicted inconclusive claimed stale waiting upcoming pinned may_conflict",
   bad: "refuted rejected rolled_back fail revoked against",
   info: "asserted active open for",
 };
@@ -68,6 +68,7 @@ export function memoryRow(memory) {
       preview(text),
       meta(
         badge(memory.state), memory.pinned && badge("pinned"), memory.stale && badge("stale"),
+        memory.related?.some((link) => link.relation === "conflicts") && badge("may_conflict"),
         memory.confidence != null && spaced(memory.kind), memory.project ?? "global",
         memory.tags.slice(0, 4).map((tag) => `#${tag}`), when(memory.created))));
 }

@@ -1,1 +1,1 @@
-"""Search by meaning, with the `semantic` extra. Without it, search is by words alone."""
+"""Search by meaning, with a small local model. Without the model, search is by words alone."""

@@ -13,17 +13,22 @@ from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views.replica import Replica
+from hivenode.crdt.views.stored import EVENTS
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.home.layout import Home
 from hivenode.node.schema.health import Semantic
-from hivenode.node.search.semantic.model import Model, Unavailable, chosen_model
+from hivenode.node.search.semantic.loader import RETRY_SECONDS, ModelLoader
+from hivenode.node.search.semantic.model import Model
 from hivenode.node.search.semantic.vectors import Vectors, quantised
 from hivenode.node.store.commits import Store
 
 _SLICE = 100
-_RETRY_SECONDS = 600
 # `sync` waits for the vectors only while they are about this close to done.
 _AWAITED_CHANGES = 10_000
 _AWAITED_SECONDS = 60
+# A write waits this long for a model that is loading, or for a backlog that is short but not negligible.
+_WRITE_WAITS_SECONDS, _FEW_CHANGES, _SHORT_BACKLOG = 3, 20, 300
+_MOST_MADE_EARLY = 1_000
 
 log = logging.getLogger(__name__)
 
@@ -33,31 +38,29 @@ def _meaning(view: MemoryView) -> str:
 
 
 class Embedder:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, home: Home, store: Store) -> None:
         self.vectors: Vectors | None = None
+        self.loader = ModelLoader(home)
         self._store = store
         self._position = 0
-        self._name: str | None = None
+        # Why vectors are not being made, although the model has loaded.
         self._problem: str | None = None
         self._has_moved = asyncio.Event()
-        try:
-            self._name = chosen_model()
-        except Unavailable as error:
-            self._problem = str(error)
+        # The vectors that single writes have asked for, by model, memory and hash of the text.
+        self._made_early: dict[tuple[bytes, bytes, int], asyncio.Future[bytes]] = {}
 
     def status(self) -> Semantic:
+        if problem := self.loader.problem or self._problem:
+            return Semantic(state="off", model=self.loader.name, pending=None, reason=problem)
         with self._store.read() as replica:
             pending = replica.views.totals().last_change - self._position
-        state = (
-            "off" if self._problem else "loading" if not self.vectors else "embedding" if pending else "ready"
-        )
-        return Semantic(
-            state=state, model=self._name, pending=None if self._problem else pending, reason=self._problem
-        )
+        state = "loading" if not self.vectors else "embedding" if pending else "ready"
+        return Semantic(state=state, model=self.loader.name, pending=pending, reason=None)
 
     async def nearly_caught_up(self) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_AWAITED_SECONDS):
+                await self.loader.is_settled.wait()
                 while (status := self.status()).state not in ("off", "ready") and (
                     status.pending or 0
                 ) <= _AWAITED_CHANGES:
@@ -65,45 +68,97 @@ class Embedder:
                     await self._has_moved.wait()
 
     async def run(self) -> None:
-        while self._name:
+        self.vectors = Vectors(await self.loader.load())
+        while True:
+            self._problem = None
             try:
-                self.vectors = self.vectors or Vectors(await asyncio.to_thread(Model, self._name))
-                self._problem = None
                 await self._follow(self.vectors)
-            except (Unavailable, HivenodeError, OSError, ImportError, ValueError) as error:
+            except (HivenodeError, OSError, ValueError) as error:
                 log.warning("search is by words alone: %s", error)
                 self._problem = str(error)
             self._has_moved.set()
-            await asyncio.sleep(_RETRY_SECONDS)
-        await asyncio.Future()
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def has_moved(self) -> None:
+        """Return when the embedder has next made progress, or has gained or lost its model."""
+        self._has_moved.clear()
+        await self._has_moved.wait()
+
+    async def reach(self, change: int) -> None:
+        """Return once the memories up to a change have vectors, or as soon as there is no model."""
+        if self.status().state == "loading":
+            await self.loader.is_settled.wait()
+        while self._position < change and self.status().state == "embedding":
+            await self.has_moved()
+
+    async def prepare(self, view: MemoryView) -> bool:
+        """Give a memory that has just been written its vector, ahead of any backlog.
+
+        It waits a little for a model that is loading, and for a short backlog. Returns whether the memories
+        from before this one all have their vectors, which is also so if there is no model.
+        """
+        status = self.status()
+        is_worth_a_wait = status.state == "loading" or _FEW_CHANGES < (status.pending or 0) <= _SHORT_BACKLOG
+        if is_worth_a_wait:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_WRITE_WAITS_SECONDS):
+                    await self.reach(self._position + (status.pending or 0))
+            status = self.status()
+        if (vectors := self.vectors) and vectors.row_of(view.id) is None:
+            vectors.put(view.id, view.project, await asyncio.shield(self._make(vectors.model, view)))
+        return status.state == "off" or (bool(vectors) and (status.pending or 0) <= _FEW_CHANGES)
+
+    def _make(self, model: Model, view: MemoryView) -> asyncio.Future[bytes]:
+        """Start to make one vector. `_follow` takes it from here, so that no text is embedded twice."""
+        key = model.id, view.id, hash(_meaning(view))
+        if key not in self._made_early:
+            if len(self._made_early) == _MOST_MADE_EARLY:
+                del self._made_early[next(iter(self._made_early))]
+            self._made_early[key] = asyncio.ensure_future(asyncio.to_thread(_embed, model, view))
+        return self._made_early[key]
 
     async def _follow(self, vectors: Vectors) -> None:
         model = vectors.model
         while True:
             self._has_moved.set()
-            missing = []
+            missing: dict[bytes, MemoryView] = {}
             with self._store.read() as replica:
                 changes = list(islice(replica.views.changes_after(self._position), _SLICE))
                 for change in changes:
-                    view, stored = (
-                        replica.views.left_by(change),
-                        replica.storage.get(Table.VECTORS, change.memory),
-                    )
-                    if not stored or not stored.startswith(model.id):
+                    # A memory gets its vector at its first change, even if later ones have replaced that
+                    # view.
+                    is_first = EVENTS[change.event] == "added"
+                    view = replica.views.get(change.memory) if is_first else replica.views.left_by(change)
+                    stored = replica.storage.get(Table.VECTORS, change.memory)
+                    if stored and stored.startswith(model.id):
+                        if view:
+                            vectors.put(view.id, view.project, stored[len(model.id) :])
+                    elif view and not view.is_hidden:
+                        missing[view.id] = view
+                    elif EVENTS[change.event] not in ("added", "updated"):
                         vectors.drop(change.memory)
-                        missing += [view] if view and not view.is_hidden else []
-                    elif view:
-                        vectors.put(view.id, view.project, stored[len(model.id) :])
             if missing:
-                made = await asyncio.to_thread(_embed_all, model, missing)
+                made = await self._make_all(model, list(missing.values()))
                 for view, data in await self._store.write(partial(_keep, model.id, made)):
                     vectors.put(view.id, view.project, data)
             self._position = changes[-1].number if changes else self._position
             await (asyncio.sleep(0) if changes else self._store.next_commit())
 
+    async def _make_all(self, model: Model, views: list[MemoryView]) -> list[tuple[MemoryView, bytes]]:
+        early = {
+            view.id: await made
+            for view in views
+            if (made := self._made_early.pop((model.id, view.id, hash(_meaning(view))), None))
+        }
+        rest = [view for view in views if view.id not in early]
+        made_now = (
+            await asyncio.to_thread(lambda: {view.id: _embed(model, view) for view in rest}) if rest else {}
+        )
+        return [(view, early.get(view.id) or made_now[view.id]) for view in views]
 
-def _embed_all(model: Model, views: list[MemoryView]) -> list[tuple[MemoryView, bytes]]:
-    return [(view, quantised(model.embed(_meaning(view)))) for view in views]
+
+def _embed(model: Model, view: MemoryView) -> bytes:
+    return quantised(model.embed(_meaning(view)))
 
 
 def _keep(

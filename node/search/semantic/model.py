@@ -1,65 +1,43 @@
-"""A sentence-embedding model in ONNX form, from a folder or the Hugging Face hub."""
+"""A sentence-embedding model in ONNX form, from a folder or the Hugging Face cache."""
 
 import hashlib
-import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-DEFAULT = "Xenova/all-MiniLM-L6-v2"
+from hivenode.node.search.semantic.files import (
+    DEFAULT,
+    TOKENIZER,
+    WEIGHTS,
+    Unavailable,
+    file_in,
+    local_folder,
+)
 
-_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_TOKENIZER = ("tokenizer.json",)
+__all__ = ["DEFAULT", "Model", "Unavailable"]
+
 _TOKENS = 256
 _CHARS = 4_000
 
 
-class Unavailable(Exception):
-    """Why there is no model, and the next step."""
-
-
-def chosen_model() -> str:
-    name = os.environ.get("HIVENODE_MODEL") or DEFAULT
-    if name == "off":
-        raise Unavailable("HIVENODE_MODEL is off")
-    if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-        raise Unavailable("the `semantic` extra is not installed; install it, and restart the node")
-    return name
-
-
 def _file(model: str, names: tuple[str, ...]) -> Path:
-    folder = Path(model).expanduser()
-    if folder.is_absolute():
-        if found := next((folder / name for name in names if (folder / name).is_file()), None):
-            return found
-        raise Unavailable(f"{folder} has no {names[-1]}; check HIVENODE_MODEL")
-
-    from huggingface_hub import hf_hub_download
-
-    problems = []
-    # The cache is tried first, so that a node that already has the model starts without using the network.
-    for is_offline in (True, False):
-        for name in names:
-            try:
-                return Path(hf_hub_download(model, name, local_files_only=is_offline))
-            except Exception as error:
-                problems.append(type(error).__name__)
-    raise Unavailable(
-        f"{model} could not be fetched from the Hugging Face hub ({problems[len(names)]}); check the name "
-        "and the network, or set HIVENODE_MODEL to a folder"
-    )
+    folder = local_folder(model)
+    if folder is None:
+        raise Unavailable(f"{model} has not been fetched")
+    if found := file_in(folder, names):
+        return found
+    raise Unavailable(f"{folder} has no {names[-1]}")
 
 
 class Model:
-    """A loaded model. Loading is slow and may download files. Once it is loaded, threads can share it."""
+    """A loaded model. Loading is slow, and never downloads. Once it is loaded, threads can share it."""
 
     def __init__(self, name: str) -> None:
         import onnxruntime
         import tokenizers
 
-        weights, tokenizer = _file(name, _WEIGHTS).read_bytes(), _file(name, _TOKENIZER)
+        weights, tokenizer = _file(name, WEIGHTS).read_bytes(), _file(name, TOKENIZER)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:
@@ -88,6 +66,9 @@ class Model:
         encoding = self._tokenizer.encode(text[:_CHARS], padding=None, truncation=self._truncation)
         ids = np.array([encoding.ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return list(encoding.ids), self._session.run(None, {name: inputs[name] for name in self._inputs})[0][
-            0
-        ]
+        [[vectors], *_] = self._session.run(None, {name: inputs[name] for name in self._inputs})
+        return list(encoding.ids), vectors
+
+    def count_tokens(self, text: str) -> int:
+        """How many tokens a text has, without the two that mark its ends."""
+        return len(self._tokenizer.encode(text, padding=None, truncation=None).ids) - 2

@@ -15,6 +15,8 @@ _BLOCK = 1_024
 # The mean of a handful of vectors is unreliable, so it is pulled towards zero as if there were this many
 # more, all zero.
 _FEW = 20
+# Among more memories than this, `nearest_to` first picks that many by the signs of their vectors.
+_SHORTLIST = 256
 
 
 def quantised(vector: NDArray[np.float32]) -> bytes:
@@ -30,6 +32,9 @@ class Vectors:
         # One over each row's length, or 0 if its memory is gone.
         self._scales = np.zeros(0, np.float32)
         self._projects = np.zeros(0, np.uint64)
+        # Each row's signs, a bit to a dimension. A word of all the rows lies together, which is quick to
+        # scan.
+        self._signs = np.zeros((-(-model.dimensions // 64), 0), np.uint64)
 
     def put(self, memory: bytes, project: str | None, data: bytes) -> None:
         row = self._rows.setdefault(memory, len(self.memories))
@@ -39,18 +44,51 @@ class Vectors:
             more = row // 4 + _BLOCK
             self._matrix = np.pad(self._matrix, ((0, more), (0, 0)))
             self._scales, self._projects = np.pad(self._scales, (0, more)), np.pad(self._projects, (0, more))
+            self._signs = np.pad(self._signs, ((0, 0), (0, more)))
         self._matrix[row] = vector = np.frombuffer(data, np.int8)
+        self._signs[:, row] = np.frombuffer(
+            np.packbits(vector > 0).tobytes().ljust(8 * len(self._signs), b"\0"), np.uint64
+        )
         self._scales[row], self._projects[row] = 1 / np.linalg.norm(vector), project_code(project)
 
     def drop(self, memory: bytes) -> None:
         if (row := self._rows.get(memory)) is not None:
             self._matrix[row], self._scales[row] = 0, 0
 
-    def query(self, text: str, projects: Projects) -> "VectorQuery":
+    def _rows_in(self, projects: Projects) -> NDArray[np.bool_]:
         there = self._scales > 0
         if projects is not None:
             there &= np.isin(self._projects, np.array(list(map(project_code, projects)), np.uint64))
-        return VectorQuery(self, self.model.embed(text), there.nonzero()[0])
+        return there
+
+    def query(self, text: str, projects: Projects) -> "VectorQuery":
+        return VectorQuery(self, self.model.embed(text), self._rows_in(projects).nonzero()[0])
+
+    def nearest_to(self, memory: bytes, projects: Projects, count: int) -> list[bytes]:
+        """The memories that are nearest to one, itself included, best first. It runs on every write.
+
+        The share of signs in which two vectors differ follows the angle between them. That finds close
+        neighbours reliably, in a small part of the time that multiplying every row would take.
+        """
+        if (own := self.row_of(memory)) is None:
+            return []
+        there = self._rows_in(projects)
+        rows = there.nonzero()[0]
+        if len(rows) > _SHORTLIST:
+            differing = np.zeros(len(there), np.uint16)
+            for words in self._signs:
+                differing += np.bitwise_count(words ^ words[own])
+            rows = rows[np.argpartition(differing[rows], _SHORTLIST)[:_SHORTLIST]]
+        products = self.products(rows, self._matrix[own].astype(np.float32))
+        return [self.memories[row] for row in rows[np.argsort(-products, kind="stable")[:count]]]
+
+    def cosine(self, one: bytes, other: bytes) -> float | None:
+        """The cosine of two memories' vectors, or None if either has no vector yet."""
+        rows = [self.row_of(one), self.row_of(other)]
+        if None in rows:
+            return None
+        first, second = self.units(np.array(rows, np.intp))
+        return float(first @ second)
 
     def units(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         return self._matrix[rows] * self._scales[rows, None]

@@ -47,6 +47,9 @@ def test_every_tool(desk, repository, mode):
         again = await call("remember", text="staging db port is 5433", channel="introspect")
         assert (again["id"], round(again["confidence"], 3)) == (old["id"], 0.45)
         assert (await call("support", id=old["id"], channel="told"))["id"] == old["id"]
+        other = await call("remember", text="the firewall has one rule", channel="sense")
+        linked = await call("relate", new=other["id"], old=old["id"], relation="supports")
+        assert linked["related"] == [{"id": old["id"], "relation": "supports", "confirmed": True}]
         desk.stop()
         new = await call(
             "correct", action="replace", replaces=old["id"], text="staging db port is 6543", channel="sense"

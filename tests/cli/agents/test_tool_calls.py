@@ -91,7 +91,7 @@ def test_advice_names_only_what_the_tools_take(desk, outside, repository):
     call = caller(desk, repository)
     old = call("remember", text="the staging db port is 5433", channel="sense")
     (remark,) = call("remember", text="the staging db port is 6543", channel="sense")["remarks"]
-    assert "write again with `replaces`" in remark
+    assert "`relate`" in remark
     new = call("remember", text="the staging db port is 6543", channel="sense", replaces=old["id"])
     assert (new["replaces"], new["project"]) == ([old["id"]], SHOP)
 

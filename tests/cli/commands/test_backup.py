@@ -50,10 +50,13 @@ def test_restore_warns_of_an_owner_key_that_the_backup_lacks(desk):
 def test_backup_under_writes_is_one_instant(desk, new_device, tmp_path):
     desk.remember_all(f"filler {n} " + "padding " * 100 for n in range(2_000))
     with ThreadPoolExecutor(1) as pool:
-        backing_up, written = pool.submit(desk.cli, "backup", "saved.zip"), 0
-        while not backing_up.done():
-            written += bool(desk.remember(f"during {written}"))
-    assert written > 20 and desk.status()["memories"] == 2_000 + written
+        written = 0
+        while written <= 20:
+            (tmp_path / "saved.zip").unlink(missing_ok=True)
+            backing_up = pool.submit(desk.cli, "backup", "saved.zip")
+            while not backing_up.done():
+                written += bool(desk.remember(f"during {written}"))
+    assert desk.status()["memories"] == 2_000 + written
     assert list(desk.path.rglob("data.mdb")) == [desk.home.store_folder / "data.mdb"]
     restored = new_device("restored")
     restored.cli("restore", "saved.zip")

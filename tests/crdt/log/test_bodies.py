@@ -4,6 +4,8 @@ from msgspec.msgpack import encode
 from fuzz import checks
 from fuzz.home import claim
 from hivenode.crdt import limits
+from hivenode.crdt.anchors.anchor import Anchor
+from hivenode.crdt.anchors.bodies import Anchors
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import (
     Admit,
@@ -35,6 +37,7 @@ from hivenode.crdt.proposals.bodies import (
     RollBack,
     Supersede,
 )
+from hivenode.crdt.relations.bodies import Relate
 from hivenode.crdt.tasks.bodies import Close, Lease, Reopen
 from tests.crdt import forge
 
@@ -108,7 +111,27 @@ EITHER = [
     pinned(Supersede, "supersede", **AT_HEAD, seed=OTHER),
     pinned(RollBack, "roll_back", **AT_HEAD),
 ]
+ANCHOR = {
+    "path": "src/app.py",
+    "symbol": "App.run",
+    "scheme": 2,
+    "covers": "lines",
+    "line": 3,
+    "lines": 4,
+    "size": 50,
+    "digest": b"D" * 16,
+    "sketch": b"S" * 4,
+    "around": b"A" * 6,
+    "twins": 1,
+    "likeness": 2,
+}
 DEVICE_BODIES = [
+    pinned(Relate, "relate", memory=MEMORY, other=OTHER, relation="same", matched=True),
+    pinned(Support, "support", memory=MEMORY, restatement=OTHER),
+    (
+        Anchors(agent="cli", memory=MEMORY, anchors=(Anchor(**ANCHOR),), repository="r"),
+        encode({"kind": "anchors", "agent": "cli", "memory": MEMORY, "anchors": [ANCHOR], "repository": "r"}),
+    ),
     pinned(Reason, "reason", **EVENT, revision="r", reference="x"),
     (
         Claim(agent="cli", text="x", normalisation=1, origin=Origin("s", "a", 5)),

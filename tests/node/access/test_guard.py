@@ -138,6 +138,23 @@ def test_which_decisions_are_held(shared, text, held):
     assert shared.post("decide", text=text, why="it suits us", project=text)["held"] == held
 
 
+def test_negating_a_live_decision_is_held_unless_it_is_replaced(shared):
+    def decide(text, project="cache", **fields):
+        return shared.post("decide", text=text, why="it suits us", project=project, **fields)
+
+    live = decide("Use Redis for the session cache", key="sessions")
+    held = decide("Stop using Redis")
+    assert (held["held"], shared.post("show", id=live["id"])["state"]) == ("reversal", "active")
+    assert decide("Don't use Redis for the job queue")["held"] is None
+    assert decide("Move off Redis", project="elsewhere")["held"] is None
+    assert decide("Replace Redis with Memcached", key="sessions")["held"] is None
+    # The first decision is no longer live, so nothing is left to reverse.
+    assert decide("Drop Redis from the session cache")["held"] is None
+    ban = decide("Never deploy on Fridays")
+    assert decide("Deploy on Fridays")["held"] == "reversal"
+    assert decide("Deploy on Fridays", replaces=ban["id"])["held"] is None
+
+
 def test_stating_it_properly_releases_a_hold(shared):
     old = shared.post("decide", text="chose tabs over spaces", why="habit", project="style")
     assert shared.post("decide", text="chose spaces over tabs", why="diffs", project="other")["held"] is None
@@ -164,6 +181,6 @@ def test_rewording_of_something_forgotten_is_held_and_its_correction_is_not(desk
 
 def test_similar_fact_is_listed_with_advice_and_never_held(shared):
     first = shared.remember("the billing worker runs every hour")
-    second = shared.remember("the billing worker runs hourly, every hour")
+    second = shared.remember("the billing worker is paused during an hour of backups")
     assert (second["state"], [memory["id"] for memory in second["similar"]]) == ("asserted", [first["id"]])
-    assert "`support`" in second["remarks"][0] and "`replaces`" in second["remarks"][0]
+    assert "`relate`" in second["remarks"][0]

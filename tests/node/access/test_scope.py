@@ -31,6 +31,7 @@ def planted(desk):
         desk.post("note_write", name=name, text=f"gateway {name} [[live]] [[{name} link]]", **linked)
         desk.post("proposal_submit", kind="k", subject="s", revision="r", change=name, why="w", **linked)
         desk.post("task_add", text=f"gateway task {name}", **linked)
+        desk.post("relate", new=memory["id"], old=live["id"], relation="same")
     desk.post("note_write", name="live", text="liveword", project="mine")
     desk.post("here", session="foreignword", project="foreignproject", worktree="/w", mutating=True)
     for project in ("mine", "foreignproject"):
@@ -116,11 +117,16 @@ def requests(live, forgotten, foreign):
         "audit": places,
         "feed": [{**place, "limit": -1} for place in places],
         "entity_list": places,
-        "entity_show": [{"name": "gateway", **place} for place in places],
+        "entity_show": [{"name": "gateway", **place} for place in (*places, {"project": "mine"})],
         "project_list": [{}],
         "status": [{}],
         "retract_many": [{"since": "2000-01-01"}, {"tags": ["t"], "project": "foreignproject"}],
         "support": [{"id": each} for each in ids],
+        "relate": [
+            {"new": new, "old": old, "relation": relation}
+            for new, old in ((live, forgotten), (live, foreign), (foreign, live))
+            for relation in ("extends", "contradicts")
+        ],
         "outcome": [{"id": each, "result": "good"} for each in ids],
         "retract": [{"id": each, "channel": "introspect"} for each in ids[1:]],
         "remember": writes,
@@ -149,6 +155,7 @@ def requests(live, forgotten, foreign):
         "peers_remove": [{"address": "127.0.0.1:1"}],
         "doctor": [{}],
         "reindex": [{}],
+        "load_model": [{}],
         "snapshot": [{}],
         # Last, and refused for its field so that the node stays up.
         "stop": [{"now": True}],

@@ -2,13 +2,12 @@
 
 import shutil
 import sys
-import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.harness import synced, throwaway_devices
+from tests.harness import days_ago, synced, throwaway_devices
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 SHOP = {"project": "shop"}
@@ -26,16 +25,6 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         yield browser
         browser.close()
-
-
-def days_ago(device, days):
-    """Restart a node with its clock set back."""
-    device.stop()
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "sitecustomize.py").write_text(
-            f"import time\nreal = time.time_ns\ntime.time_ns = lambda: real() - {days} * 86_400 * 10**9\n"
-        )
-        device.cli("start", env={"PYTHONPATH": folder})
 
 
 def tell(desk, laptop, travel=lambda device, days: None):

@@ -1,33 +1,12 @@
 """Search by meaning, with the real model. It is skipped where the model cannot be had."""
 
-import os
 import shutil
-from pathlib import Path
-from unittest import mock
 
 import pytest
 
 from hivenode.crdt.log.storage import Table
 from hivenode.node.search.semantic import model
 from tests.harness import edit_store, eventually
-
-# Read before `scratch_user` hides the system's certificates, which the download needs.
-CERTIFICATES = os.environ.get("SSL_CERT_FILE", "")
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    hub = pytest.importorskip("huggingface_hub")
-    folder = tmp_path_factory.mktemp("model")
-    for name in ("onnx/model_quantized.onnx", "tokenizer.json"):
-        try:
-            with mock.patch.dict(os.environ, SSL_CERT_FILE=CERTIFICATES):
-                downloaded = hub.hf_hub_download(model.DEFAULT, name, cache_dir=folder / "cache")
-            shutil.copy(downloaded, folder / Path(name).name)
-        except OSError as error:
-            assert not os.environ.get("CI"), error
-            pytest.skip(f"{model.DEFAULT} cannot be downloaded")
-    return folder
 
 
 def restart(device, name, **env):
@@ -40,10 +19,10 @@ def vectors(device):
     return edit_store(device, lambda replica: dict(replica.storage.scan(Table.VECTORS)))
 
 
-def test_finds_by_meaning_and_nothing_when_nothing_is_related(desk, folder):
+def test_finds_by_meaning_and_nothing_when_nothing_is_related(desk, model_folder):
     desk.remember_all(["the office dog is called Biscuit", "invoices go out on the first of the month"])
     assert desk.found("pet's name") == []
-    assert restart(desk, model.DEFAULT, HF_HUB_CACHE=str(folder / "cache"))["state"] == "ready"
+    assert restart(desk, model.DEFAULT, HF_HUB_CACHE=str(model_folder / "cache"))["state"] == "ready"
     [found] = desk.post("search", query="pet's name", explain=True)["results"]
     assert (found["text"], found["score"]["terms"]) == ("the office dog is called Biscuit", [])
     assert (
@@ -57,18 +36,18 @@ def test_finds_by_meaning_and_nothing_when_nothing_is_related(desk, folder):
     assert desk.found("vehicle maintenance", project="mine") == []
 
 
-def test_vectors_belong_to_their_model_and_go_with_their_text(desk, folder, tmp_path):
+def test_vectors_belong_to_their_model_and_go_with_their_text(desk, model_folder, tmp_path):
     to_erase, _ = (desk.remember(text) for text in ("the office dog is called Biscuit", "the lift is slow"))
-    restart(desk, folder)
+    restart(desk, model_folder)
     first = vectors(desk)
-    other = shutil.copytree(folder, tmp_path / "other", ignore=shutil.ignore_patterns("cache"))
+    other = shutil.copytree(model_folder, tmp_path / "other", ignore=shutil.ignore_patterns("cache"))
     with (other / "tokenizer.json").open("a") as tokenizer:
         tokenizer.write("\n")
     restart(desk, other)
     second = vectors(desk)
     assert len(first) == 2 and all(first[key][:8] != second[key][:8] for key in first)
 
-    # With no model loaded, as on a node whose extra has been removed.
+    # With no model loaded, as on a node that has since declined it.
     desk.cli("owner", "erase", to_erase["id"], "--yes")
     vector = second[bytes.fromhex(to_erase["id"])][8:]
     assert not any(vector in path.read_bytes() for path in desk.path.rglob("*") if path.is_file())

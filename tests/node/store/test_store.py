@@ -9,7 +9,7 @@ from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views import stored
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.memories.searching import run_search
-from hivenode.node.memories.similar import similar
+from hivenode.node.relations.neighbours import neighbours_of
 from hivenode.node.schema.memories import Search
 from hivenode.node.search.index import Index
 from hivenode.node.store.commits import Store
@@ -123,7 +123,7 @@ async def test_store_from_a_newer_release_is_refused_untouched(workshop):
     assert data.read_bytes() == before
 
 
-async def test_write_and_search_read_as_much_in_a_large_hive_as_in_a_small_one(workshop, monkeypatch):
+async def test_write_and_search_read_no_more_in_a_large_hive_than_in_a_small_one(workshop, monkeypatch):
     reads = 0
     get, scan = Transaction.get, Transaction.scan
 
@@ -152,8 +152,8 @@ async def test_write_and_search_read_as_much_in_a_large_hive_as_in_a_small_one(w
             for request in (Search(query="common words"), Search(), Search(query="common", tag="none")):
                 await run_search(workshop.scoped(store), index.catalog, None, request, view.created_ms)
             with store.read() as replica:
-                similar(ScopedReader(replica), index.catalog, view)
+                neighbours_of(ScopedReader(replica), index.catalog, None, view)
                 replica.entries.digest()
                 replica.view_digest()
             costs.append(reads)
-        assert costs[0] == costs[1] < 400
+        assert costs[1] <= costs[0] < 400

@@ -1,66 +1,18 @@
-"""Finds memories that say nearly the same thing, for a write's reply and for the audit."""
+"""Finds memories whose words are nearly the same, for the audit."""
 
 from array import array
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from hivenode.crdt.views.view import MemoryView
-from hivenode.node.access.reader import ScopedReader
-from hivenode.node.access.scope import is_among
-from hivenode.node.memories.criteria import LIVE
-from hivenode.node.search.catalog import Catalog, unpack
-from hivenode.node.search.ranking import Filter
 from hivenode.node.text.analyser import terms
 
-_LISTED = 3
-_CANDIDATES = 6
-_OVERLAP = 0.5
-_RAREST_TERMS = 7
-# `similar` runs on every write, so it gives up on words that very many memories have.
-_MOST_POSTINGS = 4_000
 _MOST_TERMS = 64
 # Two texts that differ by a term are near-duplicates only if they share at least this many.
 _FEWEST_SHARED = 3
 # Texts that share this many terms say the same even if one word is swapped for an unrelated one.
 _LONG_TEXT_TERMS = 7
-
-
-def similar(reader: ScopedReader, catalog: Catalog, to: MemoryView) -> list[MemoryView]:
-    """The live memories that share at least half of their words with `to`, and that its writer could see."""
-    words = set(terms(to.text))
-    projects = reader.with_global([to.project]) if to.project else reader.readable
-    is_indexed = catalog.number_of(reader.last_change_of(to.id)) is not None
-    # These are the postings of the words that some other memory has too.
-    shared = [lists for lists in map(catalog.lists, sorted(words)[:_MOST_TERMS]) if lists.size > is_indexed]
-    if not shared or len(shared) < _OVERLAP * min(len(words), _MOST_TERMS):
-        return []
-    chosen = sorted(shared, key=lambda lists: lists.size)[:_RAREST_TERMS]
-    while len(chosen) > _RAREST_TERMS // 2 and sum(lists.size for lists in chosen) > _MOST_POSTINGS:
-        chosen.pop()
-    # A candidate has more than half of the rarest words.
-    needed, numbers = len(chosen) // 2 + (len(chosen) != 2), unpack(chosen)[0]
-    numbers.sort()
-    # In a sorted array, a number occurs `needed` times if it equals the one `needed - 1` places before it.
-    candidates = numbers[needed - 1 :][numbers[needed - 1 :] == numbers[: len(numbers) - needed + 1]]
-    if len(candidates) > _CANDIDATES:
-        only = Filter(projects=projects, shown=LIVE)
-        admits = only.population(catalog).admits
-        candidates = (candidates if admits is None else candidates[admits[catalog.groups[candidates]]])[
-            -_MOST_POSTINGS:
-        ]
-    overlaps = []
-    for number, _ in Counter(candidates[::-1].tolist()).most_common(_CANDIDATES) if len(candidates) else ():
-        row = catalog.rows[number]
-        memory = row["memory"].tobytes()
-        if memory == to.id or memory in to.replaces or row["length"] < _OVERLAP * len(words):
-            continue
-        if (view := reader.get(memory)) and view.is_live and is_among(view.project, projects):
-            other = set(terms(view.text))
-            overlaps.append((len(words & other) / len(words | other), view))
-    overlaps.sort(key=lambda pair: pair[0], reverse=True)
-    return [view for overlap, view in overlaps[:_LISTED] if overlap >= _OVERLAP]
 
 
 class NearDuplicates:

@@ -1,0 +1,1 @@
+"""Fetching and declining the model that search by meaning needs."""

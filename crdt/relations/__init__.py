@@ -1,0 +1,1 @@
+"""How two memories bear on each other: they say the same, conflict, or are distinct."""

@@ -1,0 +1,1 @@
+"""Restatements, contradictions and other links between memories."""
