@@ -14,6 +14,7 @@ from hivenode.node.relations.judging.edits import (
 from hivenode.node.relations.judging.negation import (
     differs_in_negation,
     differs_in_stance,
+    has_given_up,
     is_negative,
     may_differ_in_negation,
 )
@@ -34,6 +35,7 @@ class Differences(NamedTuple):
     changed_setting: bool
     changed_qualifier: bool
     tells_of_change: bool
+    changes_a_warning: bool
     added_fact: bool
     small_edit: bool
 
@@ -49,6 +51,7 @@ def differences(alignment: Alignment) -> Differences:
     new, old = alignment.new, alignment.old
     added_names, lost_names = unmatched_names(new, old), unmatched_names(old, new)
     old_keys = {word.key for word in old.unmatched}
+    is_news = new.statement.tells_of_change and not old.statement.tells_of_change
     return Differences(
         changed_number=has_changed_number(alignment),
         added_number=any(word.is_count for word in new.unmatched),
@@ -61,8 +64,8 @@ def differences(alignment: Alignment) -> Differences:
         swapped_roles=has_swapped_roles(alignment),
         changed_setting=any(old_keys & lexicon.SETTINGS.get(word.key, set()) for word in new.unmatched),
         changed_qualifier=differs_in_qualifier(alignment),
-        tells_of_change=new.statement.tells_of_change
-        and not (old.statement.tells_of_change or is_negative(old)),
+        tells_of_change=is_news and not is_negative(old),
+        changes_a_warning=is_news and is_negative(old) and not has_given_up(old),
         added_fact=adds_a_fact(alignment),
         small_edit=is_small_edit(alignment),
     )

@@ -17,6 +17,12 @@ def differs_in_qualifier(alignment: Alignment) -> bool:
         return True
     if "except" in new.statement.tokens and lexicon.CONDITIONS.isdisjoint(old.statement.tokens):
         return True
+    if (
+        "may" in new.statement.tokens
+        and lexicon.PERMITTING_WORDS.isdisjoint(old.statement.tokens)
+        and not (new.statement.negations or "only" in new.statement.tokens)
+    ):
+        return True
     if not alignment.is_near_copy:
         return False
     new_tokens = set(new.statement.tokens)

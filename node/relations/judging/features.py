@@ -27,6 +27,7 @@ def features(alignment: Alignment, found: Differences, behind: float) -> Feature
     """`behind` is how much closer than this old memory the new one's closest neighbour is."""
     values = changed_values(alignment)
     measured: Features = {"bias": 1, "behind_closest": behind}
+    measured["change_of_closest"] = (found.tells_of_change or found.changes_a_warning) and not behind
     measured |= _kinds_of_difference(alignment, found)
     measured |= _coverage(alignment, found, values)
     measured |= _shape(alignment)
@@ -62,6 +63,8 @@ def _kinds_of_difference(alignment: Alignment, found: Differences) -> Features:
         "only_old_denies": old.statement.negations > 0 and not new.statement.negations,
         "lost_insistence": not lost_tokens.isdisjoint(lexicon.INSISTING_WORDS),
         "tells_of_change": found.tells_of_change,
+        "changes_a_warning": found.changes_a_warning,
+        "hints_at_change": not added_tokens.isdisjoint(lexicon.CHANGE_HINTS),
         "flipped_share": len(flipped_words(alignment)) / max(len(alignment.pairs), 1),
         "both_negative": is_negative(new) and is_negative(old),
         "added_insistence": not added_tokens.isdisjoint(lexicon.INSISTING_WORDS),

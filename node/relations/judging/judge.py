@@ -25,7 +25,7 @@ from hivenode.node.relations.judging.weights import BY_MODEL, BY_WORDS
 from hivenode.node.search.semantic.model import Model
 
 # Raise this whenever a rule or a word list changes a verdict, and each node judges its memories again.
-_RULES_VERSION = 1
+_RULES_VERSION = 2
 
 
 class _Scale(NamedTuple):

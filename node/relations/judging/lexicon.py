@@ -13,6 +13,10 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, text.split()))
 
 
+def _pairs(text: str) -> frozenset[tuple[str, ...]]:
+    return frozenset(tuple(phrase.split()) for phrase in text.split(","))
+
+
 def _groups(text: str) -> dict[str, frozenset[str]]:
     """For each word, the other words of its groups. A group is written `one/other/another`."""
     found: dict[str, set[str]] = defaultdict(set)
@@ -204,18 +208,24 @@ HEDGES = _stems(
     apparently formerly previously temporarily allegedly supposedly reportedly planned almost hardly barely
     """
 )
+PERMITTING_WORDS = _words("may can could might allowed allows permitted fine")
 UNCERTAIN_VERBS = _words("will would may might could")
 # With one of these, a statement says that things were once otherwise.
 CHANGE_WORDS = _words(
     """
     now anymore nowadays moved switched migrated replaced raised lowered increased reduced bumped upgraded
-    doubled halved gone ported rewritten scaled
+    doubled halved gone ported rewritten scaled widened extended shortened relaxed tightened lifted downgraded
     """
 )
-CHANGE_PHRASES = frozenset(
-    tuple(phrase.split())
-    for phrase in "no longer,was removed,been removed,been deleted,went up,went down,taken over".split(",")  # noqa: SIM905
+CHANGE_PHRASES = _pairs(
+    """
+    no longer, was removed, been removed, were removed, was deleted, been deleted, were deleted, went up,
+    went down, taken over, any more, any longer, was changed, been changed, is retired, was retired,
+    been retired, we stopped, was renamed, been renamed, was cut, going forward, these days
+    """
 )
+# These often come with a change, but also in a statement of how things have always been.
+CHANGE_HINTS = _words("again instead since too dropped stopped retired changed itself themselves stays")
 # A number after one of these words says which thing is meant, as in "ticket 41".
 NUMBERED_THINGS = _words(
     """

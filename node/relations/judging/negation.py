@@ -55,6 +55,15 @@ def may_differ_in_negation(alignment: Alignment) -> bool:
     )
     if denies_shared_word and not _has_any_negative(new):
         return True
+    # "404, not 403" rules out a value, which the other statement gives.
+    if any(
+        other.after == "not"
+        and (other.is_count or other.is_name)
+        and not one.is_denied
+        and not new.statement.negations
+        for one, other in alignment.matched_words()
+    ):
+        return True
     # The very word that one denies stands affirmed in the other, with nothing negative in its clause.
     return any(
         denied.after == "not"
@@ -95,6 +104,11 @@ def _is_requirement(denying: Side, affirming: Side) -> bool:
 def is_negative(side: Side) -> bool:
     """Whether a statement denies, warns or tells of trouble anywhere."""
     return side.statement.negations > 0 or any(word.key in lexicon.TROUBLE_WORDS for word in side.words)
+
+
+def has_given_up(side: Side) -> bool:
+    """Whether a statement tells of a dead end, which a rewording may well put as a change."""
+    return any(word.key in lexicon.GIVING_UP_WORDS for word in side.words)
 
 
 def differs_in_stance(alignment: Alignment) -> bool:

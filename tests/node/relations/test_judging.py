@@ -188,3 +188,13 @@ def test_threads_can_share_a_judge(judge):
 
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(work, range(12))) == {"conflicts"}
+
+
+@pairs("""
+    Run the tests with -p 1. Without it they fail. | The tests no longer need -p 1.
+    Build the app with JDK 17. An error means JDK 21. | The build needs JDK 21 now, and fails on 17.
+    Claims return 404, not 403, to staff without a role. | Staff lacking a role get a 403 for claims.
+    Agents stop at terraform plan. Applying is left to CI. | Agents may run terraform apply.
+""")
+def test_news_of_a_change_never_restates_a_warning(judge, old, new):
+    assert verdict(judge, old, new) != "same"
