@@ -49,6 +49,7 @@ from hivenode.node.search.ranking import Match, best_first, confidence_factor, e
 from hivenode.node.search.semantic.fusion import Fusion, fuse
 from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.text.analyser import flags, has_only_stop_words, terms
+from hivenode.node.text.analysis import every_term
 from hivenode.node.text.english import STOP_WORDS
 
 # The index knows only today's confidence. An as-of search reads this many more candidates than its limit, in
@@ -129,7 +130,12 @@ class SearchRun:
             scores = only.narrow(catalog, _with_operators(catalog, plan, scores))
             if scores.values.max(initial=0) < _LEAST_SHARE:
                 scores = Scores(scores.numbers[:0], scores.values[:0])
-            if vectors and plan.asked and not plan.phrases:
+            if (
+                vectors
+                and plan.asked
+                and not plan.phrases
+                and vectors.model.can_read(plan.wanted, is_foreign=plan.is_surely_foreign)
+            ):
                 self._fusion = fuse(reader, catalog, vectors, only, plan.wanted, scores)
                 scores = self._fusion.scores
             if for_prompt:
@@ -192,9 +198,7 @@ class SearchRun:
         if not group:
             return view
         self._merged.update(each.id for each in (view, *group))
-        return best_wording(
-            [view, *group], {clause.term for clause in self._plan.clauses} if self._plan else ()
-        )
+        return best_wording([view, *group], self._plan.terms() if self._plan else ())
 
     def read_all(self, reader: ScopedReader) -> list[MemoryView]:
         """Read a prompt's results in one snapshot, and give up after `_SLICES_FOR_PROMPT` slices."""
@@ -228,7 +232,7 @@ class SearchRun:
         if self._request.as_of is None or self._fusion:
             return True
         text = searchable_text(view)
-        return not {*terms(text), *flags(text)}.isdisjoint(clause.term for clause in plan.clauses)
+        return not {*every_term(text), *flags(text)}.isdisjoint(plan.terms())
 
     def views(self, reader: ScopedReader, *, has_paused: bool) -> list[MemoryView]:
         """The memories that were found, in their final order.
@@ -325,7 +329,7 @@ class SearchRun:
         """Present one result. A note's excerpt starts at the line that has most of the query."""
         memory = presenter.memory(view)
         if view.kind == "note" and self._plan:
-            memory.text = excerpt(view.text, best_place(view.text, [c.term for c in self._plan.clauses]))
+            memory.text = excerpt(view.text, best_place(view.text, self._plan.terms()))
         return memory
 
     def omitted(self, unlisted: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.relations.links import newest_first, opponents, restatements, standing
-from hivenode.node.text.analyser import terms
+from hivenode.node.text.analysis import every_term
 
 _Admits = Callable[[MemoryView], bool]
 # Which of a query's terms a wording has is judged on this much of it.
@@ -16,7 +16,7 @@ def best_wording(group: list[MemoryView], asked: Collection[str]) -> MemoryView:
     """The memory that stands for its group: it has most of the query's terms, and then the best backing."""
 
     def fit(view: MemoryView) -> tuple[int, tuple[bool, float, bool, int, int]]:
-        return len(set(terms(view.text[:_READ_CHARS])).intersection(asked)) if asked else 0, standing(view)
+        return len(every_term(view.text[:_READ_CHARS]).intersection(asked)) if asked else 0, standing(view)
 
     return max(group, key=fit) if group[1:] else group[0]
 

@@ -245,6 +245,22 @@ class Catalog:
             [*settled.pieces, fresh], [*settled.firsts, self._firsts[-1]], settled.size + len(fresh)
         )
 
+    def lists_of_any(self, terms: Iterable[str]) -> PostingLists:
+        """The postings of several terms as if they were one, so that a document counts once."""
+        found = [lists for term in terms if (lists := self.lists(term)).size]
+        if len(found) < 2:
+            return found[0] if found else PostingLists([], [], 0)
+        by_segment: dict[int, list[Any]] = {}
+        for lists in found:
+            for piece, first in zip(lists.pieces, lists.firsts, strict=True):
+                by_segment.setdefault(first, []).append(piece)
+        pieces = []
+        for own in by_segment.values():
+            # Of a document's postings, the one with the highest count sorts last, and is kept.
+            postings = np.sort(np.frombuffer(b"".join(own), np.uint32))
+            pieces.append(postings[np.diff(postings >> NUMBER_SHIFT, append=1 << NUMBER_SHIFT) > 0])
+        return PostingLists(pieces, list(by_segment), sum(map(len, pieces)))
+
     def have_any(self, numbers: NDArray[np.intp], terms: Iterable[str]) -> NDArray[np.bool_]:
         """For each of these documents, whether it has any of the terms. `np.isin` is many times slower."""
         has_one = np.zeros(self.size, np.bool_)

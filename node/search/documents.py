@@ -19,8 +19,8 @@ from hivenode.crdt.views.view import MemoryView
 from hivenode.node.schema.fields import STATES
 from hivenode.node.schema.tags import comparable_tags
 from hivenode.node.search.passages import note_terms
-from hivenode.node.search.segments import SPELLING
-from hivenode.node.text.analyser import flags, spellings, terms
+from hivenode.node.search.text_terms import words_and_extras
+from hivenode.node.text.analyser import terms
 
 # Kinds that have no confidence, such as decisions, rank as one observation does.
 BASE_WITHOUT_CONFIDENCE = 0.45
@@ -41,7 +41,7 @@ class IndexedDocument(NamedTuple):
     has_window: bool
     row: tuple[object, ...]
     words: list[str]
-    # Labels, flags and spellings, which do not add to its length.
+    # Labels, flags, spellings and other languages' stems, which do not add to its length.
     extras: list[str]
 
 
@@ -71,7 +71,7 @@ def document(change: int, view: MemoryView) -> IndexedDocument:
         words = terms(text[:_NOTE_OPENING_CHARS].rsplit(" ", len(text) > _NOTE_OPENING_CHARS)[0])
         extras = list(note_terms(text).difference(words))
     else:
-        words, extras = terms(text), [SPELLING + word for word in spellings(text)] + flags(text)
+        words, extras = words_and_extras(text)
     group = project, kind, state = (
         project_code(view.project),
         _KIND_NUMBERS[view.kind],

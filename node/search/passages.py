@@ -6,8 +6,9 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from hivenode.node.right_of_way import taking_turns
-from hivenode.node.search.segments import SPELLING
-from hivenode.node.text.analyser import flags, spellings, terms, without_case_or_accents
+from hivenode.node.search.text_terms import words_and_extras
+from hivenode.node.text.analysis import every_term
+from hivenode.node.text.languages import JOINER, folded
 
 _PASSAGE = re.compile(r"(?:[^\n]*\n){1,50}|[^\n]+")
 _LINE = re.compile(r"\S.{0,200}\S{0,50}")
@@ -19,7 +20,7 @@ _LINES_ANALYSED = 20
 
 @lru_cache(maxsize=256)
 def _terms_of(text: str) -> tuple[str, ...]:
-    return tuple({*terms(text), *flags(text), *(SPELLING + word for word in spellings(text))})
+    return tuple(set().union(*words_and_extras(text)))
 
 
 def note_terms(text: str) -> set[str]:
@@ -35,13 +36,14 @@ def best_place(text: str, asked: Collection[str]) -> int:
     """
     wanted = set(asked)
     # Stemming changes only the end of a word.
-    beginnings = [term[: max(len(term) - 1, 3)] for term in dict.fromkeys(asked)][:_TERMS_LOOKED_FOR]
+    stems = (folded(term.rpartition(JOINER)[2]) for term in asked)
+    beginnings = list(dict.fromkeys(stem[: max(len(stem) - 1, 3)] for stem in stems))[:_TERMS_LOOKED_FOR]
 
     def beginnings_in(line: re.Match[str]) -> int:
-        return sum(map(without_case_or_accents(line[0]).__contains__, beginnings))
+        return sum(map(folded(line[0]).__contains__, beginnings))
 
     likely = heapq.nlargest(_LINES_ANALYSED, taking_turns(_LINE.finditer(text)), key=beginnings_in)
     best = max(
-        likely, key=lambda line: (len(wanted.intersection(terms(line[0]))), -line.start()), default=None
+        likely, key=lambda line: (len(wanted.intersection(every_term(line[0]))), -line.start()), default=None
     )
     return best.start() if best else 0

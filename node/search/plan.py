@@ -5,11 +5,13 @@ memories have also brings in stand-ins at a lower weight: synonyms, corrected ty
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hivenode.crdt.names.aliases import Aliases
 from hivenode.node import limits
 from hivenode.node.search.catalog import Catalog, Population, PostingLists
+from hivenode.node.search.foreign_words import ForeignWords
 from hivenode.node.search.thesaurus import STAND_INS
 from hivenode.node.text.analyser import flags, run_of, spellings, stem, terms
 from hivenode.node.text.english import FRAME_WORDS, STOP_WORDS
@@ -21,7 +23,7 @@ _FRAME_TERMS = frozenset(map(stem, FRAME_WORDS))
 _GUESSED_WORDS = 24
 # A word that this many memories have needs no stand-ins.
 _PLENTY = 200
-_ALIAS_WEIGHT, _TYPO_WEIGHT, _PREFIX_WEIGHT = 0.8, 0.7, 0.3
+_ALIAS_WEIGHT, _TYPO_WEIGHT, _PREFIX_WEIGHT, _FORM_WEIGHT = 0.8, 0.7, 0.3, 0.5
 
 
 class Clause(NamedTuple):
@@ -30,6 +32,8 @@ class Clause(NamedTuple):
     weight: float = 1.0
     # The query's term that this stands in for.
     meant: str | None = None
+    # Other terms that count as this one, and whose postings are in `lists`.
+    forms: Sequence[str] = ()
 
 
 class Plan(NamedTuple):
@@ -40,6 +44,11 @@ class Plan(NamedTuple):
     wanted: str
     phrases: list[str]
     excluded: list[str]
+    is_surely_foreign: bool
+
+    def terms(self) -> list[str]:
+        """Every term that adds to a score."""
+        return [term for clause in self.clauses for term in (clause.term, *clause.forms)]
 
     def allows(self, text: str) -> bool:
         """Whether a memory's text has every phrase and nothing excluded."""
@@ -78,10 +87,14 @@ def make_plan(
     wanted = _OPERATOR.sub(take, query) if operators else query
     if not wanted.strip():
         wanted, excluded = query, []
-    typed = list(dict.fromkeys(terms(wanted, is_query=True)))
+    foreign = ForeignWords(wanted, catalog, population)
+    typed = [term for term in dict.fromkeys(terms(wanted, is_query=True)) if term not in foreign.stopped]
     topical = ([term for term in typed if term not in _FRAME_TERMS] or typed)[: limits.QUERY_TERMS]
     clauses = {
-        term: Clause(term, catalog.lists(term)) for term in (*topical, *flags(wanted)[:_GUESSED_WORDS])
+        term: Clause(term, catalog.lists_of_any([term, *forms]), forms=forms)
+        if (forms := foreign.stems.get(term))
+        else Clause(term, catalog.lists(term))
+        for term in (*topical, *flags(wanted)[:_GUESSED_WORDS])
     }
 
     def guess(term: str, weight: float, meant: str) -> None:
@@ -92,17 +105,18 @@ def make_plan(
     for term in scarce:
         for other, weight in STAND_INS.get(term, {}).items():
             guess(other, weight, term)
+        if forms := foreign.near(term, is_missing=not clauses[term].lists.size):
+            clauses[forms[0]] = Clause(forms[0], catalog.lists_of_any(forms), _FORM_WEIGHT, term, forms[1:])
     for name in aliases.names():
         if (own := terms(name)) and set(own).issubset(typed):
             for term in sorted({term for other in aliases.group(name) for term in terms(other)}):
                 guess(term, _ALIAS_WEIGHT, own[0])
-    words = spellings(wanted) - STOP_WORDS
+    words = set() if foreign.is_surely_foreign else spellings(wanted) - STOP_WORDS
     for word in sorted(words) if len(words) <= _GUESSED_WORDS else ():
         if (meant := stem(word)) in scarce:
             for other in () if holders(meant) else catalog.vocabulary.one_slip_from(word):
                 guess(stem(other), _TYPO_WEIGHT, meant)
             for other in catalog.vocabulary.sharing_a_start(word):
                 guess(stem(other), _PREFIX_WEIGHT, meant)
-    return Plan(
-        [clause for clause in clauses.values() if clause.lists.size], topical, wanted, phrases, excluded
-    )
+    held = [clause for clause in clauses.values() if clause.lists.size]
+    return Plan(held, topical, wanted, phrases, excluded, foreign.is_surely_foreign)

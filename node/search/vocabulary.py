@@ -1,4 +1,7 @@
-"""The words that memories use, for finding the one that a query mistypes or shortens."""
+"""The words that memories use, for finding the one that a query mistypes or shortens.
+
+It has plain words as they are spelled, and other languages' words as their terms, such as `de|buch`.
+"""
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable
@@ -46,7 +49,10 @@ class Vocabulary:
         """Words that begin with this one, as `configuration` does with `config`, or the reverse."""
         if len(word) < _SHORTEST_PREFIX:
             return []
-        at = bisect_left(self._sorted, word)
-        longer = takewhile(lambda other: other.startswith(word), self._sorted[at : at + _COMPLETIONS])
+        longer = self.starting_with(word, _COMPLETIONS)
         shorter = self._words.intersection(word[:size] for size in range(_SHORTEST_PREFIX, len(word)))
         return [*longer, *sorted(shorter)]
+
+    def starting_with(self, start: str, most: int) -> list[str]:
+        at = bisect_left(self._sorted, start)
+        return list(takewhile(lambda other: other.startswith(start), self._sorted[at : at + most]))

@@ -12,6 +12,7 @@ from hivenode.node.search.bm25 import Scores
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.ranking import Filter
 from hivenode.node.search.semantic.vectors import Vectors
+from hivenode.node.search.text_terms import IS_FOREIGN
 
 _CANDIDATES = 200
 _WORDS_WEIGHT, _WORDS_POWER = 1.3, 1.5
@@ -45,9 +46,13 @@ def fuse(
         for memory, similarity in query.similarities(list(numbers_of)).items()
         if (number := numbers_of[memory]) is not None and (admits is None or admits[catalog.groups[number]])
     }
+    if not vectors.model.is_multilingual and catalog.lists(IS_FOREIGN).size:
+        numbers = np.array(list(measured), np.intp)
+        for number in numbers[catalog.have_any(numbers, [IS_FOREIGN])].tolist():
+            del measured[number]
     near = np.array(sorted(number for number, each in measured.items() if each.plain >= _RELATED), np.intp)
     related = only.narrow(catalog, Scores(near, np.zeros(len(near)))).numbers
-    # Until its vector is made, a memory is taken to mean what its words suggest.
+    # A memory that has no vector yet, or that the model cannot read, is taken to mean what its words suggest.
     unmeasured = np.isin(shares.numbers, [number for number in leaders.values() if number not in measured])
     if not len(related) and not unmeasured.any() and shares.values.max(initial=0) < _WORDS_ALONE:
         return Fusion(Scores(related, np.zeros(0)), {})

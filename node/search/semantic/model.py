@@ -14,11 +14,16 @@ from hivenode.node.search.semantic.files import (
     file_in,
     local_folder,
 )
+from hivenode.node.text.analyser import is_mostly_unspaced
 
 __all__ = ["DEFAULT", "Model", "Unavailable"]
 
 _TOKENS = 256
 _CHARS = 4_000
+# A model that finds these alike is taken to be multilingual. To an English model, all the texts of another
+# language look alike, whatever they say.
+_ONE_SENTENCE = ("The key is on the table.", "Der Schlüssel liegt auf dem Tisch.", "Ключ лежит на столе.")
+_TRANSLATED = 0.6
 
 
 def _file(model: str, names: tuple[str, ...]) -> Path:
@@ -45,12 +50,18 @@ class Model:
             self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer).compile()
             self._truncation = tokenizers.Truncation(max_length=_TOKENS)
             self._inputs = [each.name for each in self._session.get_inputs()]
-            self.dimensions = len(self.embed("a first text"))
+            english, *translations = map(self.embed, _ONE_SENTENCE)
+            self.dimensions = len(english)
+            self.is_multilingual = all(english @ other >= _TRANSLATED for other in translations)
         except Exception as error:
             raise Unavailable(
                 f"{name} is not a sentence-embedding model that runs ({str(error)[:100]})"
             ) from error
         self.id = hashlib.sha256(weights + tokenizer.read_bytes()).digest()[:8]
+
+    def can_read(self, text: str, *, is_foreign: bool) -> bool:
+        """Whether the vector of a text, which is known to be foreign or is not, says what it means."""
+        return self.is_multilingual or not (is_foreign or is_mostly_unspaced(text))
 
     def embed(self, text: str) -> NDArray[np.float32]:
         """A text's vector, of unit length."""

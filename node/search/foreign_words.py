@@ -1,0 +1,100 @@
+"""A query's words in the languages other than English that a population has."""
+
+from collections import defaultdict
+
+from hivenode.node.search.catalog import Catalog, Population
+from hivenode.node.search.text_terms import MAY_BE_FOREIGN, language_label
+from hivenode.node.text.analyser import prose_words, terms
+from hivenode.node.text.languages import (
+    JOINER,
+    LANGUAGES,
+    folded,
+    guess_languages,
+    is_surely_english,
+    script_of,
+    stop_word_in,
+    term_in,
+)
+
+# A stemmer misses many forms, as it does "déploiement" for "déployer". So two stems also count as one word
+# if they start with the same letters: at least this many, and at least this share of the shorter stem.
+_SHARED_LETTERS, _SHARED_PART = 5, 0.7
+# A word that is searched for by itself and finds nothing needs fewer.
+_SHARED_LETTERS_ALONE = 3
+_NEIGHBOURS = 200
+# A stem of this length is also looked for inside longer ones, such as compounds. That reads a language's
+# whole vocabulary, so it is done only for a few words.
+_INNER_LETTERS, _INNER_WORDS, _INNER_STEMS = 5, 3, 30_000
+# A query of up to this many words that are all stop words is searched for as it is.
+_BARE_WORDS = 2
+
+
+class ForeignWords:
+    def __init__(self, query: str, catalog: Catalog, population: Population) -> None:
+        self._catalog = catalog
+        # The plain terms of the query's stop words.
+        self.stopped: set[str] = set()
+        # For each plain term, the query's words that give it, and their terms in the population's languages.
+        self._words: dict[str, str] = {}
+        self.stems: dict[str, list[str]] = defaultdict(list)
+        self.is_surely_foreign = self._is_surely_english = False
+        has_any = catalog.holders(MAY_BE_FOREIGN, population, up_to=1)
+        present = [
+            code
+            for code in LANGUAGES
+            if has_any and catalog.holders(language_label(code), population, up_to=1)
+        ]
+        words = list(dict.fromkeys(prose_words(query)))
+        self._is_bare = len(words) <= _BARE_WORDS
+        guesses = guess_languages(words)
+        if not (present or guesses):
+            return
+        self.is_surely_foreign = any(guess.is_sure for guess in guesses)
+        self._is_surely_english = is_surely_english(words)
+        spoken = {
+            code
+            for guess in guesses
+            for code in guess.languages
+            if guess.is_sure or (code in present and not self._is_bare)
+        }
+        if self.is_surely_foreign and not self._is_bare:
+            present = [code for code in present if code in spoken] or present
+        content = [word for word in words if spoken.isdisjoint(stop_word_in(word))]
+        content = content or (words if self._is_bare else [])
+        self.stopped = {term for word in set(words).difference(content) for term in terms(word)}
+        for word in content:
+            for plain in terms(word)[:1]:
+                self.stopped.discard(plain)
+                self._words[plain] = folded(word)
+                self.stems[plain] += [
+                    term_in(code, word)
+                    for code in present
+                    if LANGUAGES[code].script == script_of(word)
+                    and (len(word) > 3 or len(words) == 1 or code not in stop_word_in(word))
+                ]
+
+    def near(self, plain: str, *, is_missing: bool) -> list[str]:
+        """The terms that are probably other forms of a query's word, which may have no exact match."""
+        found: list[str] = []
+        least = _SHARED_LETTERS_ALONE if is_missing and self._is_bare else _SHARED_LETTERS
+        for term in () if self._is_surely_english else self.stems.get(plain, ()):
+            code, _, stem = term.partition(JOINER)
+            language, word, vocabulary = code + JOINER, self._words[plain], self._catalog.vocabulary
+            for spelling in {stem, word}:
+                neighbours = vocabulary.starting_with(language + spelling[:least], _NEIGHBOURS)
+                found += [
+                    other
+                    for other in (neighbours if len(spelling) >= least else ())
+                    if _shared_letters(other[len(language) :], spelling)
+                    >= _SHARED_PART * min(len(other) - len(language), len(stem))
+                ]
+            if len(stem) >= _INNER_LETTERS and len(self._words) <= _INNER_WORDS:
+                found += [
+                    other for other in vocabulary.starting_with(language, _INNER_STEMS) if stem in other
+                ]
+        return [term for term in dict.fromkeys(found) if term not in self.stems[plain]]
+
+
+def _shared_letters(one: str, other: str) -> int:
+    differing = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(one), len(other)))
