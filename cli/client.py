@@ -1,5 +1,6 @@
 """The Python client. The names in `__all__` are hivenode's whole public Python interface.
 
+from hivenode.cli.project import worktree_of
 from hivenode.cli.client import Client
 
 hive = Client(agent="deploy-bot", project="shop")
@@ -196,6 +197,7 @@ class Client:
         valid_at: datetime | str | None = None,
         explain: bool = False,
         all_projects: bool = False,
+        where: str | None = None,
     ) -> Results:
         request = memories.Search(
             query=query,
@@ -212,6 +214,7 @@ class Client:
             as_of=_iso(as_of),
             valid_at=_iso(valid_at),
             explain=explain,
+            where=where,
             worktree=self._worktree,
             **self._caller,
         )
@@ -219,11 +222,15 @@ class Client:
 
     def context(self, query: str | None = None, *, budget: int = 4_000) -> Injected:
         """A block of at most `budget` characters, ready for an agent's prompt."""
-        return self._call(
-            context.Context(
-                query=query, budget=budget, project=self._project, worktree=self._worktree, **self._caller
-            )
+        request = context.Context(
+            query=query,
+            budget=budget,
+            project=self._project,
+            worktree=self._worktree,
+            branch=worktree_of(Path(self._worktree))[1] if self._worktree else None,
+            **self._caller,
         )
+        return self._call(request)
 
     def show(self, id: str, *, as_of: datetime | str | None = None) -> Explained:
         return self._call(memories.Show(id=id, as_of=_iso(as_of), worktree=self._worktree, **self._caller))

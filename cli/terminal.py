@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 
 from hivenode.crdt.errors import HivenodeError
 
@@ -22,9 +23,26 @@ def inert(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+class Highlighted(str):
+    """A line, with the starts and ends of the parts that stand out at a terminal."""
+
+    __slots__ = ("marks",)
+    marks: Sequence[tuple[int, int]]
+
+
+def _shown(line: str) -> str:
+    if not (isinstance(line, Highlighted) and sys.stdout.isatty()):
+        return inert(line)
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return inert(line)
+    edges = [0, *(edge for mark in line.marks for edge in mark), len(line)]
+    parts = (inert(line[start:end]) for start, end in pairwise(edges))
+    return "".join(f"\x1b[1;4m{part}\x1b[0m" if at % 2 else part for at, part in enumerate(parts))
+
+
 def say(*lines: str) -> None:
     for line in lines:
-        print(inert(line))
+        print(_shown(line))
     sys.stdout.flush()
 
 

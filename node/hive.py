@@ -9,6 +9,7 @@ from hivenode.crdt.governance.authority import Authority
 from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Arrivals
+from hivenode.node.access.activity import ActivityLog
 from hivenode.node.access.holds import Holds
 from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.access.scoped_hive import DeviceStatus, ScopedHive
@@ -48,7 +49,8 @@ class Hive:
             partial(join_requests.publish, store, self.card_store, self.mesh),
         ]
         self.membership = Membership(identity, signer.key, store, self.mesh, self.refill)
-        self.purger = Purger(home, store, self.search.index, self.card_store)
+        self.activity = ActivityLog(home.activity_file)
+        self.purger = Purger(home, store, self.search.index, self.card_store, self.activity)
         self.session_histories = SessionHistories()
         self.feed_cursors = FeedCursors(identity.seed)
         self.shown = ShownLog(store)
@@ -59,12 +61,17 @@ class Hive:
             self.membership.why_memories_are_missing,
             self.membership.why_writes_reach_nobody,
             self.membership.days_of_silence,
+            self._count_requests_to_join,
         )
         self.matcher = Matcher(self.scoped(UNBOUNDED), self.search)
 
     def _authority(self) -> Authority:
         with self.store.read() as replica:
             return replica.authority
+
+    def _count_requests_to_join(self) -> int:
+        with self.store.read() as replica:
+            return len(join_requests.pending(self.card_store, replica, self.author.key))
 
     def _on_commit(self, arrivals: Arrivals) -> None:
         if arrivals.authority_changed:
@@ -73,13 +80,21 @@ class Hive:
     def scoped(self, scope: Scope) -> ScopedHive:
         commit = self.membership.write
         return ScopedHive(
-            scope, self.store, commit, self.author, self._holds, self.shown, self._quotas, self._status
+            scope,
+            self.store,
+            commit,
+            self.author,
+            self._holds,
+            self.shown,
+            self.activity,
+            self._quotas,
+            self._status,
         )
 
     def background_jobs(self) -> list[Coroutine[Any, Any, None]]:
         """The jobs that the node must run for this hive. Each runs until it is cancelled."""
         parts = (self.search.index, self.search.embedder, self.mesh, self.purger, self.presence)
-        return [part.run() for part in (*parts, self.matcher, self.shown)]
+        return [part.run() for part in (*parts, self.matcher, self.shown, self.activity)]
 
     async def rebuild(self, *, views: bool) -> None:
         """Make the index, and perhaps the views, again from the set."""

@@ -23,6 +23,9 @@ RESULT_CHARS = 200_000  # All the text in one list of results.
 QUERY_TERMS = 256  # A pasted page is still a quick search.
 QUERY_CHARS = 20_000  # The rest of a longer query is not read.
 QUERY_OPERATORS = 16  # Phrases and exclusions. Further ones are plain words.
+WHERE_CHARS, WHERE_CONDITIONS, WHERE_DEPTH = 4_000, 64, 16  # Far more than a person types.
+WHERE_TERMS = 5_000  # The words of one segment that a prefix stands for.
+WHERE_SECONDS = 5
 CONTEXT_CHARS = 1_000_000
 EVIDENCE = 200  # Voices listed for one memory.
 TOKENS = 256
@@ -39,6 +42,10 @@ OPPONENTS = 3  # Conflicting memories that are shown beside one memory.
 NEIGHBOURS = 3  # Named in a write's reply.
 SHOWN_SESSIONS = 1_000  # Sessions for which the node knows what they were shown.
 SHOWN_MEMORIES = 4_000  # For one session. One that was shown more is taken to have seen everything.
+
+# The activity log. A busy day of several agents makes about 2,000 records.
+ACTIVITY_RECORDS = 10_000
+ACTIVITY_USES = 2_000  # Calls of `used`, which are kept apart from the rest.
 
 # The owner.
 ERASED_PER_ACT = 2_000  # Subjects, and entries.

@@ -1,6 +1,7 @@
 """A running node: its hive, the parts that belong to no hive, and which parts each handler may ask for."""
 
 from hivenode.crdt.views.authoring import Author
+from hivenode.node.access.activity import ActivityLog
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.code.checkout import Checkouts
@@ -49,6 +50,7 @@ class Node:
             **self._parts,
             Hive: hive,
             Store: store,
+            ActivityLog: hive.activity,
             Author: hive.author,
             Identity: identity,
             CardStore: hive.card_store,

@@ -26,7 +26,10 @@ _TOOLS: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
         "Save one self-contained statement. `replaces` names a memory that it corrects.",
         {"text": _TEXT, "channel": _CHANNEL},
         {
-            "kind": {**_TEXT, "enum": ["fact", "preference", "decision", "dead_end", "idea"]},
+            "kind": {
+                **_TEXT,
+                "enum": ["fact", "preference", "decision", "dead_end", "idea", "instruction", "artifact"],
+            },
             "why": _TEXT,
             "replaces": _TEXT,
         },
@@ -96,7 +99,8 @@ class HivenodeProvider(MemoryProvider):  # type: ignore[misc]
 
     def prefetch(self, query: str, *, session_id: str = "") -> str:
         # Hermes shows this for one turn only, so nothing counts as already given.
-        reply = self._call("context", query=query[:20_000], budget=3_000, session=session_id or self._session)
+        session = session_id or self._session
+        reply = self._call("context", query=query[:1_000_000], budget=3_000, unasked=True, session=session)
         return _DOWN if "error" in reply else reply["text"] if reply["ids"] or reply["warnings"] else ""
 
     def get_tool_schemas(self) -> list[dict[str, Any]]:

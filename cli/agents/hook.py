@@ -12,7 +12,6 @@ other status can reject the user's prompt. At a session's start it starts the no
 
 import json
 import os
-import re
 import signal
 import socket
 import subprocess
@@ -23,52 +22,36 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from hivenode.cli.agents.tool_calls import ToolCall, text_in
 from hivenode.cli.project import current_project, repository_settings, worktree_of
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.release import VERSION
 from hivenode.node import limits
 from hivenode.node.home.locks import NO_LOCKS, has_locks, is_locked, is_node_running
+from hivenode.node.text.logs import condensed
 
 # Each event, with what clients call it unless they say otherwise.
 EVENTS = {
     "session-start": "SessionStart",
     "subagent-start": "SubagentStart",
     "prompt": "UserPromptSubmit",
+    "pre-tool": "PreToolUse",
     "post-tool": "PostToolUse",
+    "tool-failed": "PostToolUseFailure",
     "pre-compact": "PreCompact",
     "session-end": "SessionEnd",
 }
-EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "write_file", "replace")
 
 _SECONDS, _END_SECONDS, _LONGEST_WAIT_SECONDS = 2.0, 1.0, 60
 _POLL_SECONDS = 0.02
 _INPUT_BYTES = 64 << 20
 # The fields of a request that a node of an earlier release may not know.
-_NEWER_FIELDS = ("answer_by_ms", "defers", "replaces", "subagent")
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+_NEWER_FIELDS = ("answer_by_ms", "defers", "replaces", "subagent", "files", "tool_input", "error")
 _DOWN = "hivenode: its node is not answering, so shared memory was not consulted. `hivenode start` starts it."
 _STARTING = "hivenode: its node is still starting, so shared memory will come with a later prompt."
 _FAILED = (
     "hivenode: its node could not start, so shared memory was not consulted. `hivenode doctor` says why."
 )
-
-
-def _text(fields: dict[str, Any], name: str) -> str | None:
-    value = fields.get(name)
-    return value.encode(errors="replace").decode() if isinstance(value, str) and value.strip() else None
-
-
-def _edited(given: dict[str, Any], folder: Path, top: Path) -> list[str]:
-    """The files within the worktree `top` that the client's tool call edited."""
-    tool, arguments = given.get("tool_name"), given.get("tool_input")
-    if not isinstance(arguments, dict):
-        return []
-    if tool == "apply_patch":
-        names = re.findall(_PATCHED, "\n".join(filter(None, (_text(arguments, name) for name in arguments))))
-    else:
-        names = [_text(arguments, "file_path") or _text(arguments, "notebook_path")] * (tool in EDITING_TOOLS)
-    paths = ((folder / name.strip()).resolve() for name in names[: format_limits.FILES] if name)
-    return [str(path) for path in paths if path.is_relative_to(top)]
 
 
 def _set_deadline(seconds: float) -> None:
@@ -102,7 +85,7 @@ def _start_node(home: Path) -> "subprocess.Popen[bytes]":
     )
 
 
-def _ask_when_started(home: Path, request: dict[str, Any], wait_seconds: float) -> str:
+def _ask_when_started(home: Path, request: dict[str, Any], wait_seconds: float) -> dict[str, Any]:
     """Wait for a node and send it the request, or return a message that says why none answered.
 
     Only a session's start launches a node. A prompt just waits for one that is already starting.
@@ -115,13 +98,13 @@ def _ask_when_started(home: Path, request: dict[str, Any], wait_seconds: float) 
             if endpoint := _endpoint(home):
                 return _post(endpoint, request)
             if not is_starting and not is_node_running(home):
-                return _FAILED if starter else _DOWN
+                return {"text": _FAILED if starter else _DOWN}
             time.sleep(_POLL_SECONDS)
     except TimeoutError:
-        return _STARTING
+        return {"text": _STARTING}
 
 
-def _post(endpoint: dict[str, str], request: dict[str, Any]) -> str:
+def _post(endpoint: dict[str, str], request: dict[str, Any]) -> dict[str, Any]:
     request = {**request, "answer_by_ms": int((time.time() + _seconds_left()) * 1_000)}
     if endpoint["version"] != VERSION:
         # The next command replaces a node of an earlier release. Until then, it refuses unknown fields.
@@ -136,7 +119,7 @@ def _post(endpoint: dict[str, str], request: dict[str, Any]) -> str:
         reply = json.loads(connection.makefile("rb").read().partition(b"\r\n\r\n")[2])
     if "error" in reply:
         raise ValueError(reply["error"]["message"])
-    return str(reply["text"])
+    return dict(reply)
 
 
 def _default_home() -> str:
@@ -149,13 +132,25 @@ def _number(options: dict[str, str], name: str) -> int | None:
     return int(options[name]) if options.get(name, "").isdecimal() else None
 
 
+def _files_to_ask_about(event: str, call: ToolCall, given: dict[str, Any]) -> list[Path]:
+    # Gemini CLI takes no context before a tool runs, so it is told of a file once it has read it.
+    is_due = event == "pre-tool" or given.get("hook_event_name") == "AfterTool"
+    return call.edited() + call.read() if is_due else []
+
+
 def _run(event: str, options: dict[str, str]) -> None:
     deadline = time.monotonic() + _seconds_left()
     given = json.loads(sys.stdin.buffer.read(_INPUT_BYTES).strip() or b"{}")
     if given.get("hook_event_name") == "PreCompress" and given.get("trigger") == "auto":
         # Gemini CLI sends this before every request, whether or not it then compresses anything.
         return
-    folder = Path(_text(given, "cwd") or Path.cwd())
+    folder = Path(text_in(given, "cwd") or Path.cwd())
+    call = ToolCall(given, folder)
+    edited = call.edited() if event == "post-tool" else []
+    files = _files_to_ask_about(event, call, given)
+    error = call.error() if event in ("post-tool", "tool-failed") else None
+    if (event == "pre-tool" and not files) or (event == "tool-failed" and not error):
+        return
     is_enabled, own_home = repository_settings(folder)
     if not is_enabled:
         return
@@ -163,7 +158,7 @@ def _run(event: str, options: dict[str, str]) -> None:
     home = Path(chosen).expanduser()
     top, branch = worktree_of(folder)
     session = (
-        _text(given, "session_id")
+        text_in(given, "session_id")
         or os.environ.get("CLAUDE_CODE_SESSION_ID")
         or os.environ.get("HIVENODE_SESSION")
     )
@@ -175,33 +170,37 @@ def _run(event: str, options: dict[str, str]) -> None:
         "project": current_project(None, folder),
         "worktree": str(top),
         "branch": branch,
-        "prompt": (_text(given, "prompt") or "")[: limits.QUERY_CHARS] or None,
-        "edited": _edited(given, folder, top) if event == "post-tool" else [],
+        "prompt": condensed(text_in(given, "prompt") or "", limits.QUERY_CHARS) or None,
+        "edited": [str(path) for path in edited if path.is_relative_to(top)],
+        "files": [str(path) for path in files if path.is_relative_to(top)],
+        "tool_input": call.input()[: limits.QUERY_CHARS] if files or error else None,
+        "error": error and condensed(error, limits.QUERY_CHARS),
         "resumes": given.get("source") == "resume",
         "process": process or os.getppid(),
-        "subagent": (_text(given, "agent_id") or "")[: format_limits.NAME_CHARS] or None,
+        "subagent": (text_in(given, "agent_id") or "")[: format_limits.NAME_CHARS] or None,
         "replaces": bool(process) and given.get("source") == "clear",
         "defers": "--defer" in options,
     }
     if time.monotonic() >= deadline:
         # An interrupted `git` reads as no repository, which would bring other projects' memories.
         raise TimeoutError("git took too long")
-    brings_context, text = event in ("session-start", "prompt"), ""
+    brings_context, reply = event in ("session-start", "prompt"), {}
     try:
         if endpoint := _endpoint(home):
-            text = _post(endpoint, request)
+            reply = _post(endpoint, request)
         elif brings_context:
-            text = _ask_when_started(
-                home, request, min(_number(options, "--wait") or 0, _LONGEST_WAIT_SECONDS)
-            )
+            wait_seconds = min(_number(options, "--wait") or 0, _LONGEST_WAIT_SECONDS)
+            reply = _ask_when_started(home, request, wait_seconds)
     except OSError:
-        text = _DOWN if brings_context else ""
-    if text and not request["defers"]:
+        reply = {"text": _DOWN} if brings_context else {}
+    if reply.get("text") and not request["defers"]:
         output = {
-            "hookEventName": _text(given, "hook_event_name") or EVENTS[event],
-            "additionalContext": text,
+            "hookEventName": text_in(given, "hook_event_name") or EVENTS[event],
+            "additionalContext": reply["text"],
         }
         print(json.dumps({"hookSpecificOutput": output}), flush=True)
+    elif reply.get("notice"):
+        print(json.dumps({"systemMessage": reply["notice"]}), flush=True)
 
 
 def _give_up(*_: object) -> None:

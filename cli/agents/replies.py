@@ -4,6 +4,7 @@ Empty fields are left out of memories. The items of a list may have their long t
 says `"shortened": true`.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +14,8 @@ from hivenode.cli.agents.advice import reworded
 # The items of one list share `_LIST_CHARS` of text, but each may keep at least `_ITEM_CHARS`.
 _LIST_CHARS, _ITEM_CHARS = 3_000, 240
 _LISTED_NAMES = 12
+# A search's whole reply, as JSON, has at most this many characters for each result, and for at least ten.
+_RESULT_CHARS = 580
 _PROSE = ("text", "why", "change", "content")
 _NAME_LISTS = ("tags", "entities", "files", "links", "backlinks")
 _SAID_EVEN_IF_EMPTY = ("confidence", "in_context", "text", "confirmed", "age_days")
@@ -54,12 +57,32 @@ def _compact(value: Any, wanted: Sequence[str] | None) -> Any:
     if not isinstance(value, dict):
         return value
     if "id" not in value:
-        return {name: _compact(member, wanted) for name, member in value.items()}
+        return {
+            name: _compact(member, wanted) for name, member in value.items() if member or name != "read_as"
+        }
     return {
         name: round(member, 4) if isinstance(member, float) else _compact(member, wanted)
         for name, member in value.items()
         if member or (name in _SAID_EVEN_IF_EMPTY and member is not None)
     }
+
+
+def _fit_results(reply: dict[str, Any], wanted: Sequence[str]) -> None:
+    """Make a search's reply fit its budget: with shorter texts and lists, and then with fewer results."""
+    results = reply["results"]
+    budget = _RESULT_CHARS * max(len(results), 10)
+
+    def is_too_long() -> bool:
+        return len(json.dumps(reply, ensure_ascii=False)) > budget
+
+    for item in reversed(results):
+        if is_too_long():
+            item |= _shortened(item, _ITEM_CHARS * 2 // 3, wanted)
+            lists = {name: value[:3] for name, value in item.items() if isinstance(value, list) and value[3:]}
+            item |= {**lists, "shortened": True} if lists else {}
+    while is_too_long() and len(results) > 1:
+        results.pop()
+        reply["omitted"] += 1
 
 
 def for_model(reply: dict[str, Any], *, query: str | None = None, is_full: bool = False) -> dict[str, Any]:
@@ -70,6 +93,8 @@ def for_model(reply: dict[str, Any], *, query: str | None = None, is_full: bool 
     # The start of a word stands for its other forms.
     wanted = list(dict.fromkeys(word[:6] for word in re.findall(r"\w{2,}", (query or "").casefold())))[:32]
     compact: dict[str, Any] = _compact(reply, None if is_full else wanted)
+    if "results" in compact and not is_full:
+        _fit_results(compact, wanted)
     if "remarks" in compact:
         compact["remarks"] = list(map(reworded, compact["remarks"]))
     if "not_in_context_because" in compact:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import inspect
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema import context, handoffs, memories, notes, presence, proposals, tasks
+from hivenode.node.schema import activity, context, handoffs, memories, notes, presence, proposals, tasks
 from hivenode.node.schema.decoding import decode_request
 from hivenode.node.schema.operation import Request
 
@@ -54,14 +54,14 @@ class Tool(NamedTuple):
 
 TOOLS = {
     "context": Tool(
-        "The handoff, pinned memories, preferences and what is relevant to a task. Call it when you start, "
+        "A briefing on the project or, with a query, what is relevant to a task. Call it when you start, "
         "unless a <hivenode-memory> block is already present.",
         {"": Action(context.Context, "query budget proposal")},
         only_reads=True,
     ),
     "search": Tool(
         "Find memories and notes, best first. Takes words or a question. `show` gives one whole.",
-        {"": Action(memories.Search, "query kind tags limit all_projects", is_list=True)},
+        {"": Action(memories.Search, "query kind tags where limit all_projects", is_list=True)},
         only_reads=True,
     ),
     "show": Tool(
@@ -91,6 +91,10 @@ TOOLS = {
     "support": Tool(
         "Confirm a memory that you have checked yourself. Reading it is not checking it.",
         {"": Action(memories.Support, "id channel! why files")},
+    ),
+    "used": Tool(
+        "Say which memories helped with your work, so that they come sooner next time.",
+        {"": Action(activity.Used, "ids")},
     ),
     "decide": Tool(
         "Record a decision and its reason. `replaces` names one that it overturns; `informed`, what it "
@@ -127,7 +131,7 @@ TOOLS = {
         },
     ),
     "handoff": Tool(
-        "Say where you left off. The next session starts with it, the open tasks and the recent decisions.",
+        "Say where you left off, and release your claims. The next session on this branch starts with it.",
         {"": Action(handoffs.HandOff, "text to global")},
     ),
     "proposal": Tool(
@@ -157,6 +161,7 @@ _HINTS = {
     "folder": "The repository's path, if a reply asks for it.",
     "full": "Do not shorten long texts.",
     "budget": "Characters.",
+    "where": "A filter: (tag:db OR path:src/db) AND NOT agent:ci AND created:[2026-01 TO 2026-03]",
 }
 _SCALARS = {
     inspect.StrType: "string",

@@ -13,6 +13,7 @@ from hivenode.cli.variables import change_variable
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.environment import (
     PROXY,
+    REMIND_EVERY,
     TAILSCALE,
     VARIABLES,
     given_variables,
@@ -28,9 +29,8 @@ NameArgument = Annotated[str, Argument(metavar="NAME", help=f"One of {', '.join(
 def env_list(run: Invocation) -> None:
     """List the variables that this home keeps for its node.
 
-    The home saves HIVENODE_MODEL, HIVENODE_PROXY and HIVENODE_TAILSCALE when a command that has them set
-    creates it, starts its node, or runs `setup` or `service install`. A node that starts without them uses
-    the saved ones.
+    The home saves the variables that `env set` takes when a command that has them set creates it, starts its
+    node, or runs `setup` or `service install`. A node that starts without them uses the saved ones.
 
     \b
     Example:
@@ -56,6 +56,7 @@ def env_set(
     Examples:
       hivenode env set HIVENODE_MODEL off
       hivenode env set HIVENODE_PROXY=http://127.0.0.1:1055
+      hivenode env set HIVENODE_REMIND_PHRASES "house rule, merk dir"
     """
     if value is None:
         name, _, value = name.partition("=")
@@ -64,6 +65,8 @@ def env_set(
         raise HivenodeError("invalid", f"give {name} a value on one line, or run `hivenode env unset {name}`")
     if name == PROXY and not re.fullmatch(r"https?://\S+", value):
         raise HivenodeError("invalid", f"{name} is the address of an HTTP proxy; give it as http://HOST:PORT")
+    if name == REMIND_EVERY and not value.isdecimal():
+        raise HivenodeError("invalid", f"{name} is a number of prompts; give one such as 20, or 0 for never")
     value = portable(name, value)
     if name == TAILSCALE and value != "off" and not shutil.which(value):
         raise HivenodeError("not_found", f"{value} is not a command; give the path of `tailscale`, or `off`")

@@ -1,12 +1,13 @@
 """The `context` command, which prints the block of memories that an agent would be given."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import QueryArgument, ReadOptions
-from hivenode.cli.project import worktree_field
+from hivenode.cli.project import worktree_field, worktree_of
 from hivenode.cli.terminal import hint
 from hivenode.cli.waiting import why_empty
 from hivenode.node.schema.context import Context
@@ -24,7 +25,8 @@ def context(
 ) -> None:
     """Print what belongs in an agent's context.
 
-    A handoff and any warnings come first, then pinned memories, your preferences, and what is most relevant.
+    With no query it is a briefing: the handoff for this branch, pins, preferences, open tasks, how to build,
+    test and deploy, and what waits. With one, what is most relevant follows the pins and preferences.
 
     \b
     Example:
@@ -36,6 +38,7 @@ def context(
             budget=budget,
             proposal=proposal,
             worktree=worktree_field(),
+            branch=worktree_of(Path())[1],
             **read_options.fields(),
         )
     )

@@ -18,6 +18,13 @@ def search(
     query: Annotated[
         list[str] | None, Argument(metavar="[QUERY]", help='Words, a "phrase" or a -word to exclude.')
     ] = None,
+    where: Annotated[
+        str | None,
+        Option(
+            metavar="EXPRESSION",
+            help="A filter on tag, kind, entity, key, agent, path or created, with AND, OR, NOT and prefix*.",
+        ),
+    ] = None,
     limit: LimitOption = 10,
     sort: Annotated[Sort, Option(help="What puts a memory first.")] = "relevance",
     kind: Annotated[Kind | None, Option(help="Only this kind.")] = None,
@@ -37,7 +44,8 @@ def search(
 ) -> None:
     """Find memories, best first.
 
-    It sees the current project and global memories. With no query it lists the newest.
+    It sees the current project and global memories. With no query it lists the newest. A question can say
+    "previously", "last month" or "as of 1 March".
 
     \b
     Examples:
@@ -45,6 +53,7 @@ def search(
       hivenode search '"connection pool" -redis' --explain
       hivenode search deploy --tag ci --min-confidence 0.6
       hivenode search "db port" --state all --all-projects
+      hivenode search --where "(tag:db OR path:src/db) AND created:[2026-01 TO 2026-03]"
     """
     read_fields = read_options.fields()
     scope = read_fields["project"]
@@ -62,6 +71,8 @@ def search(
             sort=sort,
             entities=entity or [],
             key=key,
+            where=where,
+            passages=True,
             worktree=worktree_field(),
             **read_fields,
         )
@@ -70,13 +81,11 @@ def search(
     if found.omitted:
         remedy = "narrow the search, or raise --limit" if len(found.results) == limit else "narrow the search"
         lines.append(f"{found.omitted:,} more left out; {remedy}.")
-    elif found.remarks:
-        lines += found.remarks
-    elif not lines:
+    elif not lines and not any(remark.startswith("Warning") for remark in found.remarks):
         lines.append(
             f"Nothing found in {scope}; --all-projects looks further." if scope else "Nothing found."
         )
-    run.reply(found, lines)
+    run.reply(found, [*lines, *found.remarks])
 
 
 def show(run: Invocation, caller: CallerOptions, id: IdArgument, as_of: AsOfOption = None) -> None:

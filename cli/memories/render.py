@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import astuple, replace
 
 from hivenode.cli.render import _PREVIEW_CHARS, local_time, more, number, preview
-from hivenode.cli.terminal import counted, table
+from hivenode.cli.terminal import Highlighted, counted, table
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.memories import (
     Anchored,
@@ -14,6 +14,7 @@ from hivenode.node.schema.memories import (
     Evidence,
     Explained,
     Memory,
+    Passage,
     Remembered,
     Results,
     Written,
@@ -83,7 +84,10 @@ def _labels(memory: Memory, project: str | None) -> list[str]:
 def memory_line(memory: Memory, project: str | None) -> str:
     """Describe a memory in one line. Its project is named only if that is not `project`."""
     labels = _labels(memory, project)
-    return f"{_heading(memory)}  {preview(memory.text)}" + (f"  [{', '.join(labels)}]" if labels else "")
+    heading, passage = f"{_heading(memory)}  ", memory.passage or Passage(preview(memory.text), [])
+    line = Highlighted(heading + passage.text + (f"  [{', '.join(labels)}]" if labels else ""))
+    line.marks = [(start + len(heading), end + len(heading)) for start, end in passage.marks]
+    return line
 
 
 def score_lines(memory: Memory) -> Iterator[str]:
@@ -95,6 +99,7 @@ def score_lines(memory: Memory) -> Iterator[str]:
         lifted = "; ahead of what it replaces" if parts.lifted else ""
         factors = f"relevance {number(parts.relevance)} x confidence factor {number(parts.confidence_factor)}"
         factors += f" x {number(parts.anchor_factor)} for changed code" if parts.anchor_factor < 1 else ""
+        factors += f" x {number(parts.use_factor)} for use" if parts.use_factor > 1 else ""
         yield f"    {number(parts.total)} = {factors}"
         yield f"    words: {terms or 'none'}{meaning}{lifted}"
 

@@ -57,12 +57,14 @@ def erase(
         request = replace(request, ids=[*request.ids, *others])
         plan, others = run.call(owner.proved(request)), {}
     sizes = ((plan.subjects, "memory", "memories"), (plan.entries, "single entry", "single entries"))
+    logged = counted(plan.activity_records, "record") + " of this device's activity log"
     amount = " and ".join(counted(len(listed), *nouns) for listed, *nouns in sizes if listed)
+    amount = " and ".join(filter(None, (amount, logged if plan.activity_records else "")))
     reply = {"erased": False, "memories": len(plan.subjects), "entries": len(plan.entries), "acts": plan.acts}
     remarks = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
     reply["restatements"] = list(others)
     remarks += restatements_left(others, "erase")
-    if not (plan.subjects or plan.entries):
+    if not amount:
         run.reply({**reply, "preview": []}, [*remarks, "No memory or entry holds that string."])
         return
     if not yes:
@@ -75,9 +77,10 @@ def erase(
         if not confirm(f"Erase {amount}, for good?"):
             raise HivenodeError("invalid", "nothing was erased")
 
-    if plan.notes_to_rewrite:
+    if plan.notes_to_rewrite or plan.activity_records:
         plan = run.call(owner.proved(replace(request, rewrites_notes=True)))
-    owner.sign([(AUTHORITY, act) for act in _acts(plan)])
+    if acts := _acts(plan):
+        owner.sign([(AUTHORITY, act) for act in acts])
     waiting = wait_for_sync(run, "rewriting the files").unconfirmed
     if waiting and containing:
         remarks.append("They may hold other entries with the string, so run this again once they are back.")

@@ -32,6 +32,8 @@ _GEMINI_EVENTS = {
     "pre-compact": "PreCompress",
     "session-end": "SessionEnd",
 }
+# Codex reports a failed tool as it does any other.
+_CODEX_EVENTS = {event: name for event, name in EVENTS.items() if event != "tool-failed"}
 # How long the hook at a session's start may wait for a node that is starting, as it is after a reboot.
 _NODE_WAIT_SECONDS = 10
 # How long the clients wait for the MCP server. A slow one is still in time, and a stuck one only delays them.
@@ -41,7 +43,9 @@ _SERVER_WAIT_SECONDS, _GEMINI_WAIT_SECONDS = 10, 30
 _SHELL_ENDING = " --process=$PPID || true"
 _PERMISSION = "permission to call hivenode's tools without asking"
 _HERMES_INSTRUCTIONS = re.sub(
-    "`(support|correct)`", r"`hivenode_\1`", INSTRUCTIONS.partition(" Before you stop")[0]
+    "`(support|correct)`",
+    r"`hivenode_\1`",
+    re.sub(".*`used`.\n", "", INSTRUCTIONS).partition(" Before you stop")[0],
 ).replace("_correct`", "_retract`")
 
 
@@ -111,7 +115,7 @@ def _claude(home: Home) -> list[FileChange]:
 
 def _codex(home: Home) -> list[FileChange]:
     folder, server = _folder("CODEX_HOME", ".codex"), server_entry(home)
-    handlers = _handlers(home, "codex", EVENTS, seconds=3)
+    handlers = _handlers(home, "codex", _CODEX_EVENTS, seconds=3)
     # By default Codex waits one second for its servers. `required = true` would make it wait too, but Codex
     # then refuses to start at all once hivenode is broken or uninstalled.
     waiting = entries.toml_setting(
@@ -132,7 +136,7 @@ def _codex(home: Home) -> list[FileChange]:
         ),
         FileChange(
             folder / "hooks.json",
-            _hooked(EVENTS),
+            _hooked(_CODEX_EVENTS),
             lambda text: entries.put_hooks(text, handlers, goes_last=True),
             lambda text: entries.remove_hooks(text, list(handlers)),
         ),

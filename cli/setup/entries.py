@@ -15,11 +15,14 @@ import tomlkit
 from tomlkit.items import InlineTable
 
 from hivenode.cli.agents.guidance import INSTRUCTIONS
+from hivenode.cli.agents.tool_calls import MATCHER
 from hivenode.cli.setup import jsonc
 from hivenode.cli.setup.changes import ClientSetting, FileChange
 
 SERVER_NAME = "hivenode"
 
+# The hook before a tool runs only for the tools that touch files.
+_MATCHERS = {"PreToolUse": {"matcher": MATCHER}}
 _BEGIN, _END = "<!-- hivenode: begin -->", "<!-- hivenode: end -->"
 _BLOCK = re.compile(f"(\n?){_BEGIN}(?:(?!{_BEGIN}).)*?{_END}\n?", re.DOTALL)
 
@@ -68,13 +71,14 @@ def put_hooks(text: str, handlers: dict[str, Any], *, goes_last: bool = False) -
     """
     text = text if text.strip() else "{}\n"
     for event, handler in reversed(handlers.items()):
+        group = {**_MATCHERS.get(event, {}), "hooks": [handler]}
         if paths := _our_handlers(text, event):
             text = _remove_handlers(text, paths[1:])
             text = text if jsonc.get(text, paths[0]) == handler else jsonc.put(text, paths[0], handler)
         elif goes_last:
-            text = jsonc.append(text, ["hooks", event], {"hooks": [handler]})
+            text = jsonc.append(text, ["hooks", event], group)
         else:
-            text = jsonc.add(text, ["hooks", event, -1], {"hooks": [handler]})
+            text = jsonc.add(text, ["hooks", event, -1], group)
     return text
 
 

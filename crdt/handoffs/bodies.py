@@ -25,3 +25,5 @@ class Handoff(DeviceBody, frozen=True, kw_only=True, tag="handoff"):
     tasks: Links = ()
     decisions: Links = ()
     changed: Links = ()
+    # The git branch that the work is on. Each branch has its own line of handoffs.
+    branch: Annotated[str, Meta(max_length=limits.PATH_CHARS)] | None = None

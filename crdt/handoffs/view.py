@@ -20,9 +20,19 @@ class HandoffDetail(msgspec.Struct, frozen=True, array_like=True, tag="handoff")
     changed: tuple[bytes, ...]
 
 
+class BranchHandoffDetail(HandoffDetail, frozen=True, tag="branch handoff"):
+    """A type of its own, so that a handoff without a branch keeps the bytes that 0.1.0 gives its view."""
+
+    branch: str
+
+
 class HandoffView(PlainView, frozen=True, kw_only=True):
     kind = "handoff"
-    detail: HandoffDetail
+    detail: HandoffDetail | BranchHandoffDetail
+
+    @property
+    def branch(self) -> str | None:
+        return self.detail.branch if isinstance(self.detail, BranchHandoffDetail) else None
 
 
 class HandoffLookup(IntEnum):

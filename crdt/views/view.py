@@ -109,6 +109,11 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
     def is_live(self) -> bool:
         return self.state in LIVE_STATES
 
+    @property
+    def stated_ms(self) -> int:
+        """When it was first said. An import that knows its own date gives that."""
+        return self.origin.time_ms if self.origin and self.origin.time_ms is not None else self.created_ms
+
     def state_at(self, time_ms: int) -> str:
         """The state at a time. It can be `expired` or `upcoming`, which are never stored."""
         if self.valid_until_ms is not None and time_ms >= self.valid_until_ms and self.is_live:

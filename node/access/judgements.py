@@ -5,6 +5,7 @@ reads them. They only shape what this node shows. They hold no text, and a signe
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from hivenode.crdt.log.storage import Table
@@ -23,6 +24,11 @@ def suspicions_about(replica: Replica, memory: bytes) -> Iterator[tuple[bytes, S
 
 def suspected(replica: Replica) -> Iterator[bytes]:
     return (key[:16] for key, _ in replica.storage.scan(Table.JUDGEMENTS) if not key.startswith(_POSITION))
+
+
+def suspected_of_conflict(replica: Replica, most_read: int) -> Iterator[bytes]:
+    pairs = islice(replica.storage.scan(Table.JUDGEMENTS), most_read)
+    return (key[:16] for key, value in pairs if value == b"conflicts")
 
 
 def record(replica: Replica, one: bytes, other: bytes, suspicion: Suspicion | None) -> None:

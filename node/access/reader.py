@@ -184,6 +184,13 @@ class ScopedReader:
         related = (bytes.fromhex(name) for name, _, _ in self._views.listings(RelationLookup.LINKED))
         return sorted({*related, *judgements.suspected(self._replica)})
 
+    def memories_in_conflict(self, most: int) -> Iterator[bytes]:
+        """The ends of conflicts, open or not, from a scan of about `most` relations and suspicions."""
+        for name, _, _ in islice(self._views.listings(RelationLookup.LINKED), most // 4):
+            if any(each.relation == "contradicts" for each in self.relations_of(bytes.fromhex(name))):
+                yield bytes.fromhex(name)
+        yield from judgements.suspected_of_conflict(self._replica, 4 * most)
+
     def judge_positions(self) -> dict[bytes, int]:
         return judgements.positions(self._replica)
 

@@ -1,13 +1,14 @@
 """The hive as one caller may use it. This is what a handler gets in place of the store."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, Protocol, TypeVar
 
 from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.activity import ActivityLog, Record
 from hivenode.node.access.holds import Holds
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Scope
@@ -33,6 +34,7 @@ class DeviceStatus(NamedTuple):
     why_memories_are_missing: Callable[[], str | None]
     why_writes_reach_nobody: Callable[[], str | None]
     days_of_silence: Callable[[], list[tuple[str, int]]]
+    count_requests_to_join: Callable[[], int]
 
 
 class ScopedHive:
@@ -44,6 +46,7 @@ class ScopedHive:
         author: Author,
         holds: Holds,
         shown: ShownLog,
+        activity: ActivityLog,
         quotas: Quotas,
         status: DeviceStatus,
     ) -> None:
@@ -55,6 +58,7 @@ class ScopedHive:
         self._author = author
         self._holds = holds
         self._shown = shown
+        self._activity = activity
         self._quotas = quotas
 
     @property
@@ -96,6 +100,18 @@ class ScopedHive:
     def note_shown(self, session: str | None, memories: Iterable[str]) -> None:
         """Record memories that a session is given as text. The API does it for those in a reply's fields."""
         self._shown.note(session, memories)
+
+    def record_activity(self, record: Record) -> None:
+        record.token = self.scope.id
+        self._activity.add(record)
+
+    def activity(self) -> Iterator[Record]:
+        """The activity log, newest first. A scoped token gets only its own records."""
+        return (each for each in self._activity.newest_first() if self.scope.id in (b"", each.token))
+
+    def use_counts(self) -> Mapping[bytes, int]:
+        """How many sessions on this device have used each memory. The ids may be outside the scope."""
+        return self._activity.use_counts()
 
     def commit_signal(self) -> asyncio.Event:
         """An event that is set by the next commit that adds something."""

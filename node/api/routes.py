@@ -15,6 +15,7 @@ _MODULES = {
     "context": "handlers hooks",
     "review": "queue audit",
     "feed": "handlers",
+    "activity": "handlers",
     "exchange": "importing exporting",
     "governance": "acts verdicts erasing recovery",
     "peers": "handlers joining",

@@ -7,6 +7,7 @@ forwards the tailnet to it. So every call needs the token, and a foreign Host or
 import hmac
 import logging
 import time
+from typing import Any
 
 import msgspec
 from aiohttp import web
@@ -16,6 +17,7 @@ from hivenode.node import limits
 from hivenode.node.access import tokens
 from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.access.shown import memories_in
+from hivenode.node.activity.recording import record_of_refusal, record_of_reply
 from hivenode.node.advice import with_advice
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.api.routes import ROUTES
@@ -29,7 +31,7 @@ from hivenode.node.presence.handlers import record_call
 from hivenode.node.right_of_way import RIGHT_OF_WAY
 from hivenode.node.schema.decoding import decode_request
 from hivenode.node.schema.fields import Caller, WriteFields
-from hivenode.node.schema.operation import Failure, Problem
+from hivenode.node.schema.operation import Failure, Operation, Problem, Request
 
 _STATUSES = {
     "invalid": 400,
@@ -100,14 +102,24 @@ class Api:
             raise HivenodeError("not_found", "there is no such operation; GET /openapi.json lists them")
         if request.method != "POST":
             raise HivenodeError("invalid", f"{operation.name} takes POST, with a JSON object")
+        activity, decoded = self._node.hive.activity, None
+        try:
+            _require_permitted(operation, scope)
+            decoded = decode_request(operation.request, await _read_body(request))
+            reply = await self._call(operation, decoded, request, scope)
+        except HivenodeError as error:
+            # The owner's refused requests are left out, since one may hold a string that is being erased.
+            if scope.id or not HANDLERS[operation.request].is_admin:
+                activity.add(record_of_refusal(operation.name, decoded, error, scope))
+            raise
+        if record := record_of_reply(operation.name, decoded, reply, scope):
+            activity.add(record)
+        return _json(reply)
+
+    async def _call(
+        self, operation: Operation, decoded: Request[Any], request: web.BaseRequest, scope: Scope
+    ) -> object:
         handler = HANDLERS[operation.request]
-        if scope is not UNBOUNDED and scope is not DASHBOARD_SCOPE and handler.is_admin:
-            raise HivenodeError(
-                "unauthorized", f"a scoped token cannot call {operation.name}; use the one in api.json"
-            )
-        if operation.writes:
-            scope.require_writing()
-        decoded = decode_request(operation.request, await _read_body(request))
         if scope is DASHBOARD_SCOPE and isinstance(decoded, WriteFields):
             decoded.channel, decoded.role = "told", "primary"
         started, RIGHT_OF_WAY.last_request = time.perf_counter(), time.monotonic()
@@ -123,7 +135,7 @@ class Api:
         if isinstance(decoded, Caller) and decoded.session:
             self._node.hive.shown.note(decoded.session, memories_in(reply))
         self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
-        return _json(reply)
+        return reply
 
     def _scope_of(self, request: web.BaseRequest) -> Scope:
         token = _bearer(request)
@@ -139,6 +151,15 @@ class Api:
             "the token is missing, wrong or revoked; send `Authorization: Bearer TOKEN`, with the one in "
             "api.json or from `hivenode token create`",
         )
+
+
+def _require_permitted(operation: Operation, scope: Scope) -> None:
+    if scope is not UNBOUNDED and scope is not DASHBOARD_SCOPE and HANDLERS[operation.request].is_admin:
+        raise HivenodeError(
+            "unauthorized", f"a scoped token cannot call {operation.name}; use the one in api.json"
+        )
+    if operation.writes:
+        scope.require_writing()
 
 
 def _bearer(request: web.BaseRequest) -> str:

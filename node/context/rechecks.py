@@ -1,20 +1,16 @@
 """Tells an agent that has just edited some code which memories are about that code."""
 
-import asyncio
-
 from hivenode.crdt.anchors.view import AnchorLookup
-from hivenode.crdt.views.view import MemoryView
-from hivenode.node.access.reader import ScopedReader
-from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.access import CallersCheckout
 from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.anchors.statuses import OUT_OF_DATE, AnchorStatuses
 from hivenode.node.clock import now_ms
-from hivenode.node.context.block import block, item_line
+from hivenode.node.context.about_files import anchored_in, paths_of
+from hivenode.node.context.block import age_and_source, block, item_line
 from hivenode.node.context.session_history import SessionHistory
 from hivenode.node.memories.presenter import MemoryPresenter, excerpt
-from hivenode.node.relations.anchored import one_of_each_group
+from hivenode.node.schema.context import Injected
 from hivenode.node.schema.fields import ReadFields
 from hivenode.node.schema.hooks import Hook
 
@@ -23,22 +19,20 @@ _ASK = (
     "finished, `support` each that still holds, and `correct` the others."
 )
 _LISTED = 5
-# The memories that are checked after one edit, and how long that may take.
-_MOST_CHECKED, _SECONDS = 200, 0.5
+# How long the checks after one edit may take.
+_SECONDS = 0.5
 
 
 async def memories_to_recheck(
     request: Hook, hive: ScopedHive, checkouts: Checkouts, history: SessionHistory
-) -> str | None:
+) -> Injected | None:
     """What to say after an edit. A session is told of each memory once, until that memory is fresh again."""
     with hive.reading() as reader:
         if not (request.edited and reader.has_any(AnchorLookup.PATH)):
             return None
-    paths = await asyncio.to_thread(
-        _names_of, CallersCheckout(checkouts, hive, request.worktree), request.edited
-    )
+    paths = await paths_of(CallersCheckout(checkouts, hive, request.worktree), request.edited)
     with hive.reading() as reader:
-        views = _anchored_in(reader, request, paths)
+        views = anchored_in(reader, reader.projects(ReadFields(project=request.project)), paths)
     statuses = AnchorStatuses(checkouts, hive, request.worktree, request.project, _SECONDS)
     await statuses.check(views)
 
@@ -51,32 +45,14 @@ async def memories_to_recheck(
             history.rechecks.discard(view.id)
     with hive.reading() as reader:
         presenter = MemoryPresenter(reader, now_ms(), anchors=statuses)
-        listed = [presenter.memory(view) for view in reader.each(view.id for view in changed[:_LISTED])]
-    if not listed:
+        lines = {}
+        for view in reader.each(view.id for view in changed[:_LISTED]):
+            memory = presenter.memory(view)
+            memory.text, memory.why, memory.related = excerpt(memory.text), None, []
+            lines[memory.id] = item_line(memory, *age_and_source(reader, view, hive.device, presenter.at_ms))
+    if not lines:
         return None
-    for memory in listed:
-        memory.text, memory.why, memory.related = excerpt(memory.text), None, []
     history.rechecks.update(view.id for view in changed[:_LISTED])
-    hive.note_shown(request.session, [memory.id for memory in listed])
-    return f"{_ASK}\n{block(list(map(item_line, listed)), len(changed) - len(listed))}"
-
-
-def _names_of(caller: CallersCheckout, edited: list[str]) -> set[str]:
-    """The paths under which the edited files may be anchored, which include their names before a rename."""
-    checkout = caller.open()
-    if checkout is None:
-        return set()
-    paths = set(filter(None, map(checkout.relative, edited)))
-    return paths.union(*map(checkout.former_paths, sorted(paths)))
-
-
-def _anchored_in(reader: ScopedReader, request: Hook, paths: set[str]) -> list[MemoryView]:
-    projects = reader.projects(ReadFields(project=request.project))
-    views = {
-        view.id: view
-        for path in sorted(paths)
-        for view in reader.look_up(AnchorLookup.PATH, path)
-        if is_among(view.project, projects) and not view.replaced_by
-    }
-    newest = sorted(views.values(), key=lambda view: -view.created_ms)[:_MOST_CHECKED]
-    return list(one_of_each_group(reader, newest))
+    omitted = len(changed) - len(lines)
+    text = f"{_ASK}\n{block(list(lines.values()), omitted)}"
+    return Injected(text, list(lines), omitted, 0, ["changed code"] * len(lines))

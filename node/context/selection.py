@@ -1,7 +1,7 @@
 """Chooses which memories go into an agent's context together, and the line that shows each.
 
-`handlers.py` finds the candidates: pinned memories, preferences and search results. This module turns them
-into items, and `handlers.py` then fits the items into the budget.
+Other modules find the candidates, such as pinned memories, preferences and search results. This one turns
+them into items, and `room.py` then fits the items into the budget.
 
 An *item* is a group of lines that go in together or not at all, so that an agent is not given just one side
 of a dispute. For example, if a search finds "port is 5433", which one device has corrected to "port is 6543"
@@ -14,8 +14,9 @@ which memories it has placed, and which the agent already knows, so that none ap
 therefore belongs to the first section that asks for it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -27,14 +28,16 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import to_iso
-from hivenode.node.context.block import item_line
+from hivenode.node.context.block import age_and_source, item_line
 from hivenode.node.handoffs.finding import handoffs_for
-from hivenode.node.memories.presenter import MemoryPresenter, kept_from_context
+from hivenode.node.memories.presenter import EXCERPT_CHARS, MemoryPresenter, excerpt, kept_from_context
 from hivenode.node.memories.searching import SearchRun
 from hivenode.node.relations.corrections import predecessors, rivals, successors
 from hivenode.node.relations.links import newest_first, opponents, restatements
-from hivenode.node.schema.fields import Caller
+from hivenode.node.schema.context import Context
 from hivenode.node.schema.memories import Memory
+from hivenode.node.search.passages import best_place
+from hivenode.node.search.ranking import Filter
 from hivenode.node.tasks.replies import held_by, quoted_author
 from hivenode.node.text.quoting import quoted
 
@@ -45,6 +48,8 @@ _EARLIER_VALUES = 8
 # budget, further notes just show their start.
 _NOTE_CHARS_PER_BUDGET = 70
 _OPPONENTS_PER_BUDGET = 5
+# An agent that has not asked for a memory is given only an excerpt of one that is longer than this.
+_WHOLE_CHARS = 900
 ContextItem = dict[str, str]
 """Lines, by id, that go in together or not at all."""
 
@@ -58,6 +63,11 @@ class Eligibility(NamedTuple):
 
     def admits(self, view: MemoryView) -> bool:
         return is_among(view.project, self.projects) and kept_from_context(view, self.at_ms) is None
+
+    def index_filter(self, *kinds: str) -> Filter:
+        """The documents of these kinds, or of any, that may go in. `can_bring` has the last word."""
+        shown = frozenset(product(kinds or _KINDS, set(LIVE_STATES) - {"ungrounded"}))
+        return Filter(projects=self.projects, shown=shown, valid_at_ms=self.at_ms, fresh_at_ms=self.at_ms)
 
     def can_bring(self, reader: ScopedReader, view: MemoryView) -> bool:
         """Whether a search should return this memory, because it or a correction of it may go in."""
@@ -108,6 +118,15 @@ class Selection:
                 room -= len(view.text)
         return views
 
+    def shorten(self, views: Iterable[MemoryView], terms: Collection[str]) -> None:
+        """Show long memories by the excerpt that has most of these terms."""
+        for view in views:
+            if len(view.text) > (EXCERPT_CHARS if view.kind == "note" else _WHOLE_CHARS):
+                self.found[view.id] = memory = self.presenter.memory(view)
+                memory.text = excerpt(view.text, best_place(view.text, terms) if terms else 0)
+            if view.why and len(view.why) > _WHOLE_CHARS:
+                self.found.setdefault(view.id, self.presenter.memory(view)).why = excerpt(view.why)
+
     def _sides(self, view: MemoryView) -> list[MemoryView]:
         """The memories that form one item with `view`, or none if neither it nor a correction may go in.
 
@@ -152,7 +171,7 @@ class Selection:
         )
 
     def _line(self, view: MemoryView, *labels: str) -> str:
-        if view.kind != "note" and len(view.text) > self._budget:
+        if view.kind != "note" and view.id not in self.found and len(view.text) > self._budget:
             # A text that is longer than the budget will be left out, so no time is spent on quoting it.
             return view.text
         holder, _ = holders(view, self.at_ms)
@@ -162,7 +181,9 @@ class Selection:
             # A line names only the opponents that an agent can be given.
             shown = {other.id.hex() for other in opponents(self._reader, view, self.at_ms, self._may_oppose)}
             memory.related = [link for link in memory.related if link.id in shown]
-        return item_line(memory, *held, *labels)
+        return item_line(
+            memory, *age_and_source(self._reader, view, self._device, self.at_ms), *held, *labels
+        )
 
     def items(self, views: Iterable[MemoryView], *, for_handoff: bool = False) -> list[ContextItem]:
         """Make an item for each memory, from those of its sides that are not placed yet.
@@ -178,14 +199,15 @@ class Selection:
                 placed.update(items[-1])
         return items
 
-    def handoff(self, caller: Caller, room: int) -> list[ContextItem]:
-        """The items for the caller's handoffs, and for as many of the memories that they name as fit.
+    def handoff(self, caller: Context, room: int) -> tuple[list[ContextItem], list[ContextItem]]:
+        """The items for the caller's handoffs, and those for as many of the memories that they name as fit.
 
         A session is not given its own handoff. A named memory that does not fit in `room` is not marked as
         placed, so it may still come in as a search result.
         """
         reader, taken, named = self._reader, [], []
-        for view in handoffs_for(reader, self.at_ms, self._projects, reader.scope.agent or caller.agent):
+        agent = reader.scope.agent or caller.agent
+        for view in handoffs_for(reader, self.at_ms, self._projects, agent, caller.branch):
             detail = view.detail
             is_own = caller.session and (detail.by.device, detail.by.session) == (
                 self._device,
@@ -195,11 +217,13 @@ class Selection:
                 continue
             labels = [f"from {quoted_author(reader, detail.by)} at {to_iso(detail.by.time_ms)[:16]}Z"]
             labels += [f"to {quoted(detail.to)}"] if detail.to else []
+            labels += [f"on the branch {quoted(view.branch)}"] if view.branch and not caller.branch else []
             if len(view.text) > (most := max(room // 2, 0)):
                 view = replace(view, text=view.text[:most] + "...")
             taken.append({view.id.hex(): self._line(view.stored(), *labels)})
             room -= size_of_item(taken[-1])
             named += reader.each([*detail.tasks, *detail.decisions, *detail.changed])
+        handoffs = len(taken)
         for item in self.items(
             (each for each in named if is_among(each.project, self._projects)), for_handoff=True
         ):
@@ -207,7 +231,7 @@ class Selection:
                 taken.append(item)
                 room -= size_of_item(item)
         self._placed.update(key for item in taken for key in item)
-        return taken
+        return taken[:handoffs], taken[handoffs:]
 
 
 def size_of_item(item: ContextItem) -> int:

@@ -4,9 +4,12 @@ This is kept apart from presence, which drops a silent session. A model keeps it
 silence.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hivenode.crdt import limits
+from hivenode.node import limits as node_limits
+from hivenode.node.access.activity import Record
 
 
 @dataclass
@@ -15,6 +18,10 @@ class SessionHistory:
 
     # The ids of the memories that are already in the model's context.
     given: list[str] = field(default_factory=list)
+    # Whether it has had the briefing, or at least the preferences. None until the activity log has been
+    # asked.
+    is_briefed: bool | None = None
+    prompts_since_reminder: int = 0
     # The memories that it has been asked to check again, because it edited their code.
     rechecks: set[bytes] = field(default_factory=set)
     # The collision warning at the last hook. After a tool call, only a different one is reported.
@@ -25,6 +32,18 @@ class SessionHistory:
     # Whether the client asked for the opening context to come with the next prompt.
     awaits_opening: bool = False
     has_ended: bool = False
+
+    def forget_context(self) -> None:
+        self.given, self.is_briefed, self.warning, self.rechecks = [], False, None, set()
+
+    def restore(self, newest_first: Iterable[Record]) -> None:
+        """Learn from its records what the session was given before the node last started."""
+        self.is_briefed = False
+        for record in newest_first:
+            self.given = [*record.memories, *self.given][-node_limits.REQUEST_ITEMS :]
+            self.is_briefed |= record.operation in ("session-start", "prompt")
+            if record.starts_afresh:
+                break
 
 
 class SessionHistories:

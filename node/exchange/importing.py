@@ -38,6 +38,7 @@ from hivenode.node.schema.exchange import (
     Portable,
 )
 from hivenode.node.schema.fields import SHORT_ID, ProjectWriteFields, WriteFields
+from hivenode.node.schema.kinds import KIND_TAGS
 from hivenode.node.schema.memories import Remember
 from hivenode.node.schema.tags import split_tags
 from hivenode.node.search.engine import SearchEngine
@@ -108,6 +109,8 @@ def _import(request: ImportMany, item: Portable, batch: GuardedWriter) -> Import
         raise HivenodeError(
             "too_large", f"it is over {_ITEM_BYTES >> 20} MiB, more than any note holds; split it"
         )
+    if item.kind in KIND_TAGS:
+        item = msgspec.structs.replace(item, kind="fact", tags=[*item.tags, KIND_TAGS[item.kind]])
     # A memory that had no weight in the hive that it came from gains none by being imported.
     channel = "introspect" if item.state == "ungrounded" else request.channel
     write_fields = WriteFields(

@@ -22,6 +22,7 @@ For example, suppose that the password `hunter22` has leaked:
     in a submitted proposal                       that proposal's subject
     in any version of a note                      every edit of the note, once it has been written afresh
     in a note's name or project                   that note's subject
+    in this device's activity log                 nothing; the log's texts go when notes are rewritten
     in an owner's act                             nothing; the plan reports the act to the owner
 
 Case and spacing are ignored in the search, and the previews mask the string.
@@ -58,6 +59,7 @@ from hivenode.crdt.views.authoring import Author
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.replica import Replica
 from hivenode.node import limits
+from hivenode.node.access.activity import ActivityLog
 from hivenode.node.access.proofs import require_proof
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.clock import now_ms
@@ -75,7 +77,9 @@ _ERASED = "[erased]"
 
 
 @admin_handler
-async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> ErasurePlan:
+async def plan_erasure(
+    request: PlanErasure, store: Store, author: Author, activity: ActivityLog
+) -> ErasurePlan:
     with store.read() as replica:
         require_proof(request, replica, author.key, now_ms())
         # The subjects to erase whole. The dictionary serves as a set that keeps its order.
@@ -121,6 +125,10 @@ async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> Er
             rewritten.append(subject)
             entries |= dict.fromkeys(edits, subject)
 
+    logged = activity.count_holding(needle) if needle else 0
+    if needle and request.rewrites_notes:
+        await activity.erase(needle)
+
     def describe(replica: Replica) -> ErasurePlan:
         singles = [entry_id for entry_id, subject in entries.items() if subject not in subjects]
         preview = [_preview_of_subject(replica, subject, needle) for subject in list(subjects)[:_PREVIEWED]]
@@ -134,6 +142,7 @@ async def plan_erasure(request: PlanErasure, store: Store, author: Author) -> Er
             preview=preview,
             acts=acts,
             notes_to_rewrite=len(rewritten),
+            activity_records=logged,
             restatements=_restatements_left(replica, subjects, needle),
         )
 

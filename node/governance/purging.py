@@ -15,7 +15,8 @@ The store counts the bodies that it has ever destroyed, and records how many of 
 covered. Whenever the two numbers differ, a purge does this:
 
 1. It rewrites the index's segments that hold dead documents (`Index.scrub`).
-2. It copies the store's live values to a new file, and swaps that in (`Store.compact`).
+2. It drops the texts of the activity log. It copies the store's live values to a new file, and swaps that in
+   (`Store.compact`).
 3. It deletes the snapshots and the abandoned copies of the store that are in the home.
 4. It records the count that it read before step 1.
 
@@ -37,6 +38,7 @@ from hivenode.crdt.limits import LINKS
 from hivenode.crdt.log.entry import GOVERNANCE_LOG
 from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views.replica import Arrivals, Replica
+from hivenode.node.access.activity import ActivityLog
 from hivenode.node.home.layout import Home
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.search.index import Index
@@ -50,11 +52,14 @@ log = logging.getLogger(__name__)
 
 
 class Purger:
-    def __init__(self, home: Home, store: Store, index: Index, card_store: CardStore) -> None:
+    def __init__(
+        self, home: Home, store: Store, index: Index, card_store: CardStore, activity: ActivityLog
+    ) -> None:
         self._home = home
         self._store = store
         self._index = index
         self._card_store = card_store
+        self._activity = activity
         # Both `run` and the `sync` operation call `purge`, and they must take turns.
         self._purging = asyncio.Lock()
         # Set when the authority changes, since the change may be an erase.
@@ -88,6 +93,7 @@ class Purger:
             if destroyed != purged:
                 await self._index.scrub()
                 try:
+                    await self._activity.erase()
                     await self._store.compact()
                 except (OSError, lmdb.Error) as error:
                     raise HivenodeError(

@@ -10,6 +10,8 @@ from hivenode.node.access.scope import Projects, is_among
 
 # Handoffs older than this many days are not looked for.
 _DAYS = 90
+# Another branch's handoff is mentioned for this many days.
+_RECENT_DAYS = 14
 
 
 def latest_handoff(
@@ -32,26 +34,47 @@ def latest_handoff(
     return max(latest or found, key=lambda view: (view.created_ms, view.id), default=None)
 
 
+def is_for_branch(view: HandoffView, branch: str | None) -> bool:
+    """A handoff that names no branch is for all of them, and a caller that names none takes any."""
+    return not branch or view.branch in (None, branch)
+
+
+def on_other_branches(
+    reader: ScopedReader, at_ms: int, projects: Projects, branch: str | None
+) -> list[HandoffView]:
+    """The latest recent handoff of each other branch, newest first."""
+    today = at_ms // DAY_MS
+    days = range(today + 1, today - _RECENT_DAYS, -1) if branch and reader.has_any(HandoffLookup.DAY) else ()
+    views = (HandoffView.of(view) for day in days for view in reader.look_up(HandoffLookup.DAY, str(day)))
+    latest: dict[str | None, HandoffView] = {}
+    for view in sorted(views, key=lambda view: -view.created_ms):
+        if is_among(view.project, projects) and not is_for_branch(view, branch):
+            latest.setdefault(view.branch, view)
+    return list(latest.values())
+
+
 def handoffs_for(
-    reader: ScopedReader, at_ms: int, projects: Projects, agent: str | None
+    reader: ScopedReader, at_ms: int, projects: Projects, agent: str | None, branch: str | None
 ) -> list[HandoffView]:
     """The handoffs that an agent's session should start with, of which there are at most two.
 
     The first is the latest one addressed to this agent, unless the agent has left a handoff of its own since.
-    The second is the latest one that is not addressed to another agent.
+    The second is the latest one that is not addressed to another agent. Those of other branches are left out.
     """
     name = agent and casefolded(agent)
 
-    def latest(is_wanted: Callable[[HandoffDetail], object]) -> HandoffView | None:
+    def latest(is_addressed_well: Callable[[HandoffDetail], object]) -> HandoffView | None:
+        def is_wanted(view: HandoffView) -> bool:
+            return is_for_branch(view, branch) and bool(is_addressed_well(view.detail))
+
         found = latest_handoff(
-            reader, at_ms, lambda v: is_among(v.project, projects) and bool(is_wanted(v.detail))
+            reader, at_ms, lambda view: is_among(view.project, projects) and is_wanted(view)
         )
         if found and found.project is None and projects is not None:
             # A project's own handoff is preferred to a global one, even if the global one is newer.
             own = projects - {None}
             return (
-                latest_handoff(reader, at_ms, lambda v: v.project in own and bool(is_wanted(v.detail)))
-                or found
+                latest_handoff(reader, at_ms, lambda view: view.project in own and is_wanted(view)) or found
             )
         return found
 

@@ -10,6 +10,8 @@ from hivenode.crdt.handoffs.fold import handoff_id, handoff_subject
 from hivenode.crdt.handoffs.view import HandoffView
 from hivenode.crdt.memories.bodies import CLAIM_KINDS
 from hivenode.crdt.notes.view import NoteView
+from hivenode.crdt.tasks.bodies import Reopen
+from hivenode.crdt.tasks.holders import holders, is_by
 from hivenode.crdt.tasks.view import task_detail
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
@@ -19,14 +21,14 @@ from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter, destination
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import handler
-from hivenode.node.handoffs.finding import latest_handoff
+from hivenode.node.handoffs.finding import is_for_branch, latest_handoff
+from hivenode.node.memories.finding import find_memories
 from hivenode.node.memories.presenter import MemoryPresenter, kept_from_context, within_budget
-from hivenode.node.memories.reading import find_memories
 from hivenode.node.schema.handoffs import HandedOver, HandOff
 from hivenode.node.schema.memories import Search
 from hivenode.node.schema.tasks import Worker
 from hivenode.node.search.engine import SearchEngine
-from hivenode.node.tasks.replies import caller_name, present_task, tasks_in, worker
+from hivenode.node.tasks.replies import CallerName, caller_name, present_task, tasks_in, worker
 
 _DECISIONS = 20
 _CHANGES_READ = 5_000
@@ -53,6 +55,20 @@ def _changed(reader: ScopedReader, projects: Projects, previous: HandoffView | N
             yield view
 
 
+def _release_claims(writer: GuardedWriter, tasks: list[MemoryView], own: CallerName) -> list[MemoryView]:
+    """Free the tasks that the writer holds, so that whoever takes over need not wait for them."""
+    held = [
+        task
+        for task in tasks
+        if (holder := holders(task, now_ms())[0])
+        and is_by(holder.by, *own)
+        and writer.reader.is_writable(task.project)
+    ]
+    for task in held:
+        writer.append(task.subject, Reopen(memory=task.id, **writer.common_fields))
+    return held
+
+
 @handler
 async def handoff(request: HandOff, hive: ScopedHive, engine: SearchEngine) -> HandedOver:
     with hive.reading() as reader:
@@ -64,7 +80,13 @@ async def handoff(request: HandOff, hive: ScopedHive, engine: SearchEngine) -> H
         reader, presenter = writer.reader, MemoryPresenter(writer.reader, now_ms())
         projects = reader.with_global([project] if project else [])
         names = reader.project_aliases.group(project) if project else {None}
-        previous = latest_handoff(reader, presenter.at_ms, lambda view: view.project in names)
+        # A global handoff is read in every repository, where its branch's name would mean nothing.
+        branch = (project and writer.clean(request.branch)) or None
+        previous = latest_handoff(
+            reader, presenter.at_ms, lambda view: view.project in names and is_for_branch(view, branch)
+        )
+        own = caller_name(reader, hive.device, request)
+        released = _release_claims(writer, tasks_in(reader, projects, "open"), own)
         open_tasks = tasks_in(reader, projects, "open")
         tasks, changed = (
             open_tasks[: limits.LINKS],
@@ -81,15 +103,13 @@ async def handoff(request: HandOff, hive: ScopedHive, engine: SearchEngine) -> H
             tasks=tuple(view.id for view in tasks),
             decisions=tuple(decided),
             changed=tuple(view.id for view in changed),
+            branch=branch,
             **writer.common_fields,
         )
         writer.require_unforgotten(body.text.splitlines())
         subject = handoff_subject(reader.hive_id, hive.device, body.nonce)
         writer.append(subject, body)
-        view, own = (
-            HandoffView.of(reader.require(handoff_id(subject))),
-            caller_name(reader, hive.device, request),
-        )
+        view = HandoffView.of(reader.require(handoff_id(subject)))
         return HandedOver(
             id=view.id.hex(),
             text=body.text,
@@ -100,6 +120,8 @@ async def handoff(request: HandOff, hive: ScopedHive, engine: SearchEngine) -> H
             decisions=presenter.memories(reader.each(decided)),
             changed=presenter.memories(changed),
             remarks=writer.remarks(),
+            branch=branch,
+            released=[task.id.hex() for task in released],
         )
 
     return await hive.write(request, write)

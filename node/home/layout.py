@@ -58,6 +58,7 @@ class Home:
         self.setup_file = self.path / "setup.json"
         self.environment_file = self.path / "environment.json"
         self.model_file = self.path / "model.json"
+        self.activity_file = self.path / "activity.jsonl"
         self.log_file = self.path / "node.log"
         self.output_file = self.path / "node.out"
         self.node_lock_file = self.path / NODE_LOCK

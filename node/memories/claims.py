@@ -21,6 +21,7 @@ from hivenode.node.relations.corrections import in_slot
 from hivenode.node.relations.groups import reached_with, separate
 from hivenode.node.relations.links import restatements
 from hivenode.node.schema.fields import ProjectWriteFields
+from hivenode.node.schema.kinds import KIND_TAGS, shown_kind, stored_kind, without_kind_tags
 from hivenode.node.schema.memories import NewMemoryFields
 from hivenode.node.schema.tags import split_tags
 
@@ -37,7 +38,11 @@ def write_claim(
     old = reader.find_writable(request.replaces) if request.replaces is not None else None
     if old and "task" in (kind, old.kind) and kind != old.kind:
         raise HivenodeError("invalid", "only a task replaces a task, and nothing else; use `task done`")
-    kind = kind or ("preference" if old and old.kind == "preference" else "fact")
+    named_kind = kind or (shown_kind(old) if old and old.kind in ("preference", "fact") else "fact")
+    kind = stored_kind(named_kind)
+    tags = _tags(writer, request.tags) or without_kind_tags(old.tags if old else ())
+    if named_kind in KIND_TAGS:
+        tags = sorted({*tags[: limits.TAGS - 1], KIND_TAGS[named_kind]})
     text = writer.clean(request.text) or ""
     project = _project(writer, request, old)
     subject = writer.subject_for(text)
@@ -49,10 +54,12 @@ def write_claim(
         memory_kind=kind,
         # A memory that exists under an alias of the project is stated there, so that its support adds up.
         project=existing.project if existing else project,
-        tags=_tags(writer, request.tags) or (old.tags[: limits.TAGS] if old else ()),
+        tags=tuple(tags[: limits.TAGS]),
         entities=_names(writer, request.entities) or (old.entities[: limits.TAGS] if old else ()),
         key=key,
-        volatile=kind == "fact" and reports_status(text) if request.volatile is None else request.volatile,
+        volatile=named_kind == "fact" and reports_status(text)
+        if request.volatile is None
+        else request.volatile,
         importance=round(request.importance * THOUSAND),
         replaces=_replaced(writer, old, key, project, existing),
         **_links(writer, request, kind),

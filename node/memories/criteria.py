@@ -4,6 +4,7 @@ They are applied twice. `index_filter` narrows the candidates cheaply in the ind
 final decision from each candidate's stored view.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from itertools import product
 
@@ -14,7 +15,9 @@ from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.clock import from_iso
+from hivenode.node.memories.questions import Question
 from hivenode.node.schema.fields import STATES
+from hivenode.node.schema.kinds import KIND_TAGS, shown_kind, stored_kind
 from hivenode.node.schema.memories import Search
 from hivenode.node.schema.tags import comparable_tags
 from hivenode.node.search.documents import label_term, labels_of
@@ -31,12 +34,21 @@ def _shown(kind: str | None, state: str | None, with_superseded: bool = False) -
     states = (
         STATES if state == "all" else [state] if state else [*LIVE_STATES, *["superseded"] * with_superseded]
     )
-    pairs = frozenset(product([kind] if kind else [*CLAIM_KINDS, "note"], states))
+    pairs = frozenset(product([stored_kind(kind)] if kind else [*CLAIM_KINDS, "note"], states))
     return pairs if kind or state else pairs - {("idea", "ungrounded")}
 
 
 class SearchCriteria:
-    def __init__(self, reader: ScopedReader, request: Search, now_ms: int) -> None:
+    def __init__(
+        self,
+        reader: ScopedReader,
+        request: Search,
+        now_ms: int,
+        question: Question | None = None,
+        more_kinds: Iterable[str] = (),
+    ) -> None:
+        """`more_kinds` are listed although a search leaves them out by default, as it does handoffs."""
+        self._question = question if question and question.looks_back else None
         # Entries dated after this are ignored. None means that all of them count.
         self.as_of_ms = from_iso(request.as_of) if request.as_of is not None else None
         # The time to which confidence decays.
@@ -45,11 +57,15 @@ class SearchCriteria:
         self.valid_at_ms = self.at_ms if request.valid_at is None else from_iso(request.valid_at)
         self._request = request
         self._projects = reader.projects(request)
-        self._shown = _shown(request.kind, request.state, request.valid_at is not None)
+        with_superseded = request.valid_at is not None or self._question is not None
+        self._shown = _shown(request.kind, request.state, with_superseded)
+        for kind in () if request.kind else (*more_kinds, *(question.kinds if question else ())):
+            self._shown |= _shown(kind, request.state, with_superseded)
         labels = [
             {label_term("tag", tag)} for tag in comparable_tags(filter(None, (*request.tags, request.tag)))
         ]
         labels += [{label_term("key", request.key)}] if request.key else []
+        labels += [{label_term("tag", KIND_TAGS[request.kind])}] if request.kind in KIND_TAGS else []
         if request.entities:
             aliases = reader.aliases("entity")
             labels += [
@@ -86,6 +102,8 @@ class SearchCriteria:
         state, least = view.state_at(self.valid_at_ms), self._request.min_confidence
         if (view.kind, state) not in self._shown or not is_among(view.project, self._projects):
             return False
+        if self._request.kind == "fact" and shown_kind(view) != "fact":
+            return False
         if state == "superseded" and self._request.state is None and not self._was_true_then(reader, view):
             return False
         if self._labels and any(labels_of(view).isdisjoint(labels) for labels in self._labels):
@@ -101,8 +119,17 @@ class SearchCriteria:
         """Whether a replaced memory was still true at `valid_at_ms`.
 
         It was true until its own `valid_until` or a replacement's `valid_from`, whichever is earlier. With
-        neither date, it is taken never to have been true.
+        neither date, it is taken never to have been true. A question about the past asks instead what was
+        believed, which a memory was until it was replaced.
         """
+        if self._question:
+            period, replaced_ms = (
+                self._question.period,
+                (new.stated_ms for new in reader.each(replaced.replaced_by)),
+            )
+            return period is None or (
+                replaced.stated_ms < period.end_ms and min(replaced_ms, default=0) >= period.start_ms
+            )
         ends = [replaced.valid_until_ms, *(new.valid_from_ms for new in reader.each(replaced.replaced_by))]
         end_ms = min((end for end in ends if end is not None), default=0)
         return (replaced.valid_from_ms or 0) <= self.valid_at_ms < end_ms

@@ -13,8 +13,8 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.clock import from_iso, now_ms, to_iso
 from hivenode.node.handlers import handler, read_handler
+from hivenode.node.memories.finding import find_memories
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter
-from hivenode.node.memories.reading import find_memories
 from hivenode.node.relations.corrections import predecessors, successors
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.history import Diff, Difference, History, RankChange, Step, Timeline

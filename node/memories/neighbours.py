@@ -10,7 +10,6 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.memories.presenter import MemoryPresenter, within_budget
 from hivenode.node.relations.corroboration import Outcome
-from hivenode.node.relations.links import stated_ms
 from hivenode.node.relations.matching import JUDGED_KINDS, Finding
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.memories import Author, Neighbour
@@ -62,7 +61,7 @@ def _neighbour(presenter: MemoryPresenter, view: MemoryView, other: MemoryView, 
         Neighbour,
         judged=judged,
         author=Author(first.agent, presenter.reader.authority.devices[first.device].name),
-        age_days=round(max(presenter.at_ms - stated_ms(other), 0) / DAY_MS, 3),
+        age_days=round(max(presenter.at_ms - other.stated_ms, 0) / DAY_MS, 3),
         command=f"hivenode relate {_short(view)} {_short(other)} {relation}" if can_relate else None,
         advice=advice if can_relate else None,
     )

@@ -19,6 +19,7 @@ from hivenode.node.clock import to_iso
 from hivenode.node.relations.anchored import anchored_wording
 from hivenode.node.relations.corrections import rivals
 from hivenode.node.relations.links import Link, links_of
+from hivenode.node.schema.kinds import shown_kind, without_kind_tags
 from hivenode.node.schema.memories import Memory, MemoryWithEligibility, Provenance, Related, Standing
 
 DIGITS = 6
@@ -93,12 +94,12 @@ class MemoryPresenter:
         mates = [link.other for link in links if link.relation == "same"]
         return shape(
             id=view.id.hex(),
-            kind=view.kind,
+            kind=shown_kind(view),
             text=excerpt(view.text) if view.kind == "note" else view.text,
             name=NoteView.of(view).detail.name if view.kind == "note" else None,
             origin=_provenance(view.origin) if view.origin else None,
             project=view.project,
-            tags=list(view.tags),
+            tags=without_kind_tags(view.tags) if view.kind == "fact" else list(view.tags),
             state=view.state_at(self._valid_at_ms),
             confidence=None if confidence is None else round(confidence, DIGITS),
             created=to_iso(view.created_ms),

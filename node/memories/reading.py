@@ -1,7 +1,5 @@
 """Handlers that find and explain memories."""
 
-import logging
-
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -10,40 +8,16 @@ from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import from_iso, now_ms
 from hivenode.node.handlers import handler
 from hivenode.node.memories.explanation import explain
+from hivenode.node.memories.finding import find_memories
 from hivenode.node.memories.presenter import MemoryPresenter
-from hivenode.node.memories.searching import run_search
 from hivenode.node.schema.memories import Explained, Results, Search, Show
 from hivenode.node.search.engine import SearchEngine
-
-log = logging.getLogger(__name__)
 
 
 @handler
 async def search(request: Search, hive: ScopedHive, engine: SearchEngine, checkouts: Checkouts) -> Results:
     statuses = AnchorStatuses(checkouts, hive, request.worktree, request.project)
     return await find_memories(request, hive, engine, statuses if statuses.has_checkout else None)
-
-
-async def find_memories(
-    request: Search, hive: ScopedHive, engine: SearchEngine, statuses: AnchorStatuses | None = None
-) -> Results:
-    async def attempt() -> Results:
-        await engine.index.caught_up()
-        found = await run_search(
-            hive, engine.index.catalog, engine.embedder.vectors, request, now_ms(), statuses
-        )
-        if not found.results and (reason := hive.status.why_memories_are_missing()):
-            found.remarks.append(f"Warning: {reason}.")
-        return found
-
-    try:
-        return await attempt()
-    except HivenodeError:
-        raise
-    except Exception:
-        log.exception("the search index failed, and is being rebuilt")
-        engine.index.rebuild()
-        return await attempt()
 
 
 @handler

@@ -2,8 +2,8 @@
 
 A `SearchRun` goes through three steps:
 
-1. Its constructor scores the index's documents against the query with BM25, blends in similarity of meaning
-   if a model is loaded, and orders the candidates. This happens on the event loop, which owns the index.
+1. Its constructor scores the index's documents (`scoring.py`), and orders the candidates. This happens on
+   the event loop, which owns the index.
 2. `read_some` reads a slice of the candidates from the store, best first, and keeps those that pass the
    criteria and the query's phrases and exclusions. Of several that say the same, it keeps one. It is called
    until there are enough, or none is left.
@@ -12,9 +12,8 @@ A `SearchRun` goes through three steps:
 
 Because of step 2, a stale index can never show a forgotten memory.
 
-`run_search` does a small search entirely on the event loop. It does any other in a thread, with a new
-snapshot for each slice. `context` and `route` search with a *prompt*: free text that has no operators, and
-that brings only the results that are close to its best match.
+`finding.py` drives these steps for `search`. `context` and `route` search with a *prompt*: free text that has
+no operators, and that brings only the results that are close to its best match.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -26,38 +25,38 @@ from msgspec.structs import replace
 from hivenode.crdt.anchors.view import AnchorLookup
 from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.crdt.memories.confidence import decayed
-from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
-from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.statuses import AnchorStatuses
-from hivenode.node.clock import from_iso
 from hivenode.node.memories.criteria import SearchCriteria
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter, excerpt, within_budget
+from hivenode.node.memories.questions import Question
+from hivenode.node.memories.scoring import Scoring
 from hivenode.node.memories.wordings import beside_their_opponents, best_wording
 from hivenode.node.relations.anchored import anchored_wording
-from hivenode.node.relations.corrections import successors
+from hivenode.node.relations.corrections import predecessors, successors
 from hivenode.node.relations.links import restatements
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Memory, Results, ScoreParts, Search, TermScore
-from hivenode.node.search.bm25 import Bm25, Scores
+from hivenode.node.search.bm25 import Scores
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import BASE_WITHOUT_CONFIDENCE, searchable_text
-from hivenode.node.search.passages import best_place
-from hivenode.node.search.plan import Plan, make_plan
-from hivenode.node.search.ranking import Match, best_first, confidence_factor, everything
-from hivenode.node.search.semantic.fusion import Fusion, fuse
+from hivenode.node.search.passages import best_place, matching_passage
+from hivenode.node.search.plan import Plan
+from hivenode.node.search.ranking import Match, best_first, confidence_factor
 from hivenode.node.search.semantic.vectors import Vectors
-from hivenode.node.text.analyser import flags, has_only_stop_words, terms
+from hivenode.node.search.where.matching import Matched
+from hivenode.node.text.analyser import flags
 from hivenode.node.text.analysis import every_term
-from hivenode.node.text.english import STOP_WORDS
 
 # The index knows only today's confidence. An as-of search reads this many more candidates than its limit, in
 # case their confidence at that time puts them in another order.
 _SPARE = 20
-# The relevance of a memory whose code has changed or gone is multiplied by this. So that another can take its
-# place, a search that may find one reads a few more candidates than its limit.
-_OUT_OF_DATE_FACTOR, _SPARE_FOR_ANCHORS = 0.5, 5
+# The relevance of a memory whose code has changed or gone is multiplied by this.
+_OUT_OF_DATE_FACTOR = 0.5
+# The index knows neither that factor nor the one for use, so a search that may apply them reads this many
+# more candidates than its limit.
+_SPARE_FOR_FACTORS = 5
 # How many candidates are read in one snapshot. Only phrases and as-of searches reject so many.
 _SLICE = 200
 # Up to this many results, the trip to a thread would be a large part of the search.
@@ -66,9 +65,9 @@ _QUICK_RESULTS = 50
 _QUICK_NOTE_CHARS = 100_000
 # A prompt has to be answered at once, so its search gives up after this many slices.
 _SLICES_FOR_PROMPT = 15
-# If the best match has less than this share of what the query asks about, no match by words counts.
-_LEAST_SHARE = 0.17
-# Unasked-for text costs an agent attention, so a prompt brings only what is close to its best match.
+# The relevance of a memory that sessions have used is multiplied by up to one plus this.
+_USE_SHARE = 0.1
+# Text in its context costs an agent attention, so a prompt brings only what is close to its best match.
 _SHARE_OF_BEST = 0.45
 # The (kind, state) pairs that a prompt can bring.
 _INJECTED = frozenset(product(BODY_KINDS.view_kinds, set(LIVE_STATES) - {"ungrounded"}))
@@ -91,21 +90,24 @@ class SearchRun:
         *,
         for_prompt: Callable[[ScopedReader, MemoryView], bool] | None = None,
         without_stale: bool = False,
+        question: Question | None = None,
+        matched: Matched | None = None,
+        uses: Mapping[bytes, int] = {},
         utilities: Mapping[bytes, float] = {},
         anchors: AnchorStatuses | None = None,
     ) -> None:
         """Rank the candidates in the index.
 
         With `for_prompt`, the query is a prompt, and that function says which memories may be results. To
-        sort by utility, `utilities` must hold every utility that is not zero.
+        sort by utility, `utilities` must hold every utility that is not zero. `matched` is what the request's
+        `where` matches, and `uses` counts the sessions that have used each memory.
         """
-        self.criteria = SearchCriteria(reader, request, now_ms)
+        self._question = question = question or Question(words=request.query or "")
+        self.criteria = SearchCriteria(reader, request, now_ms, question, matched.kinds if matched else ())
+        self._uses = uses if request.as_of is None and request.sort == "relevance" else {}
         self._request = request
         self._for_prompt = for_prompt
         self._limit = bounded(request.limit)
-        self._plan: Plan | None = None
-        self._bm25: Bm25 | None = None
-        self._fusion: Fusion | None = None
         # The candidates that have passed so far, by id and in the index's order.
         self._found: dict[bytes, tuple[MemoryView, Match]] = {}
         # The memories that one of those stands for, since they say the same.
@@ -118,35 +120,24 @@ class SearchRun:
         only = self.criteria.index_filter()
         if for_prompt:
             only = replace(only, shown=only.shown & _INJECTED, fresh_at_ms=now_ms if without_stale else None)
-        population, sort = only.population(catalog), request.sort
+        if matched:
+            only = replace(only, among=catalog.made_by(matched.changes))
+        scoring, sort = Scoring(reader, catalog, vectors, only), request.sort
         if request.query and request.query.strip():
-            aliases = reader.aliases("entity")
-            self._plan = plan = make_plan(
-                request.query, catalog, population, aliases, operators=not for_prompt
-            )
-            self._bm25 = Bm25(catalog, plan, population)
-            is_unindexed = plan.phrases and has_only_stop_words(plan.wanted)
-            scores = everything(catalog, population) if is_unindexed else self._bm25.shares()
-            scores = only.narrow(catalog, _with_operators(catalog, plan, scores))
-            if scores.values.max(initial=0) < _LEAST_SHARE:
-                scores = Scores(scores.numbers[:0], scores.values[:0])
-            if (
-                vectors
-                and plan.asked
-                and not plan.phrases
-                and vectors.model.can_read(plan.wanted, is_foreign=plan.is_surely_foreign)
-            ):
-                self._fusion = fuse(reader, catalog, vectors, only, plan.wanted, scores)
-                scores = self._fusion.scores
-            if for_prompt:
-                keep = scores.values >= _SHARE_OF_BEST * self._best_fit(reader, catalog, scores, now_ms)
-                scores = Scores(scores.numbers[keep], scores.values[keep])
+            scores = scoring.of_question(question, operators=not for_prompt)
         else:
-            scores = only.narrow(catalog, everything(catalog, population))
+            scores = scoring.of_everything(matched.words if matched else "")
+        self._plan, self._bm25, self._fusion = scoring.plan, scoring.bm25, scoring.fusion
+        # A result need not have any of the words by which a `where`, or a question without a subject, ranks.
+        self._needs_a_term = bool(request.query and request.query.strip()) and not question.has_only_a_frame()
+        if self._plan is None:
             sort = "recency" if sort == "relevance" else sort
+        elif for_prompt:
+            keep = scores.values >= _SHARE_OF_BEST * self._best_fit(reader, catalog, scores, now_ms)
+            scores = Scores(scores.numbers[keep], scores.values[keep])
         # How many candidates must pass before reading stops.
         self._enough = self._limit + (0 if request.as_of is None else _SPARE)
-        self._enough += _SPARE_FOR_ANCHORS if self._anchors and self._limit else 0
+        self._enough += _SPARE_FOR_FACTORS if (self._anchors or self._uses) and self._limit else 0
         by_number = {
             number: utility
             for memory, utility in utilities.items()
@@ -168,7 +159,7 @@ class SearchRun:
         return self._limit <= _QUICK_RESULTS and self._request.as_of is None and not has_operators
 
     def has_only_short_notes(self) -> bool:
-        notes = (view for view, _ in self._found.values() if view.kind == "note")
+        notes = (view for view, _ in self._found.values() if view.kind == "note" or self._request.passages)
         return sum(len(view.text) for view in notes) <= _QUICK_NOTE_CHARS
 
     def _best_fit(self, reader: ScopedReader, catalog: Catalog, scores: Scores, now_ms: int) -> float:
@@ -229,7 +220,7 @@ class SearchRun:
         The index has today's reason and tags, which the memory may have lacked then. Any other search passes,
         and so does one that also matches by meaning.
         """
-        if self._request.as_of is None or self._fusion:
+        if self._request.as_of is None or self._fusion or not self._needs_a_term:
             return True
         text = searchable_text(view)
         return not {*every_term(text), *flags(text)}.isdisjoint(plan.terms())
@@ -241,6 +232,8 @@ class SearchRun:
         then dropped.
         """
         views = [view for view, _ in self._found.values() if not has_paused or reader.get(view.id)]
+        if self._plan and any(view.id in self._uses for view in views):
+            views.sort(key=self._score, reverse=True)
         if self._anchors and (self._request.sort == "relevance" or self._for_prompt):
             views = self._with_out_of_date_lower(reader, views, self._anchors)
         if self._request.sort != "relevance":
@@ -250,6 +243,8 @@ class SearchRun:
                 key=lambda view: (self._found[view.id][1].relevance * self._factor(view), view.created_ms),
                 reverse=True,
             )
+        if self._question.looks_back:
+            return list(self._replaced_first(reader, views)) if self._question.is_about_the_past else views
         return (
             list(self._replacements_first(reader, views))
             if any(view.replaced_by for view in views)
@@ -267,12 +262,17 @@ class SearchRun:
         if not (self._plan and self._request.sort == "relevance"):
             # A list of the newest stays in order of date, and only marks them.
             return sorted(views, key=lambda view: view.id in lowered) if self._for_prompt else views
+        return sorted(views, key=self._score, reverse=True) if lowered else views
 
-        def score(view: MemoryView) -> float:
-            match = self._found[view.id][1]
-            return match.relevance * match.factor * (_OUT_OF_DATE_FACTOR if view.id in lowered else 1)
+    def _score(self, view: MemoryView) -> float:
+        match = self._found[view.id][1]
+        return match.relevance * match.factor * self._anchor_factor(view) * self._use_factor(view)
 
-        return sorted(views, key=score, reverse=True) if lowered else views
+    def _anchor_factor(self, view: MemoryView) -> float:
+        return _OUT_OF_DATE_FACTOR if view.id in self._lowered else 1.0
+
+    def _use_factor(self, view: MemoryView) -> float:
+        return float(1 + _USE_SHARE * (1 - 0.5 ** self._uses.get(view.id, 0)))
 
     def _factor(self, view: MemoryView) -> float:
         """The number by which a memory's confidence multiplies its relevance."""
@@ -291,6 +291,17 @@ class SearchRun:
                     placed.add(each.id)
                     if each is view or self._may_come_along(reader, each):
                         yield each
+
+    def _replaced_first(self, reader: ScopedReader, views: list[MemoryView]) -> Iterator[MemoryView]:
+        """Yield the views, each after what it replaced, and with the correction of each that was replaced."""
+        placed: set[bytes] = set()
+        for view in views:
+            newer = successors(view, reader.get)[-1:]
+            latest = newer[0] if newer else view
+            for each in (*predecessors(latest, reader.get, 1), view, *newer):
+                if each.id not in placed and (each is view or self._may_come_along(reader, each)):
+                    placed.add(each.id)
+                    yield each
 
     def _may_come_along(self, reader: ScopedReader, view: MemoryView) -> bool:
         """Whether a memory that the query did not find may be listed beside one that it did."""
@@ -323,13 +334,16 @@ class SearchRun:
             memory.score = self._parts(view)
         if self._request.sort == "confidence":
             memories.sort(key=lambda memory: 1 if memory.confidence is None else -memory.confidence)
-        return Results(memories, self.omitted(len(views) - len(memories)))
+        remarks = [self._question.remark] if self._question.remark else []
+        return Results(memories, self.omitted(len(views) - len(memories)), remarks, self._question.read_as())
 
     def present(self, presenter: MemoryPresenter, view: MemoryView) -> Memory:
         """Present one result. A note's excerpt starts at the line that has most of the query."""
         memory = presenter.memory(view)
         if view.kind == "note" and self._plan:
             memory.text = excerpt(view.text, best_place(view.text, self._plan.terms()))
+        if self._request.passages and self._plan:
+            memory.passage = matching_passage(view.text, self._plan.terms())
         return memory
 
     def omitted(self, unlisted: int) -> int:
@@ -340,9 +354,10 @@ class SearchRun:
         match = self._found[view.id][1] if view.id in self._found else None
         parts = self._bm25.parts(match.number) if self._bm25 and match else []
         relevance, factor = match.relevance if match else 0.0, self._factor(view)
-        anchor_factor = _OUT_OF_DATE_FACTOR if view.id in self._lowered else 1.0
+        anchor_factor, use_factor = self._anchor_factor(view), self._use_factor(view)
         return ScoreParts(
-            total=round(relevance * factor * anchor_factor, DIGITS),
+            total=round(relevance * factor * anchor_factor * use_factor, DIGITS),
+            use_factor=round(use_factor, DIGITS),
             anchor_factor=anchor_factor,
             relevance=round(relevance, DIGITS),
             confidence_factor=round(factor, DIGITS),
@@ -351,52 +366,3 @@ class SearchRun:
             similarity=self._fusion.similarities.get(match.number) if self._fusion and match else None,
             lifted=bool(view.replaces) and any(view.id in old.replaced_by for old, _ in self._found.values()),
         )
-
-
-def _with_operators(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
-    """Drop the candidates that lack a word of a phrase or have an excluded word, to save reading them."""
-    needed = {term for phrase in plan.phrases for term in terms(phrase.lower(), is_query=True)} - STOP_WORDS
-    barred = {own[0] for unwanted in plan.excluded if len(own := terms(unwanted)) == 1}
-    for term in barred | {term for term in needed if term.isalpha()}:
-        keep = catalog.have_any(scores.numbers, [term]) != (term in barred)
-        scores = Scores(scores.numbers[keep], scores.values[keep])
-    return scores
-
-
-def _utilities(reader: ScopedReader, at_ms: int) -> dict[bytes, float]:
-    informing = {bytes.fromhex(name) for name, _, _ in reader.listings(MemoryLookup.INFORMED_BY)}
-    presenter = MemoryPresenter(reader, at_ms)
-    return {memory: presenter.utility(memory) for memory in informing}
-
-
-async def run_search(
-    hive: ScopedHive,
-    catalog: Catalog,
-    vectors: Vectors | None,
-    request: Search,
-    now_ms: int,
-    anchors: AnchorStatuses | None = None,
-) -> Results:
-    utilities: dict[bytes, float] = {}
-    if request.sort == "utility":
-        at_ms = now_ms if request.as_of is None else from_iso(request.as_of)
-        utilities = await hive.read_in_thread(lambda reader: _utilities(reader, at_ms))
-    with hive.reading() as reader:
-        searching = SearchRun(reader, catalog, vectors, request, now_ms, utilities=utilities, anchors=anchors)
-        is_quick = searching.is_quick() and searching.read_some(reader) and searching.has_only_short_notes()
-        if is_quick and not searching.checks_anchors:
-            return searching.results(reader, searching.views(reader, has_paused=False))
-
-    def read_on(reader: ScopedReader) -> Results | None:
-        is_done = searching.read_some(reader)
-        return searching.results(reader, searching.views(reader, has_paused=True)) if is_done else None
-
-    async def answer() -> Results:
-        if is_quick:
-            with hive.reading() as reader:
-                return searching.results(reader, searching.views(reader, has_paused=True))
-        while (results := await hive.read_in_thread(read_on)) is None:
-            pass
-        return results
-
-    return await (anchors.applied_to(answer) if anchors else answer())

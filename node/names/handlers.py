@@ -11,7 +11,7 @@ from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.handlers import admin_handler, handler, read_handler
-from hivenode.node.memories.reading import find_memories
+from hivenode.node.memories.finding import find_memories
 from hivenode.node.names.aliases import write_alias
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Search

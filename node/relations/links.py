@@ -148,10 +148,5 @@ def standing(view: MemoryView) -> tuple[bool, float, bool, int, int]:
     return view.pinned, round(base_score(view.belief), 3), not view.origin, len(view.text), -view.created_ms
 
 
-def stated_ms(view: MemoryView) -> int:
-    """When a memory was first said. An import that knows its own date gives that."""
-    return view.origin.time_ms if view.origin and view.origin.time_ms is not None else view.created_ms
-
-
 def newest_first(views: Iterable[MemoryView]) -> list[MemoryView]:
-    return sorted(views, key=lambda view: (stated_ms(view), view.id), reverse=True)
+    return sorted(views, key=lambda view: (view.stated_ms, view.id), reverse=True)

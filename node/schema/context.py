@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from hivenode.node import limits
-from hivenode.node.schema.fields import Id, ReadFields, Worktree
+from hivenode.node.schema.fields import Branch, Id, ReadFields, Worktree
 from hivenode.node.schema.history import Query
 from hivenode.node.schema.operation import Request, operation
 
@@ -15,11 +15,12 @@ class Injected(Struct):
     ids: list[str]
     omitted: int
     warnings: Annotated[int, Meta(description="How many of its lines are collisions or lost claims.")]
+    reasons: Annotated[list[str], Meta(description="For each of `ids`, why it is there.")] = []
 
 
 @operation("context", Injected, writes=False)
 class Context(ReadFields, Request[Injected], kw_only=True):
-    """For an agent's context: pinned memories, its principal's preferences, and what is relevant."""
+    """For an agent's context: what is relevant to a query, or without one a briefing on the project."""
 
     query: Annotated[Query | None, Meta(description="Such as the user's prompt. Nothing is an operator.")] = (
         None
@@ -36,3 +37,8 @@ class Context(ReadFields, Request[Injected], kw_only=True):
         Meta(max_length=limits.REQUEST_ITEMS, description="Whole ids that the agent has been given."),
     ] = []
     worktree: Worktree = None
+    branch: Branch = None
+    unasked: Annotated[
+        bool,
+        Meta(description="The agent has not asked, so give only what is likely to help, as a hook does."),
+    ] = False

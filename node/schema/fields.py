@@ -9,8 +9,20 @@ from hivenode.node import limits
 
 Channel = Literal["sense", "act", "told", "introspect"]
 Role = Literal["primary", "subagent", "cron"]
-Kind = Literal["fact", "preference", "dead_end", "idea", "decision", "task", "note", "handoff", "proposal"]
-WritableKind = Literal["fact", "preference", "dead_end", "idea", "decision"]
+Kind = Literal[
+    "fact",
+    "preference",
+    "dead_end",
+    "idea",
+    "decision",
+    "task",
+    "note",
+    "handoff",
+    "proposal",
+    "instruction",
+    "artifact",
+]
+WritableKind = Literal["fact", "preference", "dead_end", "idea", "decision", "instruction", "artifact"]
 State = Literal[
     "held",
     "superseded",
@@ -40,6 +52,10 @@ Time = Annotated[str, Meta(max_length=64, description="ISO 8601. Without a zone 
 Worktree = Annotated[
     Annotated[str, Meta(max_length=format_limits.PATH_CHARS)] | None,
     Meta(description="The whole path of a folder in the caller's git checkout, for anchors."),
+]
+Branch = Annotated[
+    Annotated[str, Meta(max_length=format_limits.PATH_CHARS)] | None,
+    Meta(description="The caller's git branch. Each branch has its own handoff."),
 ]
 Limit = Annotated[int, Meta(description=f"A negative or larger number means {limits.RESULTS}.")]
 

@@ -117,6 +117,9 @@ class ErasurePlan(Struct, kw_only=True):
         list[ErasurePreview],
         Meta(description="Memories that say the same as a named one, and are not in the plan."),
     ] = []
+    activity_records: Annotated[
+        int, Meta(description="Records of the activity log that hold the string.")
+    ] = 0
 
 
 @operation("prepare_act", NextAct, writes=False)
@@ -180,4 +183,6 @@ class PlanErasure(Proved, Request[ErasurePlan], kw_only=True):
     ids: Ids = []
     entries: Ids = []
     containing: Annotated[str, Meta(max_length=format_limits.TEXT_CHARS)] | None = None
-    rewrites_notes: Annotated[bool, Meta(description="Write those notes afresh now.")] = False
+    rewrites_notes: Annotated[
+        bool, Meta(description="Write those notes afresh, and clear the activity log's texts, now.")
+    ] = False

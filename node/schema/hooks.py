@@ -9,12 +9,22 @@ from hivenode.node.schema.history import Query
 from hivenode.node.schema.operation import Request, operation, published_as
 from hivenode.node.schema.presence import Path, Paths
 
-HookEvent = Literal["session-start", "subagent-start", "prompt", "post-tool", "pre-compact", "session-end"]
+HookEvent = Literal[
+    "session-start",
+    "subagent-start",
+    "prompt",
+    "pre-tool",
+    "post-tool",
+    "tool-failed",
+    "pre-compact",
+    "session-end",
+]
 
 
 @published_as("Told")
 class HookReply(Struct):
     text: Annotated[str, Meta(description="For the agent's context. It is often empty.")]
+    notice: Annotated[str | None, Meta(description="For the person, if the client can show it.")] = None
 
 
 class CurrentSession(Struct):
@@ -32,6 +42,11 @@ class Hook(Caller, Request[HookReply], kw_only=True):
     branch: Path | None = None
     prompt: Query | None = None
     edited: Paths = []
+    files: Annotated[Paths, Meta(description="The files that a tool reads, or is about to edit.")] = []
+    tool_input: Annotated[
+        Query | None, Meta(description="The tool's command, or the text that it replaces.")
+    ] = None
+    error: Annotated[Query | None, Meta(description="What a tool that failed has printed.")] = None
     resumes: Annotated[bool, Meta(description="It starts with its earlier context.")] = False
     process: Annotated[int | None, Meta(description="The id of the client's process.")] = None
     subagent: Annotated[Name | None, Meta(description="The subagent, which has a context of its own.")] = None

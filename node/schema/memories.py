@@ -40,7 +40,7 @@ class TermScore(Struct):
 
 
 class ScoreParts(Struct, kw_only=True):
-    total: Annotated[float, Meta(description="`relevance` times the two factors.")]
+    total: Annotated[float, Meta(description="`relevance` times the factors.")]
     relevance: Annotated[float, Meta(description="`lexical`, or with a model its blend with `similarity`.")]
     confidence_factor: float
     lexical: Annotated[float, Meta(description="The sum of the terms' BM25 scores. A full match is about 1.")]
@@ -48,6 +48,14 @@ class ScoreParts(Struct, kw_only=True):
     similarity: float | None
     lifted: Annotated[bool, Meta(description="Whether it is placed ahead of a match that it replaces.")]
     anchor_factor: Annotated[float, Meta(description="Below 1 if its code has changed or gone.")] = 1.0
+    use_factor: Annotated[float, Meta(description="From 1 to 1.1, as sessions here have `used` it.")] = 1.0
+
+
+class Passage(Struct):
+    text: Annotated[str, Meta(description="The part of a text that matches best, on one line.")]
+    marks: Annotated[
+        list[tuple[int, int]], Meta(description="Where each matching word starts and ends in it.")
+    ]
 
 
 class Provenance(Struct):
@@ -115,6 +123,7 @@ class Memory(Struct, kw_only=True):
         Standing | None, Meta(description="A memory that says the same and has more confidence.")
     ] = None
     anchors: Annotated[list[Anchored], Meta(description="The code that it is about.")] = []
+    passage: Annotated[Passage | None, Meta(description="Only in a search with `passages`.")] = None
 
 
 @published_as("Judged")
@@ -151,10 +160,22 @@ class RememberedMany(Struct):
     results: list[Written]
 
 
+class ReadAs(Struct, kw_only=True, omit_defaults=True):
+    """How a question's words about time and kinds were understood."""
+
+    query: Annotated[str, Meta(description="The words that were searched for.")]
+    as_of: str | None = None
+    since: str | None = None
+    until: str | None = None
+    past: Annotated[bool, Meta(description="Replaced memories come first.")] = False
+    kinds: Annotated[list[str], Meta(description="These kinds are lifted.")] = []
+
+
 class Results(Struct):
     results: list[Memory]
     omitted: Annotated[int, Meta(description="At most this many more match.")]
-    remarks: Annotated[list[str], Meta(description="Why this device may lack what was looked for.")] = []
+    remarks: Annotated[list[str], Meta(description="How it was read, and why this device may lack it.")] = []
+    read_as: ReadAs | None = None
 
 
 class Retracted(Results, kw_only=True):
@@ -335,6 +356,10 @@ class Search(ReadFields, Request[Results], kw_only=True):
     )
     explain: bool = False
     worktree: Worktree = None
+    where: Annotated[
+        str | None, Meta(description="A filter, such as `tag:db AND NOT kind:idea AND created:[2026-01 TO]`.")
+    ] = None
+    passages: Annotated[bool, Meta(description="Give each result its matching `passage`.")] = False
 
 
 @operation("show", Explained, writes=False)

@@ -51,7 +51,9 @@ class Bm25:
                 for a, b in zip(self._starts, self._starts[1:], strict=False)
             ]
             self._gains *= admitted
-        rarities = {clause.term: _rarity(n, population) for clause, n in zip(clauses, holders, strict=True)}
+        # How many documents of the population have each clause's term.
+        self.holders = {clause.term: count for clause, count in zip(clauses, holders, strict=True)}
+        rarities = {term: _rarity(count, population) for term, count in self.holders.items()}
         typed = [rarities.get(term) or _rarity(1, population) for term in plan.asked]
         # Scores are shares of a full score: roughly that of a memory that has every term of the query or, if
         # the query is long, its rarest few.

@@ -3,9 +3,10 @@
 Theory of operation
 -------------------
 
-A search reads only the catalog, and Whoosh takes no part in it. The catalog says which documents have a term
-and which of them a caller may see. `bm25.py` scores those documents, and `ranking.py` orders them. `index.py`
-fills the catalog, from the arrays that are saved beside Whoosh's segments and from the newest changes.
+A search by words reads only the catalog, and Whoosh takes no part in it. The catalog says which documents
+have a term and which of them a caller may see. `bm25.py` scores those documents, and `ranking.py` orders
+them. `index.py` fills the catalog, from the arrays that are saved beside Whoosh's segments and from the
+newest changes.
 
 A *document* is one version of one memory (`documents.py`). Documents are numbered straight across the
 segments, and the last segment is always the open tail, to which new ones are added. For example:
@@ -151,6 +152,12 @@ class Catalog:
         """The number of the document that a change made, or None if it made none or that one is dead."""
         number = int(self._numbers[change]) if change < len(self._numbers) else 0
         return number - 1 if number else None
+
+    def made_by(self, changes: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """By document number, whether it is the live document of one of these changes."""
+        is_made = np.zeros(self.size + 1, np.bool_)
+        is_made[self._numbers[changes[changes < len(self._numbers)]]] = True
+        return is_made[1:]
 
     def kill(self, change: int) -> None:
         """Mark the document that a change made as dead, if it is still live."""

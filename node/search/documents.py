@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hivenode.crdt.anchors.view import anchor_sets
+from hivenode.crdt.handoffs.view import HandoffView
 from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.crdt.memories.bodies import BELIEF_KINDS
 from hivenode.crdt.memories.confidence import base_score, half_life_days, support_times
@@ -59,6 +61,16 @@ def labels_of(view: MemoryView) -> set[str]:
     return {label_term(family, name) for family, names in named for name in names}
 
 
+def _where_labels(view: MemoryView) -> set[str]:
+    """The labels that only `where` looks for: who has said it, and its files by path and by name."""
+    agents = [voice.agent for voice in view.belief.voices if voice.is_backer or voice.stance == "for"]
+    agents += [NoteView.of(view).detail.last.agent] if view.kind == "note" else []
+    agents += [HandoffView.of(view).detail.by.agent] if view.kind == "handoff" else []
+    paths = [anchor.path for anchor_set in anchor_sets(view) for anchor in anchor_set.anchors]
+    names = [*paths, *(path.rpartition("/")[2] for path in paths)]
+    return {label_term("agent", agent) for agent in agents} | {label_term("path", name) for name in names}
+
+
 def searchable_text(view: MemoryView) -> str:
     if view.kind == "note":
         return f"{NoteView.of(view).detail.name}\n{view.text}"
@@ -82,6 +94,7 @@ def document(change: int, view: MemoryView) -> IndexedDocument:
         change,
         project,
         view.created_ms,
+        view.stated_ms,
         max(support_times(view.belief), default=0),
         view.valid_from_ms or 0,
         FOR_EVER if view.valid_until_ms is None else view.valid_until_ms,
@@ -94,6 +107,7 @@ def document(change: int, view: MemoryView) -> IndexedDocument:
     )
     if view.tags or view.entities or view.key:
         extras += labels_of(view)
+    extras += _where_labels(view)
     if view.gaps:
         extras.append(HAS_GAPS)
     return IndexedDocument(

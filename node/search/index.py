@@ -3,8 +3,8 @@
 Theory of operation
 -------------------
 
-Whoosh stores the index, and never searches it. It writes the segments on disk, deletes documents from them
-and merges them, always in a child process (`writer.py`). Beside each segment, that process saves the same
+Whoosh stores the index, and searches it only for a `where` (`where/`). It writes, prunes and merges the
+segments on disk, always in a child process (`writer.py`). Beside each segment, that process saves the same
 postings as plain arrays, in a `.packed` file. The node loads only those arrays (`catalog.py`), and our own
 code scores them with BM25 in NumPy (`bm25.py`). The only other parts of Whoosh in use are its English
 stemmer, its stop words and its table of accents (`text/`).
@@ -40,8 +40,8 @@ import math
 import shutil
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -318,6 +318,12 @@ class Index:
         """Whether the files are still those that the last commit wrote."""
         async with self._files:
             return await asyncio.to_thread(is_intact, self._folder, self._manifest)
+
+    @asynccontextmanager
+    async def steady_files(self) -> AsyncIterator[Path]:
+        """The folder, whose segments are the catalog's and stay so until the block ends."""
+        async with self._files:
+            yield self._folder
 
     async def scrub(self) -> None:
         """Return once no file holds a term of a memory that was gone before the call."""

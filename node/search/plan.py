@@ -63,8 +63,15 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    query: str, catalog: Catalog, population: Population, aliases: Aliases, *, operators: bool
+    query: str,
+    catalog: Catalog,
+    population: Population,
+    aliases: Aliases,
+    *,
+    operators: bool,
+    ignored: frozenset[str] = _FRAME_TERMS,
 ) -> Plan:
+    """Plan a query. The `ignored` terms count only if it has no others."""
     phrases: list[str] = []
     excluded: list[str] = []
 
@@ -89,7 +96,7 @@ def make_plan(
         wanted, excluded = query, []
     foreign = ForeignWords(wanted, catalog, population)
     typed = [term for term in dict.fromkeys(terms(wanted, is_query=True)) if term not in foreign.stopped]
-    topical = ([term for term in typed if term not in _FRAME_TERMS] or typed)[: limits.QUERY_TERMS]
+    topical = ([term for term in typed if term not in ignored] or typed)[: limits.QUERY_TERMS]
     clauses = {
         term: Clause(term, catalog.lists_of_any([term, *forms]), forms=forms)
         if (forms := foreign.stems.get(term))

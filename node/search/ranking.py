@@ -34,6 +34,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     invalid_at_ms: int | None = None
     # Leave out what is stale at this time, unless it is contested and so may lead to a fresh correction.
     fresh_at_ms: int | None = None
+    # By document number, whether the document may be shown.
+    among: NDArray[np.bool_] | None = None
 
     def population(self, catalog: Catalog) -> Population:
         def admits(group: Group) -> bool:
@@ -48,6 +50,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         rows, tests = catalog.rows, []
         for labels in self.labels:
             tests.append(catalog.have_any(scores.numbers, labels))
+        if self.among is not None:
+            tests.append(self.among[scores.numbers])
         if self.min_base is not None:
             tests.append(rows["base"][scores.numbers] >= self.min_base)
         if self.created_by_ms is not None:

@@ -19,6 +19,8 @@ ROW = np.dtype(
         ("change", "<u8"),
         ("project", "<u8"),
         ("created_ms", "<i8"),
+        # The same, unless it is an import that has a date of its own.
+        ("stated_ms", "<i8"),
         ("supported_ms", "<i8"),
         ("valid_from_ms", "<i8"),
         ("valid_until_ms", "<i8"),
@@ -27,7 +29,7 @@ ROW = np.dtype(
         ("length", "<u4"),
         ("half_life_days", "u1"),
         ("kind", "u1"),
-        # Two bytes make a row 80 long. Its fields are then aligned, and NumPy reads them three times as fast.
+        # Two bytes make a row 88 long. Its fields are then aligned, and NumPy reads them three times as fast.
         ("state", "<u2"),
     ]
 )

@@ -1,4 +1,4 @@
-"""One Whoosh commit, in a process of its own. Nothing else knows Whoosh's index API.
+"""One Whoosh commit, in a process of its own. Nothing else writes Whoosh's files.
 
 Whoosh is pure Python, and in a thread it would hold the interpreter's lock against every search for as long
 as a merge takes. The node sends one job on stdin, and this process ends at once if the node does.

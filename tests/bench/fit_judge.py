@@ -22,6 +22,7 @@ from hivenode.node.relations.judging.judge import Judge
 from hivenode.node.relations.judging.scoring import Evidence, Weights, scores, verdict
 from hivenode.node.search.semantic.model import DEFAULT, Model
 from hivenode.node.text.analyser import terms
+from tests.bench.regression import logistic_regression
 
 WORKLOADS = Path(__file__).with_name("workloads") / "tuning"
 TRAPS = "tricky"
@@ -79,21 +80,8 @@ def pairs_of(path: Path, judge: Judge, model: Model | None) -> Iterator[Pair]:
 
 
 def regression(pairs: list[Pair], positive: tuple[str, ...]) -> dict[str, float]:
-    """A logistic regression with a ridge penalty, by Newton's method."""
-    names = list(pairs[0].evidence.features)
-    raw = np.array([[pair.evidence.features[name] for name in names] for pair in pairs])
-    labels = np.array([pair.group in positive for pair in pairs])
-    is_bias = np.array(names) == "bias"
-    means, spreads = raw.mean(axis=0) * ~is_bias, np.maximum(raw.std(axis=0), 0.05)
-    rows, penalty = (raw - means) / spreads, np.diag(PENALTY * ~is_bias)
-    weights = np.zeros(len(names))
-    for _ in range(12):
-        chances = 1 / (1 + np.exp(-rows @ weights))
-        curvature = (rows.T * chances * (1 - chances)) @ rows + penalty
-        weights -= np.linalg.solve(curvature, rows.T @ (chances - labels) + penalty @ weights)
-    weights /= spreads
-    weights[is_bias] -= weights @ means
-    return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}
+    labels = [pair.group in positive for pair in pairs]
+    return logistic_regression([pair.evidence.features for pair in pairs], labels, PENALTY)
 
 
 def fit(pairs: list[Pair], is_by_model: bool) -> Weights:

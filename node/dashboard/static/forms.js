@@ -33,7 +33,7 @@ function ask(title, verb, controls, send) {
 }
 
 export function remember(project, projects) {
-  const kinds = ["fact", "preference", "decision", "dead_end", "idea"];
+  const kinds = ["fact", "preference", "decision", "dead_end", "idea", "instruction", "artifact"];
   ask("Remember something", "Save", [
     statement("One statement that makes sense by itself"),
     field("Kind", h("select", { name: "kind" }, kinds.map((kind) => h("option", { value: kind }, spaced(kind))))),

@@ -6,7 +6,7 @@ import { correct, retract } from "./forms.js";
 import { badge, command, confidence, facts, memoryRow, memoryRows, meta, more, panel, preview, prose, short, spaced, table, when } from "./parts.js";
 import { plot } from "./plot.js";
 
-const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea"];
+const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea", "instruction", "artifact"];
 const LINKS = 12;
 const VERBS = {
   claim: "stated", support: "supported", retract: "retracted", recant: "taken back", lease: "claimed", close: "done",

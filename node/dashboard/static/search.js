@@ -5,7 +5,7 @@ import { h, link } from "./dom.js";
 import { remember } from "./forms.js";
 import { counted, empty, memoryRows, more, spaced } from "./parts.js";
 
-const KINDS = "fact preference decision dead_end idea task note handoff proposal".split(" ");
+const KINDS = "fact preference decision dead_end idea instruction artifact task note handoff proposal".split(" ");
 const STATES = "corroborated asserted active contested ungrounded held superseded refuted expired upcoming closed".split(" ");
 const STEP = 30;
 

@@ -24,6 +24,18 @@ _CHARS = 4_000
 # language look alike, whatever they say.
 _ONE_SENTENCE = ("The key is on the table.", "Der Schlüssel liegt auf dem Tisch.", "Ключ лежит на столе.")
 _TRANSLATED = 0.6
+# Requests, each with a memory that helps. They show a model's cosines for related and unrelated texts.
+_RELATED = (
+    (
+        "why is the nightly job so slow",
+        "The nightly export scans the whole orders table, which has no index.",
+    ),
+    ("add a button to the settings page", "New screens use the shared component library and its theme."),
+    ("users get logged out at random", "Session cookies expire after an hour unless the token is refreshed."),
+    ("how do I ship this to production", "Releases are deployed by pushing a version tag."),
+    ("the photos come out sideways", "Uploaded images must be rotated by their EXIF orientation."),
+    ("write a test for the payment code", "Billing tests run against the fake card gateway."),
+)
 
 
 def _file(model: str, names: tuple[str, ...]) -> Path:
@@ -53,6 +65,11 @@ class Model:
             english, *translations = map(self.embed, _ONE_SENTENCE)
             self.dimensions = len(english)
             self.is_multilingual = all(english @ other >= _TRANSLATED for other in translations)
+            requests, memories = (
+                np.array(list(map(self.embed, side))) for side in zip(*_RELATED, strict=True)
+            )
+            cosines, is_pair = requests @ memories.T, np.eye(len(_RELATED), dtype=np.bool_)
+            self._unrelated, self._related = float(cosines[~is_pair].mean()), float(cosines[is_pair].mean())
         except Exception as error:
             raise Unavailable(
                 f"{name} is not a sentence-embedding model that runs ({str(error)[:100]})"
@@ -62,6 +79,12 @@ class Model:
     def can_read(self, text: str, *, is_foreign: bool) -> bool:
         """Whether the vector of a text, which is known to be foreign or is not, says what it means."""
         return self.is_multilingual or not (is_foreign or is_mostly_unspaced(text))
+
+    def rescaled(self, cosines: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Cosines on a scale that models share: about 0 for unrelated texts, and 0.7 for related ones."""
+        return (cosines - np.float32(self._unrelated)) * np.float32(
+            0.7 / max(self._related - self._unrelated, 0.01)
+        )
 
     def embed(self, text: str) -> NDArray[np.float32]:
         """A text's vector, of unit length."""

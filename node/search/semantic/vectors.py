@@ -1,7 +1,7 @@
 """The memories' vectors in memory, a byte to a dimension."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,9 @@ _BLOCK = 1_024
 # The mean of a handful of vectors is unreliable, so it is pulled towards zero as if there were this many
 # more, all zero.
 _FEW = 20
-# Among more memories than this, `nearest_to` first picks that many by the signs of their vectors.
-_SHORTLIST = 256
+# Among more memories than this, a search for the nearest first picks that many by the signs of their vectors.
+# A prompt needs the longer list, since it is further from its answer than a memory is from its restatement.
+_SHORTLIST, _PROMPT_SHORTLIST = 256, 4_096
 
 
 def quantised(vector: NDArray[np.float32]) -> bytes:
@@ -46,41 +47,52 @@ class Vectors:
             self._scales, self._projects = np.pad(self._scales, (0, more)), np.pad(self._projects, (0, more))
             self._signs = np.pad(self._signs, ((0, 0), (0, more)))
         self._matrix[row] = vector = np.frombuffer(data, np.int8)
-        self._signs[:, row] = np.frombuffer(
-            np.packbits(vector > 0).tobytes().ljust(8 * len(self._signs), b"\0"), np.uint64
-        )
+        self._signs[:, row] = self._signs_of(vector)
         self._scales[row], self._projects[row] = 1 / np.linalg.norm(vector), project_code(project)
+
+    def _signs_of(self, vector: NDArray[Any]) -> NDArray[np.uint64]:
+        return np.frombuffer(np.packbits(vector > 0).tobytes().ljust(8 * len(self._signs), b"\0"), np.uint64)
 
     def drop(self, memory: bytes) -> None:
         if (row := self._rows.get(memory)) is not None:
             self._matrix[row], self._scales[row] = 0, 0
 
-    def _rows_in(self, projects: Projects) -> NDArray[np.bool_]:
+    def rows_in(self, projects: Projects) -> NDArray[np.bool_]:
         there = self._scales > 0
         if projects is not None:
             there &= np.isin(self._projects, np.array(list(map(project_code, projects)), np.uint64))
         return there
 
     def query(self, text: str, projects: Projects) -> "VectorQuery":
-        return VectorQuery(self, self.model.embed(text), self._rows_in(projects).nonzero()[0])
+        return VectorQuery(self, self.model.embed(text), self.rows_in(projects).nonzero()[0])
 
     def nearest_to(self, memory: bytes, projects: Projects, count: int) -> list[bytes]:
-        """The memories that are nearest to one, itself included, best first. It runs on every write.
+        """The memories that are nearest to one, itself included, best first. It runs on every write."""
+        own = self.row_of(memory)
+        return [] if own is None else self.nearest(self._matrix[own], projects, count, _SHORTLIST)
+
+    def nearest(
+        self, vector: NDArray[Any], projects: Projects, count: int, shortlist: int = _PROMPT_SHORTLIST
+    ) -> list[bytes]:
+        """The memories that are nearest to a vector, best first.
 
         The share of signs in which two vectors differ follows the angle between them. That finds close
         neighbours reliably, in a small part of the time that multiplying every row would take.
         """
-        if (own := self.row_of(memory)) is None:
-            return []
-        there = self._rows_in(projects)
+        there = self.rows_in(projects)
         rows = there.nonzero()[0]
-        if len(rows) > _SHORTLIST:
+        if len(rows) > shortlist:
             differing = np.zeros(len(there), np.uint16)
-            for words in self._signs:
-                differing += np.bitwise_count(words ^ words[own])
-            rows = rows[np.argpartition(differing[rows], _SHORTLIST)[:_SHORTLIST]]
-        products = self.products(rows, self._matrix[own].astype(np.float32))
+            for words, own in zip(self._signs, self._signs_of(vector), strict=True):
+                differing += np.bitwise_count(words ^ own)
+            rows = rows[np.argpartition(differing[rows], shortlist)[:shortlist]]
+        products = self.products(rows, vector.astype(np.float32))
         return [self.memories[row] for row in rows[np.argsort(-products, kind="stable")[:count]]]
+
+    def centre(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """What these memories have in common, which is about the mean of their vectors."""
+        sample = rows[:: len(rows) // _BLOCK + 1]
+        return self.units(sample).sum(axis=0) / (len(sample) + _FEW)  # type: ignore[no-any-return]
 
     def cosine(self, one: bytes, other: bytes) -> float | None:
         """The cosine of two memories' vectors, or None if either has no vector yet."""
@@ -118,8 +130,7 @@ class VectorQuery:
         self._vectors = vectors
         self._query = query
         self._rows = rows
-        sample = rows[:: len(rows) // _BLOCK + 1]
-        self._centre = vectors.units(sample).sum(axis=0) / (len(sample) + _FEW)
+        self._centre = vectors.centre(rows)
 
     def nearest(self, count: int) -> list[bytes]:
         rows = self._rows

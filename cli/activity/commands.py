@@ -1,0 +1,71 @@
+"""The `activity` and `used` commands."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import CallerOptions, LimitOption, ReadOptions
+from hivenode.cli.render import local_time, more
+from hivenode.cli.terminal import counted
+from hivenode.node.schema.activity import Activity, ActivityItem, Used
+from hivenode.node.schema.fields import SHORT_ID
+
+_LISTED_RESULTS = 3
+_SESSION_CHARS = 12
+
+
+def activity(
+    run: Invocation,
+    read_options: ReadOptions,
+    fails: Annotated[
+        bool, Option("--fails", help="Only refusals, held writes and searches that found nothing.")
+    ] = False,
+    of_session: Annotated[str | None, Option(metavar="ID", help="Only this session.")] = None,
+    limit: LimitOption = 30,
+) -> None:
+    """Show what agents wrote, searched for and were given on this device, and why.
+
+    The newest is first. The log stays on this device.
+
+    \b
+    Examples:
+      hivenode activity
+      hivenode activity --fails --all-projects
+    """
+    found = run.call(Activity(fails=fails, of_session=of_session, limit=limit, **read_options.fields()))
+    lines = [line for item in found.items for line in _lines(item)]
+    run.reply(
+        found, [*lines, *more(found.omitted)] or ["Nothing has failed." if fails else "No activity yet."]
+    )
+
+
+def _lines(item: ActivityItem) -> Iterator[str]:
+    who = " ".join(filter(None, (item.agent, (item.session or "")[:_SESSION_CHARS], item.subagent)))
+    asked = f'  "{item.text}"' if item.text else ""
+    nothing = "" if item.memories or item.error else "  (nothing)"
+    yield f"{local_time(item.time)}  {who}  {item.operation}{asked}{nothing}"
+    if item.error:
+        yield f"    {item.error.code}: {item.error.message or '(erased)'}"
+    listed = [each for at, each in enumerate(item.memories) if each.why or at < _LISTED_RESULTS]
+    for memory in listed:
+        why = f"[{memory.why}]  " if memory.why else ""
+        yield f"    {memory.id[:SHORT_ID]}  {why}{' '.join((memory.text or '(gone)').split())}"
+    if unlisted := len(item.memories) - len(listed):
+        yield f"    and {unlisted} more"
+
+
+def used(
+    run: Invocation, caller: CallerOptions, ids: Annotated[list[str], Argument(metavar="ID...")]
+) -> None:
+    """Say which memories helped with the work.
+
+    They rank a little higher on this device. It adds no confidence: `support` does that.
+
+    \b
+    Example:
+      hivenode used 3fa85f64 9c1b07e2
+    """
+    reply = run.call(Used(ids=ids, **caller.fields()))
+    run.reply(reply, [f"Recorded the use of {counted(len(reply.ids), 'memory', 'memories')}."])

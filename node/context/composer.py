@@ -1,0 +1,102 @@
+"""What every block of context is made with: one request, the caller's view of the hive, and the index."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hivenode.crdt.views.lookups import RulingLookup
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node import limits
+from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.statuses import AnchorStatuses
+from hivenode.node.clock import now_ms
+from hivenode.node.context.room import WARNING, Section, lines_section
+from hivenode.node.context.selection import Eligibility, Selection
+from hivenode.node.memories.searching import SearchRun
+from hivenode.node.presence.handlers import collision_line
+from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.schema.context import Context, Injected
+from hivenode.node.schema.kinds import shown_kind
+from hivenode.node.schema.memories import Search
+from hivenode.node.search.engine import SearchEngine
+from hivenode.node.tasks.replies import caller_name, losses
+
+# About the fewest characters that a line takes, which bounds how many results can fit a budget.
+_SHORTEST_LINE = 40
+_MOST_PREFERENCES = 200
+# A block of up to this many characters is composed on the event loop, and not in a thread.
+_QUICK_BUDGET = 10_000
+STANDING_KINDS = ("preference", "instruction")
+
+
+class Composer:
+    """It reads the index as it is. A caller that can wait for the latest changes must do so first."""
+
+    def __init__(
+        self,
+        request: Context,
+        hive: ScopedHive,
+        engine: SearchEngine,
+        presence: PresenceTracker,
+        anchors: AnchorStatuses,
+    ) -> None:
+        self.request, self.hive, self.engine = request, hive, engine
+        self._anchors = anchors
+        self.budget = min(request.budget, limits.CONTEXT_CHARS)
+        self.most_items = min(self.budget // _SHORTEST_LINE + 1, limits.RESULTS)
+        with hive.reading() as reader:
+            self.eligibility = Eligibility(reader.projects(request), hive.device, now_ms())
+            self._collision = collision_line(presence, reader, request)
+
+    def search(self, reader: ScopedReader, **fields: Any) -> SearchRun:
+        """Start a search of what may go in. This reads the index, so it cannot be done in `compose`."""
+        eligibility = self.eligibility
+        return SearchRun(
+            reader,
+            self.engine.index.catalog,
+            self.engine.embedder.vectors,
+            Search(**self.request.project_fields(), **fields),
+            eligibility.at_ms,
+            for_prompt=eligibility.can_bring if fields.get("query") else eligibility.can_bring_unasked,
+            without_stale=True,
+            anchors=self._anchors,
+        )
+
+    def standing_searches(self, reader: ScopedReader) -> list[SearchRun]:
+        """The searches for the caller's preferences and the project's instructions, if it wants them all."""
+        kinds = () if self.request.only_relevant else STANDING_KINDS
+        return [self.search(reader, kind=kind, sort="confidence", limit=_MOST_PREFERENCES) for kind in kinds]
+
+    def warnings(self, reader: ScopedReader) -> Section:
+        lost = losses(reader, self.eligibility.at_ms, caller_name(reader, self.hive.device, self.request))
+        return lines_section(WARNING, [self._collision, *lost])
+
+    async def compose(self, make: Callable[[ScopedReader, Selection], Injected]) -> Injected:
+        """Call `make`, and again if its memories have anchors that could then be checked."""
+
+        def with_selection(reader: ScopedReader) -> Injected:
+            return make(
+                reader, Selection(reader, self.eligibility, self.request.known, self.budget, self._anchors)
+            )
+
+        async def answer() -> Injected:
+            # A hook's budget is small, and it must not queue behind long reads.
+            if self.budget <= _QUICK_BUDGET and self.request.proposal is None:
+                with self.hive.reading() as reader:
+                    return with_selection(reader)
+            return await self.hive.read_in_thread(with_selection)
+
+        return await self._anchors.applied_to(answer)
+
+
+def pinned_section(reader: ScopedReader, selection: Selection) -> Section:
+    pinned = sorted(reader.look_up(RulingLookup.PINNED), key=lambda view: view.created_ms)
+    return Section("pinned", selection.items(pinned))
+
+
+def standing_section(selection: Selection, searches: list[SearchRun], first: list[MemoryView]) -> Section:
+    """Preferences and instructions in turn, after those that are among `first`."""
+    ranked = [(at, view) for searching in searches for at, view in enumerate(selection.read(searching))]
+    views = [view for view in first if shown_kind(view) in STANDING_KINDS]
+    views += [view for _, view in sorted(ranked, key=lambda pair: pair[0])]
+    return Section("preference", selection.items(views))

@@ -1,0 +1,166 @@
+"""Composes what one hook tells a session, and keeps track of what that session has been given."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from hivenode.crdt.anchors.view import AnchorLookup
+from hivenode.node import limits
+from hivenode.node.access.activity import REDACTED_CHARS, Record
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.access import CallersCheckout
+from hivenode.node.anchors.code.checkout import Checkouts
+from hivenode.node.anchors.statuses import AnchorStatuses
+from hivenode.node.clock import now_ms
+from hivenode.node.context.about_errors import about_error
+from hivenode.node.context.about_files import about_files, paths_of
+from hivenode.node.context.briefing import briefing
+from hivenode.node.context.composer import Composer
+from hivenode.node.context.rechecks import memories_to_recheck
+from hivenode.node.context.relevant import likely_to_help
+from hivenode.node.context.session_history import SessionHistory
+from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.schema.context import Context, Injected
+from hivenode.node.schema.fields import DEFAULT_AGENT
+from hivenode.node.schema.hooks import Hook
+from hivenode.node.search.engine import SearchEngine
+from hivenode.node.text.logs import condensed, error_lines, lines_of
+
+# These are in characters. Clients move a hook's output into a file if it is longer than 10,000.
+_START_BUDGET, _SUBAGENT_BUDGET, _PROMPT_BUDGET, _TOOL_BUDGET = 4_000, 1_500, 3_000, 2_500
+# A hook gives up after `_HOOK_SECONDS`, and usually waits at most `_INDEX_SECONDS` for the index.
+_HOOK_SECONDS, _INDEX_SECONDS = 2, 0.05
+# It spends at most this long on checking anchors.
+_ANCHOR_SECONDS = 0.4
+
+
+class Telling:
+    """Each method that returns text gives memories that the session has not been given yet, or nothing."""
+
+    def __init__(
+        self,
+        request: Hook,
+        history: SessionHistory,
+        hive: ScopedHive,
+        engine: SearchEngine,
+        presence: PresenceTracker,
+        checkouts: Checkouts,
+    ) -> None:
+        self._request, self._history = request, history
+        self._hive, self._engine, self._presence, self._checkouts = hive, engine, presence, checkouts
+        self._record = Record(
+            time_ms=now_ms(),
+            operation=request.event,
+            agent=hive.scope.agent or request.agent or DEFAULT_AGENT,
+            session=request.session,
+            subagent=request.subagent,
+            project=request.project,
+        )
+
+    def start_afresh(self) -> None:
+        """Note that the model's context is empty, or is about to be."""
+        self._history.forget_context()
+        self._record.starts_afresh = True
+
+    async def briefing(self, other_chars: int) -> str:
+        """`other_chars` is the length of the lines that go with it, which count towards its budget."""
+        is_repeat = bool(self._history.is_briefed)
+        injected = await self._tell(briefing, max(_START_BUDGET - other_chars, 0))
+        self._history.is_briefed = self._is_in_time()
+        # A resumed session has had the overview, which is not worth a block of its own a second time.
+        return injected.text if injected.ids or injected.warnings or not is_repeat else ""
+
+    async def briefing_for_subagent(self) -> str:
+        self._record.subagent = self._request.subagent or "subagent"
+        return _said(await self._tell(partial(briefing, is_for_subagent=True), _SUBAGENT_BUDGET))
+
+    async def about_prompt(self) -> str:
+        self._record.text = (self._request.prompt or "")[:REDACTED_CHARS]
+        injected = await self._tell(
+            likely_to_help, _PROMPT_BUDGET, only_relevant=bool(self._history.is_briefed)
+        )
+        self._history.is_briefed = self._history.is_briefed or self._is_in_time()
+        return _said(injected)
+
+    async def about_files(self) -> str:
+        request = self._request
+        with self._hive.reading() as reader:
+            if not (request.files and reader.has_any(AnchorLookup.PATH)):
+                return ""
+        paths = await paths_of(CallersCheckout(self._checkouts, self._hive, request.worktree), request.files)
+        self._record.text = " ".join(sorted(paths))[:REDACTED_CHARS]
+        tool_input = (request.tool_input or "")[: limits.QUERY_CHARS]
+        return _said(await self._tell(partial(about_files, paths=paths, tool_input=tool_input), _TOOL_BUDGET))
+
+    async def about_error(self) -> str:
+        output = condensed(self._request.error or "", limits.QUERY_CHARS)
+        if not output.strip():
+            return ""
+        self._record.text = " ".join(error_lines(lines_of(output), 2)) or output[:REDACTED_CHARS]
+        compose = partial(about_error, output=output, command=self._request.tool_input or "")
+        return _said(await self._tell(compose, _TOOL_BUDGET))
+
+    async def about_edits(self) -> str:
+        """A memory whose code the session has changed is named even if it has been given before."""
+        injected = await memories_to_recheck(self._request, self._hive, self._checkouts, self._history)
+        if injected:
+            self._note(injected)
+        return injected.text if injected else ""
+
+    def record(self) -> None:
+        """Add this event to the activity log. A tool's call is there only if it brought something."""
+        record = self._record
+        if record.memories or record.starts_afresh or record.operation in ("session-start", "prompt"):
+            self._hive.record_activity(record)
+
+    async def _tell(
+        self, compose: Callable[[Composer], Awaitable[Injected]], budget: int, *, only_relevant: bool = False
+    ) -> Injected:
+        request = self._request
+        asked = Context(
+            query=request.prompt,
+            budget=budget,
+            known=self._history.given,
+            only_relevant=only_relevant,
+            unasked=True,
+            project=request.project,
+            branch=request.branch,
+            agent=request.agent,
+            session=request.session,
+        )
+        await self._engine.index.catch_up_within(self._patience_seconds())
+        anchors = AnchorStatuses(
+            self._checkouts, self._hive, request.worktree, request.project, _ANCHOR_SECONDS
+        )
+        composer = Composer(asked, self._hive, self._engine, self._presence, anchors)
+        injected = await compose(composer)
+        if not set(injected.ids).isdisjoint(self._history.given):
+            # A client runs the hooks of parallel tool calls at once, and another has just given these.
+            return await self._tell(compose, budget, only_relevant=only_relevant)
+        self._note(injected)
+        return injected
+
+    def _note(self, injected: Injected) -> None:
+        self._hive.note_shown(self._request.session, injected.ids)
+        if self._is_in_time():
+            self._history.given = [*self._history.given, *injected.ids][-limits.REQUEST_ITEMS :]
+            self._record.memories |= zip(injected.ids, injected.reasons, strict=True)
+
+    def _is_in_time(self) -> bool:
+        """After its deadline the hook reads no reply, so nothing counts as given."""
+        return self._request.answer_by_ms is None or now_ms() < self._request.answer_by_ms
+
+    def _patience_seconds(self) -> float:
+        """How long a hook waits for the search index to catch up.
+
+        The wait is usually very short. But the index of a node that has just started lacks the newest
+        memories, and those are worth half of the time that the hook has left.
+        """
+        if self._engine.index.has_caught_up_once:
+            return _INDEX_SECONDS
+        answer_by_ms = self._request.answer_by_ms
+        left_seconds = (answer_by_ms - now_ms()) / 1_000 if answer_by_ms else _HOOK_SECONDS
+        return max(left_seconds / 2, _INDEX_SECONDS)
+
+
+def _said(injected: Injected) -> str:
+    return injected.text if injected.ids or injected.warnings else ""
