@@ -1,6 +1,5 @@
 """The Python client. The names in `__all__` are hivenode's whole public Python interface.
 
-from hivenode.cli.project import worktree_of
 from hivenode.cli.client import Client
 
 hive = Client(agent="deploy-bot", project="shop")
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict, TypeVar, Unpack
 
 from hivenode.cli import daemon
-from hivenode.cli.project import current_project, repository_settings, worktree_field
+from hivenode.cli.project import current_project, repository_settings, worktree_field, worktree_of
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
 from hivenode.node.schema import context, feed, health, memories

@@ -168,7 +168,8 @@ class Device:
             text=True,
         )
         assert done.returncode == 0 and "Traceback" not in done.stderr, done
-        return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"] if done.stdout else ""
+        said = json.loads(done.stdout or "{}")
+        return said.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def at_terminal(self, *arguments, env=None):
         return Terminal([self.executable, *arguments], self.environment(env), self.path.parent)

@@ -72,7 +72,8 @@ def _through_the_gate(composer: Composer, reader: ScopedReader) -> tuple[list[Ch
         read,
     )
     candidates = find_candidates(prompt, sources)
-    return choose(evidence_for(candidates, EVERYDAY), BY_MODEL, BY_WORDS), candidates.plan.terms()
+    chosen = choose(evidence_for(candidates, EVERYDAY), candidates.population, BY_MODEL, BY_WORDS)
+    return chosen, candidates.plan.terms()
 
 
 def _leading_sections(composer: Composer, reader: ScopedReader, selection: Selection) -> list[Section]:

@@ -20,7 +20,7 @@ from hivenode.crdt.names.aliases import Aliases
 from hivenode.crdt.views.stored import project_code
 from hivenode.node.context import gate
 from hivenode.node.context.gate.candidates import Sources, Stored, find_candidates
-from hivenode.node.context.gate.choice import MOST_ITEMS, Weights, chance_of
+from hivenode.node.context.gate.choice import FURTHER, MOST_ITEMS, Weights, chance_of, threshold_at
 from hivenode.node.context.gate.evidence import Evidence, evidence_for
 from hivenode.node.context.gate.prompts import read_prompt
 from hivenode.node.schema.fields import STATES
@@ -40,10 +40,9 @@ SIZES = {"5": (5, 0), "20": (20, 0), "100": (None, 0), "2,000": (None, 2_000), "
 # A term is an everyday one if at least this many workloads have it.
 EVERYDAY_FROM, EVERYDAY_LEVELS = 3, 10
 PENALTY = 30.0
-# The threshold is the lowest at which hives of 100 or more are silent on `SILENT` of the prompts where
-# nothing helps, and at which the given share of what a hive of 100 injects helps. A further item needs a
-# higher chance.
-SILENT, HELPFUL_BY_WORDS, HELPFUL_BY_MODEL, FURTHER = 0.81, 0.56, 0.6, 0.05
+# The thresholds are the lowest at which hives of 100 or more are silent on `SILENT` of the prompts where
+# nothing helps, and at which `HELPFUL` of what a hive of 100 injects helps.
+SILENT, HELPFUL = 0.8, 0.55
 
 
 class Case(NamedTuple):
@@ -148,9 +147,9 @@ def leaders(cases, is_by_model):
     return table
 
 
-def figures(table, has_answer, first_from, further_from):
+def figures(table, has_answer, threshold):
     chances, is_relevant, is_welcome = table[..., 0], table[..., 1] > 0, table[..., 2] > 0
-    given = (chances[:, :1] >= first_from) & (chances >= [0, *[further_from] * (MOST_ITEMS - 1)])
+    given = chances >= threshold + FURTHER * (np.arange(MOST_ITEMS) > 0)
     return (
         (given & is_welcome).sum() / max(given.sum(), 1),
         (given & is_relevant).any(axis=1)[has_answer].mean(),
@@ -165,22 +164,20 @@ def cross_validate(title, cases, is_by_model):
         np.array([case.size for case in cases]),
     )
 
-    def at_size(size, thresholds):
-        return figures(table[sizes == size], has_answer[sizes == size], *thresholds)
+    def at_size(size, weights):
+        threshold = threshold_at(int(size.replace(",", "")), weights)
+        return figures(table[sizes == size], has_answer[sizes == size], threshold)
 
-    def is_enough(thresholds):
-        is_silent = all(at_size(size, thresholds)[2] >= SILENT for size in list(SIZES)[2:])
-        return is_silent and at_size("100", thresholds)[0] >= (
-            HELPFUL_BY_MODEL if is_by_model else HELPFUL_BY_WORDS
-        )
+    def is_enough(weights):
+        is_silent = all(at_size(size, weights)[2] >= SILENT for size in list(SIZES)[2:])
+        return is_silent and at_size("100", weights)[0] >= HELPFUL
 
-    thresholds = next(
-        filter(is_enough, ((step / 100, round(step / 100 + FURTHER, 2)) for step in range(4, 90)))
-    )
-    print(f"\n{title}, from {thresholds}: per cent that help / answered / silent")
+    tried = (Weights(first / 200, more / 200, {}) for first in range(8, 180) for more in range(8))
+    weights = next(filter(is_enough, tried))
+    print(f"\n{title}: per cent that help / answered / silent")
     for size in SIZES:
-        print(f"{size:>8} memories: " + " / ".join(f"{100 * each:.1f}" for each in at_size(size, thresholds)))
-    return Weights(*thresholds, fit(cases, is_by_model).features)
+        print(f"{size:>8} memories: " + " / ".join(f"{100 * each:.1f}" for each in at_size(size, weights)))
+    return weights._replace(features=fit(cases, is_by_model).features)
 
 
 WRITTEN = "`python -m tests.bench.fit_gate` writes this file, so do not edit it."
@@ -193,8 +190,8 @@ def weights_source(fitted):
         "from hivenode.node.context.gate.choice import Weights",
     ]
     for name, weights in fitted.items():
-        lines += ["", f"{name} = Weights(", f"    first_from={weights.first_from},"]
-        lines += [f"    further_from={weights.further_from},", "    features={"]
+        lines += ["", f"{name} = Weights(", f"    threshold={weights.threshold},"]
+        lines += [f"    per_tenfold={weights.per_tenfold},", "    features={"]
         lines += [f'        "{feature}": {weight},' for feature, weight in weights.features.items() if weight]
         lines += ["    },", ")"]
     return "\n".join([*lines, ""])

@@ -7,14 +7,17 @@ from typing import NamedTuple
 from hivenode.node.context.gate.evidence import Evidence
 
 MOST_ITEMS = 3
+# Once one memory is given, another needs a chance that is this much higher than the threshold.
+FURTHER = 0.05
 
 
 class Weights(NamedTuple):
     """A logistic regression, and the chances from which its candidates are given."""
 
-    # The best candidate needs this chance. Once it is given, another needs `further_from`.
-    first_from: float
-    further_from: float
+    # In a hive of 100 memories or fewer, the best candidate needs this chance.
+    threshold: float
+    # A larger hive has more memories that fit by luck, so each tenfold growth adds this to the threshold.
+    per_tenfold: float
     features: Mapping[str, float]
 
 
@@ -28,12 +31,16 @@ def chance_of(evidence: Evidence, weights: Weights) -> float:
     return (1 + math.tanh(total / 2)) / 2
 
 
-def choose(described: list[Evidence], by_model: Weights, by_words: Weights) -> list[Chosen]:
-    """The candidates that are likely to help, best first."""
+def threshold_at(memories: int, weights: Weights) -> float:
+    return weights.threshold + weights.per_tenfold * math.log10(max(memories / 100, 1))
+
+
+def choose(described: list[Evidence], memories: int, by_model: Weights, by_words: Weights) -> list[Chosen]:
+    """The candidates that are likely to help, best first, in a hive of this many memories."""
     weighed = [(each, by_model if each.is_by_model else by_words) for each in described]
     chances = [(Chosen(each.memory, chance_of(each, weights)), weights) for each, weights in weighed]
     chosen: list[Chosen] = []
     for candidate, weights in sorted(chances, key=lambda pair: -pair[0].chance):
-        if candidate.chance >= (weights.further_from if chosen else weights.first_from):
+        if candidate.chance >= threshold_at(memories, weights) + FURTHER * bool(chosen):
             chosen.append(candidate)
     return chosen[:MOST_ITEMS]

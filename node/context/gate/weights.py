@@ -3,8 +3,8 @@
 from hivenode.node.context.gate.choice import Weights
 
 BY_WORDS = Weights(
-    first_from=0.14,
-    further_from=0.19,
+    threshold=0.13,
+    per_tenfold=0.0,
     features={
         "bias": -1.91,
         "hive size": -1.86,
@@ -42,8 +42,8 @@ BY_WORDS = Weights(
 )
 
 BY_MODEL = Weights(
-    first_from=0.14,
-    further_from=0.19,
+    threshold=0.095,
+    per_tenfold=0.015,
     features={
         "bias": -2.83,
         "hive size": -1.35,

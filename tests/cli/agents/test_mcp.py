@@ -59,6 +59,7 @@ def test_every_tool(desk, repository, mode):
         ]
         assert (await call("show", id=new["id"]))["evidence"][0]["agent"] == "codex"
         assert "6543" in await call("context", query="db port")
+        assert (await call("used", ids=[new["id"][:10]]))["ids"] == [new["id"]]
         assert (await call("correct", action="retract", id=new["id"], channel="sense"))["state"] == "refuted"
         assert (await call("decide", text="deploy on Mondays", why="people are in", channel="told"))[
             "state"

@@ -24,7 +24,7 @@ def test_order_and_what_is_kept_out(desk, new_device):
     context = desk.cli("context", "how do we deploy?")
     assert context["ids"] == [memory["id"] for memory in (pinned, preference, decision, dead_end)]
     assert (
-        f'- [{decision["id"][:10]} decision, active] "deploy on Mondays" because "people are in"'
+        f'- [{decision["id"][:10]} decision, active, just now] "deploy on Mondays" because "people are in"'
         in context["text"]
     )
     assert context["omitted"] == 0

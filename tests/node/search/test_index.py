@@ -2,11 +2,11 @@ import asyncio
 import random
 import shutil
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 
-from hivenode.node.clock import now_ms
-from hivenode.node.memories.searching import run_search
+from hivenode.node.memories.finding import find_memories
 from hivenode.node.schema.memories import Search
 from hivenode.node.search.index import Index
 
@@ -44,10 +44,9 @@ async def answers(workshop, store, index):
     await index.caught_up()
     requests = [Search(query=f"{a} {b}", limit=30) for a, b in zip(WORDS, WORDS[3:], strict=False)]
     requests += [Search(tag="again", limit=1000), Search(limit=1000)]
-    found = [
-        await run_search(workshop.scoped(store), index.catalog, None, request, now_ms())
-        for request in requests
-    ]
+    requests += [Search(where="(cache OR re*) AND NOT tag:again", limit=1000)]
+    engine = SimpleNamespace(index=index, embedder=SimpleNamespace(vectors=None))
+    found = [await find_memories(request, workshop.scoped(store), engine) for request in requests]
     return [([memory.text for memory in each.results], each.omitted) for each in found]
 
 
