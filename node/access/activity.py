@@ -63,14 +63,15 @@ class ActivityLog:
         # The records that have yet to be redacted, and those that have yet to be saved.
         self._raw: deque[Record] = deque(maxlen=limits.ACTIVITY_RECORDS)
         self._unsaved: deque[Record] = deque(maxlen=limits.ACTIVITY_RECORDS)
-        self._lines_in_file = 0
+        self._lines_in_file, self._is_torn = 0, False
         self._use_counts: Counter[bytes] | None = None
         self._has_news = asyncio.Event()
         self._saving = asyncio.Lock()
         with suppress(OSError), file.open("rb") as lines:
             for line in lines:
                 self._lines_in_file += 1
-                # A crash can leave half a line.
+                # A crash can leave half a line, to which nothing may be appended.
+                self._is_torn = not line.endswith(b"\n")
                 with suppress(ValueError):
                     self._keep(_decode(line))
 
@@ -140,9 +141,12 @@ class ActivityLog:
             await self._try_to_save()
 
     async def _try_to_save(self) -> None:
+        is_too_long = self._lines_in_file > 2 * (len(self._others) + len(self._uses))
         try:
-            await self._save(rewrites=self._lines_in_file > 2 * (len(self._others) + len(self._uses)))
+            await self._save(rewrites=is_too_long or self._is_torn)
+            self._is_torn = False
         except OSError as error:
+            self._is_torn = True
             log.warning("the activity log could not be saved: %s", error)
 
     async def _save(self, *, rewrites: bool) -> None:

@@ -43,7 +43,8 @@ _TASK = (
 )
 # "Run the tests with…", "To deploy, …" and "Releases go out by…" say how a task is done.
 _HOW = re.compile(
-    rf"(?:^|[.;:] )(?:always )?(?:to |how to |for )?(?:run (?:\S+ ){{0,3}})?{_TASK}(?:[,:]|(?: \S+){{0,5}}?"
+    rf"(?:^|[.;:] )(?:always )?(?:to |how to |for )?(?:run (?:\S+ ){{0,3}})?{_TASK}"
+    r"(?! (?:if|that|whether)\b)(?:[,:]|(?: \S+){0,5}?"
     r"(?:,|:| with| by| via| using| through| from| run| use)(?!\w))"
     rf"|\b(?:is|are|we|gets?|you) (?:\w+ )?{_TASK} (?:\S+ ){{0,3}}?(?:with|by|via|using|through|from)\b"
     rf"|\b{_TASK} (?:are |is )?(?:run|runs|go(?:es)? (?:out|through)|happens?|cut|command)\b"

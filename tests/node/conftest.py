@@ -9,9 +9,10 @@ from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.memories import verbs
 from hivenode.crdt.memories.bodies import Claim
 from hivenode.crdt.views.authoring import Author, found_hive
+from hivenode.node.access.activity import ActivityLog
 from hivenode.node.access.holds import Holds
 from hivenode.node.access.scope import UNBOUNDED
-from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.scoped_hive import DeviceStatus, ScopedHive
 from hivenode.node.access.shown import ShownLog
 from hivenode.node.access.tokens import Quotas
 from hivenode.node.clock import now_ms
@@ -40,9 +41,9 @@ class Workshop:
 
     def scoped(self, store, scope=UNBOUNDED):
         """The store as a handler gets it."""
-        return ScopedHive(
-            scope, store, store.write, self.author, Holds(), ShownLog(store), Quotas(), status=None
-        )
+        logs = ShownLog(store), ActivityLog(self.folder / "activity.jsonl")
+        status = DeviceStatus(*[lambda: None] * len(DeviceStatus._fields))
+        return ScopedHive(scope, store, store.write, self.author, Holds(), *logs, Quotas(), status)
 
     def claim(self, text, agent="test", **fields):
         claim = Claim(text=text, normalisation=1, agent=agent, channel="sense", **fields)

@@ -97,6 +97,16 @@ def test_todays_owner_and_old_joiner(release, new_old_device, new_device):
     assert written == KINDS, f"give {VERSION} a chapter in tests/frozen/story.py that writes each new kind"
 
 
+def test_old_node_shows_an_instruction_and_a_branchs_handoff(desk, new_old_device):
+    old = desk.admit(new_old_device("laptop"))
+    instruction = desk.remember("Reload nginx after a renewal", kind="instruction", project="shop")
+    desk.post("handoff", text="rounding is still wrong", project="shop", branch="fix/tax")
+    same_set(desk, old)
+    (shown,) = old.post("search", query="nginx", project="shop")["results"]
+    assert (shown["id"], shown["kind"], shown["tags"]) == (instruction["id"], "fact", ["kind:instruction"])
+    assert "rounding is still wrong" in old.post("context", project="shop")["text"]
+
+
 def test_old_node_relays_unknown_kinds_and_ignores_unknown_fields(desk, new_old_device, new_device):
     make_key_quick_to_open(desk)
     relay, far = desk.admit(new_old_device("relay")), desk.admit(new_device("far"))

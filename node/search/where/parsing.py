@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NoReturn, get_args
 
-from whoosh import query
 from whoosh.qparser import QueryParser, plugins, syntax
 
 from hivenode.crdt.errors import HivenodeError
@@ -23,6 +22,9 @@ from hivenode.node.search.segments import SPELLING
 from hivenode.node.search.where.segment_search import (
     Computed,
     SegmentSearcher,
+    Without,
+    all_of,
+    any_of,
     starting_with,
     term,
     with_rows,
@@ -55,10 +57,10 @@ class Where:
 
     def _translate(self, node: Any, *, is_wanted: bool) -> Any:
         if isinstance(node, syntax.NotGroup):
-            return query.Not(self._translate(node[0], is_wanted=not is_wanted))
+            return Without(self._translate(node[0], is_wanted=not is_wanted))
         if isinstance(node, syntax.GroupNode):
             parts = [self._translate(child, is_wanted=is_wanted) for child in node]
-            return _any(parts) if isinstance(node, syntax.OrGroup) else _all(parts)
+            return any_of(parts) if isinstance(node, syntax.OrGroup) else all_of(parts)
         field, value = node.fieldname or "text", self._values[int(node.text)]
         if field in _DATES:
             return self._dates(_DATES[field], value)
@@ -82,7 +84,7 @@ class Where:
             return starting_with(label_term(field, value), value)
         names = self._aliases.group(casefolded(value)) if field == "entity" else [value]
         folder = [starting_with(label_term(field, value.rstrip("/") + "/"), value)] if field == "path" else []
-        return _any([*(term(label_term(field, name)) for name in names), *folder])
+        return any_of([*(term(label_term(field, name)) for name in names), *folder])
 
     def _kind(self, value: str, is_prefix: bool, is_wanted: bool) -> Any:
         name = re.sub("[ -]", "_", value.lower())
@@ -90,7 +92,7 @@ class Where:
         if not kinds:
             _refuse(f"{value[:40]!r} is not a kind", f"use one of {', '.join(get_args(Kind))}")
         self.kinds += kinds * is_wanted
-        return _any(list(map(_of_kind, kinds)))
+        return any_of(list(map(_of_kind, kinds)))
 
     def _dates(self, column: str, value: str) -> Any:
         def bound(text: str, *, takes_its_end: bool) -> int:
@@ -113,21 +115,13 @@ class Where:
         return with_rows(lambda rows: (rows[column] >= start) & (rows[column] < end))
 
 
-def _all(parts: list[Any]) -> Any:
-    return parts[0] if len(parts) == 1 else query.And(parts)
-
-
-def _any(parts: list[Any]) -> Any:
-    return parts[0] if len(parts) == 1 else query.Or(parts)
-
-
 def _of_kind(kind: str) -> Any:
     number = BODY_KINDS.view_kinds.index("fact" if kind in KIND_TAGS else kind)
     stored = with_rows(lambda rows: rows["kind"] == number)
     tagged = {name: term(label_term("tag", tag)) for name, tag in KIND_TAGS.items()}
     if kind == "fact":
-        return _all([stored, *map(query.Not, tagged.values())])
-    return _all([stored, tagged[kind]]) if kind in tagged else stored
+        return all_of([stored, *map(Without, tagged.values())])
+    return all_of([stored, tagged[kind]]) if kind in tagged else stored
 
 
 def _text(value: str, is_prefix: bool, is_quoted: bool) -> Any:
@@ -135,10 +129,10 @@ def _text(value: str, is_prefix: bool, is_quoted: bool) -> Any:
         if len(value) == 1:
             _refuse(f"{value}* would match too much", "give two letters or more")
         starts = [starting_with(start + folded(value), value) for start in ("", SPELLING)] if value else []
-        return _any(starts or [with_rows(lambda rows: rows["change"] > 0)])
+        return any_of(starts or [with_rows(lambda rows: rows["change"] > 0)])
     if has_only_stop_words(value):
         _refuse(f"{value[:40]!r} is too common or too short to be in the index", "leave it out")
-    every_term = _all([term(each) for each in dict.fromkeys(terms(value, is_query=True))])
+    every_term = all_of([term(each) for each in dict.fromkeys(terms(value, is_query=True))])
     if not is_quoted:
         return every_term
 

@@ -72,8 +72,7 @@ class TailReader:
     def doc_count_all(self) -> int:
         return self._size
 
-    def is_deleted(self, _: int) -> bool:
-        return False
+    doc_count = doc_count_all
 
     def is_atomic(self) -> bool:
         return True
@@ -102,6 +101,22 @@ class Computed(query.Query):  # type: ignore[misc]
     def matcher(self, searcher: SegmentSearcher, context: object = None) -> Any:
         searcher.require_time()
         return _matcher(self._find(searcher))
+
+
+class Without(query.Not):  # type: ignore[misc]
+    """Whoosh's `Not` goes wrong beside a deleted document. This keeps those, for the catalog to drop."""
+
+    def matcher(self, searcher: SegmentSearcher, context: object = None) -> Any:
+        unwanted = self.query.matcher(searcher, searcher.boolean_context())
+        return matching.InverseMatcher(unwanted, searcher.doc_count_all())
+
+
+def all_of(parts: list[Any]) -> Any:
+    return parts[0] if len(parts) == 1 else query.And(parts)
+
+
+def any_of(parts: list[Any]) -> Any:
+    return parts[0] if len(parts) == 1 else query.Or(parts)
 
 
 def term(text: str) -> Computed:

@@ -33,6 +33,7 @@ def test_order_and_what_is_kept_out(desk, new_device):
         "ids": [],
         "omitted": 0,
         "warnings": 0,
+        "reasons": [],
     }
 
 
