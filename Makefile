@@ -67,7 +67,7 @@ bench: install
 	$(BIN)/python -m compileall -q build
 	$(BIN)/python -m tests.bench.recall $(LOCOMO)
 	$(BIN)/python -m tests.bench.relations
-	$(BIN)/python -m tests.bench.hooks
+	$(BIN)/python -m tests.bench.hooks --among $(MEMORIES)
 	$(BIN)/python -m tests.bench.languages
 	$(if $(REPOSITORY),$(BIN)/python -m tests.bench.anchors $(REPOSITORY))
 	$(BIN)/python -m tests.bench.speed $(MEMORIES) $(if $(HIVE_AI),--hive-ai $(HIVE_AI))

@@ -25,6 +25,9 @@ _NEIGHBOURS = 200
 # A stem of this length is also looked for inside longer ones, such as compounds. That reads a language's
 # whole vocabulary, so it is done only for a few words.
 _INNER_LETTERS, _INNER_WORDS, _INNER_STEMS = 5, 3, 30_000
+# Arabic makes many plurals by changing a word's long vowels and its feminine ending.
+_WITHOUT_LONG_VOWELS = str.maketrans("", "", "\u0627\u0648\u064a\u0621\u0626\u0629\u0649")
+_ROOT_LETTERS = 3
 # A query of up to this many words that are all stop words is searched for as it is.
 _BARE_WORDS = 2
 
@@ -88,11 +91,21 @@ class ForeignWords:
                     if _shared_letters(other[len(language) :], spelling)
                     >= _SHARED_PART * min(len(other) - len(language), len(stem))
                 ]
-            if len(stem) >= _INNER_LETTERS and len(self._words) <= _INNER_WORDS:
-                found += [
-                    other for other in vocabulary.starting_with(language, _INNER_STEMS) if stem in other
-                ]
+            if len(self._words) <= _INNER_WORDS:
+                found += _with_the_same_core(term, vocabulary.starting_with(language, _INNER_STEMS))
         return [term for term in dict.fromkeys(found) if term not in self.stems[plain]]
+
+
+def _with_the_same_core(term: str, others: list[str]) -> list[str]:
+    """The terms of the same language that differ from a term at its start, or in its middle."""
+    code, _, stem = term.partition(JOINER)
+    if code == "ar":
+        root = term.translate(_WITHOUT_LONG_VOWELS)
+        forms = [other for other in others if other.translate(_WITHOUT_LONG_VOWELS) == root]
+        return forms * (len(root.partition(JOINER)[2]) >= _ROOT_LETTERS)
+    # An Indonesian prefix can swallow a root's first letter.
+    swallowed = f"id{JOINER}{stem[1:]}"
+    return [other for other in others if stem in other or other == swallowed] * (len(stem) >= _INNER_LETTERS)
 
 
 def _shared_letters(one: str, other: str) -> int:

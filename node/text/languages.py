@@ -64,7 +64,7 @@ LANGUAGES = {
         "estonian", letters="äõöüšž", more="kus kuhu kes kuidas miks millal milline mitu või ka ning iga"
     ),
     "hr": Language("serbian", letters="čćđšž", more="gde šta gdje zašto"),
-    "eu": Language("basque", letters="ñ"),
+    "eu": Language("basque", letters="ñ", more="dugu duzu ditugu daude naiz zara gara"),
     "ga": Language("irish", letters="áéíóú", more="tá bhfuil cá cad conas cathain cén atá"),
     "eo": Language("esperanto", letters="ĉĝĥĵŝŭ"),
     "st": Language("sesotho", letters="š"),
@@ -81,7 +81,10 @@ LANGUAGES = {
     ),
     "hy": Language("armenian", "ARMENIAN", more="ինչ ինչու ինչպես որտեղ երբ քանի"),
     "ta": Language(
-        "tamil", "TAMIL", more="ஒரு இந்த அந்த இது அது மற்றும் உள்ளது உள்ளன இல்லை என்ன எங்கே எப்படி எப்போது ஏன் யார்"
+        "tamil",
+        "TAMIL",
+        more="ஒரு இந்த அந்த இது அது மற்றும் உள்ளது உள்ளன இல்லை என்ன எங்கே எப்படி எப்போது ஏன் யார்"
+        " இருந்த இருந்து இருக்கும் முன் பின் மேல் கீழ் அல்லது ஆனால் என்று என்ற நான் நாம் நீங்கள் அவர் எந்த எத்தனை வேண்டும்",
     ),
     "yi": Language(
         "yiddish", "HEBREW", more="דער די דאָס און איז זענען אַ אַן אין פֿון צו מיט ניט וואָס וווּ ווי ווען"

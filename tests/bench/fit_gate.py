@@ -20,7 +20,7 @@ from hivenode.crdt.names.aliases import Aliases
 from hivenode.crdt.views.stored import project_code
 from hivenode.node.context import gate
 from hivenode.node.context.gate.candidates import Sources, Stored, find_candidates
-from hivenode.node.context.gate.choice import FURTHER, MOST_ITEMS, Weights, chance_of, threshold_at
+from hivenode.node.context.gate.choice import MOST_ITEMS, SHARE_OF_BEST, Weights, chance_of, threshold_at
 from hivenode.node.context.gate.evidence import Evidence, evidence_for
 from hivenode.node.context.gate.prompts import read_prompt
 from hivenode.node.schema.fields import STATES
@@ -149,7 +149,7 @@ def leaders(cases, is_by_model):
 
 def figures(table, has_answer, threshold):
     chances, is_relevant, is_welcome = table[..., 0], table[..., 1] > 0, table[..., 2] > 0
-    given = chances >= threshold + FURTHER * (np.arange(MOST_ITEMS) > 0)
+    given = chances >= np.maximum(threshold, SHARE_OF_BEST * chances[:, :1])
     return (
         (given & is_welcome).sum() / max(given.sum(), 1),
         (given & is_relevant).any(axis=1)[has_answer].mean(),

@@ -1,20 +1,25 @@
-"""What the prompt hook injects, on real nodes: `python -m tests.bench.hooks [WORKLOAD]...`.
+"""What the prompt hook injects: `python -m tests.bench.hooks [--among N] [WORKLOAD]...`.
 
 Each prompt starts a new session. What its briefing gives is left out, so the figures are the prompt hook's
 own. The default workloads are those that the gate was not fitted on. All are model-written and
 model-labelled.
 """
 
+import argparse
 import json
+import random
 import re
+import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
 from hivenode.node.search.semantic.model import DEFAULT
+from tests.bench.corpus import Corpus
 from tests.bench.relations import HELD_OUT, write
-from tests.bench.rig import report
-from tests.harness import eventually, throwaway_devices
+from tests.bench.rig import milliseconds, p50, report, settle
+from tests.harness import HIVENODE, eventually, throwaway_devices
 
 MEASURES = {
     "help": "Injected items that help",
@@ -58,14 +63,62 @@ def report_outcomes(results, model, title):
         report(f"{name}, {title}", figure, f"target {target:.0%}", share >= target)
 
 
-def measure(paths, model):
+def part_of(work, size):
+    """A workload with only some of its memories. A prompt whose answers are left out then has none."""
+    memories = random.Random(0).sample(work["memories"], size)
+    kept = {each["id"] for each in memories}
+    prompts = [
+        prompt | {label: kept.intersection(prompt.get(label, ())) for label in ("relevant", "acceptable")}
+        for prompt in work["prompts"]
+    ]
+    return {"memories": memories, "prompts": prompts}
+
+
+def hooking(device, prompts, mode):
+    def run(command, stdin=b""):
+        return milliseconds(lambda: subprocess.run(command, input=stdin, capture_output=True, check=True))
+
+    hook, ours, least = [f"{HIVENODE}-hook", "prompt", "--home", device.path], [], []
+    for prompt in prompts:
+        ours.append(run(hook, json.dumps({"prompt": prompt, "session_id": "bench"}).encode()))
+        least.append(run([sys.executable, "-c", "import json, http.client"]))
+    ours, least = p50(ours), p50(least)
+    report(
+        f"`hivenode-hook prompt`, whole process, {mode}",
+        f"{ours:.0f} ms",
+        f"imports {least:.0f} ms: {ours / least:.2f}x",
+        ours <= 1.5 * least,
+    )
+
+
+def wait_for_the_model(device):
+    eventually(lambda: time.sleep(0.5) or device.status()["semantic"]["state"] in ("ready", "off"), 7_200)
+
+
+def measure(works, model, unrelated):
+    mode = "by words" if model == "off" else "with the model"
     with throwaway_devices(model) as new:
         desk = new("desk", founds=True)
-        eventually(lambda: desk.status()["semantic"]["state"] in ("ready", "off"), 120)
-        results = [outcomes(desk, json.loads(path.read_text()), path.stem) for path in paths]
-    report_outcomes(results, model, "by words" if model == "off" else "with the model")
+        wait_for_the_model(desk)
+
+        def score(size, sized):
+            results = [outcomes(desk, work, f"team {at} of {size}") for at, work in enumerate(sized)]
+            report_outcomes(results, model, f"{size}, {mode}")
+
+        score("20 memories", [part_of(work, 20) for work in works])
+        score("a whole workload", works)
+        if unrelated:
+            desk.remember_all(Corpus().texts(unrelated))
+            wait_for_the_model(desk)
+            score(f"{unrelated:,} more", works)
+            settle(desk)
+            hooking(desk, [prompt["text"] for work in works for prompt in work["prompts"]], mode)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("workloads", type=Path, nargs="*", default=HELD_OUT)
+    parser.add_argument("--among", type=int, default=0, help="Also score among so many unrelated sentences.")
+    options = parser.parse_args()
     for name in TARGETS:
-        measure(list(map(Path, sys.argv[1:])) or HELD_OUT, name)
+        measure([json.loads(path.read_text()) for path in options.workloads], name, options.among)

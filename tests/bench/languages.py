@@ -1,6 +1,6 @@
 """Inflected queries in many languages, all in one project: `python -m tests.bench.languages [CASES [MODEL]]`.
 
-The default cases are model-written and model-labelled, and were not tuned on.
+The default cases are model-written and model-labelled.
 """
 
 import json

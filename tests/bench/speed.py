@@ -222,23 +222,6 @@ def command_line(desk, corpus):
     )
 
 
-def hooking(device, corpus):
-    def run(command, stdin=b""):
-        return milliseconds(lambda: subprocess.run(command, input=stdin, capture_output=True, check=True))
-
-    hook, ours, least = [f"{HIVENODE}-hook", "prompt", "--home", device.path], [], []
-    for prompt in corpus.queries(40):
-        ours.append(run(hook, msgspec.json.encode({"prompt": prompt, "session_id": "bench"})))
-        least.append(run([sys.executable, "-c", "import json, http.client"]))
-    ours, least = p50(ours), p50(least)
-    report(
-        "`hivenode-hook prompt`, whole process",
-        f"{ours:.0f} ms",
-        f"imports {least:.0f} ms: {ours / least:.2f}x",
-        ours <= 1.5 * least,
-    )
-
-
 def browsing(device, corpus):
     def until_shown(page, action, selector):
         return milliseconds(lambda: (action(), page.wait_for_selector(selector)))
@@ -309,7 +292,6 @@ def main():
         settle(desk)
         searching(desk, texts, corpus)
         command_line(desk, corpus)
-        hooking(desk, corpus)
         if CHROMIUM:
             browsing(desk, corpus)
         write_ms = writing(desk, small, corpus)

@@ -13,7 +13,7 @@ from hivenode.node.search.passages import best_place
 from hivenode.node.search.plan import Plan, make_plan
 from hivenode.node.search.ranking import Filter
 from hivenode.node.search.semantic.vectors import Vectors
-from hivenode.node.search.text_terms import IS_FOREIGN
+from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_model
 
 # This many candidates come from words, and as many from meaning.
 _CANDIDATES = 8
@@ -128,8 +128,8 @@ def _meanings(prompt: Prompt, plan: Plan, sources: Sources, by_words: list[bytes
     numbers, admits = np.array(sorted(memories), np.intp), only.population(catalog).admits
     if admits is not None:
         numbers = numbers[admits[catalog.groups[numbers]]]
-    if not vectors.model.is_multilingual and catalog.lists(IS_FOREIGN).size:
-        numbers = numbers[~catalog.have_any(numbers, [IS_FOREIGN])]
+    if not vectors.model.is_multilingual and catalog.lists(MAY_BE_FOREIGN).size:
+        numbers = numbers[~catalog.have_any(numbers, [beyond_an_english_model(prompt.text)])]
     kept = [memories[number] for number in only.narrow(catalog, Scores(numbers, np.zeros(len(numbers))))[0]]
     units = vectors.units(np.array(list(map(vectors.row_of, kept)), np.intp))
     centre, rescaled = vectors.centre(vectors.rows_in(only.projects).nonzero()[0]), vectors.model.rescaled

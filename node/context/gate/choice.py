@@ -7,14 +7,14 @@ from typing import NamedTuple
 from hivenode.node.context.gate.evidence import Evidence
 
 MOST_ITEMS = 3
-# Once one memory is given, another needs a chance that is this much higher than the threshold.
-FURTHER = 0.05
+# A memory is given beside a likelier one only if it has this share of that one's chance.
+SHARE_OF_BEST = 0.5
 
 
 class Weights(NamedTuple):
     """A logistic regression, and the chances from which its candidates are given."""
 
-    # In a hive of 100 memories or fewer, the best candidate needs this chance.
+    # In a hive of 100 memories or fewer, a candidate needs this chance.
     threshold: float
     # A larger hive has more memories that fit by luck, so each tenfold growth adds this to the threshold.
     per_tenfold: float
@@ -41,6 +41,7 @@ def choose(described: list[Evidence], memories: int, by_model: Weights, by_words
     chances = [(Chosen(each.memory, chance_of(each, weights)), weights) for each, weights in weighed]
     chosen: list[Chosen] = []
     for candidate, weights in sorted(chances, key=lambda pair: -pair[0].chance):
-        if candidate.chance >= threshold_at(memories, weights) + FURTHER * bool(chosen):
+        least = SHARE_OF_BEST * chosen[0].chance if chosen else 0
+        if candidate.chance >= max(threshold_at(memories, weights), least):
             chosen.append(candidate)
     return chosen[:MOST_ITEMS]

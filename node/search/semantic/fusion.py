@@ -12,7 +12,7 @@ from hivenode.node.search.bm25 import Scores
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.ranking import Filter
 from hivenode.node.search.semantic.vectors import Vectors
-from hivenode.node.search.text_terms import IS_FOREIGN
+from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_model
 
 _CANDIDATES = 200
 _WORDS_WEIGHT, _WORDS_POWER = 1.3, 1.5
@@ -46,9 +46,9 @@ def fuse(
         for memory, similarity in query.similarities(list(numbers_of)).items()
         if (number := numbers_of[memory]) is not None and (admits is None or admits[catalog.groups[number]])
     }
-    if not vectors.model.is_multilingual and catalog.lists(IS_FOREIGN).size:
+    if not vectors.model.is_multilingual and catalog.lists(MAY_BE_FOREIGN).size:
         numbers = np.array(list(measured), np.intp)
-        for number in numbers[catalog.have_any(numbers, [IS_FOREIGN])].tolist():
+        for number in numbers[catalog.have_any(numbers, [beyond_an_english_model(text)])].tolist():
             del measured[number]
     near = np.array(sorted(number for number, each in measured.items() if each.plain >= _RELATED), np.intp)
     related = only.narrow(catalog, Scores(near, np.zeros(len(near)))).numbers

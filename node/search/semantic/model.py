@@ -15,6 +15,7 @@ from hivenode.node.search.semantic.files import (
     local_folder,
 )
 from hivenode.node.text.analyser import is_mostly_unspaced
+from hivenode.node.text.languages import is_surely_english
 
 __all__ = ["DEFAULT", "Model", "Unavailable"]
 
@@ -24,6 +25,8 @@ _CHARS = 4_000
 # language look alike, whatever they say.
 _ONE_SENTENCE = ("The key is on the table.", "Der Schlüssel liegt auf dem Tisch.", "Ключ лежит на столе.")
 _TRANSLATED = 0.6
+# Many languages write whole sentences without a stop word. English has fewer tokens in each word than this.
+_STRANGE_WORDS, _STRANGE_TOKENS_PER_WORD = 3, 1.9
 # Requests, each with a memory that helps. They show a model's cosines for related and unrelated texts.
 _RELATED = (
     (
@@ -78,7 +81,15 @@ class Model:
 
     def can_read(self, text: str, *, is_foreign: bool) -> bool:
         """Whether the vector of a text, which is known to be foreign or is not, says what it means."""
-        return self.is_multilingual or not (is_foreign or is_mostly_unspaced(text))
+        return self.is_multilingual or not (is_foreign or is_mostly_unspaced(text) or self._is_strange(text))
+
+    def _is_strange(self, text: str) -> bool:
+        """Whether a text is a sentence of plain words, of which the model knows only fragments."""
+        words = text.strip("\u00bf?.!").replace(",", "").split()
+        is_plain = len(words) >= _STRANGE_WORDS and all(map(str.isalpha, words))
+        if not is_plain or is_surely_english(words):
+            return False
+        return self.count_tokens(" ".join(words)) >= _STRANGE_TOKENS_PER_WORD * len(words)
 
     def rescaled(self, cosines: NDArray[np.float32]) -> NDArray[np.float32]:
         """Cosines on a scale that models share: about 0 for unrelated texts, and 0.7 for related ones."""

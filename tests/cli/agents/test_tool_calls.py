@@ -166,3 +166,16 @@ def test_the_python_client_takes_the_repositorys_project_only_when_asked(shared,
     assert PythonClient(shared.path).remember("water is wet", channel="sense").project is None
     with pytest.raises(HivenodeError, match="not in a git repository"):
         PythonClient.in_repository(repository.parent)
+
+
+def test_a_default_search_is_under_6000_characters_whatever_was_saved(desk, outside):
+    labels = {
+        "tags": [f"topic-{n:030}" for n in range(16)],
+        "entities": [f"Thing {n:030}" for n in range(16)],
+    }
+    for number in range(14):
+        story = f"Incident {number}: " + " ".join(f'"Überlauf {number}x{n}"\n' for n in range(300))
+        desk.post("decide", text=f"{story} so cap the queue", why=story, **labels)
+    reply = caller(desk)("search", query="cap the queue")
+    assert len(json.dumps(reply, ensure_ascii=False)) < 6_000
+    assert len(reply["results"]) >= 4 and all("cap the queue" in each["text"] for each in reply["results"])

@@ -41,6 +41,12 @@ def test_elision_case_and_accents(node, query, start):
     assert node.found(query)[0].startswith(start)
 
 
+def test_a_word_that_changes_inside_or_at_its_start(node):
+    texts = {"عقود": "ينتهي العقد في ديسمبر", "diterjemahkan": "Kami menerjemahkan tombol di beranda"}
+    node.remember_all(texts.values(), project="inside")
+    assert {query: node.found(query, project="inside")[0] for query in texts} == texts
+
+
 def test_an_english_word_is_not_another_languages_article(node):
     assert node.found("why does the worker die?") == ENGLISH[:1]
 
@@ -57,5 +63,9 @@ def test_an_english_model_brings_no_foreign_text_by_its_looks(new_device, model_
     desk.start().remember_all(text for code in ("de", "ru", "ja") for text in CASES[code]["memories"])
     eventually(lambda: desk.status()["semantic"]["state"] == "ready", 120)
     unrelated = [query for code in ("de", "ru", "ja") for query in CASES[code]["unrelated"]]
-    assert not any(map(desk.found, [*unrelated, "Wetter", "погода"]))
+    desk.remember("Pesanan dibatalkan jika stoknya habis")
+    desk.post("sync")
+    assert not any(
+        map(desk.found, [*unrelated, "Wetter", "погода", "Voiko junassa matkustaa koiran kanssa?"])
+    )
     assert desk.found("Datenbank") == CASES["de"]["memories"][:1]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.harness import git
 from tests.real.clients.headless import ClaudeCode, Codex, Gemini
 from tests.real.clients.model import Call, OwnCall
 
@@ -81,6 +82,56 @@ def test_a_subagent_of_claude_code_is_given_context(client_of, device, repositor
 
     (subagents,) = [request for request in requests if "delegate this" not in request.text]
     assert (subagents.text.count(PREFERENCE), subagents.text.count(FACT)) == (1, 1)
+
+
+WARNING = "Don't remove LEGACY_TAX_CODE in src/tax.py: old invoices refer to it"
+REMEDY = "EADDRINUSE at start means that an old server is still running"
+
+
+@pytest.fixture
+def warned_of(device, repository):
+    """A file that a warning is anchored to, in a project with too many memories for a briefing to list."""
+    file = repository / "src/tax.py"
+    file.write_text('LEGACY_TAX_CODE = "Z9"\n')
+    git(repository, "add", ".")
+    git(repository, "commit", "-m", "tax")
+    for text in (WARNING, REMEDY, *(f"shelf {name} holds spare parts" for name in "ABCDEFGHIJKLM")):
+        device.cli("remember", text, "--channel", "told", cwd=repository)
+    return file
+
+
+def test_claude_code_is_warned_before_it_edits_and_helped_after_a_failure(
+    client_of, device, repository, warned_of
+):
+    claude, contents = client_of(ClaudeCode), []
+    claude.set_up(device)
+    script = [
+        OwnCall("Read", file_path=str(warned_of)),
+        lambda: contents.append(warned_of.read_text()),
+        OwnCall("Edit", file_path=str(warned_of), old_string="LEGACY_TAX_CODE", new_string="CODE"),
+        OwnCall("Bash", command="echo 'Error: listen EADDRINUSE :::80' >&2; false"),
+    ]
+
+    requests = claude.run(repository, "go on", script, options=["--allowedTools=Bash"]).requests
+
+    # The model answers the second request with its edit, and is then asked to check the memory again.
+    assert [request.text.count(WARNING) for request in requests] == [0, 1, 2, 2]
+    assert "LEGACY" in contents[0] and "LEGACY" not in warned_of.read_text()
+    assert [request.text.count(REMEDY) for request in requests] == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "reading"),
+    [
+        (Codex, OwnCall("exec_command", cmd="cat src/tax.py")),
+        (Gemini, OwnCall("read_file", file_path="src/tax.py")),
+    ],
+)
+def test_other_clients_are_warned_as_they_read(kind, reading, client_of, device, repository, warned_of):
+    client = client_of(kind)
+    client.set_up(device)
+    requests = client.run(repository, "go on", [reading, reading]).requests
+    assert [request.text.count(WARNING) for request in requests] == [0, 1, 1]
 
 
 def test_a_user_can_decline_the_permission(client_of, device, repository):
