@@ -28,7 +28,7 @@ class Walkthrough:
     # A time, a recovery code, the home, and the devices in a sum, whose order follows their keys.
     VARYING = r"\d{4}-\d\d-\d\d \d\d:\d\d|(?:\w{5}-){7}\w{5}|~/\.local/share/hivenode|\((?:desk|laptop)\)"
     # Progress that was overwritten, and a remark on the variables that only the tests set.
-    NOISE = r"(?:\r\x1b\[K[^\r\n]*)*\r\x1b\[K|This home now keeps .*\n"
+    NOISE = r"(?:\r\x1b\[K[^\r\n]*)*\r\x1b\[K|\x1b\[[\d;]*m|This home now keeps .*\n"
     # These are run again until another device's write has arrived.
     READS = ("search", "show", "context", "devices")
 

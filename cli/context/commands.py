@@ -22,6 +22,9 @@ def context(
         str | None,
         Option(metavar="ID", help="Add the lessons of related proposals, in the room that is left."),
     ] = None,
+    unasked: Annotated[
+        bool, Option("--unasked", help="Give only what is likely to help, as a hook does.")
+    ] = False,
 ) -> None:
     """Print what belongs in an agent's context.
 
@@ -37,6 +40,7 @@ def context(
             query=" ".join(query) if query else None,
             budget=budget,
             proposal=proposal,
+            unasked=unasked,
             worktree=worktree_field(),
             branch=worktree_of(Path())[1],
             **read_options.fields(),

@@ -2,6 +2,7 @@ import asyncio
 import inspect
 import os
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -51,6 +52,11 @@ class Workshop:
 
     async def remember_all(self, store, texts, **fields):
         return await asyncio.gather(*(store.write(self.claim(text, **fields)) for text in texts))
+
+
+def by_words_only(index):
+    """A search engine that has this index, and no model."""
+    return SimpleNamespace(index=index, embedder=SimpleNamespace(vectors=None))
 
 
 @pytest.fixture

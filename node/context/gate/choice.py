@@ -9,6 +9,9 @@ from hivenode.node.context.gate.evidence import Evidence
 MOST_ITEMS = 3
 # A memory is given beside a likelier one only if it has this share of that one's chance.
 SHARE_OF_BEST = 0.5
+# A pasted log shares a rare word or two with something in any hive, while a memory that helps fits it
+# well. So for such a prompt a lower chance than this counts as none.
+_LEAST_FOR_OUTPUT = 0.22
 
 
 class Weights(NamedTuple):
@@ -28,7 +31,8 @@ class Chosen(NamedTuple):
 
 def chance_of(evidence: Evidence, weights: Weights) -> float:
     total = sum(weight * evidence.features[name] for name, weight in weights.features.items())
-    return (1 + math.tanh(total / 2)) / 2
+    chance = (1 + math.tanh(total / 2)) / 2
+    return 0 if evidence.features["has output"] and chance < _LEAST_FOR_OUTPUT else chance
 
 
 def threshold_at(memories: int, weights: Weights) -> float:

@@ -28,7 +28,7 @@ _CUES = {
         "about us": r"\b(?:we|our|us)\b",
         "about me": r"\bmy\b",
         "asks how things are": r"\b(?:why|how do (?:i|we)|where|can (?:i|we)|should)\b",
-        "general question": r"^(?:explain|what's the|what is|what does|how does|is a|when would)\b"
+        "general question": r"^(?:explain|what's (?:the|an?)|what is|what does|how does|is a|when would)\b"
         r"|difference between|\bvs\b|\bin (?:python|go|c|rust|java\w*|haskell|typescript)\b",
         "chore": r"\b(?:rename|typos?|spelling|readme|comments?|docstrings?|gitignore|copyright|reformat"
         r"|wording|translate|count|how many lines|sort the)\b",

@@ -28,6 +28,16 @@ class Matched(NamedTuple):
 
 
 async def match_where(where: Where, hive: ScopedHive, index: Index) -> Matched:
+    """Match in an index that has caught up, and again if the index is started afresh meanwhile."""
+    while True:
+        catalog = index.catalog
+        changes = await _match(where, hive, index)
+        if index.catalog is catalog:
+            return Matched(changes, " ".join(where.words), where.kinds)
+        await index.caught_up()
+
+
+async def _match(where: Where, hive: ScopedHive, index: Index) -> NDArray[np.uint64]:
     async with index.steady_files() as folder:
         catalog = index.catalog
         parts = [
@@ -38,8 +48,7 @@ async def match_where(where: Where, hive: ScopedHive, index: Index) -> Matched:
             for segment in catalog.segments
             if segment.size
         ]
-        changes = await hive.read_in_thread(lambda reader: _changes(where, reader, folder, parts))
-    return Matched(changes, " ".join(where.words), where.kinds)
+        return await hive.read_in_thread(lambda reader: _changes(where, reader, folder, parts))
 
 
 def _changes(

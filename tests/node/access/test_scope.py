@@ -38,7 +38,8 @@ def planted(desk):
         desk.post("handoff", project=project)
     desk.post("entity_alias", alias="foreignword", name="gateway")
     desk.post("decide", text="liveword waits for review", project="mine")
-    searches = (desk.post("search", query="forgottenword", state="all", kind=k) for k in (None, "proposal"))
+    # The activity log keeps what was typed, so the word itself is not typed.
+    searches = (desk.post("search", where="forgottenwo*", state="all", kind=k) for k in (None, "proposal"))
     for memory in [memory for found in searches for memory in found["results"]]:
         desk.cli("owner", "forget", memory["id"])
     return live["id"], memories["forgottenword"]["id"], memories["foreignword"]["id"]
@@ -54,12 +55,15 @@ def requests(live, forgotten, foreign):
         *places,
         *sorts,
         {"as_of": "2999-01-01"},
-        {"explain": True},
+        {"explain": True, "passages": True},
+        {"where": "NOT tag:none OR for*"},
         {"key": "foreignword"},
         {"entities": ["gateway"]},
     ]
     return {
         "search": [{"query": q, "state": "all", "limit": -1, **r} for q in (None, "gateway") for r in reads],
+        # It comes before the calls whose refusals repeat an id that the caller has sent.
+        "activity": [{"limit": -1, **place} for place in places],
         "show": [
             {"id": each[:size], **when}
             for each in ids
@@ -67,6 +71,7 @@ def requests(live, forgotten, foreign):
             for when in ({}, {"as_of": "2999-01-01"})
         ],
         "context": [{"query": q, **place} for q in (None, "gateway") for place in places],
+        "used": [{"ids": [each]} for each in ids],
         "history": [{"id": each} for each in ids],
         "diff": [{"query": "gateway", "from": "2000-01-01", **place} for place in places],
         "proposal_list": [{"drafts": True, "quarantine": True, **place} for place in places],

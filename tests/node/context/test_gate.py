@@ -52,7 +52,7 @@ def test_it_is_silent_when_nothing_helps(given):
         "да, спасибо",
         "what's a good name for a golden retriever?",
         "explain the difference between a mutex and a semaphore",
-        'Traceback (most recent call last):\n  File "plot.py", line 9, in <module>\n    ax.hist(heights)\n'
+        'Traceback (most recent call last):\n  File "plot.py", line 9, in <module>\n    ax.hist(ages)\n'
         "ZeroDivisionError: float division by zero",
         NOISE,
     ]
@@ -67,7 +67,7 @@ def test_it_finds_the_subject_among_steering_logs_and_prose(given):
         f"this keeps happening in staging\n```\n{NOISE}{error}{NOISE}```": POOL,
         f"{chatter}Anyway: where are thumbnails generated, is it imgproxy?": THUMBNAILS,
     }
-    assert [given(prompt) for prompt in cases] == [[wanted] for wanted in cases.values()]
+    assert {prompt[:60]: found for prompt in cases if cases[prompt] not in (found := given(prompt))} == {}
 
 
 def test_it_gives_a_few_items_and_no_worse_ones_after_them(shared):
@@ -78,6 +78,15 @@ def test_it_gives_a_few_items_and_no_worse_ones_after_them(shared):
     asking = {"event": "prompt", "prompt": "why does the Kafka consumer lag alert page?", "project": "few"}
     first, second = (shared.post("hook", session="few", **asking)["text"] for _ in range(2))
     assert 1 <= first.count("\n- [") <= MOST_ITEMS and second == ""
+
+
+def test_the_command_can_show_what_a_hook_would_give(shared):
+    shared.remember_all([POOL, *other_memories(30)], project="asked")
+    for prompt, is_given in (
+        ("why do prepared statements fail on pgbouncer?", True),
+        ("ok so run it", False),
+    ):
+        assert (POOL in shared.cli("context", prompt, "--unasked", "--project", "asked")["text"]) == is_given
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_clock_a_year_ahead_and_then_back(desk, laptop, tmp_path):
     laptop.stop()
     laptop.start().remember("from today, again")
     synced(desk, laptop)
-    assert len(desk.found("today year")) == 3
+    assert len(desk.found(where="today OR year")) == 3
     assert "stepped back 365 days" in findings(desk)["skew"]["message"]
 
 

@@ -126,7 +126,7 @@ def test_a_suspected_conflict_is_shown_together_and_changes_nothing(here, there,
     assert here.links(old) == [(new["id"], "conflicts", False)]
     assert (here.show(old)["state"], here.show(old)["confidence"]) == ("asserted", 0.45)
     assert here.found("5433") == [MOVED, PORT]
-    lines = here.ask("context")["text"].splitlines()[2:-1]
+    lines = [line for line in here.ask("context")["text"].splitlines() if line.startswith("- [")]
     for line, (one, other) in zip(lines, [(new, old), (old, new)], strict=True):
         assert one["text"] in line and f"may conflict with {other['id'][:10]}" in line
     assert here.problems() == [("suspected_conflict", [new["id"], old["id"]])]

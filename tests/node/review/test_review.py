@@ -98,7 +98,7 @@ def test_concurrent_heads_conflict_until_the_audits_command_is_run(desk, laptop)
 
 
 def test_each_audit_command_settles_its_finding(desk, laptop, dispute):
-    desk.remember_all(["builds need the office VPN", "the builds need our office VPN now", "Use tabs"])
+    desk.remember_all(["builds need the office VPN", "the builds need our office VPN to run", "Use tabs"])
     desk.remember_all(f"the {name} service listens on port 8001" for name in ("auth", "billing"))
     doubted = desk.remember("the cache holds a week")
     synced(desk, laptop)

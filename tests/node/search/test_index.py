@@ -2,13 +2,13 @@ import asyncio
 import random
 import shutil
 from contextlib import asynccontextmanager
-from types import SimpleNamespace
 
 import pytest
 
 from hivenode.node.memories.finding import find_memories
 from hivenode.node.schema.memories import Search
 from hivenode.node.search.index import Index
+from tests.node.conftest import by_words_only
 
 WORDS = ["cache", "redis", "deploy", "port", "queue", "build", "lint", "backup", "token", "proxy", "缓存服务"]
 
@@ -45,7 +45,7 @@ async def answers(workshop, store, index):
     requests = [Search(query=f"{a} {b}", limit=30) for a, b in zip(WORDS, WORDS[3:], strict=False)]
     requests += [Search(tag="again", limit=1000), Search(limit=1000)]
     requests += [Search(where="(cache OR re*) AND NOT tag:again", limit=1000)]
-    engine = SimpleNamespace(index=index, embedder=SimpleNamespace(vectors=None))
+    engine = by_words_only(index)
     found = [await find_memories(request, workshop.scoped(store), engine) for request in requests]
     return [([memory.text for memory in each.results], each.omitted) for each in found]
 
@@ -119,7 +119,7 @@ async def test_writes_during_a_rebuild_are_all_searchable(workshop):
         for text in texts(20, seed=1):
             await store.write(workshop.claim(text, tags=("again",)))
         result = await answers(workshop, store, index)
-        assert len(result[-2][0]) == 20
+        assert len(result[-3][0]) == 20
         assert result == await expected(workshop, store)
 
 

@@ -4,7 +4,6 @@ import itertools
 import math
 import random
 import statistics
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -27,6 +26,7 @@ from hivenode.node.search.segments import ROW
 from hivenode.node.search.where.parsing import parse_where
 from hivenode.node.search.where.segment_search import FIELD
 from tests.harness import Refusal, days_ago, git
+from tests.node.conftest import by_words_only
 from tests.node.search.test_index import running, written
 
 TEXTS = [
@@ -186,7 +186,7 @@ async def test_whoosh_agrees_with_plain_logic_on_disk_and_in_the_tail(workshop):
             if number > 60 and number % 3 == 0:
                 await store.write(workshop.claim(chance.choice(list(memories)), agent="other"))
         assert len(index.catalog.segments) > 1 and index.catalog.tail.size
-        engine = SimpleNamespace(index=index, embedder=SimpleNamespace(vectors=None))
+        engine = by_words_only(index)
         for _ in range(200):
             where, matches = expression(chance, 3)
             found = await find_memories(

@@ -8,12 +8,13 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views import stored
 from hivenode.node.access.reader import ScopedReader
-from hivenode.node.memories.searching import run_search
+from hivenode.node.memories.finding import find_memories
 from hivenode.node.relations.neighbours import neighbours_of
 from hivenode.node.schema.memories import Search
 from hivenode.node.search.index import Index
 from hivenode.node.store.commits import Store
 from hivenode.node.store.tables import Transaction
+from tests.node.conftest import by_words_only
 
 
 async def test_map_grows_while_readers_and_writers_go_on(workshop):
@@ -150,7 +151,7 @@ async def test_write_and_search_read_no_more_in_a_large_hive_than_in_a_small_one
             view = await store.write(workshop.claim(f"common words, fresh at {size}"))
             await index.caught_up()
             for request in (Search(query="common words"), Search(), Search(query="common", tag="none")):
-                await run_search(workshop.scoped(store), index.catalog, None, request, view.created_ms)
+                await find_memories(request, workshop.scoped(store), by_words_only(index))
             with store.read() as replica:
                 neighbours_of(ScopedReader(replica), index.catalog, None, view)
                 replica.entries.digest()
