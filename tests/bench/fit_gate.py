@@ -20,7 +20,7 @@ from hivenode.crdt.names.aliases import Aliases
 from hivenode.crdt.views.stored import project_code
 from hivenode.node.context import gate
 from hivenode.node.context.gate.candidates import Sources, Stored, find_candidates
-from hivenode.node.context.gate.choice import MOST_ITEMS, SHARE_OF_BEST, Weights, chance_of, threshold_at
+from hivenode.node.context.gate.choice import MOST_ITEMS, SHARE_OF_BEST, Weights, chance_of
 from hivenode.node.context.gate.evidence import Evidence, evidence_for
 from hivenode.node.context.gate.prompts import read_prompt
 from hivenode.node.schema.fields import STATES
@@ -36,18 +36,18 @@ from tests.bench.regression import logistic_regression
 
 WORKLOADS = Path(__file__).with_name("workloads") / "tuning"
 # How many of a workload's memories a hive has, and how many unrelated sentences beside them.
-SIZES = {"5": (5, 0), "20": (20, 0), "100": (None, 0), "2,000": (None, 2_000), "20,000": (None, 20_000)}
+SIZES = {5: (5, 0), 20: (20, 0), 100: (None, 0), **{size: (None, size) for size in (2_000, 20_000, 100_000)}}
 # A term is an everyday one if at least this many workloads have it.
 EVERYDAY_FROM, EVERYDAY_LEVELS = 3, 10
 PENALTY = 30.0
-# The thresholds are the lowest at which hives of 100 or more are silent on `SILENT` of the prompts where
-# nothing helps, and at which `HELPFUL` of what a hive of 100 injects helps.
-SILENT, HELPFUL = 0.8, 0.55
+# A size's threshold is the lowest at which it is silent on `SILENT` of the prompts where nothing helps, and
+# at which enough of what it injects helps. A part of a workload has too few answers for that second test.
+SILENT, HELPFUL, HELPFUL_BY_WORDS_IN_A_CROWD = 0.81, 0.56, 0.46
 
 
 class Case(NamedTuple):
     workload: str
-    size: str
+    size: int
     prompt: str
     relevant: set[bytes]
     welcome: set[bytes]
@@ -128,7 +128,7 @@ def fit(cases, is_by_model):
     pairs = [(case, each) for case in cases for each in case.described if each.is_by_model == is_by_model]
     # A memory that is acceptable, but not needed, counts as half a help.
     labels = [((each.memory in case.relevant) + (each.memory in case.welcome)) / 2 for case, each in pairs]
-    return Weights(1.0, 1.0, logistic_regression([each.features for _, each in pairs], labels, PENALTY))
+    return Weights({}, logistic_regression([each.features for _, each in pairs], labels, PENALTY))
 
 
 def leaders(cases, is_by_model):
@@ -164,20 +164,19 @@ def cross_validate(title, cases, is_by_model):
         np.array([case.size for case in cases]),
     )
 
-    def at_size(size, weights):
-        threshold = threshold_at(int(size.replace(",", "")), weights)
-        return figures(table[sizes == size], has_answer[sizes == size], threshold)
-
-    def is_enough(weights):
-        is_silent = all(at_size(size, weights)[2] >= SILENT for size in list(SIZES)[2:])
-        return is_silent and at_size("100", weights)[0] >= HELPFUL
-
-    tried = (Weights(first / 200, more / 200, {}) for first in range(8, 180) for more in range(8))
-    weights = next(filter(is_enough, tried))
     print(f"\n{title}: per cent that help / answered / silent")
+    thresholds = {}
     for size in SIZES:
-        print(f"{size:>8} memories: " + " / ".join(f"{100 * each:.1f}" for each in at_size(size, weights)))
-    return weights._replace(features=fit(cases, is_by_model).features)
+        least_helpful = (
+            0 if size < 100 else HELPFUL if is_by_model or size == 100 else HELPFUL_BY_WORDS_IN_A_CROWD
+        )
+        for step in range(8, 180):
+            thresholds[size] = step / 200
+            helpful, _, silent = found = figures(table[sizes == size], has_answer[sizes == size], step / 200)
+            if silent >= SILENT and helpful >= least_helpful:
+                break
+        print(f"{size:>8,} memories: " + " / ".join(f"{100 * each:.1f}" for each in found), flush=True)
+    return Weights(thresholds, fit(cases, is_by_model).features)
 
 
 WRITTEN = "`python -m tests.bench.fit_gate` writes this file, so do not edit it."
@@ -190,8 +189,7 @@ def weights_source(fitted):
         "from hivenode.node.context.gate.choice import Weights",
     ]
     for name, weights in fitted.items():
-        lines += ["", f"{name} = Weights(", f"    threshold={weights.threshold},"]
-        lines += [f"    per_tenfold={weights.per_tenfold},", "    features={"]
+        lines += ["", f"{name} = Weights(", f"    thresholds={weights.thresholds},", "    features={"]
         lines += [f'        "{feature}": {weight},' for feature, weight in weights.features.items() if weight]
         lines += ["    },", ")"]
     return "\n".join([*lines, ""])

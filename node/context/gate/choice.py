@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from hivenode.node.context.gate.evidence import Evidence
 
 MOST_ITEMS = 3
@@ -17,10 +19,8 @@ _LEAST_FOR_OUTPUT = 0.22
 class Weights(NamedTuple):
     """A logistic regression, and the chances from which its candidates are given."""
 
-    # In a hive of 100 memories or fewer, a candidate needs this chance.
-    threshold: float
-    # A larger hive has more memories that fit by luck, so each tenfold growth adds this to the threshold.
-    per_tenfold: float
+    # For hives of several sizes, the chance that a candidate needs. Other sizes are interpolated.
+    thresholds: Mapping[int, float]
     features: Mapping[str, float]
 
 
@@ -36,7 +36,8 @@ def chance_of(evidence: Evidence, weights: Weights) -> float:
 
 
 def threshold_at(memories: int, weights: Weights) -> float:
-    return weights.threshold + weights.per_tenfold * math.log10(max(memories / 100, 1))
+    sizes, thresholds = zip(*sorted(weights.thresholds.items()), strict=True)
+    return float(np.interp(math.log(max(memories, 1)), np.log(sizes), thresholds))
 
 
 def choose(described: list[Evidence], memories: int, by_model: Weights, by_words: Weights) -> list[Chosen]:

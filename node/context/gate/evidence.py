@@ -10,6 +10,7 @@ from math import log, log1p
 from typing import NamedTuple
 
 from hivenode.node.context.gate.candidates import Candidate, Candidates, Meaning
+from hivenode.node.context.gate.quoted_errors import QuotableError
 from hivenode.node.search.text_terms import words_and_extras
 from hivenode.node.text.analyser import terms
 
@@ -64,13 +65,17 @@ def evidence_for(candidates: Candidates, everyday: Mapping[str, float]) -> list[
         "prompt length": log1p(len(asked.weights)),
         "prompt weight": log1p(asked.total),
         "one or two words": float(len(asked.weights) <= 2),
-        "has output": float(candidates.prompt.has_output),
+        "has output": float(bool(candidates.prompt.output)),
         **{name: float(is_there) for name, is_there in candidates.prompt.cues.items()},
         # A prompt whose telling words the hive has never seen is about something else.
         "unknown share": unknown / asked.total,
         "unknown share by size": unknown / asked.total * size,
     }
     described = [of_prompt | _by_words(asked, each) for each in candidates.found]
+    error = QuotableError(candidates.prompt.output, "")
+    for candidate, features in zip(candidates.found, described, strict=True):
+        is_quoted = candidates.prompt.output and error.is_quoted_in(candidate.passage)
+        features["quotes the output"] = float(bool(is_quoted))
     _add_standing(described, "words", [each["shared weight"] for each in described])
     measured = []
     for candidate, features in zip(candidates.found, described, strict=True):

@@ -48,7 +48,8 @@ class Prompt(NamedTuple):
     text: str
     # The parts of it whose meaning is compared with memories. The first stands for the whole.
     passages: list[str]
-    has_output: bool
+    # The lines of pasted output that were kept.
+    output: list[str]
     cues: dict[str, bool]
 
 
@@ -71,7 +72,7 @@ def read_prompt(prompt: str) -> Prompt | None:
     if len(passages) == 1 and len(sentences := _SENTENCE_END.split(text)) > 2:
         passages += filter(has_a_subject, [" ".join(sentences[-2:])])
     cues = {name: bool(cue.search(prose)) for name, cue in _CUES.items()}
-    return Prompt(text, passages, bool(output), cues)
+    return Prompt(text, passages, output.splitlines(), cues)
 
 
 def typed_and_pasted(prompt: str) -> tuple[list[str], list[str]]:

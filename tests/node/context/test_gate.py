@@ -98,4 +98,4 @@ def test_a_prompt_with_no_subject_is_not_searched_for(prompt):
 
 def test_only_the_errors_of_a_pasted_log_are_read():
     read = read_prompt(f'why?\n{NOISE}\x1b[31mFATAL: role "ledger" does not exist\x1b[0m\n{NOISE}')
-    assert read.text == 'why?\nFATAL: role "ledger" does not exist' and read.has_output
+    assert read.text == 'why?\nFATAL: role "ledger" does not exist' and len(read.output) == 1
