@@ -22,7 +22,9 @@ def activity(
     fails: Annotated[
         bool, Option("--fails", help="Only refusals, held writes and searches that found nothing.")
     ] = False,
-    of_session: Annotated[str | None, Option(metavar="ID", help="Only this session.")] = None,
+    of_session: Annotated[
+        str | None, Option(metavar="ID", help="Only the sessions whose ids start so.")
+    ] = None,
     limit: LimitOption = 30,
 ) -> None:
     """Show what agents wrote, searched for and were given on this device, and why.

@@ -13,7 +13,7 @@ from hivenode.cli.agents.advice import reworded
 
 # The items of one list share `_LIST_CHARS` of text, but each may keep at least `_ITEM_CHARS`.
 _LIST_CHARS, _ITEM_CHARS = 3_000, 240
-_LISTED_NAMES = 12
+_LISTED_NAMES, _HANDED_OVER = 12, 3
 # A search's whole reply, as JSON, has at most this many characters for each result, and for at least ten.
 _RESULT_CHARS = 580
 _PROSE = ("text", "why", "change", "content")
@@ -95,6 +95,11 @@ def for_model(reply: dict[str, Any], *, query: str | None = None, is_full: bool 
     compact: dict[str, Any] = _compact(reply, None if is_full else wanted)
     if "results" in compact and not is_full:
         _fit_results(compact, wanted)
+    if "changed" in compact and not is_full:
+        # The writer of a handoff needs only a taste of what it lists.
+        for name in ("tasks", "decisions", "changed"):
+            if unlisted := compact.get(name, [])[_HANDED_OVER:]:
+                compact |= {name: compact[name][:_HANDED_OVER], f"more_{name}": len(unlisted)}
     if "remarks" in compact:
         compact["remarks"] = list(map(reworded, compact["remarks"]))
     if "not_in_context_because" in compact:

@@ -5,10 +5,12 @@ The hook uses this before every read and edit, so it imports little.
 
 import re
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from hivenode.crdt import limits
+from hivenode.node.text.logs import condensed, error_lines, lines_of
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "write_file", "replace")
 _READING_TOOLS = ("Read", "read_file")
@@ -23,6 +25,9 @@ _FILE_COMMAND = (
     r"(?:cat|sed|head|tail|nl|less|bat|awk|perl|tee|rm|mv|git (?:rm|mv))\s([^\n]*)|>\s*(\S+)"
 )
 _COMMAND_CHARS, _COMMAND_WORDS = 4_000, 60
+_SHOWS_TEXT = r"(?:^|[;&|('\"]\s*)(?:rg|grep|hivenode|git (?:log|diff|show|blame|grep))\s"
+_OUTPUT_CHARS, _ERROR_LINES = 20_000, 8
+_CHANGES_FOLDER = r"(?:^|['\"(]\s*)cd\s+([^\s;&|]+)\s*(?:&&|;)"
 _FAILED = r"(?im)^(?:process )?exit(?:ed with)? code:? (?!0\b)\d"
 _SUCCEEDED = r"(?im)^(?:process )?exit(?:ed with)? code:? 0\b"
 
@@ -46,7 +51,8 @@ class ToolCall:
         return "\n".join(filter(None, (text_in(part, name) for part in parts for name in names)))
 
     def edited(self) -> list[Path]:
-        if self._tool == "apply_patch":
+        # Codex's models also pass a patch to the shell.
+        if self._tool == "apply_patch" or (self._tool in _SHELL_TOOLS and "*** Begin Patch" in self.input()):
             return self._paths(re.findall(_PATCHED, self.input()))
         return self._named() if self._tool in EDITING_TOOLS else []
 
@@ -54,13 +60,17 @@ class ToolCall:
         """The files that it reads. Those that a shell command changes are here too."""
         if self._tool not in _SHELL_TOOLS:
             return self._named() if self._tool in _READING_TOOLS else []
-        arguments = " ".join(map("".join, re.findall(_FILE_COMMAND, self.input()[:_COMMAND_CHARS])))
-        words = re.findall(r"""'([^']*)'|"([^"]*)"|([^\s;&|()<>'"]+)""", arguments)[:_COMMAND_WORDS]
-        found = []
+        command = self.input()[:_COMMAND_CHARS]
+        arguments = " ".join(map("".join, re.findall(_FILE_COMMAND, command)))
+        words = re.findall(r"""'([^']*)'|"([^"]*)"|((?:\\ |[^\s;&|()<>'"])+)""", arguments)[:_COMMAND_WORDS]
+        folder = self._folder.joinpath(*re.findall(_CHANGES_FOLDER, command)[:1])
+        found: list[Path] = []
         for word in map("".join, words):
             with suppress(OSError, ValueError):
-                found += [word] if (self._folder / word).is_file() else []
-        return self._paths(found)
+                path = folder / word.replace("\\ ", " ")
+                named = path.parent.glob(path.name) if "*" in path.name else [path]
+                found += filter(Path.is_file, islice(named, limits.FILES))
+        return self._paths(list(map(str, found)))
 
     def error(self) -> str | None:
         """What it printed, if it failed or may have. Only Claude Code has an event of its own for failure."""
@@ -73,9 +83,13 @@ class ToolCall:
             output = text_in(response, "llmContent") or ""
             error = text_in(response.get("error"), "message") or text_in(response, "error")
             return f"{error or ''}\n{output}" if error or re.search(_FAILED, output) else None
-        # Codex may give a command's output without its status. The node then looks only at lines of errors.
         output = (text_in(self._given, "tool_response") or "") if self._tool in _SHELL_TOOLS else ""
-        return output if output and not re.search(_SUCCEEDED, output) and not self.read() else None
+        if re.search(_FAILED, output):
+            return output
+        # Codex may give a command's output without its status. Then only lines that report trouble count.
+        if re.search(_SUCCEEDED, output) or self.read() or re.search(_SHOWS_TEXT, self.input()):
+            return None
+        return "\n".join(error_lines(lines_of(condensed(output, _OUTPUT_CHARS)), _ERROR_LINES)) or None
 
     def _named(self) -> list[Path]:
         names = (text_in(self._arguments, name) for name in ("file_path", "notebook_path", "absolute_path"))

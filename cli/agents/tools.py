@@ -132,7 +132,7 @@ TOOLS = {
     ),
     "handoff": Tool(
         "Say where you left off, and release your claims. The next session on this branch starts with it.",
-        {"": Action(handoffs.HandOff, "text to global")},
+        {"": Action(handoffs.HandOff, "text to global", is_list=True)},
     ),
     "proposal": Tool(
         "A ledger of changes to skills, prompts and workflows; it installs nothing. list(subject) first, so "

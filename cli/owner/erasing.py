@@ -17,6 +17,10 @@ from hivenode.node import limits
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.governance import ErasurePlan, PlanErasure
 
+_EMPTY_PLAN = ErasurePlan(subjects=[], entries=[], preview=[], acts=[], notes_to_rewrite=0)
+_OTHER_LOGS = (
+    "If it was typed to an agent on another device, `hivenode owner erase --activity` clears that log."
+)
 _BEYOND = (
     "Backups, agents' transcripts and revoked devices are beyond an erase. If it was a secret, change it."
 )
@@ -31,6 +35,10 @@ def erase(
     entry: Annotated[list[str] | None, Option(metavar="ID", help="One entry, from `show --json`.")] = None,
     yes: Annotated[bool, Option("--yes", help="Do it, rather than preview it.")] = False,
     with_restatements: RestatementsOption = False,
+    activity: Annotated[
+        bool,
+        Option("--activity", help="Clear every device's activity log of what was typed, as any erase does."),
+    ] = False,
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
     """Destroy text on every device. It cannot be undone.
@@ -43,15 +51,15 @@ def erase(
       hivenode owner erase 3fa85f64 --yes
       hivenode owner erase --containing < leaked.txt
     """
-    if not (ids or containing or entry):
-        raise HivenodeError("invalid", "give a memory's id, --entry or --containing")
+    if not (ids or containing or entry or activity):
+        raise HivenodeError("invalid", "give a memory's id, --entry, --containing or --activity")
     needle = read_secret("String to erase: ") if containing else None
     owner = UnlockedOwner(run, passphrase_file)
     if containing:
         # Syncing first lets the search cover what only peers hold so far.
         wait_for_sync(run)
     request = PlanErasure(ids=ids or [], entries=entry or [], containing=needle)
-    plan = run.call(owner.proved(request))
+    plan = run.call(owner.proved(request)) if ids or containing or entry else _EMPTY_PLAN
     others = {each.id: each.text for each in plan.restatements}
     if others and (with_restatements or (not yes and wants_restatements(run, others, "Erase"))):
         request = replace(request, ids=[*request.ids, *others])
@@ -60,12 +68,13 @@ def erase(
     logged = counted(plan.activity_records, "record") + " of this device's activity log"
     amount = " and ".join(counted(len(listed), *nouns) for listed, *nouns in sizes if listed)
     amount = " and ".join(filter(None, (amount, logged if plan.activity_records else "")))
+    amount = amount or "the texts in the activity logs" * activity
     reply = {"erased": False, "memories": len(plan.subjects), "entries": len(plan.entries), "acts": plan.acts}
     remarks = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
     reply["restatements"] = list(others)
     remarks += restatements_left(others, "erase")
     if not amount:
-        run.reply({**reply, "preview": []}, [*remarks, "No memory or entry holds that string."])
+        run.reply({**reply, "preview": []}, [*remarks, "No memory or entry holds that string.", _OTHER_LOGS])
         return
     if not yes:
         preview = [f"{d.id[:SHORT_ID]}  {d.text}  [{d.what}: {d.effect}]" for d in plan.preview]
@@ -79,8 +88,8 @@ def erase(
 
     if plan.notes_to_rewrite or plan.activity_records:
         plan = run.call(owner.proved(replace(request, rewrites_notes=True)))
-    if acts := _acts(plan):
-        owner.sign([(AUTHORITY, act) for act in acts])
+    # An act that names nothing still makes each device clear its activity log.
+    owner.sign([(AUTHORITY, act) for act in _acts(plan) or [Erase()]])
     waiting = wait_for_sync(run, "rewriting the files").unconfirmed
     if waiting and containing:
         remarks.append("They may hold other entries with the string, so run this again once they are back.")

@@ -28,7 +28,7 @@ async def activity(request: Activity, hive: ScopedHive) -> ActivityItems:
         record
         for record in hive.activity()
         if is_among(record.project, projects)
-        and request.of_session in (None, record.session)
+        and (record.session or "").startswith(request.of_session or "")
         and (_has_failed(record) or not request.fails)
     ]
     listed = records[: bounded(request.limit)]

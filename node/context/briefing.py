@@ -43,7 +43,7 @@ async def briefing(composer: Composer, *, is_for_subagent: bool = False) -> Inje
             return Section(reason, selection.items(views))
 
         warnings, pinned = composer.warnings(reader), pinned_section(reader, selection)
-        handoffs, named = ([], []) if is_for_subagent else selection.handoff(request, budget * 2 // 5)
+        handoffs, named = ([], []) if is_for_subagent else selection.handoff(request, budget // 2)
         preferred = standing_section(selection, standing, [])
         open_tasks = [] if is_for_subagent else tasks_in(reader, eligibility.projects, "open")
         tasks = section("open task", [task.id for task in open_tasks[: composer.most_items]])

@@ -23,8 +23,8 @@ from hivenode.node.text.analyser import terms
 # For each task, the words that name it.
 _TASKS = (
     "build compile install setup bootstrap compilar compiler bauen сборка",
-    "test pytest jest vitest nextest rspec unittest ctest suite testen pruebas тесты",
-    "deploy deployment release ship publish rollout desplegar déployer деплой",
+    "test pytest jest vitest nextest rspec unittest ctest suite ci testen pruebas тесты",
+    "deploy deployment release ship publish rollout live desplegar déployer деплой",
 )
 _TOOLS = """
     make npm pnpm yarn npx bun cargo go gradle gradlew mvn uv pip poetry tox nox pytest just task bazel cmake
@@ -44,8 +44,9 @@ _TASK = (
 # "Run the tests with…", "To deploy, …" and "Releases go out by…" say how a task is done.
 _HOW = re.compile(
     rf"(?:^|[.;:] )(?:always )?(?:to |how to |for )?(?:run (?:\S+ ){{0,3}})?{_TASK}"
-    r"(?! (?:if|that|whether)\b)(?:[,:]|(?: \S+){0,5}?"
-    r"(?:,|:| with| by| via| using| through| from| run| use)(?!\w))"
+    r"(?! (?:if|that|whether)\b)(?:[,:]|(?: (?!(?:is|are|comes?)\b)\S+){0,5}?"
+    r"(?:,|:| with| by| via| using| through| run| use)(?!\w))"
+    r"|\b(?:ci runs|(?:goes|go) live (?:when|on|after))\b"
     rf"|\b(?:is|are|we|gets?|you) (?:\w+ )?{_TASK} (?:\S+ ){{0,3}}?(?:with|by|via|using|through|from)\b"
     rf"|\b{_TASK} (?:are |is )?(?:run|runs|go(?:es)? (?:out|through)|happens?|cut|command)\b"
     rf"|\bto (?:run (?:\S+ ){{0,2}})?{_TASK}",

@@ -10,7 +10,7 @@ from hivenode.node import limits
 from hivenode.node.context.gate.prompts import has_a_subject, typed_and_pasted
 from hivenode.node.home.environment import REMIND_EVERY, REMIND_PHRASES
 
-_START = r"(?:^|[.!?:,;]\s*|\b(?:and|but|so|please|also|ok|okay|no)\s+)"
+_START = r"(?:^(?:[-*]\s|\d+\)\s)?|[.!?:,;]\s*|\b(?:and|but|so|please|also|ok|okay|no)\s+)"
 _ASKS_TO_REMEMBER = re.compile(
     r"(?:^|[.!?:,;]\s*|\b(?:please|and|also|always|should|(?:can|could|will|would) you)\s+)"
     r"remember\b(?! when)"
@@ -19,13 +19,18 @@ _ASKS_TO_REMEMBER = re.compile(
 )
 # Each of these is followed by the rule or the fact, and counts only if that has a subject.
 _CORRECTS_OR_PREFERS = re.compile(
-    rf"""{_START}(?:never(?!\ mind|\ seen|\ heard)|always|don't\ ever|do\ not\ ever|stop\ (?=\w+ing\b))
+    rf"""{_START}(?:never(?!\ mind|\ seen|\ heard)|always)(?!\ \w*[^\Wsu]s\b)
+    |{_START}(?:(?:don't|do\ not)\ (?:ever\b|(?=use\b|.{{1,60}}\ without\ asking))|stop\ (?=\w+ing\b))
+    |^(?:no|nope|wrong),\ (?=use\ (?!the\b|that\b|this\b)|(?:\w+\ ){{1,3}}is\ (?:on|at|in)\ .*\d)
+    |\bwe\ use\ (?=.{{1,60}}\b(?:not|instead\ of)\ \w)
     |\b(?:we|you\ should|you\ must|i\ want\ you\ to)\ (?:never|always)\b
+        (?!\ (?:get|got|see|saw|hit|had|end|seem))
     |\b(?:i|we)(?:'d|\ would|\ really|\ much|\ generally)?
         \ (?:prefer|rather|hate|dislike|don't\ like|do\ not\ like)\b
     |\bi\ (?:always|never)\ (?:want|use)\b|\bi\ like\ (?:my|to\ have|it\ when)\b|\bmy\ preference\b
     |\b(?:going\ forward|in\ (?:the\ )?future|next\ time|as\ a\ rule|by\ convention|our\ convention)\b
-    |\b(?:i(?:'ve|\ have)?\ (?:already\ )?told\ you|how\ many\ times|for\ the\ record|correction:)
+    |\b(?:i(?:'ve|\ have)?\ (?:already\ )?told\ you|how\ many\ times\ (?:do|have|must)\ i
+        |for\ the\ record|correction:)
     |\b(?:actually|fyi|btw|heads[\ -]up|no|nope|wrong)\b[,:.!\ -]{{1,4}}
         (?:we\b(?!\ (?:can|could|should|might|need)\b)|our\b
         |(?:\S+\ ){{1,5}}?(?:moved|lives|is\ now|are\ now|runs\ on)\b)

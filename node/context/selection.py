@@ -50,6 +50,8 @@ _NOTE_CHARS_PER_BUDGET = 70
 _OPPONENTS_PER_BUDGET = 5
 # An agent that has not asked for a memory is given only an excerpt of one that is longer than this.
 _WHOLE_CHARS = 900
+# It is given only this many of the decisions, and of the changes, that a handoff lists.
+_NAMED_UNASKED = 3
 ContextItem = dict[str, str]
 """Lines, by id, that go in together or not at all."""
 
@@ -206,7 +208,7 @@ class Selection:
         placed, so it may still come in as a search result.
         """
         reader, taken, named = self._reader, [], []
-        agent = reader.scope.agent or caller.agent
+        agent, most = reader.scope.agent or caller.agent, _NAMED_UNASKED if caller.unasked else None
         for view in handoffs_for(reader, self.at_ms, self._projects, agent, caller.branch):
             detail = view.detail
             is_own = caller.session and (detail.by.device, detail.by.session) == (
@@ -218,11 +220,11 @@ class Selection:
             labels = [f"from {quoted_author(reader, detail.by)} at {to_iso(detail.by.time_ms)[:16]}Z"]
             labels += [f"to {quoted(detail.to)}"] if detail.to else []
             labels += [f"on the branch {quoted(view.branch)}"] if view.branch and not caller.branch else []
-            if len(view.text) > (most := max(room // 2, 0)):
-                view = replace(view, text=view.text[:most] + "...")
+            if len(view.text) > (half := max(room * 3 // 8, 1)) * 2:
+                view = replace(view, text=f"{view.text[:half]}...{view.text[-half:]}")
             taken.append({view.id.hex(): self._line(view.stored(), *labels)})
             room -= size_of_item(taken[-1])
-            named += reader.each([*detail.tasks, *detail.decisions, *detail.changed])
+            named += reader.each([*detail.tasks, *detail.decisions[:most], *detail.changed[:most]])
         handoffs = len(taken)
         for item in self.items(
             (each for each in named if is_among(each.project, self._projects)), for_handoff=True

@@ -63,11 +63,13 @@ class Telling:
 
     async def briefing(self, other_chars: int) -> str:
         """`other_chars` is the length of the lines that go with it, which count towards its budget."""
-        is_repeat = bool(self._history.is_briefed)
-        injected = await self._tell(briefing, max(_START_BUDGET - other_chars, 0))
+        budget = max(_START_BUDGET - other_chars, 0)
+        if self._history.is_briefed:
+            # A resumed session gets only new handoffs, pins and warnings, and not what had no room before.
+            return _said(await self._tell(likely_to_help, budget, only_relevant=True))
+        injected = await self._tell(briefing, budget)
         self._history.is_briefed = self._is_in_time()
-        # A resumed session has had the overview, which is not worth a block of its own a second time.
-        return injected.text if injected.ids or injected.warnings or not is_repeat else ""
+        return injected.text
 
     async def briefing_for_subagent(self) -> str:
         self._record.subagent = self._request.subagent or "subagent"

@@ -46,6 +46,8 @@ from hivenode.node.store.commits import Store
 
 # Under this key is the number of bodies that had been destroyed when the last complete purge began.
 _PURGED = b"purged"
+# Under this key are the latest erases for which the activity log has been cleared.
+_LOG_CLEARED = b"activity cleared"
 _RETRY_SECONDS = 30
 
 log = logging.getLogger(__name__)
@@ -90,17 +92,22 @@ class Purger:
             with self._store.read() as replica:
                 erasures, destroyed = replica.authority.last_erasures, replica.entries.destroyed()
                 purged = int.from_bytes(replica.storage.get(Table.LOCAL, _PURGED) or b"")
-            if destroyed != purged:
-                await self._index.scrub()
-                try:
+                latest, cleared = b"".join(erasures), replica.storage.get(Table.LOCAL, _LOG_CLEARED) or b""
+            try:
+                # An erase that destroys no entry may still be meant for what was typed on this device.
+                if latest != cleared or destroyed != purged:
                     await self._activity.erase()
+                    await self._store.write(lambda r: r.storage.put(Table.LOCAL, _LOG_CLEARED, latest))
+                if destroyed != purged:
+                    await self._index.scrub()
                     await self._store.compact()
-                except (OSError, lmdb.Error) as error:
-                    raise HivenodeError(
-                        "unavailable",
-                        f"erased text is hidden but still on disk ({error}); free as much space as the store "
-                        "takes, and the node tries again",
-                    ) from error
+            except (OSError, lmdb.Error) as error:
+                raise HivenodeError(
+                    "unavailable",
+                    f"erased text is hidden but still on disk ({error}); free as much space as the store "
+                    "takes, and the node tries again",
+                ) from error
+            if destroyed != purged:
                 self._home.drop_copies_of_store()
                 await self._store.write(lambda r: r.storage.put(Table.LOCAL, _PURGED, destroyed.to_bytes(8)))
             await self._card_store.announce(erasures=list(erasures[-LINKS:]))

@@ -56,29 +56,37 @@ def on_other_branches(
 def handoffs_for(
     reader: ScopedReader, at_ms: int, projects: Projects, agent: str | None, branch: str | None
 ) -> list[HandoffView]:
-    """The handoffs that an agent's session should start with, of which there are at most two.
+    """The handoffs that an agent's session should start with, of which there are at most three.
 
     The first is the latest one addressed to this agent, unless the agent has left a handoff of its own since.
     The second is the latest one that is not addressed to another agent. Those of other branches are left out.
+    If the second names no branch, the third is the branch's own, which that must not displace.
     """
     name = agent and casefolded(agent)
 
-    def latest(is_addressed_well: Callable[[HandoffDetail], object]) -> HandoffView | None:
+    def latest(
+        is_addressed_well: Callable[[HandoffDetail], object], *, is_own: bool = False
+    ) -> HandoffView | None:
         def is_wanted(view: HandoffView) -> bool:
-            return is_for_branch(view, branch) and bool(is_addressed_well(view.detail))
+            fits = view.branch == branch if is_own else is_for_branch(view, branch)
+            return fits and bool(is_addressed_well(view.detail))
 
         found = latest_handoff(
             reader, at_ms, lambda view: is_among(view.project, projects) and is_wanted(view)
         )
         if found and found.project is None and projects is not None:
             # A project's own handoff is preferred to a global one, even if the global one is newer.
-            own = projects - {None}
+            named = projects - {None}
             return (
-                latest_handoff(reader, at_ms, lambda view: view.project in own and is_wanted(view)) or found
+                latest_handoff(reader, at_ms, lambda view: view.project in named and is_wanted(view)) or found
             )
         return found
 
-    general = latest(lambda detail: not (detail.to and name and casefolded(detail.to) != name))
+    def is_not_for_another(detail: HandoffDetail) -> bool:
+        return not (detail.to and name and casefolded(detail.to) != name)
+
+    general = latest(is_not_for_another)
+    own = latest(is_not_for_another, is_own=True) if branch and general and not general.branch else None
     addressed = (
         latest(lambda detail: name in (casefolded(detail.to or ""), casefolded(detail.by.agent)))
         if name and general
@@ -86,4 +94,4 @@ def handoffs_for(
     )
     if addressed and casefolded(addressed.detail.to or "") != name:
         addressed = None
-    return list({view.id: view for view in (addressed, general) if view}.values())
+    return list({view.id: view for view in (addressed, general, own) if view}.values())

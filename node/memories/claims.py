@@ -39,15 +39,20 @@ def write_claim(
     if old and "task" in (kind, old.kind) and kind != old.kind:
         raise HivenodeError("invalid", "only a task replaces a task, and nothing else; use `task done`")
     named_kind = kind or (shown_kind(old) if old and old.kind in ("preference", "fact") else "fact")
-    kind = stored_kind(named_kind)
-    tags = _tags(writer, request.tags) or without_kind_tags(old.tags if old else ())
-    if named_kind in KIND_TAGS:
-        tags = sorted({*tags[: limits.TAGS - 1], KIND_TAGS[named_kind]})
+    is_kind_given, kind = bool(kind), stored_kind(named_kind)
     text = writer.clean(request.text) or ""
     project = _project(writer, request, old)
     subject = writer.subject_for(text)
     existing = _existing(writer, subject, kind, project)
     key = _key(writer, request, kind, old, existing)
+    replaces = _replaced(writer, old, key, project, existing)
+    if named_kind == "fact" and not is_kind_given:
+        # An instruction or an artifact stays one when it is said again, or when its slot gets a new value.
+        earlier = [existing] if existing else reader.each(replaces)
+        named_kind = next((own for own in map(shown_kind, earlier) if own in KIND_TAGS), named_kind)
+    tags = _tags(writer, request.tags) or without_kind_tags(old.tags if old else ())
+    if named_kind in KIND_TAGS:
+        tags = sorted({*tags[: limits.TAGS - 1], KIND_TAGS[named_kind]})
     claim = Claim(
         text=text,
         normalisation=NORMALISATION,
@@ -61,7 +66,7 @@ def write_claim(
         if request.volatile is None
         else request.volatile,
         importance=round(request.importance * THOUSAND),
-        replaces=_replaced(writer, old, key, project, existing),
+        replaces=replaces,
         **_links(writer, request, kind),
         **_window(request),
         **writer.common_fields,

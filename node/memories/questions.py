@@ -18,14 +18,17 @@ from hivenode.node.text.analyser import has_only_stop_words, terms
 from hivenode.node.text.english import FRAME_WORDS
 from hivenode.node.text.periods import ABSOLUTE, RELATIVE, Period, read_period
 
+_ECHOED_CHARS = 300
 _QUOTED = re.compile(r'["\u201c][^"\u201c\u201d]*["\u201d]|(?<!\S)-\S+')
 _END = r"(?![\w/:-]|['\u2019]s\b|\.\w)"
 _AS_OF = re.compile(rf"\bas (?:of|at) ({RELATIVE}|{ABSOLUTE}){_END}", re.IGNORECASE)
 _PERIOD = re.compile(
-    rf"\b(?:(since|before|back in|in|on|during|from|over) ({RELATIVE}|{ABSOLUTE})"
+    rf"\b(?:(since|before|back in|in|on(?! \d{{4}}(?![-/.]\d))|during|from|over) ({RELATIVE}|{ABSOLUTE})"
     rf"|(?<![\w./-])({RELATIVE})){_END}(?! of\b)",
     re.IGNORECASE,
 )
+# The group of `_PERIOD` that has no preposition. By itself, "today" is a word to search for.
+_BARE_PERIOD = 3
 # "We used to poll" is about the past, and "the tool that is used to poll" is not.
 _PAST = re.compile(
     r"\b(?:previous(?:ly)?|formerly|originally|in the past|at first|before(?= ?[?.!]*$| (?:that|this|then)\b)"
@@ -82,7 +85,7 @@ class Question(Struct, kw_only=True):
         if not (self.looks_back or self.kinds or self.as_of_ms is not None):
             return None
         return ReadAs(
-            query=self.words,
+            query=self.words[:_ECHOED_CHARS],
             as_of=None if self.as_of_ms is None else to_iso(self.as_of_ms),
             since=self.period and to_iso(self.period.start_ms),
             until=self.period and to_iso(self.period.end_ms),
@@ -109,6 +112,8 @@ def read_question(request: Search, now_ms: int, has_any_before: Callable[[str, i
         return f"{query[:start].rstrip()} {query[end:].lstrip()}".strip()
 
     if found := _AS_OF.search(plain) or _PERIOD.search(plain):
+        if found[0] == query.strip() and found.lastindex == _BARE_PERIOD:
+            return question
         is_as_of, phrase = found.re is _AS_OF, f'"{found[0]}"'
         try:
             period = _period_of(found, now_ms)
@@ -116,7 +121,10 @@ def read_question(request: Search, now_ms: int, has_any_before: Callable[[str, i
             question.remark = f"{phrase} was read as plain words: {error}. Write it like 2026-03-01."
             return question
         end_ms = min(period.end_ms - 1, now_ms)
-        if not has_any_before("stated_ms", period.end_ms):
+        rest = Question(words=without(*found.span()), kinds=kinds, period=period)
+        if period.start_ms > now_ms and not is_as_of:
+            question.remark = f"{phrase} was read as plain words, since it is in the future."
+        elif not (has_any_before("stated_ms", period.end_ms) or rest.has_only_a_frame()):
             question.remark = (
                 f"{phrase} was read as plain words, since nothing had been saved by {_day(end_ms)}."
             )
@@ -124,7 +132,7 @@ def read_question(request: Search, now_ms: int, has_any_before: Callable[[str, i
             question.words, question.as_of_ms = without(*found.span()), end_ms
             question.remark = f"Read {phrase} as what the hive believed on {_day(end_ms)}."
         else:
-            question.words, question.period = without(*found.span()), period
+            question.words, question.period = rest.words, period
             days = dict.fromkeys((_day(period.start_ms) if period.start_ms else "the start", _day(end_ms)))
             question.remark = f"Read {phrase} as {' to '.join(days)}: what was said or held then comes first."
     elif found := _DID_USE_TO.search(plain) or _PAST.search(plain):

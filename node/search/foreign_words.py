@@ -21,6 +21,8 @@ from hivenode.node.text.languages import (
 _SHARED_LETTERS, _SHARED_PART = 5, 0.7
 # A word that is searched for by itself and finds nothing needs fewer.
 _SHARED_LETTERS_ALONE = 3
+# With so few letters in common, neither may have more than this many left over.
+_ENDING_LETTERS = 2
 _NEIGHBOURS = 200
 # A stem of this length is also looked for inside longer ones, such as compounds. That reads a language's
 # whole vocabulary, so it is done only for a few words.
@@ -88,8 +90,7 @@ class ForeignWords:
                 found += [
                     other
                     for other in (neighbours if len(spelling) >= least else ())
-                    if _shared_letters(other[len(language) :], spelling)
-                    >= _SHARED_PART * min(len(other) - len(language), len(stem))
+                    if _are_forms(other[len(language) :], spelling, len(stem))
                 ]
             if len(self._words) <= _INNER_WORDS:
                 found += _with_the_same_core(term, vocabulary.starting_with(language, _INNER_STEMS))
@@ -106,6 +107,12 @@ def _with_the_same_core(term: str, others: list[str]) -> list[str]:
     # An Indonesian prefix can swallow a root's first letter.
     swallowed = f"id{JOINER}{stem[1:]}"
     return [other for other in others if stem in other or other == swallowed] * (len(stem) >= _INNER_LETTERS)
+
+
+def _are_forms(stored: str, spelling: str, stem_letters: int) -> bool:
+    shared, (shorter, longer) = _shared_letters(stored, spelling), sorted((len(stored), stem_letters))
+    is_near_whole = shared >= _SHARED_LETTERS or longer - shared <= _ENDING_LETTERS
+    return shared >= _SHARED_PART * shorter and is_near_whole
 
 
 def _shared_letters(one: str, other: str) -> int:

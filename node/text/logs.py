@@ -27,6 +27,11 @@ _OUTPUT_START = re.compile(
     r"\s{2}|\t|[\[{<$>|+*#=-]\S?[^A-Za-z]|\[|\d{2}[:/-]\d|\d{4}-\d|[A-Z]{4,}\b|Traceback"
     r"|[\w.$/\\:-]+(?:\[\w+\])?:(?:\d|\s+\S)"
 )
+# People write lists too, and begin a line with a label or a word in capitals.
+_BULLET = re.compile(r"^ {0,4}(?:[-*]|\d{1,2}[.)]) (?=[A-Za-z'`])")
+_TYPED_START = re.compile(
+    rf"{_BULLET.pattern}|(?i:remember|important|never|always|please|fyi|btw|todo|goal|task|context|also|don't)\b|Note:"
+)
 _LEAST_PLAIN_WORDS = 0.6
 
 
@@ -37,9 +42,10 @@ def lines_of(text: str) -> list[str]:
 
 def is_output(line: str) -> bool:
     """Whether a line looks like code or a program's output."""
-    words = line[:_LINE_CHARS].split()
+    words = _BULLET.sub("", line[:_LINE_CHARS]).split()
     plain = sum(word.strip(".,?!;:\"'()").replace("'", "").isalpha() for word in words)
-    return line.isascii() and (bool(_OUTPUT_START.match(line)) or plain < _LEAST_PLAIN_WORDS * len(words))
+    starts_like_output = bool(_OUTPUT_START.match(line)) and not _TYPED_START.match(line)
+    return line.isascii() and (starts_like_output or plain < _LEAST_PLAIN_WORDS * len(words))
 
 
 def reports_trouble(text: str) -> bool:

@@ -21,7 +21,7 @@ RELATIVE = (
     rf"yesterday|today|(?:last|this) (?:{_UNIT}|{'|'.join(_WEEKDAYS)})|{_COUNT} {_UNIT}s? ago"
     rf"|(?:the )?(?:last|past) (?:{_COUNT} {_UNIT}s|{_UNIT})"
 )
-_INSTANT = r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:z|[+-]\d\d:?\d\d)?"
+_INSTANT = r"(?:19|20)\d\d-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:z|[+-]\d\d:?\d\d)?"
 ABSOLUTE = (
     rf"{_INSTANT}|{_YEAR}(?:[-/.]\d{{1,2}}){{1,2}}|\d{{1,2}}[-/.]\d{{1,2}}[-/.]{_YEAR}"
     rf"|(?:the )?{_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?|{_MONTH}(?: {_DAY})?(?:,? {_YEAR})?|{_YEAR}"

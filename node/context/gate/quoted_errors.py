@@ -18,6 +18,8 @@ _CODE = re.compile(
     r"\b(?:[A-Z]{1,5}-?\d{3,6}|[A-Z]{2,20}(?:_[A-Z]{2,20}){1,8}|E[A-Z]{5,15}"
     r"|[A-Z][A-Za-z0-9]{1,40}(?:Error|Exception))\b"
 )
+# The library that raised an error, as in `psycopg.OperationalError`, is the same for all its errors.
+_RAISER = re.compile(r"\b(?:\w{1,40}\.){1,6}(?=[A-Z]\w{1,40}(?:Error|Exception)\b)")
 _STOCK_TERMS = frozenset(
     terms(
         """
@@ -45,7 +47,7 @@ class QuotableError:
         self._lines = list(map(_words, lines))
         text = "\n".join(lines)
         self._codes = set(_CODE.findall(text))
-        self._particulars = _particular(terms(f"{text}\n{command[:_COMMAND_CHARS]}"))
+        self._particulars = _particular(terms(f"{_RAISER.sub(' ', text)}\n{command[:_COMMAND_CHARS]}"))
 
     def is_quoted_in(self, text: str) -> bool:
         text = text[:_MEMORY_CHARS]

@@ -40,6 +40,8 @@ _EXAMPLE = "write it like `tag:db AND NOT kind:idea`"
 _OPERATORS = ("AND", "OR", "NOT")
 # A bracket, a field's name, a range, a quoted value, a comparison or a bare value.
 _TOKEN = re.compile(r"""[()]|[A-Za-z]\w*:|[\[{][^\[\]{}]*[\]}]|"[^"]*"|'[^']*'|[<>]=?|[^\s()"\[\]{}<>]+|\S""")
+# Whoosh's fuzzy terms, boosts and operators for ranking mean nothing to a filter.
+_UNSUPPORTED = re.compile(r"[~^][\d.]*$|^(?:ANDNOT|ANDMAYBE|REQUIRE)$")
 _RANGE = re.compile(r"([\[{])\s*(.*?)\s*\bto\b\s*(.*?)\s*([\]}])", re.IGNORECASE)
 
 
@@ -71,6 +73,10 @@ class Where:
         value = value[1:-1] if is_quoted else value.removesuffix("*")
         if not is_quoted and ("*" in value or "?" in value):
             _refuse(f"{value[:40]!r} has a wildcard", "only a * at the end of a value is understood")
+        if not is_quoted and _UNSUPPORTED.search(value):
+            _refuse(f"{value[:40]!r} is not understood", "use AND, OR, NOT and prefixes, or put it in quotes")
+        if field == "path" and value.startswith(("/", "~")):
+            _refuse("anchors have no absolute paths", "give the path from the top of the repository")
         if field == "kind":
             return self._kind(value, is_prefix, is_wanted)
         if field == "text":
@@ -105,6 +111,8 @@ class Where:
             opening, first, last, closing = ranged.groups()
         elif sign := re.match("[<>]=?", value):
             date, (opening, closing) = value[sign.end() :], "[]" if "=" in sign[0] else "{}"
+            if not date:
+                _refuse(f"a date is missing after {value}", "write it like `created:>=2026-03-01`")
             first, last = (date, "") if value[0] == ">" else ("", date)
         else:
             opening, first, last, closing = "[", value, value, "]"
@@ -147,7 +155,7 @@ def _text(value: str, is_prefix: bool, is_quoted: bool) -> Any:
 def parse_where(expression: str, aliases: Aliases, now_ms: int) -> Where:
     if len(expression) > limits.WHERE_CHARS:
         raise HivenodeError("too_large", f"`where` can have {limits.WHERE_CHARS:,} characters; shorten it")
-    skeleton, values = _checked(re.sub("[\u201c\u201d]", '"', expression))
+    skeleton, values = _checked(re.sub("[\u201c\u201d]", '"', expression).replace(" ANDNOT ", " AND NOT "))
     parser = QueryParser(
         None, None, [plugins.FieldsPlugin(), plugins.GroupPlugin(), plugins.OperatorsPlugin()]
     )

@@ -179,3 +179,10 @@ def test_a_default_search_is_under_6000_characters_whatever_was_saved(desk, outs
     reply = caller(desk)("search", query="cap the queue")
     assert len(json.dumps(reply, ensure_ascii=False)) < 6_000
     assert len(reply["results"]) >= 4 and all("cap the queue" in each["text"] for each in reply["results"])
+
+
+def test_neither_a_handoff_nor_a_long_question_is_echoed_whole(desk, outside):
+    desk.remember_all(f"finding {n}: " + f"word{n} " * 300 for n in range(40))
+    handed = caller(desk)("handoff", text="out of time")
+    searched = caller(desk)("search", query="which decision " + "about this thing " * 700)
+    assert handed["more_changed"] == 37 and max(len(json.dumps(each)) for each in (handed, searched)) < 6_000

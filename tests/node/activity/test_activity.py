@@ -18,7 +18,7 @@ def test_it_shows_what_a_session_was_given_and_why(desk):
     desk.cli("used", fact["id"][:8], "--session", "window")
     desk.stop()
 
-    used, idle, prompt, start = desk.cli("activity", "--of-session", "window")["items"]
+    used, idle, prompt, start = desk.cli("activity", "--of-session", "wind")["items"]
 
     assert (used["operation"], used["memories"][0]["id"], idle["memories"]) == ("used", fact["id"], [])
     assert [(each["why"], each["text"]) for each in start["memories"]] == [("pinned", "never force-push")]
@@ -105,3 +105,12 @@ async def test_it_is_bounded_and_outlives_a_torn_line(tmp_path, monkeypatch):
             stream.write('{"time_ms": 1, "oper' if start == 90 else "")
     assert [record.time_ms for record in ActivityLog(file).newest_first()] == list(range(99, 89, -1))
     assert len(file.read_text().splitlines()) <= 30
+
+
+@pytest.mark.parametrize("options", [["--containing"], ["--activity"]])
+def test_an_erase_that_destroys_no_entry_still_clears_every_log(desk, laptop, options):
+    for device in (desk, laptop):
+        device.hook("prompt", session_id="one", prompt="the door phrase is mango-tiger-lamp")
+        eventually(lambda device=device: device.holders("mango-tiger"))
+    assert desk.cli("owner", "erase", *options, "--yes", stdin="mango-tiger-lamp")["unconfirmed"] == []
+    assert desk.holders("mango-tiger") == laptop.holders("mango-tiger") == []

@@ -107,3 +107,24 @@ def test_handing_over_releases_the_writers_claims_only(desk):
         task["id"]: task["holder"]["session"] for task in desk.post("task_list", project="shop")["tasks"]
     }
     assert holders == {mine: "three", theirs: "two"}
+
+
+def test_a_handoff_without_a_branch_displaces_none_and_a_long_one_keeps_its_end(desk):
+    steps = " ".join(f"Step {n} of the migration is done." for n in range(200))
+    desk.post("handoff", text=f"{steps} DO NOT run step 42 yet.", project="shop", branch="main")
+    assert len(alone := opening(desk, "first", branch="main")) > 1_500 and "DO NOT run step 42" in alone
+    desk.post("handoff", text="bisecting, detached", project="shop")
+    text = opening(desk, branch="main")
+    assert "bisecting, detached" in text and "DO NOT run step 42" in text
+
+
+def test_neither_a_handoff_nor_a_resume_brings_the_details_back(desk):
+    decoys = ["Install counts come from the Play console", "Ship addresses are validated by Loqate"]
+    recipes = ["CI runs ./gradlew check, so run that first", "Production goes live when you merge to main"]
+    desk.remember_all([*decoys, *recipes], project="shop")
+    desk.remember_all(details(40), project="shop")
+    desk.post("handoff", text="half way", project="shop")
+    text = opening(desk)
+    assert text.count("of the importer") == 3 and [each in text for each in decoys + recipes] == [0, 0, 1, 1]
+    desk.remember_all((f"I like colour {n} in diagram {n}" for n in range(150)), kind="preference")
+    assert opening(desk, "long") and opening(desk, "long", resumes=True) == ""

@@ -99,3 +99,9 @@ def test_a_prompt_with_no_subject_is_not_searched_for(prompt):
 def test_only_the_errors_of_a_pasted_log_are_read():
     read = read_prompt(f'why?\n{NOISE}\x1b[31mFATAL: role "ledger" does not exist\x1b[0m\n{NOISE}')
     assert read.text == 'why?\nFATAL: role "ledger" does not exist' and len(read.output) == 1
+
+
+def test_a_list_that_was_typed_is_not_taken_for_a_log():
+    steps = "\n".join(f"- then move the {name} service over to the new cluster" for name in "abcdefghijkl")
+    read = read_prompt(f"Goal: finish the migration\n{steps}\n1. check the Stripe webhooks")
+    assert not read.output and "Stripe webhooks" in read.text

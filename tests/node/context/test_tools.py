@@ -33,6 +33,8 @@ def test_a_files_memories_come_however_it_is_opened(call, repository):
         ("Edit", {"file_path": path, "old_string": "LEGACY_TAX_CODE", "new_string": ""}),
         ("Bash", {"command": "cd . && sed -n '1,80p' src/tax.py | head"}),
         ("Bash", {"command": "bash -lc 'cat ./src/logo.py src/tax.py'"}),
+        ("Bash", {"command": "cd src && cat t*.py"}),
+        ("Bash", {"command": f"apply_patch <<'END'\n{patch}\nEND"}),
         ("apply_patch", {"command": patch}),
     ]
     assert [way for way in ways if WARNING not in call("pre-tool", way[0], tool_input=way[1])] == []
@@ -69,6 +71,7 @@ MEMORIES = {
     "module": "ModuleNotFoundError for psycopg2 means the venv was made without the db extra",
     "socket": "docker: permission denied on /var/run/docker.sock until you log in again",
     "lock": "terraform's 'Error acquiring the state lock' clears after force-unlock",
+    "slots": "psycopg.OperationalError about remaining connection slots means that a worker leaks",
     "subject": "the billing tests use a fake clock and never the network",
 }
 ERRORS = {
@@ -80,6 +83,7 @@ ERRORS = {
     "ModuleNotFoundError: No module named 'yaml'": None,
     "cat: /etc/shadow: Permission denied": None,
     "FAILED tests/test_billing.py::test_clock - AssertionError: assert 1 == 2": None,
+    "psycopg.OperationalError: FATAL: password authentication failed": None,
     "Exit code 1": None,
 }
 
@@ -107,5 +111,6 @@ def test_other_clients_report_a_failure_after_the_tool(shared):
     assert told("Bash", f"Exit code: 1\nOutput:\n{error}", "codex")
     assert not told("Bash", f"Exit code: 1\nOutput:\n{error}", "codex")
     assert not told("Bash", f"Exit code: 0\nOutput:\nCHANGELOG: fixed {error}")
+    assert told("Bash", f"starting\n{error}") and not told("Bash", "abc123 an old vite is still running")
     assert not told("Bash", {"stdout": error, "stderr": ""})
     assert not told("Bash", None, error=error, is_interrupt=True)

@@ -104,3 +104,26 @@ def test_a_correction_keeps_the_kind(node):
     old = node.cli("remember", "Restart nginx after a renewal", "--kind", "instruction", "--channel", "told")
     new = node.cli("remember", "Reload nginx after a renewal", "--replaces", old["id"], "--channel", "told")
     assert node.post("show", id=new["id"])["kind"] == "instruction"
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    ["from 0001-01-01T00:00:00Z", "on 9999-12-31T23:59:59.999Z", "in 2099", "before 1900-01-01", "on 2026"],
+)
+def test_a_date_that_no_memory_can_have_is_plain_words(node, phrase):
+    assert "read_as" not in {
+        name for name, value in node.post("search", query=f"staging {phrase}").items() if value
+    }
+
+
+def test_a_time_by_itself_is_a_word_and_an_empty_period_finds_nothing(node):
+    node.remember("the Today tab is partitioned by month", project="words")
+    assert node.found("today", project="words") == ["the Today tab is partitioned by month"]
+    assert node.found("what did we decide two years ago?", project="words") == []
+
+
+def test_an_instruction_stays_one_when_it_is_repeated_or_its_slot_changes(node):
+    node.remember("Squash fixup commits", kind="instruction", key="merging")
+    assert node.remember("Squash fixup commits")["kind"] == "instruction"
+    assert node.remember("Rebase before merging", key="merging")["kind"] == "instruction"
+    assert node.remember("Rebase before merging", kind="fact")["kind"] == "fact"

@@ -47,6 +47,13 @@ def test_a_word_that_changes_inside_or_at_its_start(node):
     assert {query: node.found(query, project="inside")[0] for query in texts} == texts
 
 
+def test_a_lone_word_does_not_match_another_by_its_first_letters(node):
+    texts = ["Las contraseñas del servidor caducan", "Ключи лежат в сейфе", "Le chiavi sono nella cassaforte"]
+    node.remember_all(texts, project="lone")
+    found = {text for word in ("serpiente", "сейчас", "chimney") for text in node.found(word, project="lone")}
+    assert found.isdisjoint(texts)
+
+
 def test_an_english_word_is_not_another_languages_article(node):
     assert node.found("why does the worker die?") == ENGLISH[:1]
 
