@@ -49,6 +49,7 @@ format: install
 fuzz: install
 	$(BIN)/pytest -q fuzz --hypothesis-profile long --timeout 0
 	$(BIN)/python -m fuzz.simulate --histories 5000
+	$(BIN)/python -m fuzz.hives.simulate --histories 200
 
 fuzz-bugs: install
 	$(BIN)/python -m fuzz.plant
@@ -69,6 +70,7 @@ bench: install
 	$(BIN)/python -m tests.bench.relations
 	$(BIN)/python -m tests.bench.hooks --among $(MEMORIES)
 	$(BIN)/python -m tests.bench.languages
+	$(BIN)/python -m tests.bench.hives
 	$(if $(REPOSITORY),$(BIN)/python -m tests.bench.anchors $(REPOSITORY))
 	$(BIN)/python -m tests.bench.speed $(MEMORIES) $(if $(HIVE_AI),--hive-ai $(HIVE_AI))
 

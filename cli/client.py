@@ -15,29 +15,39 @@ from typing import Any, Literal, NotRequired, Self, TypedDict, TypeVar, Unpack
 
 from hivenode.cli import daemon
 from hivenode.cli.project import current_project, repository_settings, worktree_field, worktree_of
+from hivenode.cli.remote import TOKEN_VARIABLE, Remote
+from hivenode.cli.transport import post_remotely
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
-from hivenode.node.schema import context, feed, health, memories
+from hivenode.node.schema import context, feed, handoffs, health, memories, notes, tasks
 from hivenode.node.schema.context import Injected
 from hivenode.node.schema.feed import Events
 from hivenode.node.schema.fields import Channel, Kind, Role, Sort, State, WritableKind
+from hivenode.node.schema.handoffs import HandedOver
 from hivenode.node.schema.health import NodeStatus, Synced
 from hivenode.node.schema.memories import Explained, Memory, Relation, Remembered, Results, Written
+from hivenode.node.schema.notes import Note, NoteSummary, WrittenNote
 from hivenode.node.schema.operation import Request
+from hivenode.node.schema.tasks import Task
 
 __all__ = [
     "Client",
     "Events",
     "Explained",
+    "HandedOver",
     "HivenodeError",
     "Injected",
     "Memory",
     "NewMemory",
     "NodeStatus",
+    "Note",
+    "NoteSummary",
     "Remembered",
     "Results",
     "Synced",
+    "Task",
     "Written",
+    "WrittenNote",
 ]
 
 _R = TypeVar("_R")
@@ -53,6 +63,8 @@ class _Labels(TypedDict, total=False):
     valid_until: str
     # The code that it is about, each as `PATH` or `PATH:FIRST-LAST`. The client needs a `worktree`.
     files: list[str]
+    # Keep it on this device.
+    local: bool
     # Overrides the client's project. None writes a memory that every project sees.
     project: str | None
 
@@ -74,7 +86,8 @@ class NewMemory(_Details):
 class Client:
     """Talks to one home's node, and starts it if need be. Every method raises HivenodeError on refusal.
 
-    It holds no connection, so threads can share one and there is nothing to close.
+    With `url`, or HIVENODE_URL, it talks to a node on another machine, and needs a token and no home. It
+    holds no connection, so threads can share one and there is nothing to close.
     """
 
     def __init__(
@@ -87,6 +100,7 @@ class Client:
         project: str | None = None,
         token: str | None = None,
         worktree: str | os.PathLike[str] | None = None,
+        url: str | None = None,
     ) -> None:
         """`worktree` is a folder in the git checkout in which memories are anchored and checked."""
         self._worktree = None if worktree is None else worktree_field(Path(worktree).expanduser())
@@ -95,6 +109,7 @@ class Client:
         self._caller: dict[str, Any] = {"agent": agent, "session": session}
         self._project = project
         self._token = token
+        self._url = url
 
     @classmethod
     def in_repository(
@@ -129,8 +144,11 @@ class Client:
         """The project that it reads and writes. With None it reads every project, and writes for all."""
         return self._project
 
-    def _call(self, request: Request[_R]) -> _R:
-        return daemon.call(self._home, request, token=self._token)
+    def _call(self, request: Request[_R], timeout_seconds: float | None = daemon.CALL_SECONDS) -> _R:
+        if self._url:
+            remote = Remote(self._url.strip(), (self._token or os.environ.get(TOKEN_VARIABLE, "")).strip())
+            return post_remotely(remote, request, timeout_seconds)
+        return daemon.call(self._home, request, timeout_seconds, self._token)
 
     def remember(self, text: str, **details: Unpack[_Details]) -> Remembered:
         return self._call(self._claim({"text": text, **details}))
@@ -226,7 +244,7 @@ class Client:
             budget=budget,
             project=self._project,
             worktree=self._worktree,
-            branch=worktree_of(Path(self._worktree))[1] if self._worktree else None,
+            branch=self._branch(),
             **self._caller,
         )
         return self._call(request)
@@ -242,11 +260,60 @@ class Client:
             )
         )
 
+    def add_task(self, text: str, *, tags: Sequence[str] = ()) -> Task:
+        return self._call(tasks.TaskAdd(text=text, tags=_listed(tags), project=self._project, **self._writer))
+
+    def list_tasks(self, *, with_done: bool = False, limit: int = 100) -> list[Task]:
+        """The open and claimed tasks, oldest first."""
+        return self._call(
+            tasks.TaskList(all=with_done, limit=limit, project=self._project, **self._caller)
+        ).tasks
+
+    def claim_task(self, id: str, *, lease_seconds: int = 3_600) -> Task:
+        """Take a task, or renew the lease on it. The error's code is `conflict` if another holds it."""
+        return self._call(tasks.TaskClaim(id=id, lease_seconds=lease_seconds, **self._writer))
+
+    def finish_task(self, id: str, *, why: str | None = None) -> Task:
+        return self._call(tasks.TaskDone(id=id, why=why, **self._writer))
+
+    def reopen_task(self, id: str, *, why: str | None = None) -> Task:
+        """Open a task that is done, or release whoever holds it."""
+        return self._call(tasks.TaskReopen(id=id, why=why, **self._writer))
+
+    def read_note(self, name: str) -> Note:
+        return self._call(notes.NoteRead(name=name, project=self._project, **self._caller))
+
+    def write_note(self, name: str, text: str, *, base: str | None = None) -> WrittenNote:
+        """Give a note's whole text. With the `version` that was read as `base`, others' edits survive."""
+        return self._call(
+            notes.NoteWrite(name=name, text=text, base=base, project=self._project, **self._writer)
+        )
+
+    def append_note(self, name: str, text: str) -> WrittenNote:
+        return self._call(notes.NoteAppend(name=name, text=text, project=self._project, **self._writer))
+
+    def list_notes(self, *, limit: int = 100) -> list[NoteSummary]:
+        return self._call(notes.NoteList(limit=limit, project=self._project, **self._caller)).notes
+
+    def handoff(self, text: str, *, to: str | None = None, branch: str | None = None) -> HandedOver:
+        """Say where the work stands, and release this session's claims.
+
+        The branch is by default the worktree's.
+        """
+        return self._call(
+            handoffs.HandOff(
+                text=text, to=to, branch=branch or self._branch(), project=self._project, **self._writer
+            )
+        )
+
+    def _branch(self) -> str | None:
+        return worktree_of(Path(self._worktree))[1] if self._worktree else None
+
     def status(self) -> NodeStatus:
         return self._call(health.Status())
 
     def sync(self) -> Synced:
-        return daemon.call(self._home, health.Sync(), timeout_seconds=None, token=self._token)
+        return self._call(health.Sync(), timeout_seconds=None)
 
 
 def _listed(names: Sequence[str]) -> list[str]:

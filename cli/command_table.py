@@ -21,6 +21,11 @@ _SECTIONS = {
         ("peers.joining", "join"),
         ("commands.demo", "demo"),
     ),
+    "Sharing a project": (
+        ("owner.sharing", "hive share, hive create"),
+        ("owner.moving", "hive assign"),
+        ("hives.commands", "hive list, hive leave"),
+    ),
     "Working together": (
         ("presence.commands", "who, here"),
         ("notes.commands", "note read, note write, note append, note edit, note list, note history"),
@@ -76,7 +81,12 @@ SECTIONS = {
 COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
 
+# The commands and groups that take `--hive`.
+TAKE_A_HIVE = ("owner", "invite", "status", "devices", "peers", "sync", "search", "review", "audit")
+
+
 GROUPS = {
+    "hive": "Further hives, each of which shares some projects and nothing else.",
     "note": "Living documents that several agents edit at once.",
     "task": "Work to do, and who holds it.",
     "proposal": "A ledger of changes to skills, prompts and workflows.",
@@ -88,7 +98,7 @@ GROUPS = {
     "service": "Run the node at login, and again if it fails.",
     "model": "The local model that search by meaning needs.",
     "env": "The variables that this home keeps for its node.",
-    "token": "Scoped tokens for local tools.",
+    "token": "Scoped tokens for tools and other machines.",
     "owner": "Govern the hive, with the owner's passphrase.",
 }
 
@@ -97,6 +107,6 @@ GROUPS = {
 DAILY = {
     "Getting started": "init setup invite join demo",
     "Every day": "remember search show decide support retract relate context ui",
-    "Working together": "who note task handoff",
+    "Working together": "who note task handoff hive",
     "Looking after the hive": "status review audit doctor owner",
 }

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 import msgspec
 
-from hivenode.cli.transport import post
+from hivenode.cli.remote import TOKEN_VARIABLE, URL_VARIABLE, Remote, remote_for
+from hivenode.cli.transport import post, post_remotely
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION, release_order
 from hivenode.node.home.environment import given_variables
@@ -37,20 +38,44 @@ R = TypeVar("R")
 
 
 def call(
-    home: Home, request: Request[R], timeout_seconds: float | None = CALL_SECONDS, token: str | None = None
+    home: Home,
+    request: Request[R],
+    timeout_seconds: float | None = CALL_SECONDS,
+    token: str | None = None,
+    hive: str | None = None,
 ) -> R:
-    """Call the home's node, which is started if need be."""
-    token = token or os.environ.get("HIVENODE_TOKEN")
+    """Call the home's node, which is started if need be, or else the one that HIVENODE_URL names."""
+    if remote := remote_of(home, token):
+        if hive:
+            raise HivenodeError(
+                "invalid", "--hive works only on the node's own machine; name a project instead"
+            )
+        return post_remotely(remote, request, timeout_seconds)
+    token = token or os.environ.get(TOKEN_VARIABLE)
     with reachable(home):
         endpoint = _endpoint(home)
         if endpoint is None or _is_older(endpoint):
             endpoint = start(home)
         try:
-            return post(endpoint, request, timeout_seconds, token)
+            return post(endpoint, request, timeout_seconds, token, hive)
         except ConnectionRefusedError:
             # It stopped just now. Nothing was sent, so even a write is safe to send again.
             _wait(lambda: _endpoint(home) is None, 1)
-            return post(start(home), request, timeout_seconds, token)
+            return post(start(home), request, timeout_seconds, token, hive)
+
+
+def remote_of(home: Home, token: str | None = None) -> Remote | None:
+    try:
+        return remote_for(home.path, token)
+    except OSError as error:
+        raise HivenodeError("unavailable", str(error)) from error
+
+
+def require_node(home: Home) -> None:
+    """Raise HivenodeError unless the home has a hive, or stands for a node on another machine."""
+    if not remote_of(home):
+        with reachable(home):
+            home.identity()
 
 
 @contextmanager
@@ -137,6 +162,11 @@ def node_command(home: Home, listen: str | None, *flags: str) -> tuple[list[str]
 
 def start(home: Home, listen: str | None = None) -> Endpoint:
     """Return once a node of this release or a later one answers. A new `listen` restarts it."""
+    if remote := remote_of(home):
+        raise HivenodeError(
+            "invalid",
+            f"commands here go to the node at {remote.url}; run this on its machine, or unset {URL_VARIABLE}",
+        )
     with reachable(home):
         home.identity()
         with home.exclusively():

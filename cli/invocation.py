@@ -26,6 +26,9 @@ R = TypeVar("R")
 HomeOption = Annotated[
     Path | None, typer.Option("--home", metavar="DIR", help="The node's folder. Also HIVENODE_HOME.")
 ]
+_HiveOption = Annotated[
+    str | None, typer.Option("--hive", metavar="NAME", help="Only this hive, from `hivenode hive list`.")
+]
 _JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -35,6 +38,8 @@ class Invocation:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
         self.home_path: Path | None = None
+        # The hive that `--hive` names. Without it, a command that acts on one hive acts on the first.
+        self.hive: str | None = None
         # Once this is set, `main` reports an error on stderr, so that stdout does not get a second reply.
         self.has_replied = False
 
@@ -42,9 +47,32 @@ class Invocation:
     def home(self) -> Home:
         return Home(self.home_path or os.environ.get("HIVENODE_HOME") or repository_settings(Path())[1])
 
+    @functools.cached_property
+    def hive_home(self) -> Home:
+        """The folder of the chosen hive, which has its owner key if this device does."""
+        if self.hive is None:
+            return self.home
+        from hivenode.node.schema.health import Status
+
+        hive = bytes.fromhex(self.call(Status()).hive)
+        homes = (self.home.of_hive(None), self.home)
+        return next(
+            (each for each in homes if each.identity_file.exists() and each.identity().hive == hive),
+            self.home.of_hive(hive),
+        )
+
+    def in_hive(self, hive: str | None) -> "Invocation":
+        """The same run, for another hive."""
+        other = Invocation(self.as_json)
+        other.home_path, other.hive = self.home.path, hive
+        return other
+
     def call(self, request: Request[R]) -> R:
         with progress(lambda: "waiting for the node"):
-            return daemon.call(self.home, request)
+            return self.call_quietly(request)
+
+    def call_quietly(self, request: Request[R], timeout_seconds: float | None = daemon.CALL_SECONDS) -> R:
+        return daemon.call(self.home, request, timeout_seconds, hive=self.hive)
 
     def reply(self, value: object, lines: Iterable[str]) -> None:
         """Print a command's result: `value` with `--json`, and otherwise `lines`."""
@@ -78,7 +106,7 @@ def _announcing_saved_variables(run: Invocation) -> Iterator[None]:
             hint(f"This home now keeps {shown(name, value)}. `hivenode env unset {name}` clears it.")
 
 
-def as_command(function: Callable[..., None], run: Invocation) -> Callable[..., None]:
+def as_command(function: Callable[..., None], run: Invocation, *, takes_hive: bool) -> Callable[..., None]:
     """Bind a command's first parameter, and add the options that every command takes.
 
     A parameter whose type is a dataclass stands for the options that are its fields.
@@ -88,7 +116,7 @@ def as_command(function: Callable[..., None], run: Invocation) -> Callable[..., 
 
     def command(*, home: Path | None, as_json: bool, **options: Any) -> None:
         run.home_path = home or run.home_path
-        run.as_json = as_json
+        run.as_json, run.hive = as_json, options.pop("chosen_hive", None)
         for name, group in groups.items():
             options[name] = group(**{field.name: options.pop(field.name) for field in fields(group)})
         with _announcing_saved_variables(run):
@@ -98,6 +126,7 @@ def as_command(function: Callable[..., None], run: Invocation) -> Callable[..., 
     grouped = [member for group in groups.values() for member in inspect.signature(group).parameters.values()]
     parameters = [
         *(parameter.replace(kind=keyword) for parameter in (*own, *grouped) if parameter.name not in groups),
+        *[inspect.Parameter("chosen_hive", keyword, default=None, annotation=_HiveOption)] * takes_hive,
         inspect.Parameter("home", keyword, default=None, annotation=HomeOption),
         inspect.Parameter("as_json", keyword, default=False, annotation=_JsonOption),
     ]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from hivenode.cli.command_table import COMMANDS, DAILY, GROUPS, SECTIONS
+from hivenode.cli.command_table import COMMANDS, DAILY, GROUPS, SECTIONS, TAKE_A_HIVE
 from hivenode.cli.invocation import HomeOption, Invocation, as_command
 from hivenode.cli.terminal import hint
 from hivenode.crdt.errors import HivenodeError
@@ -103,7 +103,7 @@ def build_app(run: Invocation, first_word: str = "") -> typer.Typer:
         stem = name.removeprefix("owner ").replace(" ", "_").replace("-", "_")
         # A trailing underscore keeps a function from hiding a built-in.
         function = getattr(module, stem, None) or getattr(module, stem + "_")
-        groups[group].command(verb)(as_command(function, run))
+        groups[group].command(verb)(as_command(function, run, takes_hive=name.split()[0] in TAKE_A_HIVE))
     return app
 
 

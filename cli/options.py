@@ -120,3 +120,12 @@ def required_span(text: str, option: str, most_seconds: int) -> int:
 
 
 QueryArgument = Annotated[list[str] | None, Argument(metavar="[QUERY]", help="Words or a question.")]
+
+
+def chosen_project(typed: str | None) -> str:
+    """A project's name. `.` stands for that of the repository that the command runs in."""
+    if project := current_project(None if typed == "." else typed):
+        return project
+    raise HivenodeError(
+        "invalid", "this folder is not a git repository with a commit or a remote; name the project"
+    )

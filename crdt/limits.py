@@ -49,3 +49,7 @@ VOICES = 200  # Agent names on one device, for one memory. Three already reach t
 REPEAT_SECONDS = 3_600  # A voice that repeats itself sooner adds no entry, so a loop cannot grow the set.
 NOTE_CHARS = 250_000  # About eighty pages, which fit one body in any script.
 INVITES = 64  # Open on one device at a time, and so the most requests to join that its card can carry.
+
+# Several hives.
+HIVES = 64  # On one node. Each has a store, an index and threads of its own.
+PLACEMENTS = 2_000  # Assigned projects. They all travel in one frame.

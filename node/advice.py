@@ -1,9 +1,14 @@
 """The next step for each of the core's refusals. The core knows nothing of the command line."""
 
+import re
+import shlex
+
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.notes.versions import NotAVersion
 from hivenode.crdt.proposals.errors import NotGranted, OutOfTurn, StaleHead
 from hivenode.crdt.views.visibility import Forgotten, NoSuchMemory
+
+_ONE_HIVES_COMMAND = re.compile(r"(?<=`)hivenode (?:owner|invite|devices|peers)\b[^`]*(?=`)")
 
 
 def with_advice(error: HivenodeError) -> str:
@@ -24,3 +29,8 @@ def with_advice(error: HivenodeError) -> str:
         case _:
             return error.message
     return f"{error.message}; {advice}"
+
+
+def with_hive_option(advice: str, hive: str) -> str:
+    """Point the commands in some advice that act on one hive at this one."""
+    return _ONE_HIVES_COMMAND.sub(lambda found: f"{found[0]} --hive {shlex.quote(hive)}", advice)

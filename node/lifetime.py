@@ -6,7 +6,6 @@ import secrets
 import signal
 import socket
 from contextlib import suppress
-from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -14,16 +13,15 @@ from aiohttp import web
 
 from hivenode.crdt.encoding import require_pinned_encoding
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.log.entry import Verified, parse, verify
 from hivenode.crdt.release import VERSION
-from hivenode.crdt.views.replica import Replica
+from hivenode.node.api.remote import RemoteApi
 from hivenode.node.api.server import Api
+from hivenode.node.hive import prepare_store
 from hivenode.node.home.layout import Endpoint, Home
 from hivenode.node.home.node_lock import NodeLock
 from hivenode.node.node import Node
 from hivenode.node.schema.health import Stop
 from hivenode.node.sockets import bind_loopback, port_of
-from hivenode.node.store import signed_here
 from hivenode.node.store.anchored_store import AnchoredStore
 from hivenode.node.store.home_watch import HomeWatch
 from hivenode.node.store.tables import DATA_FILE
@@ -59,8 +57,7 @@ async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foregro
     home_watch = HomeWatch(home, lock, store)
     watching = asyncio.create_task(home_watch.run())
     try:
-        await store.prepare()
-        await store.write(partial(_found, [verify(parse(act)) for act in identity.founding]))
+        await prepare_store(store, identity)
         node = Node(home, identity, store, is_foreground=is_foreground)
         await _serve(node, listen, home_watch, watching)
     finally:
@@ -72,16 +69,6 @@ async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foregro
     return node.shutdown.restart
 
 
-def _found(acts: list[Verified], replica: Replica) -> None:
-    """Store the acts that founded the hive, if this device made them and the store lacks them.
-
-    Later starts write nothing here, so a node can start on a full disk.
-    """
-    if acts and replica.entries.place(acts[-1].id) is None:
-        replica.ingest(acts)
-        signed_here.add(replica, (act.id for act in acts))
-
-
 async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching: asyncio.Task[None]) -> None:
     home = node.home
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -91,6 +78,7 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
     chosen = last.listen if listen is None else None if listen == "default" else listen
     await node.listener.open(chosen, last.peer_port, must_bind=listen is not None)
     await node.network_watcher.look()
+    await node.hives.open_all()
     api_socket = bind_loopback(last.api_port)
     # Binding succeeds even if the loopback interface is down, so test the port. A node that nobody can call
     # must fail, or it would keep the home locked for nothing.
@@ -104,8 +92,11 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
     await runner.setup()
     await web.SockSite(runner, api_socket).start()
     url = f"http://127.0.0.1:{network.api_port}"
+    node.remote_listener.handle = RemoteApi(api, node).handle
+    await node.remote_listener.try_to_open()
     home_watch.publish(Endpoint(url, network.token, VERSION))
-    jobs = (node.shutdown.requested.wait(), node.network_watcher.run(), *node.hive.background_jobs())
+    parts = (node.network_watcher, node.remote_listener, node.shared.activity)
+    jobs = (node.shutdown.requested.wait(), *(part.run() for part in parts), *node.hive.background_jobs())
     tasks = [watching, *(asyncio.ensure_future(job) for job in jobs)]
     try:
         log.info(
@@ -120,11 +111,12 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
             task.result()
     finally:
         home_watch.withdraw()
-        await runner.cleanup()
+        await asyncio.gather(runner.cleanup(), node.remote_listener.close())
         node.listener.close()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        await node.hives.close()
         with suppress(HivenodeError):
             await node.hive.mesh.progress.save()
 

@@ -1,20 +1,27 @@
-"""A running node: its hive, the parts that belong to no hive, and which parts each handler may ask for."""
+"""A running node: its hives, the parts that belong to no hive, and which parts each handler may ask for."""
+
+from collections.abc import Callable
+from functools import partial
 
 from hivenode.crdt.views.authoring import Author
 from hivenode.node.access.activity import ActivityLog
-from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.context.session_history import SessionHistories
+from hivenode.node.context.sources import ContextSources
 from hivenode.node.dashboard.logins import DashboardLogins
 from hivenode.node.feed.cursors import FeedCursors
 from hivenode.node.handlers import Handler
 from hivenode.node.health.shutdown import Shutdown
 from hivenode.node.health.status import StatusReporter
-from hivenode.node.hive import Hive
+from hivenode.node.hive import Hive, SharedParts
+from hivenode.node.hives.accepting import follow_admission
+from hivenode.node.hives.own_devices import OwnDevices
+from hivenode.node.hives.reach import Target
+from hivenode.node.hives.registry import Hives
 from hivenode.node.home.layout import Home, Identity
-from hivenode.node.peers.authenticator import Authenticator
 from hivenode.node.peers.cards import CardStore
+from hivenode.node.peers.joining import Sharing
 from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.membership import Membership
 from hivenode.node.peers.mesh import Mesh
@@ -22,52 +29,74 @@ from hivenode.node.peers.network_watcher import NetworkWatcher
 from hivenode.node.peers.tls import listener_context
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.relations.matcher import Matcher
+from hivenode.node.remote.listener import RemoteListener
 from hivenode.node.search.engine import SearchEngine
 from hivenode.node.store.commits import Store
+
+_Parts = dict[type, Callable[[Target], object]]
 
 
 class Node:
     def __init__(self, home: Home, identity: Identity, store: Store, *, is_foreground: bool = False) -> None:
         self.home = home
-        self.hive = hive = Hive(home, identity, store)
+        self.shared = shared = SharedParts(home)
+        # The first hive, which also keeps the scoped tokens.
+        self.hive = Hive(home, identity, store, shared)
+        self.hives = hives = Hives(self.hive, shared)
+        hives.on_open = self._connect
+        self.hive.mesh.own_devices = OwnDevices(hives)
         tls = listener_context(identity.seed, home.certificate_file)
-        self.listener = Listener(Authenticator(store, hive.mesh, hive.author.key), hive.card_store, tls)
-        self.network_watcher = NetworkWatcher(self.listener, hive.mesh)
+        self.listener = Listener(self.hive.author.key, hives.meshes, tls)
+        self.network_watcher = NetworkWatcher(self.listener, hives.meshes)
+        self.remote_listener = RemoteListener(home, self.network_watcher)
         self.dashboard_logins = DashboardLogins()
         self.shutdown = Shutdown(is_foreground=is_foreground)
+        self.checkouts = Checkouts()
 
-        # Any handler may ask for these, and for a `ScopedHive`. None of them gives out views or entries.
-        self._parts: dict[type, object] = {
-            SearchEngine: hive.search,
-            Matcher: hive.matcher,
-            Checkouts: Checkouts(),
-            PresenceTracker: hive.presence,
-            SessionHistories: hive.session_histories,
-            FeedCursors: hive.feed_cursors,
-            StatusReporter: StatusReporter(hive, self.listener),
+        # Any handler may ask for these. Only the first two give out views, and those keep to the scope.
+        self._parts: _Parts = {
+            ScopedHive: lambda target: target.hive.scoped(target.scope),
+            ContextSources: Target.context_sources,
+            SearchEngine: lambda target: target.hive.search,
+            Matcher: lambda target: target.hive.matcher,
+            Checkouts: lambda _: self.checkouts,
+            PresenceTracker: lambda target: target.presence,
+            SessionHistories: lambda _: shared.session_histories,
+            FeedCursors: lambda target: target.hive.feed_cursors,
+            StatusReporter: lambda target: StatusReporter(target.hive, self.listener, self.remote_listener),
         }
-        self._admin_parts: dict[type, object] = {
+        self._admin_parts: _Parts = {
             **self._parts,
-            Hive: hive,
-            Store: store,
-            ActivityLog: hive.activity,
-            Author: hive.author,
-            Identity: identity,
-            CardStore: hive.card_store,
-            Mesh: hive.mesh,
-            Membership: hive.membership,
-            Listener: self.listener,
-            NetworkWatcher: self.network_watcher,
-            DashboardLogins: self.dashboard_logins,
-            Shutdown: self.shutdown,
+            Hives: lambda _: hives,
+            Hive: lambda target: target.hive,
+            Store: lambda target: target.hive.store,
+            ActivityLog: lambda _: shared.activity,
+            Author: lambda target: target.hive.author,
+            Identity: lambda target: target.hive.identity,
+            CardStore: lambda target: target.hive.card_store,
+            Mesh: lambda target: target.hive.mesh,
+            Membership: lambda target: target.hive.membership,
+            Sharing: self._sharing,
+            Listener: lambda _: self.listener,
+            RemoteListener: lambda _: self.remote_listener,
+            NetworkWatcher: lambda _: self.network_watcher,
+            DashboardLogins: lambda _: self.dashboard_logins,
+            Shutdown: lambda _: self.shutdown,
         }
 
-    def parts_for(self, handler: Handler, scope: Scope) -> list[object]:
+    async def _connect(self, hive: Hive) -> None:
+        hive.mesh.followers.append(partial(follow_admission, self.hives, hive))
+        await self.listener.announce_to(hive.mesh)
+
+    def _sharing(self, target: Target) -> Sharing:
+        hive = target.hive
+        if hive is self.hive:
+            return Sharing()
+        return Sharing(self.hives.name_of(hive.id), self.hives.projects_in(hive.id))
+
+    def parts_for(self, handler: Handler, target: Target) -> list[object]:
         """The arguments that follow a handler's request."""
         allowed = self._admin_parts if handler.is_admin else self._parts
-        try:
-            return [
-                self.hive.scoped(scope) if part is ScopedHive else allowed[part] for part in handler.parts
-            ]
-        except KeyError as error:
-            raise TypeError(f"the handler {handler.function.__name__} cannot be given {error}") from None
+        if refused := [part for part in handler.parts if part not in allowed]:
+            raise TypeError(f"the handler {handler.function.__name__} cannot be given {refused[0]}")
+        return [allowed[part](target) for part in handler.parts]

@@ -10,16 +10,15 @@ from typing import Any, NamedTuple
 import msgspec
 
 from hivenode.cli import daemon
-from hivenode.cli.agents.replies import for_model
-from hivenode.cli.agents.tools import TOOLS, request_for
 from hivenode.cli.agents.workspace import candidate_folders, existing_folder, folder_argument
 from hivenode.cli.project import current_project, repository_settings, worktree_of
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
+from hivenode.node.mcp.replies import for_model
+from hivenode.node.mcp.tools import goes_into_a_project, request_for, tool_named
 from hivenode.node.schema.context import Injected
 from hivenode.node.schema.hooks import SessionOf
-from hivenode.node.schema.operation import OPERATIONS, Request
 from hivenode.node.schema.presence import Here
 
 _SAVED_AS_GLOBAL = (
@@ -35,20 +34,6 @@ class ToolCall(NamedTuple):
     client: str | None
     session: str | None
     root_uris: Sequence[str]
-
-
-def _goes_into_a_project(request: Request[Any]) -> bool:
-    """Whether a request stores something new in the project that it names.
-
-    A correction does not, because it goes where the memory that it replaces is.
-    """
-    fields = msgspec.structs.asdict(request)
-    return (
-        OPERATIONS[type(request)].writes
-        and not isinstance(request, Here)
-        and "project" in fields
-        and not (fields.get("is_global") or fields.get("replaces"))
-    )
 
 
 class ToolCalls:
@@ -87,9 +72,7 @@ class ToolCalls:
 
     def answer(self, call: ToolCall) -> str | dict[str, Any]:
         """Return text or JSON data for the model, or raise HivenodeError."""
-        if call.tool not in TOOLS:
-            raise HivenodeError("not_found", f"there is no such tool; use one of {', '.join(TOOLS)}")
-        tool, arguments = TOOLS[call.tool], dict(call.arguments)
+        tool, arguments = tool_named(call.tool), dict(call.arguments)
         # These two are the server's own arguments, which no operation has.
         chosen = arguments.pop("folder", None) if tool.takes_folder() else None
         is_full = arguments.pop("full", None) in (True, "true") if tool.takes_full() else False
@@ -107,7 +90,8 @@ class ToolCalls:
         top, branch = worktree_of(folder)
         client = (call.client or "").strip().removesuffix("-mcp-client")[: limits.NAME_CHARS]
         ambient = {
-            "agent": self._agent or client or "mcp",
+            # The token for a node on another machine names the agent.
+            "agent": None if daemon.remote_of(home) else self._agent or client or "mcp",
             "session": session,
             "role": os.environ.get("HIVENODE_ROLE") or "primary",
             "project": project,
@@ -115,7 +99,7 @@ class ToolCalls:
             "branch": branch,
         }
         request = request_for(tool, arguments, ambient)
-        lacks_project = project is None and _goes_into_a_project(request)
+        lacks_project = project is None and goes_into_a_project(request)
         if lacks_project and len(folders) > 1:
             listed = ", ".join(map(str, folders))
             raise HivenodeError(
@@ -128,11 +112,12 @@ class ToolCalls:
         # A token for one project gives a write that project.
         if lacks_project and data.get("project") is None:
             data["remarks"] = [*data.get("remarks", []), _SAVED_AS_GLOBAL]
-        is_list = any(action.is_list and action.request is type(request) for action in tool.actions.values())
-        return for_model(data, query=getattr(request, "query", None), is_full=is_full or not is_list)
+        return for_model(
+            data, query=getattr(request, "query", None), is_full=is_full or not tool.lists(request)
+        )
 
     def end_sessions(self) -> None:
         for path, session in list(self._unhooked):
             with suppress(HivenodeError):
-                if (home := Home(path)).is_running():
+                if daemon.remote_of(home := Home(path)) or home.is_running():
                     daemon.call(home, Here(session=session, leave=True), timeout_seconds=1)

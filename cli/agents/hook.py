@@ -24,6 +24,7 @@ from typing import Any
 
 from hivenode.cli.agents.tool_calls import ToolCall, text_in
 from hivenode.cli.project import current_project, repository_settings, worktree_of
+from hivenode.cli.remote import Remote, remote_for
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.release import VERSION
 from hivenode.node import limits
@@ -48,6 +49,7 @@ _INPUT_BYTES = 64 << 20
 # The fields of a request that a node of an earlier release may not know.
 _NEWER_FIELDS = ("answer_by_ms", "defers", "replaces", "subagent", "files", "tool_input", "error")
 _DOWN = "hivenode: its node is not answering, so shared memory was not consulted. `hivenode start` starts it."
+_REMOTE_DOWN = "hivenode: the node at HIVENODE_URL is not answering, so shared memory was not consulted."
 _STARTING = "hivenode: its node is still starting, so shared memory will come with a later prompt."
 _FAILED = (
     "hivenode: its node could not start, so shared memory was not consulted. `hivenode doctor` says why."
@@ -122,6 +124,19 @@ def _post(endpoint: dict[str, str], request: dict[str, Any]) -> dict[str, Any]:
     return dict(reply)
 
 
+def _post_remotely(remote: Remote, request: dict[str, Any]) -> dict[str, Any]:
+    """The two machines' clocks may differ, so this names no time to answer by. The token names the agent."""
+    status, body = remote.post("hook", json.dumps({**request, "agent": None}).encode(), None)
+    reply: dict[str, Any] = json.loads(body)
+    if status == 200:
+        return reply
+    if request["event"] != "session-start":
+        raise ValueError(reply["error"]["message"])
+    return {
+        "text": f"hivenode: shared memory was not consulted: {json.dumps(reply['error']['message'][:300])}"
+    }
+
+
 def _default_home() -> str:
     import platformdirs
 
@@ -184,15 +199,18 @@ def _run(event: str, options: dict[str, str]) -> None:
     if time.monotonic() >= deadline:
         # An interrupted `git` reads as no repository, which would bring other projects' memories.
         raise TimeoutError("git took too long")
+    remote = remote_for(home)
     brings_context, reply = event in ("session-start", "prompt"), {}
     try:
-        if endpoint := _endpoint(home):
+        if remote:
+            reply = _post_remotely(remote, request)
+        elif endpoint := _endpoint(home):
             reply = _post(endpoint, request)
         elif brings_context:
             wait_seconds = min(_number(options, "--wait") or 0, _LONGEST_WAIT_SECONDS)
             reply = _ask_when_started(home, request, wait_seconds)
     except OSError:
-        reply = {"text": _DOWN} if brings_context else {}
+        reply = {"text": _REMOTE_DOWN if remote else _DOWN} if brings_context else {}
     if reply.get("text") and not request["defers"]:
         output = {
             "hookEventName": text_in(given, "hook_event_name") or EVENTS[event],

@@ -1,6 +1,7 @@
-"""The `backup` and `restore` commands. A backup is a zip file of a home's keys and a copy of its store."""
+"""The `backup` and `restore` commands. A backup is a zip file of a home's keys and a copy of each store."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -12,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -24,18 +25,21 @@ from hivenode.node.home.environment import create_home
 from hivenode.node.home.files import drafting, open_private, sync_folder, sync_stream
 from hivenode.node.home.layout import Home
 from hivenode.node.home.scratch import BACKING_UP, RESTORING, scratch_folder
-from hivenode.node.schema.health import Snapshot, Status
+from hivenode.node.schema.health import Snapshot, Snapshotted, Status
 
 _STORE = "store/data.mdb"
 # `device.json` is last, because a home that has it counts as whole.
 _MEMBERS = (_STORE, "owner.key", "owner.moved", "network.json", "device.json")
+# Each further hive has the same members, under its own folder.
+_OF_A_FURTHER_HIVE = re.compile(rf"hives/(?:[0-9a-f]{{32}}|local)/(?:{'|'.join(map(re.escape, _MEMBERS))})")
+_CHOICES = "hives.json"
 
 
 def backup(
     run: Invocation,
     path: Annotated[Path, Argument(metavar="PATH", help="A new file, or a folder to put one in.")],
 ) -> None:
-    """Save this device's keys and the whole hive to one file, while the node runs.
+    """Save this device's keys and all its hives to one file, while the node runs.
 
     \b
     Example:
@@ -54,9 +58,21 @@ def backup(
         scratch_folder(home.path, BACKING_UP, destination=file.parent) as scratch,
         drafting(file.parent) as (draft, stream),
     ):
-        is_incomplete = daemon.call(home, Status()).refilling
-        snapshot = daemon.call(home, Snapshot(scratch.name), timeout_seconds=None)
-        _pack(home, Path(snapshot.file), stream)
+        status = daemon.call(home, Status())
+        with zipfile.ZipFile(
+            stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+        ) as archive:
+            snapshot = _pack(run, scratch, archive)
+            others = [each for each in status.hives[1:] if each.membership not in ("damaged", "absent")]
+            for there in (run.in_hive(each.id) for each in others):
+                with scratch_folder(there.hive_home.path, BACKING_UP) as own_scratch:
+                    snapshot.entries += _pack(there, own_scratch, archive).entries
+            for damaged in (each for each in status.hives if each.membership == "damaged"):
+                _pack_keys(home, home.of_hive(bytes.fromhex(damaged.id)), archive)
+                hint(f"Warning: the backup has only the keys of {damaged.name}, because {damaged.problem}.")
+            if status.hives:
+                archive.write(next(file for file in home.placement_files if file.exists()), _CHOICES)
+        sync_stream(stream)
         # Another backup may have taken the name meanwhile.
         with home.exclusively():
             file = draft.replace(_new_file(path))
@@ -64,7 +80,7 @@ def backup(
     reply = {"file": str(file), "entries": snapshot.entries, "set_digest": snapshot.set_digest}
     run.reply(reply, [f"Saved {counted(snapshot.entries, 'entry', 'entries')} to {file}."])
     hint("It holds this device's key and every memory, unencrypted, and no later erase reaches it.")
-    if is_incomplete:
+    if status.refilling:
         hint(
             "Warning: this device lost its store and has yet to refill, so the backup lacks memories. "
             "Keep the earlier ones, and back up again after `hivenode sync`."
@@ -102,21 +118,23 @@ def _carry_on(number: int, frame: object) -> None:
     """Ignore a signal, since ending would leave half a home and the command has almost finished."""
 
 
-def _pack(home: Home, store: Path, stream: BinaryIO) -> None:
-    with (
-        store.open("rb") as source,
-        zipfile.ZipFile(
-            stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-        ) as archive,
-    ):
+def _pack(run: Invocation, scratch: Path, archive: zipfile.ZipFile) -> Snapshotted:
+    """Add one hive to the archive."""
+    snapshot = run.call_quietly(Snapshot(scratch.name), timeout_seconds=None)
+    store, name = Path(snapshot.file), run.hive_home.path.relative_to(run.home.path) / _STORE
+    with store.open("rb") as source:
         # Once the copy has no name, it vanishes with this process and no erase can miss it.
         store.unlink()
-        with archive.open(_STORE, "w", force_zip64=True) as target:
+        with archive.open(str(name), "w", force_zip64=True) as target:
             shutil.copyfileobj(source, target, 1 << 20)
-        for name in _MEMBERS[1:]:
-            if (home.path / name).exists():
-                archive.write(home.path / name, name)
-    sync_stream(stream)
+    _pack_keys(run.home, run.hive_home, archive)
+    return snapshot
+
+
+def _pack_keys(home: Home, hive_home: Home, archive: zipfile.ZipFile) -> None:
+    for file in (hive_home.path / name for name in _MEMBERS[1:]):
+        if file.exists():
+            archive.write(file, file.relative_to(home.path))
 
 
 def restore(
@@ -143,7 +161,7 @@ def restore(
             _require_replaceable(home, force)
             aside = _set_aside(home) if _is_used(home) else None
             shutil.rmtree(home.index_folder, ignore_errors=True)
-            for name in ("store", *_MEMBERS[1:]):
+            for name in ("store", "hives", _CHOICES, *_MEMBERS[1:]):
                 if (unpacked.path / name).exists():
                     (unpacked.path / name).replace(home.path / name)
             sync_folder(home.path)
@@ -175,7 +193,14 @@ def _unpack(file: Path, into: Home) -> None:
     into.store_folder.mkdir(mode=0o700)
     try:
         with zipfile.ZipFile(file) as archive:
-            for name in {_STORE, "device.json", *set(_MEMBERS).intersection(archive.namelist())}:
+            known = (
+                name
+                for name in archive.namelist()
+                if name in (*_MEMBERS, _CHOICES) or _OF_A_FURTHER_HIVE.fullmatch(name)
+            )
+            for name in {_STORE, "device.json", *known}:
+                for folder in reversed(Path(name).parents):
+                    (into.path / folder).mkdir(mode=0o700, exist_ok=True)
                 with archive.open(name) as source, os.fdopen(open_private(into.path / name), "wb") as target:
                     shutil.copyfileobj(source, target, 1 << 20)
                     sync_stream(target)
@@ -183,7 +208,8 @@ def _unpack(file: Path, into: Home) -> None:
         raise HivenodeError(
             "invalid", f"{file} is not a whole backup ({error}); nothing was changed"
         ) from None
-    sync_folder(into.store_folder)
+    for folder in filter(Path.is_dir, into.path.rglob("*")):
+        sync_folder(folder)
 
 
 def _about_set_aside(aside: Home, restored: Home) -> list[str]:
@@ -199,7 +225,7 @@ def _about_set_aside(aside: Home, restored: Home) -> list[str]:
 
 def _set_aside(home: Home) -> Path:
     aside = Path(tempfile.mkdtemp(prefix=f"{home.path.name}.before-restore-", dir=home.path.parent))
-    for path in (home.store_folder, *(home.path / name for name in _MEMBERS[1:])):
+    for path in (home.path / name for name in ("store", "hives", _CHOICES, *_MEMBERS[1:])):
         if path.exists():
             shutil.move(path, aside)
     return aside

@@ -7,6 +7,7 @@ from typer import Option
 
 from hivenode.cli import daemon
 from hivenode.cli.commands.environment import saved_rows, unapplied_hints
+from hivenode.cli.commands.remote_api import RemoteApiOptions
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import counted, hint, progress, table
@@ -35,6 +36,7 @@ def _checked(listen: str | None) -> str | None:
 
 def serve(
     run: Invocation,
+    remote_api: RemoteApiOptions,
     listen: ListenOption = None,
     take_over: Annotated[bool, Option("--take-over", help="First stop a node that is running.")] = False,
 ) -> None:
@@ -47,6 +49,8 @@ def serve(
     """
     with daemon.reachable(run.home):
         run.home.identity()
+        if settings := remote_api.request():
+            run.home.write(run.home.api_listen_file, settings)
     if take_over:
         daemon.stop(run.home)
     flags = ["--foreground", *(["--json"] if run.as_json else [])]
@@ -55,7 +59,7 @@ def serve(
     os.execve(arguments[0], arguments, environment)
 
 
-def start(run: Invocation, listen: ListenOption = None) -> None:
+def start(run: Invocation, remote_api: RemoteApiOptions, listen: ListenOption = None) -> None:
     """Start the node in the background.
 
     Other commands do this by themselves when they need it.
@@ -64,14 +68,23 @@ def start(run: Invocation, listen: ListenOption = None) -> None:
     Examples:
       hivenode start
       hivenode start --listen 0.0.0.0:7421    # on a network without Tailscale
+      hivenode start --api-listen 100.64.0.7:7422    # for a CI job on the tailnet
     """
+    settings = remote_api.request()
     with progress(lambda: "starting the node"):
         endpoint = daemon.start(run.home, _checked(listen))
+    if settings:
+        run.call(settings)
     node = run.call(Status())
-    run.reply(
-        {"running": True, "pid": node.pid, "url": endpoint.url, "addresses": node.addresses},
-        [f"The node is running (pid {node.pid}). API: {endpoint.url}. Peers: {', '.join(node.addresses)}."],
-    )
+    lines = [
+        f"The node is running (pid {node.pid}). API: {endpoint.url}. Peers: {', '.join(node.addresses)}."
+    ]
+    if node.remote_api:
+        lines.append(
+            f"Other machines reach it at {node.remote_api}, with a token from `hivenode token create`."
+        )
+    reply = {"running": True, "pid": node.pid, "url": endpoint.url, "addresses": node.addresses}
+    run.reply({**reply, "remote_api": node.remote_api}, lines)
     hint(*unapplied_hints(run.home))
 
 
@@ -114,7 +127,7 @@ def status(run: Invocation) -> None:
     Example:
       hivenode status --json
     """
-    node = run.call(Status())
+    node, remote = run.call(Status()), daemon.remote_of(run.home)
     holds = counted(node.memories, "memory", "memories")
     holds += (
         " in this token's scope"
@@ -127,13 +140,22 @@ def status(run: Invocation) -> None:
             "device",
             f"{node.name} ({node.device[:SHORT_KEY]}), {node.membership} in hive {node.hive[:SHORT_KEY]}",
         ),
-        ("node", f"hivenode {node.version}, pid {node.pid}, in {run.home.path}"),
+        (
+            "node",
+            f"hivenode {node.version}, pid {node.pid}, "
+            + (f"at {remote.url}" if remote else f"in {run.home.path}"),
+        ),
         ("listens", ", ".join(node.addresses) or "nowhere"),
+        *([("api", f"{node.remote_api}, for other machines")] if node.remote_api else []),
         ("holds", holds + (f", {node.unindexed:,} not yet searchable" if node.unindexed else "")),
         ("search", _search_mode(node.semantic)),
         ("digests", digests),
         *saved_rows(run.home),
         *(("peer", _standing(peer)) for peer in node.peers),
+        *(
+            ("hive", f"{each.name}, {each.membership}: {', '.join(each.projects) or '-'}")
+            for each in node.hives[1:]
+        ),
         *(("note", warning) for warning in node.warnings),
     ]
     run.reply(node, table(rows))

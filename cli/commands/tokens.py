@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
+from hivenode.cli.options import required_span
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import hint, table
 from hivenode.node import limits
@@ -20,8 +21,11 @@ def token_create(
     ] = None,
     read_only: Annotated[bool, Option("--read-only", help="It cannot write.")] = False,
     quota: Annotated[int, Option(metavar="N", help="Writes an hour.")] = limits.TOKEN_WRITES_PER_HOUR,
+    expires: Annotated[
+        str | None, Option(metavar="SPAN", help="How long it works, such as 2h or 90d.")
+    ] = None,
 ) -> None:
-    """Make a token for a local tool.
+    """Make a token for a tool, a CI job or a container.
 
     With chosen projects it reads those and global memories, and writes only to those.
 
@@ -29,14 +33,20 @@ def token_create(
     Example:
       hivenode token create --agent review-bot --project example.com/team/shop --quota 50
     """
-    made = run.call(TokenCreate(agent=agent, projects=project or [], read_only=read_only, quota=quota))
+    seconds = None if expires is None else required_span(expires, "--expires", limits.TOKEN_SECONDS)
+    made = run.call(
+        TokenCreate(
+            agent=agent, projects=project or [], read_only=read_only, quota=quota, expires_seconds=seconds
+        )
+    )
     run.reply(made, [made.token])
     hint(f"Token {made.id} is shown only now. Send it as `Authorization: Bearer`, or set HIVENODE_TOKEN.")
 
 
 def _row(token: Token) -> tuple[str, ...]:
     writes = "none" if token.read_only else f"{token.quota:,} an hour"
-    return token.id, token.agent, ", ".join(token.projects) or "all", writes, local_time(token.created)
+    times = local_time(token.created), local_time(token.expires) if token.expires else "never"
+    return token.id, token.agent, ", ".join(token.projects) or "all", writes, *times
 
 
 def token_list(run: Invocation) -> None:
@@ -47,7 +57,7 @@ def token_list(run: Invocation) -> None:
       hivenode token list
     """
     found = run.call(TokenList())
-    rows = [("ID", "AGENT", "PROJECTS", "WRITES", "CREATED"), *map(_row, found.tokens)]
+    rows = [("ID", "AGENT", "PROJECTS", "WRITES", "CREATED", "EXPIRES"), *map(_row, found.tokens)]
     run.reply(found, table(rows) if found.tokens else ["None yet; see `hivenode token create --help`."])
 
 

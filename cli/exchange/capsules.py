@@ -92,7 +92,7 @@ def capsule_export(
     require_writable_file(file, b'{"hivenode_capsule"')
     memories = [each for each in exported(run, Export(project=project)) if each.project] if project else []
     memories += exported(run, Export(ids=ids)) if ids else []
-    shared = {memory.id: memory for memory in memories if memory.state != "superseded"}
+    shared = {memory.id: memory for memory in memories if memory.state != "superseded" and not memory.local}
     if not shared:
         raise HivenodeError("not_found", "no live memory matches; `hivenode project list` has the projects")
     for memory in shared.values():

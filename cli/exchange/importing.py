@@ -117,6 +117,9 @@ class ImportRun:
             for _, item in batch
         ]
         reply = daemon.call(self.run.home, msgspec.structs.replace(self.template, items=items))
+        self.source_contents.remarks += [
+            each for each in reply.remarks if each not in self.source_contents.remarks
+        ]
         for (place, item), outcome in zip(batch, reply.outcomes, strict=True):
             self._record_outcome(place, item, outcome)
 

@@ -7,6 +7,7 @@ from msgspec.structs import astuple, replace
 
 from hivenode.cli.render import _PREVIEW_CHARS, local_time, more, number, preview
 from hivenode.cli.terminal import Highlighted, counted, table
+from hivenode.node.home.layout import FIRST, LOCAL
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.memories import (
     Anchored,
@@ -56,6 +57,7 @@ def _labels(memory: Memory, project: str | None) -> list[str]:
     labels = [
         f"note {memory.name}" if memory.name else memory.kind != "fact" and memory.kind,
         memory.project != project and (memory.project or "global"),
+        memory.hive != FIRST and ("this device only" if memory.hive == LOCAL else f"hive {memory.hive}"),
         *(f"#{tag}" for tag in memory.tags),
         memory.key and f"key {memory.key}",
         memory.outcome is not None and f"outcome {number(memory.outcome)}",

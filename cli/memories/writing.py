@@ -34,6 +34,7 @@ class MemoryOptions(DestinationOptions):
     valid_until: Annotated[str | None, Option(metavar="TIME", help="When it expires.")] = None
     importance: Annotated[float, Option(metavar="X", help="A hint, which counts up to 0.3.")] = 0
     file: FilesOption = None
+    local: Annotated[bool, Option("--local", help="Keep it on this device. No peer learns of it.")] = False
 
     def fields(self) -> dict[str, Any]:
         return {
@@ -45,6 +46,7 @@ class MemoryOptions(DestinationOptions):
             "valid_until": self.valid_until,
             "importance": self.importance,
             "files": self.file or [],
+            "local": self.local,
             "worktree": worktree_field(),
             **super().fields(),
             # A correction belongs where the memory that it corrects does.
@@ -86,6 +88,7 @@ def remember(
       hivenode remember "staging db port is 6543" --channel sense --replaces 3fa85f64
       hivenode remember "polling the queue" --kind dead_end --why "hit the rate limit" --instead 9c1e07b2
       hivenode remember "uploads are retried three times" --channel sense --file src/upload.py:40-58
+      hivenode remember "this laptop needs the proxy" --channel sense --global --local
       hivenode remember --channel told -- "-Werror stays on in CI"
     """
     _write(

@@ -36,9 +36,8 @@ def _require_one(target: str | None, remove: bool) -> None:
 
 def _report(run: Invocation, done: Aliased) -> None:
     others = ", ".join(done.aliases)
-    run.reply(
-        done, [f"{done.name} is also called {others}." if others else f"{done.name} has no other name."]
-    )
+    line = f"{done.name} is also called {others}." if others else f"{done.name} has no other name."
+    run.reply(done, [line, *done.remarks])
 
 
 def entity_list(run: Invocation, read_options: ReadOptions, limit: LimitOption = 100) -> None:

@@ -53,7 +53,7 @@ def admit(
     """
     devices, found = find_joiner(run, device)
     require_admissible(found)
-    if found.invited_by and principal is None and run.home.owner_key_file.exists():
+    if found.invited_by and principal is None and run.hive_home.owner_key_file.exists():
         # The request is described before the passphrase is asked for, while the owner can still stop.
         hint(describe_request(found))
     owner = UnlockedOwner(run, passphrase_file)

@@ -34,11 +34,11 @@ def passphrase(
     Example:
       hivenode owner passphrase
     """
-    run.home.identity()
-    sealed = read_sealed(run.home)
+    run.hive_home.identity()
+    sealed = read_sealed(run.hive_home)
     seed = unseal(sealed, existing_passphrase(passphrase_file))
     chosen, was_made = new_passphrase(new_passphrase_file, NEW_PASSPHRASE_VARIABLE)
-    run.home.write(run.home.owner_key_file, seal(seed, sealed.hive, chosen))
+    run.hive_home.write(run.hive_home.owner_key_file, seal(seed, sealed.hive, chosen))
     if was_made:
         run.reply({"changed": True, "passphrase": chosen}, [f"The new passphrase, shown only now: {chosen}"])
     else:
@@ -57,18 +57,18 @@ def export_key(
     Example:
       hivenode owner export-key /media/stick/owner.key --remove
     """
-    run.home.identity()
-    sealed = read_sealed(run.home)
+    run.hive_home.identity()
+    sealed = read_sealed(run.hive_home)
     unseal(sealed, existing_passphrase(passphrase_file))
     if file.exists():
         raise HivenodeError("conflict", f"{file} exists; name a new file")
     if not file.absolute().parent.is_dir():
         raise HivenodeError("not_found", f"there is no folder {file.parent}; make it first")
     # The copy and its name are both on disk before the original may go.
-    run.home.write(file, sealed)
-    run.home.key_moved_file.touch(0o600)
+    run.hive_home.write(file, sealed)
+    run.hive_home.key_moved_file.touch(0o600)
     if remove:
-        run.home.owner_key_file.unlink()
+        run.hive_home.owner_key_file.unlink()
     run.reply(
         {"file": str(file), "removed": remove},
         [
@@ -91,15 +91,15 @@ def import_key(run: Invocation, file: FileArgument, passphrase_file: PassphraseF
         raise HivenodeError(
             "invalid", f"{file} is not a file from `owner export-key` ({error}); check the path"
         ) from None
-    if sealed.hive != run.home.identity().hive:
+    if sealed.hive != run.hive_home.identity().hive:
         raise HivenodeError("conflict", "that key belongs to another hive; check the file and `--home`")
     if sealed.owner != run.call(PrepareAct()).owner:
         raise HivenodeError(
             "stale", "that is not the key in force here; run `hivenode sync`, or export the new key"
         )
     unseal(sealed, existing_passphrase(passphrase_file))
-    run.home.write(run.home.owner_key_file, sealed)
-    run.home.key_moved_file.touch(0o600)
+    run.hive_home.write(run.hive_home.owner_key_file, sealed)
+    run.hive_home.key_moved_file.touch(0o600)
     run.reply(
         {"owner": sealed.owner.hex()}, [f"This device can now govern. Delete {file} if you need no copy."]
     )

@@ -73,6 +73,8 @@ def erase(
     remarks = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
     reply["restatements"] = list(others)
     remarks += restatements_left(others, "erase")
+    if containing and run.home.hive_homes():
+        remarks.append("This searched one hive. Run it with --hive for each other in `hivenode hive list`.")
     if not amount:
         run.reply({**reply, "preview": []}, [*remarks, "No memory or entry holds that string.", _OTHER_LOGS])
         return

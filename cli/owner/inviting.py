@@ -1,10 +1,11 @@
 """The `invite` command, which makes a code for a new device and can wait to admit that device."""
 
+import shlex
 from typing import Annotated
 
+import msgspec
 from typer import Option
 
-from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import required_span
 from hivenode.cli.owner.admission import admit_device, ask_whose
@@ -17,7 +18,8 @@ from hivenode.cli.terminal import hint, is_interactive, progress
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
 from hivenode.node.peers.address import is_loopback
-from hivenode.node.schema.peers import AwaitJoiner, Devices, Invite
+from hivenode.node.schema.hives import HiveList
+from hivenode.node.schema.peers import AwaitJoiner, Device, Devices, Invite
 
 _WHOLE_HIVE = "A member receives the whole hive: every memory, in every project."
 
@@ -55,6 +57,7 @@ def invite(
       hivenode invite --admit
       hivenode invite --admit --principal design-team
       hivenode invite --replace laptop
+      hivenode invite --admit --hive shop
     """
     principal = None if principal is None else checked_name(principal)
     old = None if replace is None else find_device(run.call(Devices()).devices, replace)
@@ -64,21 +67,32 @@ def invite(
                 "invalid", "only another device that was admitted can be replaced; see `hivenode devices`"
             )
         admit, principal = True, principal or old.principal
-    if admit and not old and run.home.identity_file.exists() and not run.home.owner_key_file.exists():
+    if (
+        admit
+        and not old
+        and run.hive_home.identity_file.exists()
+        and not run.hive_home.owner_key_file.exists()
+    ):
         hint("Without --admit, any member can invite. The owner then sees the request and admits it.")
     owner = UnlockedOwner(run, passphrase_file) if admit else None
-    hint(_WHOLE_HIVE)
+    send_invite(run, owner, principal, required_span(expires, "--expires", limits.INVITE_SECONDS), old)
+
+
+def send_invite(
+    run: Invocation,
+    owner: UnlockedOwner | None,
+    principal: str | None,
+    expires_seconds: int,
+    old: Device | None = None,
+    **more: object,
+) -> None:
+    """Print a code and, as the owner, wait to admit the device that uses it. `more` is added to the reply."""
+    hint(_what_is_shared(run))
     if owner and principal is None and is_interactive():
         principal = ask_whose(owner.principal)
-    invitation = run.call(
-        Invite(
-            principal=principal,
-            expires_seconds=required_span(expires, "--expires", limits.INVITE_SECONDS),
-            admit=admit,
-        )
-    )
+    invitation = run.call(Invite(principal=principal, expires_seconds=expires_seconds, admit=bool(owner)))
     hint(f"On the other device, run this before {local_time(invitation.expires)}. It works once.", "")
-    run.reply(invitation, [f"hivenode join {invitation.code}"])
+    run.reply(msgspec.to_builtins(invitation) | more, [f"hivenode join {invitation.code}"])
     if all(map(is_loopback, invitation.addresses)):
         hint(
             "",
@@ -86,15 +100,28 @@ def invite(
             "`hivenode start --listen HOST:PORT`, then invite again.",
         )
     if owner is None:
-        hint("", "Then let it in with `hivenode owner admit NAME`, on the device that has the owner key.")
+        command = "hivenode owner admit NAME" + (f" --hive {shlex.quote(run.hive)}" if run.hive else "")
+        hint("", f"Then let it in with `{command}`, on the device that has the owner key.")
         return
     joiner = None
     with progress(lambda: "waiting for the device to join"):
         while joiner is None:
-            joiner = daemon.call(run.home, AwaitJoiner(invitation.code)).device
-    admitted = admit_device(
-        owner, run.call(Devices()).devices, joiner, old.name if old else None, principal, old
-    )
+            joiner = run.call_quietly(AwaitJoiner(invitation.code)).device
+    devices = run.call(Devices()).devices
+    if known := [each for each in devices if (each.device, each.membership) == (joiner.device, "member")]:
+        hint(f"{known[0].name} was still a member, and is back.")
+        return
+    admitted = admit_device(owner, devices, joiner, old.name if old else None, principal, old)
     hint(f"Admitted {admitted.name} ({admitted.device[:12]}), for {admitted.principal}.")
     if old:
         hint(f"It takes the place of {old.device[:12]}, which is revoked. The two count as one device.")
+
+
+def _what_is_shared(run: Invocation) -> str:
+    if run.hive_home is run.home:
+        is_alone = not run.home.hives_folder.exists()
+        return _WHOLE_HIVE if is_alone else "A member receives the whole first hive, and none of the others."
+    hive = run.hive_home.identity().hive.hex()
+    summary = next(each for each in run.in_hive(None).call(HiveList()).hives if each.id == hive)
+    projects = ", ".join(summary.projects) or "none yet; see `hivenode hive assign`"
+    return f"A member receives the hive {summary.name} and nothing else. Its projects: {projects}."

@@ -84,11 +84,11 @@ def recover(
     """
     if disown and keep_all:
         raise HivenodeError("invalid", "--disown and --keep-all contradict each other; give one")
-    hive = run.home.identity().hive
+    hive = run.hive_home.identity().hive
     root = root_signer(read_secret("Recovery code: "))
     _sync_if_let_in(run)
     request = PrepareRecovery(disown=disown or ([] if keep_all else None), sign_again=sign_again or [])
-    request.key_was_moved = run.home.key_moved_file.exists()
+    request.key_was_moved = run.hive_home.key_moved_file.exists()
     plan = _first_plan(run, request)
     if root.key != plan.root:
         raise HivenodeError(
@@ -106,8 +106,8 @@ def recover(
         ActSlot(plan.seq, tuple(plan.parents)), Appoint(owner=owner.key, principal=plan.principal)
     )
     submit(run, [appointment, *sign_in_turn(owner, plan.seq + 1, [appointment.id], unsigned_acts)])
-    run.home.write(run.home.owner_key_file, sealed)
-    run.home.key_moved_file.unlink(missing_ok=True)
+    run.hive_home.write(run.hive_home.owner_key_file, sealed)
+    run.hive_home.key_moved_file.unlink(missing_ok=True)
     _sync_if_let_in(run)
 
     members = [device for device in run.call(Devices()).devices if device.membership == "member"]

@@ -18,6 +18,8 @@ from hivenode.crdt.views.authoring import ActSlot, Author
 from hivenode.node import limits
 from hivenode.node.access import proofs
 from hivenode.node.clock import now_ms
+from hivenode.node.home.layout import Home
+from hivenode.node.home.local_owner import local_owner
 from hivenode.node.schema.governance import PrepareAct, Proof, Proved, SubmitActs, Target
 
 # The target of an act about the hive as a whole, such as an admission or a setting.
@@ -43,19 +45,26 @@ def submit(run: Invocation, acts: Sequence[Verified]) -> None:
         run.call(SubmitActs([act.encode() for act in acts[start : start + limits.REQUEST_ITEMS]]))
 
 
+def _owner_key(home: Home, in_force: bytes, passphrase_file: Path | None) -> Signer:
+    if (derived := local_owner(home.identity().seed)).key == in_force:
+        return derived
+    sealed = read_sealed(home)
+    if sealed.owner != in_force:
+        raise HivenodeError("unauthorized", "the owner key on this device has been replaced; use the new one")
+    return Signer(unseal(sealed, existing_passphrase(passphrase_file)))
+
+
 class UnlockedOwner:
-    def __init__(self, run: Invocation, passphrase_file: Path | None) -> None:
-        """Unlock the key, asking for the passphrase only if this device's key is the one in force."""
+    def __init__(self, run: Invocation, passphrase_file: Path | None, made: Signer | None = None) -> None:
+        """Unlock the key, asking for the passphrase only if this device's key is the one in force.
+
+        `made` is the key itself, if this run has just made it.
+        """
         in_force = run.call(PrepareAct())
-        sealed = read_sealed(run.home)
-        if sealed.owner != in_force.owner:
-            raise HivenodeError(
-                "unauthorized", "the owner key on this device has been replaced; use the new one"
-            )
         self.principal = in_force.principal
         self.run = run
         self._author = Author(
-            Signer(unseal(sealed, existing_passphrase(passphrase_file))), now_ms, os.urandom
+            made or _owner_key(run.hive_home, in_force.owner, passphrase_file), now_ms, os.urandom
         )
 
     def sign(self, unsigned_acts: UnsignedActs) -> None:
@@ -65,7 +74,7 @@ class UnlockedOwner:
 
     def proved(self, request: _P) -> _P:
         """Add the owner's signature to a request that can reveal forgotten text."""
-        identity, time_ms = self.run.home.identity(), now_ms()
+        identity, time_ms = self.run.hive_home.identity(), now_ms()
         signed = proofs.signed_part(request, identity.hive, Signer(identity.seed).key, time_ms)
         return msgspec.structs.replace(
             request, proof=Proof(time_ms, self._author.signer.sign(proofs.DOMAIN, signed))

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.model.choosing import NoModelOption, decline_model, offer_model
+from hivenode.cli.peers.further import WithoutOption, join_further, warn_of_a_shared_first_hive
 from hivenode.cli.peers.naming import NameOption, device_name
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.environment import create_home
@@ -16,6 +17,7 @@ from hivenode.node.home.layout import FORMAT, Home, Identity
 from hivenode.node.peers.invite_code import parse_invite_code
 from hivenode.node.peers.snapshot import peer_snapshot_file
 from hivenode.node.schema.health import Status
+from hivenode.node.schema.hives import HiveJoin
 from hivenode.node.schema.peers import Join
 
 
@@ -26,18 +28,37 @@ def join(
     address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Reach the inviter here, as behind a forwarded port.")
     ] = None,
+    yes: Annotated[
+        bool, Option("--yes", help="If this home has a hive already, add this one and accept its projects.")
+    ] = False,
+    hive_name: Annotated[
+        str | None, Option("--as", metavar="NAME", help="What to call a further hive on your devices.")
+    ] = None,
+    without: WithoutOption = None,
     no_model: NoModelOption = False,
 ) -> None:
     """Ask to join the hive that made an invite code.
 
     It returns once the request is delivered. The node syncs by itself as soon as the owner admits it. A new
-    device also fetches a small model for search by meaning.
+    device also fetches a small model for search by meaning. On a device that has a hive already, this adds
+    a further hive, which gets only the projects that you accept.
 
     \b
     Example:
       hivenode join hive1svcca... --name laptop
     """
-    home, hive, chosen = run.home, parse_invite_code(code).hive, device_name(name)
+    home, invite, chosen = run.home, parse_invite_code(code), device_name(name)
+    hive = invite.hive
+    with daemon.reachable(home):
+        is_further = home.identity_file.exists() and home.identity().hive != hive
+    if is_further:
+        asked = HiveJoin(
+            code=code, hive_name=hive_name, name=None if name is None else chosen, address=address
+        )
+        join_further(run, asked, invite, without, yes=yes)
+        return
+    if invite.name and not home.identity_file.exists():
+        warn_of_a_shared_first_hive(run, yes=yes)
     with daemon.reachable(home):
         create_home(home)
         if no_model:

@@ -1,6 +1,5 @@
 """The `sync` command, and the wait for peers that some owner commands share with it."""
 
-from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import counted, progress
 from hivenode.node.schema.health import Status, Sync, Synced
@@ -10,11 +9,11 @@ def wait_for_sync(run: Invocation, doing: str = "syncing") -> Synced:
     def so_far() -> str:
         if not run.home.endpoint_file.exists():
             return "waiting for the node"
-        node = daemon.call(run.home, Status())
+        node = run.call_quietly(Status())
         return f"{doing}: {node.entries or 0:,} entries held, {node.unindexed or 0:,} to index"
 
     with progress(so_far):
-        return daemon.call(run.home, Sync(), timeout_seconds=None)
+        return run.call_quietly(Sync(), timeout_seconds=None)
 
 
 def sync(run: Invocation) -> None:

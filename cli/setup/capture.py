@@ -113,8 +113,7 @@ def capture_install(run: Invocation) -> None:
     Example:
       hivenode capture install
     """
-    with daemon.reachable(run.home):
-        run.home.identity()
+    daemon.require_node(run.home)
     file, changes = _hook_file(), FileChanges(run.home)
     # Only a shell script of this repository's own, which git already runs, can take our lines.
     is_ours_to_edit = (

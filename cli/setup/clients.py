@@ -15,7 +15,6 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
-from hivenode.cli.agents.guidance import INSTRUCTIONS
 from hivenode.cli.agents.hook import EVENTS
 from hivenode.cli.setup import entries
 from hivenode.cli.setup.changes import FileChange, program
@@ -23,6 +22,7 @@ from hivenode.cli.setup.entries import SERVER_NAME
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.home.layout import Home
+from hivenode.node.mcp.guidance import INSTRUCTIONS
 
 # Gemini CLI has its own names for the events, and has no event for a subagent's start.
 _GEMINI_EVENTS = {

@@ -13,11 +13,14 @@ from typer import Argument, Option
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.model.choosing import NoModelOption, decline_model, offer_model
+from hivenode.cli.remote import SAVED_FILE, URL_VARIABLE
 from hivenode.cli.setup.changes import FileChanges, PlannedEdit
 from hivenode.cli.terminal import confirm, is_interactive, progress, say
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.home.environment import keep_environment
+from hivenode.node.home.layout import Home
+from hivenode.node.schema.health import Status
 
 _CHECK_SECONDS = 60
 
@@ -48,7 +51,7 @@ def setup(
 
     Your other settings and comments stay. Run it again after an upgrade of hivenode. A repository opts out
     with `git config hivenode.enabled false`. It also fetches the model for search by meaning, if that is
-    missing and you have not declined it.
+    missing and you have not declined it. With HIVENODE_URL and HIVENODE_TOKEN, the client uses that node.
 
     \b
     Examples:
@@ -63,8 +66,9 @@ def setup(
     if not names:
         raise HivenodeError("not_found", f"no agent's client was found; name one of {', '.join(CLIENTS)}")
     if not remove:
-        with daemon.reachable(run.home):
-            run.home.identity()
+        daemon.require_node(run.home)
+        if "hermes" in names and daemon.remote_of(run.home):
+            raise HivenodeError("invalid", "Hermes needs a node on its own machine; name another client")
     changes = FileChanges(run.home)
 
     def plan() -> list[PlannedEdit]:
@@ -85,10 +89,7 @@ def setup(
         lines.append("Nothing has changed.")
     else:
         if not remove:
-            keep_environment(run.home)
-            if no_model:
-                decline_model(run.home)
-            offer_model(run.home)
+            _prepare_home(run.home, no_model)
             with progress(lambda: "checking a round trip"):
                 _check_round_trip(server_entry(run.home))
         # Planned again, since a running client may have rewritten its files meanwhile.
@@ -107,6 +108,24 @@ def setup(
     run.reply({"clients": names, "changes": listed, "removed": remove, "applied": not dry_run}, lines)
 
 
+def _prepare_home(home: Home, no_model: bool) -> None:
+    if remote := daemon.remote_of(home):
+        if home.identity_file.exists():
+            raise HivenodeError(
+                "conflict",
+                f"{home.path} has a hive of its own; unset {URL_VARIABLE}, or give another `--home`",
+            )
+        # Nothing is saved unless the node answers to this token.
+        daemon.call(home, Status())
+        home.create()
+        home.write(home.path / SAVED_FILE, remote._asdict())
+        return
+    keep_environment(home)
+    if no_model:
+        decline_model(home)
+    offer_model(home)
+
+
 def _things(step: PlannedEdit) -> str:
     """Everything in the file that the step adds, keeps up to date or removes."""
     touched = (setting.what for setting in step.change.settings if setting.what in step.summary)
@@ -115,7 +134,7 @@ def _things(step: PlannedEdit) -> str:
 
 def _check_round_trip(server: dict[str, Any]) -> None:
     """Start the server as a client would, with almost no environment, and search through it."""
-    kept = ("HOME", "PATH", "HIVENODE_TAILSCALE", "HIVENODE_PROXY", "HIVENODE_MODEL")
+    kept = ("HOME", "PATH", "HIVENODE_TAILSCALE", "HIVENODE_PROXY", "HIVENODE_MODEL", "SSL_CERT_FILE")
     greeting = {
         "protocolVersion": "2025-06-18",
         "capabilities": {},

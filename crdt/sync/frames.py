@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import PeerFault
+from hivenode.crdt.hives.placements import Placements
 from hivenode.crdt.log.body import EntryId, Key, Name
 
 PROTOCOL = 1
@@ -132,6 +133,23 @@ class Beats(Frame, frozen=True):
     beats: Annotated[list[SignedBeat], Meta(max_length=limits.BEATS)]
 
 
+class OwnInvite(msgspec.Struct, frozen=True):
+    """The sender is a member of this hive.
+
+    If the receiver is not one yet, the secret buys a request to join.
+    """
+
+    hive: Key
+    secret: Nonce
+
+
+class OwnHives(Frame, frozen=True):
+    """The sender's further hives. It goes only to a device of the same principal, in the first hive."""
+
+    placements: Placements
+    invites: Annotated[list[OwnInvite], Meta(max_length=limits.HIVES)] = []
+
+
 class Upgrade(Frame, frozen=True):
     """The last frame of a sender that must be upgraded before it can read what it was sent."""
 
@@ -153,6 +171,7 @@ _TYPES: dict[int, type[Frame]] = {
     21: Compared,
     22: Cards,
     23: Beats,
+    24: OwnHives,
 }
 _PREFIXES = {frame_type: bytes([number]) for number, frame_type in _TYPES.items()}
 _DECODERS = {number: msgspec.msgpack.Decoder(frame_type) for number, frame_type in _TYPES.items()}

@@ -34,7 +34,8 @@ key or an appointed owner key signed. The listener keeps them only if the dialle
 appointment in force has changed. A listener that held no appointment keeps them only in the first case.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from hivenode.crdt.errors import PeerFault, UpgradeNeeded
 from hivenode.crdt.log.body import introduced_by
@@ -66,6 +67,18 @@ def check_hello(hello: Hello, challenge: Challenge, hive: bytes, listener: bytes
         raise PeerFault("the dialler did not prove its key for this hive")
     if not OLDEST_PROTOCOL <= hello.protocol <= PROTOCOL:
         raise PeerFault("the dialler chose a protocol that was not offered")
+
+
+def hive_of(hello: Hello, challenge: Challenge, hives: Iterable[bytes], listener: bytes) -> bytes:
+    """Which of the listener's hives a dialler wants. Raises PeerFault if it has proved its key for none.
+
+    A hello does not name its hive, and the refusal is the same however many hives there are.
+    """
+    for hive in hives:
+        with suppress(PeerFault):
+            check_hello(hello, challenge, hive, listener)
+            return hive
+    raise PeerFault("the dialler did not prove its key for any hive here, in a protocol that was offered")
 
 
 def credentials(replica: Replica, device: bytes) -> Iterator[Entries]:

@@ -12,7 +12,7 @@ import asyncio
 import logging
 import os
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from heapq import merge
 from pathlib import Path
@@ -118,13 +118,15 @@ class ActivityLog:
             for record in self.newest_first()
         )
 
-    async def erase(self, needle: str | None = None) -> None:
+    async def erase(self, needle: str | None = None, *, projects: Collection[str] = ()) -> None:
         """Return once the file holds no text that a caller typed, and no name that holds `needle`.
 
-        All the texts go, because an erase does not tell other devices what the erased words were.
+        All the texts go, because an erase does not tell other devices what the erased words were. The
+        names of `projects` go too.
         """
         for record in self.newest_first():
             record.text = record.error_message = None
+            record.project = "[erased]" if record.project in projects else record.project
             for field in ("agent", "session", "subagent", "project") if needle else ():
                 if needle and needle in casefolded(getattr(record, field) or ""):
                     setattr(record, field, "[erased]")

@@ -15,9 +15,12 @@ from propcache import cached_property
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.authority import Authority
+from hivenode.crdt.memories.text import subject_of
 from hivenode.crdt.names.aliases import Aliases, Space, aliases_in
+from hivenode.crdt.notes.view import NoteLookup, NoteView
 from hivenode.crdt.relations.view import RelationLookup, RelationView, relation_between, relations_under
 from hivenode.crdt.views.history import memories_as_of
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.stored import Change, Listing, project_code
 from hivenode.crdt.views.view import MemoryView
@@ -26,6 +29,7 @@ from hivenode.crdt.views.visibility import NoSuchMemory, require_visible
 from hivenode.node.access import judgements, tokens
 from hivenode.node.access.holds import RESEMBLES_FORGOTTEN
 from hivenode.node.access.scope import UNBOUNDED, Projects, Scope, is_among
+from hivenode.node.home.layout import FIRST
 from hivenode.node.schema.fields import ReadFields
 
 
@@ -36,6 +40,9 @@ class ScopedReader:
         self._scope = scope
         self.hive_id = replica.hive.id
         self._readable = self.with_global(scope.projects) if scope.projects else None
+        if scope.assigned is not None:
+            assigned = self.with_global(scope.assigned)
+            self._readable = assigned if self._readable is None else assigned & self._readable
         # Subjects as they were, by subject and time.
         self._past: dict[tuple[bytes, int], dict[bytes, MemoryView]] = {}
 
@@ -65,10 +72,9 @@ class ScopedReader:
         return self.aliases("project")
 
     def with_global(self, projects: Iterable[str]) -> frozenset[str | None]:
-        """These projects under all their aliases, together with None, which stands for global memories."""
-        return frozenset(
-            [None, *(name for project in projects for name in self.project_aliases.group(project))]
-        )
+        """These projects under all their aliases, and None for global memories unless the hive has none."""
+        names = [name for project in projects for name in self.project_aliases.group(project)]
+        return frozenset([None, *names] if self._scope.assigned is None else names)
 
     def projects(self, fields: ReadFields) -> Projects:
         """The projects that a read covers. Naming a project that is outside the scope is refused."""
@@ -94,6 +100,11 @@ class ScopedReader:
             raise self._beyond_scope()
 
     def _beyond_scope(self) -> HivenodeError:
+        if not self.scope.projects:
+            return HivenodeError(
+                "invalid",
+                f"that project is not assigned to {self.scope.hive}; `hivenode hive list` says which are",
+            )
         return HivenodeError(
             "unauthorized",
             f"this token is for {', '.join(self.scope.projects)}; give one of those as the project",
@@ -121,6 +132,18 @@ class ScopedReader:
 
     def under(self, subject: bytes) -> list[MemoryView]:
         return self.each(self._views.memories_under(subject))
+
+    def holds_copy_of(self, view: MemoryView) -> bool:
+        """Whether this hive has, or has erased, the same memory or note as a view from another hive."""
+        projects = self.with_global([view.project or ""]) - {None}
+        if view.kind == "note":
+            named = self.look_up(NoteLookup.NAME, casefolded(NoteView.of(view).detail.name))
+            return any(own.project in projects for own in named)
+        copies = map(self._views.get, self._views.memories_under(subject_of(self.hive_id, view.text)))
+        return any(
+            own and (own.state == "erased" or (own.kind == view.kind and own.project in projects))
+            for own in copies
+        )
 
     def all(self, after: bytes | None = None) -> Iterator[MemoryView]:
         """Every view that is not hidden, in order of id."""
@@ -218,9 +241,12 @@ class ScopedReader:
         return view
 
     def require_valid_token(self) -> None:
-        """Refuse a token that has since been revoked. A request that waits can outlast its token."""
-        if self.scope.id and tokens.find(self._replica, self.scope.id) is None:
-            raise HivenodeError("unauthorized", "this token has been revoked; ask for another")
+        """Refuse a token that has since been revoked. A request that waits can outlast its token.
+
+        Only the first hive keeps tokens.
+        """
+        if self.scope.id and self.scope.hive == FIRST and tokens.find(self._replica, self.scope.id) is None:
+            raise HivenodeError("unauthorized", "this token has been revoked or has expired; ask for another")
 
     # Change numbers run across the whole hive, so they reveal activity outside the scope. A handler may use
     # them, but must not put them in a reply.

@@ -3,6 +3,7 @@
 import msgspec
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.home.layout import FIRST
 
 
 class Scope(msgspec.Struct, frozen=True):
@@ -17,6 +18,16 @@ class Scope(msgspec.Struct, frozen=True):
     read_only: bool = False
     writes_per_hour: int | None = None
     created_ms: int = 0
+    expires_ms: int | None = None
+    # The node sets the rest for one call, and does not store them.
+    # Whether the caller is on another machine, so that its paths mean nothing here.
+    is_remote: bool = False
+    # The name of the hive that is being used.
+    hive: str = FIRST
+    # In a further hive, the projects that are assigned to it. It supplies no others, and nothing global.
+    assigned: tuple[str, ...] | None = None
+    # Those of the token's projects that are assigned to other hives than this one.
+    elsewhere: tuple[str, ...] = ()
 
     def require_writing(self) -> None:
         if self.read_only:

@@ -1,4 +1,4 @@
-"""Scoped tokens for local tools. They belong to this node alone, and only their hashes are stored."""
+"""Scoped tokens for tools. They belong to this node alone, and only their hashes are stored."""
 
 import secrets
 import time
@@ -13,9 +13,14 @@ from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views.replica import Replica
 from hivenode.node import limits
 from hivenode.node.access.scope import Scope
+from hivenode.node.clock import now_ms
 
 PREFIX = b"token "
 _HOUR_SECONDS = 3_600
+
+
+class NoValidToken(HivenodeError):
+    """The caller has not shown who it is, as against asking for more than it may have."""
 
 
 def new_secret() -> str:
@@ -28,7 +33,12 @@ def id_of(secret: str) -> bytes:
 
 def find(replica: Replica, token_id: bytes) -> Scope | None:
     stored = replica.storage.get(Table.LOCAL, PREFIX + token_id)
-    return msgspec.msgpack.decode(stored, type=Scope) if stored else None
+    scope = msgspec.msgpack.decode(stored, type=Scope) if stored else None
+    return None if scope is None or _has_expired(scope) else scope
+
+
+def _has_expired(scope: Scope) -> bool:
+    return scope.expires_ms is not None and scope.expires_ms <= now_ms()
 
 
 def listed(replica: Replica) -> list[Scope]:
@@ -39,6 +49,8 @@ def listed(replica: Replica) -> list[Scope]:
 
 
 def add(replica: Replica, scope: Scope) -> None:
+    for expired in filter(_has_expired, listed(replica)):
+        remove(replica, expired)
     if len(listed(replica)) >= limits.TOKENS:
         raise HivenodeError("quota", f"there are {limits.TOKENS} tokens already; revoke one first")
     replica.storage.put(Table.LOCAL, PREFIX + scope.id, msgspec.msgpack.encode(scope))

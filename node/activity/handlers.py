@@ -1,5 +1,6 @@
 """Answers `activity` and `used`."""
 
+from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.activity import Record
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
@@ -40,8 +41,11 @@ def _has_failed(record: Record) -> bool:
     return bool(record.error_code) or (record.operation == "search" and not record.memories)
 
 
+def preview_of(view: MemoryView | None) -> str | None:
+    return view.text[:_PREVIEW_CHARS] or None if view else None
+
+
 def _item(reader: ScopedReader, record: Record) -> ActivityItem:
-    texts = {view.id.hex(): view.text for view in reader.each(map(bytes.fromhex, record.memories))}
     return ActivityItem(
         time=to_iso(record.time_ms),
         operation=record.operation,
@@ -51,7 +55,7 @@ def _item(reader: ScopedReader, record: Record) -> ActivityItem:
         project=record.project,
         text=record.text,
         memories=[
-            ActivityMemory(id=memory, why=why or None, text=texts.get(memory, "")[:_PREVIEW_CHARS] or None)
+            ActivityMemory(id=memory, why=why or None, text=preview_of(reader.get(bytes.fromhex(memory))))
             for memory, why in record.memories.items()
         ],
         error=Problem(record.error_code, record.error_message or "") if record.error_code else None,

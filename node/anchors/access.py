@@ -8,14 +8,17 @@ class CallersCheckout:
     """The checkout that a request names. It is made on the event loop, and opened in a thread.
 
     Whether a file has changed says something about its content. So a scoped token is given a checkout only
-    if that repository is one of the projects that the token was made for.
+    if that repository is one of the projects that the token was made for. Likewise for a further hive, whose
+    members must not learn the paths of another project. A caller on another machine is given none.
     """
 
     def __init__(self, checkouts: Checkouts, hive: ScopedHive, folder: str | None) -> None:
         self.folder = folder if folder and folder.startswith("/") and "\0" not in folder else None
         self._checkouts = checkouts
         self._allowed: frozenset[str | None] | None = None
-        if hive.scope.id and self.folder:
+        if hive.scope.is_remote:
+            self._allowed = frozenset()
+        elif self.folder and (hive.scope.id or hive.scope.assigned is not None):
             with hive.reading() as reader:
                 self._allowed = (reader.readable or frozenset()) - {None}
 

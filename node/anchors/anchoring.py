@@ -64,7 +64,8 @@ def _from_files(caller: CallersCheckout, wanted: Wanted) -> AnchorSet:
         raise HivenodeError(
             "invalid",
             "a memory can be anchored only to a file in a git checkout; write from inside one, or give its "
-            "whole path as `worktree`. A scoped token must have been made for that repository's project",
+            "whole path as `worktree`. A scoped token must have been made for that repository's project, a "
+            "further hive must have it, and the node must be on the same machine",
         )
     anchors = [anchor for spec in wanted.files for anchor in _from_file(caller, checkout, spec, wanted.text)]
     return _set_of(checkout, anchors)

@@ -21,6 +21,8 @@ _MODULES = {
     "peers": "handlers joining",
     "health": "handlers model status syncing shutdown",
     "dashboard": "handlers",
+    "hives": "handlers moving",
+    "remote": "handlers",
     "api": "tokens",
 }
 

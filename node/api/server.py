@@ -7,30 +7,31 @@ forwards the tailnet to it. So every call needs the token, and a foreign Host or
 import hmac
 import logging
 import time
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import msgspec
 from aiohttp import web
+from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
 from hivenode.node.access import tokens
 from hivenode.node.access.scope import UNBOUNDED, Scope
-from hivenode.node.access.shown import memories_in
 from hivenode.node.activity.recording import record_of_refusal, record_of_reply
 from hivenode.node.advice import with_advice
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.api.routes import ROUTES
-from hivenode.node.dashboard.logins import DASHBOARD_SCOPE, require_allowed
+from hivenode.node.dashboard.logins import DASHBOARD_SCOPE, is_dashboard, require_allowed
 from hivenode.node.dashboard.pages import page_at
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
-from hivenode.node.names.first_remote import FirstRemotes
+from hivenode.node.hives.reach import Target
 from hivenode.node.node import Node
-from hivenode.node.presence.handlers import record_call
 from hivenode.node.right_of_way import RIGHT_OF_WAY
+from hivenode.node.routing import router
 from hivenode.node.schema.decoding import decode_request
-from hivenode.node.schema.fields import Caller, WriteFields
+from hivenode.node.schema.fields import WriteFields
 from hivenode.node.schema.operation import Failure, Operation, Problem, Request
 
 _STATUSES = {
@@ -50,46 +51,54 @@ log = logging.getLogger(__name__)
 
 
 class Api:
+    """Answers requests whose Host and Origin have been checked, from this machine or from another."""
+
     def __init__(self, node: Node, port: int, token: str) -> None:
         self._node = node
         self._token = token.encode()
         self._hosts = {f"{host}:{port}" for host in ("127.0.0.1", "localhost")}
         self._origins = {None, *(f"http://{host}" for host in self._hosts)}
         self._metrics = Metrics(node.hive)
-        self._first_remotes = FirstRemotes(node.hive.scoped(UNBOUNDED), node.hive.search.index)
-        # A handler that asks for a part that it may not have fails now, and not at its first call.
-        for handler in HANDLERS.values():
-            node.parts_for(handler, UNBOUNDED)
+        # A handler that asks for a part that it may not have, or has no route, fails now and not when called.
+        for operation in ROUTES.values():
+            handler = HANDLERS[operation.request]
+            node.parts_for(handler, Target.of(node.hive, UNBOUNDED))
+            if not handler.is_admin and operation.name not in router.ROUTE_OF:
+                raise TypeError(f"{operation.name} has no route in node/routing/router.py")
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
+        """Answer on loopback."""
         host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
         if host not in self._hosts or origin not in self._origins:
             message = (
                 "this API is for programs on its own machine; call the `url` in api.json, with no Origin"
             )
-            return _json(Failure(Problem("unauthorized", message)), 403)
+            return json_response(Failure(Problem("unauthorized", message)), 403)
+        return await self.guarded(request, self.answer(request, is_remote=False))
+
+    async def guarded(self, request: web.BaseRequest, answering: Awaitable[web.Response]) -> web.Response:
         try:
-            return await self._answer(request)
+            return await answering
         except HivenodeError as error:
             self._metrics.refusals.labels(error.code).inc()
-            return _failure(error.code, with_advice(error))
+            return failure(error.code, with_advice(error))
         except ConnectionError:
-            return _failure("invalid", "the request was cut off; send it again")
+            return failure("invalid", "the request was cut off; send it again")
         except Exception:
             log.exception("%s failed", request.path[:100])
-            return _failure(
-                "internal", f"the node met a fault; the details are in {self._node.home.log_file}"
-            )
+            return failure("internal", f"the node met a fault; the details are in {self._node.home.log_file}")
 
-    async def _answer(self, request: web.BaseRequest) -> web.Response:
+    async def answer(self, request: web.BaseRequest, *, is_remote: bool) -> web.Response:
         if (request.method, request.path) == ("GET", "/openapi.json"):
-            return _json(openapi_document())
+            return json_response(openapi_document())
         if request.method == "GET" and (page := page_at(request.path)) is not None:
             return page
         if (request.method, request.path) == ("POST", "/sign-in"):
-            return _json({"token": self._node.dashboard_logins.sign_in(_bearer(request))})
-        scope = self._scope_of(request)
-        if scope is DASHBOARD_SCOPE:
+            return json_response(
+                {"token": self._node.dashboard_logins.sign_in(_bearer(request), is_remote=is_remote)}
+            )
+        scope = self.scope_of(request, is_remote=is_remote)
+        if is_dashboard(scope):
             require_allowed(request.path.removeprefix("/v1/")[:100])
         if (request.method, request.path) == ("GET", "/metrics"):
             if scope.projects:
@@ -102,62 +111,59 @@ class Api:
             raise HivenodeError("not_found", "there is no such operation; GET /openapi.json lists them")
         if request.method != "POST":
             raise HivenodeError("invalid", f"{operation.name} takes POST, with a JSON object")
-        activity, decoded = self._node.hive.activity, None
+
+        async def decode() -> Request[Any]:
+            return decode_request(operation.request, await read_body(request))
+
+        return json_response(await self.perform(operation, decode, scope, request.headers))
+
+    async def perform(
+        self,
+        operation: Operation,
+        decode: Callable[[], Awaitable[Request[Any]]],
+        scope: Scope,
+        headers: Mapping[str, str],
+    ) -> Any:
+        """Carry out an operation, and log it. Its request is read only if the caller may make it."""
+        activity, decoded = self._node.shared.activity, None
         try:
             _require_permitted(operation, scope)
-            decoded = decode_request(operation.request, await _read_body(request))
-            reply = await self._call(operation, decoded, request, scope)
+            decoded = await decode()
+            if is_dashboard(scope) and isinstance(decoded, WriteFields):
+                decoded.channel, decoded.role = "told", "primary"
+            started, RIGHT_OF_WAY.last_request = time.perf_counter(), time.monotonic()
+            reply = await router.answer(self._node, operation, decoded, scope, headers)
         except HivenodeError as error:
             # The owner's refused requests are left out, since one may hold a string that is being erased.
             if scope.id or not HANDLERS[operation.request].is_admin:
                 activity.add(record_of_refusal(operation.name, decoded, error, scope))
             raise
+        self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
         if record := record_of_reply(operation.name, decoded, reply, scope):
             activity.add(record)
-        return _json(reply)
-
-    async def _call(
-        self, operation: Operation, decoded: Request[Any], request: web.BaseRequest, scope: Scope
-    ) -> object:
-        handler = HANDLERS[operation.request]
-        if scope is DASHBOARD_SCOPE and isinstance(decoded, WriteFields):
-            decoded.channel, decoded.role = "told", "primary"
-        started, RIGHT_OF_WAY.last_request = time.perf_counter(), time.monotonic()
-        await self._first_remotes.follow(decoded, request.headers, scope)
-        record_call(self._node.hive.presence, decoded, scope)
-        try:
-            reply = await handler.function(decoded, *self._node.parts_for(handler, scope))
-        except HivenodeError as error:
-            found_nothing = error.code == "not_found" and not handler.is_admin
-            if found_nothing and (reason := self._node.hive.membership.why_memories_are_missing()):
-                raise HivenodeError(error.code, reason) from error
-            raise
-        if isinstance(decoded, Caller) and decoded.session:
-            self._node.hive.shown.note(decoded.session, memories_in(reply))
-        self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
         return reply
 
-    def _scope_of(self, request: web.BaseRequest) -> Scope:
+    def scope_of(self, request: web.BaseRequest, *, is_remote: bool) -> Scope:
         token = _bearer(request)
-        if hmac.compare_digest(token.encode(errors="replace"), self._token):
+        if not is_remote and hmac.compare_digest(token.encode(errors="replace"), self._token):
             return UNBOUNDED
-        if self._node.dashboard_logins.knows(token):
-            return DASHBOARD_SCOPE
         with self._node.hive.store.read() as replica:
-            if scope := tokens.find(replica, tokens.id_of(token)):
-                return scope
-        raise HivenodeError(
-            "unauthorized",
-            "the token is missing, wrong or revoked; send `Authorization: Bearer TOKEN`, with the one in "
-            "api.json or from `hivenode token create`",
-        )
+            is_browser = self._node.dashboard_logins.knows(token, is_remote=is_remote)
+            scope = DASHBOARD_SCOPE if is_browser else tokens.find(replica, tokens.id_of(token))
+        if scope is None:
+            sources = "one" if is_remote else "the one in api.json or"
+            raise tokens.NoValidToken(
+                "unauthorized",
+                "the token is missing, wrong, expired or revoked; send `Authorization: Bearer TOKEN`, with "
+                f"{sources} from `hivenode token create`",
+            )
+        return replace(scope, is_remote=True) if is_remote else scope
 
 
 def _require_permitted(operation: Operation, scope: Scope) -> None:
-    if scope is not UNBOUNDED and scope is not DASHBOARD_SCOPE and HANDLERS[operation.request].is_admin:
-        raise HivenodeError(
-            "unauthorized", f"a scoped token cannot call {operation.name}; use the one in api.json"
-        )
+    if scope is not UNBOUNDED and not is_dashboard(scope) and HANDLERS[operation.request].is_admin:
+        advice = "run it on the node's own machine" if scope.is_remote else "use the one in api.json"
+        raise HivenodeError("unauthorized", f"a scoped token cannot call {operation.name}; {advice}")
     if operation.writes:
         scope.require_writing()
 
@@ -167,7 +173,7 @@ def _bearer(request: web.BaseRequest) -> str:
     return token if scheme.lower() == "bearer" else ""
 
 
-async def _read_body(request: web.BaseRequest) -> bytes:
+async def read_body(request: web.BaseRequest) -> bytes:
     body = bytearray()
     size = request.content_length or 0
     if size <= limits.REQUEST_BYTES and request.headers.get("Expect", "").lower() == "100-continue":
@@ -181,9 +187,9 @@ async def _read_body(request: web.BaseRequest) -> bytes:
     )
 
 
-def _json(value: object, status: int = 200) -> web.Response:
+def json_response(value: object, status: int = 200) -> web.Response:
     return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
 
 
-def _failure(code: str, message: str) -> web.Response:
-    return _json(Failure(Problem(code, message)), _STATUSES[code])
+def failure(code: str, message: str) -> web.Response:
+    return json_response(Failure(Problem(code, message)), _STATUSES[code])

@@ -28,6 +28,7 @@ def _fields(scope: Scope) -> dict[str, Any]:
         "read_only": scope.read_only,
         "quota": scope.writes_per_hour,
         "created": to_iso(scope.created_ms),
+        "expires": None if scope.expires_ms is None else to_iso(scope.expires_ms),
     }
 
 
@@ -42,6 +43,7 @@ async def token_create(request: TokenCreate, store: Store) -> NewToken:
         request.read_only,
         request.quota,
         now_ms(),
+        None if request.expires_seconds is None else now_ms() + round(request.expires_seconds * 1_000),
     )
     await store.write(lambda replica: tokens.add(replica, scope))
     return NewToken(**_fields(scope), token=secret)

@@ -1,10 +1,13 @@
 """Tells an agent whose tool has failed which memories quote that error."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.context.composer import Composer
 from hivenode.node.context.gate.quoted_errors import QuotableError
+from hivenode.node.context.offers import Offer, gathered
 from hivenode.node.context.room import Room, Section
 from hivenode.node.context.selection import Selection
 from hivenode.node.schema.context import Injected
@@ -18,10 +21,17 @@ _LISTED, _CANDIDATES, _ERROR_LINES, _LAST_LINES = 3, 30, 8, 3
 _LINE_CHARS = 300
 
 
-async def about_error(composer: Composer, output: str, command: str) -> Injected:
+async def about_error(composers: Sequence[Composer], output: str, command: str) -> Injected:
     lines = lines_of(output)
     # Some programs fail with a message that has no word for failure.
     lines = error_lines(lines, _ERROR_LINES) or [line[:_LINE_CHARS] for line in lines[-_LAST_LINES:]]
+    (section,), _ = await gathered(composers, partial(_quoting, lines, command))
+    room = Room([section._replace(items=section.items[:_LISTED])], composers[0].budget)
+    room.take(section.items[:_LISTED])
+    return room.injected()
+
+
+async def _quoting(lines: list[str], command: str, composer: Composer) -> Offer:
     eligibility, catalog = composer.eligibility, composer.engine.index.catalog
     with composer.hive.reading() as reader:
         only = eligibility.index_filter()
@@ -36,11 +46,8 @@ async def about_error(composer: Composer, output: str, command: str) -> Injected
             if eligibility.can_bring(reader, view) and error.is_quoted_in(searchable_text(view))
         ][:_LISTED]
 
-    def make(reader: ScopedReader, selection: Selection) -> Injected:
+    def make(reader: ScopedReader, selection: Selection) -> Offer:
         selection.shorten(views := reader.each(quoting), plan.terms())
-        section = Section("error", selection.items(views))
-        room = Room([section], composer.budget)
-        room.take(section.items)
-        return room.injected()
+        return Offer([Section("error", selection.items(views))])
 
     return await composer.compose(make)

@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
+from functools import partial
 
 from hivenode.crdt.anchors.view import AnchorLookup, anchor_sets
 from hivenode.crdt.views.view import MemoryView
@@ -9,6 +11,7 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 from hivenode.node.anchors.access import CallersCheckout
 from hivenode.node.context.composer import Composer
+from hivenode.node.context.offers import Offer, gathered
 from hivenode.node.context.room import Room, Section
 from hivenode.node.context.selection import Selection
 from hivenode.node.relations.anchored import one_of_each_group
@@ -28,7 +31,9 @@ async def paths_of(caller: CallersCheckout, files: list[str]) -> set[str]:
     def find() -> set[str]:
         checkout = caller.open()
         if checkout is None:
-            return set()
+            # The node may not read the checkout, or is on another machine. The paths then go as they are.
+            top = f"{(caller.folder or '').rstrip('/')}/"
+            return {file.removeprefix(top) for file in files if caller.folder and file.startswith(top)}
         paths = set(filter(None, map(checkout.relative, files)))
         return paths.union(*map(checkout.former_paths, sorted(paths)))
 
@@ -47,8 +52,15 @@ def anchored_in(reader: ScopedReader, projects: Projects, paths: set[str]) -> li
     return list(one_of_each_group(reader, newest))
 
 
-async def about_files(composer: Composer, paths: set[str], tool_input: str) -> Injected:
+async def about_files(composers: Sequence[Composer], paths: set[str], tool_input: str) -> Injected:
     """The few memories that matter most. Those that the agent knows keep their places, so no more follow."""
+    sections, unread = await gathered(composers, partial(_anchored, paths, tool_input))
+    room = Room(sections, composers[0].budget, unread)
+    room.take(sections[0].items)
+    return room.injected()
+
+
+async def _anchored(paths: set[str], tool_input: str, composer: Composer) -> Offer:
     eligibility, touched = composer.eligibility, set(re.findall(r"\w+", tool_input))
 
     def rank(view: MemoryView) -> tuple[object, ...]:
@@ -61,15 +73,12 @@ async def about_files(composer: Composer, paths: set[str], tool_input: str) -> I
         is_touched = not touched.isdisjoint((*symbols, *_IDENTIFIER.findall(view.text)))
         return is_touched, view.kind == "dead_end" or bool(_WARNING.search(view.text)), standing(view)
 
-    def make(reader: ScopedReader, selection: Selection) -> Injected:
+    def make(reader: ScopedReader, selection: Selection) -> Offer:
         found = anchored_in(reader, eligibility.projects, paths)
         views = sorted(
             (view for view in found if eligibility.can_bring(reader, view)), key=rank, reverse=True
         )
         selection.shorten(views[:_LISTED], ())
-        section = Section("file", selection.items(views[:_LISTED]))
-        room = Room([section], composer.budget, len(views[_LISTED:]))
-        room.take(section.items)
-        return room.injected()
+        return Offer([Section("file", selection.items(views[:_LISTED]))], len(views[_LISTED:]))
 
     return await composer.compose(make)

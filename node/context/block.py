@@ -11,6 +11,7 @@ from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.anchors.statuses import OUT_OF_DATE
+from hivenode.node.home.layout import LOCAL
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.memories import Memory
 from hivenode.node.text.quoting import quoted
@@ -51,6 +52,7 @@ def item_line(memory: Memory, *more: str) -> str:
         f"{memory.id[:SHORT_ID]} {memory.kind}",
         memory.state if memory.confidence is None else f"{memory.state} {memory.confidence:.2f}",
         *(["pinned"] if memory.pinned else []),
+        *(["this device only"] if memory.hive == LOCAL else []),
         *([f"until {memory.valid_until[:10]}"] if memory.valid_until else []),
         *(f"disputed: corrected by {new[:SHORT_ID]}" for new in memory.replaced_by),
         *(f"conflicts with {rival[:SHORT_ID]}" for rival in memory.conflicts),

@@ -4,10 +4,14 @@ Each section first gets a share of the room, so that a hundred preferences canno
 to run the tests. What is then left goes to the sections in their order.
 """
 
+from collections.abc import Sequence
+from functools import partial
+
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.context.composer import Composer, pinned_section, standing_section
 from hivenode.node.context.essentials import essentials
 from hivenode.node.context.lessons import lessons_section
+from hivenode.node.context.offers import Offer, gathered
 from hivenode.node.context.overview import overview_lines
 from hivenode.node.context.room import OVERVIEW, Room, Section, lines_section
 from hivenode.node.context.selection import Selection, size_of_item
@@ -21,8 +25,22 @@ _FEW = 12
 _OVERVIEW_FROM = 1_500
 
 
-async def briefing(composer: Composer, *, is_for_subagent: bool = False) -> Injected:
+async def briefing(composers: Sequence[Composer], *, is_for_subagent: bool = False) -> Injected:
     """A subagent has its task from its parent, so it gets neither handoffs, nor tasks, nor the overview."""
+    budget = composers[0].budget
+    shown, unread = await gathered(composers, partial(_offer, is_for_subagent=is_for_subagent))
+    handoffs, named, warnings, pinned, preferred, tasks, how_to, counting, *_, overview = shown
+    room = Room(shown, budget, unread)
+    room.take([*warnings.items, *overview.items, *handoffs.items])
+    room.take(pinned.items, room.left - min(budget // 6, sum(map(size_of_item, how_to.items))))
+    room.take(how_to.items[:3], room.left // 3)
+    for each, share in ((named, 0.4), (preferred, 0.5), (tasks, 0.35), (how_to, 0.4), (counting, 0.6)):
+        room.take(each.items, int(room.left * share))
+    room.take(item for each in (pinned, *shown) for item in each.items)
+    return room.injected()
+
+
+async def _offer(composer: Composer, *, is_for_subagent: bool) -> Offer:
     request, eligibility, budget = composer.request, composer.eligibility, composer.budget
     has_overview = not is_for_subagent and budget >= _OVERVIEW_FROM
     with composer.hive.reading() as reader:
@@ -36,7 +54,7 @@ async def briefing(composer: Composer, *, is_for_subagent: bool = False) -> Inje
         others = composer.search(reader, sort="importance", limit=composer.most_items)
         overview = lines_section(OVERVIEW, overview_lines(composer, reader) if has_overview else [])
 
-    def make(reader: ScopedReader, selection: Selection) -> Injected:
+    def make(reader: ScopedReader, selection: Selection) -> Offer:
         def section(reason: str, memories: list[bytes]) -> Section:
             views = reader.each(memories)
             selection.shorten(views if request.unasked else (), ())
@@ -56,27 +74,9 @@ async def briefing(composer: Composer, *, is_for_subagent: bool = False) -> Inje
         elif others.omitted(0) or len(rest.items) > _FEW:
             rest = Section("other", [])
 
-        handed = Section("handoff", handoffs + named)
-        shown = [
-            handed,
-            warnings,
-            pinned,
-            preferred,
-            tasks,
-            how_to,
-            counting,
-            decisions,
-            rest,
-            lessons,
-            overview,
-        ]
-        room = Room(shown, budget, unread)
-        room.take([*warnings.items, *overview.items, *handoffs])
-        room.take(pinned.items, room.left - min(budget // 6, sum(map(size_of_item, how_to.items))))
-        room.take(how_to.items[:3], room.left // 3)
-        for each, share in ((handed, 0.4), (preferred, 0.5), (tasks, 0.35), (how_to, 0.4), (counting, 0.6)):
-            room.take(each.items, int(room.left * share))
-        room.take(item for each in (pinned, *shown) for item in each.items)
-        return room.injected()
+        leading = [Section("handoff", handoffs), Section("named by the handoff", named), warnings, pinned]
+        return Offer(
+            [*leading, preferred, tasks, how_to, counting, decisions, rest, lessons, overview], unread
+        )
 
     return await composer.compose(make)

@@ -1,24 +1,27 @@
-"""What every block of context is made with: one request, the caller's view of the hive, and the index."""
+"""What one hive's context is made with: the request, the caller's view of it, and its index."""
 
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
+from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.views.lookups import RulingLookup
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
-from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import now_ms
 from hivenode.node.context.room import WARNING, Section, lines_section
 from hivenode.node.context.selection import Eligibility, Selection
+from hivenode.node.context.sources import ContextSource, ContextSources
 from hivenode.node.memories.searching import SearchRun
 from hivenode.node.presence.handlers import collision_line
-from hivenode.node.presence.tracker import PresenceTracker
-from hivenode.node.schema.context import Context, Injected
+from hivenode.node.schema.context import Context
 from hivenode.node.schema.kinds import shown_kind
 from hivenode.node.schema.memories import Search
-from hivenode.node.search.engine import SearchEngine
 from hivenode.node.tasks.replies import caller_name, losses
 
 # About the fewest characters that a line takes, which bounds how many results can fit a budget.
@@ -28,20 +31,16 @@ _MOST_PREFERENCES = 200
 _QUICK_BUDGET = 10_000
 STANDING_KINDS = ("preference", "instruction")
 
+T = TypeVar("T")
+
 
 class Composer:
     """It reads the index as it is. A caller that can wait for the latest changes must do so first."""
 
-    def __init__(
-        self,
-        request: Context,
-        hive: ScopedHive,
-        engine: SearchEngine,
-        presence: PresenceTracker,
-        anchors: AnchorStatuses,
-    ) -> None:
-        self.request, self.hive, self.engine = request, hive, engine
-        self._anchors = anchors
+    def __init__(self, request: Context, source: ContextSource, anchors: AnchorStatuses) -> None:
+        self.request, self._anchors = request, anchors
+        self.hive, self.engine, presence, self.has_moved = source
+        hive = self.hive
         self.budget = min(request.budget, limits.CONTEXT_CHARS)
         self.most_items = min(self.budget // _SHORTEST_LINE + 1, limits.RESULTS)
         with hive.reading() as reader:
@@ -71,15 +70,15 @@ class Composer:
         lost = losses(reader, self.eligibility.at_ms, caller_name(reader, self.hive.device, self.request))
         return lines_section(WARNING, [self._collision, *lost])
 
-    async def compose(self, make: Callable[[ScopedReader, Selection], Injected]) -> Injected:
+    async def compose(self, make: Callable[[ScopedReader, Selection], T]) -> T:
         """Call `make`, and again if its memories have anchors that could then be checked."""
 
-        def with_selection(reader: ScopedReader) -> Injected:
+        def with_selection(reader: ScopedReader) -> T:
             return make(
                 reader, Selection(reader, self.eligibility, self.request.known, self.budget, self._anchors)
             )
 
-        async def answer() -> Injected:
+        async def answer() -> T:
             # A hook's budget is small, and it must not queue behind long reads.
             if self.budget <= _QUICK_BUDGET and self.request.proposal is None:
                 with self.hive.reading() as reader:
@@ -87,6 +86,29 @@ class Composer:
             return await self.hive.read_in_thread(with_selection)
 
         return await self._anchors.applied_to(answer)
+
+
+def composers_for(
+    request: Context, sources: ContextSources, checkouts: Checkouts, anchor_seconds: float | None = None
+) -> list[Composer]:
+    """One composer for each hive. Only the hive that has the request's proposal is asked for its lessons."""
+
+    def has_the_proposal(source: ContextSource) -> bool:
+        with source.hive.reading() as reader, suppress(HivenodeError):
+            return bool(request.proposal and reader.resolve(request.proposal))
+        return False
+
+    teacher = next(filter(has_the_proposal, sources.each), sources.each[0]) if request.proposal else None
+    return [
+        Composer(
+            request if teacher in (None, source) else replace(request, proposal=None),
+            source,
+            AnchorStatuses(
+                checkouts, source.hive, request.worktree, request.project, *filter(None, [anchor_seconds])
+            ),
+        )
+        for source in sources.each
+    ]
 
 
 def pinned_section(reader: ScopedReader, selection: Selection) -> Section:

@@ -6,6 +6,7 @@ from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.context.reminders import reminder_for
 from hivenode.node.context.session_history import SessionHistories, SessionHistory
+from hivenode.node.context.sources import ContextSources
 from hivenode.node.context.telling import Telling
 from hivenode.node.handlers import handler
 from hivenode.node.presence.handlers import collision_line, here
@@ -13,7 +14,6 @@ from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.hooks import CurrentSession, Hook, HookEvent, HookReply, SessionOf
 from hivenode.node.schema.presence import Here
-from hivenode.node.search.engine import SearchEngine
 from hivenode.node.text.quoting import quoted
 
 _NOTICES = 3
@@ -25,18 +25,14 @@ _BEFORE_COMPACTION = (
 
 @handler
 async def hook(
-    request: Hook,
-    hive: ScopedHive,
-    engine: SearchEngine,
-    presence: PresenceTracker,
-    histories: SessionHistories,
-    checkouts: Checkouts,
+    request: Hook, sources: ContextSources, histories: SessionHistories, checkouts: Checkouts
 ) -> HookReply:
+    hive, _, presence, _ = sources.each[0]
     event, session = request.event, request.session or request.agent or DEFAULT_AGENT
     if request.replaces and request.process:
         await _end_others(request, hive, presence, histories, session)
     history = _history_of(request, hive, histories, session)
-    telling = Telling(request, history, hive, engine, presence, checkouts)
+    telling = Telling(request, history, sources, checkouts)
     if event == "pre-compact" or (event == "session-start" and not request.resumes):
         telling.start_afresh()
     whereabouts = Here(
@@ -56,7 +52,8 @@ async def hook(
         history.awaits_opening = True
     elif event == "session-start" or (event == "prompt" and history.awaits_opening):
         history.awaits_opening = False
-        remarks = [_trouble(hive), *(f"hivenode: {notice.message}." for notice in notices[:_NOTICES])]
+        trouble = f"hivenode: {sources.problem}." if sources.problem else _trouble(hive)
+        remarks = [trouble, *(f"hivenode: {notice.message}." for notice in notices[:_NOTICES])]
         lines += [await telling.briefing(sum(len(line) + 1 for line in remarks if line)), *remarks]
     if event == "subagent-start":
         lines.append(await telling.briefing_for_subagent())

@@ -1,7 +1,6 @@
 """Tells an agent that has just edited some code which memories are about that code."""
 
 from hivenode.crdt.anchors.view import AnchorLookup
-from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.access import CallersCheckout
 from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.anchors.statuses import OUT_OF_DATE, AnchorStatuses
@@ -9,6 +8,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.context.about_files import anchored_in, paths_of
 from hivenode.node.context.block import age_and_source, block, item_line
 from hivenode.node.context.session_history import SessionHistory
+from hivenode.node.context.sources import ContextSource
 from hivenode.node.memories.presenter import MemoryPresenter, excerpt
 from hivenode.node.schema.context import Injected
 from hivenode.node.schema.fields import ReadFields
@@ -24,15 +24,17 @@ _SECONDS = 0.5
 
 
 async def memories_to_recheck(
-    request: Hook, hive: ScopedHive, checkouts: Checkouts, history: SessionHistory
+    request: Hook, source: ContextSource, checkouts: Checkouts, history: SessionHistory
 ) -> Injected | None:
     """What to say after an edit. A session is told of each memory once, until that memory is fresh again."""
+    hive = source.hive
     with hive.reading() as reader:
         if not (request.edited and reader.has_any(AnchorLookup.PATH)):
             return None
     paths = await paths_of(CallersCheckout(checkouts, hive, request.worktree), request.edited)
     with hive.reading() as reader:
         views = anchored_in(reader, reader.projects(ReadFields(project=request.project)), paths)
+    views = [view for view in views if not source.has_moved(view.id.hex())]
     statuses = AnchorStatuses(checkouts, hive, request.worktree, request.project, _SECONDS)
     await statuses.check(views)
 

@@ -1,6 +1,6 @@
 """Fits items into a budget of characters, and makes one block of those that got room."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hivenode.node.context.block import block
@@ -9,12 +9,16 @@ from hivenode.node.schema.context import Injected
 
 # The reasons of the sections whose lines are our own, and not memories.
 WARNING, OVERVIEW = "warning", "overview"
+# The reason of the section whose scores are the gate's chances.
+PROMPT = "prompt"
 
 
 class Section(NamedTuple):
     # Why its items are given, as the activity log shows it.
     reason: str
     items: list[ContextItem]
+    # For items that were ranked, each one's score, by which the items of several hives are merged.
+    scores: Sequence[float] = ()
 
 
 def lines_section(reason: str, lines: Iterable[str | None]) -> Section:
@@ -44,8 +48,8 @@ class Room:
         lines: list[str] = []
         ids: list[str] = []
         reasons, omitted, warnings = [], self._unread, 0
-        for reason, items in self._sections:
-            for item in items:
+        for reason, items, scores in self._sections:
+            for at, item in enumerate(items):
                 if id(item) not in self._taken:
                     omitted += len(item) * (reason != OVERVIEW)
                     continue
@@ -53,6 +57,6 @@ class Room:
                 warnings += reason == WARNING
                 if reason not in (WARNING, OVERVIEW):
                     ids += item
-                    reasons += [reason] * len(item)
+                    reasons += [f"{reason} {scores[at]:.2f}" if reason == PROMPT else reason] * len(item)
         text = block(lines, omitted) if (lines or omitted) and self.left >= 0 else ""
         return Injected(text, ids, omitted, warnings, reasons)

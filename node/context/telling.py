@@ -1,6 +1,6 @@
 """Composes what one hook tells a session, and keeps track of what that session has been given."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from hivenode.crdt.anchors.view import AnchorLookup
@@ -9,20 +9,18 @@ from hivenode.node.access.activity import REDACTED_CHARS, Record
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.access import CallersCheckout
 from hivenode.node.anchors.code.checkout import Checkouts
-from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import now_ms
 from hivenode.node.context.about_errors import about_error
 from hivenode.node.context.about_files import about_files, paths_of
 from hivenode.node.context.briefing import briefing
-from hivenode.node.context.composer import Composer
+from hivenode.node.context.composer import Composer, composers_for
 from hivenode.node.context.rechecks import memories_to_recheck
 from hivenode.node.context.relevant import likely_to_help
 from hivenode.node.context.session_history import SessionHistory
-from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.context.sources import ContextSources
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.hooks import Hook
-from hivenode.node.search.engine import SearchEngine
 from hivenode.node.text.logs import condensed, error_lines, lines_of
 
 # These are in characters. Clients move a hook's output into a file if it is longer than 10,000.
@@ -37,16 +35,10 @@ class Telling:
     """Each method that returns text gives memories that the session has not been given yet, or nothing."""
 
     def __init__(
-        self,
-        request: Hook,
-        history: SessionHistory,
-        hive: ScopedHive,
-        engine: SearchEngine,
-        presence: PresenceTracker,
-        checkouts: Checkouts,
+        self, request: Hook, history: SessionHistory, sources: ContextSources, checkouts: Checkouts
     ) -> None:
-        self._request, self._history = request, history
-        self._hive, self._engine, self._presence, self._checkouts = hive, engine, presence, checkouts
+        self._request, self._history, self._sources, self._checkouts = request, history, sources, checkouts
+        self._hive = hive = sources.each[0].hive
         self._record = Record(
             time_ms=now_ms(),
             operation=request.event,
@@ -85,9 +77,8 @@ class Telling:
 
     async def about_files(self) -> str:
         request = self._request
-        with self._hive.reading() as reader:
-            if not (request.files and reader.has_any(AnchorLookup.PATH)):
-                return ""
+        if not (request.files and any(_has_anchors(source.hive) for source in self._sources.each)):
+            return ""
         paths = await paths_of(CallersCheckout(self._checkouts, self._hive, request.worktree), request.files)
         self._record.text = " ".join(sorted(paths))[:REDACTED_CHARS]
         tool_input = (request.tool_input or "")[: limits.QUERY_CHARS]
@@ -103,10 +94,12 @@ class Telling:
 
     async def about_edits(self) -> str:
         """A memory whose code the session has changed is named even if it has been given before."""
-        injected = await memories_to_recheck(self._request, self._hive, self._checkouts, self._history)
-        if injected:
-            self._note(injected)
-        return injected.text if injected else ""
+        texts = []
+        for source in self._sources.each:
+            if injected := await memories_to_recheck(self._request, source, self._checkouts, self._history):
+                self._note(injected)
+                texts.append(injected.text)
+        return "\n".join(texts)
 
     def record(self) -> None:
         """Add this event to the activity log. A tool's call is there only if it brought something."""
@@ -115,7 +108,11 @@ class Telling:
             self._hive.record_activity(record)
 
     async def _tell(
-        self, compose: Callable[[Composer], Awaitable[Injected]], budget: int, *, only_relevant: bool = False
+        self,
+        compose: Callable[[Sequence[Composer]], Awaitable[Injected]],
+        budget: int,
+        *,
+        only_relevant: bool = False,
     ) -> Injected:
         request = self._request
         asked = Context(
@@ -126,15 +123,15 @@ class Telling:
             unasked=True,
             project=request.project,
             branch=request.branch,
+            worktree=request.worktree,
             agent=request.agent,
             session=request.session,
         )
-        await self._engine.index.catch_up_within(self._patience_seconds())
-        anchors = AnchorStatuses(
-            self._checkouts, self._hive, request.worktree, request.project, _ANCHOR_SECONDS
-        )
-        composer = Composer(asked, self._hive, self._engine, self._presence, anchors)
-        injected = await compose(composer)
+        indexes = [source.engine.index for source in self._sources.each]
+        patience_seconds = self._patience_seconds(all(index.has_caught_up_once for index in indexes))
+        for index in indexes:
+            await index.catch_up_within(patience_seconds / len(indexes))
+        injected = await compose(composers_for(asked, self._sources, self._checkouts, _ANCHOR_SECONDS))
         if not set(injected.ids).isdisjoint(self._history.given):
             # A client runs the hooks of parallel tool calls at once, and another has just given these.
             return await self._tell(compose, budget, only_relevant=only_relevant)
@@ -142,7 +139,8 @@ class Telling:
         return injected
 
     def _note(self, injected: Injected) -> None:
-        self._hive.note_shown(self._request.session, injected.ids)
+        for source in self._sources.each:
+            source.hive.note_shown(self._request.session, injected.ids)
         if self._is_in_time():
             self._history.given = [*self._history.given, *injected.ids][-limits.REQUEST_ITEMS :]
             self._record.memories |= zip(injected.ids, injected.reasons, strict=True)
@@ -151,17 +149,22 @@ class Telling:
         """After its deadline the hook reads no reply, so nothing counts as given."""
         return self._request.answer_by_ms is None or now_ms() < self._request.answer_by_ms
 
-    def _patience_seconds(self) -> float:
+    def _patience_seconds(self, has_caught_up_once: bool) -> float:
         """How long a hook waits for the search index to catch up.
 
         The wait is usually very short. But the index of a node that has just started lacks the newest
         memories, and those are worth half of the time that the hook has left.
         """
-        if self._engine.index.has_caught_up_once:
+        if has_caught_up_once:
             return _INDEX_SECONDS
         answer_by_ms = self._request.answer_by_ms
         left_seconds = (answer_by_ms - now_ms()) / 1_000 if answer_by_ms else _HOOK_SECONDS
         return max(left_seconds / 2, _INDEX_SECONDS)
+
+
+def _has_anchors(hive: ScopedHive) -> bool:
+    with hive.reading() as reader:
+        return reader.has_any(AnchorLookup.PATH)
 
 
 def _said(injected: Injected) -> str:

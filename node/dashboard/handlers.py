@@ -10,4 +10,4 @@ from hivenode.node.schema.tokens import (
 
 @admin_handler
 async def ui(request: Ui, dashboard_logins: DashboardLogins) -> DashboardCode:
-    return DashboardCode(dashboard_logins.new_code())
+    return DashboardCode(dashboard_logins.new_code(is_remote=request.remote))

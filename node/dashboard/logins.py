@@ -8,7 +8,7 @@ import secrets
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
 from hivenode.node.access.scope import Scope
-from hivenode.node.access.tokens import id_of
+from hivenode.node.access.tokens import NoValidToken, id_of
 from hivenode.node.clock import steady_ms
 
 DASHBOARD_SCOPE = Scope(agent="dashboard")
@@ -17,29 +17,35 @@ _READS = "status devices who feed search show history review project_list task_l
 _OPERATIONS = frozenset([*_READS.split(), "proposal_list", "proposal_show", "remember", "retract"])
 
 
+def is_dashboard(scope: Scope) -> bool:
+    return not scope.id and scope.agent == DASHBOARD_SCOPE.agent
+
+
 class DashboardLogins:
+    """A link for this machine works only on loopback, and one for another machine only on the remote API."""
+
     def __init__(self) -> None:
-        # When each secret expires, by its hash.
-        self._codes: dict[bytes, int] = {}
-        self._tokens: dict[bytes, int] = {}
+        # When each secret expires, by its hash and whether it is for another machine.
+        self._codes: dict[tuple[bytes, bool], int] = {}
+        self._tokens: dict[tuple[bytes, bool], int] = {}
 
-    def new_code(self) -> str:
-        return _issue(self._codes, limits.DASHBOARD_LINK_SECONDS)
+    def new_code(self, *, is_remote: bool) -> str:
+        return _issue(self._codes, limits.DASHBOARD_LINK_SECONDS, is_remote)
 
-    def sign_in(self, code: str) -> str:
-        if self._codes.pop(id_of(code), 0) <= steady_ms():
-            raise HivenodeError(
+    def sign_in(self, code: str, *, is_remote: bool) -> str:
+        if self._codes.pop((id_of(code), is_remote), 0) <= steady_ms():
+            raise NoValidToken(
                 "unauthorized", "this link has been used or has expired; run `hivenode ui` again"
             )
-        return _issue(self._tokens, limits.DASHBOARD_LOGIN_SECONDS)
+        return _issue(self._tokens, limits.DASHBOARD_LOGIN_SECONDS, is_remote)
 
-    def knows(self, token: str) -> bool:
-        return self._tokens.get(id_of(token), 0) > steady_ms()
+    def knows(self, token: str, *, is_remote: bool) -> bool:
+        return self._tokens.get((id_of(token), is_remote), 0) > steady_ms()
 
 
-def _issue(held: dict[bytes, int], seconds: int) -> str:
+def _issue(held: dict[tuple[bytes, bool], int], seconds: int, is_remote: bool) -> str:
     secret = secrets.token_urlsafe(32)
-    held[id_of(secret)] = steady_ms() + seconds * 1_000
+    held[id_of(secret), is_remote] = steady_ms() + seconds * 1_000
     if len(held) > limits.TOKENS:
         del held[next(iter(held))]
     return secret

@@ -10,6 +10,7 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.clock import to_iso
 from hivenode.node.handlers import read_handler
+from hivenode.node.home.layout import LOCAL
 from hivenode.node.memories.presenter import size_of
 from hivenode.node.schema.exchange import (
     BATCH_PREFIX,
@@ -24,26 +25,26 @@ _PAGE = 1_000
 @read_handler
 def export(reader: ScopedReader, request: Export) -> ExportPage:
     if request.ids:
-        views = [view for view in map(reader.find, request.ids) if _is_exported(view)]
-        return ExportPage([_portable(reader, view) for view in views], None)
+        views = [view for view in map(reader.find, request.ids) if is_exported(view)]
+        return ExportPage([portable(reader, view) for view in views], None)
     projects, room = reader.projects(request), 20 * limits.RESULT_CHARS
     listed: list[Portable] = []
     for view in reader.all(bytes.fromhex(request.after) if request.after else None):
-        if is_among(view.project, projects) and _is_exported(view):
-            listed.append(_portable(reader, view))
+        if is_among(view.project, projects) and is_exported(view):
+            listed.append(portable(reader, view))
             if (room := room - size_of(view) - len(view.text)) < 0 or len(listed) == _PAGE:
                 break
     # The cursor and the page's length come from what is listed alone, so they show nothing beyond a scope.
     return ExportPage(listed, listed[-1].id if listed else None)
 
 
-def _is_exported(view: MemoryView) -> bool:
+def is_exported(view: MemoryView) -> bool:
     return view.kind in (*CLAIM_KINDS, "note") and (view.is_live or view.state in ("superseded", "closed"))
 
 
-def _portable(reader: ScopedReader, view: MemoryView) -> Portable:
+def portable(reader: ScopedReader, view: MemoryView) -> Portable:
     def ids(memories: Iterable[bytes]) -> list[str]:
-        return [each.id.hex() for each in reader.each(memories) if _is_exported(each)]
+        return [each.id.hex() for each in reader.each(memories) if is_exported(each)]
 
     first = min(view.belief.voices, key=lambda voice: voice.time_ms, default=None)
     note, origin = NoteView.of(view).detail if view.kind == "note" else None, view.origin
@@ -68,4 +69,5 @@ def _portable(reader: ScopedReader, view: MemoryView) -> Portable:
         author=origin.author if origin else first.agent if first else None,
         created=to_iso(origin.time_ms if origin and origin.time_ms is not None else view.created_ms),
         source=origin.source if origin else None,
+        local=reader.scope.hive == LOCAL,
     )

@@ -62,7 +62,7 @@ async def import_many(request: ImportMany, hive: ScopedHive, engine: SearchEngin
 
     async def one(item: Portable) -> ImportOutcome:
         try:
-            return await hive.write(WriteFields(), partial(_import, request, item))
+            return await hive.write(WriteFields(), partial(import_item, request, item))
         except _DryRunDone as dry_run:
             return dry_run.outcome
         except HivenodeError as error:
@@ -103,7 +103,7 @@ def _is_replaceable(old: MemoryView, importer: tuple[bytes, str | None]) -> bool
     )
 
 
-def _import(request: ImportMany, item: Portable, batch: GuardedWriter) -> ImportOutcome:
+def import_item(request: ImportMany, item: Portable, batch: GuardedWriter) -> ImportOutcome:
     # A huge item is refused first, because every other write would wait while it was searched for secrets.
     if len(msgspec.json.encode(item)) > _ITEM_BYTES:
         raise HivenodeError(
@@ -177,7 +177,7 @@ def _memory(writer: GuardedWriter, request: ImportMany, item: Portable) -> Impor
         "project": project,
         "tags": [
             *_names(split_tags(writer.clean(tag) or "" for tag in item.tags))[: limits.TAGS - 1],
-            request.tag,
+            *_names([request.tag]),
         ],
         "entities": _names(item.entities)[: limits.TAGS],
         "key": item.key if is_free else None,

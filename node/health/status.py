@@ -14,6 +14,7 @@ from hivenode.node.names.handlers import project_list
 from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.membership import SHUT_OUT
 from hivenode.node.peers.replies import membership_of, peers_of, request_note, waiting
+from hivenode.node.remote.listener import RemoteListener
 from hivenode.node.schema.health import NodeStatus, Status
 from hivenode.node.schema.names import ProjectList
 
@@ -53,13 +54,17 @@ def _warnings(hive: Hive, listener: Listener, replica: Replica) -> list[str]:
 class StatusReporter:
     """Answers `status`. A token with chosen projects is not given figures that count other projects."""
 
-    def __init__(self, hive: Hive, listener: Listener) -> None:
+    def __init__(self, hive: Hive, listener: Listener, remote_listener: RemoteListener) -> None:
         self._hive = hive
         self._listener = listener
+        self._remote_listener = remote_listener
 
     async def status_for(self, caller: ScopedHive) -> NodeStatus:
         if not caller.scope.projects:
-            return _whole_status(self._hive, self._listener)
+            whole = _whole_status(self._hive, self._listener)
+            whole.remote_api = self._remote_listener.url
+            whole.warnings += filter(None, [self._remote_listener.problem])
+            return whole
         seen = await project_list(ProjectList(), caller, self._hive.search)
         whole = _whole_status(self._hive, self._listener)
         withheld = dict.fromkeys(("entries", "unindexed", "set_digest", "view_digest"))

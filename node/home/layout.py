@@ -15,6 +15,8 @@ from hivenode.node.home.locks import NODE_LOCK, is_at, is_node_running, lock
 from hivenode.node.home.scratch import remove_abandoned_scratch
 
 FORMAT = 1
+# The names of the hive that the home itself holds, and of the one that never leaves this device.
+FIRST, LOCAL = "first", "local"
 
 T = TypeVar("T")
 _Bytes32 = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
@@ -57,6 +59,7 @@ class Home:
         self.certificate_file = self.path / "tls.pem"
         self.setup_file = self.path / "setup.json"
         self.environment_file = self.path / "environment.json"
+        self.api_listen_file = self.path / "api-listen.json"
         self.model_file = self.path / "model.json"
         self.activity_file = self.path / "activity.jsonl"
         self.log_file = self.path / "node.log"
@@ -67,6 +70,18 @@ class Home:
         self.index_folder = self.path / "index"
         # Copies of the store, which programs have asked for with the `snapshot` operation.
         self.snapshot_folder = self.path / "snapshots"
+        # Each further hive has a folder in here, which is laid out like a home.
+        self.hives_folder = self.path / "hives"
+        # Two copies of which project is in which hive. Without it, private writes would go to the first.
+        self.placement_files = (self.path / "hives.json", self.hives_folder / "hives.json")
+
+    def of_hive(self, hive: bytes | None) -> "Home":
+        """The folder of a further hive, or with None that of the local one."""
+        return Home(self.hives_folder / (hive.hex()[:32] if hive else LOCAL))
+
+    def hive_homes(self) -> list["Home"]:
+        """The folders of the further hives, and of the local one."""
+        return [Home(file.parent) for file in sorted(self.hives_folder.glob("[!.]*/device.json"))]
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ slice.
 
 import logging
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -30,20 +31,37 @@ from hivenode.node.search.where.parsing import parse_where
 log = logging.getLogger(__name__)
 
 
+class Ranked(NamedTuple):
+    results: Results
+    # Each result's score. See `SearchRun.ranks`.
+    ranks: list[float]
+
+
 async def find_memories(
     request: Search, hive: ScopedHive, engine: SearchEngine, statuses: AnchorStatuses | None = None
 ) -> Results:
+    return (await find_ranked(request, hive, engine, statuses)).results
+
+
+async def find_ranked(
+    request: Search,
+    hive: ScopedHive,
+    engine: SearchEngine,
+    statuses: AnchorStatuses | None = None,
+    bar: float = 0,
+) -> Ranked:
+    """A result whose score is below `bar` is only counted, since another hive has enough that are better."""
     where = None
     if request.where is not None:
         with hive.reading() as reader:
             where = parse_where(request.where, reader.aliases("entity"), now_ms())
 
-    async def attempt() -> Results:
+    async def attempt() -> Ranked:
         await engine.index.caught_up()
         matched = await match_where(where, hive, engine.index) if where else None
-        found = await _run(request, hive, engine, statuses, matched)
-        if not found.results and (reason := hive.status.why_memories_are_missing()):
-            found.remarks.append(f"Warning: {reason}.")
+        found = await _run(request, hive, engine, statuses, matched, bar)
+        if not found.ranks and (reason := hive.status.why_memories_are_missing()):
+            found.results.remarks.append(f"Warning: {reason}.")
         return found
 
     try:
@@ -62,7 +80,13 @@ async def _run(
     engine: SearchEngine,
     anchors: AnchorStatuses | None,
     matched: Matched | None,
-) -> Results:
+    bar: float,
+) -> Ranked:
+    def finish(reader: ScopedReader, *, has_paused: bool) -> Ranked:
+        views = searching.listed(reader, searching.views(reader, has_paused=has_paused))
+        results = searching.results(reader, views)
+        return Ranked(results, searching.ranks(views)[: len(results.results)])
+
     utilities: dict[bytes, float] = {}
     if request.sort == "utility":
         at_ms = now_ms() if request.as_of is None else from_iso(request.as_of)
@@ -83,19 +107,20 @@ async def _run(
             uses=hive.use_counts(),
             utilities=utilities,
             anchors=anchors,
+            bar=bar,
         )
         is_quick = searching.is_quick() and searching.read_some(reader) and searching.has_only_short_notes()
         if is_quick and not searching.checks_anchors:
-            return searching.results(reader, searching.views(reader, has_paused=False))
+            return finish(reader, has_paused=False)
 
-    def read_on(reader: ScopedReader) -> Results | None:
+    def read_on(reader: ScopedReader) -> Ranked | None:
         is_done = searching.read_some(reader)
-        return searching.results(reader, searching.views(reader, has_paused=True)) if is_done else None
+        return finish(reader, has_paused=True) if is_done else None
 
-    async def answer() -> Results:
+    async def answer() -> Ranked:
         if is_quick:
             with hive.reading() as reader:
-                return searching.results(reader, searching.views(reader, has_paused=True))
+                return finish(reader, has_paused=True)
         while (results := await hive.read_in_thread(read_on)) is None:
             pass
         return results

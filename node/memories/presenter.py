@@ -95,6 +95,7 @@ class MemoryPresenter:
         return shape(
             id=view.id.hex(),
             kind=shown_kind(view),
+            hive=self.reader.scope.hive,
             text=excerpt(view.text) if view.kind == "note" else view.text,
             name=NoteView.of(view).detail.name if view.kind == "note" else None,
             origin=_provenance(view.origin) if view.origin else None,

@@ -8,7 +8,7 @@ A `SearchRun` goes through three steps:
    criteria and the query's phrases and exclusions. Of several that say the same, it keeps one. It is called
    until there are enough, or none is left.
 3. `views` orders what was kept. A memory whose code has changed moves down, and each correction goes ahead of
-   the memory that it replaces. `results` adds the memories that conflict with those, and makes the reply.
+   the memory that it replaces. `listed` adds those that conflict with these, and `results` makes the reply.
 
 Because of step 2, a stale index can never show a forgotten memory.
 
@@ -16,9 +16,9 @@ Because of step 2, a stale index can never show a forgotten memory.
 no operators, and that brings only the results that are close to its best match.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice, product
+from itertools import accumulate, islice, product, takewhile
 
 from msgspec.structs import replace
 
@@ -95,12 +95,14 @@ class SearchRun:
         uses: Mapping[bytes, int] = {},
         utilities: Mapping[bytes, float] = {},
         anchors: AnchorStatuses | None = None,
+        bar: float = 0,
     ) -> None:
         """Rank the candidates in the index.
 
         With `for_prompt`, the query is a prompt, and that function says which memories may be results. To
         sort by utility, `utilities` must hold every utility that is not zero. `matched` is what the request's
-        `where` matches, and `uses` counts the sessions that have used each memory.
+        `where` matches, and `uses` counts the sessions that have used each memory. Reading stops at a
+        candidate whose score cannot reach `bar`.
         """
         self._question = question = question or Question(words=request.query or "")
         self.criteria = SearchCriteria(reader, request, now_ms, question, matched.kinds if matched else ())
@@ -146,6 +148,9 @@ class SearchRun:
         self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, by_number)
         # How many candidates have not been read from the store yet.
         self._unread = len(scores.numbers)
+        if bar and self._plan and sort == "relevance" and request.as_of is None:
+            least = bar / (1 + _USE_SHARE * bool(self._uses))
+            self._matches = takewhile(lambda match: match.relevance * match.factor >= least, self._matches)
         # A prompt's results are asked for a second time once their anchors have been checked.
         self._has_read = False
 
@@ -173,6 +178,7 @@ class SearchRun:
         """Read and check one slice of candidates. Returns True once there is no need to read more."""
         if len(self._found) == self._enough:
             return True
+        unread = self._unread
         for match in islice(self._matches, _SLICE):
             self._unread -= 1
             view = None if match.memory in self._merged else self.criteria.view_of(reader, match.memory)
@@ -181,7 +187,7 @@ class SearchRun:
                 self._found[view.id] = view, match
                 if len(self._found) == self._enough:
                     break
-        return len(self._found) == self._enough or not self._unread
+        return len(self._found) == self._enough or not self._unread or unread - self._unread < _SLICE
 
     def _best_wording(self, reader: ScopedReader, view: MemoryView) -> MemoryView:
         mates = restatements(reader, view) if self._uses_relations and view.is_live else []
@@ -202,6 +208,16 @@ class SearchRun:
 
     def relevance(self, view: MemoryView) -> float:
         return self._found[view.id][1].relevance if view.id in self._found else 0.0
+
+    def ranks(self, views: Sequence[MemoryView]) -> list[float]:
+        """For views in their final order, scores that never rise, by which several hives' lists are merged.
+
+        A memory that came along with another has that one's score.
+        """
+        scores = [0.0]
+        for view in views:
+            scores.append(self._score(view) if view.id in self._found else scores[-1])
+        return list(accumulate(reversed(scores[1:]), max))[::-1]
 
     def _passes(self, reader: ScopedReader, view: MemoryView) -> bool:
         if not self.criteria.passes(reader, view) or (
@@ -315,6 +331,13 @@ class SearchRun:
         has_phrases = not (plan and plan.phrases) or plan.allows(searchable_text(view))
         return has_phrases and self._may_come_along(reader, view)
 
+    def listed(self, reader: ScopedReader, views: list[MemoryView]) -> list[MemoryView]:
+        """The views with the memories that conflict with them."""
+        if not (self._uses_relations and self._request.sort == "relevance"):
+            return views
+        admits = partial(self._may_oppose, reader)
+        return list(beside_their_opponents(reader, views, self._limit, self.criteria.at_ms, admits))
+
     def results(self, reader: ScopedReader, views: list[MemoryView]) -> Results:
         criteria = self.criteria
         presenter = MemoryPresenter(
@@ -325,9 +348,6 @@ class SearchRun:
             projects=reader.projects(self._request),
             is_of_the_past=self._request.as_of is not None,
         )
-        if self._uses_relations and self._request.sort == "relevance":
-            admits = partial(self._may_oppose, reader)
-            views = list(beside_their_opponents(reader, views, self._limit, criteria.at_ms, admits))
         listed = list(within_budget(views[: self._limit]))
         memories = [self.present(presenter, view) for view in listed]
         for view, memory in zip(listed, memories, strict=True) if self._request.explain else ():

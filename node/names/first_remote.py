@@ -17,7 +17,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -72,6 +72,8 @@ class FirstRemotes:
         # The latest check of each (project, folder).
         self._looks: dict[tuple[str, str], _RenameCheck] = {}
         self._has_waited_for_the_index = False
+        # Called with the old name and the new, just before the alias is signed. False prevents that.
+        self.on_rename: Callable[[str, str], bool] = lambda old, new: True
 
     async def follow(self, request: object, headers: Mapping[str, str], scope: Scope) -> None:
         """Alias the old name of the request's project, if it has one. Call this before answering.
@@ -109,9 +111,12 @@ class FirstRemotes:
     async def _look(self, project: str, folder: str) -> None:
         try:
             unclaimed = self._unclaimed()
-            if unclaimed and (
-                old := await asyncio.to_thread(_earlier_name, Path(folder), project, unclaimed)
-            ):
+            old = (
+                await asyncio.to_thread(_earlier_name, Path(folder), project, unclaimed)
+                if unclaimed
+                else None
+            )
+            if old and self.on_rename(old, project):
                 await self._hive.write(_WRITE_FIELDS, partial(self._alias, old, project))
         except HivenodeError as error:
             log.warning("the memories of the repository in %s cannot follow it yet: %s", folder, error)

@@ -104,7 +104,7 @@ def note_read(reader: ScopedReader, request: NoteRead) -> Note:
 def note_list(reader: ScopedReader, request: NoteList) -> Notes:
     ids = every_note(reader, reader.projects(request))
     listed = [
-        summary(NoteView.of(view), NoteSummary)
+        summary(reader, NoteView.of(view), NoteSummary)
         for each in ids[: bounded(request.limit)]
         if (view := reader.get(each))
     ]

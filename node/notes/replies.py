@@ -73,7 +73,7 @@ def broken_links(reader: ScopedReader, projects: Projects) -> Iterator[tuple[byt
             yield note, name
 
 
-def summary(view: NoteView, shape: type[_S], **more: Any) -> _S:
+def summary(reader: ScopedReader, view: NoteView, shape: type[_S], **more: Any) -> _S:
     detail = view.detail
     return shape(
         id=view.id.hex(),
@@ -84,6 +84,7 @@ def summary(view: NoteView, shape: type[_S], **more: Any) -> _S:
         edits=detail.edits,
         updated=to_iso(detail.last.time_ms),
         updated_by=detail.last.agent,
+        hive=reader.scope.hive,
         **more,
     )
 
@@ -101,5 +102,5 @@ def present_note(
         and is_among(view.project, _reach(reader, other.project))
     ]
     return summary(
-        view, shape, text=view.text, links=links_in(view.text), backlinks=sorted(backlinks), **more
+        reader, view, shape, text=view.text, links=links_in(view.text), backlinks=sorted(backlinks), **more
     )

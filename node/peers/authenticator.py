@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from aiohttp import web
 
@@ -16,16 +16,15 @@ from hivenode.node.clock import now_ms
 from hivenode.node.peers import invites
 from hivenode.node.peers.frame_socket import PATH, FrameSocket
 from hivenode.node.peers.mesh import Mesh
-from hivenode.node.store.commits import Store
 
 log = logging.getLogger(__name__)
 
 
 class Authenticator:
-    def __init__(self, store: Store, mesh: Mesh, key: bytes) -> None:
-        self._store = store
-        self._mesh = mesh
+    def __init__(self, key: bytes, meshes: Mapping[bytes, Mesh]) -> None:
+        """`meshes` has the mesh of each hive that peers may call, by its id. The node keeps it current."""
         self._key = key
+        self._meshes = meshes
 
     async def handle(self, request: web.BaseRequest, on_admitted: Callable[[], None]) -> web.StreamResponse:
         socket = web.WebSocketResponse(
@@ -36,39 +35,56 @@ class Authenticator:
         frame_socket = FrameSocket(socket)
         try:
             await socket.prepare(request)
-            if hello := await self._greet(frame_socket):
+            if admitted := await self._greet(frame_socket):
+                mesh, hello = admitted
                 on_admitted()
-                await frame_socket.send(Welcome(self._mesh.instance, now_ms()))
-                await self._mesh.serve(frame_socket, hello.device, hello)
+                await frame_socket.send(Welcome(mesh.instance, now_ms()))
+                await mesh.serve(frame_socket, hello.device, hello)
         except (OSError, HivenodeError) as error:
             log.debug("a connection from %s ended: %s", request.remote, error)
         await frame_socket.close()
         return socket
 
-    async def _greet(self, frame_socket: FrameSocket) -> Hello | None:
+    async def _greet(self, frame_socket: FrameSocket) -> tuple[Mesh, Hello] | None:
         challenge = greeting.challenge(os.urandom(16))
         await frame_socket.send(challenge)
         try:
             hello = await frame_socket.receive()
             if not isinstance(hello, Hello):
                 raise PeerFault("a dialler did not start with a hello")
-            greeting.check_hello(hello, challenge, self._store.hive.id, self._key)
-            if not self._is_member(hello.device):
-                if await self._redeem(hello):
-                    await frame_socket.send(Waiting())
-                    seconds = limits.GREETING_SECONDS / 2
-                    return (
-                        hello
-                        if await self._mesh.until(lambda: self._is_member(hello.device), seconds)
-                        else None
-                    )
-                await self._hear_out(frame_socket, hello.device)
-            if self._is_member(hello.device):
-                return hello if self._has_room(hello.device) else None
+            hive = greeting.hive_of(hello, challenge, self._meshes, self._key)
+            mesh = self._meshes[hive]
+            is_let_in = await _Admission(mesh).lets_in(frame_socket, hello)
+            # This device may have left the hive meanwhile.
+            return (mesh, hello) if is_let_in and self._meshes.get(hive) is mesh else None
         except (PeerFault, UpgradeNeeded, greeting.NotConvinced) as error:
             log.debug("a dialler was refused: %r", error)
         await frame_socket.send(Refused())
         return None
+
+
+class _Admission:
+    """The rest of a greeting, once the dialler has shown which hive it wants."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        self._mesh = mesh
+        self._store = mesh.store
+
+    async def lets_in(self, frame_socket: FrameSocket, hello: Hello) -> bool:
+        """False means that the dialler should call again later. A refusal raises PeerFault."""
+        # A member that has left, or has lost its store, comes back with an invite, whose maker may be
+        # waiting.
+        has_invite = await self._redeem(hello)
+        if not self._is_member(hello.device):
+            if has_invite:
+                await frame_socket.send(Waiting())
+                return await self._mesh.until(
+                    lambda: self._is_member(hello.device), limits.GREETING_SECONDS / 2
+                )
+            await self._hear_out(frame_socket, hello.device)
+        if not self._is_member(hello.device):
+            raise PeerFault("the dialler is not a member")
+        return self._has_room(hello.device)
 
     def _is_member(self, device: bytes) -> bool:
         with self._store.read() as replica:

@@ -6,20 +6,24 @@ import msgspec
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.log.body import Key
+from hivenode.crdt.log.body import Key, Project
 from hivenode.crdt.sync.frames import Address, Nonce
 from hivenode.node.codes import spell, unspell
 
 _PREFIX = "hive1"
+LISTED_PROJECTS = 32
 
 
-class InviteCode(msgspec.Struct, frozen=True, array_like=True):
+class InviteCode(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     hive: Key
     inviter: Key
     secret: Nonce
     addresses: Annotated[list[Address], msgspec.Meta(max_length=limits.ADDRESSES)]
     # The owner is waiting to admit the joiner, so `join` can expect an answer.
     admits: bool
+    # Of a further hive, its name and its projects, which the joiner is asked to accept. 0.1.0 ignores them.
+    name: Annotated[str, msgspec.Meta(max_length=limits.NAME_CHARS)] = ""
+    projects: Annotated[tuple[Project, ...], msgspec.Meta(max_length=LISTED_PROJECTS)] = ()
 
     def encode(self) -> str:
         return _PREFIX + spell(_PREFIX, msgspec.msgpack.encode(self))

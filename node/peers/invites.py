@@ -20,6 +20,8 @@ class InviteRecord(msgspec.Struct, frozen=True):
     # The one device that has used it.
     device: bytes | None = None
     name: str = ""
+    # Whether a joiner for whom no principal was suggested is somebody new, and not the inviter's person.
+    is_for_guest: bool = False
 
 
 class JoinAttempt(msgspec.Struct, frozen=True):
@@ -67,7 +69,8 @@ def redeem(replica: Replica, secret: bytes, device: bytes, name: str, now_ms: in
     if record is None or device in replica.authority.revokes:
         return False
     if record.device is None:
-        record = InviteRecord(now_ms + limits.INVITE_SECONDS * 1000, record.principal, device, name)
+        principal = record.principal or (f"guest-{device.hex()[:6]}" if record.is_for_guest else None)
+        record = InviteRecord(now_ms + limits.INVITE_SECONDS * 1000, principal, device, name)
         replica.storage.put(Table.LOCAL, _key(secret), msgspec.msgpack.encode(record))
     return record.device == device
 

@@ -1,6 +1,7 @@
 """Devices, invites and joining."""
 
 import os
+from typing import NamedTuple
 
 import msgspec
 
@@ -8,11 +9,11 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.views.authoring import Author
 from hivenode.node.clock import now_ms, to_iso
 from hivenode.node.handlers import admin_handler
-from hivenode.node.home.layout import Identity
+from hivenode.node.home.layout import LOCAL, Identity
 from hivenode.node.peers import invites
 from hivenode.node.peers.address import split_address
 from hivenode.node.peers.cards import CardStore
-from hivenode.node.peers.invite_code import InviteCode, parse_invite_code
+from hivenode.node.peers.invite_code import LISTED_PROJECTS, InviteCode, parse_invite_code
 from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.membership import Membership
 from hivenode.node.peers.mesh import Mesh
@@ -35,6 +36,13 @@ from hivenode.node.store.commits import Store
 _POLL_SECONDS = 10
 # How long `join` waits for an admission that may be on its way.
 _ADMISSION_SECONDS = 5
+
+
+class Sharing(NamedTuple):
+    """A further hive's name and projects. For the first hive both are empty."""
+
+    name: str = ""
+    projects: tuple[str, ...] = ()
 
 
 def _as_waiting(record: invites.InviteRecord) -> Device | None:
@@ -81,10 +89,17 @@ async def invite(
     membership: Membership,
     listener: Listener,
     network_watcher: NetworkWatcher,
+    sharing: Sharing,
 ) -> Invitation:
+    if sharing.name == LOCAL:
+        raise HivenodeError("invalid", "the local hive has no other members; use `hivenode hive share`")
     await network_watcher.look()
-    code = InviteCode(identity.hive, author.key, os.urandom(16), listener.addresses, request.admit)
-    record = invites.InviteRecord(now_ms() + round(request.expires_seconds * 1_000), request.principal)
+    secret, projects = os.urandom(16), sharing.projects[:LISTED_PROJECTS]
+    code = InviteCode(
+        identity.hive, author.key, secret, listener.addresses, request.admit, sharing.name, projects
+    )
+    expires_ms = now_ms() + round(request.expires_seconds * 1_000)
+    record = invites.InviteRecord(expires_ms, request.principal, is_for_guest=bool(sharing.name))
     await membership.write(lambda replica: invites.add(replica, code.secret, record, now_ms()))
     return Invitation(code=code.encode(), expires=to_iso(record.expires_ms), addresses=code.addresses)
 
@@ -113,7 +128,8 @@ async def join(
     code = parse_invite_code(request.code)
     if code.hive != store.hive.id:
         raise HivenodeError(
-            "conflict", "this home belongs to another hive; join from a new one, with `--home DIR`"
+            "conflict",
+            "this home belongs to another hive; `hivenode join CODE --yes` adds this one beside it",
         )
     if code.inviter == author.key:
         raise HivenodeError("invalid", "this device made that code; run `hivenode join` on the other one")

@@ -20,7 +20,7 @@ Nothing queues up in either direction. `_write` asks for a frame only when the s
 and the inbox holds a single frame. So a slow peer slows only its own link. The inbox exists so that the
 signatures of one large frame can be checked in a thread while the frame before it is being stored.
 
-Cards and beats travel on the same connection, but they are not entries and the session never sees them. The
+Cards, beats and a person's placements travel on the same connection, but the session never sees them. The
 link remembers which of them the peer has, and sends the others before each `Compare` or `Compared`. New beats
 are also sent whenever the session has nothing to say.
 
@@ -31,11 +31,22 @@ a revoke is stored, the link ends without sending that revoke or any later entry
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Protocol
 
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.errors import UpgradeNeeded
 from hivenode.crdt.log.entry import Entry, Verified, parse, verify
-from hivenode.crdt.sync.frames import Beats, Cards, Compare, Compared, Entries, Frame, SignedCard, Upgrade
+from hivenode.crdt.sync.frames import (
+    Beats,
+    Cards,
+    Compare,
+    Compared,
+    Entries,
+    Frame,
+    OwnHives,
+    SignedCard,
+    Upgrade,
+)
 from hivenode.crdt.sync.session import SyncSession
 from hivenode.crdt.views.replica import Arrivals, Replica
 from hivenode.node import limits
@@ -55,6 +66,13 @@ _RECEIPT_SECONDS = 1
 _Checked = dict[Entry, Verified]
 
 
+class OwnDeviceTalk(Protocol):
+    async def frame_for(self, device: bytes) -> OwnHives | None:
+        """What a peer may be told of this node's further hives, if anything."""
+
+    async def receive(self, device: bytes, frame: OwnHives) -> None: ...
+
+
 def _verify_all(entries: list[Entry]) -> _Checked:
     return {entry: verify(entry) for entry in entries}
 
@@ -68,6 +86,7 @@ class PeerLink:
         presence: PresenceTracker,
         progress: Progress,
         may_sync: Callable[[Replica, bytes], bool],
+        own_devices: OwnDeviceTalk | None,
         *,
         device: bytes,
         instance: bytes,
@@ -97,6 +116,8 @@ class PeerLink:
         # By device, the card and the signature of the beat that last crossed this link in either direction.
         self._shared_cards: dict[bytes, SignedCard] = {}
         self._shared_beats: dict[bytes, bytes] = {}
+        self._own_devices = own_devices
+        self._shared_hives: OwnHives | None = None
         # Whether there may be beats that the peer has not been sent.
         self._has_beats = False
         # Wakes `_write`, when there may be something to send.
@@ -207,6 +228,10 @@ class PeerLink:
             )
             await self._card_store.receive(frame.cards)
             return
+        if isinstance(frame, OwnHives):
+            if self._own_devices:
+                await self._own_devices.receive(self.device, frame)
+            return
         with self._store.read() as replica:
             self._require_member(replica)
             fresh = [] if isinstance(frame, Beats) else self.session.receive(replica, frame)
@@ -276,6 +301,7 @@ class PeerLink:
                 # A peer ignores the card of a device that it does not know. The session sends these two
                 # frames only after all its entries, so by now the peer has the acts that admit those devices.
                 await self._share_cards()
+                await self._share_hives()
                 self._presence.publish(only_news=True)
                 await self._share_beats()
             await self._frame_socket.send(frame)
@@ -287,6 +313,12 @@ class PeerLink:
         shared.update({card.device: card for card in cards})
         for start in range(0, len(cards), format_limits.CARDS):
             await self._frame_socket.send(Cards(cards[start : start + format_limits.CARDS]))
+
+    async def _share_hives(self) -> None:
+        frame = await self._own_devices.frame_for(self.device) if self._own_devices else None
+        if frame and frame != self._shared_hives:
+            self._shared_hives = frame
+            await self._frame_socket.send(frame)
 
     async def _share_beats(self) -> None:
         self._has_beats = False

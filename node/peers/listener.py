@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 import ssl
+from collections.abc import Mapping
 from typing import Any
 
 import ifaddr
@@ -14,12 +15,12 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
 from hivenode.node.peers.address import is_loopback, join_address, split_address
 from hivenode.node.peers.authenticator import Authenticator
-from hivenode.node.peers.cards import CardStore
+from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.tailscale import Tailnet
 from hivenode.node.sockets import bind, bind_loopback, port_of
 
 _LOOPBACK = "127.0.0.1"
-_WILDCARDS = ("0.0.0.0", "::")
+WILDCARDS = ("0.0.0.0", "::")
 
 log = logging.getLogger(__name__)
 # Strangers choose what they send, and must not be able to fill the log with it.
@@ -27,21 +28,21 @@ _unheard = log.getChild("http")
 _unheard.disabled = True
 
 
-class _Connection(web.RequestHandler):
-    """A connection that is cut unless it soon proves a member's key.
+class Connection(web.RequestHandler):
+    """A connection that is cut unless it soon proves a member's key, or shows a token.
 
     When too many connections have yet to do that, the oldest of them is cut, so a flood never displaces a
     link.
     """
 
-    def __init__(self, server: web.Server, unproved: dict[Any, asyncio.TimerHandle]) -> None:
+    def __init__(self, server: web.Server, unproved: dict[Any, asyncio.TimerHandle], most: int) -> None:
         super().__init__(server, loop=asyncio.get_running_loop(), access_log=_unheard, logger=_unheard)
-        self._unproved = unproved
+        self._unproved, self._most = unproved, most
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
         self._unproved[self] = asyncio.get_running_loop().call_later(limits.GREETING_SECONDS, self.cut)
-        if len(self._unproved) > limits.GREETINGS:
+        if len(self._unproved) > self._most:
             next(iter(self._unproved)).cut()
 
     def connection_lost(self, exc: BaseException | None) -> None:
@@ -59,12 +60,14 @@ class _Connection(web.RequestHandler):
 
 
 class Listener:
-    def __init__(self, authenticator: Authenticator, card_store: CardStore, tls: ssl.SSLContext) -> None:
+    def __init__(self, key: bytes, meshes: Mapping[bytes, Mesh], tls: ssl.SSLContext) -> None:
+        """One port serves every hive in `meshes`, which the node keeps current."""
         self.port = 0
         self.addresses: list[str] = []
         self.warnings: list[str] = []
-        self._authenticator = authenticator
-        self._card_store = card_store
+        self._authenticator = Authenticator(key, meshes)
+        self._meshes = meshes
+        self._tailnet = Tailnet()
         self._tls = tls
         self._http = web.Server(self._handle)
         self._unproved: dict[Any, asyncio.TimerHandle] = {}
@@ -73,7 +76,7 @@ class Listener:
         self._following = asyncio.Lock()
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        assert isinstance(request.protocol, _Connection)
+        assert isinstance(request.protocol, Connection)
         return await self._authenticator.handle(request, request.protocol.stop_timing)
 
     async def open(self, listen: str | None, last_port: int, *, must_bind: bool) -> None:
@@ -107,7 +110,7 @@ class Listener:
 
     async def _serve(self, host: str, listening: socket.socket) -> None:
         self._servers[host] = await asyncio.get_running_loop().create_server(
-            lambda: _Connection(self._http, self._unproved),
+            lambda: Connection(self._http, self._unproved, limits.GREETINGS),
             sock=listening,
             ssl=self._tls,
             ssl_handshake_timeout=limits.CONNECT_SECONDS,
@@ -120,7 +123,6 @@ class Listener:
     async def follow(self, tailnet: Tailnet) -> None:
         """Bind addresses that have appeared, drop those that have gone, and tell the peers."""
         async with self._following:
-            own = tailnet.own
             wanted = [self._chosen_host or _LOOPBACK]
             if tailnet.has_interface and not self._chosen_host:
                 wanted += tailnet.hosts
@@ -134,17 +136,24 @@ class Listener:
                 hosts = [*tailnet.hosts, *hosts]
             addresses = [join_address(host, self.port) for host in dict.fromkeys(hosts)]
             self.addresses = sorted(addresses, key=is_loopback)[: format_limits.ADDRESSES]
-            try:
-                await self._card_store.announce(
-                    addresses=self.addresses, tailscale_id=own.id, tailscale_name=own.name
-                )
-            except HivenodeError as error:
-                log.warning("this node's addresses were not saved: %s", error)
+            self._tailnet = tailnet
+            for mesh in list(self._meshes.values()):
+                await self.announce_to(mesh)
+
+    async def announce_to(self, mesh: Mesh) -> None:
+        """Tell one hive's members where this node is."""
+        mesh.directory.tailnet, own = self._tailnet, self._tailnet.own
+        try:
+            await mesh.card_store.announce(
+                addresses=self.addresses, tailscale_id=own.id, tailscale_name=own.name
+            )
+        except HivenodeError as error:
+            log.warning("this node's addresses were not saved: %s", error)
 
 
 def _reached_by(host: str) -> list[str]:
     """The hosts at which peers can dial a bound host. A wildcard stands for this machine's addresses."""
-    if host not in _WILDCARDS:
+    if host not in WILDCARDS:
         return [host]
     return [each for each in interface_hosts() if (":" in each) == (host == "::")]
 

@@ -57,7 +57,7 @@ from hivenode.node.peers import dial, invites, refusals
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.directory import PeerDirectory
 from hivenode.node.peers.frame_socket import FrameSocket
-from hivenode.node.peers.link import PeerLink
+from hivenode.node.peers.link import OwnDeviceTalk, PeerLink
 from hivenode.node.peers.progress import ProgressStore
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.store.commits import Store
@@ -96,9 +96,9 @@ class Mesh:
     ) -> None:
         # Tells this process from any other that runs with the same device key.
         self.instance = os.urandom(16)
-        self._store = store
+        self.store = store
         self._signer = signer
-        self._card_store = card_store
+        self.card_store = card_store
         self._presence = presence
         # Where each device can be dialled.
         self.directory = PeerDirectory(store, card_store)
@@ -106,6 +106,8 @@ class Mesh:
         self.progress = ProgressStore(store)
         # Jobs that follow the mesh's changes, and run for as long as it does.
         self.followers: list[Callable[[], Coroutine[None, None, None]]] = []
+        # On the first hive's mesh, what this person's devices tell each other about their further hives.
+        self.own_devices: OwnDeviceTalk | None = None
         # By device key. A contact is made when it is first looked up.
         self._contacts: dict[bytes, _Contact] = defaultdict(_Contact)
         # Set by the next `wake`, and then replaced by a new event.
@@ -114,12 +116,16 @@ class Mesh:
             # The invite that this device is joining with or joined with, if there is one.
             self.joining = invites.joining(replica)
         store.listeners.append(self._on_commit)
-        card_store.on_change = self._on_new_cards
+        card_store.on_change = self.spread_news
         presence.on_change = self._on_new_beats
 
     @property
     def links(self) -> list[PeerLink]:
         return [link for contact in self._contacts.values() for link in contact.links if not link.is_closed]
+
+    def is_idle(self) -> bool:
+        """Whether every link has ended, and not merely been told to."""
+        return not any(contact.links for contact in self._contacts.values())
 
     def is_linked(self, device: bytes) -> bool:
         return any(not link.is_closed for link in self._contacts[device].links)
@@ -137,7 +143,7 @@ class Mesh:
         refusing = [] if self.links else list(filter(self.is_refused_by, self._contacts))
         if not refusing:
             return False
-        with self._store.read() as replica:
+        with self.store.read() as replica:
             authority = replica.authority
         return self._signer.key in authority.devices and any(map(authority.is_member, refusing))
 
@@ -192,7 +198,8 @@ class Mesh:
         if GOVERNANCE_LOG in arrivals.logs:
             self.wake()
 
-    def _on_new_cards(self) -> None:
+    def spread_news(self) -> None:
+        """Start a comparison on each link, ahead of which go any new cards and placements."""
         for link in self.links:
             link.compare()
         self.wake()
@@ -238,7 +245,7 @@ class Mesh:
 
         As a side effect, this closes the links that this node dialled and that neither side wants any more.
         """
-        with self._store.read() as replica:
+        with self.store.read() as replica:
             known = {*replica.authority.devices, *([self.joining.code.inviter] if self.joining else [])}
             peers = [device for device in known if self.may_sync(replica, device)]
         unlinked = []
@@ -290,14 +297,14 @@ class Mesh:
             contact.is_ringing, contact.failure, contact.pause_seconds = False, None, _FIRST_PAUSE
             self.wake()
 
-        with self._store.read() as replica:
+        with self.store.read() as replica:
             is_admitted = self._signer.key in replica.authority.devices
         try:
             async with dial.connect(device, contact.addresses_tried) as frame_socket:
                 async with asyncio.timeout(limits.GREETING_SECONDS):
                     welcome = await dial.greet(
                         frame_socket,
-                        self._store,
+                        self.store,
                         self._signer,
                         listener=device,
                         instance=self.instance,
@@ -318,9 +325,9 @@ class Mesh:
 
     async def _cause_of(self, refusal: dial.NotLetIn, device: bytes, addresses: list[str]) -> Exception:
         """The failure to record for a refusal, which may only mean that a 0.1.0 peer has lost its store."""
-        may_be_empty = self._card_store.release(device) in (FIRST_RELEASE, None)
+        may_be_empty = self.card_store.release(device) in (FIRST_RELEASE, None)
         if may_be_empty and await refusals.refuses_the_genesis(
-            self._store, self._signer, device, addresses, self.instance
+            self.store, self._signer, device, addresses, self.instance
         ):
             return ConnectionError(refusals.LOST_ITS_STORE)
         return refusal
@@ -331,11 +338,12 @@ class Mesh:
         progress.skew_ms = None if greeting.time_ms is None else greeting.time_ms - now_ms()
         link = PeerLink(
             frame_socket,
-            self._store,
-            self._card_store,
+            self.store,
+            self.card_store,
             self._presence,
             progress,
             self.may_sync,
+            self.own_devices,
             device=device,
             instance=greeting.instance,
             is_dialled=isinstance(greeting, Welcome),
@@ -417,7 +425,7 @@ class Mesh:
         return reached
 
     def _holdings(self) -> tuple[bytes, bytes]:
-        with self._store.read() as replica:
+        with self.store.read() as replica:
             return replica.entries.digest(), replica.views.checksum()
 
     async def join(self, joining: invites.JoinAttempt) -> None:
@@ -435,7 +443,7 @@ class Mesh:
         self.joining = joining
         await self._call_now([inviter])
         if contact.failure is None or self.is_linked(inviter):
-            await self._store.write(lambda replica: invites.save_joining(replica, joining))
+            await self.store.write(lambda replica: invites.save_joining(replica, joining))
             return
         self.joining = previous
         self.wake()

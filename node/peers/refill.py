@@ -131,6 +131,11 @@ class Refill:
             self.is_lost = False
         return reached
 
+    async def begin(self) -> None:
+        """Take no writes until a sync has finished, because the peers may hold entries of this device."""
+        await self._store.write(lambda replica: replica.storage.put(Table.LOCAL, _REFILLING, b"1"))
+        self.is_due = True
+
     async def end(self) -> None:
         """Take writes again."""
         if self.is_due:

@@ -23,6 +23,12 @@ def _key(caller: Caller, scope: Scope) -> SessionKey:
     return SessionKey(scope.id, caller.session or agent or DEFAULT_AGENT, agent)
 
 
+def _default_project(scope: Scope) -> str | None:
+    """The first of a token's projects that belongs in this hive. Another must not be named to its members."""
+    is_here = (project for project in scope.projects if project not in scope.elsewhere)
+    return next(is_here, None)
+
+
 def record_call(presence: PresenceTracker, request: object, scope: Scope) -> None:
     """Mark the session that a request names as present. A failure is logged, and never fails the call."""
     try:
@@ -30,11 +36,19 @@ def record_call(presence: PresenceTracker, request: object, scope: Scope) -> Non
             if isinstance(caller, Caller) and caller.session and not isinstance(caller, (Here, Hook)):
                 project = getattr(caller, "project", None)
                 if scope.projects and project not in scope.projects:
-                    project = scope.projects[0]
+                    project = _default_project(scope)
                 with presence.calling(_key(caller, scope)) as session:
                     session.project = session.project or (project and project.strip())
     except Exception:
         log.exception("a session's beat was lost")
+
+
+def is_present(presence: PresenceTracker, caller: Caller, scope: Scope) -> bool:
+    return presence.roster(_key(caller, scope))[1] is not None
+
+
+def end_session(presence: PresenceTracker, caller: Caller, scope: Scope) -> None:
+    presence.leave(_key(caller, scope))
 
 
 def collision_line(presence: PresenceTracker, reader: ScopedReader, caller: Caller) -> str | None:
@@ -78,7 +92,7 @@ async def here(request: Here, hive: ScopedHive, presence: PresenceTracker) -> Pr
         if project:
             reader.require_writable(project)
     with presence.calling(key) as session:
-        session.project = session.project or next(iter(scope.projects), None)
+        session.project = session.project or _default_project(scope)
         session.describe(request, project)
     sessions, own = presence.roster(key)
     with hive.reading() as reader:

@@ -130,6 +130,11 @@ class PresenceTracker:
         self._beats[signed.device] = _LatestBeat(signed, Beat(self._number), at_ms)
         self.on_change()
 
+    def close(self) -> None:
+        """Sign no more beats, since the hive's store is about to close."""
+        if self._timer:
+            self._timer.cancel()
+
     def receive(self, beats: list[SignedBeat]) -> None:
         authority, at_ms, has_changed = self._collect(), steady_ms(), False
         for signed in beats:

@@ -33,6 +33,7 @@ class Portable(Struct, kw_only=True):
     author: str | None = None
     created: str | None = None
     source: str | None = None
+    local: Annotated[bool, Meta(description="It is kept on one device.")] = False
 
     def links(self) -> list[str]:
         return [*self.replaces, *self.informed, *([self.instead] if self.instead else [])]
@@ -47,6 +48,7 @@ class ImportOutcome(Struct):
 
 class ImportOutcomes(Struct):
     outcomes: list[ImportOutcome]
+    remarks: list[str] = []
 
 
 class ExportPage(Struct):

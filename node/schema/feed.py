@@ -27,7 +27,7 @@ class Events(Struct, kw_only=True):
 class Feed(ReadFields, Request[Events], kw_only=True):
     """Each change to a memory once, in the order in which it reached this node."""
 
-    after: Annotated[str, Meta(max_length=64, description="A cursor, `0` for the start, or `now`.")] = "0"
+    after: Annotated[str, Meta(max_length=4_000, description="A cursor, `0` for the start, or `now`.")] = "0"
     limit: Limit = 100
     wait_seconds: Annotated[
         float, Meta(ge=0, le=limits.FEED_WAIT_SECONDS, description="How long to wait for a first event.")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from hivenode.node.schema.hives import HiveSummary
 from hivenode.node.schema.operation import Request, operation
 from hivenode.node.schema.peers import Peer
 
@@ -94,6 +95,10 @@ class NodeStatus(Struct, kw_only=True):
     semantic: Semantic
     settings: dict[str, str]
     warnings: list[str]
+    hives: Annotated[list[HiveSummary], Meta(description="Empty if the node has only one.")] = []
+    remote_api: Annotated[str | None, Meta(description="Where other machines reach the API, if they do.")] = (
+        None
+    )
 
 
 class Synced(Struct, kw_only=True):

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.anchors.anchor import MOST_ANCHORS
 from hivenode.node import limits
+from hivenode.node.home.layout import FIRST
 from hivenode.node.schema.fields import (
     Caller,
     Id,
@@ -124,6 +125,7 @@ class Memory(Struct, kw_only=True):
     ] = None
     anchors: Annotated[list[Anchored], Meta(description="The code that it is about.")] = []
     passage: Annotated[Passage | None, Meta(description="Only in a search with `passages`.")] = None
+    hive: Annotated[str, Meta(description="Its hive's name.")] = FIRST
 
 
 @published_as("Judged")
@@ -257,6 +259,7 @@ class NewMemoryFields(ProjectWriteFields, kw_only=True):
     instead: Annotated[Id | None, Meta(description="The decision chosen instead of a dead end.")] = None
     files: Files = []
     worktree: Worktree = None
+    local: Annotated[bool, Meta(description="Keep it on this device. No peer learns of it.")] = False
 
 
 @operation("remember", Remembered, writes=True)

@@ -35,6 +35,7 @@ class Aliased(Struct, kw_only=True):
     name: str
     aliases: list[str]
     redacted: list[str]
+    remarks: list[str] = []
 
 
 @operation("entity_list", Entities, writes=False)

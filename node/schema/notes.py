@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
+from hivenode.node.home.layout import FIRST
 from hivenode.node.schema.fields import Limit, Name, ProjectWriteFields, ReadFields
 from hivenode.node.schema.operation import Request, operation
 
@@ -25,6 +26,7 @@ class NoteSummary(Struct, kw_only=True):
     edits: int
     updated: str
     updated_by: str
+    hive: str = FIRST
 
 
 class Note(NoteSummary, kw_only=True):

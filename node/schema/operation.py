@@ -5,6 +5,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+# In a call to the node, this header names the hive that the call is for. It is percent-encoded.
+HIVE_HEADER = "Hivenode-Hive"
+
 R = TypeVar("R")
 
 

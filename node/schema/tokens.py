@@ -17,6 +17,7 @@ class Token(Struct, kw_only=True):
     read_only: bool
     quota: int | None
     created: str
+    expires: str | None = None
 
 
 class NewToken(Token, kw_only=True):
@@ -29,7 +30,7 @@ class Tokens(Struct):
 
 @operation("token_create", NewToken, writes=True)
 class TokenCreate(Request[NewToken], kw_only=True):
-    """Make a token for a local tool."""
+    """Make a token for a tool, on this machine or another."""
 
     agent: Annotated[Name, Meta(description="The only name that it writes under.")]
     projects: Annotated[
@@ -41,6 +42,7 @@ class TokenCreate(Request[NewToken], kw_only=True):
     ] = []
     read_only: bool = False
     quota: Annotated[int, Meta(ge=1, le=10**9, description="Writes an hour.")] = limits.TOKEN_WRITES_PER_HOUR
+    expires_seconds: Annotated[float, Meta(gt=0, le=limits.TOKEN_SECONDS)] | None = None
 
 
 @operation("token_list", Tokens, writes=False)
@@ -62,3 +64,5 @@ class DashboardCode(Struct):
 @operation("ui", DashboardCode, writes=True)
 class Ui(Request[DashboardCode]):
     """Make a code that signs one browser in to the dashboard."""
+
+    remote: Annotated[bool, Meta(description="The browser is on another machine.")] = False

@@ -211,7 +211,7 @@ def everyday_source(everyday):
 def main():
     workloads = {path.stem: json.loads(path.read_text()) for path in sorted(WORKLOADS.glob("*.json"))}
     model = Model(DEFAULT)
-    model.embed = cache(model.embed)
+    model.embed = model.embed_query = cache(model.embed)
     fitted = {
         "BY_WORDS": cross_validate("By words", cases_of(workloads, None), False),
         "BY_MODEL": cross_validate("With the model", cases_of(workloads, model), True),

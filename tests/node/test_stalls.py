@@ -13,6 +13,7 @@ from hivenode.node.access.redaction import Redactor
 from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.api.routes import ROUTES
 from hivenode.node.handlers import HANDLERS
+from hivenode.node.hives.reach import Target
 from hivenode.node.home.layout import Home, Identity
 from hivenode.node.memories import searching
 from hivenode.node.node import Node
@@ -34,7 +35,7 @@ async def running_node(workshop):
         async def call(operation, **fields):
             shape = ROUTES[f"/v1/{operation}"].request
             request, handler = decode_request(shape, msgspec.json.encode(fields)), HANDLERS[shape]
-            return await handler.function(request, *node.parts_for(handler, UNBOUNDED))
+            return await handler.function(request, *node.parts_for(handler, Target.of(node.hive, UNBOUNDED)))
 
         call.node = node
         yield call

@@ -22,9 +22,9 @@ import hivenode.cli
 import hivenode.node
 from hivenode.cli import client
 from hivenode.cli.agents.hook import EVENTS
-from hivenode.cli.agents.tools import TOOLS
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.main import build_app
+from hivenode.node.mcp.tools import TOOLS
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _SEQUENCES = (list, collections.abc.Sequence, collections.abc.Iterable)

@@ -1,6 +1,6 @@
 """Finds the few memories that the gate then looks at closely."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -113,13 +113,28 @@ def find_candidates(prompt: Prompt, sources: Sources) -> Candidates:
     )
 
 
+def pooled(several: Sequence[Candidates]) -> Candidates:
+    """The candidates of several hives, as if those were one."""
+    largest = max(several, key=lambda each: each.population)
+    clauses = {clause.term: clause for each in reversed(several) for clause in each.plan.clauses}
+    # A term that was typed must be looked for before any that stands in for it.
+    ordered = sorted(clauses.values(), key=lambda clause: clause.meant is not None)
+    return largest._replace(
+        plan=largest.plan._replace(clauses=ordered),
+        found=[candidate for each in several for candidate in each.found],
+        population=sum(each.population for each in several),
+        holders={term: sum(each.holders.get(term, 0) for each in several) for term in clauses},
+    )
+
+
 def _meanings(prompt: Prompt, plan: Plan, sources: Sources, by_words: list[bytes]) -> dict[bytes, Meaning]:
     """Measure the memories that are nearest in meaning, and those that words found."""
     catalog, vectors, only = sources.catalog, sources.vectors, sources.only
     if not vectors or not vectors.model.can_read(prompt.text, is_foreign=plan.is_surely_foreign):
         return {}
-    queries = [vectors.model.embed(passage) for passage in prompt.passages]
-    nearest = [memory for query in queries for memory in vectors.nearest(query, only.projects, _READ)]
+    queries = [vectors.model.embed_query(passage) for passage in prompt.passages]
+    there = vectors.rows_in(only.projects).nonzero()[0]
+    nearest = [memory for query in queries for memory in vectors.nearest(query, there, _READ)]
     memories = {
         number: memory
         for memory in (*nearest, *by_words)
@@ -132,7 +147,7 @@ def _meanings(prompt: Prompt, plan: Plan, sources: Sources, by_words: list[bytes
         numbers = numbers[~catalog.have_any(numbers, [beyond_an_english_model(prompt.text)])]
     kept = [memories[number] for number in only.narrow(catalog, Scores(numbers, np.zeros(len(numbers))))[0]]
     units = vectors.units(np.array(list(map(vectors.row_of, kept)), np.intp))
-    centre, rescaled = vectors.centre(vectors.rows_in(only.projects).nonzero()[0]), vectors.model.rescaled
+    centre, rescaled = vectors.centre(there), vectors.model.rescaled
     cosines, offsets, offset = rescaled(units @ np.array(queries).T), units - centre, queries[0] - centre
     columns = (
         cosines.max(axis=1),

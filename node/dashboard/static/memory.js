@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { h } from "./dom.js";
 import { correct, retract } from "./forms.js";
-import { badge, command, confidence, facts, memoryRow, memoryRows, meta, more, panel, preview, prose, short, spaced, table, when } from "./parts.js";
+import { badge, command, confidence, facts, hiveOf, memoryRow, memoryRows, meta, more, panel, preview, prose, short, spaced, table, when } from "./parts.js";
 import { plot } from "./plot.js";
 
 const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea", "instruction", "artifact"];
@@ -74,7 +74,7 @@ export function memory({ id }) {
         panel(null,
           h("div.lead", {}, confidence(shown), h(shown.text.length > 300 ? "h1.long" : "h1", {}, prose(shown.text))),
           shown.why && h("p", {}, h("span.quiet", {}, "Because "), prose(shown.why)),
-          meta(badge(status || shown.state), holder && [[`${holder.agent} on ${holder.device_name}; the lease ends `, when(holder.until)]], shown.pinned && badge("pinned"), spaced(shown.kind), shown.project ?? "global", shown.tags.map((tag) => `#${tag}`), when(shown.created)),
+          meta(badge(status || shown.state), holder && [[`${holder.agent} on ${holder.device_name}; the lease ends `, when(holder.until)]], shown.pinned && badge("pinned"), spaced(shown.kind), shown.project ?? "global", hiveOf(shown), shown.tags.map((tag) => `#${tag}`), when(shown.created)),
           !shown.in_context && h("p.notice", {}, `Agents are not given this: ${shown.not_in_context_because}.`),
           h("div.actions", {},
             CORRECTABLE.includes(shown.kind) && h("button", { onclick: () => correct(shown) }, "Correct"),

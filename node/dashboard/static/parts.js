@@ -55,6 +55,9 @@ export function confidence(memory) {
   return h("div.score", { title: "Confidence" }, value, svg("svg", { "aria-hidden": "true" }, svg("rect", { width: `${Math.max(value, 0) * 100}%`, height: "100%" })));
 }
 
+// The first hive is not named, so nothing changes for someone who has only that.
+export const hiveOf = ({ hive }) => hive !== "first" && (hive === "local" ? "this device only" : `hive ${hive}`);
+
 export function addressOf({ kind, id, name, project }) {
   if (kind === "note") return link("note", { name, project });
   return link(kind === "proposal" ? "proposal" : "memory", { id });
@@ -69,7 +72,7 @@ export function memoryRow(memory) {
       meta(
         badge(memory.state), memory.pinned && badge("pinned"), memory.stale && badge("stale"),
         memory.related?.some((link) => link.relation === "conflicts") && badge("may_conflict"),
-        memory.confidence != null && spaced(memory.kind), memory.project ?? "global",
+        memory.confidence != null && spaced(memory.kind), memory.project ?? "global", hiveOf(memory),
         memory.tags.slice(0, 4).map((tag) => `#${tag}`), when(memory.created))));
 }
 

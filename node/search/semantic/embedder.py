@@ -15,7 +15,6 @@ from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.stored import EVENTS
 from hivenode.crdt.views.view import MemoryView
-from hivenode.node.home.layout import Home
 from hivenode.node.schema.health import Semantic
 from hivenode.node.search.semantic.loader import RETRY_SECONDS, ModelLoader
 from hivenode.node.search.semantic.model import Model
@@ -38,9 +37,9 @@ def _meaning(view: MemoryView) -> str:
 
 
 class Embedder:
-    def __init__(self, home: Home, store: Store) -> None:
+    def __init__(self, loader: ModelLoader, store: Store) -> None:
         self.vectors: Vectors | None = None
-        self.loader = ModelLoader(home)
+        self.loader = loader
         self._store = store
         self._position = 0
         # Why vectors are not being made, although the model has loaded.

@@ -39,10 +39,17 @@ class ModelLoader:
         self._choice = os.environ.get(MODEL) or None
         self._is_asked = asyncio.Event()
         self._has_loaded = False
+        self._model: Model | None = None
+        self._loading = asyncio.Lock()
         self._look()
 
     async def load(self) -> Model:
-        """Return the model, however long it takes to arrive."""
+        """Return the model, however long it takes to arrive. All of a node's hives get the same one."""
+        async with self._loading:
+            self._model = self._model or await self._wait_for_model()
+            return self._model
+
+    async def _wait_for_model(self) -> Model:
         while True:
             self._is_asked.clear()
             pause_seconds = _LOOK_SECONDS

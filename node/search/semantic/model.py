@@ -1,6 +1,7 @@
 """A sentence-embedding model in ONNX form, from a folder or the Hugging Face cache."""
 
 import hashlib
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +78,8 @@ class Model:
             raise Unavailable(
                 f"{name} is not a sentence-embedding model that runs ({str(error)[:100]})"
             ) from error
+        # A query is compared with each of the node's hives, and is embedded once.
+        self.embed_query = lru_cache(maxsize=4)(self.embed)
         self.id = hashlib.sha256(weights + tokenizer.read_bytes()).digest()[:8]
 
     def can_read(self, text: str, *, is_foreign: bool) -> bool:

@@ -64,25 +64,24 @@ class Vectors:
         return there
 
     def query(self, text: str, projects: Projects) -> "VectorQuery":
-        return VectorQuery(self, self.model.embed(text), self.rows_in(projects).nonzero()[0])
+        return VectorQuery(self, self.model.embed_query(text), self.rows_in(projects).nonzero()[0])
 
     def nearest_to(self, memory: bytes, projects: Projects, count: int) -> list[bytes]:
         """The memories that are nearest to one, itself included, best first. It runs on every write."""
         own = self.row_of(memory)
-        return [] if own is None else self.nearest(self._matrix[own], projects, count, _SHORTLIST)
+        rows = self.rows_in(projects).nonzero()[0]
+        return [] if own is None else self.nearest(self._matrix[own], rows, count, _SHORTLIST)
 
     def nearest(
-        self, vector: NDArray[Any], projects: Projects, count: int, shortlist: int = _PROMPT_SHORTLIST
+        self, vector: NDArray[Any], rows: NDArray[np.intp], count: int, shortlist: int = _PROMPT_SHORTLIST
     ) -> list[bytes]:
-        """The memories that are nearest to a vector, best first.
+        """The memories in these rows that are nearest to a vector, best first.
 
         The share of signs in which two vectors differ follows the angle between them. That finds close
         neighbours reliably, in a small part of the time that multiplying every row would take.
         """
-        there = self.rows_in(projects)
-        rows = there.nonzero()[0]
         if len(rows) > shortlist:
-            differing = np.zeros(len(there), np.uint16)
+            differing = np.zeros(len(self._scales), np.uint16)
             for words, own in zip(self._signs, self._signs_of(vector), strict=True):
                 differing += np.bitwise_count(words ^ own)
             rows = rows[np.argpartition(differing[rows], shortlist)[:shortlist]]

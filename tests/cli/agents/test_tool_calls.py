@@ -7,11 +7,11 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters, types
 
-from hivenode.cli.agents.advice import reworded
 from hivenode.cli.agents.calls import ToolCall, ToolCalls
-from hivenode.cli.agents.tools import TOOLS, input_schema
 from hivenode.cli.client import Client as PythonClient
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.mcp.advice import reworded
+from hivenode.node.mcp.tools import TOOLS, input_schema
 from tests.harness import git
 
 SHOP = "example.invalid/shop"

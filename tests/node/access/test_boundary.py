@@ -10,6 +10,7 @@ from hivenode.crdt.names.bodies import Alias
 from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.handlers import Handler
 from hivenode.node.hive import Hive
+from hivenode.node.hives.reach import Target
 from hivenode.node.home.layout import Home, Identity
 from hivenode.node.node import Node
 from hivenode.node.peers.mesh import Mesh
@@ -26,8 +27,10 @@ async def test_only_an_admin_handler_gets_a_part_that_ignores_scope(workshop, pa
     async with workshop.store() as store:
         node = Node(Home(workshop.folder), Identity(1, store.hive.id, workshop.seed, "desk"), store)
         with pytest.raises(TypeError, match="nosy cannot be given"):
-            node.parts_for(Handler(nosy, (part,), is_admin=False), UNBOUNDED)
-        assert node.parts_for(Handler(nosy, (Store,), is_admin=True), UNBOUNDED) == [store]
+            node.parts_for(Handler(nosy, (part,), is_admin=False), Target.of(node.hive, UNBOUNDED))
+        assert node.parts_for(Handler(nosy, (Store,), is_admin=True), Target.of(node.hive, UNBOUNDED)) == [
+            store
+        ]
 
 
 async def test_the_writer_checks_scope_though_the_handler_forgets_to(workshop):

@@ -7,7 +7,7 @@ marked as the user's to run.
 
 import re
 
-from hivenode.cli.agents.tools import TOOLS
+from hivenode.node.mcp.tools import TOOLS
 
 _QUOTED = re.compile(r"`([^`\n]+)`")
 # Commands and flags whose counterparts have other names.

@@ -9,7 +9,7 @@ from msgspec import inspect
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema import activity, context, handoffs, memories, notes, presence, proposals, tasks
 from hivenode.node.schema.decoding import decode_request
-from hivenode.node.schema.operation import Request
+from hivenode.node.schema.operation import OPERATIONS, Request
 
 
 class Action(NamedTuple):
@@ -47,6 +47,9 @@ class Tool(NamedTuple):
         """Whether the tool reads or writes a project, and so takes `folder` to name the repository."""
         return any("project" in action.infos() for action in self.actions.values())
 
+    def lists(self, request: Request[Any]) -> bool:
+        return any(action.is_list and action.request is type(request) for action in self.actions.values())
+
     def takes_full(self) -> bool:
         """Whether the tool can return a list, and so takes `full` to keep long texts whole."""
         return any(action.is_list for action in self.actions.values())
@@ -73,7 +76,7 @@ TOOLS = {
         "Save one self-contained statement for other agents and later sessions. Never save what hivenode "
         "just showed you. `key` names a slot, such as staging/db/port, whose old value it replaces; "
         "`replaces` is the id of a memory that it corrects. The reply lists `similar` ones to `relate`.",
-        {"": Action(memories.Remember, "text channel! kind why tags key replaces files global")},
+        {"": Action(memories.Remember, "text channel! kind why tags key replaces files global local")},
     ),
     "relate": Tool(
         "Say how the memory `new` bears on `old`: it says the same, replaces it, or is distinct, which also "
@@ -158,6 +161,8 @@ _HINTS = {
     "channel": "How you know: sense (saw it), act (did it), told (by a person), introspect (reasoned it).",
     "files": "The code that it is about, as path or path:first-last.",
     "global": "For every project, not only this one.",
+    "local": "True of this machine alone, such as its paths, proxy or hardware. It then never leaves it.",
+    "project": "The project's name, such as example.com/team/app, unless your token has only one.",
     "folder": "The repository's path, if a reply asks for it.",
     "full": "Do not shorten long texts.",
     "budget": "Characters.",
@@ -204,6 +209,39 @@ def input_schema(tool: Tool) -> dict[str, Any]:
         name for name in properties if all(name in action.required() for action in tool.actions.values())
     ]
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def remote_input_schema(tool: Tool) -> dict[str, Any]:
+    """The schema for a client on another machine, whose files and folders mean nothing to the node."""
+    schema = input_schema(tool)
+    properties = {
+        name: each for name, each in schema["properties"].items() if name not in ("folder", "files", "local")
+    }
+    if tool is TOOLS["presence"]:
+        properties["files"] = schema["properties"]["files"]
+    if tool.takes_folder():
+        properties["project"] = {"type": "string", "description": _HINTS["project"]}
+    return {**schema, "properties": properties}
+
+
+def tool_named(name: str) -> Tool:
+    if name not in TOOLS:
+        raise HivenodeError("not_found", f"there is no such tool; use one of {', '.join(TOOLS)}")
+    return TOOLS[name]
+
+
+def goes_into_a_project(request: Request[Any]) -> bool:
+    """Whether a request stores something new in the project that it names.
+
+    A correction does not, because it goes where the memory that it replaces is.
+    """
+    fields = msgspec.structs.asdict(request)
+    return (
+        OPERATIONS[type(request)].writes
+        and not isinstance(request, presence.Here)
+        and "project" in fields
+        and not (fields.get("is_global") or fields.get("replaces"))
+    )
 
 
 def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, Any]) -> Request[Any]:

@@ -9,7 +9,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hivenode.cli.agents.advice import reworded
+from hivenode.node.home.layout import FIRST
+from hivenode.node.mcp.advice import reworded
 
 # The items of one list share `_LIST_CHARS` of text, but each may keep at least `_ITEM_CHARS`.
 _LIST_CHARS, _ITEM_CHARS = 3_000, 240
@@ -63,7 +64,8 @@ def _compact(value: Any, wanted: Sequence[str] | None) -> Any:
     return {
         name: round(member, 4) if isinstance(member, float) else _compact(member, wanted)
         for name, member in value.items()
-        if member or (name in _SAID_EVEN_IF_EMPTY and member is not None)
+        if (member and (name, member) != ("hive", FIRST))
+        or (name in _SAID_EVEN_IF_EMPTY and member is not None)
     }
 
 

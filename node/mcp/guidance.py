@@ -8,6 +8,7 @@ before.
 - Save what a later session would need: a decision and its reason, a dead end, a preference, a fact that was
   hard to find. Write one self-contained statement each. Leave out secrets, and whatever the code already
   says.
+- Save with `local` what holds on this machine alone, such as its paths, proxy or hardware.
 - The channel says how you know: `sense` if you saw it, `act` if you did it, `told` if a person said so, and
   `introspect` if you only reasoned it, which weighs nothing.
 - Never save again what hivenode has just shown you. Use `support` only if you have checked it yourself, and

@@ -1,0 +1,1 @@
+"""The commands for further hives that need no owner key. The others are in `owner/`."""

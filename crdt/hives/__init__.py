@@ -1,0 +1,1 @@
+"""Which of a person's hives each project belongs to."""

@@ -1,0 +1,23 @@
+"""The hives that one block of context draws on."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.presence.tracker import PresenceTracker
+from hivenode.node.search.engine import SearchEngine
+
+
+class ContextSource(NamedTuple):
+    hive: ScopedHive
+    engine: SearchEngine
+    presence: PresenceTracker
+    # Whether the memory with this id has a copy in another of the hives, which stands for it.
+    has_moved: Callable[[str], bool] = lambda memory: False
+
+
+class ContextSources(NamedTuple):
+    # The project's own hive comes first.
+    each: list[ContextSource]
+    # Why the project's own hive is not among them, if it is not.
+    problem: str | None = None

@@ -1,0 +1,168 @@
+"""Creating, joining, listing and leaving hives, and assigning projects to them."""
+
+import shlex
+
+from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
+from hivenode.crdt.log.entry import parse, verify
+from hivenode.node.access.redaction import Redactor
+from hivenode.node.clock import now_ms
+from hivenode.node.handlers import admin_handler
+from hivenode.node.hives.accepting import accept, accept_after_first_sync, offered_by
+from hivenode.node.hives.registry import Hives
+from hivenode.node.hives.summaries import memories_by_project, summaries, summary_of
+from hivenode.node.home.layout import FIRST, LOCAL
+from hivenode.node.peers.invite_code import parse_invite_code
+from hivenode.node.peers.joining import join
+from hivenode.node.schema.hives import (
+    HiveAssign,
+    HiveChanged,
+    HiveCreate,
+    HiveJoin,
+    HiveLeave,
+    HiveList,
+    HiveSummaries,
+    JoinedHive,
+)
+from hivenode.node.schema.peers import Join
+
+
+@admin_handler
+async def hive_list(request: HiveList, hives: Hives) -> HiveSummaries:
+    offered = {hive.id.hex(): await offered_by(hives, hive) for hive in list(hives.further.values())}
+    listed = summaries(hives)
+    for summary in listed:
+        summary.offered = offered.get(summary.id, [])
+    return HiveSummaries(listed)
+
+
+def _is_taken(hives: Hives, name: str) -> bool:
+    return name.casefold() in (FIRST, LOCAL, *map(str.casefold, hives.names.values()))
+
+
+def _new_name(hives: Hives, typed: str) -> str:
+    name = " ".join(typed.split())
+    if not name.isprintable():
+        raise HivenodeError("invalid", "a hive's name cannot have control characters; choose another")
+    if _is_taken(hives, name):
+        raise HivenodeError("conflict", f"a hive here is already called {name}; choose another name")
+    return name
+
+
+@admin_handler
+async def hive_create(request: HiveCreate, hives: Hives) -> HiveChanged:
+    try:
+        hive = [verify(parse(act)) for act in request.acts][0].id  # noqa: RUF015
+    except (PeerFault, UpgradeNeeded):
+        raise HivenodeError("invalid", "those are not signed acts; use `hivenode hive create`") from None
+    async with hives.changing:
+        name = _new_name(hives, request.name)
+        if hive in hives.meshes or hives.damage_of(hive):
+            raise HivenodeError("conflict", "this node has that hive already")
+        await hives.add(hive, hives.device_name(), request.acts)
+        hives.change_choices(placements=hives.left_out(hive, request.without).with_name(hive, name))
+    return HiveChanged(summary_of(hives, hive))
+
+
+@admin_handler
+async def hive_join(request: HiveJoin, hives: Hives) -> JoinedHive:
+    code, key = parse_invite_code(request.code), hives.first.author.key
+    if code.hive == hives.first.id:
+        raise HivenodeError("invalid", "that code is for this home's first hive; use `join`")
+    async with hives.changing:
+        if hives.damage_of(code.hive):
+            raise HivenodeError("unavailable", hives.why_absent(code.hive))
+        name = hives.names.get(code.hive) or _name_for(hives, request.hive_name, code.name, code.hive)
+        is_new, has_left = (
+            code.hive not in hives.further,
+            code.hive in hives.choices.placements.closed_to(key),
+        )
+        hive = hives.further.get(code.hive) or await hives.add(code.hive, hives.device_name(), [])
+        try:
+            if has_left:
+                await hive.refill.begin()
+            asked = Join(code=request.code, name=request.name, address=request.address)
+            joined = await join(asked, hive.identity, hive.store, hive.mesh, hive.author, hive.membership)
+        except BaseException:
+            if is_new:
+                await hives.remove(code.hive)
+            raise
+        accepting = (code.hive,) if request.accepts and not code.projects else ()
+        hives.change_choices(
+            placements=hives.left_out(code.hive, request.without).with_name(code.hive, name),
+            accepting=(*hives.choices.accepting, *accepting),
+        )
+        remarks = accept(hives, code.hive, code.projects) if request.accepts else []
+    if joined.admitted:
+        await hive.refill.sync()
+        await accept_after_first_sync(hives, hive)
+    return JoinedHive(
+        hive=joined.hive,
+        device=joined.device,
+        name=joined.name,
+        admitted=joined.admitted,
+        hive_name=hives.name_of(code.hive),
+        projects=list(hives.projects_in(code.hive)),
+        remarks=remarks
+        + [remark for each in hives.projects_in(hive.id) for remark in await _staying(hives, each, hive.id)],
+    )
+
+
+def _name_for(hives: Hives, chosen: str | None, suggested: str, hive: bytes) -> str:
+    """The person's own choice, or else the inviter's name for the hive, if that is free."""
+    if chosen:
+        return _new_name(hives, chosen)
+    name = " ".join(suggested.split())[:100] if suggested.strip() and suggested.isprintable() else "shared"
+    return f"{name}-{hive.hex()[:4]}" if _is_taken(hives, name) else name
+
+
+def assignable(hives: Hives, project: str, choice: str) -> tuple[str, bytes]:
+    """A project's name as writes store it, and the id of a hive that it can be assigned to."""
+    if choice.strip().casefold() == LOCAL:
+        raise HivenodeError(
+            "invalid",
+            "the local hive takes single memories, with `remember --local`; to keep a whole project here, "
+            "run `hivenode hive create NAME --without DEVICE` for your other devices, and assign it to that",
+        )
+    return Redactor().clean(project).strip(), hives.find(choice)
+
+
+@admin_handler
+async def hive_assign(request: HiveAssign, hives: Hives) -> HiveChanged:
+    project, hive = assignable(hives, request.project, request.hive)
+    is_shared = hives.assign(project, hive)
+    remarks = (
+        [] if is_shared else ["This holds on this device alone, since it is not in the project's own hive."]
+    )
+    return HiveChanged(summary_of(hives, hive), remarks + await _staying(hives, project, hive))
+
+
+async def _staying(hives: Hives, project: str, hive: bytes) -> list[str]:
+    """A remark for each hive that keeps memories of a project which is now assigned to another."""
+    command = f"hivenode hive assign {shlex.quote(project)} {shlex.quote(hives.name_of(hive))} --move"
+    return [
+        f"The hive {hives.name_of(source.id)} keeps its {count:,} memories of {project}, which you "
+        f"{'still' if source is hives.first else 'no longer'} see. To carry them across: `{command}`"
+        for source in hives.earlier_hives(project, hive)
+        if (count := (await memories_by_project(source)).get(project))
+    ]
+
+
+@admin_handler
+async def hive_leave(request: HiveLeave, hives: Hives) -> HiveChanged:
+    async with hives.changing:
+        hive = hives.find(request.hive)
+        if hive == hives.first.id:
+            raise HivenodeError("invalid", "the first hive is the home itself; to leave it, delete the home")
+        summary, choices = summary_of(hives, hive), hives.choices
+        if summary.name != LOCAL:
+            # This is saved first, so that a node which crashes now finishes the removal at its next start.
+            hives.change_choices(
+                placements=choices.placements.with_exclusions(
+                    hive, [hives.first.author.key], now_ms(), is_out=True
+                ),
+                accepting=tuple(each for each in choices.accepting if each != hive),
+            )
+        await hives.remove(hive)
+    await hives.shared.activity.erase(projects=summary.projects)
+    summary.membership, summary.problem = "absent", None
+    return HiveChanged(summary)

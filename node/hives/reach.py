@@ -1,0 +1,162 @@
+"""Which hives one caller's request may read, and which it writes to. This keeps a project private.
+
+| The request is about | It writes to | It reads |
+|---|---|---|
+| Nothing, or a project with no assignment | The first hive | The first hive, and the local one |
+| A project that is assigned to a hive here | That hive | That hive too, for that project alone |
+| A project whose hive this device lacks | Nothing: it is refused | The first hive, and the local one |
+| Every project | | Every hive, each for the projects that are assigned to it |
+
+A caller on another machine never reaches the local hive, and a token never one that has none of its projects.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.access.scope import UNBOUNDED, Scope
+from hivenode.node.context.sources import ContextSource, ContextSources
+from hivenode.node.hive import Hive
+from hivenode.node.hives.registry import Hives
+from hivenode.node.home.layout import FIRST
+from hivenode.node.presence.tracker import PresenceTracker
+
+
+class Target(NamedTuple):
+    """One hive, as one request uses it."""
+
+    hive: Hive
+    scope: Scope
+    # Where the caller's session shows as present. It is not the hive's own if the project belongs elsewhere.
+    presence: PresenceTracker
+    # For context, the hives that it draws on, if those are not just this one.
+    sources: ContextSources | None = None
+
+    @classmethod
+    def of(cls, hive: Hive, scope: Scope) -> "Target":
+        return cls(hive, scope, hive.presence)
+
+    def context_source(self) -> ContextSource:
+        return ContextSource(self.hive.scoped(self.scope), self.hive.search, self.presence)
+
+    def context_sources(self) -> ContextSources:
+        return self.sources or ContextSources([self.context_source()])
+
+
+class Reach:
+    def __init__(self, hives: Hives, scope: Scope) -> None:
+        self._hives = hives
+        self._scope = scope
+        self._token_projects = tuple(map(self.assigned_name, scope.projects))
+
+    def assigned_name(self, project: str) -> str:
+        """The name under which a project is assigned, which may be one of its aliases in the first hive."""
+        hives, project = self._hives, project.strip()
+        if hives.assignment_of(project):
+            return project
+        with self._hives.first.scoped(UNBOUNDED).reading() as reader:
+            names = sorted(reader.project_aliases.group(project))
+        return next((name for name in names if hives.assignment_of(name)), project)
+
+    def hive_of(self, project: str | None) -> bytes:
+        """The id of the hive that takes a project's writes, whether or not this device has it."""
+        assignment = self._hives.assignment_of(self.assigned_name(project)) if project else None
+        return assignment.hive if assignment else self._hives.first.id
+
+    def target(self, hive: Hive) -> Target:
+        hives, scope = self._hives, self._scope
+        if scope.projects:
+            elsewhere = tuple(each for each in self._token_projects if self.hive_of(each) != hive.id)
+            scope = replace(scope, projects=self._token_projects, elsewhere=elsewhere)
+        if hive is not hives.first:
+            assigned = None if hive is hives.local else hives.projects_in(hive.id)
+            scope = replace(scope, hive=hives.name_of(hive.id), assigned=assigned)
+        return Target.of(hive, scope)
+
+    def may_use(self, hive: Hive) -> bool:
+        if hive is self._hives.local:
+            return not self._scope.is_remote
+        chosen = self._token_projects
+        return (
+            hive is self._hives.first or not chosen or any(self.hive_of(each) == hive.id for each in chosen)
+        )
+
+    def everywhere(self) -> list[Target]:
+        return [self.target(hive) for hive in self._hives.all() if self.may_use(hive)]
+
+    def for_reading(self, project: str | None) -> list[Target]:
+        """The hives that a read of one project, or of none, covers. The project's own comes first."""
+        hives = self._hives
+        own = self.hive_of(project) if self._is_in_scope(project) else hives.first.id
+        targets = [
+            self.target(hive)
+            for hive in (hives.further.get(own), hives.first, hives.local)
+            if hive and self.may_use(hive)
+        ]
+        if own != hives.first.id and own not in hives.further:
+            targets[0] = targets[0]._replace(presence=hives.unshared_presence)
+        return targets
+
+    def for_writing(self, project: str | None) -> Target:
+        hives = self._hives
+        # The first hive refuses a project that is beyond the token, without a word of where it is.
+        own = self.hive_of(project) if self._is_in_scope(project) else hives.first.id
+        if problem := self.why_unreachable(project):
+            advice = (
+                ""
+                if hives.damage_of(own)
+                else f" To take it back, run `hivenode hive assign PROJECT {FIRST}`"
+            )
+            raise HivenodeError("unavailable", f"nothing was stored, because {problem}.{advice}".rstrip("."))
+        return self.target(hives.opened(own))
+
+    def why_unreachable(self, project: str | None) -> str | None:
+        own = self.hive_of(project)
+        if own == self._hives.first.id or own in self._hives.further or not self._is_in_scope(project):
+            return None
+        return f"this project belongs to another hive, and {self._hives.why_absent(own)}"
+
+    def _is_in_scope(self, project: str | None) -> bool:
+        return (
+            not (project and self._token_projects)
+            or self.assigned_name(project or "") in self._token_projects
+        )
+
+    def holding(self, prefix: str) -> Target:
+        """The hive that has the memory whose id starts so. If none has, the first gives the usual error."""
+        found, targets = [], self.everywhere()
+        for target in targets:
+            with target.hive.scoped(target.scope).reading() as reader:
+                try:
+                    reader.resolve(prefix)
+                except HivenodeError as error:
+                    if error.code != "not_found":
+                        raise
+                else:
+                    found.append(target)
+        if len(found) > 1:
+            raise HivenodeError(
+                "invalid", f"several memories' ids start with {prefix.strip()}; give more of the id"
+            )
+        return found[0] if found else targets[0]
+
+    def has_moved(self, target: Target, memory: str) -> bool:
+        """Whether a memory of the first hive has a copy in its project's hive, which stands for it."""
+        if target.hive is not self._hives.first or not self._hives.further:
+            return False
+        with target.hive.scoped(target.scope).reading() as reader:
+            view = reader.get(bytes.fromhex(memory))
+        own = self._hives.further.get(self.hive_of(view.project)) if view and view.project else None
+        if not (view and view.project and own):
+            return False
+        with own.scoped(UNBOUNDED).reading() as reader:
+            return reader.holds_copy_of(replace(view, project=self.assigned_name(view.project)))
+
+    def with_context_from(self, targets: Sequence[Target], project: str | None) -> Target:
+        sources = [
+            each.context_source()._replace(has_moved=partial(self.has_moved, each)) for each in targets
+        ]
+        return targets[0]._replace(sources=ContextSources(sources, self.why_unreachable(project)))

@@ -1,0 +1,283 @@
+"""The hives that a node has open, and the person's choices about them."""
+
+import asyncio
+import logging
+import os
+import shutil
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.hives.placements import Assignment, Placements, project_key
+from hivenode.crdt.views.authoring import Author, found_hive
+from hivenode.node.clock import now_ms
+from hivenode.node.hive import Hive, SharedParts
+from hivenode.node.hives.choices import read_choices, write_choices
+from hivenode.node.hives.running import StoreReplaced, close_hive, open_hive, run_hive
+from hivenode.node.home.files import sync_folder
+from hivenode.node.home.layout import FIRST, FORMAT, LOCAL, Home, Identity
+from hivenode.node.home.local_owner import local_owner, local_root
+from hivenode.node.peers.mesh import Mesh
+from hivenode.node.presence.tracker import PresenceTracker
+
+_SHORT_ID = 8
+# A folder is given this prefix before it is deleted, so that a crash leaves no half of a hive.
+_LEAVING = ".leaving-"
+
+log = logging.getLogger(__name__)
+
+
+class Hives:
+    def __init__(self, first: Hive, shared: SharedParts) -> None:
+        self.first = first
+        self.shared = shared
+        self.local: Hive | None = None
+        self.further: dict[bytes, Hive] = {}
+        # The meshes that peers may call. The listener and the network's watcher hold this same mapping.
+        self.meshes: dict[bytes, Mesh] = {first.id: first.mesh}
+        # Why a hive does not open, by the name of its folder.
+        self.damage: dict[str, str] = {}
+        # Awaited for each further hive as it opens, before its jobs start.
+        self.on_open: Callable[[Hive], Awaitable[None]] | None = None
+        # For the sessions of a project whose hive this device lacks. No peer is told of them.
+        self.unshared_presence = PresenceTracker(first.id, first.author.signer, first.authority)
+        # Held while a hive is added or removed.
+        self.changing = asyncio.Lock()
+        self._home = first.home
+        self._tasks: dict[bytes, asyncio.Task[None]] = {}
+        self.choices = read_choices(self._home)
+        self._index_choices()
+
+    @property
+    def is_single(self) -> bool:
+        """Whether there is only the first hive, and no project is known to belong elsewhere."""
+        return not (self.local or self.further or self.damage or self.choices.placements)
+
+    def all(self) -> list[Hive]:
+        return [self.first, *self.further.values(), *filter(None, [self.local])]
+
+    def name_of(self, hive: bytes) -> str:
+        if hive == self.first.id:
+            return FIRST
+        return LOCAL if self.local and hive == self.local.id else self.names.get(hive, hive.hex()[:_SHORT_ID])
+
+    def assignment_of(self, project: str) -> Assignment | None:
+        return self._assignments.get(project_key(project))
+
+    def projects_in(self, hive: bytes) -> tuple[str, ...]:
+        return self._projects.get(hive, ())
+
+    def damage_of(self, hive: bytes | None) -> str | None:
+        return self.damage.get(self._home.of_hive(hive).path.name)
+
+    def find(self, choice: str) -> bytes:
+        """The id of the hive that a name, or the start of an id, stands for."""
+        wanted = choice.strip().casefold()
+        known = list(dict.fromkeys([*(hive.id for hive in self.all()), *self.names]))
+        found = [each for each in known if self.name_of(each).casefold() == wanted] or [
+            each for each in known if len(wanted) >= 4 and each.hex().startswith(wanted)
+        ]
+        if len(found) != 1:
+            cause = self.damage_of(None) if wanted == LOCAL else None
+            names = ", ".join(map(self.name_of, known))
+            raise HivenodeError(
+                "not_found", cause or f"there is no hive {choice[:80]!r} here; use one of {names}"
+            )
+        return found[0]
+
+    def opened(self, hive: bytes) -> Hive:
+        """The hive with this id. Raises HivenodeError, with the cause, if this device cannot use it."""
+        for each in self.all():
+            if each.id == hive:
+                return each
+        raise HivenodeError("unavailable", self.why_absent(hive))
+
+    def why_absent(self, hive: bytes) -> str:
+        if damage := self.damage_of(hive):
+            return f"the hive {self.name_of(hive)} is damaged: {damage}"
+        if hive in self.names:
+            return f"the hive {self.names[hive]} has not reached this device; bring one that has it online"
+        return "this device has left that hive, or is left out of it"
+
+    def earlier_hives(self, project: str, destination: bytes) -> list[Hive]:
+        """The hives in which the person has put a project before. No other hive has a claim to it."""
+        assignment = self.assignment_of(project)
+        before = (assignment.hive, *assignment.earlier) if assignment else ()
+        found = [self.first, *(self.further[each] for each in before if each in self.further)]
+        return [each for each in found if each.id != destination]
+
+    def change_choices(self, **fields: Any) -> None:
+        """Save some new choices, and tell the person's other devices."""
+        changed = replace(self.choices, **fields)
+        changed = replace(changed, placements=changed.placements.as_told_to(self.first.author.key))
+        if changed != self.choices:
+            changed = replace(changed, number=changed.number + 1)
+            write_choices(self._home, changed)
+            self.choices = changed
+            self._index_choices()
+            self.first.mesh.spread_news()
+
+    def assign(self, project: str, hive: bytes) -> bool:
+        """Returns False if the assignment holds on this device alone, which lacks the project's hive."""
+        choices = self.choices
+        shared = choices.placements.assignment_of(project)
+        if shared and shared.hive in choices.placements.closed_to(self.first.author.key):
+            time_ms = max(now_ms(), shared.time_ms + 1)
+            self.change_choices(own=choices.own.with_assignment(project, hive, time_ms))
+            return False
+        if shared or hive != self.first.id:
+            own = choices.own.assignment_of(project)
+            time_ms = max(now_ms(), own.time_ms + 1 if own else 0)
+            self.change_choices(placements=choices.placements.with_assignment(project, hive, time_ms))
+        return True
+
+    def _follow_rename(self, hive: bytes, old: str, new: str) -> bool:
+        """A repository that gains its first remote stays in its hive.
+
+        No other hive may learn its new name.
+        """
+        if old not in self.projects_in(hive):
+            return False
+        if not self.assignment_of(new):
+            self.assign(new, hive)
+        return new in self.projects_in(hive)
+
+    def _index_choices(self) -> None:
+        placements = self.choices.placements
+        # Two devices may have given one name to two hives. Each of those then has its id added.
+        given = [FIRST, LOCAL, *(each.name.casefold() for each in placements.names)]
+        self.names = {
+            each.hive: each.name + f"-{each.hive.hex()[:_SHORT_ID]}" * (given.count(each.name.casefold()) > 1)
+            for each in placements.names
+        }
+        self._assignments = self.choices.in_force()
+        self._projects: dict[bytes, tuple[str, ...]] = {}
+        for each in sorted(self._assignments.values(), key=lambda each: each.project):
+            self._projects[each.hive] = (*self.projects_in(each.hive), *filter(None, [each.project]))
+
+    async def open_all(self) -> None:
+        """Open the hives that are on disk and not open. One that fails is noted, and the others go on."""
+        async with self.changing:
+            for leftover in self._home.hives_folder.glob(f"{_LEAVING}*"):
+                shutil.rmtree(leftover, ignore_errors=True)
+            closed = self.choices.placements.closed_to(self.first.author.key)
+            unfinished = {self._home.of_hive(hive).path for hive in closed}
+            in_use = {hive.home.path for hive in self.all()}
+            for home in self._home.hive_homes():
+                if home.path in unfinished - in_use:
+                    self._delete(home)
+                elif home.path not in in_use:
+                    await self._try_to_open(home)
+
+    async def _try_to_open(self, home: Home) -> None:
+        try:
+            await self._open(home)
+        except Exception as error:
+            self._note_damage(home, error)
+
+    def _note_damage(self, home: Home, error: Exception) -> None:
+        log.error("the hive in %s cannot be used", home.path, exc_info=error)
+        self.damage[home.path.name] = (
+            error.message
+            if isinstance(error, HivenodeError)
+            else f"{error!r}; restore a backup, or move {home.store_folder} away and run `hivenode sync`"
+        )
+
+    async def _open(self, home: Home) -> Hive:
+        hive = await open_hive(home, self.shared)
+        self.damage.pop(home.path.name, None)
+        if home.path.name == LOCAL:
+            self.local = hive
+        else:
+            hive.first_remotes.on_rename = partial(self._follow_rename, hive.id)
+            if self.on_open:
+                await self.on_open(hive)
+            self.further[hive.id], self.meshes[hive.id] = hive, hive.mesh
+        self._tasks[hive.id] = asyncio.create_task(self._supervise(hive))
+        return hive
+
+    async def _supervise(self, hive: Hive) -> None:
+        try:
+            await run_hive(hive)
+        except Exception as error:
+            self._note_damage(hive.home, error)
+            async with self.changing:
+                await self._close(hive)
+                if isinstance(error, StoreReplaced) and hive.home.identity_file.exists():
+                    await self._try_to_open(hive.home)
+
+    async def _close(self, hive: Hive) -> None:
+        self.further.pop(hive.id, None)
+        self.meshes.pop(hive.id, None)
+        self.local = None if self.local is hive else self.local
+        if (task := self._tasks.pop(hive.id)) is not asyncio.current_task():
+            task.cancel()
+            await asyncio.wait([task])
+        await close_hive(hive)
+
+    async def close(self) -> None:
+        for hive in self.all()[1:]:
+            await self._close(hive)
+
+    async def add(
+        self, hive: bytes, device_name: str, founding: list[bytes], *, is_local: bool = False
+    ) -> Hive:
+        """Make a hive's folder, and open it. The caller holds `changing`."""
+        if len(self.further) >= limits.HIVES:
+            raise HivenodeError("quota", f"a node can have {limits.HIVES} further hives; leave one first")
+        home = self._home.of_hive(None if is_local else hive)
+        # A node refuses to start if it finds a further hive and no choices.
+        write_choices(self._home, self.choices)
+        try:
+            home.create()
+            home.write(
+                home.identity_file, Identity(FORMAT, hive, self.first.identity.seed, device_name, founding)
+            )
+            sync_folder(self._home.hives_folder)
+        except OSError as error:
+            raise HivenodeError(
+                "unavailable", f"{home.path} cannot be made ({error}); check the disk"
+            ) from error
+        return await self._open(home)
+
+    async def local_hive(self) -> Hive:
+        """The local hive, which is made if need be."""
+        if self.local:
+            return self.local
+        async with self.changing:
+            if damage := self.damage_of(None):
+                raise HivenodeError("unavailable", f"the local hive is damaged: {damage}")
+            if self.local:
+                return self.local
+            seed, name = self.first.identity.seed, self.device_name()
+            root, owner = (Author(each(seed), now_ms, os.urandom) for each in (local_root, local_owner))
+            acts = found_hive(root, owner, "owner", self.first.author.key, name)
+            return await self.add(acts[0].id, name, [act.encode() for act in acts], is_local=True)
+
+    def device_name(self) -> str:
+        with self.first.store.read() as replica:
+            return self.first.membership.name(replica)
+
+    async def remove(self, hive: bytes) -> None:
+        """Close a further hive or the local one, and delete its folder. The caller holds `changing`."""
+        is_local = self.local is not None and self.local.id == hive
+        if opened := self.local if is_local else self.further.get(hive):
+            await self._close(opened)
+        self._delete(self._home.of_hive(None if is_local else hive))
+
+    def _delete(self, home: Home) -> None:
+        self.damage.pop(home.path.name, None)
+        if home.path.exists():
+            shutil.rmtree(home.path.rename(home.path.with_name(f"{_LEAVING}{os.urandom(4).hex()}")))
+
+    def left_out(self, hive: bytes, devices: list[str]) -> Placements:
+        """The placements with this device in a hive, and some others of the person's devices out of it."""
+        placements, own = self.choices.placements, self.first.author.key
+        if hive in placements.closed_to(own):
+            placements = placements.with_exclusions(hive, [own], now_ms(), is_out=False)
+        others = {*map(bytes.fromhex, devices)} - {own}
+        return placements.with_exclusions(hive, others, now_ms(), is_out=True)

@@ -1,0 +1,68 @@
+"""One further or local hive, from the opening of its store to its closing."""
+
+import asyncio
+import sys
+from contextlib import suppress
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.hive import Hive, SharedParts, prepare_store
+from hivenode.node.home.layout import Home
+from hivenode.node.store import probe
+from hivenode.node.store.anchored_store import AnchoredStore
+
+_LOOK_SECONDS = 1
+
+
+class StoreReplaced(Exception):
+    """The store's file was moved, deleted or replaced. Opening the hive again finds what is there now."""
+
+
+async def open_hive(home: Home, shared: SharedParts) -> Hive:
+    identity = home.identity()
+    home.drop_copies_of_store()
+    if probe.may_be_cut_short(home.store_folder):
+        reading = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", probe.__name__, home.store_folder, stderr=asyncio.subprocess.DEVNULL
+        )
+        if await reading.wait():
+            raise HivenodeError(
+                "unavailable",
+                f"the store in {home.store_folder} is cut short or unreadable; restore a backup, or move "
+                "that folder away and run `hivenode sync` to refill it from the peers",
+            )
+    store = AnchoredStore(home.store_folder, identity.hive)
+    try:
+        await prepare_store(store, identity)
+        return Hive(home, identity, store, shared)
+    except BaseException:
+        await store.close()
+        raise
+
+
+async def run_hive(hive: Hive) -> None:
+    """Run the hive's jobs until one fails or this is cancelled."""
+    tasks = [asyncio.ensure_future(job) for job in (*hive.background_jobs(), _watch(hive))]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def close_hive(hive: Hive) -> None:
+    # A link that a peer dialled ends in the listener's task, which still needs the store.
+    await hive.mesh.until(hive.mesh.is_idle, _LOOK_SECONDS)
+    with suppress(HivenodeError):
+        await hive.mesh.progress.save()
+    hive.presence.close()
+    await hive.store.close()
+
+
+async def _watch(hive: Hive) -> None:
+    store = hive.store
+    assert isinstance(store, AnchoredStore)
+    while store.is_in_place() and not store.was_overwritten():
+        await asyncio.sleep(_LOOK_SECONDS)
+    raise StoreReplaced

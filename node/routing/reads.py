@@ -1,0 +1,186 @@
+"""Routes reads, and merges the answers of several hives. Confidence stays each hive's own."""
+
+from collections.abc import Callable
+from heapq import merge
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.activity.handlers import preview_of
+from hivenode.node.anchors.statuses import AnchorStatuses
+from hivenode.node.hives.reach import Target
+from hivenode.node.memories.finding import find_ranked
+from hivenode.node.routing.call import Call
+from hivenode.node.schema.activity import Activity, ActivityItems
+from hivenode.node.schema.exchange import Export, ExportPage
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.memories import Memory, Results, Search
+from hivenode.node.schema.names import NameSummary
+
+# For a search that is not sorted by relevance, what its results are merged by, the greatest first.
+_SORT_KEYS: dict[str, Callable[[Memory], Any]] = {
+    "recency": lambda memory: memory.created,
+    "confidence": lambda memory: -2 if memory.confidence is None else memory.confidence,
+    "importance": lambda memory: memory.importance,
+    "utility": lambda memory: memory.utility,
+}
+_SUMMED = ("omitted", "matched", "retracted", "global_memories")
+
+
+async def search(call: Call, request: Search) -> Results:
+    """Each hive is asked only for what could still be among the best, so the later ones cost little."""
+    limit, best = bounded(request.limit), list[tuple[float, Memory]]()
+    readings: list[Results] = []
+    merged, sort_key = Results([], 0), _SORT_KEYS.get(request.sort)
+
+    def order(pair: tuple[float, Memory]) -> Any:
+        # Without a query the scores say only how confident a memory is, and the newest comes first.
+        key = sort_key or (None if (request.query or "").strip() else _SORT_KEYS["recency"])
+        return key(pair[1]) if key else pair[0]
+
+    for target in call.reading(request):
+        hive = target.hive.scoped(target.scope)
+        anchors = AnchorStatuses(call.node.checkouts, hive, request.worktree, request.project)
+        bar = best[limit - 1][0] if 0 < limit <= len(best) and not sort_key else 0
+        found, ranks = await find_ranked(
+            request, hive, target.hive.search, anchors if anchors.has_checkout else None, bar
+        )
+        own = [
+            pair
+            for pair in zip(ranks, found.results, strict=True)
+            if not call.reach.has_moved(target, pair[1].id)
+        ]
+        best = list(merge(best, own, key=order, reverse=True))
+        call.note_shown(target, request, found)
+        merged.omitted += found.omitted
+        readings.append(found)
+    # A hive that is too young for the question's date reads it as plain words, unlike the others.
+    merged.read_as = max(readings, key=_has_a_time).read_as
+    merged.remarks = list(
+        dict.fromkeys(
+            remark for each in readings if _has_a_time(each) == _has_a_time(merged) for remark in each.remarks
+        )
+    )
+    merged.results = [memory for _, memory in best[:limit]]
+    merged.omitted += len(best[limit:])
+    if problem := call.reach.why_unreachable(request.project):
+        merged.remarks.append(f"Warning: {problem}.")
+    return merged
+
+
+def _has_a_time(results: Results) -> bool:
+    return bool(results.read_as and (results.read_as.as_of or results.read_as.until))
+
+
+async def about_memory(call: Call, request: Any) -> Any:
+    call.keep_present(request)
+    return await call.to(call.reach.holding(request.id), request)
+
+
+async def _answers(call: Call, request: Any, targets: list[Target]) -> list[tuple[Target, Any]]:
+    """Each hive's answer. That one of them finds nothing is an error only if all do."""
+    answers, errors = [], []
+    for target in targets:
+        try:
+            answers.append((target, await call.to(target, request)))
+        except HivenodeError as error:
+            if error.code != "not_found":
+                raise
+            errors.append(error)
+    if not answers:
+        raise errors[0]
+    return answers
+
+
+async def first_found(call: Call, request: Any) -> Any:
+    """A note, or the ledger's files, from the project's own hive if that has them."""
+    answers = await _answers(call, request, list(call.reading(request)))
+    return next((reply for target, reply in answers if not _has_moved(call, target, reply)), answers[0][1])
+
+
+def listed(main: str, order: Callable[[Any], Any] | None = None, *, reverse: bool = False) -> Any:
+    """A route that joins the lists of every hive's reply, and adds up its counts.
+
+    The list in the field `main` is then sorted by `order`, and cut to the request's limit.
+    """
+
+    async def route(call: Call, request: Any) -> Any:
+        is_read = hasattr(request, "all_projects")
+        targets = call.reading(request) if is_read else _covered(call, getattr(request, "project", None))
+        answers = await _answers(call, request, list(targets))
+        merged = answers[0][1]
+        for name, value in msgspec.structs.asdict(merged).items():
+            if isinstance(value, list):
+                items = [
+                    item
+                    for target, reply in answers
+                    for item in getattr(reply, name)
+                    if not _has_moved(call, target, item)
+                ]
+                setattr(merged, name, _combined(items))
+            elif name in _SUMMED:
+                setattr(merged, name, sum(getattr(reply, name) for _, reply in answers))
+        items = sorted(getattr(merged, main), key=order, reverse=reverse) if order else getattr(merged, main)
+        limit = bounded(request.limit) if hasattr(request, "limit") else len(items)
+        setattr(merged, main, items[:limit])
+        if hasattr(merged, "omitted"):
+            merged.omitted += len(items[limit:])
+        return merged
+
+    return route
+
+
+def _covered(call: Call, project: str | None) -> list[Target]:
+    return call.reach.for_reading(project) if project else call.reach.everywhere()
+
+
+def _has_moved(call: Call, target: Target, item: object) -> bool:
+    return hasattr(item, "hive") and call.reach.has_moved(target, item.id)  # type: ignore[attr-defined]
+
+
+def _combined(items: list[Any]) -> list[Any]:
+    """The items without repeats. A name that several hives have is listed once, with all its memories."""
+    if items and isinstance(items[0], str):
+        return list(dict.fromkeys(items))
+    if not (items and isinstance(items[0], NameSummary)):
+        return items
+    by_name: dict[str, NameSummary] = {}
+    for item in items:
+        if (known := by_name.setdefault(item.name, item)) is not item:
+            known.memories += item.memories
+            known.aliases = sorted({*known.aliases, *item.aliases})
+    return list(by_name.values())
+
+
+async def export(call: Call, request: Export) -> ExportPage:
+    """Every hive lists by id, so their pages merge up to the point that all of them have reached."""
+    if request.ids:
+        pages = [
+            await call.to(call.reach.holding(each), replace(request, ids=[each])) for each in request.ids
+        ]
+        return ExportPage([item for page in pages for item in page.memories], None)
+    while True:
+        answers = await _answers(call, request, list(call.reading(request)))
+        reached = min((page.after for _, page in answers if page.after), default=None)
+        items = [
+            item
+            for target, page in answers
+            for item in page.memories
+            if item.id <= reached and not call.reach.has_moved(target, item.id)
+        ]
+        if items or reached is None:
+            return ExportPage(sorted(items, key=lambda item: item.id or ""), reached)
+        request = replace(request, after=reached)
+
+
+async def activity(call: Call, request: Activity) -> ActivityItems:
+    """The node has one log. Each hive fills in the texts of its own memories."""
+    first, *others = call.reach.everywhere()
+    merged = await call.to(first, request)
+    for target in others:
+        with target.hive.scoped(target.scope).reading() as reader:
+            for memory in (each for item in merged.items for each in item.memories if each.text is None):
+                memory.text = preview_of(reader.get(bytes.fromhex(memory.id)))
+    return merged

@@ -1,0 +1,101 @@
+"""Routes the operations that look after the whole node.
+
+Their replies describe the first hive, and add the rest.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.advice import with_hive_option
+from hivenode.node.hive import Hive
+from hivenode.node.hives.accepting import accept_after_first_sync
+from hivenode.node.hives.reach import Target
+from hivenode.node.hives.summaries import summaries
+from hivenode.node.routing.call import Call
+from hivenode.node.schema.health import (
+    Checkup,
+    Diagnosis,
+    Doctor,
+    NodeStatus,
+    Reindex,
+    Reindexed,
+    Status,
+    Sync,
+    Synced,
+)
+
+
+def _about(call: Call, hive: Hive, text: str) -> str:
+    """A further hive's message, with its commands pointed at that hive."""
+    name = call.hives.name_of(hive.id)
+    return f"in the hive {name}: {with_hive_option(text, name)}"
+
+
+async def status(call: Call, request: Status) -> NodeStatus:
+    first, *others = call.reach.everywhere()
+    reply = await call.to(first, request)
+    for target in others:
+        own = await call.to(target, request)
+        reply.memories += own.memories if call.scope.projects else 0
+        if not call.scope.projects:
+            reply.warnings += [
+                _about(call, target.hive, each)
+                for each in own.warnings
+                if each not in call.node.listener.warnings
+            ]
+    if not call.scope.id:
+        reply.hives = summaries(call.hives)
+        reply.warnings += [
+            each.problem for each in reply.hives if each.membership in ("damaged", "absent") and each.problem
+        ]
+    return reply
+
+
+async def sync(call: Call, request: Sync) -> Synced:
+    """The first hive goes first, since that is where the person's other devices tell of theirs."""
+    hives = call.hives
+
+    async def sync_another(hive: Hive) -> None:
+        with suppress(HivenodeError):
+            await call.to(Target.of(hive, call.scope), request)
+            await accept_after_first_sync(hives, hive)
+
+    try:
+        return await call.to(Target.of(hives.first, call.scope), request)
+    finally:
+        await hives.open_all()
+        await asyncio.gather(*map(sync_another, hives.all()[1:]))
+
+
+async def doctor(call: Call, request: Doctor) -> Checkup:
+    await call.hives.open_all()
+    first, *others = call.hives.all()
+    reply = await call.to(Target.of(first, call.scope), request)
+    # The node's model, port and files are checked with every hive, and reported once.
+    of_the_node = ("model", "listening", "permissions")
+    for hive in others:
+        own = await call.to(Target.of(hive, call.scope), request)
+        reply.entries += own.entries
+        for finding in own.findings:
+            if finding.check not in of_the_node:
+                finding.message = _about(call, hive, finding.message)
+                finding.advice = with_hive_option(finding.advice, call.hives.name_of(hive.id))
+                reply.findings.append(finding)
+    reply.findings += [
+        Diagnosis(
+            check="hive",
+            severity="error",
+            message=f"the hive {each.name} does not open",
+            advice=each.problem or "",
+        )
+        for each in summaries(call.hives)
+        if each.membership == "damaged"
+    ]
+    reply.ok = all(finding.fixed or finding.severity == "note" for finding in reply.findings)
+    return reply
+
+
+async def reindex(call: Call, request: Reindex) -> Reindexed:
+    replies = [await call.to(Target.of(hive, call.scope), request) for hive in call.hives.all()]
+    return Reindexed(sum(reply.memories for reply in replies))

@@ -1,0 +1,207 @@
+"""Routes writes. Each goes to exactly one hive, and no signed link leaves that hive."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node.hives.reach import Target
+from hivenode.node.routing.call import Call
+from hivenode.node.schema.activity import Used, UsedMemories
+from hivenode.node.schema.exchange import ImportMany, ImportOutcome, ImportOutcomes
+from hivenode.node.schema.fields import SHORT_ID
+from hivenode.node.schema.kinds import shown_kind, without_kind_tags
+from hivenode.node.schema.memories import (
+    Decide,
+    Idea,
+    Relate,
+    Remember,
+    Remembered,
+    RememberedMany,
+    RememberMany,
+    Retract,
+    Written,
+)
+from hivenode.node.schema.names import Aliased, ProjectAlias
+
+_NewMemory = Remember | Decide | Idea
+
+
+class _Placed(NamedTuple):
+    """A new memory's hive, and its request without the links that would cross into another."""
+
+    target: Target
+    request: _NewMemory
+    # The hive of the memory that it corrects, if that is another.
+    corrects_in: Target | None
+    remarks: list[str]
+
+
+def _project_of(call: Call, request: Any) -> str | None:
+    """The project that a write names. A token with one project need not name it."""
+    own = call.scope.projects
+    return (
+        None
+        if getattr(request, "is_global", False)
+        else request.project or (own[0] if len(own) == 1 else None)
+    )
+
+
+async def _local(call: Call) -> Target:
+    if call.scope.is_remote:
+        raise HivenodeError("invalid", "`local` needs a node on your own machine; leave it out")
+    call.scope.require_writing()
+    return call.reach.target(await call.hives.local_hive())
+
+
+async def into_project(call: Call, request: Any) -> Any:
+    return await call.write_to(call.reach.for_writing(_project_of(call, request)), request)
+
+
+async def about_memory(call: Call, request: Any) -> Any:
+    """A stance on a memory, or a step in a task or a proposal, goes where that is."""
+    target = call.reach.holding(request.id)
+    project = _view(target, request.id).project
+    # A session that works on a project of another hive must not show as present in this one.
+    if call.reach.hive_of(project) != target.hive.id:
+        target = target._replace(presence=call.hives.unshared_presence)
+    return await call.write_to(target, request)
+
+
+def _view(target: Target, prefix: str) -> MemoryView:
+    with target.hive.scoped(target.scope).reading() as reader:
+        return reader.find(prefix)
+
+
+async def _place(call: Call, request: _NewMemory) -> _Placed:
+    reach, corrects_in = call.reach, None
+    holder = None if request.replaces is None else reach.holding(request.replaces)
+    old = _view(holder, request.replaces or "") if holder else None
+    project = (
+        old.project if old and not (request.project or request.is_global) else _project_of(call, request)
+    )
+    is_local = request.local or (holder is not None and holder.hive is call.hives.local)
+    target = await _local(call) if is_local else reach.for_writing(project)
+    if holder and old and holder.hive is not target.hive:
+        if is_local:
+            raise HivenodeError(
+                "invalid",
+                "a local memory cannot replace one that other devices have; leave out `replaces`, and "
+                "retract that one if it is wrong everywhere",
+            )
+        request = replace(
+            request,
+            replaces=None,
+            project=project and reach.assigned_name(project),
+            is_global=project is None,
+            key=request.key or old.key,
+            tags=request.tags or without_kind_tags(old.tags),
+            entities=request.entities or list(old.entities),
+        )
+        if isinstance(request, Remember) and request.kind is None and old.kind in ("fact", "preference"):
+            request = replace(request, kind=shown_kind(old))
+        corrects_in = holder
+    linked = [*request.informed, *filter(None, [request.instead])]
+    crossing = [each for each in linked if _is_in_another(call, each, target)]
+    request = replace(
+        request,
+        informed=[each for each in request.informed if each not in crossing],
+        instead=None if request.instead in crossing else request.instead,
+    )
+    remarks = [f"It is not linked to {each[:SHORT_ID]}, which is in another hive." for each in crossing]
+    return _Placed(target, request, corrects_in, remarks)
+
+
+def _is_in_another(call: Call, prefix: str, target: Target) -> bool:
+    holder = call.reach.holding(prefix)
+    return holder.hive is not target.hive and bool(_view(holder, prefix))
+
+
+async def _finish(call: Call, asked: _NewMemory, placed: _Placed, reply: Written) -> None:
+    """Withdraw what a correction could not replace. The retraction carries no text across."""
+    reply.remarks += placed.remarks
+    if placed.corrects_in and asked.replaces:
+        retraction = Retract(id=asked.replaces, agent=asked.agent, role=asked.role, channel=asked.channel)
+        try:
+            await call.to(placed.corrects_in, retraction)
+            fate = "so it has been retracted there instead"
+        except HivenodeError as error:
+            fate = f"and could not be retracted there: {error.message}"
+        reply.remarks.append(f"What it corrects is in another hive, {fate}.")
+
+
+async def new_memory(call: Call, request: _NewMemory) -> Remembered:
+    placed = await _place(call, request)
+    reply: Remembered = await call.write_to(placed.target, placed.request)
+    await _finish(call, request, placed, reply)
+    return reply
+
+
+async def new_memories(call: Call, request: RememberMany) -> RememberedMany:
+    placed = [await _place(call, item) for item in request.items]
+    if len({each.target.hive.id for each in placed}) > 1:
+        raise HivenodeError(
+            "invalid",
+            "nothing was stored, because one commit cannot span hives; send each hive's items by themselves",
+        )
+    target = placed[0].target if placed else call.reach.for_writing(None)
+    reply = await call.write_to(target, RememberMany([each.request for each in placed]))  # type: ignore[misc]
+    for item, own, result in zip(request.items, placed, reply.results, strict=True):
+        await _finish(call, item, own, result)
+    return reply
+
+
+async def imports(call: Call, request: ImportMany) -> ImportOutcomes:
+    outcomes: dict[int, ImportOutcome] = {}
+    targets, places = dict[bytes, Target](), defaultdict[bytes, list[int]](list)
+    for at, item in enumerate(request.items):
+        try:
+            target = await _local(call) if item.local else call.reach.for_writing(_project_of(call, item))
+        except HivenodeError as error:
+            outcomes[at] = ImportOutcome("refused", reason=error.message)
+        else:
+            targets[target.hive.id] = target
+            places[target.hive.id].append(at)
+    remarks = []
+    for hive, own in places.items():
+        items = [
+            replace(item, project=item.project and call.reach.assigned_name(item.project))
+            for item in map(request.items.__getitem__, own)
+        ]
+        reply = await call.write_to(targets[hive], replace(request, items=items))
+        outcomes.update(zip(own, reply.outcomes, strict=True))
+        remarks += reply.remarks
+    return ImportOutcomes([outcome for _, outcome in sorted(outcomes.items())], remarks)
+
+
+async def relation(call: Call, request: Relate) -> Written:
+    if _is_in_another(call, request.old, target := call.reach.holding(request.new)) and _view(
+        target, request.new
+    ):
+        raise HivenodeError(
+            "invalid",
+            "those memories are in different hives, and no link crosses hives; retract one if it is wrong",
+        )
+    return await call.write_to(target._replace(presence=call.hives.unshared_presence), request)
+
+
+async def project_alias(call: Call, request: ProjectAlias) -> Aliased:
+    """An alias of an assigned project is made in its hive, to which both names are then assigned."""
+    names = [name.strip() for name in (request.alias, request.name) if name]
+    hives = {call.reach.hive_of(name) for name in names} - {call.hives.first.id}
+    if len(hives) > 1:
+        raise HivenodeError("conflict", "those projects are in different hives; assign both to one first")
+    hive = call.hives.opened(hives.pop() if hives else call.hives.first.id)
+    for name in () if hive is call.hives.first else names:
+        call.hives.assign(name, hive.id)
+    if call.hives.local:
+        await call.to(Target.of(call.hives.local, call.scope), request)
+    return await call.write_to(Target.of(hive, call.scope), request)
+
+
+async def uses(call: Call, request: Used) -> UsedMemories:
+    call.keep_present(request)
+    replies = [await call.to(call.reach.holding(each), replace(request, ids=[each])) for each in request.ids]
+    return UsedMemories(list(dict.fromkeys(memory for reply in replies for memory in reply.ids)))
