@@ -9,6 +9,7 @@ That is enough for it to refuse a write to such a project, which would otherwise
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated, Self
 
 import msgspec
@@ -48,6 +49,7 @@ class HiveName(msgspec.Struct, frozen=True):
     name: Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 
 
+@lru_cache(maxsize=1_024)
 def project_key(project: str) -> bytes:
     return digest("assigned project", project.encode())
 

@@ -56,7 +56,7 @@ class Device:
             presence.close()
         await node.hive.store.close()
 
-    async def call(self, name, in_hive=None, **fields):
+    async def call(self, name, in_hive=None, /, **fields):
         operation = ROUTES[f"/v1/{name}"]
         request = decode_request(operation.request, msgspec.json.encode(fields))
         return await router.answer(self.node, operation, request, UNBOUNDED, {HIVE_HEADER: in_hive or ""})

@@ -2,7 +2,7 @@
 
 No entry is ever in the wrong hive. After every step:
 
-- A memory is only in the hive that its write named, or in one to which its person has since moved its project.
+- A memory is only in the hive that its write named, or in one to which a person has since moved its project.
 - A write goes to the hive that its device holds the project to be in, which is one that its person chose.
 - A device has only the hives that it is a member of, and a local memory is on no other device.
 - No entry is in two hives, and no acknowledged write is lost.

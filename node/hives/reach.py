@@ -50,6 +50,7 @@ class Reach:
     def __init__(self, hives: Hives, scope: Scope) -> None:
         self._hives = hives
         self._scope = scope
+        self._assigned_names: dict[str, str] = {}
         self._token_projects = tuple(map(self.assigned_name, scope.projects))
 
     def assigned_name(self, project: str) -> str:
@@ -57,9 +58,11 @@ class Reach:
         hives, project = self._hives, project.strip()
         if hives.assignment_of(project):
             return project
-        with self._hives.first.scoped(UNBOUNDED).reading() as reader:
-            names = sorted(reader.project_aliases.group(project))
-        return next((name for name in names if hives.assignment_of(name)), project)
+        if project not in self._assigned_names:
+            with hives.first.scoped(UNBOUNDED).reading() as reader:
+                names = sorted(reader.project_aliases.group(project))
+            self._assigned_names[project] = next(filter(hives.assignment_of, names), project)
+        return self._assigned_names[project]
 
     def hive_of(self, project: str | None) -> bytes:
         """The id of the hive that takes a project's writes, whether or not this device has it."""
@@ -143,14 +146,21 @@ class Reach:
             )
         return found[0] if found else targets[0]
 
-    def has_moved(self, target: Target, memory: str) -> bool:
-        """Whether a memory of the first hive has a copy in its project's hive, which stands for it."""
-        if target.hive is not self._hives.first or not self._hives.further:
+    def has_moved(self, target: Target, memory: str, project: str | None = "") -> bool:
+        """Whether a memory of the first hive has a copy in its project's hive, which stands for it.
+
+        A caller that knows the memory's project can give it, which usually saves a read.
+        """
+        further = self._hives.further
+        if (
+            target.hive is not self._hives.first
+            or not further
+            or (project != "" and self.hive_of(project) not in further)
+        ):
             return False
         with target.hive.scoped(target.scope).reading() as reader:
             view = reader.get(bytes.fromhex(memory))
-        own = self._hives.further.get(self.hive_of(view.project)) if view and view.project else None
-        if not (view and view.project and own):
+        if not (view and view.project and (own := further.get(self.hive_of(view.project)))):
             return False
         with own.scoped(UNBOUNDED).reading() as reader:
             return reader.holds_copy_of(replace(view, project=self.assigned_name(view.project)))

@@ -5,6 +5,7 @@ slice.
 """
 
 import logging
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -21,14 +22,23 @@ from hivenode.node.memories.criteria import SearchCriteria
 from hivenode.node.memories.presenter import MemoryPresenter
 from hivenode.node.memories.questions import read_question
 from hivenode.node.memories.searching import SearchRun
+from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Results, Search
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.engine import SearchEngine
 from hivenode.node.search.ranking import everything
-from hivenode.node.search.where.matching import Matched, match_where
+from hivenode.node.search.where.matching import match_where
 from hivenode.node.search.where.parsing import parse_where
 
 log = logging.getLogger(__name__)
+
+
+class Searched(NamedTuple):
+    """One hive of a search."""
+
+    hive: ScopedHive
+    engine: SearchEngine
+    anchors: AnchorStatuses | None = None
 
 
 class Ranked(NamedTuple):
@@ -40,63 +50,60 @@ class Ranked(NamedTuple):
 async def find_memories(
     request: Search, hive: ScopedHive, engine: SearchEngine, statuses: AnchorStatuses | None = None
 ) -> Results:
-    return (await find_ranked(request, hive, engine, statuses)).results
+    (found,), _ = await find_in_each(request, [Searched(hive, engine, statuses)])
+    return found.results
 
 
-async def find_ranked(
-    request: Search,
-    hive: ScopedHive,
-    engine: SearchEngine,
-    statuses: AnchorStatuses | None = None,
-    bar: float = 0,
-) -> Ranked:
-    """A result whose score is below `bar` is only counted, since another hive has enough that are better."""
-    where = None
-    if request.where is not None:
-        with hive.reading() as reader:
-            where = parse_where(request.where, reader.aliases("entity"), now_ms())
+async def find_in_each(
+    request: Search, hives: Sequence[Searched], *, takes_only_the_best: bool = False
+) -> tuple[list[Ranked], float]:
+    """Search several hives. Returns each one's results, and the score below which some may be missing.
 
-    async def attempt() -> Ranked:
-        await engine.index.caught_up()
-        matched = await match_where(where, hive, engine.index) if where else None
-        found = await _run(request, hive, engine, statuses, matched, bar)
-        if not found.ranks and (reason := hive.status.why_memories_are_missing()):
-            found.results.remarks.append(f"Warning: {reason}.")
-        return found
+    Reading and presenting a result is most of a search's cost. So with `takes_only_the_best`, that is done
+    only for the candidates that the indexes put among the best of all the hives.
+    """
+    runs = [await _mending_the_index(each.engine, partial(_start, request, each)) for each in hives]
+    leading = [score for run in runs for score in run.leading_scores()] if takes_only_the_best else []
+    limit = bounded(request.limit)
+    bar = sorted(leading)[-limit] if 0 < limit < len(leading) else 0
+    found = []
+    for each, run in zip(hives, runs, strict=True):
+        if bar:
+            run.stop_below(bar)
+        found.append(await _finish(run, each))
+        if not found[-1].ranks and (reason := each.hive.status.why_memories_are_missing()):
+            found[-1].results.remarks.append(f"Warning: {reason}.")
+    return found, bar
 
+
+async def _mending_the_index(engine: SearchEngine, start: Callable[[], Awaitable[SearchRun]]) -> SearchRun:
     try:
-        return await attempt()
+        return await start()
     except HivenodeError:
         raise
     except Exception:
         log.exception("the search index failed, and is being rebuilt")
         engine.index.rebuild()
-        return await attempt()
+        return await start()
 
 
-async def _run(
-    request: Search,
-    hive: ScopedHive,
-    engine: SearchEngine,
-    anchors: AnchorStatuses | None,
-    matched: Matched | None,
-    bar: float,
-) -> Ranked:
-    def finish(reader: ScopedReader, *, has_paused: bool) -> Ranked:
-        views = searching.listed(reader, searching.views(reader, has_paused=has_paused))
-        results = searching.results(reader, views)
-        return Ranked(results, searching.ranks(views)[: len(results.results)])
-
-    utilities: dict[bytes, float] = {}
+async def _start(request: Search, searched: Searched) -> SearchRun:
+    hive, engine, anchors = searched
+    where, utilities = None, dict[bytes, float]()
+    if request.where is not None:
+        with hive.reading() as reader:
+            where = parse_where(request.where, reader.aliases("entity"), now_ms())
     if request.sort == "utility":
         at_ms = now_ms() if request.as_of is None else from_iso(request.as_of)
         utilities = await hive.read_in_thread(lambda reader: _utilities(reader, at_ms))
+    await engine.index.caught_up()
+    matched = await match_where(where, hive, engine.index) if where else None
     with hive.reading() as reader:
         catalog = engine.index.catalog
         question = read_question(request, now_ms(), partial(_has_any_before, reader, catalog, request))
         if question.as_of_ms is not None:
             request = replace(request, as_of=to_iso(question.as_of_ms))
-        searching = SearchRun(
+        return SearchRun(
             reader,
             catalog,
             engine.embedder.vectors,
@@ -107,23 +114,32 @@ async def _run(
             uses=hive.use_counts(),
             utilities=utilities,
             anchors=anchors,
-            bar=bar,
         )
+
+
+async def _finish(searching: SearchRun, searched: Searched) -> Ranked:
+    hive, _, anchors = searched
+
+    def ranked(reader: ScopedReader, *, has_paused: bool) -> Ranked:
+        views = searching.listed(reader, searching.views(reader, has_paused=has_paused))
+        results = searching.results(reader, views)
+        return Ranked(results, searching.ranks(views)[: len(results.results)])
+
+    with hive.reading() as reader:
         is_quick = searching.is_quick() and searching.read_some(reader) and searching.has_only_short_notes()
         if is_quick and not searching.checks_anchors:
-            return finish(reader, has_paused=False)
+            return ranked(reader, has_paused=False)
 
     def read_on(reader: ScopedReader) -> Ranked | None:
-        is_done = searching.read_some(reader)
-        return finish(reader, has_paused=True) if is_done else None
+        return ranked(reader, has_paused=True) if searching.read_some(reader) else None
 
     async def answer() -> Ranked:
         if is_quick:
             with hive.reading() as reader:
-                return finish(reader, has_paused=True)
-        while (results := await hive.read_in_thread(read_on)) is None:
+                return ranked(reader, has_paused=True)
+        while (found := await hive.read_in_thread(read_on)) is None:
             pass
-        return results
+        return found
 
     return await (anchors.applied_to(answer) if anchors else answer())
 

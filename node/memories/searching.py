@@ -18,7 +18,7 @@ no operators, and that brings only the results that are close to its best match.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import accumulate, islice, product, takewhile
+from itertools import accumulate, chain, islice, product, takewhile
 
 from msgspec.structs import replace
 
@@ -95,14 +95,12 @@ class SearchRun:
         uses: Mapping[bytes, int] = {},
         utilities: Mapping[bytes, float] = {},
         anchors: AnchorStatuses | None = None,
-        bar: float = 0,
     ) -> None:
         """Rank the candidates in the index.
 
         With `for_prompt`, the query is a prompt, and that function says which memories may be results. To
         sort by utility, `utilities` must hold every utility that is not zero. `matched` is what the request's
-        `where` matches, and `uses` counts the sessions that have used each memory. Reading stops at a
-        candidate whose score cannot reach `bar`.
+        `where` matches, and `uses` counts the sessions that have used each memory.
         """
         self._question = question = question or Question(words=request.query or "")
         self.criteria = SearchCriteria(reader, request, now_ms, question, matched.kinds if matched else ())
@@ -148,15 +146,25 @@ class SearchRun:
         self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, by_number)
         # How many candidates have not been read from the store yet.
         self._unread = len(scores.numbers)
-        if bar and self._plan and sort == "relevance" and request.as_of is None:
-            least = bar / (1 + _USE_SHARE * bool(self._uses))
-            self._matches = takewhile(lambda match: match.relevance * match.factor >= least, self._matches)
         # A prompt's results are asked for a second time once their anchors have been checked.
         self._has_read = False
 
     @property
     def checks_anchors(self) -> bool:
         return self._anchors is not None
+
+    def leading_scores(self) -> list[float]:
+        """What the index gives the first few candidates. There are none unless it ranks them by relevance."""
+        if not (self._plan and self._request.sort == "relevance" and self._request.as_of is None):
+            return []
+        leading = list(islice(self._matches, self._limit))
+        self._matches = chain(leading, self._matches)
+        return [match.relevance * match.factor for match in leading]
+
+    def stop_below(self, bar: float) -> None:
+        """Read no candidate whose score cannot reach the bar, which other hives have set."""
+        least = bar / (1 + _USE_SHARE * bool(self._uses))
+        self._matches = takewhile(lambda match: match.relevance * match.factor >= least, self._matches)
 
     def is_quick(self) -> bool:
         """Whether one slice of its views can be read and presented on the event loop."""

@@ -1,7 +1,6 @@
 """Routes reads, and merges the answers of several hives. Confidence stays each hive's own."""
 
 from collections.abc import Callable
-from heapq import merge
 from typing import Any
 
 import msgspec
@@ -9,69 +8,14 @@ from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.activity.handlers import preview_of
-from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.hives.reach import Target
-from hivenode.node.memories.finding import find_ranked
 from hivenode.node.routing.call import Call
 from hivenode.node.schema.activity import Activity, ActivityItems
 from hivenode.node.schema.exchange import Export, ExportPage
 from hivenode.node.schema.fields import bounded
-from hivenode.node.schema.memories import Memory, Results, Search
 from hivenode.node.schema.names import NameSummary
 
-# For a search that is not sorted by relevance, what its results are merged by, the greatest first.
-_SORT_KEYS: dict[str, Callable[[Memory], Any]] = {
-    "recency": lambda memory: memory.created,
-    "confidence": lambda memory: -2 if memory.confidence is None else memory.confidence,
-    "importance": lambda memory: memory.importance,
-    "utility": lambda memory: memory.utility,
-}
 _SUMMED = ("omitted", "matched", "retracted", "global_memories")
-
-
-async def search(call: Call, request: Search) -> Results:
-    """Each hive is asked only for what could still be among the best, so the later ones cost little."""
-    limit, best = bounded(request.limit), list[tuple[float, Memory]]()
-    readings: list[Results] = []
-    merged, sort_key = Results([], 0), _SORT_KEYS.get(request.sort)
-
-    def order(pair: tuple[float, Memory]) -> Any:
-        # Without a query the scores say only how confident a memory is, and the newest comes first.
-        key = sort_key or (None if (request.query or "").strip() else _SORT_KEYS["recency"])
-        return key(pair[1]) if key else pair[0]
-
-    for target in call.reading(request):
-        hive = target.hive.scoped(target.scope)
-        anchors = AnchorStatuses(call.node.checkouts, hive, request.worktree, request.project)
-        bar = best[limit - 1][0] if 0 < limit <= len(best) and not sort_key else 0
-        found, ranks = await find_ranked(
-            request, hive, target.hive.search, anchors if anchors.has_checkout else None, bar
-        )
-        own = [
-            pair
-            for pair in zip(ranks, found.results, strict=True)
-            if not call.reach.has_moved(target, pair[1].id)
-        ]
-        best = list(merge(best, own, key=order, reverse=True))
-        call.note_shown(target, request, found)
-        merged.omitted += found.omitted
-        readings.append(found)
-    # A hive that is too young for the question's date reads it as plain words, unlike the others.
-    merged.read_as = max(readings, key=_has_a_time).read_as
-    merged.remarks = list(
-        dict.fromkeys(
-            remark for each in readings if _has_a_time(each) == _has_a_time(merged) for remark in each.remarks
-        )
-    )
-    merged.results = [memory for _, memory in best[:limit]]
-    merged.omitted += len(best[limit:])
-    if problem := call.reach.why_unreachable(request.project):
-        merged.remarks.append(f"Warning: {problem}.")
-    return merged
-
-
-def _has_a_time(results: Results) -> bool:
-    return bool(results.read_as and (results.read_as.as_of or results.read_as.until))
 
 
 async def about_memory(call: Call, request: Any) -> Any:

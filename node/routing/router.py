@@ -14,7 +14,7 @@ from hivenode.node.handlers import HANDLERS
 from hivenode.node.hives.reach import Target
 from hivenode.node.node import Node
 from hivenode.node.presence.handlers import end_session, record_call
-from hivenode.node.routing import feed, reads, upkeep, writes
+from hivenode.node.routing import feed, reads, search, upkeep, writes
 from hivenode.node.routing.call import Call
 from hivenode.node.schema.hooks import Hook
 from hivenode.node.schema.operation import HIVE_HEADER, Operation, Request
@@ -58,7 +58,7 @@ _ROUTES: list[tuple[str, Route]] = [
     ("project_alias", writes.project_alias),
     ("entity_alias", _write_to_first),
     ("used", writes.uses),
-    ("search", reads.search),
+    ("search", search.search),
     ("show history proposal_show", reads.about_memory),
     ("note_read note_history proposal_compile", reads.first_found),
     ("context hook here", _for_session),

@@ -1,6 +1,7 @@
 """A query's words in the languages other than English that a population has."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 from hivenode.node.search.catalog import Catalog, Population
 from hivenode.node.search.text_terms import MAY_BE_FOREIGN, language_label
@@ -8,6 +9,7 @@ from hivenode.node.text.analyser import prose_words, terms
 from hivenode.node.text.languages import (
     JOINER,
     LANGUAGES,
+    Guess,
     folded,
     guess_languages,
     is_surely_english,
@@ -34,6 +36,13 @@ _ROOT_LETTERS = 3
 _BARE_WORDS = 2
 
 
+@lru_cache(maxsize=4)
+def _languages_of(query: str) -> tuple[list[str], list[Guess], bool]:
+    """A query's words, their languages, and whether they are surely English. Each hive asks for the same."""
+    words = list(dict.fromkeys(prose_words(query)))
+    return words, guess_languages(words), is_surely_english(words)
+
+
 class ForeignWords:
     def __init__(self, query: str, catalog: Catalog, population: Population) -> None:
         self._catalog = catalog
@@ -49,13 +58,12 @@ class ForeignWords:
             for code in LANGUAGES
             if has_any and catalog.holders(language_label(code), population, up_to=1)
         ]
-        words = list(dict.fromkeys(prose_words(query)))
+        words, guesses, is_english = _languages_of(query)
         self._is_bare = len(words) <= _BARE_WORDS
-        guesses = guess_languages(words)
         if not (present or guesses):
             return
         self.is_surely_foreign = any(guess.is_sure for guess in guesses)
-        self._is_surely_english = is_surely_english(words)
+        self._is_surely_english = is_english
         spoken = {
             code
             for guess in guesses

@@ -13,7 +13,7 @@ SMALL = 200
 
 
 def node_with(new, name, texts_by_hive):
-    """A node whose first hive has the first texts, with a further hive and a project for each of the others."""
+    """A node with one hive and one project for each list of texts."""
     device = new(name, founds=True)
     for number, texts in enumerate(texts_by_hive):
         if number:

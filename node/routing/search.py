@@ -1,0 +1,69 @@
+"""One ranking from the searches of several hives.
+
+Each hive scores by its own words and its own confidence.
+"""
+
+from collections.abc import Callable
+from heapq import merge
+from typing import Any
+
+from hivenode.node.anchors.statuses import AnchorStatuses
+from hivenode.node.hives.reach import Target
+from hivenode.node.memories.finding import Searched, find_in_each
+from hivenode.node.routing.call import Call
+from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.memories import Memory, Results, Search
+
+# For a search that is not sorted by relevance, what its results are merged by, the greatest first.
+_SORT_KEYS: dict[str, Callable[[Memory], Any]] = {
+    "recency": lambda memory: memory.created,
+    "confidence": lambda memory: -2 if memory.confidence is None else memory.confidence,
+    "importance": lambda memory: memory.importance,
+    "utility": lambda memory: memory.utility,
+}
+
+
+async def search(call: Call, request: Search) -> Results:
+    targets, limit = call.reading(request), bounded(request.limit)
+    hives = [_searched(call, target, request) for target in targets]
+    has_words = bool((request.query or "").strip())
+    sort_key = _SORT_KEYS.get(request.sort, None if has_words else _SORT_KEYS["recency"])
+    # The indexes' best may turn out to be too few, as when some have moved. The search is then made in full.
+    for takes_only_the_best in (has_words, False):
+        found, bar = await find_in_each(request, hives, takes_only_the_best=takes_only_the_best)
+        lists = (
+            [
+                (sort_key(memory) if sort_key else rank, memory)
+                for rank, memory in zip(ranks, own.results, strict=True)
+                if not call.reach.has_moved(target, memory.id, memory.project)
+            ]
+            for target, (own, ranks) in zip(targets, found, strict=True)
+        )
+        best = list(merge(*lists, key=lambda pair: pair[0], reverse=True))
+        if not bar or sum(rank >= bar for rank, _ in best) >= limit:
+            break
+    replies = [each.results for each in found]
+    # A hive that is too young for the question's date reads it as plain words, unlike the others.
+    fullest = max(replies, key=_has_a_time)
+    remarks = [
+        remark for each in replies if _has_a_time(each) == _has_a_time(fullest) for remark in each.remarks
+    ]
+    if problem := call.reach.why_unreachable(request.project):
+        remarks.append(f"Warning: {problem}.")
+    omitted = sum(each.omitted for each in replies) + len(best[limit:])
+    merged = Results(
+        [memory for _, memory in best[:limit]], omitted, list(dict.fromkeys(remarks)), fullest.read_as
+    )
+    for target in targets:
+        call.note_shown(target, request, merged)
+    return merged
+
+
+def _searched(call: Call, target: Target, request: Search) -> Searched:
+    hive = target.hive.scoped(target.scope)
+    anchors = AnchorStatuses(call.node.checkouts, hive, request.worktree, request.project)
+    return Searched(hive, target.hive.search, anchors if anchors.has_checkout else None)
+
+
+def _has_a_time(results: Results) -> bool:
+    return bool(results.read_as and (results.read_as.as_of or results.read_as.until))
