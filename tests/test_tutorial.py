@@ -1,4 +1,4 @@
-"""The commands in the README and the tutorial print what those pages show."""
+"""The commands in the README, the tutorial and the guide to sharing print what those pages show."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from tests.harness import CHECKOUT
 from tests.walkthrough import Walkthrough
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/how-to/share-a-project.md"])
 def test_page_plays_as_shown(new_device, page):
     Walkthrough(new_device).play(CHECKOUT / page)
 

@@ -42,7 +42,7 @@ class Walkthrough:
         with ExitStack() as terminals:
             inviter = None
             for name, command, shown in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-                if command == "invite --admit":
+                if command.startswith(("invite --admit", "hive share")):
                     inviter = terminals.enter_context(self._start(name, command))
                     self._await_code(inviter, shown)
                     continue

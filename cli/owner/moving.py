@@ -119,7 +119,8 @@ def carry_out_move(
             lines.append(_erase(there, source, passphrase_file))
         elif source.originals:
             lines.append(
-                f"{holders} still hold the originals. That hive's owner can run this with --erase-originals."
+                f"The originals are still on {holders}. That hive's owner can run this with "
+                "--erase-originals."
             )
     return _reply(moved, erased), lines
 

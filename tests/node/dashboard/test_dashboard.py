@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.node.dashboard.story import CHROMIUM, chromium, tell
+from tests.node.hives.people import create_hive
 
 HOSTILE = '<img src=x onerror="window.hit=1"><script>window.hit=1</script></div><b>bold</b>'
 
@@ -129,3 +130,23 @@ def test_every_page_shows_the_hive_and_fits_a_narrow_window(page, desk, laptop):
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+
+
+def test_a_phone_sees_every_hive_but_the_local_one(browser, page, desk):
+    create_hive(desk, "team", "shop")
+    desk.remember("the queue is NATS", project="shop")
+    desk.remember("the dentist is on Friday", project="diary")
+    desk.remember("this desk needs the proxy", local=True)
+    desk.cli("start", "--api-listen", "127.0.0.1:0")
+    expect(page.locator(".row")).to_have_count(3)
+
+    phone = browser.new_page(viewport={"width": 390, "height": 800})
+    phone.goto(desk.cli("ui", "--remote")["url"])
+
+    expect(phone.locator(".row")).to_have_count(2)
+    expect(phone.locator(".row", has_text="NATS")).to_contain_text("team")
+    assert phone.evaluate("document.documentElement.scrollWidth") <= 390
+    desk.remember("deploys need the VPN", project="shop")
+    phone.locator(".row", has_text="VPN").click()
+    expect(phone.get_by_role("heading", level=1)).to_have_text("deploys need the VPN")
+    phone.close()

@@ -48,7 +48,7 @@ def test_it_previews_and_then_carries_everything_with_its_provenance(desk, guest
     entries = desk.cli("status", "--hive", "team")["entries"]
     desk.cli("hive", "assign", SHOP, "team", "--move")
     assert desk.cli("status", "--hive", "team")["entries"] == entries
-    assert "desk, guest-pc (guest) still hold the originals" in said
+    assert "The originals are still on desk, guest-pc (guest)" in said
 
     other = join_hive(desk, "team", own_hive(new_device("other")))
     results = {each["text"]: each for each in other.cli("search", "--limit", "50", cwd=repository)["results"]}

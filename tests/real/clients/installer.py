@@ -1,4 +1,4 @@
-"""Installs pinned releases of Claude Code, Codex and Gemini CLI from npm, and of Hermes from PyPI, once each.
+"""Installs pinned releases of Claude Code, Codex and Gemini CLI from npm, and others from PyPI, once each.
 
 `python -m tests.real.clients.installer` does it ahead of the tests, and prints where the commands are.
 """
@@ -17,6 +17,7 @@ PACKAGES = {
     "@google/gemini-cli": "0.72.0",
 }
 HERMES_VERSION = "0.19.0"
+PYDANTIC_AI_VERSION = "2.85.0"
 
 # Both are read on import, before the tests replace HOME, because npm and pip need the user's own settings.
 _USER_ENVIRONMENT = dict(os.environ)
@@ -55,5 +56,16 @@ def install_hermes():
     return _install_once(f"hermes-{HERMES_VERSION}", command) / "packages"
 
 
+def install_pydantic_ai():
+    """Return a Python that has Pydantic AI, with its Anthropic client, and has no hivenode."""
+    package = f"pydantic-ai-slim[mcp,anthropic]=={PYDANTIC_AI_VERSION}"
+    folder = _install_once(
+        f"pydantic-ai-{PYDANTIC_AI_VERSION}",
+        [sys.executable, "-m", "venv", "venv"],
+        ["venv/bin/pip", "install", "--quiet", package],
+    )
+    return folder / "venv/bin/python"
+
+
 if __name__ == "__main__":
-    print(install_clients())
+    print(install_clients(), install_pydantic_ai())

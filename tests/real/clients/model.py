@@ -73,6 +73,14 @@ def _anthropic_events(step, number):
     yield {"type": "message_stop"}
 
 
+def _whole_message(events):
+    """Anthropic's reply to a request that does not ask for a stream."""
+    started, opened, filled, _, ended, _ = events
+    block, delta = opened["content_block"], filled["delta"]
+    content = {"text": delta["text"]} if "text" in delta else {"input": json.loads(delta["partial_json"])}
+    return started["message"] | ended["delta"] | {"content": [block | content]}
+
+
 def _openai_events(step, number):
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
@@ -117,6 +125,9 @@ class _Handler(BaseHTTPRequestHandler):
         events = list(speak(step, next(self.server.numbers)))
         if ":generatecontent" in path:
             self._send("application/json", json.dumps(events[0]))
+            return
+        if speak is _anthropic_events and not body.get("stream"):
+            self._send("application/json", json.dumps(_whole_message(events)))
             return
         stream = ""
         for event in events:
