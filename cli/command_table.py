@@ -86,7 +86,7 @@ TAKE_A_HIVE = ("owner", "invite", "status", "devices", "peers", "sync", "search"
 
 
 GROUPS = {
-    "hive": "Further hives, each of which shares some projects and nothing else.",
+    "hive": "Share some projects, and nothing else, in further hives.",
     "note": "Living documents that several agents edit at once.",
     "task": "Work to do, and who holds it.",
     "proposal": "A ledger of changes to skills, prompts and workflows.",

@@ -160,13 +160,17 @@ def node_command(home: Home, listen: str | None, *flags: str) -> tuple[list[str]
     return [*arguments, *([f"--listen={listen}"] if listen else [])], environment
 
 
-def start(home: Home, listen: str | None = None) -> Endpoint:
-    """Return once a node of this release or a later one answers. A new `listen` restarts it."""
+def require_own_node(home: Home) -> None:
     if remote := remote_of(home):
         raise HivenodeError(
             "invalid",
             f"commands here go to the node at {remote.url}; run this on its machine, or unset {URL_VARIABLE}",
         )
+
+
+def start(home: Home, listen: str | None = None) -> Endpoint:
+    """Return once a node of this release or a later one answers. A new `listen` restarts it."""
+    require_own_node(home)
     with reachable(home):
         home.identity()
         with home.exclusively():

@@ -33,4 +33,5 @@ def with_advice(error: HivenodeError) -> str:
 
 def with_hive_option(advice: str, hive: str) -> str:
     """Point the commands in some advice that act on one hive at this one."""
-    return _ONE_HIVES_COMMAND.sub(lambda found: f"{found[0]} --hive {shlex.quote(hive)}", advice)
+    option = f" --hive {shlex.quote(hive)}"
+    return _ONE_HIVES_COMMAND.sub(lambda found: found[0] + option * (" --hive " not in found[0]), advice)

@@ -39,6 +39,7 @@ class SharedParts:
     """What all of a node's hives have in common."""
 
     def __init__(self, home: Home) -> None:
+        self.home = home
         self.activity = ActivityLog(home.activity_file)
         self.model_loader = ModelLoader(home)
         self.quotas = Quotas()

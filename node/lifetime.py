@@ -17,6 +17,7 @@ from hivenode.crdt.release import VERSION
 from hivenode.node.api.remote import RemoteApi
 from hivenode.node.api.server import Api
 from hivenode.node.hive import prepare_store
+from hivenode.node.hives.running import store_or_stand_in
 from hivenode.node.home.layout import Endpoint, Home
 from hivenode.node.home.node_lock import NodeLock
 from hivenode.node.node import Node
@@ -53,12 +54,16 @@ async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foregro
     home.drop_copies_of_store()
     if home.network_file.exists() and not (home.store_folder / DATA_FILE).exists():
         log.warning("the store is missing from %s, so an empty one takes its place", home.path)
-    store = AnchoredStore(home.store_folder, identity.hive)
+    if home.hive_homes():
+        store, damage = await store_or_stand_in(home, identity)
+    else:
+        store, damage = AnchoredStore(home.store_folder, identity.hive), None
     home_watch = HomeWatch(home, lock, store)
     watching = asyncio.create_task(home_watch.run())
     try:
-        await prepare_store(store, identity)
-        node = Node(home, identity, store, is_foreground=is_foreground)
+        if not damage:
+            await prepare_store(store, identity)
+        node = Node(home, identity, store, is_foreground=is_foreground, damage=damage)
         await _serve(node, listen, home_watch, watching)
     finally:
         watching.cancel()

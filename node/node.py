@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.views.authoring import Author
 from hivenode.node.access.activity import ActivityLog
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -19,6 +20,7 @@ from hivenode.node.hives.accepting import follow_admission
 from hivenode.node.hives.own_devices import OwnDevices
 from hivenode.node.hives.reach import Target
 from hivenode.node.hives.registry import Hives
+from hivenode.node.hives.renames import Renames
 from hivenode.node.home.layout import Home, Identity
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.joining import Sharing
@@ -37,12 +39,23 @@ _Parts = dict[type, Callable[[Target], object]]
 
 
 class Node:
-    def __init__(self, home: Home, identity: Identity, store: Store, *, is_foreground: bool = False) -> None:
+    def __init__(
+        self,
+        home: Home,
+        identity: Identity,
+        store: Store,
+        *,
+        is_foreground: bool = False,
+        damage: str | None = None,
+    ) -> None:
+        """With `damage`, which says why the first hive does not open, the store is an empty stand-in."""
         self.home = home
         self.shared = shared = SharedParts(home)
         # The first hive, which also keeps the scoped tokens.
-        self.hive = Hive(home, identity, store, shared)
+        self.hive = Hive(Home(home.stand_in_folder) if damage else home, identity, store, shared)
+        self.hive.membership.damage = damage
         self.hives = hives = Hives(self.hive, shared)
+        self.renames = Renames(hives)
         hives.on_open = self._connect
         self.hive.mesh.own_devices = OwnDevices(hives)
         tls = listener_context(identity.seed, home.certificate_file)
@@ -99,4 +112,6 @@ class Node:
         allowed = self._admin_parts if handler.is_admin else self._parts
         if refused := [part for part in handler.parts if part not in allowed]:
             raise TypeError(f"the handler {handler.function.__name__} cannot be given {refused[0]}")
+        if target.hive.membership.damage and not {Hive, Store, Mesh, Author}.isdisjoint(handler.parts):
+            raise HivenodeError("unavailable", self.hives.why_absent(target.hive.id))
         return [allowed[part](target) for part in handler.parts]

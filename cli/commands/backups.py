@@ -156,6 +156,8 @@ def restore(
         unpacked = Home(scratch)
         _unpack(path, unpacked)
         identity = unpacked.identity()
+        if unpacked.hive_homes():
+            unpacked.write(unpacked.restored_file, True)
         with daemon.paused(home), _on_signals(_carry_on):
             # The home may have been given a hive while the backup was unpacked.
             _require_replaceable(home, force)

@@ -20,9 +20,10 @@ def doctor(
         ),
     ] = False,
 ) -> None:
-    """Check every entry and view, the index, the files, the clocks, the peers and agents' clients.
+    """Find what is wrong with this device, and say how to fix it.
 
-    It says what to do about each finding, and exits 1 if damage remains.
+    It checks every entry and view, the index, the files, the clocks, the peers and agents' clients. It says
+    what to do about each finding, and exits 1 if damage remains.
 
     \b
     Example:
@@ -30,6 +31,7 @@ def doctor(
     """
     from hivenode.cli.setup.upgrades import outdated_clients
 
+    daemon.require_own_node(run.home)
     with daemon.reachable(run.home):
         run.home.identity()
     try:

@@ -9,11 +9,12 @@ from typer import Argument, Option
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import ReadOptions
-from hivenode.cli.terminal import counted, progress
+from hivenode.cli.terminal import counted, hint, progress
 from hivenode.cli.waiting import why_empty
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.files import write_private
 from hivenode.node.schema.exchange import Export, Portable
+from hivenode.node.schema.health import Status
 
 
 def exported(run: Invocation, request: Export) -> list[Portable]:
@@ -91,3 +92,8 @@ def export(
         {"exported": len(memories), "path": str(path), "format": name},
         [line if memories else why_empty(run, line)],
     )
+    if local := sum(bool(memory.local) for memory in memories):
+        hint(f"Warning: that includes {local:,} saved with --local, which no other device has.")
+    for hive in run.call(Status()).hives if run.home.hive_homes() else ():
+        if hive.membership in ("damaged", "absent"):
+            hint(f"Warning: nothing of {hive.name} is in it, because {hive.problem}.")

@@ -84,8 +84,10 @@ def _losses(run: Invocation) -> Iterator[str]:
         wait_for_sync(run)
     try:
         status = run.call(Status())
-    except HivenodeError:
-        # A hive that is damaged has nothing to say, and the node reports a wrong name.
+    except HivenodeError as error:
+        # Any other failure, such as a wrong name, is reported when the node is asked to leave.
+        if " is damaged: " in error.message:
+            yield "it is damaged, so nothing shows whether another device has its memories or its owner key"
         return
     if run.hive_home is run.home:
         return

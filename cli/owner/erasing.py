@@ -7,13 +7,19 @@ from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.passphrase import PassphraseFileOption
-from hivenode.cli.owner.restatements import RestatementsOption, restatements_left, wants_restatements
+from hivenode.cli.owner.restatements import (
+    RestatementsOption,
+    copies_left,
+    restatements_left,
+    wants_restatements,
+)
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
 from hivenode.cli.peers.syncing import wait_for_sync
 from hivenode.cli.terminal import confirm, counted, is_interactive, read_secret, say
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import Erase
 from hivenode.node import limits
+from hivenode.node.home.layout import FIRST
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.governance import ErasurePlan, PlanErasure
 
@@ -73,10 +79,14 @@ def erase(
     remarks = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]
     reply["restatements"] = list(others)
     remarks += restatements_left(others, "erase")
+    remarks += copies_left(run, request.ids, "erase")
     if containing and run.home.hive_homes():
-        remarks.append("This searched one hive. Run it with --hive for each other in `hivenode hive list`.")
+        remarks.append(
+            f"Warning: this searched only the hive {run.hive or FIRST}. Run it with --hive for each other "
+            "in `hivenode hive list`."
+        )
     if not amount:
-        run.reply({**reply, "preview": []}, [*remarks, "No memory or entry holds that string.", _OTHER_LOGS])
+        run.reply({**reply, "preview": []}, ["No memory or entry holds that string.", *remarks, _OTHER_LOGS])
         return
     if not yes:
         preview = [f"{d.id[:SHORT_ID]}  {d.text}  [{d.what}: {d.effect}]" for d in plan.preview]

@@ -22,6 +22,10 @@ from hivenode.node.schema.hives import HiveList
 from hivenode.node.schema.peers import AwaitJoiner, Device, Devices, Invite
 
 _WHOLE_HIVE = "A member receives the whole hive: every memory, in every project."
+_FIRST_HIVE = (
+    "A member receives the whole first hive. If the device is yours, it also asks to join your further "
+    "hives, except those that leave a device out."
+)
 
 
 def invite(
@@ -120,7 +124,7 @@ def send_invite(
 def _what_is_shared(run: Invocation) -> str:
     if run.hive_home is run.home:
         is_alone = not run.home.hives_folder.exists()
-        return _WHOLE_HIVE if is_alone else "A member receives the whole first hive, and none of the others."
+        return _WHOLE_HIVE if is_alone else _FIRST_HIVE
     hive = run.hive_home.identity().hive.hex()
     summary = next(each for each in run.in_hive(None).call(HiveList()).hives if each.id == hive)
     projects = ", ".join(summary.projects) or "none yet; see `hivenode hive assign`"

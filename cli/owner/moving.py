@@ -16,6 +16,7 @@ from hivenode.cli.terminal import confirm, counted, hint, is_interactive, progre
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import Erase
 from hivenode.node import limits
+from hivenode.node.repository import name_of, remote_name
 from hivenode.node.schema.hives import HiveAssign, HiveMove, HiveSummary, Moved, MoveSource
 
 EraseOption = Annotated[
@@ -28,7 +29,9 @@ EraseOption = Annotated[
 
 def hive_assign(
     run: Invocation,
-    project: Annotated[str, Argument(metavar="PROJECT", help="Its name, or . for this repository.")],
+    project: Annotated[
+        str, Argument(metavar="PROJECT", help="Its name, folder or remote. This repository is `.`.")
+    ],
     name: Annotated[str, Argument(metavar="NAME", help="The hive, which may be `first`.")],
     move: Annotated[bool, Option("--move", help="Carry its memories, tasks and notes across.")] = False,
     erase_originals: EraseOption = False,
@@ -46,7 +49,7 @@ def hive_assign(
       hivenode hive assign . shop --move
       hivenode hive assign example.com/me/diary personal --move --erase-originals
     """
-    project = chosen_project(project)
+    project = project_meant_by(project)
     if not (move or erase_originals or dry_run):
         changed = run.call(HiveAssign(project=project, hive=name))
         run.reply(changed, [assigned_line(project, changed.hive), *changed.remarks])
@@ -59,6 +62,17 @@ def hive_assign(
     if not confirm_move(project, preview, asks=asks):
         raise HivenodeError("invalid", "nothing was changed")
     run.reply(*carry_out_move(run, project, name, erase_originals, passphrase_file, asks=asks))
+
+
+def project_meant_by(typed: str) -> str:
+    """A project's name, from that name, a repository's folder or its remote's URL."""
+    if typed != "." and typed.startswith((".", "/", "~")):
+        folder = Path(typed).expanduser()
+        if not (folder.is_dir() and (found := name_of(folder))):
+            raise HivenodeError("invalid", f"{typed} is not a git repository with a commit or a remote")
+        return found.name
+    is_a_url = "://" in typed or "@" in typed.partition(":")[0]
+    return (remote_name(typed) if is_a_url else None) or chosen_project(typed)
 
 
 def assigned_line(project: str, hive: HiveSummary) -> str:
@@ -97,10 +111,11 @@ def _preview_lines(project: str, preview: Moved) -> Iterator[str]:
         yield f"From {source.name} to {hive.name}, which {readers} can read: {_amounts(source)}."
         yield from _left_line(source)
     yield (
-        "Each keeps its first author and its date. Its confidence starts again, and pins stay behind."
+        "Each keeps its first author and its date. Its confidence starts again. Pins and claims stay behind."
         if preview.sources
         else f"There is nothing of {project} to carry. `hivenode project list` has the projects' names."
     )
+    yield from preview.remarks
 
 
 def carry_out_move(

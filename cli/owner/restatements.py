@@ -3,6 +3,7 @@
 They are never taken unasked, because a match can be wrong and an erase cannot be undone.
 """
 
+import shlex
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.render import preview
 from hivenode.cli.terminal import confirm, is_interactive, say
 from hivenode.node.schema.fields import SHORT_ID
+from hivenode.node.schema.hives import HiveCopies
 
 RestatementsOption = Annotated[
     bool, Option("--with-restatements", help="Also the memories that say the same in other words.")
@@ -36,3 +38,13 @@ def restatements_left(texts: Mapping[str, str], command: str) -> list[str]:
         f"{command} them too (--with-restatements):"
     )
     return [advice, *_listed(texts)] if texts else []
+
+
+def copies_left(run: Invocation, ids: list[str], verb: str) -> list[str]:
+    """A warning for each other hive that has the same text, as it does after a move."""
+    copies = run.in_hive(None).call(HiveCopies(ids=ids)).copies if ids and run.home.hive_homes() else []
+    return [
+        f"Warning: the hive {each.hive} has that text too. To {verb} it there: "
+        f"`hivenode owner {verb} {each.id[:SHORT_ID]} --hive {shlex.quote(each.hive)}`"
+        for each in copies
+    ]

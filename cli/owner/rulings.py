@@ -10,7 +10,12 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.memories.render import memory_line
 from hivenode.cli.options import IdArgument
 from hivenode.cli.owner.passphrase import PassphraseFileOption
-from hivenode.cli.owner.restatements import RestatementsOption, restatements_left, wants_restatements
+from hivenode.cli.owner.restatements import (
+    RestatementsOption,
+    copies_left,
+    restatements_left,
+    wants_restatements,
+)
 from hivenode.cli.owner.signing import UnlockedOwner
 from hivenode.cli.terminal import counted
 from hivenode.crdt.errors import HivenodeError
@@ -57,6 +62,7 @@ def forget(
     others = _restatements_of(run, id)
     takes_all = bool(others) and (with_restatements or wants_restatements(run, others, "Forget"))
     targets = run.call(PrepareAct(ids=[id, *(others if takes_all else ())])).targets
+    copies = copies_left(run, [id], "forget")
     UnlockedOwner(run, passphrase_file).sign([(target, Forget()) for target in targets])
     memory, *also = (target.memory.hex() for target in targets if target.memory)
     left = {} if takes_all else others
@@ -74,6 +80,7 @@ def forget(
                 for each in (memory, *also)
             ),
             *restatements_left(left, "forget"),
+            *copies,
         ],
     )
 

@@ -10,10 +10,10 @@ from typer import Argument, Option
 
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.options import chosen_project, required_span
+from hivenode.cli.options import required_span
 from hivenode.cli.owner.inviting import send_invite
 from hivenode.cli.owner.key import seal
-from hivenode.cli.owner.moving import carry_out_move, confirm_move, preview_move
+from hivenode.cli.owner.moving import carry_out_move, confirm_move, preview_move, project_meant_by
 from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
 from hivenode.cli.owner.root import new_recovery_code, root_signer
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner, sign_in_turn
@@ -141,7 +141,7 @@ def hive_share(
     Example:
       hivenode hive share --with design-team
     """
-    project, seconds = chosen_project(project), required_span(expires, "--expires", limits.INVITE_SECONDS)
+    project, seconds = project_meant_by(project), required_span(expires, "--expires", limits.INVITE_SECONDS)
     person = None if person is None else checked_name(person)
     hives = [each for each in run.call(HiveList()).hives if each.name not in (FIRST, LOCAL)]
     name = name or next((each.name for each in hives if project in each.projects), None)
@@ -151,6 +151,12 @@ def hive_share(
         name = name or project.rstrip("/").rpartition("/")[2] or project
         reply, lines, signer = _create(run, name, without, passphrase_file)
         hint(*lines, "")
+    elif without:
+        raise HivenodeError(
+            "conflict",
+            f"the hive {name} has its devices already; to take one out, run `hivenode hive leave` on it, and "
+            f"then `hivenode owner revoke DEVICE --hive {shlex.quote(name or '')}` here",
+        )
     assert name
     there = run.in_hive(name)
     owner = UnlockedOwner(there, passphrase_file, signer)

@@ -23,6 +23,10 @@ from hivenode.crdt.log.keys import digest
 _Time = Annotated[int, Meta(ge=0, le=2**62)]
 # How many of the hives that a project was in before are remembered.
 _EARLIER = 8
+# In place of a hive: the project takes no writes until the person has chosen one for it.
+UNDECIDED = bytes(32)
+# In place of a device: every device that has no exclusion of its own, such as one that is added later.
+OTHER_DEVICES = bytes(32)
 
 
 class Assignment(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -70,7 +74,13 @@ class Placements(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def closed_to(self, device: bytes) -> set[bytes]:
         """The hives that a device is left out of."""
-        return {each.hive for each in self.exclusions if each.device == device and each.is_out}
+        is_out = {
+            each.hive: each.is_out
+            for named in (OTHER_DEVICES, device)
+            for each in self.exclusions
+            if each.device == named
+        }
+        return {hive for hive in is_out if is_out[hive]}
 
     def merged(self, other: "Placements") -> Self:
         names = sorted((*self.names, *other.names), key=lambda each: each.name, reverse=True)
@@ -91,11 +101,15 @@ class Placements(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def as_told_to(self, device: bytes) -> Self:
         """What one of the person's devices may know."""
-        closed = self.closed_to(device)
+        closed = {*self.closed_to(device), UNDECIDED}
         return type(self)(
             tuple(each for each in self.names if each.hive not in closed),
             tuple(replace(each, project="") if each.hive in closed else each for each in self.assignments),
-            tuple(each for each in self.exclusions if each.hive not in closed or each.device == device),
+            tuple(
+                each
+                for each in self.exclusions
+                if each.hive not in closed or each.device in (device, OTHER_DEVICES)
+            ),
         )
 
     def with_name(self, hive: bytes, name: str) -> Self:

@@ -133,17 +133,22 @@ class ScopedReader:
     def under(self, subject: bytes) -> list[MemoryView]:
         return self.each(self._views.memories_under(subject))
 
-    def holds_copy_of(self, view: MemoryView) -> bool:
-        """Whether this hive has, or has erased, the same memory or note as a view from another hive."""
-        projects = self.with_global([view.project or ""]) - {None}
+    def with_the_words_of(self, view: MemoryView) -> list[MemoryView]:
+        """What has the text of a view from another hive, or for a note its name. Some may be hidden."""
         if view.kind == "note":
-            named = self.look_up(NoteLookup.NAME, casefolded(NoteView.of(view).detail.name))
-            return any(own.project in projects for own in named)
-        copies = map(self._views.get, self._views.memories_under(subject_of(self.hive_id, view.text)))
-        return any(
-            own and (own.state == "erased" or (own.kind == view.kind and own.project in projects))
-            for own in copies
-        )
+            return list(self.look_up(NoteLookup.NAME, casefolded(NoteView.of(view).detail.name)))
+        found = map(self._views.get, self._views.memories_under(subject_of(self.hive_id, view.text)))
+        return list(filter(None, found))
+
+    def copy_of(self, view: MemoryView) -> MemoryView | None:
+        """This hive's copy of a memory or note from another hive, even if it is forgotten or erased."""
+        projects = self.with_global([view.project or ""]) - {None}
+        for own in self.with_the_words_of(view):
+            if own.state == "erased" or (
+                own.project in projects and (own.is_hidden or own.kind == view.kind)
+            ):
+                return own
+        return None
 
     def all(self, after: bytes | None = None) -> Iterator[MemoryView]:
         """Every view that is not hidden, in order of id."""

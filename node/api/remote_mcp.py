@@ -19,6 +19,7 @@ from hivenode.node import limits
 from hivenode.node.access.scope import Scope
 from hivenode.node.advice import with_advice
 from hivenode.node.api.server import Api, read_body
+from hivenode.node.mcp.guidance import REMOTE_INSTRUCTIONS
 from hivenode.node.mcp.replies import for_model
 from hivenode.node.mcp.tools import TOOLS, goes_into_a_project, remote_input_schema, request_for, tool_named
 from hivenode.node.node import Node
@@ -78,7 +79,7 @@ class RemoteMcp:
                     asked.name, asked.arguments or {}, caller["scope"], session, caller["project"]
                 )
 
-            server = make_server(TOOLS, remote_input_schema, answer)
+            server = make_server(TOOLS, remote_input_schema, answer, REMOTE_INSTRUCTIONS)
             manager = sdk.StreamableHTTPSessionManager(
                 server, json_response=True, stateless=True, max_request_body_size=limits.REQUEST_BYTES
             )

@@ -1,5 +1,7 @@
 """Answers `context`, with a briefing or with what is relevant to a query."""
 
+from msgspec.structs import replace
+
 from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.context.briefing import briefing
 from hivenode.node.context.composer import composers_for
@@ -13,7 +15,11 @@ from hivenode.node.schema.context import Context, Injected
 async def context(request: Context, sources: ContextSources, checkouts: Checkouts) -> Injected:
     for source in sources.each:
         await source.engine.index.caught_up()
-    composers = composers_for(request, sources, checkouts)
     if not (request.query and request.query.strip()):
-        return await briefing(composers)
+        warning = f"\nhivenode: {sources.problem}." if sources.problem else ""
+        warning *= len(warning) <= request.budget
+        rest = replace(request, budget=request.budget - len(warning))
+        given = await briefing(composers_for(rest, sources, checkouts))
+        return replace(given, text=(given.text + warning).lstrip("\n"))
+    composers = composers_for(request, sources, checkouts)
     return await (likely_to_help if request.unasked else relevant_to_query)(composers)

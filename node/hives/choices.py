@@ -21,6 +21,9 @@ class Choices(msgspec.Struct, frozen=True):
     own: Placements = Placements()
     # The hives whose projects are to be accepted once this device has first synced with them.
     accepting: tuple[bytes, ...] = ()
+    # The hives whose folders are being deleted. A node that crashes meanwhile finishes that at its next
+    # start.
+    leaving: tuple[bytes, ...] = ()
 
     def in_force(self) -> dict[bytes, Assignment]:
         """The assignments by which this device writes, by the hash of each project's name."""
@@ -39,8 +42,7 @@ def read_choices(home: Home) -> Choices:
         raise HivenodeError(
             "unavailable",
             f"{home.placement_files[0]} is lost or damaged, and it says which projects are private; restore "
-            "a "
-            "backup, or write {} into it and run `hivenode hive assign` for each project before any write",
+            "a backup, or write {} into it and run `hivenode hive assign` for each project before any write",
         )
     return max(copies, key=lambda each: each.number, default=Choices())
 

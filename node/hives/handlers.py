@@ -1,10 +1,12 @@
 """Creating, joining, listing and leaving hives, and assigning projects to them."""
 
 import shlex
+from contextlib import suppress
 
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
 from hivenode.crdt.log.entry import parse, verify
 from hivenode.node.access.redaction import Redactor
+from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import admin_handler
 from hivenode.node.hives.accepting import accept, accept_after_first_sync, offered_by
@@ -14,8 +16,11 @@ from hivenode.node.home.layout import FIRST, LOCAL
 from hivenode.node.peers.invite_code import parse_invite_code
 from hivenode.node.peers.joining import join
 from hivenode.node.schema.hives import (
+    Copies,
+    Copy,
     HiveAssign,
     HiveChanged,
+    HiveCopies,
     HiveCreate,
     HiveJoin,
     HiveLeave,
@@ -133,7 +138,17 @@ async def hive_assign(request: HiveAssign, hives: Hives) -> HiveChanged:
     remarks = (
         [] if is_shared else ["This holds on this device alone, since it is not in the project's own hive."]
     )
-    return HiveChanged(summary_of(hives, hive), remarks + await _staying(hives, project, hive))
+    remarks += await doubts_about(hives, project) + await _staying(hives, project, hive)
+    return HiveChanged(summary_of(hives, hive), remarks)
+
+
+async def doubts_about(hives: Hives, project: str) -> list[str]:
+    """A warning if a name is probably not the project that was meant, which would then stay where it is."""
+    known = {name for hive in hives.all() for name in await memories_by_project(hive)}
+    alike = sorted(name for name in known if project.casefold() in name.casefold())
+    if project in known or not alike:
+        return []
+    return [f"Warning: no memory has the project {project}. If you meant {alike[0]}, assign that name."]
 
 
 async def _staying(hives: Hives, project: str, hive: bytes) -> list[str]:
@@ -161,8 +176,26 @@ async def hive_leave(request: HiveLeave, hives: Hives) -> HiveChanged:
                     hive, [hives.first.author.key], now_ms(), is_out=True
                 ),
                 accepting=tuple(each for each in choices.accepting if each != hive),
+                leaving=(*choices.leaving, hive),
             )
         await hives.remove(hive)
     await hives.shared.activity.erase(projects=summary.projects)
     summary.membership, summary.problem = "absent", None
     return HiveChanged(summary)
+
+
+@admin_handler
+async def hive_copies(request: HiveCopies, hives: Hives) -> Copies:
+    found = []
+    for prefix in request.ids:
+        for holder in hives.all():
+            with holder.scoped(UNBOUNDED).reading() as reader, suppress(HivenodeError):
+                view = reader.find(prefix)
+                for other in (each for each in hives.all() if each is not holder):
+                    with other.scoped(UNBOUNDED).reading() as there:
+                        found += [
+                            Copy(hives.name_of(other.id), each.id.hex())
+                            for each in there.with_the_words_of(view)
+                            if each.state != "erased"
+                        ]
+    return Copies(found)

@@ -18,6 +18,9 @@ from msgspec.structs import replace
 
 from hivenode.crdt.anchors.view import AnchorSet, anchor_sets
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.relations.bodies import Relate
+from hivenode.crdt.relations.verbs import relate
+from hivenode.crdt.relations.view import RelationView
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import UNBOUNDED
@@ -27,7 +30,7 @@ from hivenode.node.exchange.exporting import is_exported, portable
 from hivenode.node.exchange.importing import import_item
 from hivenode.node.handlers import admin_handler
 from hivenode.node.hive import Hive
-from hivenode.node.hives.handlers import assignable
+from hivenode.node.hives.handlers import assignable, doubts_about
 from hivenode.node.hives.registry import Hives
 from hivenode.node.hives.summaries import readers_of, summary_of
 from hivenode.node.schema.exchange import ImportMany, Portable
@@ -43,6 +46,7 @@ class _Original(NamedTuple):
     item: Portable
     anchors: AnchorSet | None
     entries: list[bytes]
+    relations: list[RelationView]
 
 
 @admin_handler
@@ -71,7 +75,7 @@ async def hive_move(request: HiveMove, hives: Hives) -> Moved:
                 )
             )
     await destination.search.index.caught_up()
-    return Moved(hive=summary_of(hives, chosen), sources=moved)
+    return Moved(hive=summary_of(hives, chosen), sources=moved, remarks=await doubts_about(hives, project))
 
 
 async def _gather(source: Hive, project: str) -> tuple[dict[str, _Original], Counter[str]]:
@@ -93,7 +97,10 @@ async def _gather(source: Hive, project: str) -> tuple[dict[str, _Original], Cou
             entries = [
                 each.id for each in reader.entries_of(view.id).counted() if each.body and not each.is_act
             ]
-            originals[view.id.hex()] = _Original(item, next(iter(anchor_sets(view)), None), entries)
+            relations = [each for each in reader.relations_of(view.id) if each.memory == view.id]
+            originals[view.id.hex()] = _Original(
+                item, next(iter(anchor_sets(view)), None), entries, relations
+            )
 
     for start in range(0, len(memories), _ITEMS_PER_COMMIT):
         await scoped.read_in_thread(partial(read, memories[start : start + _ITEMS_PER_COMMIT]))
@@ -103,6 +110,9 @@ async def _gather(source: Hive, project: str) -> tuple[dict[str, _Original], Cou
 def _why_it_stays(reader: ScopedReader, view: MemoryView, this_device: bytes) -> str | None:
     if not is_exported(view):
         return f"{view.kind}s" if view.is_live else view.state
+    # This device cannot sign another's objection, and a copy without it would look undisputed.
+    if view.state == "contested":
+        return view.state
     devices = reader.authority.devices
     own = devices[this_device].principal if this_device in devices else None
     # A preference belongs to whoever states it, so this device cannot state another person's.
@@ -143,7 +153,7 @@ async def _carry(originals: dict[str, _Original], destination: Hive, left: Count
     def write(names: list[str], writer: GuardedWriter) -> dict[str, str]:
         known = ChainMap({}, new_ids)
         for name in names:
-            item, anchors, _ = originals[name]
+            item, anchors, *_ = originals[name]
             linked = replace(
                 item,
                 replaces=[known[each] for each in item.replaces if each in known],
@@ -164,6 +174,27 @@ async def _carry(originals: dict[str, _Original], destination: Hive, left: Count
         if batch and (group is None or len(batch) >= _ITEMS_PER_COMMIT):
             new_ids |= await destination.scoped(UNBOUNDED).write(_MOVER, partial(write, batch))
             batch = []
+    relations = [
+        each for name in new_ids for each in originals[name].relations if each.other.hex() in new_ids
+    ]
+    for start in range(0, len(relations), _ITEMS_PER_COMMIT):
+        some = relations[start : start + _ITEMS_PER_COMMIT]
+        await destination.scoped(UNBOUNDED).write(_MOVER, partial(_relate, some, new_ids))
     if missing := len(originals) - len(new_ids):
         left["refused there, or replaced by something that stays"] += missing
     return [originals[name] for name in new_ids]
+
+
+def _relate(relations: list[RelationView], new_ids: dict[str, str], writer: GuardedWriter) -> None:
+    """Link the copies as their originals were linked, unless someone has already said how they relate."""
+    for each in relations:
+        memory, other = (bytes.fromhex(new_ids[end.hex()]) for end in (each.memory, each.other))
+        if memory != other and not writer.reader.relation_between(memory, other):
+            link = Relate(
+                memory=memory,
+                other=other,
+                relation=each.relation,
+                matched=not each.is_confirmed,
+                **writer.common_fields,
+            )
+            writer.run(relate, link)

@@ -10,13 +10,17 @@
 A caller on another machine never reaches the local hive, and a token never one that has none of its projects.
 """
 
+import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.hives.placements import UNDECIDED
+from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.context.sources import ContextSource, ContextSources
 from hivenode.node.hive import Hive
@@ -110,7 +114,7 @@ class Reach:
         if problem := self.why_unreachable(project):
             advice = (
                 ""
-                if hives.damage_of(own)
+                if hives.damage_of(own) or own == UNDECIDED
                 else f" To take it back, run `hivenode hive assign PROJECT {FIRST}`"
             )
             raise HivenodeError("unavailable", f"nothing was stored, because {problem}.{advice}".rstrip("."))
@@ -120,7 +124,21 @@ class Reach:
         own = self.hive_of(project)
         if own == self._hives.first.id or own in self._hives.further or not self._is_in_scope(project):
             return None
+        if own == UNDECIDED:
+            return (
+                "this project's name or alias has changed, and it was not in the first hive before; a person "
+                f"must choose its hive with `hivenode hive assign {shlex.quote(project or '')} NAME`"
+            )
         return f"this project belongs to another hive, and {self._hives.why_absent(own)}"
+
+    def why_incomplete(self, project: str | None, *, covers_all: bool = False) -> str | None:
+        """Why a read may lack something: its project's hive is absent, or one that it covers is damaged."""
+        hives = self._hives
+        covered = [hives.first.id, *(hives.names if covers_all and not self._scope.projects else ())]
+        damage = [hives.why_absent(each) for each in covered if hives.damage and hives.damage_of(each)]
+        if hives.damage and hives.damage_of(None) and not self._scope.is_remote:
+            damage.append(f"the local hive is damaged: {hives.damage_of(None)}")
+        return self.why_unreachable(project) or next(iter(damage), None)
 
     def _is_in_scope(self, project: str | None) -> bool:
         return (
@@ -152,21 +170,32 @@ class Reach:
         A caller that knows the memory's project can give it, which usually saves a read.
         """
         further = self._hives.further
-        if (
-            target.hive is not self._hives.first
-            or not further
-            or (project != "" and self.hive_of(project) not in further)
-        ):
+        if target.hive is not self._hives.first or not further:
+            return False
+        if project != "" and self.hive_of(project) not in further:
             return False
         with target.hive.scoped(target.scope).reading() as reader:
             view = reader.get(bytes.fromhex(memory))
-        if not (view and view.project and (own := further.get(self.hive_of(view.project)))):
-            return False
+        return bool(view and self._copy_of(view))
+
+    def current_id(self, prefix: str) -> str:
+        """The id of the copy of a memory that has moved, since agents go on using the id that they had."""
+        first = self.target(self._hives.first)
+        with suppress(HivenodeError):
+            with first.hive.scoped(first.scope).reading() as reader:
+                view = reader.find(prefix)
+            if (copy := self._copy_of(view)) and self.holding(prefix).hive is first.hive:
+                return copy.id.hex()
+        return prefix
+
+    def _copy_of(self, view: MemoryView) -> MemoryView | None:
+        if not (view.project and (own := self._hives.further.get(self.hive_of(view.project)))):
+            return None
         with own.scoped(UNBOUNDED).reading() as reader:
-            return reader.holds_copy_of(replace(view, project=self.assigned_name(view.project)))
+            return reader.copy_of(replace(view, project=self.assigned_name(view.project)))
 
     def with_context_from(self, targets: Sequence[Target], project: str | None) -> Target:
         sources = [
             each.context_source()._replace(has_moved=partial(self.has_moved, each)) for each in targets
         ]
-        return targets[0]._replace(sources=ContextSources(sources, self.why_unreachable(project)))
+        return targets[0]._replace(sources=ContextSources(sources, self.why_incomplete(project)))

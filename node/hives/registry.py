@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.hives.placements import Assignment, Placements, project_key
+from hivenode.crdt.hives.placements import OTHER_DEVICES, UNDECIDED, Assignment, Placements, project_key
 from hivenode.crdt.views.authoring import Author, found_hive
 from hivenode.node.clock import now_ms
 from hivenode.node.hive import Hive, SharedParts
@@ -47,10 +47,14 @@ class Hives:
         self.unshared_presence = PresenceTracker(first.id, first.author.signer, first.authority)
         # Held while a hive is added or removed.
         self.changing = asyncio.Lock()
-        self._home = first.home
+        self._home = shared.home
         self._tasks: dict[bytes, asyncio.Task[None]] = {}
         self.choices = read_choices(self._home)
         self._index_choices()
+        first.first_remotes.on_rename = partial(self._follow_rename, first.id)
+        if first.membership.damage:
+            self.damage[self._home.of_hive(first.id).path.name] = first.membership.damage
+            self.meshes.clear()
 
     @property
     def is_single(self) -> bool:
@@ -135,16 +139,29 @@ class Hives:
             self.change_choices(placements=choices.placements.with_assignment(project, hive, time_ms))
         return True
 
-    def _follow_rename(self, hive: bytes, old: str, new: str) -> bool:
-        """A repository that gains its first remote stays in its hive.
+    def await_choice(self, project: str, *, unless_assigned: bool) -> None:
+        """Refuse a project's writes, on all of the person's devices, until they assign it."""
+        if not (unless_assigned and self.assignment_of(project)):
+            # The earliest time gives way to any choice that this device has yet to hear of.
+            time_ms = 0 if unless_assigned else now_ms()
+            self.change_choices(
+                placements=self.choices.placements.with_assignment(project, UNDECIDED, time_ms)
+            )
 
-        No other hive may learn its new name.
+    def _follow_rename(self, hive: bytes, old: str, new: str) -> bool:
+        """Keep a repository that gains its first remote in its hive.
+
+        Returns whether `hive` may sign the alias. No other hive may learn the new name, not even one that
+        held the project before.
         """
-        if old not in self.projects_in(hive):
-            return False
-        if not self.assignment_of(new):
-            self.assign(new, hive)
-        return new in self.projects_in(hive)
+        assignment = self.assignment_of(old)
+        own = assignment.hive if assignment else self.first.id
+        if own == self.first.id:
+            return hive == own
+        self.await_choice(new, unless_assigned=True)
+        if own in self.further and self._assignments[project_key(new)].hive == UNDECIDED:
+            self.assign(new, own)
+        return hive == own and new in self.projects_in(own)
 
     def _index_choices(self) -> None:
         placements = self.choices.placements
@@ -164,14 +181,22 @@ class Hives:
         async with self.changing:
             for leftover in self._home.hives_folder.glob(f"{_LEAVING}*"):
                 shutil.rmtree(leftover, ignore_errors=True)
-            closed = self.choices.placements.closed_to(self.first.author.key)
-            unfinished = {self._home.of_hive(hive).path for hive in closed}
+            for hive in self.choices.leaving:
+                await self.remove(hive)
             in_use = {hive.home.path for hive in self.all()}
             for home in self._home.hive_homes():
-                if home.path in unfinished - in_use:
-                    self._delete(home)
-                elif home.path not in in_use:
+                if home.path not in in_use:
                     await self._try_to_open(home)
+            if self._home.restored_file.exists():
+                self._come_back()
+
+    def _come_back(self) -> None:
+        """A restore undoes any later leaving, of which the person's other devices would tell this one."""
+        placements = self.choices.placements
+        for hive in self.further:
+            placements = placements.with_exclusions(hive, [self.first.author.key], now_ms(), is_out=False)
+        self.change_choices(placements=placements)
+        self._home.restored_file.unlink()
 
     async def _try_to_open(self, home: Home) -> None:
         try:
@@ -268,6 +293,7 @@ class Hives:
         if opened := self.local if is_local else self.further.get(hive):
             await self._close(opened)
         self._delete(self._home.of_hive(None if is_local else hive))
+        self.change_choices(leaving=tuple(each for each in self.choices.leaving if each != hive))
 
     def _delete(self, home: Home) -> None:
         self.damage.pop(home.path.name, None)
@@ -275,9 +301,21 @@ class Hives:
             shutil.rmtree(home.path.rename(home.path.with_name(f"{_LEAVING}{os.urandom(4).hex()}")))
 
     def left_out(self, hive: bytes, devices: list[str]) -> Placements:
-        """The placements with this device in a hive, and some others of the person's devices out of it."""
+        """The placements with this device in a hive, and some others of the person's devices out of it.
+
+        Once a hive leaves any device out, it also leaves out those that the person adds later.
+        """
         placements, own = self.choices.placements, self.first.author.key
         if hive in placements.closed_to(own):
             placements = placements.with_exclusions(hive, [own], now_ms(), is_out=False)
         others = {*map(bytes.fromhex, devices)} - {own}
-        return placements.with_exclusions(hive, others, now_ms(), is_out=True)
+        if not others:
+            return placements
+        known = self.first.authority().devices
+        coming = [
+            each
+            for each in known
+            if known[each].principal == known[own].principal and hive not in placements.closed_to(each)
+        ]
+        placements = placements.with_exclusions(hive, {*coming} - others, now_ms(), is_out=False)
+        return placements.with_exclusions(hive, {*others, OTHER_DEVICES}, now_ms(), is_out=True)

@@ -1,12 +1,15 @@
-"""One further or local hive, from the opening of its store to its closing."""
+"""One of several hives, from the opening of its store to its closing."""
 
 import asyncio
+import shutil
 import sys
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.hive import Hive, SharedParts, prepare_store
-from hivenode.node.home.layout import Home
+from hivenode.node.home.layout import Home, Identity
 from hivenode.node.store import probe
 from hivenode.node.store.anchored_store import AnchoredStore
 
@@ -17,9 +20,8 @@ class StoreReplaced(Exception):
     """The store's file was moved, deleted or replaced. Opening the hive again finds what is there now."""
 
 
-async def open_hive(home: Home, shared: SharedParts) -> Hive:
-    identity = home.identity()
-    home.drop_copies_of_store()
+async def _open_store(home: Home, identity: Identity) -> AnchoredStore:
+    """Open and prepare a store in such a way that no damage to it can end this process."""
     if probe.may_be_cut_short(home.store_folder):
         reading = await asyncio.create_subprocess_exec(
             sys.executable, "-P", "-m", probe.__name__, home.store_folder, stderr=asyncio.subprocess.DEVNULL
@@ -33,10 +35,36 @@ async def open_hive(home: Home, shared: SharedParts) -> Hive:
     store = AnchoredStore(home.store_folder, identity.hive)
     try:
         await prepare_store(store, identity)
+    except BaseException:
+        await store.close()
+        raise
+    return store
+
+
+async def open_hive(home: Home, shared: SharedParts) -> Hive:
+    identity = home.identity()
+    home.drop_copies_of_store()
+    store = await _open_store(home, identity)
+    try:
         return Hive(home, identity, store, shared)
     except BaseException:
         await store.close()
         raise
+
+
+async def store_or_stand_in(home: Home, identity: Identity) -> tuple[AnchoredStore, str | None]:
+    """The first hive's store; or an empty one and the reason, so that the other hives can be served.
+
+    The stand-in admits nobody, so it takes no writes. The damaged store is left as it is.
+    """
+    shutil.rmtree(home.stand_in_folder, ignore_errors=True)
+    try:
+        return await _open_store(home, identity), None
+    except HivenodeError as error:
+        stand_in = Home(home.stand_in_folder)
+        stand_in.create()
+        store = await _open_store(stand_in, replace(identity, founding=[]))
+        return store, f"{error.message}. Run `hivenode stop` before you repair it"
 
 
 async def run_hive(hive: Hive) -> None:

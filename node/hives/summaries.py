@@ -2,6 +2,7 @@
 
 from hivenode.crdt.governance.authority import Authority
 from hivenode.node.access.scope import UNBOUNDED
+from hivenode.node.advice import with_hive_option
 from hivenode.node.hive import Hive
 from hivenode.node.hives.registry import Hives
 from hivenode.node.home.layout import LOCAL
@@ -43,7 +44,7 @@ def summary_of(hives: Hives, hive: bytes) -> HiveSummary:
         id=hive.hex(), name=hives.name_of(hive), projects=list(hives.projects_in(hive)), membership="absent"
     )
     opened = next((each for each in hives.all() if each.id == hive), None)
-    if opened is None:
+    if opened is None or hives.damage_of(hive):
         summary.membership = "damaged" if hives.damage_of(hive) else "absent"
         summary.problem = hives.why_absent(hive)
         return summary
@@ -53,6 +54,8 @@ def summary_of(hives: Hives, hive: bytes) -> HiveSummary:
         if not opened.membership.is_ready(replica):
             summary.problem = opened.membership.why_not_ready(replica)
     summary.problem = summary.problem or opened.membership.why_writes_reach_nobody()
+    if opened is not hives.first:
+        summary.problem = summary.problem and with_hive_option(summary.problem, summary.name)
     return summary
 
 

@@ -72,8 +72,14 @@ class Home:
         self.snapshot_folder = self.path / "snapshots"
         # Each further hive has a folder in here, which is laid out like a home.
         self.hives_folder = self.path / "hives"
+        # The project that each repository last had. It is kept only once there are several hives.
+        self.repositories_file = self.path / "repositories.json"
+        # An empty hive, which takes the place of a damaged first hive so that the others can go on.
+        self.stand_in_folder = self.path / "stand-in"
         # Two copies of which project is in which hive. Without it, private writes would go to the first.
         self.placement_files = (self.path / "hives.json", self.hives_folder / "hives.json")
+        # Present from a restore until the node's next start.
+        self.restored_file = self.hives_folder / "restored"
 
     def of_hive(self, hive: bytes | None) -> "Home":
         """The folder of a further hive, or with None that of the local one."""

@@ -28,6 +28,7 @@ def make_server(
     tools: Mapping[str, Tool],
     schema_of: Callable[[Tool], dict[str, Any]],
     answer: Callable[[ServerRequestContext[Any], types.CallToolRequestParams], Awaitable[Answer]],
+    instructions: str = INSTRUCTIONS,
 ) -> Server[Any]:
     """`answer` gives text or JSON data for the model, or raises HivenodeError."""
     listed = [
@@ -63,7 +64,7 @@ def make_server(
     return Server(
         "hivenode",
         version=VERSION,
-        instructions=INSTRUCTIONS if tools else None,
+        instructions=instructions if tools else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -102,7 +102,7 @@ TOOLS = {
     "decide": Tool(
         "Record a decision and its reason. `replaces` names one that it overturns; `informed`, what it "
         "drew on.",
-        {"": Action(memories.Decide, "text why! channel! replaces informed tags files global")},
+        {"": Action(memories.Decide, "text why! channel! replaces informed tags files global local")},
     ),
     "presence": Tool(
         "here(intent, files, mutating) says what you are about to do, and warns of agents editing the same "

@@ -83,7 +83,7 @@ class FirstRemotes:
         project = getattr(request, "project", None)
         if scope is not UNBOUNDED or not project or project.startswith(ROOT_PREFIX):
             return
-        if not (folder := _folder_of(request, headers)):
+        if not (folder := folder_of_caller(request, headers)):
             return
         started, patience = (
             time.monotonic(),
@@ -143,7 +143,7 @@ class FirstRemotes:
             write_alias(writer, "project", old, project)
 
 
-def _folder_of(request: object, headers: Mapping[str, str]) -> str | None:
+def folder_of_caller(request: object, headers: Mapping[str, str]) -> str | None:
     """The folder that the caller works in. A hook names it in the request, and other callers in a header."""
     try:
         folder = getattr(request, "worktree", None) or os.fsdecode(

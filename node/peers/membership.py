@@ -30,6 +30,8 @@ class Membership:
         self._store = store
         self._mesh = mesh
         self._refill = refill
+        # Why the hive's store does not open, if an empty one stands in for it.
+        self.damage: str | None = None
 
     def name(self, replica: Replica) -> str:
         admitted = replica.authority.devices.get(self._key)
@@ -89,6 +91,8 @@ class Membership:
         ]
 
     def _obstacle(self, replica: Replica) -> HivenodeError:
+        if self.damage:
+            return HivenodeError("unavailable", f"the first hive is damaged: {self.damage}")
         name, key, joining = self.name(replica), self._key, self._mesh.joining
         if key in replica.authority.revokes:
             return HivenodeError(

@@ -8,15 +8,21 @@ from msgspec.structs import replace
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.shown import memories_in
+from hivenode.node.advice import with_advice, with_hive_option
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.hives.reach import Reach, Target
 from hivenode.node.hives.summaries import who_can_read
+from hivenode.node.home.layout import FIRST
 from hivenode.node.node import Node
 from hivenode.node.presence.handlers import is_present, record_call
 from hivenode.node.schema.fields import Caller, ReadFields
 from hivenode.node.schema.operation import Request
 
 R = TypeVar("R")
+
+
+def covers_all(request: ReadFields) -> bool:
+    return request.all_projects or not (request.project or request.is_global)
 
 
 class Call:
@@ -32,8 +38,11 @@ class Call:
         except HivenodeError as error:
             found_nothing = error.code == "not_found" and not handler.is_admin
             if found_nothing and (reason := target.hive.membership.why_memories_are_missing()):
-                raise HivenodeError(error.code, reason) from error
-            raise
+                error = HivenodeError(error.code, reason)
+            if target.scope.hive == FIRST:
+                raise error
+            advice = with_hive_option(with_advice(error), target.scope.hive)
+            raise HivenodeError(error.code, advice) from error
         self.note_shown(target, request, reply)
         return reply
 
@@ -55,7 +64,6 @@ class Call:
 
         It counts as a sign of the session's presence in the project's own.
         """
-        covers_all = request.all_projects or not (request.project or request.is_global)
         if request.project and request.session:
             own = self.reach.for_reading(request.project)[0]
             record_call(own.presence, request, own.scope)
@@ -63,9 +71,16 @@ class Call:
             self.keep_present(request)
         return (
             self.reach.everywhere()
-            if covers_all
+            if covers_all(request)
             else self.reach.for_reading(None if request.is_global else request.project)
         )
+
+    def reading_whole(self, request: ReadFields) -> Sequence[Target]:
+        """The same, for a reply that has no place to say that the project's own hive is damaged."""
+        own = self.reach.hive_of(request.project)
+        if not covers_all(request) and self.hives.damage_of(own):
+            raise HivenodeError("unavailable", self.hives.why_absent(own))
+        return self.reading(request)
 
     def keep_present(self, request: object) -> None:
         """A call that names no project keeps its session present where it is, and shows it nowhere new."""

@@ -40,7 +40,7 @@ async def _answers(call: Call, request: Any, targets: list[Target]) -> list[tupl
 
 async def first_found(call: Call, request: Any) -> Any:
     """A note, or the ledger's files, from the project's own hive if that has them."""
-    answers = await _answers(call, request, list(call.reading(request)))
+    answers = await _answers(call, request, list(call.reading_whole(request)))
     return next((reply for target, reply in answers if not _has_moved(call, target, reply)), answers[0][1])
 
 
@@ -52,7 +52,9 @@ def listed(main: str, order: Callable[[Any], Any] | None = None, *, reverse: boo
 
     async def route(call: Call, request: Any) -> Any:
         is_read = hasattr(request, "all_projects")
-        targets = call.reading(request) if is_read else _covered(call, getattr(request, "project", None))
+        targets = (
+            call.reading_whole(request) if is_read else _covered(call, getattr(request, "project", None))
+        )
         answers = await _answers(call, request, list(targets))
         merged = answers[0][1]
         for name, value in msgspec.structs.asdict(merged).items():
@@ -106,7 +108,7 @@ async def export(call: Call, request: Export) -> ExportPage:
         ]
         return ExportPage([item for page in pages for item in page.memories], None)
     while True:
-        answers = await _answers(call, request, list(call.reading(request)))
+        answers = await _answers(call, request, list(call.reading_whole(request)))
         reached = min((page.after for _, page in answers if page.after), default=None)
         items = [
             item

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.access.scope import Scope
-from hivenode.node.advice import with_advice, with_hive_option
+from hivenode.node.advice import with_hive_option
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.hives.reach import Target
 from hivenode.node.node import Node
@@ -50,7 +50,8 @@ _ROUTES: list[tuple[str, Route]] = [
     ("remember decide idea", writes.new_memory),
     ("remember_many", writes.new_memories),
     ("import_many", writes.imports),
-    ("note_write note_append task_add handoff proposal_submit", writes.into_project),
+    ("note_write note_append", writes.note),
+    ("task_add handoff proposal_submit", writes.into_project),
     ("support retract outcome task_claim task_done task_reopen", writes.about_memory),
     ("proposal_evaluate proposal_decide proposal_supersede proposal_rollback", writes.about_memory),
     ("relate", writes.relation),
@@ -97,9 +98,13 @@ async def answer(
     if node.hives.is_single and operation.name != "sync" and not _is_local(request):
         record_call(node.hive.presence, request, scope)
         return await call.to(Target.of(node.hive, scope), request)
+    if not scope.is_remote:
+        await node.renames.notice(request, headers, call.reach)
     if project := getattr(request, "project", None):
         request = replace(request, project=call.reach.assigned_name(project))
     if operation.name in ROUTE_OF:
+        if operation.writes and node.hives.further:
+            request = writes.with_current_ids(call, request)
         return await ROUTE_OF[operation.name](call, request)
     try:
         return await _to_first(call, request)
@@ -119,10 +124,11 @@ async def _in_one_hive(call: Call, operation: Operation, request: Request[Any], 
         raise HivenodeError("invalid", "a write goes to its project's hive; leave the hive out")
     hive = call.hives.opened(call.hives.find(choice))
     name = call.hives.name_of(hive.id)
-    try:
-        return await call.to(Target.of(hive, replace(call.scope, hive=name)), request)
-    except HivenodeError as error:
-        raise HivenodeError(error.code, with_hive_option(with_advice(error), name)) from error
+    reply = await call.to(Target.of(hive, replace(call.scope, hive=name)), request)
+    for field in ("warnings", "remarks"):
+        if isinstance(advice := getattr(reply, field, None), list):
+            setattr(reply, field, [with_hive_option(each, name) for each in advice])
+    return reply
 
 
 def _pointing_elsewhere(call: Call, request: object, error: HivenodeError) -> HivenodeError:

@@ -10,7 +10,7 @@ from typing import Any
 from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.hives.reach import Target
 from hivenode.node.memories.finding import Searched, find_in_each
-from hivenode.node.routing.call import Call
+from hivenode.node.routing.call import Call, covers_all
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Memory, Results, Search
 
@@ -48,7 +48,7 @@ async def search(call: Call, request: Search) -> Results:
     remarks = [
         remark for each in replies if _has_a_time(each) == _has_a_time(fullest) for remark in each.remarks
     ]
-    if problem := call.reach.why_unreachable(request.project):
+    if problem := call.reach.why_incomplete(request.project, covers_all=covers_all(request)):
         remarks.append(f"Warning: {problem}.")
     omitted = sum(each.omitted for each in replies) + len(best[limit:])
     merged = Results(

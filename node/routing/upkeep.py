@@ -56,22 +56,36 @@ async def sync(call: Call, request: Sync) -> Synced:
     """The first hive goes first, since that is where the person's other devices tell of theirs."""
     hives = call.hives
 
-    async def sync_another(hive: Hive) -> None:
+    async def sync_another(hive: Hive) -> Synced | None:
+        # A hive that refuses to sync, as one does that has yet to admit this device, is named by `status`.
         with suppress(HivenodeError):
-            await call.to(Target.of(hive, call.scope), request)
+            own = await call.to(Target.of(hive, call.scope), request)
             await accept_after_first_sync(hives, hive)
+            return own
+        return None
 
     try:
-        return await call.to(Target.of(hives.first, call.scope), request)
+        reply = await call.to(Target.of(hives.first, call.scope), request)
     finally:
         await hives.open_all()
-        await asyncio.gather(*map(sync_another, hives.all()[1:]))
+        others = await asyncio.gather(*map(sync_another, hives.all()[1:]))
+    for own in filter(None, others):
+        reply.entries += own.entries
+        reply.wanted_bodies += own.wanted_bodies
+        reply.unconfirmed = list(dict.fromkeys([*reply.unconfirmed, *own.unconfirmed]))
+        # A device is in sync only if it is so in every hive that the two share.
+        missed = {peer.device: peer for peer in (*own.unreachable, *reply.unreachable)}
+        synced = {peer.device: peer for peer in (*own.synced, *reply.synced) if peer.device not in missed}
+        reply.synced, reply.unreachable = list(synced.values()), list(missed.values())
+    return reply
 
 
 async def doctor(call: Call, request: Doctor) -> Checkup:
     await call.hives.open_all()
     first, *others = call.hives.all()
-    reply = await call.to(Target.of(first, call.scope), request)
+    reply = Checkup(ok=False, findings=[], entries=0)
+    if not first.membership.damage:
+        reply = await call.to(Target.of(first, call.scope), request)
     # The node's model, port and files are checked with every hive, and reported once.
     of_the_node = ("model", "listening", "permissions")
     for hive in others:

@@ -1,18 +1,24 @@
 """Routes writes. Each goes to exactly one hive, and no signed link leaves that hive."""
 
+import shlex
 from collections import defaultdict
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.hives.placements import UNDECIDED
+from hivenode.crdt.memories.text import normalise
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.hives.reach import Target
+from hivenode.node.notes.replies import note_in
+from hivenode.node.relations.corrections import in_slot
 from hivenode.node.routing.call import Call
 from hivenode.node.schema.activity import Used, UsedMemories
 from hivenode.node.schema.exchange import ImportMany, ImportOutcome, ImportOutcomes
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.kinds import shown_kind, without_kind_tags
+from hivenode.node.schema.kinds import shown_kind
 from hivenode.node.schema.memories import (
     Decide,
     Idea,
@@ -25,6 +31,7 @@ from hivenode.node.schema.memories import (
     Written,
 )
 from hivenode.node.schema.names import Aliased, ProjectAlias
+from hivenode.node.schema.notes import NoteAppend, NoteWrite
 
 _NewMemory = Remember | Decide | Idea
 
@@ -34,8 +41,8 @@ class _Placed(NamedTuple):
 
     target: Target
     request: _NewMemory
-    # The hive of the memory that it corrects, if that is another.
-    corrects_in: Target | None
+    # The memory that it corrects and its hive, if that is another.
+    corrects: tuple[str, Target] | None
     remarks: list[str]
 
 
@@ -54,6 +61,38 @@ async def _local(call: Call) -> Target:
         raise HivenodeError("invalid", "`local` needs a node on your own machine; leave it out")
     call.scope.require_writing()
     return call.reach.target(await call.hives.local_hive())
+
+
+def with_current_ids(call: Call, request: Any) -> Any:
+    """The request with the id of each memory that has moved changed to that of its copy."""
+    changed: dict[str, Any] = {}
+    for field in ("id", "ids", "replaces", "instead", "informed", "new", "old"):
+        if given := getattr(request, field, None):
+            current = call.reach.current_id
+            changed[field] = current(given) if isinstance(given, str) else list(map(current, given))
+    if isinstance(request, RememberMany):
+        changed["items"] = [with_current_ids(call, item) for item in request.items]
+    return replace(request, **changed)
+
+
+async def note(call: Call, request: NoteWrite | NoteAppend) -> Any:
+    """A note that was left in the first hive is not begun afresh, which would hide its text."""
+    project = _project_of(call, request)
+    target, first = call.reach.for_writing(project), call.reach.target(call.hives.first)
+    if project and _has_note(first, request, project) and not _has_note(target, request, project):
+        command = shlex.join(["hivenode", "hive", "assign", project, target.scope.hive, "--move"])
+        raise HivenodeError(
+            "conflict",
+            f"that note is in the first hive, and its project now writes to {target.scope.hive}; "
+            f"choose another name, or carry the project across with `{command}`",
+        )
+    return await call.write_to(target, request)
+
+
+def _has_note(target: Target, request: NoteWrite | NoteAppend, project: str) -> bool:
+    with target.hive.scoped(UNBOUNDED).reading() as reader:
+        _, stored = note_in(reader, " ".join(request.name.split()), project)
+    return bool(stored and not stored.is_hidden)
 
 
 async def into_project(call: Call, request: Any) -> Any:
@@ -76,7 +115,7 @@ def _view(target: Target, prefix: str) -> MemoryView:
 
 
 async def _place(call: Call, request: _NewMemory) -> _Placed:
-    reach, corrects_in = call.reach, None
+    reach, corrects = call.reach, None
     holder = None if request.replaces is None else reach.holding(request.replaces)
     old = _view(holder, request.replaces or "") if holder else None
     project = (
@@ -91,18 +130,19 @@ async def _place(call: Call, request: _NewMemory) -> _Placed:
                 "a local memory cannot replace one that other devices have; leave out `replaces`, and "
                 "retract that one if it is wrong everywhere",
             )
+        # The old tags and entities are not inherited, since they were written for another hive's readers.
         request = replace(
             request,
             replaces=None,
             project=project and reach.assigned_name(project),
             is_global=project is None,
             key=request.key or old.key,
-            tags=request.tags or without_kind_tags(old.tags),
-            entities=request.entities or list(old.entities),
         )
         if isinstance(request, Remember) and request.kind is None and old.kind in ("fact", "preference"):
             request = replace(request, kind=shown_kind(old))
-        corrects_in = holder
+        corrects = old.id.hex(), holder
+    elif request.key and project and target.hive.id in call.hives.further:
+        corrects = _left_in_slot(call, request, project)
     linked = [*request.informed, *filter(None, [request.instead])]
     crossing = [each for each in linked if _is_in_another(call, each, target)]
     request = replace(
@@ -111,7 +151,16 @@ async def _place(call: Call, request: _NewMemory) -> _Placed:
         instead=None if request.instead in crossing else request.instead,
     )
     remarks = [f"It is not linked to {each[:SHORT_ID]}, which is in another hive." for each in crossing]
-    return _Placed(target, request, corrects_in, remarks)
+    return _Placed(target, request, corrects, remarks)
+
+
+def _left_in_slot(call: Call, request: _NewMemory, project: str) -> tuple[str, Target] | None:
+    """Another value that the first hive has for the key, from before the project was assigned."""
+    first = call.reach.target(call.hives.first)
+    with first.hive.scoped(first.scope).reading() as reader:
+        held = in_slot(reader, request.key or "", project)
+    others = (view.id.hex() for view in held if normalise(view.text) != normalise(request.text))
+    return next(((each, first) for each in others if not call.reach.has_moved(first, each)), None)
 
 
 def _is_in_another(call: Call, prefix: str, target: Target) -> bool:
@@ -122,10 +171,11 @@ def _is_in_another(call: Call, prefix: str, target: Target) -> bool:
 async def _finish(call: Call, asked: _NewMemory, placed: _Placed, reply: Written) -> None:
     """Withdraw what a correction could not replace. The retraction carries no text across."""
     reply.remarks += placed.remarks
-    if placed.corrects_in and asked.replaces:
-        retraction = Retract(id=asked.replaces, agent=asked.agent, role=asked.role, channel=asked.channel)
+    if placed.corrects:
+        old, holder = placed.corrects
+        retraction = Retract(id=old, agent=asked.agent, role=asked.role, channel=asked.channel)
         try:
-            await call.to(placed.corrects_in, retraction)
+            await call.to(holder, retraction)
             fate = "so it has been retracted there instead"
         except HivenodeError as error:
             fate = f"and could not be retracted there: {error.message}"
@@ -188,17 +238,28 @@ async def relation(call: Call, request: Relate) -> Written:
 
 
 async def project_alias(call: Call, request: ProjectAlias) -> Aliased:
-    """An alias of an assigned project is made in its hive, to which both names are then assigned."""
+    """An alias of an assigned project is made in its hive, to which both names are then assigned.
+
+    Once the alias is removed, nothing says which hive its name belongs in, so the person has to.
+    """
     names = [name.strip() for name in (request.alias, request.name) if name]
-    hives = {call.reach.hive_of(name) for name in names} - {call.hives.first.id}
+    hives = {call.reach.hive_of(name) for name in names} - {call.hives.first.id, UNDECIDED}
     if len(hives) > 1:
         raise HivenodeError("conflict", "those projects are in different hives; assign both to one first")
-    hive = call.hives.opened(hives.pop() if hives else call.hives.first.id)
-    for name in () if hive is call.hives.first else names:
+    hive = call.hives.opened(hives.pop()) if hives else call.reach.for_writing(names[0]).hive
+    joining = [name for name in names if call.reach.hive_of(name) != hive.id]
+    for name in joining:
         call.hives.assign(name, hive.id)
     if call.hives.local:
         await call.to(Target.of(call.hives.local, call.scope), request)
-    return await call.write_to(Target.of(hive, call.scope), request)
+    reply = await call.write_to(Target.of(hive, call.scope), request)
+    where = call.hives.name_of(hive.id)
+    reply.remarks += [f"{name} is now assigned to the hive {where} too." for name in joining]
+    if hive is not call.hives.first and not request.name:
+        call.hives.await_choice(names[0], unless_assigned=False)
+        command = f"hivenode hive assign {shlex.quote(names[0])} NAME"
+        reply.remarks.append(f"{names[0]} takes no writes until you choose its hive: `{command}`")
+    return reply
 
 
 async def uses(call: Call, request: Used) -> UsedMemories:

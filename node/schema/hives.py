@@ -59,6 +59,16 @@ class MoveSource(Struct, kw_only=True):
 class Moved(Struct, kw_only=True):
     hive: HiveSummary
     sources: list[MoveSource]
+    remarks: list[str] = []
+
+
+class Copy(Struct):
+    hive: str
+    id: str
+
+
+class Copies(Struct):
+    copies: list[Copy]
 
 
 @operation("hive_list", HiveSummaries, writes=False)
@@ -114,3 +124,10 @@ class HiveLeave(Request[HiveChanged], kw_only=True):
     """Remove a further hive and all its data from this device."""
 
     hive: HiveChoice
+
+
+@operation("hive_copies", Copies, writes=False)
+class HiveCopies(Request[Copies], kw_only=True):
+    """What this node's other hives have with the same text as some memories, as after a move."""
+
+    ids: Annotated[list[Name], Meta(max_length=limits.BATCH_ENTRIES)]

@@ -1,7 +1,7 @@
 """Finds out, in a process of its own, whether reading a store would kill the reader.
 
 LMDB maps its file into memory, so a file that is cut short ends the process that reads it. One
-further hive must not take the node's other hives with it.
+hive must not take the node's other hives with it.
 """
 
 import sys

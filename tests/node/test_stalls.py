@@ -160,14 +160,15 @@ async def test_a_long_note_stays_searchable_while_its_next_version_is_analysed(w
 
 
 async def test_excerpts_of_long_notes_are_few_in_a_hook_and_off_the_loop_in_a_search(workshop, monkeypatch):
+    ending = "полосатую морковь каждым утром получает зебра"
     async with running_node(workshop) as call:
         for number in range(4):
-            await call("note_write", name=f"manual {number}", text="строка\n" * 30_000 + "зебра")
+            await call("note_write", name=f"manual {number}", text="строка\n" * 30_000 + ending)
         await call("search")
         with monkeypatch.context() as patch:
             read = []
             patch.setattr(searching, "best_place", lambda text, terms: read.append(text) or 0)
-            assert "manual 3" in (await call("hook", event="prompt", prompt="зебра")).text and len(read) == 1
+            assert "manual 3" in (await call("hook", event="prompt", prompt=ending)).text and len(read) == 1
         async with Obstacle(monkeypatch, searching, "best_place").holding(call("search", query="зебра")):
             await call("hook", event="post-tool")
         assert all(memory.text.endswith("зебра") for memory in (await call("search", query="зебра")).results)

@@ -68,7 +68,11 @@ def read_prompt(prompt: str) -> Prompt | None:
     elif output and has_a_subject(prose):
         passages = [_ends_of(output, _PASSAGE_CHARS), _ends_of(prose, _PASSAGE_CHARS)]
     else:
-        passages = [text[:_PASSAGE_CHARS], text[max(len(text) - _PASSAGE_CHARS, _PASSAGE_CHARS // 2) :]]
+        # A closing question is the request, and what comes before it would only blur its meaning.
+        last = _SENTENCE_END.split(text)[-1]
+        start = max(len(text) - _PASSAGE_CHARS, _PASSAGE_CHARS // 2)
+        is_a_request = last.endswith("?") and len(last) <= _PASSAGE_CHARS and has_a_subject(last)
+        passages = [text[:_PASSAGE_CHARS], last if is_a_request else text[start:]]
     if len(passages) == 1 and len(sentences := _SENTENCE_END.split(text)) > 2:
         passages += filter(has_a_subject, [" ".join(sentences[-2:])])
     cues = {name: bool(cue.search(prose)) for name, cue in _CUES.items()}

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import PeerFault
+from hivenode.crdt.hives.placements import Assignment, Exclusion, HiveName, Placements
 from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.sync import frames
 from hivenode.crdt.sync.cards import Card, read_card, sign_card
@@ -31,6 +32,22 @@ PINNED = [
     (frames.Presented(), b"\x05\x80"),
     (frames.Waiting(), b"\x06\x80"),
     (frames.Refused(), b"\x07\x80"),
+    (
+        frames.OwnHives(
+            Placements(
+                (HiveName(KEY, "team"),),
+                (Assignment(ID, KEY, 5, "shop", (ID,)),),
+                (Exclusion(KEY, ID, 6, True),),
+            ),
+            [frames.OwnInvite(KEY, NONCE)],
+        ),
+        b"\x18\x82\xaaplacements\x83\xa5names\x91\x82\xa4hive\xc4\x20%b\xa4name\xa4team"
+        b"\xabassignments\x91\x85\xa3key\xc4\x20%b\xa4hive\xc4\x20%b\xa7time_ms\x05\xa7project\xa4shop"
+        b"\xa7earlier\x91\xc4\x20%b"
+        b"\xaaexclusions\x91\x84\xa4hive\xc4\x20%b\xa6device\xc4\x20%b\xa7time_ms\x06\xa6is_out\xc3"
+        b"\xa7invites\x91\x82\xa4hive\xc4\x20%b\xa6secret\xc4\x10%b"
+        % (KEY, ID, KEY, ID, KEY, ID, KEY, NONCE),
+    ),
     (frames.Upgrade(), b"\x08\x80"),
     (
         frames.Heads({KEY: [ID]}, wants_reply=True),

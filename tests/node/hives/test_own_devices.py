@@ -1,7 +1,7 @@
 """A person's other devices come along into a hive, unless they are left out."""
 
 from tests.harness import eventually
-from tests.node.hives.people import create_hive, found_in, hives_of, join_hive, own_hive, sync
+from tests.node.hives.people import create_hive, found_in, hives_of, holds, join_hive, own_hive, sync
 
 
 def test_they_come_along_unless_left_out_and_others_hear_nothing(desk, laptop, new_device):
@@ -57,3 +57,18 @@ def test_a_device_that_has_left_is_not_brought_back(desk, laptop):
     sync(desk, laptop.start())
     assert list(hives_of(laptop)) == ["first"] and hives_of(desk)["team"]["projects"] == ["blog", "shop"]
     assert not laptop.holders("blog") and laptop.refused("remember", "x y", "--project", "blog")
+
+
+def test_a_hive_that_leaves_a_device_out_is_not_told_to_one_that_is_added_later(desk, laptop, new_device):
+    create_hive(desk, "personal", "quokka", options=["--without", "laptop"])
+    create_hive(desk, "team", "shop")
+    assert "has its devices" in desk.refused("hive", "share", "shop", "--without", "laptop")["message"]
+
+    later = join_hive(desk, "first", new_device("later"))
+    sync(desk, later)
+
+    assert list(hives_of(later)) == ["first", "team"] and not holds(later, "quokka")
+    assert later.refused("remember", "mine", "--project", "quokka")["code"] == "unavailable"
+    assert "--hive team`" in later.refused("remember", "ours", "--project", "shop")["message"]
+    assert "--hive team`" in hives_of(later)["team"]["problem"]
+    assert join_hive(desk, "personal", later).remember("mine", project="quokka")["hive"] == "personal"

@@ -228,3 +228,9 @@ def test_a_repository_that_gains_a_remote_stays_in_its_hive(desk, repository):
     git(repository, "remote", "add", "origin", "https://example.invalid/diary.git")
     assert desk.cli("remember", "written after", "--channel", "told", cwd=repository)["hive"] == "personal"
     assert len(desk.cli("search", "written", cwd=repository)["results"]) == 2
+
+
+def test_sync_reports_the_peers_of_every_hive(desk, colleague):
+    assert "In sync with desk" in colleague.run("sync").stdout
+    desk.stop()
+    assert "Not reached: desk" in colleague.run("sync").stdout

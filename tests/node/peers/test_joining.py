@@ -62,11 +62,11 @@ def test_join_says_when_the_inviter_is_down_and_works_later(desk, new_device):
     assert joiner.cli("join", code)["admitted"] is False
 
 
-def test_home_of_one_hive_cannot_join_another(desk, new_device):
+def test_home_of_one_hive_does_not_join_another_unasked(desk, new_device):
     other = new_device("other")
     other.cli("init")
     assert other.refused("join", desk.post("invite")["code"])["code"] == "conflict"
-    assert other.status()["entries"] == 2
+    assert other.cli("status")["entries"] == 2 and not other.home.hive_homes()
 
 
 def test_any_member_invites_and_the_owner_admits_by_whole_id(desk, laptop, new_device):

@@ -132,7 +132,7 @@ def test_the_command_is_found_where_a_short_path_would_miss_it(stand_in, monkeyp
 
 def watched():
     mesh = Mock(links=[], directory=SimpleNamespace(tailnet=tailscale.Tailnet()))
-    return network_watcher.NetworkWatcher(Mock(addresses=[], follow=AsyncMock()), mesh), mesh
+    return network_watcher.NetworkWatcher(Mock(addresses=[], follow=AsyncMock()), {b"hive": mesh}), mesh
 
 
 def test_peers_are_called_at_once_when_tailscale_returns_with_the_same_address(stand_in):

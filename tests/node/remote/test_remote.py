@@ -152,6 +152,7 @@ def test_commands_and_hooks_need_no_home_and_see_no_local_memory(desk, job, repo
     briefing = job.hook("session-start", session_id="two", cwd=str(repository))
     assert "leap days" in briefing and "proxy" not in briefing + job.run("search", "--all-projects").stdout
     assert job.refused("remember", "mine", "--local")["code"] == job.refused("start")["code"] == "invalid"
+    assert "on its machine" in job.refused("doctor")["message"]
     assert job.env["HIVENODE_URL"] in job.run("status").stdout and not job.path.exists()
 
 
@@ -242,6 +243,7 @@ def test_mcp_keeps_the_transports_rules(served):
     hello = send({"id": 1, "method": "initialize", "params": greeting})
     session = {"Mcp-Session-Id": hello.headers["Mcp-Session-Id"]}
     assert json.loads(hello.body)["result"]["protocolVersion"] == "2025-06-18"
+    assert b"shared with other agents" in hello.body and b"`local`" not in hello.body
     assert send({"method": "notifications/initialized"}, **session).status == 202
     assert send({"id": 2, "method": "tools/list"}, **{"MCP-Protocol-Version": "1999-01-01"}).status == 400
     assert (send("{").status, served.request("/mcp", "wrong").status) == (400, 401)

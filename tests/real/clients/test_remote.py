@@ -26,7 +26,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 async def main():
     http = httpx2.AsyncClient(headers={"Authorization": "Bearer " + os.environ["HIVENODE_TOKEN"]})
-    async with Client(streamable_http_client(os.environ["HIVENODE_URL"] + "/mcp", http_client=http)) as client:
+    transport = streamable_http_client(os.environ["HIVENODE_URL"] + "/mcp", http_client=http)
+    async with Client(transport) as client:
         await client.call_tool("remember", {"text": "the queue is NATS", "channel": "sense"})
         print((await client.call_tool("search", {"query": "staging"})).content[0].text)
 

@@ -1,0 +1,80 @@
+"""A project that has memories in two hives, because it was assigned or moved."""
+
+import pytest
+
+from tests.node.hives.people import create_hive, found_in
+
+
+@pytest.fixture(autouse=True)
+def team(desk):
+    create_hive(desk, "team")
+
+
+def move(desk):
+    return desk.cli("hive", "assign", "shop", "team", "--move")
+
+
+def test_an_id_from_before_the_move_reaches_the_copy(desk):
+    task = desk.post("task_add", text="rotate the key", project="shop")
+    wrong, old = (desk.remember(text, project="shop") for text in ("the queue is NATS", "the port is 5433"))
+    move(desk)
+
+    desk.cli("task", "done", task["id"][:10])
+    desk.cli("retract", wrong["id"], "--channel", "sense")
+    corrected = desk.remember("the port is 6543", replaces=old["id"])
+
+    assert desk.post("task_list", project="shop")["tasks"] == [] and corrected["replaces"]
+    assert "NATS" not in desk.post("context", project="shop")["text"]
+    assert found_in(desk, "port") == {"the port is 6543": "team"}
+
+
+@pytest.mark.parametrize("verb", [["forget"], ["erase", "--yes"]])
+def test_hiding_the_copy_keeps_the_original_hidden_and_says_where_that_is(desk, verb):
+    original = desk.remember("the courier costs 90 a day", project="shop")
+    move(desk)
+    (copy,) = desk.post("search")["results"]
+
+    said = desk.run("owner", *verb, copy["id"], "--hive", "team").stdout
+
+    assert f"hivenode owner {verb[0]} {original['id'][:10]} --hive first" in said and found_in(desk) == {}
+
+
+def test_a_dispute_is_not_settled_by_the_move_and_relations_come_along(desk, laptop):
+    disputed, one, other = (
+        desk.remember(text, project="shop")
+        for text in ("the queue is NATS", "deploys need a tag", "releases are weekly")
+    )
+    desk.post("relate", new=one["id"], old=other["id"], relation="contradicts")
+    laptop.post("sync")
+    laptop.post("retract", id=disputed["id"], channel="sense")
+
+    (source,) = move(desk)["sources"]
+
+    copies = {each["text"]: each for each in desk.cli("search", "--hive", "team")["results"]}
+    assert source["left"] == {"contested": 1} and disputed["text"] not in copies
+    (link,) = desk.post("show", id=copies[one["text"]]["id"])["related"]
+    assert (link["relation"], link["id"]) == ("contradicts", copies[other["text"]]["id"])
+
+
+def test_a_note_that_stayed_behind_is_not_begun_afresh(desk):
+    desk.post("note_append", name="Journal", text="first day", project="shop")
+    desk.cli("hive", "assign", "shop", "team")
+
+    assert "--move" in desk.refused("note", "append", "journal", "second day", "--project", "shop")["message"]
+    move(desk)
+    assert desk.post("note_append", name="journal", text="second day", project="shop")["text"] == (
+        "first day\nsecond day\n"
+    )
+
+
+def test_a_correction_across_hives_ends_the_old_value_and_inherits_no_tags(desk):
+    tagged = desk.remember("the launch is in May", project="shop", tags=["falcon"], entities=["Falcon"])
+    desk.remember("the port is 5433", project="shop", key="port")
+    desk.cli("hive", "assign", "shop", "team")
+
+    corrected = desk.remember("the launch is in June", replaces=tagged["id"])
+    desk.remember("the port is 6543", project="shop", key="port")
+
+    given = desk.post("context", project="shop")["text"]
+    assert "falcon" not in str([corrected["tags"], corrected["entities"]]).lower()
+    assert "6543" in given and "5433" not in given and "May" not in given
