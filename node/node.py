@@ -112,6 +112,9 @@ class Node:
         allowed = self._admin_parts if handler.is_admin else self._parts
         if refused := [part for part in handler.parts if part not in allowed]:
             raise TypeError(f"the handler {handler.function.__name__} cannot be given {refused[0]}")
+        return [allowed[part](target) for part in handler.parts]
+
+    def require_usable(self, handler: Handler, target: Target) -> None:
+        """Nothing may change or copy the stand-in for a damaged hive, as if it were that hive."""
         if target.hive.membership.damage and not {Hive, Store, Mesh, Author}.isdisjoint(handler.parts):
             raise HivenodeError("unavailable", self.hives.why_absent(target.hive.id))
-        return [allowed[part](target) for part in handler.parts]

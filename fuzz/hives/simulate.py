@@ -97,12 +97,14 @@ class History:
     async def assign(self, operation="hive_assign"):
         # A device that is left out of a hive could only assign for itself, which the last check does not
         # model.
-        device, project = (
-            self.devices[self.random.choice(["a-desk", "a-laptop", "b-desk"])],
-            self.random.choice(PROJECTS),
-        )
+        device = self.devices[self.random.choice(["a-desk", "a-laptop", "b-desk"])]
+        hives = device.node.hives
+        project, hive = self.random.choice(PROJECTS), self.random.choice([hives.first.id, *hives.further])
+        await self._choose(operation, device, project, hive)
+
+    async def _choose(self, operation, device, project, hive):
         hives, person = device.node.hives, device.name[0]
-        hive, known = self.random.choice([hives.first.id, *hives.further]), hives.assignment_of(project)
+        known = hives.assignment_of(project)
         with suppress(HivenodeError):
             if operation == "hive_move":
                 self.moves.add((person, project, hive))
@@ -111,6 +113,18 @@ class History:
             self.chosen[person, project].append(hives.assignment_of(project).hive)
             # The next choice must have a later time.
             await asyncio.sleep(0.002)
+
+    async def share_a_name(self):
+        """One person puts a project into the team's hive, and the other moves their own of that name."""
+        desk, colleague, project = (
+            self.devices["a-desk"],
+            self.devices["b-desk"],
+            self.random.choice(PROJECTS),
+        )
+        await self._choose("hive_assign", colleague, project, colleague.node.hives.find("team"))
+        await self.write(colleague, project)
+        await colleague.call("sync")
+        await self._choose("hive_move", desk, project, desk.node.hives.find("personal"))
 
     async def move(self):
         await self.assign("hive_move")
@@ -147,13 +161,14 @@ class History:
     def _reachable(self, project, hive):
         """The hives to which moves could have carried a memory.
 
-        Its mover must have been a member where it was.
+        A person's move takes only from their first hive, and from those that they chose for the project.
         """
         reached, size = {hive}, 0
         while size < len(reached):
             size = len(reached)
-            people = {name[0] for each in reached for name in self.members[each]}
-            reached |= {to for person, moved, to in self.moves if moved == project and person in people}
+            for person, moved, to in self.moves:
+                sources = {self.devices[f"{person}-desk"].node.hive.id, *self.chosen[person, project]}
+                reached |= {to} if moved == project and sources & reached else set()
         return reached
 
     async def heal(self):
@@ -189,7 +204,8 @@ async def simulate(seed, steps=STEPS):
         with history.network.in_force():
             try:
                 await history.begin()
-                for step in random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=steps):
+                drawn = random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=steps)
+                for step in (History.share_a_name, *drawn):
                     history.counts[step.__name__] += 1
                     await step(history)
                     history.check()

@@ -33,6 +33,7 @@ class Call:
     async def to(self, target: Target, request: Request[R]) -> R:
         """Have one hive answer."""
         handler = HANDLERS[type(request)]
+        self.node.require_usable(handler, target)
         try:
             reply: R = await handler.function(request, *self.node.parts_for(handler, target))
         except HivenodeError as error:

@@ -12,6 +12,7 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.redaction import Redactor
 from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.api.routes import ROUTES
+from hivenode.node.context.gate import candidates
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.hives.reach import Target
 from hivenode.node.home.layout import Home, Identity
@@ -21,6 +22,7 @@ from hivenode.node.presence.presenter import PresencePresenter
 from hivenode.node.review import duplicates as similar
 from hivenode.node.schema.decoding import decode_request
 from hivenode.node.search import index
+from hivenode.node.search.passages import best_place
 
 FACT = "the staging database is on port 5433"
 
@@ -167,8 +169,9 @@ async def test_excerpts_of_long_notes_are_few_in_a_hook_and_off_the_loop_in_a_se
         await call("search")
         with monkeypatch.context() as patch:
             read = []
-            patch.setattr(searching, "best_place", lambda text, terms: read.append(text) or 0)
-            assert "manual 3" in (await call("hook", event="prompt", prompt=ending)).text and len(read) == 1
+            patch.setattr(candidates, "best_place", lambda *given: read.append(given) or best_place(*given))
+            told = await call("hook", event="prompt", prompt=ending)
+            assert told.text.count(ending) == len(read) == 2
         async with Obstacle(monkeypatch, searching, "best_place").holding(call("search", query="зебра")):
             await call("hook", event="post-tool")
         assert all(memory.text.endswith("зебра") for memory in (await call("search", query="зебра")).results)

@@ -53,7 +53,7 @@ def test_a_dispute_is_not_settled_by_the_move_and_relations_come_along(desk, lap
     copies = {each["text"]: each for each in desk.cli("search", "--hive", "team")["results"]}
     assert source["left"] == {"contested": 1} and disputed["text"] not in copies
     (link,) = desk.post("show", id=copies[one["text"]]["id"])["related"]
-    assert (link["relation"], link["id"]) == ("contradicts", copies[other["text"]]["id"])
+    assert (link["relation"], link["id"]) == ("conflicts", copies[other["text"]]["id"])
 
 
 def test_a_note_that_stayed_behind_is_not_begun_afresh(desk):

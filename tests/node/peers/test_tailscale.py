@@ -141,7 +141,7 @@ def test_peers_are_called_at_once_when_tailscale_returns_with_the_same_address(s
     asyncio.run(watcher.look())
     stand_in.fail()
     asyncio.run(watcher.look())
-    assert mesh.directory.tailnet.hosts == ("127.0.0.2",) and mesh.redial.call_count == 0
+    assert watcher.tailnet.hosts == ("127.0.0.2",) and mesh.redial.call_count == 0
     stand_in.report("Running", "127.0.0.2")
     asyncio.run(watcher.look())
     assert mesh.redial.call_count == 1

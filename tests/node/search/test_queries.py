@@ -17,6 +17,9 @@ TEXTS = [
 @pytest.fixture(scope="module")
 def node(shared):
     shared.remember_all(TEXTS)
+    # The judge would suspect a conflict between the two about a pool, and each would then bring the other.
+    one, other = (each["id"] for each in shared.post("search", query="pool")["results"])
+    shared.post("relate", new=one, old=other, relation="distinct")
     return shared
 
 
