@@ -43,6 +43,15 @@ def _languages_of(query: str) -> tuple[list[str], list[Guess], bool]:
     return words, guess_languages(words), is_surely_english(words)
 
 
+@lru_cache(maxsize=4_096)
+def _terms_of(word: str, languages: tuple[str, ...], is_alone: bool) -> tuple[str, ...]:
+    """A word's term in each of the languages that it could be a content word of."""
+    script, stopped = script_of(word), () if len(word) > 3 or is_alone else stop_word_in(word)
+    return tuple(
+        term_in(code, word) for code in languages if LANGUAGES[code].script == script and code not in stopped
+    )
+
+
 class ForeignWords:
     def __init__(self, query: str, catalog: Catalog, population: Population) -> None:
         self._catalog = catalog
@@ -75,16 +84,12 @@ class ForeignWords:
         content = [word for word in words if spoken.isdisjoint(stop_word_in(word))]
         content = content or (words if self._is_bare else [])
         self.stopped = {term for word in set(words).difference(content) for term in terms(word)}
+        languages = tuple(present)
         for word in content:
             for plain in terms(word)[:1]:
                 self.stopped.discard(plain)
                 self._words[plain] = folded(word)
-                self.stems[plain] += [
-                    term_in(code, word)
-                    for code in present
-                    if LANGUAGES[code].script == script_of(word)
-                    and (len(word) > 3 or len(words) == 1 or code not in stop_word_in(word))
-                ]
+                self.stems[plain] += _terms_of(word, languages, len(words) == 1)
 
     def near(self, plain: str, *, is_missing: bool) -> list[str]:
         """The terms that are probably other forms of a query's word, which may have no exact match."""

@@ -99,7 +99,7 @@ def make_plan(
     topical = ([term for term in typed if term not in ignored] or typed)[: limits.QUERY_TERMS]
     clauses = {
         term: Clause(term, catalog.lists_of_any([term, *forms]), forms=forms)
-        if (forms := foreign.stems.get(term))
+        if term in foreign.stems and (forms := catalog.vocabulary.among(foreign.stems[term]))
         else Clause(term, catalog.lists(term))
         for term in (*topical, *flags(wanted)[:_GUESSED_WORDS])
     }

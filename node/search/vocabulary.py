@@ -32,6 +32,9 @@ class Vocabulary:
             for word in new:
                 insort(self._sorted, word)
 
+    def among(self, words: Iterable[str]) -> list[str]:
+        return list(filter(self._words.__contains__, words))
+
     def one_slip_from(self, word: str) -> list[str]:
         """Words with a letter more, less, changed or swapped, and the same first letter."""
         if len(word) < _SHORTEST_TYPO - 1:
