@@ -47,7 +47,7 @@ class Hives:
         self.unshared_presence = PresenceTracker(first.id, first.author.signer, first.authority)
         # Held while a hive is added or removed.
         self.changing = asyncio.Lock()
-        self._home = shared.home
+        self._home, self._is_closed = shared.home, False
         self._tasks: dict[bytes, asyncio.Task[None]] = {}
         self.choices = read_choices(self._home)
         self._index_choices()
@@ -245,13 +245,18 @@ class Hives:
         await close_hive(hive)
 
     async def close(self) -> None:
-        for hive in self.all()[1:]:
-            await self._close(hive)
+        """A peer may still tell of a hive while the node stops, and that must not open it again."""
+        self._is_closed = True
+        async with self.changing:
+            for hive in self.all()[1:]:
+                await self._close(hive)
 
     async def add(
         self, hive: bytes, device_name: str, founding: list[bytes], *, is_local: bool = False
     ) -> Hive:
         """Make a hive's folder, and open it. The caller holds `changing`."""
+        if self._is_closed:
+            raise HivenodeError("unavailable", "the node is stopping; try again")
         if len(self.further) >= limits.HIVES:
             raise HivenodeError("quota", f"a node can have {limits.HIVES} further hives; leave one first")
         home = self._home.of_hive(None if is_local else hive)
@@ -259,9 +264,10 @@ class Hives:
         write_choices(self._home, self.choices)
         try:
             home.create()
-            home.write(
-                home.identity_file, Identity(FORMAT, hive, self.first.identity.seed, device_name, founding)
-            )
+            # A peer may tell of a hive that is on disk before the starting node has opened it.
+            if not home.identity_file.exists():
+                seed = self.first.identity.seed
+                home.write(home.identity_file, Identity(FORMAT, hive, seed, device_name, founding))
             sync_folder(self._home.hives_folder)
         except OSError as error:
             raise HivenodeError(

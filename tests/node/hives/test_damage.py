@@ -4,7 +4,9 @@ import os
 
 import pytest
 
+from hivenode.crdt.errors import HivenodeError
 from tests.node.hives.people import create_hive, found_in, hives_of, sync
+from tests.node.test_stalls import running_node
 
 
 @pytest.fixture
@@ -68,3 +70,10 @@ def test_a_restore_undoes_leaving(desk, laptop, team, tmp_path):
     laptop.stop()
 
     assert laptop.start().remember("deploys need the VPN", project="shop")["hive"] == "team"
+
+
+async def test_a_node_that_is_stopping_opens_no_hive(workshop):
+    async with running_node(workshop) as call:
+        await call.node.hives.close()
+        with pytest.raises(HivenodeError, match="stopping"):
+            await call.node.hives.add(b"h" * 32, "desk", [])
