@@ -8,7 +8,7 @@ from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.replica import Replica
 from hivenode.node import limits
 from hivenode.node.clock import now_ms
-from hivenode.node.home.layout import Identity
+from hivenode.node.home.layout import FIRST, Identity
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.refill import Refill
 from hivenode.node.store.commits import Store
@@ -92,7 +92,7 @@ class Membership:
 
     def _obstacle(self, replica: Replica) -> HivenodeError:
         if self.damage:
-            return HivenodeError("unavailable", f"the first hive is damaged: {self.damage}")
+            return HivenodeError("unavailable", f"the hive {FIRST} is damaged: {self.damage}")
         name, key, joining = self.name(replica), self._key, self._mesh.joining
         if key in replica.authority.revokes:
             return HivenodeError(

@@ -48,7 +48,8 @@ async def search(call: Call, request: Search) -> Results:
     remarks = [
         remark for each in replies if _has_a_time(each) == _has_a_time(fullest) for remark in each.remarks
     ]
-    if problem := call.reach.why_incomplete(request.project, covers_all=covers_all(request)):
+    problem = call.reach.why_incomplete(request.project, covers_all=covers_all(request))
+    if problem and not any(problem in remark for remark in remarks):
         remarks.append(f"Warning: {problem}.")
     omitted = sum(each.omitted for each in replies) + len(best[limit:])
     merged = Results(

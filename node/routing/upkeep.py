@@ -47,7 +47,11 @@ async def status(call: Call, request: Status) -> NodeStatus:
     if not call.scope.id:
         reply.hives = summaries(call.hives)
         reply.warnings += [
-            each.problem for each in reply.hives if each.membership in ("damaged", "absent") and each.problem
+            each.problem
+            for each in reply.hives
+            if each.membership in ("damaged", "absent")
+            and each.problem
+            and each.problem not in reply.warnings
         ]
     return reply
 

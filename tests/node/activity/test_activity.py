@@ -39,8 +39,10 @@ def test_failures_can_be_listed_alone(desk):
 
 
 def test_use_breaks_a_tie_on_this_device_only_and_is_no_evidence(desk, laptop):
-    desk.remember_all(["visitors collect a badge at reception", "the README shows a coverage badge"])
-    synced(desk, laptop)
+    # Two memories of the same millisecond would tie on their dates too, in an order of each device's own.
+    for text in ("visitors collect a badge at reception", "the README shows a coverage badge"):
+        desk.remember(text)
+        synced(desk, laptop)
     before, digests = desk.post("search", query="badge", explain=True)["results"], desk.digests()
     for session in range(40):
         desk.post("used", ids=[before[1]["id"]], session=f"s{session}")

@@ -50,6 +50,7 @@ def test_a_damaged_first_hive_takes_no_writes_and_stops_no_other(desk, team, tmp
     desk.remember("deploys need the VPN", project="shop")
 
     assert set(found_in(desk, project="shop")) == {"the queue is NATS", "deploys need the VPN"}
+    assert len(desk.status()["warnings"]) == len(desk.post("search", project="shop")["remarks"]) == 1
     assert hives_of(desk)["first"]["membership"] == "damaged"
     for command in (["remember", "lost", "--project", "diary"], ["backup", tmp_path / "empty.zip"]):
         assert "damaged" in desk.refused(*command)["message"]
