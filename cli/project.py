@@ -11,24 +11,26 @@ from hivenode.node.repository import git as git
 from hivenode.node.repository import name_of
 from hivenode.node.repository import remote_name as remote_name
 
-# Where this process found each project that is named after a remote. Calls to the node pass that on, so that
-# the node can bring along what was remembered there before the repository had a remote.
+# Where this process found each project. Calls to the node pass that on, so that the node can tell when a
+# repository's name changes, as it does with its first remote.
 _FOLDERS: dict[str, Path] = {}
 
 
 def current_project(chosen: str | None = None, folder: Path = Path()) -> str | None:
     if chosen is not None:
         return chosen
-    if name := os.environ.get("HIVENODE_PROJECT"):
-        return name
-    found = name_of(folder)
-    if found and found.source == "remote":
+    return os.environ.get("HIVENODE_PROJECT") or project_in(folder)
+
+
+def project_in(folder: Path) -> str | None:
+    """The project that a folder's repository has, whatever the environment says."""
+    if found := name_of(folder):
         _FOLDERS[found.name] = folder.absolute()
     return found.name if found else None
 
 
 def folder_of(project: str | None) -> Path | None:
-    """The folder in which `current_project` found this project, if a remote names it."""
+    """The folder in which this process found a project."""
     return _FOLDERS.get(project) if isinstance(project, str) else None
 
 

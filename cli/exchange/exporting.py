@@ -9,12 +9,12 @@ from typer import Argument, Option
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import ReadOptions
+from hivenode.cli.peers.syncing import missing_hives
 from hivenode.cli.terminal import counted, hint, progress
 from hivenode.cli.waiting import why_empty
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.files import write_private
 from hivenode.node.schema.exchange import Export, Portable
-from hivenode.node.schema.health import Status
 
 
 def exported(run: Invocation, request: Export) -> list[Portable]:
@@ -94,6 +94,5 @@ def export(
     )
     if local := sum(bool(memory.local) for memory in memories):
         hint(f"Warning: that includes {local:,} saved with --local, which no other device has.")
-    for hive in run.call(Status()).hives if run.home.hive_homes() else ():
-        if hive.membership in ("damaged", "absent"):
-            hint(f"Warning: nothing of {hive.name} is in it, because {hive.problem}.")
+    for hive in missing_hives(run):
+        hint(f"Warning: nothing of {hive.name} is in it, because {hive.problem}.")

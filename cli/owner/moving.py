@@ -12,11 +12,11 @@ from hivenode.cli.options import chosen_project
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
 from hivenode.cli.peers.syncing import wait_for_sync
+from hivenode.cli.project import project_in, remote_name
 from hivenode.cli.terminal import confirm, counted, hint, is_interactive, progress
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import Erase
 from hivenode.node import limits
-from hivenode.node.repository import name_of, remote_name
 from hivenode.node.schema.hives import HiveAssign, HiveMove, HiveSummary, Moved, MoveSource
 
 EraseOption = Annotated[
@@ -68,9 +68,9 @@ def project_meant_by(typed: str) -> str:
     """A project's name, from that name, a repository's folder or its remote's URL."""
     if typed != "." and typed.startswith((".", "/", "~")):
         folder = Path(typed).expanduser()
-        if not (folder.is_dir() and (found := name_of(folder))):
+        if not (folder.is_dir() and (found := project_in(folder.resolve()))):
             raise HivenodeError("invalid", f"{typed} is not a git repository with a commit or a remote")
-        return found.name
+        return found
     is_a_url = "://" in typed or "@" in typed.partition(":")[0]
     return (remote_name(typed) if is_a_url else None) or chosen_project(typed)
 

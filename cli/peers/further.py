@@ -65,6 +65,7 @@ def join_further(
     _, others, left_out = own_devices(run, without)
     asked.accepts, asked.without = yes or bool(listed), [each.device for each in left_out]
     joined = run.call(asked)
+    others = [each for each in others if each.device in joined.coming]
     offered = next(each.offered for each in run.call(HiveList()).hives if each.id == joined.hive)
     for project in offered if asks else ():
         if confirm(f"Accept {project!r}?"):

@@ -3,6 +3,7 @@
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import counted, progress
 from hivenode.node.schema.health import Status, Sync, Synced
+from hivenode.node.schema.hives import HiveSummary
 
 
 def wait_for_sync(run: Invocation, doing: str = "syncing") -> Synced:
@@ -14,6 +15,12 @@ def wait_for_sync(run: Invocation, doing: str = "syncing") -> Synced:
 
     with progress(so_far):
         return run.call_quietly(Sync(), timeout_seconds=None)
+
+
+def missing_hives(run: Invocation) -> list[HiveSummary]:
+    """The hives that this node should have and cannot use."""
+    listed = run.call(Status()).hives if run.home.hive_homes() else []
+    return [each for each in listed if each.membership in ("damaged", "absent")]
 
 
 def sync(run: Invocation) -> None:
@@ -36,6 +43,7 @@ def sync(run: Invocation) -> None:
         f"Not reached: {peer.name}" + (f" ({peer.problem})" if peer.problem else "")
         for peer in done.unreachable
     ]
+    lines += [f"Not synced: {hive.problem}." for hive in missing_hives(run)]
     if done.unconfirmed:
         lines.append(f"Yet to confirm an erase: {', '.join(done.unconfirmed)}.")
     if done.wanted_bodies:

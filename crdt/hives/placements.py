@@ -100,16 +100,15 @@ class Placements(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
     def as_told_to(self, device: bytes) -> Self:
-        """What one of the person's devices may know."""
+        """What one of the person's devices may know.
+
+        It gets every exclusion. Once it is let into a hive, it must know which other devices are in it too.
+        """
         closed = {*self.closed_to(device), UNDECIDED}
         return type(self)(
             tuple(each for each in self.names if each.hive not in closed),
             tuple(replace(each, project="") if each.hive in closed else each for each in self.assignments),
-            tuple(
-                each
-                for each in self.exclusions
-                if each.hive not in closed or each.device in (device, OTHER_DEVICES)
-            ),
+            self.exclusions,
         )
 
     def with_name(self, hive: bytes, name: str) -> Self:

@@ -107,6 +107,12 @@ async def hive_join(request: HiveJoin, hives: Hives) -> JoinedHive:
         admitted=joined.admitted,
         hive_name=hives.name_of(code.hive),
         projects=list(hives.projects_in(code.hive)),
+        coming=[
+            each.hex()
+            for each in hives.own_devices()
+            if each not in hive.authority().devices
+            and hive.id not in hives.choices.placements.closed_to(each)
+        ],
         remarks=remarks
         + [remark for each in hives.projects_in(hive.id) for remark in await _staying(hives, each, hive.id)],
     )

@@ -51,7 +51,7 @@ class Hives:
         self._tasks: dict[bytes, asyncio.Task[None]] = {}
         self.choices = read_choices(self._home)
         self._index_choices()
-        first.first_remotes.on_rename = partial(self._follow_rename, first.id)
+        first.first_remotes.on_rename = partial(self.follow_rename, first.id)
         if first.membership.damage:
             self.damage[self._home.of_hive(first.id).path.name] = first.membership.damage
             self.meshes.clear()
@@ -148,7 +148,7 @@ class Hives:
                 placements=self.choices.placements.with_assignment(project, UNDECIDED, time_ms)
             )
 
-    def _follow_rename(self, hive: bytes, old: str, new: str) -> bool:
+    def follow_rename(self, hive: bytes, old: str, new: str) -> bool:
         """Keep a repository that gains its first remote in its hive.
 
         Returns whether `hive` may sign the alias. No other hive may learn the new name, not even one that
@@ -218,7 +218,7 @@ class Hives:
         if home.path.name == LOCAL:
             self.local = hive
         else:
-            hive.first_remotes.on_rename = partial(self._follow_rename, hive.id)
+            hive.first_remotes.on_rename = partial(self.follow_rename, hive.id)
             if self.on_open:
                 await self.on_open(hive)
             self.further[hive.id], self.meshes[hive.id] = hive, hive.mesh
@@ -306,6 +306,11 @@ class Hives:
         if home.path.exists():
             shutil.rmtree(home.path.rename(home.path.with_name(f"{_LEAVING}{os.urandom(4).hex()}")))
 
+    def own_devices(self) -> list[bytes]:
+        """The person's devices, with this one among them."""
+        known, key = self.first.authority().devices, self.first.author.key
+        return [each for each in known if key in known and known[each].principal == known[key].principal]
+
     def left_out(self, hive: bytes, devices: list[str]) -> Placements:
         """The placements with this device in a hive, and some others of the person's devices out of it.
 
@@ -317,11 +322,6 @@ class Hives:
         others = {*map(bytes.fromhex, devices)} - {own}
         if not others:
             return placements
-        known = self.first.authority().devices
-        coming = [
-            each
-            for each in known
-            if known[each].principal == known[own].principal and hive not in placements.closed_to(each)
-        ]
+        coming = [each for each in self.own_devices() if hive not in placements.closed_to(each)]
         placements = placements.with_exclusions(hive, {*coming} - others, now_ms(), is_out=False)
         return placements.with_exclusions(hive, {*others, OTHER_DEVICES}, now_ms(), is_out=True)

@@ -14,7 +14,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node.hives.reach import Reach
 from hivenode.node.hives.registry import Hives
 from hivenode.node.names.first_remote import folder_of_caller
-from hivenode.node.repository import ROOT_PREFIX, name_of
+from hivenode.node.repository import ROOT_PREFIX, name_of, root_name
 
 _REMEMBERED_FOLDERS = 2_000
 
@@ -47,6 +47,9 @@ class Renames:
                 return
         first, earlier = self._hives.first.id, self._projects.get(top)
         if earlier and reach.hive_of(earlier) != first and reach.hive_of(project) == first:
+            # The same first commit shows that this is the same repository, with its first remote.
+            if earlier.startswith(ROOT_PREFIX) and await asyncio.to_thread(root_name, Path(top)) == earlier:
+                self._hives.follow_rename(first, earlier, project)
             self._hives.await_choice(project, unless_assigned=True)
         self._projects.pop(top, None)
         self._projects = dict([*self._projects.items(), (top, project)][-_REMEMBERED_FOLDERS:])

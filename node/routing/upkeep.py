@@ -6,6 +6,8 @@ Their replies describe the first hive, and add the rest.
 import asyncio
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.advice import with_hive_option
 from hivenode.node.hive import Hive
@@ -65,6 +67,14 @@ async def sync(call: Call, request: Sync) -> Synced:
         with suppress(HivenodeError):
             own = await call.to(Target.of(hive, call.scope), request)
             await accept_after_first_sync(hives, hive)
+            # One of the person's devices that has left the hive is not expected to answer.
+            closed_to = hives.choices.placements.closed_to
+            own.unreachable = [
+                replace(peer, problem=_about(call, hive, peer.problem or "it did not answer"))
+                for peer in own.unreachable
+                if hive.id not in closed_to(bytes.fromhex(peer.device))
+                or bytes.fromhex(peer.device) not in hives.own_devices()
+            ]
             return own
         return None
 

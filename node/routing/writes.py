@@ -11,6 +11,7 @@ from hivenode.crdt.hives.placements import UNDECIDED
 from hivenode.crdt.memories.text import normalise
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.scope import UNBOUNDED
+from hivenode.node.hive import Hive
 from hivenode.node.hives.reach import Target
 from hivenode.node.notes.replies import note_in
 from hivenode.node.relations.corrections import in_slot
@@ -252,14 +253,20 @@ async def project_alias(call: Call, request: ProjectAlias) -> Aliased:
         call.hives.assign(name, hive.id)
     if call.hives.local:
         await call.to(Target.of(call.hives.local, call.scope), request)
+    before = _names_of(hive, names[0])
     reply = await call.write_to(Target.of(hive, call.scope), request)
     where = call.hives.name_of(hive.id)
     reply.remarks += [f"{name} is now assigned to the hive {where} too." for name in joining]
-    if hive is not call.hives.first and not request.name:
+    if hive is not call.hives.first and not request.name and _names_of(hive, names[0]) != before:
         call.hives.await_choice(names[0], unless_assigned=False)
         command = f"hivenode hive assign {shlex.quote(names[0])} NAME"
         reply.remarks.append(f"{names[0]} takes no writes until you choose its hive: `{command}`")
     return reply
+
+
+def _names_of(hive: Hive, project: str) -> set[str]:
+    with hive.scoped(UNBOUNDED).reading() as reader:
+        return set(reader.project_aliases.group(project))
 
 
 async def uses(call: Call, request: Used) -> UsedMemories:

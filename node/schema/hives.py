@@ -42,6 +42,7 @@ class HiveChanged(Struct):
 class JoinedHive(Joined, kw_only=True):
     hive_name: str
     projects: Annotated[list[str], Meta(description="Those that are now assigned to it.")]
+    coming: Annotated[list[str], Meta(description="Your other devices that will ask to join it too.")]
     remarks: list[str]
 
 

@@ -32,7 +32,7 @@ def test_no_read_passes_a_damaged_hive_off_as_empty(desk, team, tmp_path):
     assert "nothing of team is in it" in exported and "1 saved with --local" in exported
     assert "damaged" in desk.refused("task", "list", "--project", "shop")["message"]
     assert "damaged" in str(desk.post("search", query="NATS", all_projects=True)["remarks"])
-    assert "damaged" in desk.post("context", project="shop")["text"]
+    assert "damaged" in desk.post("context", project="shop")["text"] and "damaged" in desk.run("sync").stdout
     assert "damaged" not in desk.post("context", project="diary")["text"]
 
 
@@ -65,6 +65,7 @@ def test_a_restore_undoes_leaving(desk, laptop, team, tmp_path):
     laptop.cli("backup", tmp_path / "laptop.zip")
     laptop.cli("hive", "leave", "team", "--yes")
     sync(desk, laptop)
+    assert desk.post("sync")["unreachable"] == []
 
     laptop.cli("restore", tmp_path / "laptop.zip", "--force")
     sync(laptop.start(), desk)

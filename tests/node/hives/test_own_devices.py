@@ -71,4 +71,6 @@ def test_a_hive_that_leaves_a_device_out_is_not_told_to_one_that_is_added_later(
     assert later.refused("remember", "mine", "--project", "quokka")["code"] == "unavailable"
     assert "--hive team`" in later.refused("remember", "ours", "--project", "shop")["message"]
     assert "--hive team`" in hives_of(later)["team"]["problem"]
-    assert join_hive(desk, "personal", later).remember("mine", project="quokka")["hive"] == "personal"
+    sync(join_hive(desk, "personal", later), desk, laptop)
+    assert [each.remember("mine", project="quokka")["hive"] for each in (desk, later)] == ["personal"] * 2
+    assert later.joined["coming"] == [] and not holds(laptop, "quokka")

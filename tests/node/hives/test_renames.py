@@ -25,11 +25,25 @@ def test_a_first_remote_is_not_named_in_the_hive_that_had_the_project_before(des
 
     sync(desk, laptop)
     assert written["hive"] == "personal" and not holds(laptop, "quokka")
+    old = next(name for name in hives_of(desk)["personal"]["projects"] if name.startswith("git:"))
+    desk.cli("hive", "assign", old, "personal", "--move")
+    assert len(desk.cli("search", cwd=repository)["results"]) == 2
+
+
+def test_a_repository_with_no_memories_keeps_its_hive_through_its_first_remote(desk, repository):
+    git(repository, "remote", "remove", "origin")
+    git(repository, "commit", "--allow-empty", "-m", "Begin")
+    create_hive(desk, "personal")
+    desk.cli("hive", "assign", repository, "personal")
+
+    git(repository, "remote", "add", "origin", "git@example.invalid:me/quokka.git")
+
+    assert remember(desk, repository, "the hedge needs a trim")["hive"] == "personal"
 
 
 def test_after_a_change_of_remote_writes_wait_for_a_choice(desk, laptop, repository):
     create_hive(desk, "personal", options=["--without", "laptop"])
-    desk.cli("hive", "assign", ".", "personal", cwd=repository)
+    desk.cli("hive", "assign", repository, "personal")
     # A project that is named by hand says nothing about the folder.
     desk.cli("remember", "tides turn twice", "--channel", "told", "--project", "other", cwd=repository)
     desk.stop()
@@ -49,12 +63,13 @@ def test_removing_an_alias_does_not_leave_the_project_in_the_shared_hive(desk):
     create_hive(desk, "team", "shop")
     assert "secret is now assigned to the hive team" in str(desk.cli("project", "alias", "secret", "shop"))
 
-    desk.cli("project", "alias", "secret", "--remove")
+    for name in ("secret", "shop"):
+        desk.cli("project", "alias", name, "--remove")
 
     assert "must choose" in desk.refused("remember", "the plan", "--project", "secret")["message"]
     desk.cli("hive", "assign", "secret", "first")
     desk.remember("the plan", project="secret")
-    assert found_in(desk) == {"the plan": "first"}
+    assert found_in(desk) == {"the plan": "first"} and hives_of(desk)["team"]["projects"] == ["shop"]
 
 
 def test_a_folder_or_a_url_means_its_project_and_a_short_name_is_doubted(desk, repository):

@@ -233,4 +233,4 @@ def test_a_repository_that_gains_a_remote_stays_in_its_hive(desk, repository):
 def test_sync_reports_the_peers_of_every_hive(desk, colleague):
     assert "In sync with desk" in colleague.run("sync").stdout
     desk.stop()
-    assert "Not reached: desk" in colleague.run("sync").stdout
+    assert "Not reached: desk (in the hive team" in colleague.run("sync").stdout
