@@ -75,6 +75,8 @@ def test_it_gives_a_few_items_and_no_worse_ones_after_them(shared):
         (f"Kafka consumer lag alert {n} pages the on-call rota" for n in range(30)), project="few"
     )
     shared.remember_all(other_memories(200), project="few")
+    # A hook does not wait for a bulk write to be indexed and judged, so two calls could differ.
+    shared.post("sync")
     asking = {"event": "prompt", "prompt": "why does the Kafka consumer lag alert page?", "project": "few"}
     first, second = (shared.post("hook", session="few", **asking)["text"] for _ in range(2))
     assert 1 <= first.count("\n- [") <= MOST_ITEMS and second == ""
