@@ -232,11 +232,7 @@ def _spawn(home: Home, listen: str | None) -> Endpoint:
     if endpoint := _settled_endpoint(home, _START_SECONDS):
         return endpoint
     if child.wait() == -signal.SIGBUS:
-        raise HivenodeError(
-            "unavailable",
-            f"the store in {home.store_folder} is cut short or unreadable; restore a backup, "
-            "or move that folder away and run `hivenode sync` to refill it from the peers",
-        )
+        raise home.store_is_cut_short()
     with suppress(ValueError, IndexError):
         problem = msgspec.json.decode(home.output_file.read_bytes().splitlines()[-1], type=Failure).error
         raise HivenodeError(problem.code, problem.message)

@@ -54,14 +54,15 @@ async def run_node(home: Home, lock: NodeLock, listen: str | None, *, is_foregro
     home.drop_copies_of_store()
     if home.network_file.exists() and not (home.store_folder / DATA_FILE).exists():
         log.warning("the store is missing from %s, so an empty one takes its place", home.path)
-    if home.hive_homes():
+    has_other_hives = bool(home.hive_homes())
+    if has_other_hives:
         store, damage = await store_or_stand_in(home, identity)
     else:
         store, damage = AnchoredStore(home.store_folder, identity.hive), None
     home_watch = HomeWatch(home, lock, store)
     watching = asyncio.create_task(home_watch.run())
     try:
-        if not damage:
+        if not has_other_hives:
             await prepare_store(store, identity)
         node = Node(home, identity, store, is_foreground=is_foreground, damage=damage)
         await _serve(node, listen, home_watch, watching)

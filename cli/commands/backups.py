@@ -33,6 +33,8 @@ _MEMBERS = (_STORE, "owner.key", "owner.moved", "network.json", "device.json")
 # Each further hive has the same members, under its own folder.
 _OF_A_FURTHER_HIVE = re.compile(rf"hives/(?:[0-9a-f]{{32}}|local)/(?:{'|'.join(map(re.escape, _MEMBERS))})")
 _CHOICES = "hives.json"
+# What a restore replaces in a home, in order.
+_REPLACED = ("store", "hives", _CHOICES, *_MEMBERS[1:])
 
 
 def backup(
@@ -63,7 +65,7 @@ def backup(
             stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
         ) as archive:
             snapshot = _pack(run, scratch, archive)
-            others = [each for each in status.hives[1:] if each.membership not in ("damaged", "absent")]
+            others = [each for each in status.hives[1:] if not each.is_missing]
             for there in (run.in_hive(each.id) for each in others):
                 with scratch_folder(there.hive_home.path, BACKING_UP) as own_scratch:
                     snapshot.entries += _pack(there, own_scratch, archive).entries
@@ -163,7 +165,7 @@ def restore(
             _require_replaceable(home, force)
             aside = _set_aside(home) if _is_used(home) else None
             shutil.rmtree(home.index_folder, ignore_errors=True)
-            for name in ("store", "hives", _CHOICES, *_MEMBERS[1:]):
+            for name in _REPLACED:
                 if (unpacked.path / name).exists():
                     (unpacked.path / name).replace(home.path / name)
             sync_folder(home.path)
@@ -227,7 +229,7 @@ def _about_set_aside(aside: Home, restored: Home) -> list[str]:
 
 def _set_aside(home: Home) -> Path:
     aside = Path(tempfile.mkdtemp(prefix=f"{home.path.name}.before-restore-", dir=home.path.parent))
-    for path in (home.path / name for name in ("store", "hives", _CHOICES, *_MEMBERS[1:])):
+    for path in (home.path / name for name in _REPLACED):
         if path.exists():
             shutil.move(path, aside)
     return aside

@@ -20,7 +20,7 @@ def doctor(
         ),
     ] = False,
 ) -> None:
-    """Find what is wrong with this device, and say how to fix it.
+    """Find what is wrong with this device.
 
     It checks every entry and view, the index, the files, the clocks, the peers and agents' clients. It says
     what to do about each finding, and exits 1 if damage remains.

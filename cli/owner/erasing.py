@@ -1,5 +1,6 @@
 """The `owner erase` command, which previews an erasure, signs it, and waits for the files to be clean."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec.structs import replace
@@ -101,7 +102,7 @@ def erase(
     if plan.notes_to_rewrite or plan.activity_records:
         plan = run.call(owner.proved(replace(request, rewrites_notes=True)))
     # An act that names nothing still makes each device clear its activity log.
-    owner.sign([(AUTHORITY, act) for act in _acts(plan) or [Erase()]])
+    owner.sign([(AUTHORITY, act) for act in erase_acts(plan.subjects, plan.entries) or [Erase()]])
     waiting = wait_for_sync(run, "rewriting the files").unconfirmed
     if waiting and containing:
         remarks.append("They may hold other entries with the string, so run this again once they are back.")
@@ -115,12 +116,13 @@ def erase(
     )
 
 
-def _acts(plan: ErasurePlan) -> list[Erase]:
+def erase_acts(subjects: Sequence[tuple[bytes, Sequence[bytes]]], entries: Sequence[bytes]) -> list[Erase]:
+    """As many acts as it takes to name all of these."""
     size = limits.ERASED_PER_ACT
     return [
         Erase(
-            subjects=tuple((subject, tuple(ids)) for subject, ids in plan.subjects[at : at + size]),
-            entries=tuple(plan.entries[at : at + size]),
+            subjects=tuple((subject, tuple(ids)) for subject, ids in subjects[at : at + size]),
+            entries=tuple(entries[at : at + size]),
         )
-        for at in range(0, max(len(plan.subjects), len(plan.entries)), size)
+        for at in range(0, max(len(subjects), len(entries)), size)
     ]

@@ -10,7 +10,7 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.model.choosing import NoModelOption, decline_model, offer_model
 from hivenode.cli.owner.key import seal
 from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
-from hivenode.cli.owner.root import new_recovery_code, root_signer
+from hivenode.cli.owner.root import new_recovery_code, root_signer, secret_lines
 from hivenode.cli.peers.naming import NameOption, checked_name, device_name
 from hivenode.cli.terminal import hint, is_interactive
 from hivenode.crdt.errors import HivenodeError
@@ -100,15 +100,10 @@ def init(
         "recovery_code": recovery_code,
         "replace_authority": replace_authority,
     }
-    lines = [
-        f"Started a hive in {home.path}. This device is {name}.",
-        "",
-        f"  Recovery code:     {recovery_code}",
-    ]
     if was_made:
         reply["passphrase"] = passphrase
-        lines.append(f"  Owner passphrase:  {passphrase}  (also shown only now)")
-    run.reply(reply, [*lines, "", _KEEP_IT, _WHY])
+    secrets = secret_lines(recovery_code, passphrase if was_made else None)
+    run.reply(reply, [f"Started a hive in {home.path}. This device is {name}.", *secrets, _KEEP_IT, _WHY])
     if run.as_json:
         hint(_KEEP_IT, _WHY)
     if is_interactive() or not run.as_json:

@@ -9,14 +9,13 @@ from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import chosen_project
+from hivenode.cli.owner.erasing import erase_acts
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
 from hivenode.cli.peers.syncing import wait_for_sync
 from hivenode.cli.project import project_in, remote_name
 from hivenode.cli.terminal import confirm, counted, hint, is_interactive, progress
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.governance.bodies import Erase
-from hivenode.node import limits
 from hivenode.node.schema.hives import HiveAssign, HiveMove, HiveSummary, Moved, MoveSource
 
 EraseOption = Annotated[
@@ -148,9 +147,7 @@ def _erase(run: Invocation, source: MoveSource, passphrase_file: Path | None) ->
         raise HivenodeError(
             error.code, f"the project has moved, but nothing was erased: {error.message}"
         ) from error
-    size = limits.ERASED_PER_ACT
-    parts = (source.originals[at : at + size] for at in range(0, len(source.originals), size))
-    owner.sign([(AUTHORITY, Erase(entries=tuple(part))) for part in parts])
+    owner.sign([(AUTHORITY, act) for act in erase_acts((), source.originals)])
     waiting = wait_for_sync(run, "rewriting the files").unconfirmed
     return (
         f"Erased the originals from {source.name}."

@@ -23,3 +23,11 @@ def root_signer(code: str) -> Signer:
         raise HivenodeError(
             "invalid", "that recovery code has a mistake; check its eight groups of five"
         ) from None
+
+
+def secret_lines(recovery_code: str, made_passphrase: str | None) -> list[str]:
+    """The lines that show a new hive's secrets. A passphrase that the person chose is not among them."""
+    lines = ["", f"  Recovery code:     {recovery_code}"]
+    if made_passphrase:
+        lines.append(f"  Owner passphrase:  {made_passphrase}  (also shown only now)")
+    return [*lines, ""]

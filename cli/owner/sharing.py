@@ -15,7 +15,7 @@ from hivenode.cli.owner.inviting import send_invite
 from hivenode.cli.owner.key import seal
 from hivenode.cli.owner.moving import carry_out_move, confirm_move, preview_move, project_meant_by
 from hivenode.cli.owner.passphrase import PassphraseFileOption, new_passphrase
-from hivenode.cli.owner.root import new_recovery_code, root_signer
+from hivenode.cli.owner.root import new_recovery_code, root_signer, secret_lines
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner, sign_in_turn
 from hivenode.cli.peers.further import WithoutOption, own_devices
 from hivenode.cli.peers.naming import checked_name
@@ -98,15 +98,10 @@ def _create(
             shutil.rmtree(home.path)
         raise
     reply: dict[str, object] = {"hive": made.hive, "recovery_code": recovery_code}
-    lines = [
-        f"Started the hive {name}, for {', '.join(made.hive.readers)}.",
-        "",
-        f"  Recovery code:     {recovery_code}",
-    ]
     if was_made:
         reply["passphrase"] = passphrase
-        lines.append(f"  Owner passphrase:  {passphrase}  (also shown only now)")
-    lines += ["", _KEEP_IT]
+    secrets = secret_lines(recovery_code, passphrase if was_made else None)
+    lines = [f"Started the hive {name}, for {', '.join(made.hive.readers)}.", *secrets, _KEEP_IT]
     if outdated := [each.name for each in (*others, *left_out) if each.outdated]:
         hint(
             f"Warning: until they run hivenode {VERSION}, these write every project to the first hive: "

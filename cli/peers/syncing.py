@@ -20,7 +20,7 @@ def wait_for_sync(run: Invocation, doing: str = "syncing") -> Synced:
 def missing_hives(run: Invocation) -> list[HiveSummary]:
     """The hives that this node should have and cannot use."""
     listed = run.call(Status()).hives if run.home.hive_homes() else []
-    return [each for each in listed if each.membership in ("damaged", "absent")]
+    return [each for each in listed if each.is_missing]
 
 
 def sync(run: Invocation) -> None:

@@ -4,8 +4,8 @@ These are one person's choices, and no hive's business. So they are not entries:
 them to each other directly, and to nobody else. Each record is a register in which the later time wins, so
 devices that have heard from each other, even through a third, agree.
 
-A device that is left out of a hive is told that hive's id and a hash of each of its projects, and no names.
-That is enough for it to refuse a write to such a project, which would otherwise go into the first hive.
+A device that is left out of a hive is told that hive's id, its exclusions and a hash of each of its projects,
+and no names. That is enough for it to refuse a write that would otherwise go into the first hive.
 """
 
 from collections.abc import Iterable

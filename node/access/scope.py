@@ -29,6 +29,11 @@ class Scope(msgspec.Struct, frozen=True):
     # Those of the token's projects that are assigned to other hives than this one.
     elsewhere: tuple[str, ...] = ()
 
+    @property
+    def only_project(self) -> str | None:
+        """The project that a caller need not name, because its token has no other."""
+        return self.projects[0] if len(self.projects) == 1 else None
+
     def require_writing(self) -> None:
         if self.read_only:
             raise HivenodeError(

@@ -96,7 +96,7 @@ class RemoteMcp:
     ) -> str | dict[str, Any]:
         tool, arguments = tool_named(name), dict(given)
         project = (arguments.pop("project", None) if tool.takes_folder() else None) or project
-        project = project or (scope.projects[0] if len(scope.projects) == 1 else None)
+        project = project or scope.only_project
         is_full = arguments.pop("full", None) in (True, "true") if tool.takes_full() else False
         request = request_for(tool, arguments, {"session": session, "project": project})
         if project is None and goes_into_a_project(request):

@@ -19,5 +19,5 @@ class ContextSource(NamedTuple):
 class ContextSources(NamedTuple):
     # The project's own hive comes first.
     each: list[ContextSource]
-    # Why the project's own hive is not among them, if it is not.
+    # Why something may be missing: the project's own hive is absent, or one of these is damaged.
     problem: str | None = None

@@ -1,14 +1,18 @@
 """Creating, joining, listing and leaving hives, and assigning projects to them."""
 
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 
 from hivenode.crdt.errors import HivenodeError, PeerFault, UpgradeNeeded
 from hivenode.crdt.log.entry import parse, verify
+from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.redaction import Redactor
 from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import admin_handler
+from hivenode.node.hive import Hive
 from hivenode.node.hives.accepting import accept, accept_after_first_sync, offered_by
 from hivenode.node.hives.registry import Hives
 from hivenode.node.hives.summaries import memories_by_project, summaries, summary_of
@@ -192,16 +196,15 @@ async def hive_leave(request: HiveLeave, hives: Hives) -> HiveChanged:
 
 @admin_handler
 async def hive_copies(request: HiveCopies, hives: Hives) -> Copies:
-    found = []
-    for prefix in request.ids:
-        for holder in hives.all():
-            with holder.scoped(UNBOUNDED).reading() as reader, suppress(HivenodeError):
-                view = reader.find(prefix)
-                for other in (each for each in hives.all() if each is not holder):
-                    with other.scoped(UNBOUNDED).reading() as there:
-                        found += [
-                            Copy(hives.name_of(other.id), each.id.hex())
-                            for each in there.with_the_words_of(view)
-                            if each.state != "erased"
-                        ]
+    found: list[Copy] = []
+    for prefix, holder in product(request.ids, hives.all()):
+        with holder.scoped(UNBOUNDED).reading() as reader, suppress(HivenodeError):
+            found += _copies_outside(hives, holder, reader.find(prefix))
     return Copies(found)
+
+
+def _copies_outside(hives: Hives, holder: Hive, view: MemoryView) -> Iterator[Copy]:
+    for other in (each for each in hives.all() if each is not holder):
+        with other.scoped(UNBOUNDED).reading() as reader:
+            alike = reader.with_the_words_of(view)
+        yield from (Copy(hives.name_of(other.id), each.id.hex()) for each in alike if each.state != "erased")

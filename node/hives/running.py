@@ -27,11 +27,7 @@ async def _open_store(home: Home, identity: Identity) -> AnchoredStore:
             sys.executable, "-P", "-m", probe.__name__, home.store_folder, stderr=asyncio.subprocess.DEVNULL
         )
         if await reading.wait():
-            raise HivenodeError(
-                "unavailable",
-                f"the store in {home.store_folder} is cut short or unreadable; restore a backup, or move "
-                "that folder away and run `hivenode sync` to refill it from the peers",
-            )
+            raise home.store_is_cut_short()
     store = AnchoredStore(home.store_folder, identity.hive)
     try:
         await prepare_store(store, identity)

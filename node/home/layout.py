@@ -114,6 +114,13 @@ class Home:
             self.environment_file: "correct it, or start it afresh with `hivenode env set` or `env unset`",
         }.get(file, "delete it, and it is made again")
 
+    def store_is_cut_short(self) -> HivenodeError:
+        return HivenodeError(
+            "unavailable",
+            f"the store in {self.store_folder} is cut short or unreadable; restore a backup, "
+            "or move that folder away and run `hivenode sync` to refill it from the peers",
+        )
+
     def write(self, file: Path, value: object) -> None:
         write_private(file, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 

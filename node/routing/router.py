@@ -33,7 +33,7 @@ async def _write_to_first(call: Call, request: Any) -> Any:
 async def _for_session(call: Call, request: Any) -> Any:
     """Context and presence. A session that names no project is given nothing from a further hive."""
     own = call.scope.projects
-    project = request.project or (own[0] if len(own) == 1 else None)
+    project = request.project or call.scope.only_project
     targets = call.reach.for_reading(project)
     if hasattr(request, "all_projects"):
         covered = call.reading(request)

@@ -51,9 +51,7 @@ async def status(call: Call, request: Status) -> NodeStatus:
         reply.warnings += [
             each.problem
             for each in reply.hives
-            if each.membership in ("damaged", "absent")
-            and each.problem
-            and each.problem not in reply.warnings
+            if each.is_missing and each.problem and each.problem not in reply.warnings
         ]
     return reply
 

@@ -49,12 +49,7 @@ class _Placed(NamedTuple):
 
 def _project_of(call: Call, request: Any) -> str | None:
     """The project that a write names. A token with one project need not name it."""
-    own = call.scope.projects
-    return (
-        None
-        if getattr(request, "is_global", False)
-        else request.project or (own[0] if len(own) == 1 else None)
-    )
+    return None if getattr(request, "is_global", False) else request.project or call.scope.only_project
 
 
 async def _local(call: Call) -> Target:

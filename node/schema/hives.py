@@ -29,6 +29,10 @@ class HiveSummary(Struct, kw_only=True):
     ] = []
     problem: str | None = None
 
+    @property
+    def is_missing(self) -> bool:
+        return self.membership in ("damaged", "absent")
+
 
 class HiveSummaries(Struct):
     hives: list[HiveSummary]

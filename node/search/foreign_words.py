@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from hivenode.node.search.catalog import Catalog, Population
 from hivenode.node.search.text_terms import MAY_BE_FOREIGN, language_label
+from hivenode.node.search.vocabulary import Vocabulary
 from hivenode.node.text.analyser import prose_words, terms
 from hivenode.node.text.languages import (
     JOINER,
@@ -106,20 +107,22 @@ class ForeignWords:
                     if _are_forms(other[len(language) :], spelling, len(stem))
                 ]
             if len(self._words) <= _INNER_WORDS:
-                found += _with_the_same_core(term, vocabulary.starting_with(language, _INNER_STEMS))
+                found += _with_the_same_core(term, vocabulary)
         return [term for term in dict.fromkeys(found) if term not in self.stems[plain]]
 
 
-def _with_the_same_core(term: str, others: list[str]) -> list[str]:
+def _with_the_same_core(term: str, vocabulary: Vocabulary) -> list[str]:
     """The terms of the same language that differ from a term at its start, or in its middle."""
     code, _, stem = term.partition(JOINER)
+    root = stem.translate(_WITHOUT_LONG_VOWELS)
+    if len(root) < _ROOT_LETTERS if code == "ar" else len(stem) < _INNER_LETTERS:
+        return []
+    others = vocabulary.starting_with(code + JOINER, _INNER_STEMS)
     if code == "ar":
-        root = term.translate(_WITHOUT_LONG_VOWELS)
-        forms = [other for other in others if other.translate(_WITHOUT_LONG_VOWELS) == root]
-        return forms * (len(root.partition(JOINER)[2]) >= _ROOT_LETTERS)
+        return [other for other in others if other.translate(_WITHOUT_LONG_VOWELS) == code + JOINER + root]
     # An Indonesian prefix can swallow a root's first letter.
     swallowed = f"id{JOINER}{stem[1:]}"
-    return [other for other in others if stem in other or other == swallowed] * (len(stem) >= _INNER_LETTERS)
+    return [other for other in others if stem in other or other == swallowed]
 
 
 def _are_forms(stored: str, spelling: str, stem_letters: int) -> bool:
