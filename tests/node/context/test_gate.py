@@ -71,9 +71,9 @@ def test_it_finds_the_subject_among_steering_logs_and_prose(given):
 
 
 def test_it_gives_a_few_items_and_no_worse_ones_after_them(shared):
-    shared.remember_all(
-        (f"Kafka consumer lag alert {n} pages the on-call rota" for n in range(30)), project="few"
-    )
+    # Each has its own key. Otherwise the judge suspects conflicts, and an item brings its opponents along.
+    for n in range(30):
+        shared.remember(f"Kafka consumer lag alert {n} pages the on-call rota", project="few", key=f"a{n}")
     shared.remember_all(other_memories(200), project="few")
     # A hook does not wait for a bulk write to be indexed and judged, so two calls could differ.
     shared.post("sync")
