@@ -30,7 +30,9 @@ _SECTIONS = {
     "Working together": (
         ("presence.commands", "who, here"),
         ("notes.commands", "note read, note write, note append, note edit, note list, note history"),
-        ("tasks.commands", "task add, task list, task claim, task done, task reopen, route"),
+        ("tasks.commands", "task add, task list, task claim, task decline, task done, task reopen"),
+        ("dispatch.commands", "task board, task policy, dispatch"),
+        ("tasks.commands", "route"),
         ("handoffs.commands", "handoff"),
         ("skills.sharing_commands", "skill share, skill withdraw, skill list, skill show"),
         ("skills.installing_commands", "skill install, skill remove"),
@@ -140,7 +142,7 @@ GROUPS = {
 # The sections of `--help`, which must fit on one screen of 50 lines.
 DAILY = {
     "Getting started": "init setup invite join demo",
-    "Every day": "remember search show decide support retract relate context find source ui",
-    "Working together": "who note wiki task handoff hive",
+    "Every day": "remember search show decide support retract relate find source ui",
+    "Working together": "who note wiki task dispatch handoff hive",
     "Looking after the hive": "status review audit doctor owner",
 }

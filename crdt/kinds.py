@@ -25,8 +25,9 @@ from hivenode.crdt.relations import fold as relation_fold
 from hivenode.crdt.relations import view as relation_view
 from hivenode.crdt.relations.bodies import Relate
 from hivenode.crdt.tasks import fold as task_fold
+from hivenode.crdt.tasks import policies
 from hivenode.crdt.tasks import view as task_view
-from hivenode.crdt.tasks.bodies import TaskBody
+from hivenode.crdt.tasks.bodies import Routing, TaskBody
 from hivenode.crdt.views.kind import BodyKind, KindTable
 
 BODY_KINDS = KindTable(
@@ -101,6 +102,12 @@ BODY_KINDS = KindTable(
         lookups=anchor_view.AnchorLookup,
         lookup_keys=anchor_view.lookup_keys,
         memory_of=lambda entry, anchors: anchors.memory,
+    ),
+    BodyKind[Routing](
+        bodies=Routing,
+        subject=lambda hive, entry, routing: policies.policy_subject(hive, routing.project),
+        fold=policies.fold_policy,
+        side_view_groups=(policies.GROUP,),
     ),
 )
 

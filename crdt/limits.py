@@ -14,7 +14,11 @@ PROJECT_CHARS = 500  # A host and a repository's path.
 TAGS = 64
 LINKS = 64  # Ids in one field of a body.
 SAW = 4_096  # One id for each device.
-LEASE_SECONDS = 7 * 86_400
+LEASE_SECONDS = 7 * 86_400  # Also the longest offer.
+PASSED_WORKERS = 64  # Those that an offer lists as having had their turn.
+OFFER_REASONS = 16
+NAMED_DEVICES = 64  # In a task's terms.
+ALLOWED_AGENTS = 64  # In a project's routing policy.
 UPDATE_PARTS = 4_096  # Insertions and deleted ranges in one edit of a note. Each costs a walk of the text.
 PROPOSAL_ITEMS = 32  # Metrics, links or pieces of evidence in one event.
 LINK_CHARS = 2_000
@@ -48,6 +52,7 @@ BEATS = 8  # In one frame.
 VOICES = 200  # Agent names on one device, for one memory. Three already reach the device's cap.
 REPEAT_SECONDS = 3_600  # A voice that repeats itself sooner adds no entry, so a loop cannot grow the set.
 NOTE_CHARS = 250_000  # About eighty pages, which fit one body in any script.
+OFFERS = 16  # For one dispatch, so that a task which nobody wants cannot grow the set for ever.
 INVITES = 64  # Open on one device at a time, and so the most requests to join that its card can carry.
 
 # Several hives.

@@ -18,6 +18,7 @@ from hivenode.node.access.shown import ShownLog
 from hivenode.node.access.tokens import Quotas
 from hivenode.node.clock import now_ms
 from hivenode.node.context.session_history import SessionHistories
+from hivenode.node.dispatch.dispatcher import Dispatcher
 from hivenode.node.feed.cursors import FeedCursors
 from hivenode.node.governance.purging import Purger
 from hivenode.node.home.layout import Home, Identity
@@ -27,6 +28,7 @@ from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.membership import Membership
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.refill import Refill
+from hivenode.node.presence.saving import PresenceFile
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.relations.matcher import Matcher
 from hivenode.node.search.engine import SearchEngine
@@ -59,7 +61,7 @@ class Hive:
         self.author = Author(signer, now_ms, os.urandom)
         self.card_store = CardStore(store, signer)
         self.search = SearchEngine(home, store, shared.model_loader)
-        self.presence = PresenceTracker(identity.hive, signer, self.authority)
+        self.presence = PresenceTracker(identity.hive, signer, self.authority, PresenceFile(home))
         store.listeners.append(self._on_commit)
         self.mesh = Mesh(store, signer, self.card_store, self.presence)
         self.refill = Refill(home, identity, store, self.card_store, self.mesh)
@@ -82,6 +84,7 @@ class Hive:
             self._count_requests_to_join,
         )
         self.matcher = Matcher(self.scoped(UNBOUNDED), self.search)
+        self.dispatcher = Dispatcher(self.scoped(UNBOUNDED), self.search, self.presence)
         self.first_remotes = FirstRemotes(self.scoped(UNBOUNDED), self.search.index)
 
     def authority(self) -> Authority:
@@ -113,7 +116,7 @@ class Hive:
     def background_jobs(self) -> list[Coroutine[Any, Any, None]]:
         """The jobs that the node must run for this hive. Each runs until it is cancelled."""
         parts = (self.search.index, self.search.embedder, self.mesh, self.purger, self.presence)
-        return [part.run() for part in (*parts, self.matcher, self.shown)]
+        return [part.run() for part in (*parts, self.matcher, self.shown, self.dispatcher)]
 
     async def rebuild(self, *, views: bool) -> None:
         """Make the index, and perhaps the views, again from the set."""

@@ -46,6 +46,15 @@ NEIGHBOURS = 3  # Named in a write's reply.
 SHOWN_SESSIONS = 1_000  # Sessions for which the node knows what they were shown.
 SHOWN_MEMORIES = 4_000  # For one session. One that was shown more is taken to have seen everything.
 
+# Dispatch.
+CLASS_CHARS = 60
+DISPATCH_CHARS = 2_000  # The start of a request that is read to choose an agent.
+TASK_DEPTH = 32  # Subtasks of subtasks.
+RECEIPTS = 30  # On the board. That of one task has as many as its limit.
+OPEN_OFFERS = 3  # An agent that has this many is passed no waiting task until it has dealt with one.
+OFFERS_AT_ONCE = 8  # The waiting tasks that a node ranks in one second.
+RECORD_TASKS = 200  # The finished, and the unfinished, tasks that are counted for one agent.
+
 # The activity log. A busy day of several agents makes about 2,000 records.
 ACTIVITY_RECORDS = 10_000
 ACTIVITY_USES = 2_000  # Calls of `used`, which are kept apart from the rest.

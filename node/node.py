@@ -14,6 +14,7 @@ from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.context.session_history import SessionHistories
 from hivenode.node.context.sources import ContextSources
 from hivenode.node.dashboard.logins import DashboardLogins
+from hivenode.node.dispatch.dispatcher import Dispatcher
 from hivenode.node.feed.cursors import FeedCursors
 from hivenode.node.handlers import Handler
 from hivenode.node.health.shutdown import Shutdown
@@ -32,6 +33,7 @@ from hivenode.node.peers.membership import Membership
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.network_watcher import NetworkWatcher
 from hivenode.node.peers.tls import listener_context
+from hivenode.node.presence.checkouts import CheckoutWatcher
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.relations.matcher import Matcher
 from hivenode.node.remote.listener import RemoteListener
@@ -72,6 +74,7 @@ class Node:
         self.dashboard_logins = DashboardLogins()
         self.shutdown = Shutdown(is_foreground=is_foreground)
         self.checkouts = Checkouts()
+        checkout_watcher = CheckoutWatcher()
 
         # Any handler may ask for these. Only the first three give out text, and those keep to the scope.
         self._parts: _Parts = {
@@ -81,6 +84,8 @@ class Node:
             SearchEngine: lambda target: target.hive.search,
             Matcher: lambda target: target.hive.matcher,
             Checkouts: lambda _: self.checkouts,
+            CheckoutWatcher: lambda _: checkout_watcher,
+            Dispatcher: lambda target: target.hive.dispatcher,
             PresenceTracker: lambda target: target.presence,
             SessionHistories: lambda _: shared.session_histories,
             FeedCursors: lambda target: target.hive.feed_cursors,

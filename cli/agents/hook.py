@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from hivenode.cli.agents.tool_calls import ToolCall, text_in
-from hivenode.cli.project import current_project, worktree_of
+from hivenode.cli.project import current_project, git, worktree_of
 from hivenode.cli.remote import Remote, remote_for
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.release import VERSION
@@ -59,6 +59,9 @@ _NEWER_FIELDS = (
     "error",
     "tool",
     "transcript",
+    "ran_command",
+    "class",
+    "system",
 )
 _DOWN = "hivenode: its node is not answering, so shared memory was not consulted. `hivenode start` starts it."
 _REMOTE_DOWN = "hivenode: the node at HIVENODE_URL is not answering, so shared memory was not consulted."
@@ -167,6 +170,21 @@ def _files_to_ask_about(event: str, call: ToolCall, given: dict[str, Any]) -> li
     return call.edited() + call.read() if is_due else []
 
 
+def _not_ignored(top: Path, paths: list[Path]) -> list[Path]:
+    """Those of the paths that are part of the work, and not a log or a build's output."""
+    names = [str(path) for path in paths if path.is_relative_to(top) and top / ".git" not in path.parents]
+    ignored = "\n".join(git(top, "check-ignore", "-z", "--stdin", stdin="\0".join(names))) if names else ""
+    return [Path(name) for name in names if name not in ignored.split("\0")]
+
+
+def _work_class() -> str | None:
+    """Nobody reads what a scheduled session is told, so by default it is offered no tasks."""
+    is_scheduled = os.environ.get("HIVENODE_ROLE") == "cron"
+    return os.environ.get("HIVENODE_CLASS", "").strip()[: limits.CLASS_CHARS] or (
+        "none" if is_scheduled else None
+    )
+
+
 def _run(event: str, options: dict[str, str]) -> None:
     deadline = time.monotonic() + _seconds_left()
     given = json.loads(sys.stdin.buffer.read(_INPUT_BYTES).strip() or b"{}")
@@ -176,9 +194,10 @@ def _run(event: str, options: dict[str, str]) -> None:
     folder = Path(text_in(given, "cwd") or Path.cwd())
     call = ToolCall(given, folder)
     edited = call.edited() if event == "post-tool" else []
+    written, ran_command = call.shell_edits() if event in ("post-tool", "tool-failed") else ([], False)
     files = _files_to_ask_about(event, call, given)
     error = call.error() if event in ("post-tool", "tool-failed") else None
-    if (event == "pre-tool" and not files) or (event == "tool-failed" and not error):
+    if (event == "pre-tool" and not files) or (event == "tool-failed" and not (error or ran_command)):
         return
     is_enabled, keeps_conversations, own_home = settings_of(folder)
     if not is_enabled:
@@ -186,6 +205,8 @@ def _run(event: str, options: dict[str, str]) -> None:
     chosen = own_home or options.get("--home") or os.environ.get("HIVENODE_HOME") or _default_home()
     home = Path(chosen).expanduser()
     top, branch = worktree_of(folder)
+    # A command that failed may not have got as far as its files, so then only git can tell.
+    edited += _not_ignored(top, written) if event == "post-tool" else []
     session = (
         text_in(given, "session_id")
         or os.environ.get("CLAUDE_CODE_SESSION_ID")
@@ -202,7 +223,10 @@ def _run(event: str, options: dict[str, str]) -> None:
         "worktree": str(top),
         "branch": branch,
         "prompt": condensed(text_in(given, "prompt") or "", limits.QUERY_CHARS) or None,
-        "edited": [str(path) for path in edited if path.is_relative_to(top)],
+        "edited": [str(path) for path in edited if path.is_relative_to(top)][: format_limits.FILES],
+        "ran_command": ran_command,
+        "class": _work_class(),
+        "system": {"darwin": "macos", "linux": "linux"}.get(sys.platform),
         "files": [str(path) for path in files if path.is_relative_to(top)],
         "transcript": str(folder / Path(transcript).expanduser())[: format_limits.PATH_CHARS]
         if transcript

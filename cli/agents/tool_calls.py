@@ -56,6 +56,15 @@ class ToolCall:
             return self._paths(re.findall(_PATCHED, self.input()))
         return self._named() if self._tool in EDITING_TOOLS else []
 
+    def shell_edits(self) -> tuple[list[Path], bool]:
+        """The files that a shell command names as ones to change, and whether it may have changed any."""
+        if self._tool not in _SHELL_TOOLS:
+            return [], False
+        from hivenode.cli.agents.shell_commands import ShellCommand
+
+        command = ShellCommand(self.input(), self._folder / (text_in(self._arguments, "dir_path") or ""))
+        return self._paths(list(map(str, command.written))), not command.only_reads
+
     def read(self) -> list[Path]:
         """The files that it reads. Those that a shell command changes are here too."""
         if self._tool not in _SHELL_TOOLS:

@@ -10,21 +10,49 @@ from hivenode.cli.render import local_time, more, number, preview
 from hivenode.cli.waiting import why_empty
 from hivenode.crdt import limits
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.tasks import Route, Task, TaskAdd, TaskClaim, TaskDone, TaskList, TaskReopen
+from hivenode.node.schema.operation import Request
+from hivenode.node.schema.tasks import (
+    Route,
+    Task,
+    TaskAdd,
+    TaskClaim,
+    TaskDecline,
+    TaskDone,
+    TaskList,
+    TaskReopen,
+)
 
 TaskArgument = Annotated[str, Argument(metavar="ID", help="A task's id, or the start of it.")]
 
 
-def _lines(task: Task) -> list[str]:
-    who = task.holder or task.done_by
-    until = f" until {local_time(task.holder.until)}" if task.holder else ""
-    note = f"  [{who.agent} on {who.device_name}{until}]" if who else ""
-    return [f"{task.id[:SHORT_ID]}  {task.status:<7}  {preview(task.text)}{note}", *task.remarks]
+ParentOption = Annotated[str | None, Option(metavar="ID", help="The task that it is a part of.")]
+PersonOption = Annotated[str | None, Option(metavar="NAME", help="It is for this person, and not an agent.")]
+TagOption = Annotated[list[str] | None, Option(metavar="TAG", help="A label. Repeat it for several.")]
+
+_PROGRESS = {"waiting": "waits for a suitable agent", "unwanted": "nobody took it; dispatch it again"}
 
 
-def _change(run: Invocation, request: TaskAdd | TaskClaim | TaskDone | TaskReopen) -> None:
+def task_line(task: Task, depth: int | None = None) -> str:
+    """With a `depth`, indentation shows what the task is a part of."""
+    notes = [f"for {task.person}"] if task.person else []
+    if task.holder:
+        notes.append(
+            f"{task.holder.agent} on {task.holder.device_name} until {local_time(task.holder.until)}"
+        )
+    elif task.done_by:
+        notes.append(f"{task.done_by.agent} on {task.done_by.device_name}")
+    elif to := task.assignee:
+        notes.append(f"offered to {to.agent} on {to.device_name} until {local_time(to.until or '')}")
+    elif task.dispatch in _PROGRESS:
+        notes.append(_PROGRESS[task.dispatch])
+    notes += [f"part of {task.parent[:SHORT_ID]}"] if task.parent and not depth else []
+    note = f"  [{'; '.join(notes)}]" if notes else ""
+    return f"{task.id[:SHORT_ID]}  {task.status:<7}  {'  ' * (depth or 0)}{preview(task.text)}{note}"
+
+
+def _change(run: Invocation, request: Request[Task]) -> None:
     task = run.call(request)
-    run.reply(task, _lines(task))
+    run.reply(task, [task_line(task), *task.remarks])
 
 
 def task_add(
@@ -32,21 +60,26 @@ def task_add(
     text: Annotated[str, Argument(metavar="TEXT", help="What is to be done.")],
     write_options: WriteOptions,
     destination: DestinationOptions,
-    tag: Annotated[list[str] | None, Option(metavar="TAG", help="A label. Repeat it for several.")] = None,
+    tag: TagOption = None,
+    parent: ParentOption = None,
+    person: PersonOption = None,
 ) -> None:
     """Add a task. The same text is the same task.
 
     \b
     Example:
       hivenode task add "move the cron jobs to the new queue"
+      hivenode task add "approve the new queue's budget" --parent 3fa85f64 --person owner
     """
-    _change(run, TaskAdd(text=text, tags=tag or [], **write_options.fields(), **destination.fields()))
+    fields = {**write_options.fields(), **destination.fields()}
+    _change(run, TaskAdd(text=text, tags=tag or [], parent=parent, person=person, **fields))
 
 
 def task_list(
     run: Invocation,
     read_options: ReadOptions,
     with_done: Annotated[bool, Option("--all", help="Also those that are done.")] = False,
+    for_people: Annotated[bool, Option("--for-people", help="Only those that are for a person.")] = False,
     limit: LimitOption = 100,
 ) -> None:
     """List the open tasks, and who holds them.
@@ -55,8 +88,8 @@ def task_list(
     Example:
       hivenode task list --all
     """
-    found = run.call(TaskList(all=with_done, limit=limit, **read_options.fields()))
-    lines = [_lines(task)[0] for task in found.tasks] + more(found.omitted) + found.remarks
+    found = run.call(TaskList(all=with_done, for_people=for_people, limit=limit, **read_options.fields()))
+    lines = [task_line(task) for task in found.tasks] + more(found.omitted) + found.remarks
     run.reply(found, lines or [why_empty(run, "No task is open. `hivenode task add TEXT` adds one.")])
 
 
@@ -82,6 +115,18 @@ def task_claim(
             **write_options.fields(),
         ),
     )
+
+
+def task_decline(run: Invocation, id: TaskArgument, write_options: WriteOptions) -> None:
+    """Turn down an offer, so that the task goes to the next agent at once.
+
+    Without --agent, it passes on the offer of whoever has it.
+
+    \b
+    Example:
+      hivenode task decline 3fa85f64 --agent codex --why "no access to staging"
+    """
+    _change(run, TaskDecline(id=id, **write_options.fields()))
 
 
 def task_done(run: Invocation, id: TaskArgument, write_options: WriteOptions) -> None:

@@ -6,11 +6,11 @@ from typing import Literal, get_args
 
 import msgspec
 
-from hivenode.crdt.governance.seen import NOTHING, resolve_saw
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.log.keys import digest
 from hivenode.crdt.names.bodies import Alias
 from hivenode.crdt.views.fold import Fold, FoldInput
+from hivenode.crdt.views.latest import latest
 from hivenode.crdt.views.stored import StoredViews
 
 Space = Literal["entity", "project"]
@@ -28,25 +28,12 @@ def alias_subject(hive: bytes, space: str, name: str) -> bytes:
 
 
 def fold_alias(inputs: FoldInput, decoded: Sequence[tuple[Entry, Alias]], fold: Fold) -> Fold:
-    """Find what one name is an alias for.
-
-    The latest alias wins. Of several that were written concurrently, the greatest (seq, id) does.
-    """
-    authority = inputs.authority
-    newest = list({pair[0].log: pair for pair in sorted(decoded, key=lambda pair: pair[0].position)}.values())
-    seen, _ = resolve_saw(inputs.entries, authority, inputs.subject, [i for _, a in newest for i in a.saw])
-
-    def rank(pair: tuple[Entry, Alias]) -> tuple[bool, int, bytes]:
-        seat = authority.seat(pair[0].author)
-        is_unseen_by_the_others = seat.position(pair[0]) > seen.get(seat.device, NOTHING)
-        return is_unseen_by_the_others, *seat.position(pair[0])
-
-    _, alias = max(newest, key=rank)
+    """Find what one name is an alias for."""
+    alias = latest(inputs, decoded, fold)
     if alias.target:
         fold.side_views[alias.space] = msgspec.msgpack.encode(
             AliasView(alias.space, alias.name, alias.target)
         )
-    fold.kept += [entry.id for entry, _ in newest]
     return fold
 
 

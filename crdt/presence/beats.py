@@ -15,6 +15,16 @@ from hivenode.crdt.sync.frames import Count, SignedBeat
 Path = Annotated[str, Meta(max_length=limits.PATH_CHARS)]
 
 
+class CheckoutState(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A worktree as local git knows it. Nothing is fetched, so `behind` is as of its user's last fetch."""
+
+    # The commits that no remote has, and those that the branch's upstream has besides. None is no upstream.
+    unpushed: Count = 0
+    behind: Count | None = None
+    # The files with changes that are not committed.
+    changed: Count = 0
+
+
 class Activity(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     """One session, as its device last described it."""
 
@@ -29,6 +39,14 @@ class Activity(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     files: Annotated[tuple[Path, ...], Meta(max_length=2 * limits.FILES)] = ()
     # How the session is known to be editing: `observed` or `declared`. None if it is not.
     mutation: Name | None = None
+    # The sort of work that it is for, such as `qa`.
+    work_class: Name | None = None
+    # Its operating system, such as `linux`. A session on another machine than its node has none.
+    system: Name | None = None
+    checkout: CheckoutState | None = None
+    # The tasks that it can be offered: `any`, or those of its own `project`. A session that cannot write has
+    # none, and neither has one whose release knows no offers.
+    takes: Name | None = None
 
 
 class Beat(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -1,1 +1,1 @@
-"""Tasks: memories that can be claimed for a while, closed and reopened."""
+"""Tasks: memories that can be offered, claimed for a while, closed and reopened."""

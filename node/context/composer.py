@@ -1,6 +1,6 @@
 """What one hive's context is made with: the request, the caller's view of it, and its index."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -44,8 +44,9 @@ class Composer:
         source: ContextSource,
         anchors: AnchorStatuses,
         local: ScopedSources | None = None,
+        offers: Sequence[str] = (),
     ) -> None:
-        self.request, self._anchors, self.local = request, anchors, local
+        self.request, self._anchors, self.local, self._offers = request, anchors, local, offers
         self.hive, self.engine, presence, self.has_moved = source
         hive = self.hive
         self.budget = min(request.budget, limits.CONTEXT_CHARS)
@@ -75,7 +76,7 @@ class Composer:
 
     def warnings(self, reader: ScopedReader) -> Section:
         lost = losses(reader, self.eligibility.at_ms, caller_name(reader, self.hive.device, self.request))
-        return lines_section(WARNING, [self._collision, *lost])
+        return lines_section(WARNING, [self._collision, *lost, *self._offers])
 
     async def compose(self, make: Callable[[ScopedReader, Selection], T]) -> T:
         """Call `make`, and again if its memories have anchors that could then be checked."""
@@ -114,6 +115,7 @@ def composers_for(
                 checkouts, source.hive, request.worktree, request.project, *filter(None, [anchor_seconds])
             ),
             sources.local,
+            sources.offers if source is sources.each[0] else (),
         )
         for source in sources.each
     ]

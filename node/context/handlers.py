@@ -7,6 +7,7 @@ from hivenode.node.context.briefing import briefing
 from hivenode.node.context.composer import composers_for
 from hivenode.node.context.relevant import likely_to_help, relevant_to_query
 from hivenode.node.context.sources import ContextSources
+from hivenode.node.dispatch.telling import ADVICE, offers_for
 from hivenode.node.handlers import handler
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.sources.scoped import ScopedSources
@@ -16,7 +17,9 @@ from hivenode.node.sources.scoped import ScopedSources
 async def context(
     request: Context, sources: ContextSources, checkouts: Checkouts, local: ScopedSources
 ) -> Injected:
-    sources = sources._replace(local=local)
+    own = sources.each[0]
+    lines = [offer.line for offer in offers_for(request, own.hive, own.presence)]
+    sources = sources._replace(local=local, offers=(*lines, ADVICE) if lines else ())
     if local.has_passages:
         await local.caught_up(only_due=True)
     for source in sources.each:

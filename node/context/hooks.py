@@ -3,13 +3,17 @@
 from typing import get_args
 
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.anchors.access import CallersCheckout
 from hivenode.node.anchors.code.checkout import Checkouts
+from hivenode.node.clock import now_ms
 from hivenode.node.context.reminders import reminder_for
 from hivenode.node.context.session_history import SessionHistories, SessionHistory
-from hivenode.node.context.sources import ContextSources
+from hivenode.node.context.sources import ContextSource, ContextSources
 from hivenode.node.context.telling import Telling
+from hivenode.node.dispatch.dispatcher import Dispatcher
 from hivenode.node.handlers import handler
-from hivenode.node.presence.handlers import collision_line, here
+from hivenode.node.presence.checkouts import CheckoutWatcher
+from hivenode.node.presence.handlers import collision_line, describe_session, surroundings
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.hooks import CurrentSession, Hook, HookEvent, HookReply, SessionOf
@@ -18,6 +22,8 @@ from hivenode.node.sources.scoped import ScopedSources
 from hivenode.node.text.quoting import quoted
 
 _NOTICES = 3
+# How long a hook waits for git, and for the offer of a task that waits. Both go on without it.
+_GIT_SECONDS, _OFFER_SECONDS = 0.3, 0.3
 _HOOK_EVENTS = get_args(HookEvent)
 _BEFORE_COMPACTION = (
     "hivenode: details are about to be summarised away. Ask the agent to save what should last."
@@ -31,36 +37,31 @@ async def hook(
     histories: SessionHistories,
     checkouts: Checkouts,
     local: ScopedSources,
+    watcher: CheckoutWatcher,
+    dispatcher: Dispatcher,
 ) -> HookReply:
     hive, _, presence, _ = sources.each[0]
     event, session = request.event, request.session or request.agent or DEFAULT_AGENT
     if request.replaces and request.process:
-        await _end_others(request, hive, presence, histories, session)
+        _end_others(request, hive, presence, histories, session)
     history = _history_of(request, hive, histories, session)
     telling = Telling(request, history, sources._replace(local=local), checkouts)
     if event == "pre-compact" or (event == "session-start" and not request.resumes):
         telling.start_afresh()
-    whereabouts = Here(
-        agent=request.agent,
-        session=request.session,
-        project=request.project,
-        worktree=request.worktree,
-        branch=request.branch,
-        edited=request.edited,
-        leave=history.has_ended,
-    )
-    notices = (await here(whereabouts, hive, presence)).notices
+    await _record_whereabouts(request, sources.each[0], history, checkouts, watcher)
     local.note_hook(request)
     with hive.reading() as reader:
         warning = collision_line(presence, reader, request)
-    lines: list[str | None] = []
+    offers = await _new_offers(request, telling, histories, dispatcher) if _can_hear_offers(request) else ""
+    lines: list[str | None] = [offers]
     if event == "session-start" and request.defers:
         history.awaits_opening = True
     elif event == "session-start" or (event == "prompt" and history.awaits_opening):
         history.awaits_opening = False
         trouble = f"hivenode: {sources.problem}." if sources.problem else _trouble(hive)
+        notices = surroundings(request, hive, presence).notices
         remarks = [trouble, *(f"hivenode: {notice.message}." for notice in notices[:_NOTICES])]
-        lines += [await telling.briefing(sum(len(line) + 1 for line in remarks if line)), *remarks]
+        lines += [await telling.briefing(sum(len(line) + 1 for line in (offers, *remarks) if line)), *remarks]
     if event == "subagent-start":
         lines.append(await telling.briefing_for_subagent())
     elif event == "prompt" and request.prompt and request.prompt.strip():
@@ -76,6 +77,54 @@ async def hook(
         history.warning = warning
     telling.record()
     return HookReply("\n".join(filter(None, lines)), _BEFORE_COMPACTION if event == "pre-compact" else None)
+
+
+async def _record_whereabouts(
+    request: Hook,
+    source: ContextSource,
+    history: SessionHistory,
+    checkouts: Checkouts,
+    watcher: CheckoutWatcher,
+) -> None:
+    whereabouts = Here(
+        agent=request.agent,
+        session=request.session,
+        project=request.project,
+        worktree=request.worktree,
+        branch=request.branch,
+        edited=request.edited,
+        leave=history.has_ended,
+        work_class=request.work_class,
+        system=request.system,
+    )
+    session = describe_session(whereabouts, source.hive, source.presence)
+    since_ms = history.heard_ms if request.ran_command else None
+    # A hook that comes while a command runs, from a parallel call, must not hide that command's edits.
+    if request.ran_command or request.event in ("session-start", "subagent-start", "prompt"):
+        history.heard_ms = now_ms()
+    if session and (request.ran_command or request.event in ("session-start", "prompt", "stop")):
+        await watcher.refresh(
+            source.presence,
+            session,
+            CallersCheckout(checkouts, source.hive, session.worktree),
+            wait_seconds=_GIT_SECONDS if request.ran_command or request.event == "session-start" else 0,
+            edits_since_ms=since_ms,
+        )
+
+
+def _can_hear_offers(request: Hook) -> bool:
+    """An offer is for the session itself, and only some events can put text before its model."""
+    is_silent = request.defers or request.event in ("stop", "pre-compact", "session-end", "subagent-start")
+    return not (is_silent or request.subagent)
+
+
+async def _new_offers(
+    request: Hook, telling: Telling, histories: SessionHistories, dispatcher: Dispatcher
+) -> str:
+    if request.event in ("session-start", "prompt"):
+        # A session that has just come is offered what waits, and hears of it at once.
+        await dispatcher.look(_OFFER_SECONDS)
+    return telling.about_offers(histories.has_hooks)
 
 
 def _history_of(request: Hook, hive: ScopedHive, histories: SessionHistories, session: str) -> SessionHistory:
@@ -95,7 +144,7 @@ def _history_of(request: Hook, hive: ScopedHive, histories: SessionHistories, se
     return history
 
 
-async def _end_others(
+def _end_others(
     request: Hook, hive: ScopedHive, presence: PresenceTracker, histories: SessionHistories, session: str
 ) -> None:
     """End the other sessions of the client's process, which this session replaces.
@@ -105,7 +154,7 @@ async def _end_others(
     for earlier in histories.running_in(hive.scope.id, request.process):
         if earlier != session:
             histories.of(hive.scope.id, earlier).has_ended = True
-            await here(Here(agent=request.agent, session=earlier, leave=True), hive, presence)
+            describe_session(Here(agent=request.agent, session=earlier, leave=True), hive, presence)
 
 
 def _trouble(hive: ScopedHive) -> str | None:

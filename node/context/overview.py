@@ -6,6 +6,7 @@ reaches the bound.
 
 from collections import Counter
 from collections.abc import Iterable
+from enum import IntEnum
 from itertools import chain, islice
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.notes.view import NoteView
+from hivenode.crdt.tasks.view import TaskLookup
 from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.view import MemoryView
 from hivenode.crdt.wiki.names import wiki_name_of
@@ -98,10 +100,9 @@ def _note_or_domain(view: MemoryView) -> str:
 def _waiting(composer: Composer, reader: ScopedReader, latest: list[MemoryView]) -> str | None:
     projects, hive = composer.eligibility.projects, composer.hive
 
-    def here(lookup: MemoryLookup) -> list[MemoryView]:
-        return [
-            view for view in islice(reader.look_up(lookup), _MOST_READ) if is_among(view.project, projects)
-        ]
+    def here(lookup: IntEnum, name: str = "") -> list[MemoryView]:
+        views = islice(reader.look_up(lookup, name), _MOST_READ)
+        return [view for view in views if is_among(view.project, projects)]
 
     held = here(MemoryLookup.AWAITS_REVIEW)
     for_review = {new for view in held for new in (*view.disputed_by, *[view.id] * (view.state == "held"))}
@@ -109,6 +110,7 @@ def _waiting(composer: Composer, reader: ScopedReader, latest: list[MemoryView])
         (len(for_review), "for review", "for review"),
         (_count_conflicts(reader, composer.eligibility, latest), "conflict", ""),
         (sum(view.state == "ungrounded" for view in here(MemoryLookup.IDEA)), "open idea", ""),
+        (len(here(TaskLookup.STATUS, "person")), "task for a person", "tasks for a person"),
         (0 if hive.scope.id else hive.status.count_requests_to_join(), "request to join", "requests to join"),
     )
     listed = [

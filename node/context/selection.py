@@ -22,7 +22,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hivenode.crdt.memories.confidence import has_aged
-from hivenode.crdt.tasks.holders import holders
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
@@ -38,7 +37,7 @@ from hivenode.node.schema.context import Context
 from hivenode.node.schema.memories import Memory
 from hivenode.node.search.passages import best_place
 from hivenode.node.search.ranking import Filter
-from hivenode.node.tasks.replies import held_by, quoted_author
+from hivenode.node.tasks.replies import quoted_author, task_labels
 from hivenode.node.text.quoting import quoted
 
 _KINDS = ("preference", "decision", "fact", "dead_end", "task", "note")
@@ -176,8 +175,7 @@ class Selection:
         if view.kind != "note" and view.id not in self.found and len(view.text) > self._budget:
             # A text that is longer than the budget will be left out, so no time is spent on quoting it.
             return view.text
-        holder, _ = holders(view, self.at_ms)
-        held = [held_by(self._reader, holder)] if holder else []
+        held = task_labels(self._reader, view, self.at_ms) if view.kind == "task" else []
         memory = self.found.get(view.id) or self.presenter.memory(view)
         if any(link.relation == "conflicts" for link in memory.related):
             # A line names only the opponents that an agent can be given.

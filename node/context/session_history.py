@@ -24,6 +24,11 @@ class SessionHistory:
     prompts_since_reminder: int = 0
     # The memories that it has been asked to check again, because it edited their code.
     rechecks: set[bytes] = field(default_factory=set)
+    # The offers of tasks that it has been told of, each as the task's id and the offer's time.
+    offers: set[tuple[str, int]] = field(default_factory=set)
+    # When its last prompt or shell command was reported. Files that change later are its next command's
+    # doing.
+    heard_ms: int | None = None
     # The collision warning at the last hook. After a tool call, only a different one is reported.
     warning: str | None = None
     # The id of the client's process.
@@ -35,6 +40,7 @@ class SessionHistory:
 
     def forget_context(self) -> None:
         self.given, self.is_briefed, self.warning, self.rechecks = [], False, None, set()
+        self.offers = set()
 
     def restore(self, newest_first: Iterable[Record]) -> None:
         """Learn from its records what the session was given before the node last started."""
@@ -60,6 +66,9 @@ class SessionHistories:
         if len(self._histories) > 2 * limits.SESSIONS:
             del self._histories[next(iter(self._histories))]
         return history
+
+    def has_hooks(self, session: str) -> bool:
+        return any(name == session for _, name, _ in self._histories)
 
     def running_in(self, token: bytes, process: int | None) -> list[str]:
         """The sessions of one client's process that have not ended, with the latest first."""

@@ -24,3 +24,5 @@ class ContextSources(NamedTuple):
     problem: str | None = None
     # This device's folders and conversations.
     local: ScopedSources | None = None
+    # The lines about the tasks that are offered to the caller. A hook gives those by itself, and only once.
+    offers: tuple[str, ...] = ()

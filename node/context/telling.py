@@ -12,12 +12,14 @@ from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.clock import now_ms
 from hivenode.node.context.about_errors import about_error
 from hivenode.node.context.about_files import about_files, paths_of
+from hivenode.node.context.block import block
 from hivenode.node.context.briefing import briefing
 from hivenode.node.context.composer import Composer, composers_for
 from hivenode.node.context.rechecks import memories_to_recheck
 from hivenode.node.context.relevant import likely_to_help
 from hivenode.node.context.session_history import SessionHistory
 from hivenode.node.context.sources import ContextSources
+from hivenode.node.dispatch.telling import ADVICE, offers_for
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.hooks import Hook
@@ -74,6 +76,17 @@ class Telling:
         )
         self._history.is_briefed = self._history.is_briefed or self._is_in_time()
         return _said(injected)
+
+    def about_offers(self, has_hooks: Callable[[str], bool]) -> str:
+        """An offered task is named even if it has been given before, as an open one."""
+        presence, history = self._sources.each[0].presence, self._history
+        offers = offers_for(self._request, self._hive, presence, history.offers, has_hooks)
+        if not offers:
+            return ""
+        text = block([f"{offer.line}\n" for offer in offers], 0) + f"\nhivenode: {ADVICE}"
+        self._note(Injected(text, [offer.task for offer in offers], 0, 0, ["offered task"] * len(offers)))
+        history.offers |= {offer.key for offer in offers if self._is_in_time()}
+        return text
 
     async def about_files(self) -> str:
         request = self._request

@@ -64,6 +64,7 @@ class Home:
         self.imports_file = self.path / "imports.sqlite"
         self.model_file = self.path / "model.json"
         self.activity_file = self.path / "activity.jsonl"
+        self.presence_file = self.path / "presence.json"
         self.log_file = self.path / "node.log"
         self.output_file = self.path / "node.out"
         self.node_lock_file = self.path / NODE_LOCK

@@ -16,6 +16,11 @@ _RENAMED = {
     "who": "presence who",
     "here": "presence here",
     "used": "log used",
+    "dispatch": "task dispatch",
+    "route": "task route",
+    "outcome": "decide outcome",
+    "status": "search status",
+    "entity list": "search entities",
     "--project": "folder",
 }
 # Advice that cannot be followed with the tools, and what can be done in its place.

@@ -114,6 +114,12 @@ def for_model(reply: dict[str, Any], *, query: str | None = None, is_full: bool 
                 compact |= {name: compact[name][:_HANDED_OVER], f"more_{name}": len(unlisted)}
     if "ruled_out" in compact and "backlinks" in compact:
         _fit_page(compact, is_full=is_full)
+    if "candidates" in compact:
+        # A dispatch's reasons are given once, and the runners-up only if they explain something.
+        is_settled = compact["assignee"] and not compact["dry_run"]
+        compact["candidates"] = [] if is_settled else compact["candidates"][:_HANDED_OVER]
+        (compact["task"] or {}).pop("assignee", None)
+        (compact["assignee"] or {}).pop("reasons", None)
     if "remarks" in compact:
         compact["remarks"] = list(map(reworded, compact["remarks"]))
     if "not_in_context_because" in compact:

@@ -37,7 +37,10 @@ def make_server(
             description=tool.description,
             input_schema=schema_of(tool),
             annotations=types.ToolAnnotations(
-                read_only_hint=tool.only_reads, destructive_hint=False, open_world_hint=False
+                read_only_hint=tool.only_reads,
+                # This hint means nothing for a tool that only reads.
+                destructive_hint=None if tool.only_reads else False,
+                open_world_hint=False,
             ),
         )
         for name, tool in tools.items()

@@ -10,10 +10,13 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema import (
     activity,
     context,
+    dispatch,
     events,
     handoffs,
+    health,
     loadable,
     memories,
+    names,
     notes,
     presence,
     proposals,
@@ -69,24 +72,27 @@ class Tool(NamedTuple):
 
 TOOLS = {
     "context": Tool(
-        "A briefing on the project or, with a query, what is relevant to a task. Call it when you start, "
-        "unless a <hivenode-memory> block is already present.",
+        "A briefing on the project or, with a query, what is relevant to a task. Call it first, unless you "
+        "have a <hivenode-memory> block.",
         {"": Action(context.Context, "query budget proposal")},
         only_reads=True,
     ),
     "search": Tool(
-        "Find memories and notes, best first. Takes words or a question. Passages from past sessions and "
-        "followed folders join if no memory fits, or with `scope`. Only with the action find(query) does it "
-        "say which skill, command, server or document to load.",
+        "Find memories and notes, best first, by words or a question. Passages from past sessions and "
+        "folders join if no memory fits, or with `scope`. Other actions: find(query) says which skill, "
+        "command, server or document to load; entities lists what memories are about, and entity(name) its "
+        "memories; status reports on the node and its peers.",
         {
             "": Action(memories.Search, "query kind tags where scope path limit all_projects", is_list=True),
             "find": Action(loadable.Find, "query limit all_projects", {"limit": 5}, is_list=True),
+            "entities": Action(names.EntityList, "limit all_projects", {"limit": 30}),
+            "entity": Action(names.EntityShow, "name limit all_projects", {"limit": 10}, is_list=True),
+            "status": Action(health.Status, ""),
         },
         only_reads=True,
     ),
     "show": Tool(
-        "One memory: who stands for it, what replaced it, and what was ruled out. A passage comes with "
-        "those around it.",
+        "One memory: who stands for it, what replaced it, and what was ruled out. Or a passage in context.",
         {"": Action(memories.Show, "id")},
         only_reads=True,
     ),
@@ -119,14 +125,18 @@ TOOLS = {
     ),
     "decide": Tool(
         "Record a decision and its reason. `replaces` names one that it overturns; `informed`, what it "
-        "drew on.",
-        {"": Action(memories.Decide, "text why! channel! replaces informed tags files global local")},
+        "drew on. The action outcome(id, result) says how one turned out.",
+        {
+            "": Action(memories.Decide, "text why! channel! replaces informed tags files global local"),
+            "outcome": Action(memories.Outcome, "id result channel! why"),
+        },
     ),
     "presence": Tool(
         "here(intent, files, mutating) says what you are about to do, and warns of agents editing the same "
-        "worktree or files. who lists the sessions at work.",
+        "worktree or files. Its `class` (code, qa, ops, writer...) is the work to offer you. who lists "
+        "sessions.",
         {
-            "here": Action(presence.Here, "intent files mutating"),
+            "here": Action(presence.Here, "intent files mutating class"),
             "who": Action(presence.Who, "all_projects", is_list=True),
         },
     ),
@@ -156,18 +166,24 @@ TOOLS = {
         },
     ),
     "task": Tool(
-        "Shared tasks. list, add(text), claim(id) for an hour before you work on one, done(id, why), or "
-        "reopen(id), which also releases a claim.",
+        "Shared tasks. list, add(text), claim(id) for an hour before you work on one, done(id, why), "
+        "reopen(id) to release it. dispatch(text) offers one to the best present agent; decline(id) passes "
+        "an offer on. `parent` makes a subtask. route(text) ranks agents by knowledge. board shows who holds "
+        "what.",
         {
             "list": Action(tasks.TaskList, "limit", is_list=True),
-            "add": Action(tasks.TaskAdd, "text global"),
+            "add": Action(tasks.TaskAdd, "text parent person global"),
+            "dispatch": Action(dispatch.Dispatch, "text why parent person device to class dry_run global"),
+            "route": Action(tasks.Route, "text limit", {"limit": 5}),
+            "board": Action(dispatch.TaskBoard, "id limit", {"limit": 20}, is_list=True),
             "claim": Action(tasks.TaskClaim, "id"),
+            "decline": Action(tasks.TaskDecline, "id why"),
             "done": Action(tasks.TaskDone, "id why"),
             "reopen": Action(tasks.TaskReopen, "id why"),
         },
     ),
     "handoff": Tool(
-        "Say where you left off, and release your claims. The next session on this branch starts with it.",
+        "Say where you left off, for the next session on this branch. It releases your claims.",
         {"": Action(handoffs.HandOff, "text to global", is_list=True)},
     ),
     "log": Tool(
@@ -184,8 +200,7 @@ TOOLS = {
     "proposal": Tool(
         "A ledger of changes to skills, prompts and workflows; it installs nothing. list(subject) first, so "
         "as not to repeat a failure. show(id). submit(kind, subject, revision, change, why). evaluate(id, "
-        "method, result, metrics, why) needs the owner's grant. An exact retry under one `idempotency_key` "
-        "does nothing.",
+        "method, result, why) needs the owner's grant.",
         {
             "list": Action(
                 proposals.ProposalList, "kind subject status drafts limit", {"drafts": True}, is_list=True
@@ -205,7 +220,7 @@ _HINTS = {
     "channel": "How you know: sense (saw it), act (did it), told (by a person), introspect (reasoned it).",
     "files": "The code that it is about, as path or path:first-last.",
     "global": "For every project, not only this one.",
-    "local": "True of this machine alone, such as its paths, proxy or hardware. It then never leaves it.",
+    "local": "True of this machine alone, such as its paths. It never leaves it.",
     "project": "The project's name, such as example.com/team/app, unless your token has only one.",
     "full": "Do not shorten long texts.",
     "budget": "Characters.",
@@ -265,7 +280,8 @@ def input_schema(tool: Tool) -> dict[str, Any]:
     required += [
         name for name in properties if all(name in action.required() for action in tool.actions.values())
     ]
-    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+    # `request_for` refuses any other argument, and names those that it takes.
+    return {"type": "object", "properties": properties, **({"required": required} if required else {})}
 
 
 def remote_input_schema(tool: Tool) -> dict[str, Any]:
@@ -277,7 +293,8 @@ def remote_input_schema(tool: Tool) -> dict[str, Any]:
     if tool is TOOLS["presence"]:
         properties["files"] = schema["properties"]["files"]
     if tool.takes_folder():
-        properties["project"] = {"type": "string", "description": _HINTS["project"]}
+        hint = {"description": _HINTS["project"]} if tool is TOOLS["context"] else {}
+        properties["project"] = {"type": "string", **hint}
     return {**schema, "properties": properties}
 
 
@@ -297,6 +314,7 @@ def goes_into_a_project(request: Request[Any]) -> bool:
         OPERATIONS[type(request)].writes
         and not isinstance(request, presence.Here)
         and "project" in fields
+        and not (fields.get("dry_run") or fields.get("parent"))
         and not (fields.get("is_global") or fields.get("replaces"))
     )
 

@@ -1,1 +1,1 @@
-"""Sessions and beats, which live in memory only."""
+"""Sessions and beats, which never enter the set."""

@@ -1,19 +1,26 @@
-"""Answers `who` and `here`, and counts any other call that names a session as a sign of its presence."""
+"""Answers `who`, records what a session says of itself, and counts any call as a sign of its presence."""
 
 import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.presence.beats import PresentSession
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.handlers import handler
 from hivenode.node.presence.presenter import PresencePresenter
-from hivenode.node.presence.sessions import SessionKey
+from hivenode.node.presence.sessions import LocalSession, SessionKey
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.schema.fields import DEFAULT_AGENT, Caller
 from hivenode.node.schema.hooks import Hook
 from hivenode.node.schema.memories import RememberMany
 from hivenode.node.schema.presence import Here, PresenceReport, Roster, Who
+
+# Android's Python calls itself by that name, and is Linux as far as work goes.
+_THIS_SYSTEM = "macos" if sys.platform == "darwin" else "linux"
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +36,16 @@ def _default_project(scope: Scope) -> str | None:
     return next(is_here, None)
 
 
+@contextmanager
+def _calling(presence: PresenceTracker, caller: Caller, scope: Scope) -> Iterator[LocalSession]:
+    with presence.calling(_key(caller, scope)) as session:
+        session.system = session.system or (None if scope.is_remote else _THIS_SYSTEM)
+        # The first call says what the token may do. Some later ones come with a scope that is cut down.
+        if not (session.takes or scope.read_only):
+            session.takes = "project" if scope.projects else "any"
+        yield session
+
+
 def record_call(presence: PresenceTracker, request: object, scope: Scope) -> None:
     """Mark the session that a request names as present. A failure is logged, and never fails the call."""
     try:
@@ -37,14 +54,18 @@ def record_call(presence: PresenceTracker, request: object, scope: Scope) -> Non
                 project = getattr(caller, "project", None)
                 if scope.projects and project not in scope.projects:
                     project = _default_project(scope)
-                with presence.calling(_key(caller, scope)) as session:
+                with _calling(presence, caller, scope) as session:
                     session.project = session.project or (project and project.strip())
     except Exception:
         log.exception("a session's beat was lost")
 
 
+def own_session(presence: PresenceTracker, caller: Caller, scope: Scope) -> PresentSession | None:
+    return presence.roster(_key(caller, scope))[1]
+
+
 def is_present(presence: PresenceTracker, caller: Caller, scope: Scope) -> bool:
-    return presence.roster(_key(caller, scope))[1] is not None
+    return own_session(presence, caller, scope) is not None
 
 
 def end_session(presence: PresenceTracker, caller: Caller, scope: Scope) -> None:
@@ -78,23 +99,26 @@ async def who(request: Who, hive: ScopedHive, presence: PresenceTracker) -> Rost
     return await hive.read_in_thread(read)
 
 
-@handler
-async def here(request: Here, hive: ScopedHive, presence: PresenceTracker) -> PresenceReport:
+def describe_session(request: Here, hive: ScopedHive, presence: PresenceTracker) -> LocalSession | None:
+    """Record what a session says of itself. Returns None if it has left."""
     scope = hive.scope
     if scope.agent and request.agent not in (None, scope.agent):
         raise HivenodeError("unauthorized", f"this token speaks as {scope.agent}; leave the agent out")
-    key = _key(request, scope)
     if request.leave:
-        presence.leave(key)
-        return PresenceReport(session=None, collisions=[], notices=[])
+        end_session(presence, request, scope)
+        return None
     project = request.project and request.project.strip()
     with hive.reading() as reader:
         if project:
             reader.require_writable(project)
-    with presence.calling(key) as session:
+    with _calling(presence, request, scope) as session:
         session.project = session.project or _default_project(scope)
         session.describe(request, project)
-    sessions, own = presence.roster(key)
+    return session
+
+
+def surroundings(caller: Caller, hive: ScopedHive, presence: PresenceTracker) -> PresenceReport:
+    sessions, own = presence.roster(_key(caller, hive.scope))
     with hive.reading() as reader:
         presenter = PresencePresenter(reader, sessions, reader.readable)
         return PresenceReport(

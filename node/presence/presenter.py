@@ -4,13 +4,20 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TypeVar
 
+from msgspec.structs import asdict, astuple
+from propcache import cached_property
+
 from hivenode.crdt.presence.beats import PresentSession
 from hivenode.crdt.presence.collisions import Collision, collisions, shares_worktree
+from hivenode.crdt.tasks.bodies import WorkerName
+from hivenode.crdt.tasks.holders import holders, is_by
+from hivenode.crdt.tasks.view import HeldLease, TaskLookup
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
+from hivenode.node.clock import now_ms
 from hivenode.node.right_of_way import taking_turns
-from hivenode.node.schema.presence import Collided, LiveSession, Notice, SessionName
+from hivenode.node.schema.presence import CheckoutReport, Collided, LiveSession, Notice, SessionName
 from hivenode.node.text.quoting import quoted
 
 _NAMED = 3
@@ -73,7 +80,35 @@ class PresencePresenter:
             files=list(activity.files),
             mutation=activity.mutation,
             age_seconds=round(present.age_ms / 1_000, 1),
+            work_class=activity.work_class,
+            system=activity.system,
+            checkout=CheckoutReport(**asdict(activity.checkout)) if activity.checkout else None,
+            task=next((task.hex() for task in self.tasks_held_by(present)), None),
         )
+
+    @cached_property
+    def _leases(self) -> list[tuple[bytes, HeldLease]]:
+        """The running leases with their tasks' ids, the latest first.
+
+        They are in the set, so no beat has them.
+        """
+        at_ms, leased = now_ms(), self._reader.look_up(TaskLookup.STATUS, "leased")
+        held = [(view.id, holder) for view in leased if (holder := holders(view, at_ms)[0])]
+        return sorted(held, key=lambda pair: -pair[1].by.time_ms)
+
+    def worker_name(self, present: PresentSession) -> WorkerName:
+        """A session as entries would name it. One that is named after its agent has named no session."""
+        activity, authority = present.activity, self._reader.authority
+        seat = (
+            authority.seat(present.device).device if present.device in authority.devices else present.device
+        )
+        return WorkerName(
+            seat, activity.agent, None if activity.session == activity.agent else activity.session
+        )
+
+    def tasks_held_by(self, present: PresentSession) -> list[bytes]:
+        name = astuple(self.worker_name(present))
+        return [task for task, lease in self._leases if is_by(lease.by, *name)]
 
     def _collisions(self, only: PresentSession | None) -> list[Collision]:
         aliases = self._reader.project_aliases

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.presence.beats import Activity
+from hivenode.crdt.presence.beats import Activity, CheckoutState
 from hivenode.node.access.redaction import Redactor
-from hivenode.node.clock import steady_ms
+from hivenode.node.clock import now_ms, steady_ms
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.presence import Here
+
+# A session of this class is offered no tasks.
+NO_CLASS = "none"
 
 
 class SessionKey(NamedTuple):
@@ -37,6 +40,13 @@ class LocalSession:
     declared: list[str] = field(default_factory=list)
     # The paths that hooks saw it edit, newest first.
     observed: list[str] = field(default_factory=list)
+    # When hooks last reported each of those, by the wall clock, which also dates files.
+    observed_ms: dict[str, int] = field(default_factory=dict)
+    work_class: str | None = None
+    system: str | None = None
+    checkout: CheckoutState | None = None
+    # The tasks that its token lets it take, as `Activity.takes` says.
+    takes: str | None = None
 
     def activity(self, at_ms: int) -> Activity:
         return Activity(
@@ -49,7 +59,16 @@ class LocalSession:
             branch=self.branch,
             files=tuple(dict.fromkeys([*self.declared, *self.observed])),
             mutation="observed" if self.observed else "declared" if self.declares_mutation else None,
+            work_class=self.work_class,
+            system=self.system,
+            checkout=self.checkout,
+            takes=None if self.work_class == NO_CLASS else self.takes,
         )
+
+    def observe(self, newest_first: list[str]) -> None:
+        self.observed = list(dict.fromkeys([*newest_first, *self.observed]))[: limits.FILES]
+        times = self.observed_ms | dict.fromkeys(newest_first, now_ms())
+        self.observed_ms = {path: times[path] for path in self.observed if path in times}
 
     def describe(self, here: Here, project: str | None) -> None:
         """Update the session from a `here` request. Fields that the request leaves out stay as they were.
@@ -63,7 +82,7 @@ class LocalSession:
         observed = [_within(worktree, path) for path in reversed(here.edited)]
         if self.worktree and worktree != self.worktree:
             self.declared, self.observed, self.branch = [], [], None
-            self.declares_mutation = False
+            self.declares_mutation, self.checkout = False, None
         if here.mutating is not None:
             self.declares_mutation = here.mutating
             self.observed = self.observed if here.mutating else []
@@ -72,7 +91,13 @@ class LocalSession:
         self.worktree, self.project = worktree, project or self.project
         self.branch = here.branch or self.branch
         self.declared = self.declared if here.files is None else declared
-        self.observed = list(dict.fromkeys([*observed, *self.observed]))[: limits.FILES]
+        self.observe(observed)
+        self.work_class = class_named(here.work_class) or self.work_class
+        self.system = here.system or self.system
+
+
+def class_named(typed: str | None) -> str | None:
+    return typed and " ".join(Redactor().clean(typed).casefold().split())[: limits.NAME_CHARS]
 
 
 def _tidy(path: str) -> str:

@@ -2,14 +2,14 @@
 
 A *beat* is a device's signed list of its sessions. The tracker keeps the newest beat of each device, and
 signs a new one for this device shortly after a local session calls. Links to peers pass beats on, through
-`unshared` and `receive`. Nothing is stored: sessions and beats are dropped once they are older than the
-setting `presence_ttl_seconds`.
+`unshared` and `receive`. Sessions and beats are dropped once they are older than the setting
+`presence_ttl_seconds`. Until then this device's sessions outlast a restart, and peers send their beats again.
 """
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -19,12 +19,16 @@ from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.presence.beats import Beat, PresentSession, read_beat, roster, sign_beat
 from hivenode.crdt.sync.frames import SignedBeat
 from hivenode.node.clock import now_ms, steady_ms
+from hivenode.node.presence.saving import PresenceFile, SavedPresence
 from hivenode.node.presence.sessions import LocalSession, SessionKey
+from hivenode.node.schema.fields import DEFAULT_AGENT
 
 # A session that arrives, changes or leaves is news, and is published after `_NEWS_MS`. A call that changes
 # nothing is published after `_REFRESH_MS`. Neither waits longer than a tenth of the TTL.
 _NEWS_MS, _REFRESH_MS = 250, 10_000
 _COLLECT_SECONDS = 30
+# The least time between two writes of the file.
+_SAVE_GAP_SECONDS = 0.2
 
 
 class _LatestBeat(NamedTuple):
@@ -35,7 +39,13 @@ class _LatestBeat(NamedTuple):
 
 
 class PresenceTracker:
-    def __init__(self, hive: bytes, signer: Signer, authority: Callable[[], Authority]) -> None:
+    def __init__(
+        self,
+        hive: bytes,
+        signer: Signer,
+        authority: Callable[[], Authority],
+        file: PresenceFile | None = None,
+    ) -> None:
         # Called when there is a new beat to send to peers.
         self.on_change: Callable[[], None] = lambda: None
         self._hive = hive
@@ -51,18 +61,52 @@ class PresenceTracker:
         self._number = 0
         # The timer is set while a new beat is due, and `_has_news` says whether that beat carries news.
         self._timer: asyncio.TimerHandle | None = None
-        self._has_news = False
+        self._has_news = self._is_closed = False
         self._ttl_ms = 0
         self._erasures = self._collect().last_erasures
+        # A session that pauses for longer than the TTL comes back with its class. This has the classes by
+        # token and session, with the latest last. A caller that names no session is known by its agent's
+        # name.
+        self._classes: dict[tuple[bytes, str], str] = {}
+        # The agents and names of the latest sessions that said that they have ended.
+        self._ended: dict[tuple[str, str], None] = {}
+        self._file, self._is_unsaved = file, asyncio.Event()
+        if file:
+            self._restore(file.read())
+
+    def _restore(self, saved: SavedPresence) -> None:
+        shift_ms = steady_ms() - saved.steady_ms - max(now_ms() - saved.wall_ms, 0)
+        self._classes = {(token, name): work_class for token, name, work_class in saved.classes}
+        for token, session in saved.sessions:
+            session.called_ms += shift_ms
+            self._sessions[SessionKey(token, session.name, session.agent)] = session
+        self._collect()
+        if saved.sessions and saved.erasures != b"".join(self._erasures):
+            self._clear_intents()
+
+    def _saved(self) -> SavedPresence:
+        return SavedPresence(
+            now_ms(),
+            steady_ms(),
+            b"".join(self._erasures),
+            [(key.token, session) for key, session in self._sessions.items()],
+            [(*owner, work_class) for owner, work_class in self._classes.items()],
+        )
+
+    def _clear_intents(self) -> None:
+        """An erase does not say what text it removes, so any intent might hold that text."""
+        for session in self._sessions.values():
+            session.intent = None
+        if self._file:
+            self._file.write_now(self._saved())
 
     def notice_new_authority(self) -> None:
         """Apply a change of members or settings, and clear every session's intent after a new erase."""
         if (erasures := self._collect().last_erasures) != self._erasures:
-            # An erase does not say what text it removes, so any intent might hold that text.
             self._erasures = erasures
-            for session in self._sessions.values():
-                session.intent = None
-                self._publish_soon(is_news=True)
+            self._clear_intents()
+            if self._sessions:
+                self.announce()
 
     @contextmanager
     def calling(self, key: SessionKey) -> Iterator[LocalSession]:
@@ -74,12 +118,31 @@ class PresenceTracker:
         session = session or LocalSession(key.session)
         session.called_ms, session.agent = at_ms, key.agent or session.agent
         self._sessions[key._replace(agent=session.agent)] = session
-        if len(self._sessions) > limits.SESSIONS:
-            del self._sessions[next(iter(self._sessions))]
+        _keep_latest(self._sessions, limits.SESSIONS)
+        self._ended.pop((session.agent or DEFAULT_AGENT, session.name), None)
+        known = (
+            self._classes.get((key.token, name or DEFAULT_AGENT)) for name in (key.session, session.agent)
+        )
+        session.work_class = earlier_class = next(filter(None, known), session.work_class)
         try:
             yield session
         finally:
+            if session.work_class and session.work_class != earlier_class:
+                self._classes.pop((key.token, key.session), None)
+                self._classes[key.token, key.session] = session.work_class
+                _keep_latest(self._classes, 2 * limits.SESSIONS)
             self._publish_soon(is_news=session.activity(0) != before)
+
+    def local_sessions(self) -> list[LocalSession]:
+        return list(self._sessions.values())
+
+    def announce(self) -> None:
+        """Schedule a beat, because a session has changed outside `calling`."""
+        self._publish_soon(is_news=True)
+
+    def has_ended(self, agent: str, session: str | None) -> bool:
+        """Whether a session of this device has lately said that it is over. A silent one has not."""
+        return (agent, session) in self._ended
 
     def _known_as(self, key: SessionKey) -> SessionKey:
         """The key under which a caller's session is kept, or `key` itself if the session is new.
@@ -95,8 +158,11 @@ class PresenceTracker:
         return key if key in self._sessions else next(alike, key)
 
     def leave(self, key: SessionKey) -> None:
-        if self._sessions.pop(self._known_as(key), None):
-            self._publish_soon(is_news=True)
+        session = self._sessions.pop(self._known_as(key), None)
+        self._ended[(session.agent if session else key.agent) or DEFAULT_AGENT, key.session] = None
+        _keep_latest(self._ended, limits.SESSIONS)
+        if session:
+            self.announce()
 
     def roster(self, key: SessionKey | None = None) -> tuple[list[PresentSession], PresentSession | None]:
         """Everyone who is present and, among them, the session with this key."""
@@ -109,7 +175,9 @@ class PresenceTracker:
         return sessions, next((present for present in sessions if present.activity is mine), None)
 
     def _publish_soon(self, *, is_news: bool) -> None:
-        if self._timer and (self._has_news or not is_news):
+        if is_news:
+            self._is_unsaved.set()
+        if self._is_closed or (self._timer and (self._has_news or not is_news)):
             return
         if self._timer:
             self._timer.cancel()
@@ -122,6 +190,7 @@ class PresenceTracker:
         if self._timer is None or (only_news and not self._has_news):
             return
         self._timer.cancel()
+        self._is_unsaved.set()
         self._timer, self._has_news = None, False
         self._collect()
         at_ms, self._number = steady_ms(), max(now_ms(), self._number + 1)
@@ -134,6 +203,7 @@ class PresenceTracker:
         """Sign no more beats, since the hive's store is about to close."""
         if self._timer:
             self._timer.cancel()
+        self._is_closed = True
 
     def receive(self, beats: list[SignedBeat]) -> None:
         authority, at_ms, has_changed = self._collect(), steady_ms(), False
@@ -181,6 +251,25 @@ class PresenceTracker:
         return authority
 
     async def run(self) -> None:
-        while True:
-            await asyncio.sleep(_COLLECT_SECONDS)
-            self._collect()
+        """Drop what has expired now and then, and keep the file up to date."""
+        if self._sessions:
+            self.announce()
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_COLLECT_SECONDS):
+                        await self._is_unsaved.wait()
+                count = len(self._sessions)
+                self._collect()
+                if self._file and (self._is_unsaved.is_set() or len(self._sessions) < count):
+                    self._is_unsaved.clear()
+                    await self._file.write(self._saved())
+                await asyncio.sleep(_SAVE_GAP_SECONDS)
+        finally:
+            if self._file:
+                self._file.write_now(self._saved())
+
+
+def _keep_latest(by_age: dict[Any, Any], most: int) -> None:
+    if len(by_age) > most:
+        del by_age[next(iter(by_age))]

@@ -7,11 +7,13 @@ import msgspec
 from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node import limits
 from hivenode.node.activity.handlers import preview_of
 from hivenode.node.graph.summary import joined
 from hivenode.node.hives.reach import Target
 from hivenode.node.routing.call import Call
 from hivenode.node.schema.activity import Activity, ActivityItems
+from hivenode.node.schema.dispatch import Board, TaskBoard
 from hivenode.node.schema.exchange import Export, ExportPage
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.graph import Graph, GraphData
@@ -78,6 +80,14 @@ def listed(main: str, order: Callable[[Any], Any] | None = None, *, reverse: boo
         return merged
 
     return route
+
+
+async def board(call: Call, request: TaskBoard) -> Board:
+    if request.id:
+        return await call.to(call.reach.holding(request.id), replace(request, project=None, is_global=False))
+    merged: Board = await listed("tasks")(call, request)
+    merged.receipts = sorted(merged.receipts, key=lambda each: each.by.time, reverse=True)[: limits.RECEIPTS]
+    return merged
 
 
 def _covered(call: Call, project: str | None) -> list[Target]:

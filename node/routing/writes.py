@@ -66,7 +66,7 @@ async def _local(call: Call) -> Target:
 def with_current_ids(call: Call, request: Any) -> Any:
     """The request with the id of each memory that has moved changed to that of its copy."""
     changed: dict[str, Any] = {}
-    for field in ("id", "ids", "replaces", "instead", "informed", "new", "old"):
+    for field in ("id", "ids", "replaces", "instead", "informed", "new", "old", "parent"):
         if given := getattr(request, field, None):
             current = call.reach.current_id
             changed[field] = current(given) if isinstance(given, str) else list(map(current, given))
@@ -113,6 +113,16 @@ async def _unless_left_behind(
 
 async def into_project(call: Call, request: Any) -> Any:
     return await call.write_to(call.reach.for_writing(_project_of(call, request)), request)
+
+
+async def new_task(call: Call, request: Any) -> Any:
+    """A subtask that names no project is in its parent's, and no link crosses hives."""
+    if request.parent and not (request.project or request.is_global):
+        request = replace(request, project=_view(call.reach.holding(request.parent), request.parent).project)
+    target = call.reach.for_writing(_project_of(call, request))
+    if request.parent and _is_in_another(call, request.parent, target):
+        raise HivenodeError("invalid", "its parent is in another hive; add it to the parent's project")
+    return await call.write_to(target, request)
 
 
 async def about_memory(call: Call, request: Any) -> Any:

@@ -14,7 +14,9 @@ class Injected(Struct):
     text: Annotated[str, Meta(description="Empty if there is nothing to say, or no room to say it.")]
     ids: list[str]
     omitted: int
-    warnings: Annotated[int, Meta(description="How many of its lines are collisions or lost claims.")]
+    warnings: Annotated[
+        int, Meta(description="How many of its lines are about collisions, lost claims or offers.")
+    ]
     reasons: Annotated[list[str], Meta(description="For each of `ids`, why it is there.")] = []
 
 

@@ -2,12 +2,12 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from hivenode.node.schema.fields import Caller, Name, Project
 from hivenode.node.schema.history import Query
 from hivenode.node.schema.operation import Request, operation, published_as
-from hivenode.node.schema.presence import Path, Paths
+from hivenode.node.schema.presence import Path, Paths, System, WorkClass
 
 HookEvent = Literal[
     "session-start",
@@ -43,6 +43,9 @@ class Hook(Caller, Request[HookReply], kw_only=True):
     branch: Path | None = None
     prompt: Query | None = None
     edited: Paths = []
+    ran_command: Annotated[bool, Meta(description="A shell command may have changed other files.")] = False
+    work_class: WorkClass = field(default=None, name="class")
+    system: System | None = None
     files: Annotated[Paths, Meta(description="The files that a tool reads, or is about to edit.")] = []
     transcript: Annotated[Path | None, Meta(description="The client's transcript, for the archive.")] = None
     tool: Annotated[Name | None, Meta(description="The name of the tool that failed.")] = None

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
-from hivenode.node.schema.fields import Id, Limit, Names, ProjectWriteFields, ReadFields, WriteFields
+from hivenode.node.schema.fields import Id, Limit, Name, Names, ProjectWriteFields, ReadFields, WriteFields
 from hivenode.node.schema.history import Query
 from hivenode.node.schema.memories import Memory
 from hivenode.node.schema.operation import Request, operation
@@ -23,6 +23,15 @@ class Claimant(Worker, kw_only=True):
     until: str
 
 
+class Assignee(Struct, kw_only=True):
+    agent: str
+    session: str | None
+    device: str
+    device_name: str
+    until: Annotated[str | None, Meta(description="When its offer or its claim runs out.")] = None
+    reasons: list[str] = []
+
+
 class Task(Memory, kw_only=True):
     status: Literal["open", "claimed", "done"]
     holder: Claimant | None
@@ -30,6 +39,18 @@ class Task(Memory, kw_only=True):
     done_by: Worker | None
     result: Annotated[str | None, Meta(description="The `why` that it was closed with.")]
     remarks: Annotated[list[str], Meta(description="What the caller should know.")]
+    assignee: Annotated[Assignee | None, Meta(description="Who it is offered to, until it is claimed.")] = (
+        None
+    )
+    dispatch: Annotated[
+        str | None,
+        Meta(
+            description="For a dispatched task that nobody holds: `offered`, `waiting` for a suitable "
+            "agent, or `unwanted` once its offers are used up."
+        ),
+    ] = None
+    parent: str | None = None
+    person: Annotated[str | None, Meta(description="The person whom it is for.")] = None
 
 
 class Tasks(Struct):
@@ -51,12 +72,18 @@ class Routing(Struct):
     agents: Annotated[list[Candidate], Meta(description="Best first.")]
 
 
-@operation("task_add", Task, writes=True)
-class TaskAdd(ProjectWriteFields, Request[Task], kw_only=True):
-    """Add a task. The same text is the same task, and reopens it if it is done."""
-
+class NewTaskFields(ProjectWriteFields, kw_only=True):
     text: Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
     tags: Names = []
+    parent: Annotated[Id | None, Meta(description="The task that it is a part of.")] = None
+    person: Annotated[Name | None, Meta(description="It is for this person, and no agent is offered it.")] = (
+        None
+    )
+
+
+@operation("task_add", Task, writes=True)
+class TaskAdd(NewTaskFields, Request[Task], kw_only=True):
+    """Add a task. The same text is the same task, and reopens it if it is done."""
 
 
 @operation("task_list", Tasks, writes=False)
@@ -64,6 +91,7 @@ class TaskList(ReadFields, Request[Tasks], kw_only=True):
     """Open and claimed tasks, oldest first."""
 
     all: Annotated[bool, Meta(description="Then those that are done, newest first.")] = False
+    for_people: Annotated[bool, Meta(description="Only those that are for a person.")] = False
     limit: Limit = 100
 
 
@@ -85,6 +113,13 @@ class TaskDone(WriteFields, Request[Task], kw_only=True):
 @operation("task_reopen", Task, writes=True)
 class TaskReopen(WriteFields, Request[Task], kw_only=True):
     """Open a task that is done, or release whoever holds it."""
+
+    id: Id
+
+
+@operation("task_decline", Task, writes=True)
+class TaskDecline(WriteFields, Request[Task], kw_only=True):
+    """Turn down an offer, so that the task goes to the next agent at once."""
 
     id: Id
 

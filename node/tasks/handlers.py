@@ -1,10 +1,11 @@
-"""Adding, listing, claiming and closing tasks."""
+"""Adding, listing, claiming, declining and closing tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.tasks.bodies import Close, Lease, Reopen, TaskBody
-from hivenode.crdt.tasks.holders import holders, is_by
+from hivenode.crdt.tasks.bodies import Close, Decline, Lease, Reopen, TaskBody
+from hivenode.crdt.tasks.holders import current_offer, holders, is_by, running_offer
+from hivenode.crdt.tasks.view import task_detail
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -12,14 +13,34 @@ from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import now_ms
 from hivenode.node.events.automatic import of_finished_task
 from hivenode.node.handlers import handler
-from hivenode.node.memories.claims import write_claim
 from hivenode.node.memories.presenter import MemoryPresenter, kept_from_context, within_budget
-from hivenode.node.schema.fields import DEFAULT_AGENT, WriteFields, bounded
-from hivenode.node.schema.memories import NewMemoryFields
-from hivenode.node.schema.tasks import Task, TaskAdd, TaskClaim, TaskDone, TaskList, TaskReopen, Tasks
+from hivenode.node.schema.fields import DEFAULT_AGENT, SHORT_ID, WriteFields, bounded
+from hivenode.node.schema.tasks import (
+    Task,
+    TaskAdd,
+    TaskClaim,
+    TaskDecline,
+    TaskDone,
+    TaskList,
+    TaskReopen,
+    Tasks,
+)
 from hivenode.node.sources.scoped import ScopedSources
-from hivenode.node.tasks.replies import caller_name, held_by, losses, present_task, tasks_in
+from hivenode.node.tasks.adding import add_task, find_task, set_terms
+from hivenode.node.tasks.replies import (
+    CallerName,
+    caller_name,
+    held_by,
+    losses,
+    offers_to,
+    parent_of,
+    present_task,
+    quoted_author,
+    subtasks_of,
+    tasks_in,
+)
 
+_NAMED = 5
 _Step = Callable[[GuardedWriter], tuple[MemoryView, TaskBody | None]]
 
 
@@ -47,9 +68,8 @@ async def _change_task(request: WriteFields, hive: ScopedHive, step: _Step) -> T
 
 
 def _find(reader: ScopedReader, prefix: str) -> MemoryView:
-    view = reader.find_writable(prefix)
-    if view.kind != "task":
-        raise HivenodeError("invalid", f"that is a {view.kind}; `hivenode task list` shows the tasks")
+    view = find_task(reader, prefix)
+    reader.require_writable(view.project)
     if not view.is_live and view.state != "closed":
         raise HivenodeError("conflict", f"that task is {view.state}; add it again with `hivenode task add`")
     return view
@@ -58,11 +78,7 @@ def _find(reader: ScopedReader, prefix: str) -> MemoryView:
 @handler
 async def task_add(request: TaskAdd, hive: ScopedHive) -> Task:
     def step(writer: GuardedWriter) -> tuple[MemoryView, TaskBody | None]:
-        stated = NewMemoryFields(
-            text=request.text, tags=request.tags, project=request.project, is_global=request.is_global
-        )
-        view = write_claim(writer, stated, "task")
-        return view, Reopen(memory=view.id, **writer.common_fields) if view.state == "closed" else None
+        return set_terms(writer, add_task(writer, request), request, None), None
 
     return await _change_task(request, hive, step)
 
@@ -74,10 +90,15 @@ async def task_claim(request: TaskClaim, hive: ScopedHive) -> Task:
         if view.state == "closed":
             raise HivenodeError("conflict", "that task is done; `hivenode task reopen` opens it again")
         holder, _ = holders(view, now_ms())
-        if holder and not is_by(holder.by, *caller_name(writer.reader, hive.device, request)):
+        own = caller_name(writer.reader, hive.device, request)
+        if holder and not is_by(holder.by, *own):
             raise HivenodeError(
                 "conflict",
                 f"{held_by(writer.reader, holder)}; take another task, or release it with `task reopen`",
+            )
+        if (offer := running_offer(view, now_ms())) and not is_by(offer.to, *own):
+            writer.remark(
+                f"It was offered to {quoted_author(writer.reader, offer.to)}, and that offer has ended."
             )
         return view, Lease(memory=view.id, seconds=request.lease_seconds, **writer.common_fields)
 
@@ -93,13 +114,49 @@ async def task_done(request: TaskDone, hive: ScopedHive, sources: ScopedSources)
         view = _find(writer.reader, request.id)
         if not (was_open := view.state != "closed"):
             writer.remark("It was done already, so nothing was recorded.")
-        return view, None if view.state == "closed" else Close(memory=view.id, **writer.common_fields)
+            return view, None
+        for remark in _what_is_left(writer.reader, view, caller_name(writer.reader, hive.device, request)):
+            writer.remark(remark)
+        return view, Close(memory=view.id, **writer.common_fields)
 
     task = await _change_task(request, hive, step)
     if was_open:
         agent = hive.scope.agent or request.agent or DEFAULT_AGENT
         sources.add_event_later(of_finished_task(task, agent, request.session))
     return task
+
+
+def _what_is_left(reader: ScopedReader, done: MemoryView, own: CallerName) -> Iterator[str]:
+    """What the worker who finishes a task should know of the others."""
+
+    def listed(views: list[MemoryView]) -> str:
+        more = f" and {len(views) - _NAMED:,} more" if views[_NAMED:] else ""
+        return ", ".join(view.id.hex()[:SHORT_ID] for view in views[:_NAMED]) + more
+
+    if parts := [each for each in subtasks_of(reader, done) if each.is_live]:
+        yield f"Some of its subtasks are still open: {listed(parts)}."
+    parent = parent_of(reader, done)
+    if parent and parent.is_live and [done.id] == [v.id for v in subtasks_of(reader, parent) if v.is_live]:
+        yield f"That was the last open subtask of {listed([parent])}, which is still open itself."
+    if others := [view for view, _ in offers_to(reader, own, now_ms()) if view.id != done.id]:
+        yield f"Also offered to you, and unclaimed: {listed(others)}."
+
+
+@handler
+async def task_decline(request: TaskDecline, hive: ScopedHive) -> Task:
+    def step(writer: GuardedWriter) -> tuple[MemoryView, TaskBody | None]:
+        reader, at_ms = writer.reader, now_ms()
+        view, own = _find(reader, request.id), caller_name(reader, hive.device, request)
+        if (holder := holders(view, at_ms)[0]) and is_by(holder.by, *own):
+            raise HivenodeError("conflict", "you have claimed it; release it with `hivenode task reopen`")
+        offer = current_offer(view, at_ms)
+        # A person, who names no agent, can pass any offer on. An agent must not end its successor's.
+        if offer and (own.agent == DEFAULT_AGENT or is_by(offer.to, *own)):
+            return view, Decline(memory=view.id, **writer.common_fields)
+        writer.remark("It is not offered to you, so nothing was recorded.")
+        return view, None
+
+    return await _change_task(request, hive, step)
 
 
 @handler
@@ -118,6 +175,7 @@ async def task_list(request: TaskList, hive: ScopedHive) -> Tasks:
         projects, presenter = reader.projects(request), MemoryPresenter(reader, now_ms())
         closed = tasks_in(reader, projects, "closed")[::-1] if request.all else []
         views, own = tasks_in(reader, projects, "open") + closed, caller_name(reader, hive.device, request)
+        views = [view for view in views if not request.for_people or task_detail(view).person]
         listed = [
             present_task(presenter, view, own) for view in within_budget(views[: bounded(request.limit)])
         ]

@@ -1,0 +1,1 @@
+"""Offering tasks to agents, and the view of who holds what."""

@@ -1,0 +1,178 @@
+"""Reads a request in English for the class of work that it asks for, and the system that it needs.
+
+A request usually says first what is to be done, and then what that is about: "write a blog post about the
+security fix" is work for a writer. So its leading verb counts most, and words count less once a word such as
+"about" has passed.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple, TypeVar
+
+from hivenode.node import limits
+from hivenode.node.dispatch import vocabulary
+from hivenode.node.text.analyser import stem
+
+T = TypeVar("T")
+_Phrase = tuple[str, ...]
+
+GENERAL = "general"
+_SURE, _LIKELY, _LEADING_VERB, _OTHER_VERB = 3.0, 1.0, 2.5, 0.4
+# These verbs start requests of every class.
+_WEAK_VERBS, _WEAK_VERB = (
+    "add make change build move write check try find read set look go what which does",
+    1.2,
+)
+_TOPIC_FACTOR, _REPEAT_FACTOR = 0.55, 0.6
+_LONGEST_PHRASE = 4
+_WORD = re.compile(r"\w+(?:\+\w+)?|[,.;:?!\n—](?=\s|$)|\n")
+_PREAMBLE = """
+    please pls plz can could would will you someone somebody anyone we i d ll s need needs want to should must
+    let lets hey hi ok so now just quickly also then and kindly help me us time todo urgent asap like have get
+"""
+_TOPIC = (
+    "about for on of that so before after because since when regarding covering explaining announcing from in"
+)
+# Code, such as `parse_row()`, `fooBar` or `src/app.py`.
+_IDENTIFIER = re.compile(
+    r"\w\(\)|[a-z]_[a-z]|\b[a-z]{2,}[A-Z][a-z]|\w\.(?:py|[jt]sx?|rs|go|java|kt|rb|c|cpp|cs|php)\b"
+)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def _phrase(text: str) -> _Phrase:
+    return tuple(map(stem, _words(text)))
+
+
+def _phrases(terms: str) -> list[_Phrase]:
+    return [_phrase(" ".join(term.split())) for term in terms.split(",")]
+
+
+def _matches(stems: list[str], table: Mapping[_Phrase, T]) -> Iterator[tuple[int, _Phrase, T]]:
+    """Each phrase of the table that is in the text, with its place.
+
+    The longest at a place takes its words.
+    """
+    at = 0
+    while at < len(stems):
+        candidates = (tuple(stems[at : at + length]) for length in range(_LONGEST_PHRASE, 0, -1))
+        phrase = next(filter(table.__contains__, candidates), ())
+        if phrase:
+            yield at, phrase, table[phrase]
+        at += len(phrase) or 1
+
+
+@cache
+def _tables() -> tuple[dict[_Phrase, dict[str, float]], dict[_Phrase, dict[str, float]]]:
+    """What each verb, and each other term, says for each class."""
+    verbs: dict[_Phrase, dict[str, float]] = defaultdict(dict)
+    terms: dict[_Phrase, dict[str, float]] = defaultdict(dict)
+    weak = set(_phrase(_WEAK_VERBS))
+    for name, words in vocabulary.CLASSES.items():
+        for phrase in _phrases(words.verbs):
+            verbs[phrase][name] = _WEAK_VERB if len(phrase) == 1 and phrase[0] in weak else _LEADING_VERB
+        for weight, listed in ((_LIKELY, words.likely), (_SURE, words.sure)):
+            for phrase in _phrases(listed):
+                terms[phrase][name] = weight
+    return dict(verbs), dict(terms)
+
+
+@cache
+def _class_by_name() -> dict[_Phrase, str]:
+    names = {name: f"{name}, {words.names}" for name, words in vocabulary.CLASSES.items()}
+    names[GENERAL] = vocabulary.GENERAL_NAMES
+    return {phrase: name for name, listed in names.items() for phrase in _phrases(listed)}
+
+
+def classes_of(typed: str | None) -> list[str]:
+    """The classes in what a session has given, such as `Tester, database`.
+
+    Each built-in one has its own name.
+    """
+    names = filter(None, (name.strip() for name in re.split("[,/]", typed or "")))
+    return [_class_by_name().get(_phrase(name), name) for name in names]
+
+
+class Reading(NamedTuple):
+    # How well each class fits, where the best has 1. It is empty if the words do not tell.
+    fits: dict[str, float]
+    systems: frozenset[str]
+
+    @property
+    def work_class(self) -> str | None:
+        return max(self.fits, key=self.fits.__getitem__, default=None)
+
+
+def read_request(text: str, custom_classes: Iterable[str] = ()) -> Reading:
+    """A custom class has no vocabulary, so it fits a request that has the words of its name."""
+    text = text[: limits.DISPATCH_CHARS]
+    words = _words(text)
+    stems, (verbs, terms) = list(map(stem, words)), _tables()
+    weights, leading = _weights(words)
+    pieces: dict[str, dict[_Phrase, float]] = defaultdict(dict)
+
+    def note(name: str, phrase: _Phrase, score: float) -> None:
+        pieces[name][phrase] = max(score, pieces[name].get(phrase, 0))
+
+    for at, phrase, scores in _matches(stems, verbs):
+        for name, score in scores.items():
+            note(name, ("verb", *phrase), (score if at in leading else _OTHER_VERB) * weights[at])
+    for at, phrase, scores in _matches(stems, terms):
+        for name, score in scores.items():
+            note(name, phrase, score * weights[at])
+    if _IDENTIFIER.search(text):
+        note("code", ("identifier",), 1.5 * _LIKELY)
+    totals = {name: _total(found.values()) for name, found in pieces.items()}
+    best = max(totals.values(), default=0)
+    for name in custom_classes:
+        if places := [at for at, word in enumerate(words) if _names_the_class(word, name)]:
+            # A specialist whom the request names outright comes before a built-in class that merely fits.
+            totals[name] = max(best, _SURE) * (1.3 if weights[places[0]] == 1 else 1.05)
+    best = max(totals.values(), default=0)
+    fits = {name: total / best for name, total in totals.items()} if best >= _LIKELY else {}
+    # Names of systems are not stemmed, since a window is not Windows.
+    return Reading(fits, frozenset(system for *_, system in _matches(words, _systems()) if system))
+
+
+def _weights(words: list[str]) -> tuple[list[float], set[int]]:
+    """How much the word at each place counts, and the places where a clause can have its verb."""
+    preamble, topic = set(_PREAMBLE.split()), set(_TOPIC.split())
+    weights, leading, weight, is_leading = [], set(), 1.0, True
+    for at, word in enumerate(words):
+        if not word[0].isalnum():
+            weight, is_leading = 1.0, True
+        elif word in ("and", "then"):
+            is_leading = True
+        elif is_leading:
+            leading.add(at)
+            is_leading = word in preamble
+        weight = _TOPIC_FACTOR if word in topic and not is_leading else weight
+        # What follows "and" is a second thing to do, and the first says more.
+        weights.append(weight * (0.7 if at in leading and words[at - 1 : at] in (["and"], ["then"]) else 1))
+    return weights, leading
+
+
+def _total(scores: Iterable[float]) -> float:
+    return sum(score * _REPEAT_FACTOR**rank for rank, score in enumerate(sorted(scores, reverse=True)))
+
+
+def _names_the_class(word: str, work_class: str) -> bool:
+    """`translate` names the class `translator`, and `databases` the class `database`."""
+    own = stem(word)
+    return any(
+        own == other or (min(len(own), len(other)) >= 6 and own[:6] == other[:6])
+        for other in _phrase(work_class)
+        if other not in _phrase("agent bot worker expert specialist engineer dev and")
+    )
+
+
+@cache
+def _systems() -> dict[_Phrase, str | None]:
+    listed: dict[str | None, str] = {None: vocabulary.NOT_SYSTEMS}
+    listed.update(vocabulary.SYSTEMS.items())
+    return {tuple(term.split()): system for system, terms in listed.items() for term in terms.split(",")}
