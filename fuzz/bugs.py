@@ -254,4 +254,34 @@ BUGS = [
         "extend(entry.id for entry, _ in last.values())",
         "extend(())",
     ),
+    Bug(
+        "concurrent offers and claims are ranked by time",
+        "tasks/events.py",
+        '(digest("lease", event.memory + event.device), event.position)',
+        "(event.time_ms, event.position)",
+    ),
+    Bug(
+        "an offer hides its signer's lease from later folds",
+        "tasks/fold.py",
+        "lambda e: (e.voice, type(e.body))",
+        "lambda e: e.voice",
+    ),
+    Bug(
+        "a finished task is sent out again when it is reopened",
+        "tasks/dispatching.py",
+        " and not is_followed(event, closings)",
+        "",
+    ),
+    Bug(
+        "a decline ends an offer that it never saw",
+        "tasks/dispatching.py",
+        "is_followed(event, declines)",
+        "bool(declines)",
+    ),
+    Bug(
+        "a task whose offer has lapsed is lost",
+        "tasks/holders.py",
+        "and running_offer(view, at_ms) is None",
+        "and current_offer(view, at_ms) is None",
+    ),
 ]

@@ -7,6 +7,7 @@ from fuzz.reference.government import Government
 from fuzz.reference.memories import judge
 from fuzz.reference.proposals import judge_proposals
 from fuzz.reference.relations import judge_relations
+from fuzz.reference.tasks import Standing, judge_tasks
 from fuzz.speech import MOMENTS_MS
 from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.log.entry import verify
@@ -15,6 +16,7 @@ from hivenode.crdt.memories.bodies import Claim, Retract
 from hivenode.crdt.memories.confidence import decayed
 from hivenode.crdt.proposals.view import ProposalView
 from hivenode.crdt.relations.view import GROUP, decode_relation, relation_subject
+from hivenode.crdt.tasks.view import task_detail
 from hivenode.crdt.views.view import MemoryView
 
 
@@ -108,6 +110,19 @@ def check_against_reference(home, government=None):
     _check_memories(views, government, judge(government, home.hive.id), home.clock())
     _check_proposals(views, government, judge_proposals(government, home.hive.id))
     _check_relations(replica, judge_relations(government))
+    _check_tasks(views, judge_tasks(government))
+
+
+def _check_tasks(views, expected):
+    for view in (view for view in views if view.kind == "task"):
+        detail = task_detail(view)
+        dispatch = detail.dispatch
+        assert expected.get((view.subject, view.id), Standing()) == Standing(
+            detail.closed is not None,
+            tuple((lease.by.device, lease.by.agent) for lease in detail.leases),
+            dispatch and dispatch.wanted,
+            tuple((offer.to, offer.is_declined) for offer in dispatch.offers) if dispatch else (),
+        )
 
 
 def _check_relations(replica, expected):

@@ -10,13 +10,20 @@
    restoring a backup can lose a write, and only an erase a body. If the erase is disowned, a body that a
    linked replica still has comes back.
 5. Every replica agrees with the reference, those that ran an earlier release included.
+6. No dispatched task is lost. Once its leases and offers have run out, a worker who comes to any replica is
+   offered it, and all the linked replicas agree on that offer, and then on the worker's claim.
 """
 
 from itertools import combinations
 
 from fuzz import checks
 from fuzz.reference.government import Government
+from fuzz.reference.tasks import judge_tasks
 from hivenode.crdt.log.entry import verify
+from hivenode.crdt.tasks.bodies import Lease, WorkerName
+from hivenode.crdt.tasks.holders import holders, running_offer
+from hivenode.crdt.tasks.verbs import has_had_a_turn, offer
+from hivenode.crdt.tasks.view import TaskLookup, task_detail
 
 
 def heal(scenario):
@@ -52,6 +59,34 @@ def heal(scenario):
         checks.check_against_reference(home, government)
         replay = checks.check_order_is_irrelevant(world, home, world.random.choice([1, 3, 500]))
         checks.check_erased_is_gone(replay, government, scenario.bodies)
+    _check_no_task_is_lost(world)
+
+
+def _check_no_task_is_lost(world):
+    home = world.random.choice(world.homes)
+    linked = [home, *(end.peer.home for end in home.ends)]
+    if not (home.authority.is_member(home.key) and home.read().views.has_any(TaskLookup.STATUS)):
+        return
+    home.clock.now_ms = at_ms = max(entry.time_ms for entry in home.entries()) + 61_000
+    expected = judge_tasks(Government(home.entries()))
+    listed = {view.id for view in home.read().views.look_up(TaskLookup.DISPATCHED)}
+    for (_, task), standing in expected.items():
+        if not (standing.wanted and (view := home.read().views.get(task)) and view.is_live):
+            continue
+        seat = home.authority.seat((*standing.wanted.devices, home.key)[0]).device
+        newcomer = WorkerName(seat, standing.wanted.agent or "claude", "newcomer")
+        dispatch = task_detail(view).dispatch
+        assert task in listed
+        if has_had_a_turn(dispatch, newcomer):
+            continue
+        with home.write() as replica:
+            assert offer(replica, home.author, task, newcomer, [], {"agent": "dispatch"})
+        world.settle()
+        assert {running_offer(each.view(task), at_ms).to for each in linked} == {newcomer}
+        with home.write() as replica:
+            home.author.append(replica, view.subject, Lease(memory=task, agent="newcomer", seconds=60))
+        world.settle()
+        assert {holders(each.view(task), at_ms)[0].by.agent for each in linked} == {"newcomer"}
 
 
 def _check_sets_are_equal(links):

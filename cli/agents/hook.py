@@ -59,7 +59,7 @@ _NEWER_FIELDS = (
     "error",
     "tool",
     "transcript",
-    "ran_command",
+    "may_edit",
     "class",
     "system",
 )
@@ -194,10 +194,10 @@ def _run(event: str, options: dict[str, str]) -> None:
     folder = Path(text_in(given, "cwd") or Path.cwd())
     call = ToolCall(given, folder)
     edited = call.edited() if event == "post-tool" else []
-    written, ran_command = call.shell_edits() if event in ("post-tool", "tool-failed") else ([], False)
+    written, may_edit = call.shell_edits()
     files = _files_to_ask_about(event, call, given)
     error = call.error() if event in ("post-tool", "tool-failed") else None
-    if (event == "pre-tool" and not files) or (event == "tool-failed" and not (error or ran_command)):
+    if event in ("pre-tool", "tool-failed") and not (files or error or may_edit):
         return
     is_enabled, keeps_conversations, own_home = settings_of(folder)
     if not is_enabled:
@@ -224,7 +224,7 @@ def _run(event: str, options: dict[str, str]) -> None:
         "branch": branch,
         "prompt": condensed(text_in(given, "prompt") or "", limits.QUERY_CHARS) or None,
         "edited": [str(path) for path in edited if path.is_relative_to(top)][: format_limits.FILES],
-        "ran_command": ran_command,
+        "may_edit": may_edit,
         "class": _work_class(),
         "system": {"darwin": "macos", "linux": "linux"}.get(sys.platform),
         "files": [str(path) for path in files if path.is_relative_to(top)],

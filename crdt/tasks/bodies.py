@@ -1,5 +1,6 @@
 """What agents say about tasks. The rules for changing a body are in `log/body.py`."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -45,11 +46,14 @@ class Wanted(Struct, frozen=True, omit_defaults=True):
     # How long each offer runs.
     offer_seconds: Seconds = 300
 
-    def allows(self, worker: WorkerName) -> bool:
-        """Whether a worker meets the limits on names. Its class and system are known only from presence."""
+    def allows(self, worker: WorkerName, seat_of: Callable[[bytes], bytes] = lambda device: device) -> bool:
+        """Whether a worker meets the limits on names. Its class and system are known only from presence.
+
+        `seat_of` gives the seat that a named device has now, which is another once it has been reinstalled.
+        """
         return (
-            worker.device in (self.devices or (worker.device,))
-            and worker.device not in self.not_devices
+            (not self.devices or worker.device in map(seat_of, self.devices))
+            and worker.device not in map(seat_of, self.not_devices)
             and (self.agent or worker.agent).casefold() == worker.agent.casefold()
         )
 

@@ -46,11 +46,13 @@ def with_terms(detail: TaskDetail, events: Sequence[Statement]) -> TaskDetail:
 def _dispatch(terms: Statement, wanted: Wanted, events: Sequence[Statement]) -> Dispatch:
     declines = of_sort(events, Decline)
     others = [event for event in events if not isinstance(event.body, Decline)]
-    # An offer that was made for concurrent terms may go to a worker that these terms rule out.
     standing = [
         (event, event.body)
         for event in others
-        if isinstance(event.body, Offer) and wanted.allows(event.body.to) and not is_followed(event, others)
+        if isinstance(event.body, Offer)
+        and not is_followed(event, others)
+        # An offer that was made for concurrent terms may go to a worker that these terms rule out.
+        and (event.is_after(terms) or wanted.allows(event.body.to))
     ]
     offers = tuple(
         MadeOffer(

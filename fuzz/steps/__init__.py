@@ -10,6 +10,7 @@ WEIGHTS = {
     agents.dwell_on_one_memory: 7,
     agents.collaborate: 6,
     agents.relate: 5,
+    agents.dispatch: 4,
     ledger.work_on_proposals: 5,
     ledger.grant_or_withdraw: 4,
     network.connect: 3,

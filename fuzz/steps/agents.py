@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from fuzz import relating
+from fuzz import dispatching, relating
 from fuzz.speech import TEXTS, TOPICS, say_about, speaker
 from fuzz.work import work
 
@@ -50,4 +50,13 @@ def relate(scenario, random):
     for _ in range(random.randint(2, 6) if pair else 0):
         scenario.say(random.choice(scenario.homes), random, partial(random.choice(relating.MOVES), pair))
         if random.choice([True, False]):
+            scenario.world.settle()
+
+
+def dispatch(scenario, random):
+    """Several devices work on one dispatched task, some having heard the others and some not."""
+    text = random.choice(dispatching.TASKS)
+    for move in (dispatching.dispatch, *random.choices(dispatching.MOVES, k=random.randint(3, 8))):
+        scenario.say(random.choice(scenario.homes), random, partial(move, text))
+        if random.randrange(3):
             scenario.world.settle()

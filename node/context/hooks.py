@@ -22,6 +22,7 @@ from hivenode.node.sources.scoped import ScopedSources
 from hivenode.node.text.quoting import quoted
 
 _NOTICES = 3
+_STARTS = ("session-start", "subagent-start", "prompt")
 # How long a hook waits for git, and for the offer of a task that waits. Both go on without it.
 _GIT_SECONDS, _OFFER_SECONDS = 0.3, 0.3
 _HOOK_EVENTS = get_args(HookEvent)
@@ -98,16 +99,17 @@ async def _record_whereabouts(
         system=request.system,
     )
     session = describe_session(whereabouts, source.hive, source.presence)
-    since_ms = history.heard_ms if request.ran_command else None
-    # A hook that comes while a command runs, from a parallel call, must not hide that command's edits.
-    if request.ran_command or request.event in ("session-start", "subagent-start", "prompt"):
-        history.heard_ms = now_ms()
-    if session and (request.ran_command or request.event in ("session-start", "prompt", "stop")):
+    has_run = request.may_edit and request.event != "pre-tool"
+    since_ms = history.command_ms if has_run else None
+    # Of several commands that run at once, the first to start counts.
+    if has_run or request.event in _STARTS or (request.may_edit and not history.is_running_command):
+        history.command_ms, history.is_running_command = now_ms(), request.may_edit and not has_run
+    if session and (has_run or request.event in (*_STARTS, "stop")):
         await watcher.refresh(
             source.presence,
             session,
             CallersCheckout(checkouts, source.hive, session.worktree),
-            wait_seconds=_GIT_SECONDS if request.ran_command or request.event == "session-start" else 0,
+            wait_seconds=_GIT_SECONDS if has_run or request.event == "session-start" else 0,
             edits_since_ms=since_ms,
         )
 

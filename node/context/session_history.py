@@ -26,9 +26,10 @@ class SessionHistory:
     rechecks: set[bytes] = field(default_factory=set)
     # The offers of tasks that it has been told of, each as the task's id and the offer's time.
     offers: set[tuple[str, int]] = field(default_factory=set)
-    # When its last prompt or shell command was reported. Files that change later are its next command's
-    # doing.
-    heard_ms: int | None = None
+    # When its shell command started. Without a hook before tools, that is taken to be at its last prompt or
+    # the end of its last command.
+    command_ms: int | None = None
+    is_running_command: bool = False
     # The collision warning at the last hook. After a tool call, only a different one is reported.
     warning: str | None = None
     # The id of the client's process.

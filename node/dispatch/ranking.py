@@ -21,7 +21,7 @@ from hivenode.crdt.presence.beats import PresentSession
 from hivenode.crdt.tasks.bodies import WorkerName
 from hivenode.crdt.tasks.holders import holders, is_by, running_offer
 from hivenode.crdt.tasks.policies import Policy
-from hivenode.crdt.tasks.verbs import has_had_a_turn
+from hivenode.crdt.tasks.verbs import has_had_a_turn, is_allowed
 from hivenode.crdt.tasks.view import Dispatch, TaskLookup, record_key, task_detail
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node import limits
@@ -130,7 +130,9 @@ class Ranking:
                 activity.takes != "any" and activity.project not in self._projects
             ),
             "it asked for this task": dispatch.by.session and is_by(dispatch.by, *astuple(worker)),
-            "it is not the agent or on the device that was named": not wanted.allows(worker),
+            "it is not the agent or on the device that was named": not is_allowed(
+                self._reader.authority, dispatch, worker
+            ),
             "the project's policy does not allow this agent": (
                 allowed and worker.agent.casefold() not in map(str.casefold, allowed)
             ),
@@ -194,7 +196,7 @@ class Ranking:
             stand_in = _GENERAL_FIT if name == GENERAL else vocabulary.STAND_INS.get((name, best), 0)
             return max(fits.get(name, 0) ** 2, stand_in)
 
-        reason = f"this is {best} work, and {described}"
+        reason = f"this is {best} work, {'and' if best in own or own == [GENERAL] else 'though'} {described}"
         yield _CLASS * max(map(fit_of, own)), reason
 
     def _for_system(self, worker: WorkerName) -> _Points:
@@ -232,9 +234,10 @@ class Ranking:
 
     def _for_checkout(self, worker: WorkerName) -> _Points:
         workers, policy = self._fleet.workers, self._policy
-        if worker.device in self._job.dispatch.wanted.devices:
+        if self._job.dispatch.wanted.devices:
             yield 0, "it is on the device that was named"
-        if policy and policy.preferred_device == worker.device:
+        preferred = policy.preferred_device if policy else None
+        if preferred and self._reader.authority.seat(preferred).device == worker.device:
             yield _PREFERRED, "it is on the project's preferred device"
         if not self._projects:
             return
@@ -263,11 +266,8 @@ class Ranking:
             yield _HELD_BEFORE, "it held this task until its lease ran out"
         held = len(fleet.presenter.tasks_held_by(present))
         offered = len([each for each in fleet.offered_to(worker) if not task or each != task.id])
-        load = (
-            f"it has {held} claimed and {offered} offered already"
-            if held or offered
-            else "it has no other task"
-        )
+        others = "1 other task" if held + offered == 1 else f"{held + offered} other tasks"
+        load = f"it holds or has been offered {others}" if held or offered else "it has no other task"
         yield -min(_PER_CLAIM * held + _PER_OFFER * offered, _LOAD), load
         finished, left = fleet.record_of(worker)
         if finished or left:

@@ -21,6 +21,8 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.relations.bodies import Relate
 from hivenode.crdt.relations.verbs import relate
 from hivenode.crdt.relations.view import RelationView
+from hivenode.crdt.tasks.bodies import Terms
+from hivenode.crdt.tasks.view import TaskDetail, task_detail
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import UNBOUNDED
@@ -47,6 +49,7 @@ class _Original(NamedTuple):
     anchors: AnchorSet | None
     entries: list[bytes]
     relations: list[RelationView]
+    task: TaskDetail
 
 
 @admin_handler
@@ -99,7 +102,7 @@ async def _gather(source: Hive, project: str) -> tuple[dict[str, _Original], Cou
             ]
             relations = [each for each in reader.relations_of(view.id) if each.memory == view.id]
             originals[view.id.hex()] = _Original(
-                item, next(iter(anchor_sets(view)), None), entries, relations
+                item, next(iter(anchor_sets(view)), None), entries, relations, task_detail(view)
             )
 
     for start in range(0, len(memories), _ITEMS_PER_COMMIT):
@@ -180,6 +183,10 @@ async def _carry(originals: dict[str, _Original], destination: Hive, left: Count
     for start in range(0, len(relations), _ITEMS_PER_COMMIT):
         some = relations[start : start + _ITEMS_PER_COMMIT]
         await destination.scoped(UNBOUNDED).write(_MOVER, partial(_relate, some, new_ids))
+    tasks = [name for name in new_ids if originals[name].task.parent or originals[name].task.person]
+    for start in range(0, len(tasks), _ITEMS_PER_COMMIT):
+        details = {name: originals[name].task for name in tasks[start : start + _ITEMS_PER_COMMIT]}
+        await destination.scoped(UNBOUNDED).write(_MOVER, partial(_restate_terms, details, new_ids))
     if missing := len(originals) - len(new_ids):
         left["refused there, or replaced by something that stays"] += missing
     return [originals[name] for name in new_ids]
@@ -198,3 +205,17 @@ def _relate(relations: list[RelationView], new_ids: dict[str, str], writer: Guar
                 **writer.common_fields,
             )
             writer.run(relate, link)
+
+
+def _restate_terms(details: dict[str, TaskDetail], new_ids: dict[str, str], writer: GuardedWriter) -> None:
+    """Give each task's copy its parent and its person.
+
+    A dispatch was for the other hive's agents, and stays.
+    """
+    for name, detail in details.items():
+        copy = writer.reader.require(bytes.fromhex(new_ids[name]))
+        parent = new_ids.get(detail.parent.hex()) if detail.parent else None
+        if task_detail(copy) == TaskDetail() and (parent or detail.person):
+            parent_id = bytes.fromhex(parent) if parent else None
+            terms = Terms(memory=copy.id, parent=parent_id, person=detail.person, **writer.common_fields)
+            writer.append(copy.subject, terms)

@@ -1,7 +1,7 @@
 """Reads a session's checkout from local git: how it stands to its upstream, and what a shell command changed.
 
 A formatter or a script names no files, so the files that a command changed are found by their times. Whatever
-git lists as changed, and was written since the session's previous hook, counts as the session's edit, unless
+git lists as changed, and was written while the command ran, counts as the session's edit, unless
 another session's hook has reported it since. An edit that a person makes in that time is counted too.
 """
 

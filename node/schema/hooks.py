@@ -43,7 +43,9 @@ class Hook(Caller, Request[HookReply], kw_only=True):
     branch: Path | None = None
     prompt: Query | None = None
     edited: Paths = []
-    ran_command: Annotated[bool, Meta(description="A shell command may have changed other files.")] = False
+    may_edit: Annotated[bool, Meta(description="The tool is a shell command that may change any file.")] = (
+        False
+    )
     work_class: WorkClass = field(default=None, name="class")
     system: System | None = None
     files: Annotated[Paths, Meta(description="The files that a tool reads, or is about to edit.")] = []

@@ -165,9 +165,23 @@ def _relations_and_anchors(desk, laptop, retired):
         )
 
 
+def _dispatched_work(desk):
+    desk.post("task_policy", project="shop", preferred_device=desk.name, allowed_agents=["claude", "codex"])
+    desk.post("here", agent="codex", session="tester", project="shop", **{"class": "qa"})
+    goal = desk.post("task_add", text="Launch the new checkout", project="shop", person="owner")["id"]
+    part = desk.post("dispatch", text="Test the new checkout in Safari", parent=goal)["task"]["id"]
+    desk.post("task_decline", id=part, agent="codex", session="tester", why="there is no Safari here")
+    desk.post("here", agent="codex", session="tester", leave=True)
+
+
+def _second_release(desk, laptop, retired):
+    _relations_and_anchors(desk, laptop, retired)
+    _dispatched_work(desk)
+
+
 CHAPTERS = {
     "0.1.0": _first_release,
-    "0.2.0": _relations_and_anchors,
+    "0.2.0": _second_release,
 }
 
 

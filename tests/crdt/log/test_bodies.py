@@ -40,6 +40,7 @@ from hivenode.crdt.proposals.bodies import (
 from hivenode.crdt.relations.bodies import Relate
 from hivenode.crdt.tasks.bodies import Close, Lease, Reopen
 from tests.crdt import forge
+from hivenode.crdt.tasks.bodies import Decline, Offer, Routing, Terms, Wanted, WorkerName
 
 KEY, ID, MEMORY, OTHER = b"K" * 32, b"I" * 32, b"M" * 16, b"N" * 16
 
@@ -241,6 +242,40 @@ DEVICE_BODIES = [
         Lease(agent="cli", memory=MEMORY, seconds=60),
         b"\x84\xa4kind\xa5lease\xa5agent\xa3cli\xa6memory\xc4\x10%b\xa7seconds\x3c" % MEMORY,
     ),
+    pinned(
+        Terms,
+        "terms",
+        memory=MEMORY,
+        parent=OTHER,
+        person="owner",
+    ),
+    (
+        Terms(agent="cli", memory=MEMORY, wanted=Wanted((KEY,), (ID,), "codex", "qa", "linux", 60)),
+        encode(
+            {
+                "kind": "terms",
+                "agent": "cli",
+                "memory": MEMORY,
+                "wanted": {"devices": [KEY], "not_devices": [ID], "agent": "codex", "work_class": "qa", "system": "linux", "offer_seconds": 60},
+            }
+        ),
+    ),
+    (
+        Offer(agent="cli", memory=MEMORY, to=WorkerName(KEY, "a", "s"), seconds=60, reasons=("r",), passed=(WorkerName(ID, "b"),)),
+        encode(
+            {
+                "kind": "offer",
+                "agent": "cli",
+                "memory": MEMORY,
+                "to": {"device": KEY, "agent": "a", "session": "s"},
+                "seconds": 60,
+                "reasons": ["r"],
+                "passed": [{"device": ID, "agent": "b"}],
+            }
+        ),
+    ),
+    pinned(Decline, "decline", memory=MEMORY),
+    pinned(Routing, "routing", project="shop", preferred_device=KEY, allowed_agents=("codex",)),
     (
         Close(agent="cli", memory=MEMORY),
         b"\x83\xa4kind\xa5close\xa5agent\xa3cli\xa6memory\xc4\x10" + MEMORY,

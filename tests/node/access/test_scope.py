@@ -177,7 +177,15 @@ def requests(live, forgotten, foreign):
         "wiki_mode": [{"domain": "new", "mode": "open"}],
         "wiki_share": [{"domain": "new", "collective": "team"}],
         "wiki_adopt": [{"domain": "theirs", "notes": {}}],
-        "task_add": [{"text": "a task", "project": "mine"}],
+        "task_add": [{"text": "a task", "project": "mine", "parent": each} for each in (None, *ids)],
+        "dispatch": [
+            {"text": "gateway retries", "dry_run": is_dry, "project": project}
+            for is_dry in (True, False)
+            for project in ("mine", "foreignproject")
+        ],
+        "task_board": [*places, *({"id": each} for each in ids)],
+        "task_policy": [{"project": "mine"}, {"project": "foreignproject", "allowed_agents": ["a"]}],
+        "task_decline": [{"id": each} for each in ids],
         "task_list": [{"all": True, **place} for place in places],
         **{name: [{"id": each} for each in ids] for name in ("task_claim", "task_done", "task_reopen")},
         "handoff": [{"project": "mine"}, {"project": "foreignproject"}],

@@ -1,0 +1,70 @@
+"""Who holds each task and who has been offered it, as `docs/teamwork.md` and `docs/dispatch.md` word it."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from hivenode.crdt.kinds import decode_device_body
+from hivenode.crdt.log.keys import digest
+from hivenode.crdt.tasks.bodies import Close, Decline, Lease, Offer, Reopen, TaskBody, Terms
+
+
+class Standing(NamedTuple):
+    is_closed: bool = False
+    # The seat and the agent of each lease that stands, the winner first.
+    holders: tuple = ()
+    wanted: object = None
+    # Who each offer that stands went to, and whether it was declined, the winner first.
+    offers: tuple = ()
+
+
+def judge_tasks(government):
+    said = defaultdict(list)
+    for entry in sorted(government.entries.values(), key=government.order):
+        is_read = not entry.is_act and government.counts(entry) and not government.erases(entry)
+        if is_read and isinstance(body := decode_device_body(entry.body), TaskBody):
+            said[entry.subject, body.memory].append((entry, body))
+    return {key: _Task(government, events).standing() for key, events in said.items()}
+
+
+class _Task:
+    def __init__(self, government, events):
+        self._government, self._events = government, events
+
+    def _seat(self, event):
+        return self._government.seat(event[0].author)
+
+    def _last(self, *sorts):
+        """Each voice's last event of these sorts, the best ranked first."""
+        last = {(self._seat(e), e[1].agent): e for e in self._events if isinstance(e[1], sorts)}
+        return sorted(
+            last.values(),
+            key=lambda e: (digest("lease", e[1].memory + self._seat(e)), self._government.order(e[0])),
+        )
+
+    def _is_after(self, later, earlier):
+        if self._seat(later) == self._seat(earlier):
+            return self._government.order(later[0]) > self._government.order(earlier[0])
+        return self._government.saw(later[1], earlier[0])
+
+    def _is_answered(self, event, *sorts):
+        return any(self._is_after(other, event) for sort in sorts for other in self._last(sort))
+
+    def standing(self):
+        last = self._last(Lease, Close, Reopen)
+        unanswered = [e for e in last if not any(self._is_after(other, e) for other in last)]
+        sorts = {type(body) for _, body in unanswered}
+        is_closed = Close in sorts and Reopen not in sorts
+        holders = [
+            (self._seat(e), e[1].agent) for e in unanswered if isinstance(e[1], Lease) and not is_closed
+        ]
+        dispatches = [e for e in self._last(Terms) if e[1].wanted and not self._is_answered(e, Terms, Close)]
+        if not dispatches:
+            return Standing(is_closed, tuple(holders))
+        terms = dispatches[0]
+        offers = [
+            (e[1].to, self._is_answered(e, Decline))
+            for e in self._last(Offer)
+            if not self._is_answered(e, Offer, Terms, Lease, Close, Reopen)
+            and (self._is_after(e, terms) or terms[1].wanted.allows(e[1].to))
+        ]
+        return Standing(is_closed, tuple(holders), terms[1].wanted, tuple(offers))
