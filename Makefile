@@ -74,6 +74,7 @@ bench: install
 	$(BIN)/python -m tests.bench.hooks --among $(MEMORIES)
 	$(BIN)/python -m tests.bench.languages
 	$(BIN)/python -m tests.bench.hives
+	$(BIN)/python -m tests.bench.dispatch
 	$(BIN)/python -m tests.bench.graph $(MEMORIES) $(LOCOMO)
 	$(if $(REPOSITORY),$(BIN)/python -m tests.bench.anchors $(REPOSITORY))
 	$(BIN)/python -m tests.bench.speed $(MEMORIES) $(if $(HIVE_AI),--hive-ai $(HIVE_AI))

@@ -13,8 +13,13 @@ from pathlib import Path
 from hivenode.crdt import limits
 
 _COMMAND_CHARS = 20_000
-_HERE_DOCUMENT = r"""(?ms)<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?(?:^\s*\1$|\Z)"""
-_SEPARATORS = frozenset(";&|()\n")
+_HERE_DOCUMENT = r"""(?ms)<<-?\s*['"]?(\w{1,64}+)['"]?([^\n]{0,500}+)\n.*?(?:^[ \t]*+\1$|\Z)"""
+# A comment, a redirection, a separator or a word. A quote that is never closed is a word that `shlex`
+# refuses.
+_TOKEN = (
+    r"(?s)#[^\n]*|(?P<redirection>[\d&]?[<>]+[&|]?)|(?P<separator>[;&|()\n])"
+    r"""|(?P<word>(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>])+)"""
+)
 _PREFIXES = "sudo env time command nice nohup do then else if while ! {"
 _SHELLS = ("bash", "sh", "zsh")
 # These change every file that they are given, or with `cp` only the last.
@@ -32,7 +37,7 @@ class ShellCommand:
     def __init__(self, text: str, folder: Path) -> None:
         # The files that it names as ones to change.
         self.written: list[Path] = []
-        self.only_reads = len(text) <= _COMMAND_CHARS
+        self.only_reads = len(text) <= _COMMAND_CHARS and not re.search(r"`|\$\(", text)
         self._folder = folder
         try:
             self._read(text)
@@ -40,12 +45,8 @@ class ShellCommand:
             self.only_reads = False
 
     def _read(self, text: str) -> None:
-        for words in _simple_commands(re.sub(_HERE_DOCUMENT, r"\2", text[:_COMMAND_CHARS])):
-            while at := next((at + 1 for at, word in enumerate(words[:-1]) if word in (">", ">>", "&>")), 0):
-                self._note([words[at]])
-                # A number before the sign says which output goes there.
-                start = at - 2 if at > 1 and words[at - 2].isdecimal() else at - 1
-                del words[start : at + 1]
+        for words, outputs in _simple_commands(re.sub(_HERE_DOCUMENT, r"\2", text[:_COMMAND_CHARS])):
+            self._note(outputs)
             while words and (words[0] in _PREFIXES.split() or re.match(r"\w+=", words[0])):
                 del words[0]
             if words:
@@ -69,7 +70,7 @@ class ShellCommand:
             self.only_reads = False
 
     def _note(self, names: list[str]) -> None:
-        names = [name for name in names if not name.startswith("/dev/")]
+        names = [name for name in names[: limits.FILES] if not name.startswith("/dev/")]
         self.only_reads &= not names
         # A folder would overlap all that is in it, and only the shell knows what a variable holds.
         paths = (path for name in names if not re.search(r"[$`{~]|^\W*$", name) for path in self._paths(name))
@@ -84,14 +85,15 @@ class ShellCommand:
         return []
 
 
-def _simple_commands(text: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(text.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    words: list[str] = []
-    for word in (*lexer, ";"):
-        if word and _SEPARATORS.issuperset(word):
-            if words and not words[0].startswith("#"):
-                yield words
-            words = []
-        else:
-            words.append(word)
+def _simple_commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each command's words, and the files that its output is sent to."""
+    words, outputs, redirection = list[str](), list[str](), ""
+    for token in re.finditer(_TOKEN, text.replace("\\\n", " ") + "\n"):
+        if token["separator"]:
+            yield words, outputs
+            words, outputs = [], []
+        elif token["word"] and not redirection:
+            words += shlex.split(token["word"])
+        elif token["word"] and ">" in redirection and not redirection.endswith("&"):
+            outputs += shlex.split(token["word"])
+        redirection = token["redirection"] or ""

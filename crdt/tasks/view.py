@@ -63,11 +63,11 @@ class TaskLookup(IntEnum):
     # `leased` and `person`.
     STATUS = 12
     # Open tasks that are dispatched: all of them, and by the seat that an offer goes to.
-    DISPATCHED = 25
+    DISPATCHED = 21
     # Subtasks, by their parent's id.
-    PARENT = 26
+    PARENT = 22
     # Closed tasks, by `record_key`.
-    RECORD = 27
+    RECORD = 23
 
 
 def record_key(device: bytes, agent: str, *, has_finished: bool) -> str:

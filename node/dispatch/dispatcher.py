@@ -25,7 +25,7 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import now_ms, steady_ms
-from hivenode.node.dispatch.ranking import Fleet, Job, Ranked, Ranking
+from hivenode.node.dispatch.ranking import Fleet, Job, Ranked, Ranking, prepare_for_ranking
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.schema.fields import WriteFields
 from hivenode.node.search.engine import SearchEngine
@@ -111,6 +111,7 @@ class Dispatcher:
         tasks = await self._hive.read_in_thread(suiting_this_device)
         self._deferred_ms = {task: self._deferred_ms[task] for task in tasks if task in self._deferred_ms}
         if tasks:
+            await prepare_for_ranking(self._engine)
             await self._engine.index.catch_up_within(_INDEX_SECONDS)
         for task in tasks[: limits.OFFERS_AT_ONCE]:
             if chosen := self._choose(task):

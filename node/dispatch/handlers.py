@@ -19,7 +19,7 @@ from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter, destination
 from hivenode.node.clock import now_ms
 from hivenode.node.dispatch.naming import find_device, members_by_name, named_in
-from hivenode.node.dispatch.ranking import Fleet, Job, Ranked, Ranking, policy_for
+from hivenode.node.dispatch.ranking import Fleet, Job, Ranked, Ranking, policy_for, prepare_for_ranking
 from hivenode.node.handlers import handler
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter, kept_from_context
 from hivenode.node.presence.sessions import class_named
@@ -45,6 +45,7 @@ async def dispatch(
             "invalid", "a task for a person goes to no agent; leave out `--person` or the limits"
         )
     hive.status.require_ready()
+    await prepare_for_ranking(engine)
     await engine.index.caught_up()
     with hive.reading() as reader:
         own, wanted = caller_name(reader, hive.device, request), _wanted(reader, request, text)
@@ -56,7 +57,13 @@ async def dispatch(
             return _reply(reader, request, job.task, own, ranked, _outcome(reader, request, job, best))
 
     def write(writer: GuardedWriter) -> Dispatched:
-        view = add_task(writer, request)
+        known = writer.reader.get(job.task.id) if job.task else None
+        # Asking again for the same thing must not grow the set.
+        view = (
+            known
+            if known and known.is_live and not (request.tags or request.why)
+            else add_task(writer, request)
+        )
         before = task_view.task_detail(view).dispatch
         # Asking again gives everyone another turn, but leaves a running offer or a claim alone.
         is_stuck = bool(before and before.passed and not _is_under_way(view, wanted))
@@ -130,7 +137,7 @@ def _outcome(
 
 def _described(reader: ScopedReader, wanted: Wanted) -> str:
     def names(devices: tuple[bytes, ...]) -> str:
-        return " or ".join(device_name(reader, device) for device in devices)
+        return " or ".join(sorted(device_name(reader, device) for device in devices))
 
     limits = [
         f"called {wanted.agent}" if wanted.agent else "",

@@ -8,6 +8,7 @@ Reasons are signed into the offer, and every member keeps that for ever. So they
 quote one, and they name no other project.
 """
 
+import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -26,12 +27,14 @@ from hivenode.crdt.tasks.view import Dispatch, TaskLookup, record_key, task_deta
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
-from hivenode.node.dispatch import vocabulary
+from hivenode.node.dispatch import likeness, vocabulary
 from hivenode.node.dispatch.naming import named_in
-from hivenode.node.dispatch.reading import GENERAL, Reading, classes_of, read_request
+from hivenode.node.dispatch.reading import Reading, classes_of, read_request
+from hivenode.node.dispatch.vocabulary import GENERAL
 from hivenode.node.presence.presenter import PresencePresenter
 from hivenode.node.schema.fields import ReadFields
 from hivenode.node.search.engine import SearchEngine
+from hivenode.node.search.semantic.model import Model
 from hivenode.node.tasks.knowledge import Evidence, evidence_by_agent, strength
 from hivenode.node.text.analyser import terms
 
@@ -39,9 +42,8 @@ from hivenode.node.text.analyser import terms
 _NAMED, _CLASS, _SYSTEM, _HELD_BEFORE, _KNOWLEDGE, _PREFERRED, _PROJECT = 6.0, 4.0, 1.5, 2.0, 2.0, 1.3, 1.0
 _AT_WORK_ON_IT, _RECORD, _UNPUSHED, _UP_TO_DATE, _BEHIND, _IDLE = 0.6, 0.8, 0.3, 0.2, 0.6, 0.1
 _PER_CLAIM, _PER_OFFER, _LOAD = 0.6, 0.35, 1.8
-# How well a general worker fits any class. Where the class is unknown, it is the best guess, and a coder
-# next.
-_GENERAL_FIT, _GUESSES = 0.45, {GENERAL: 0.25, "code": 0.2}
+# How well a general worker fits any class.
+_GENERAL_FIT = 0.45
 # A memory that scores less than this shares a word with the request, and no more.
 _WEAKEST_EVIDENCE = 0.12
 
@@ -66,6 +68,12 @@ class Ranked(NamedTuple):
 def policy_for(reader: ScopedReader, project: str | None) -> Policy | None:
     names = reader.project_aliases.group(project) if project else ()
     return next((policy for policy in reader.routing_policies() if policy.project in names), None)
+
+
+def _fit(work_class: str, needed: str) -> float:
+    if work_class == needed:
+        return 1
+    return _GENERAL_FIT if work_class == GENERAL else vocabulary.STAND_INS.get((work_class, needed), 0)
 
 
 class Fleet:
@@ -147,22 +155,23 @@ class Ranking:
         }
         return next((reason for reason, applies in obstacles.items() if applies), None)
 
-    @cached_property
-    def reading(self) -> Reading:
-        present = (classes_of(each.activity.work_class) for each in self._fleet.workers.values())
-        custom = {name for names in present for name in names} - {GENERAL, *vocabulary.CLASSES}
-        read = read_request(self._job.text, custom)
+    def _read(self, model: Model | None) -> Reading:
+        present = (
+            name for each in self._fleet.workers.values() for name in classes_of(each.activity.work_class)
+        )
+        reading = read_request(self._job.text, present, model)
         asked = classes_of(self._job.dispatch.wanted.work_class)
-        return read._replace(fits=dict.fromkeys(asked, 1.0)) if asked else read
+        return reading._replace(chances=dict.fromkeys(asked, 1 / len(asked))) if asked else reading
 
     def ranked(self, engine: SearchEngine) -> list[Ranked]:
         """Every session, the best first. This reads the index, so it must run on the event loop."""
         job, ranked = self._job, []
         obstacles = {worker: self.obstacle(worker) for worker in self._fleet.workers}
-        evidence: dict[str, list[Evidence]] = {}
-        if not all(obstacles.values()):
-            text, covered = job.text[: limits.DISPATCH_CHARS], ReadFields(project=job.project)
-            evidence = evidence_by_agent(self._reader, engine, text, covered, self._fleet.at_ms)
+        if all(obstacles.values()):
+            return [Ranked(worker, None, [obstacle or ""]) for worker, obstacle in obstacles.items()]
+        text, covered = job.text[: limits.DISPATCH_CHARS], ReadFields(project=job.project)
+        evidence = evidence_by_agent(self._reader, engine, text, covered, self._fleet.at_ms)
+        reading = self._read(engine.embedder.vectors.model if engine.embedder.vectors else None)
         named = named_in(job.text, (worker.agent for worker in obstacles))
         for worker, obstacle in obstacles.items():
             if obstacle or worker.agent in named.refused:
@@ -170,8 +179,8 @@ class Ranking:
                 continue
             points = [
                 *[(_NAMED, "the request names it")] * (worker.agent in named.wanted),
-                *self._for_class(worker),
-                *self._for_system(worker),
+                *self._for_class(worker, reading),
+                *self._for_system(worker, reading),
                 *self._for_knowledge(worker, evidence.get(worker.agent, [])),
                 *self._for_checkout(worker),
                 *self._for_work(worker),
@@ -181,30 +190,27 @@ class Ranking:
         ranked.sort(key=lambda each: (each.worker.device, each.worker.agent, each.worker.session or ""))
         return sorted(ranked, key=lambda each: (each.score is None, -round(each.score or 0, 2)))
 
-    def _for_class(self, worker: WorkerName) -> _Points:
-        typed = self._fleet.workers[worker].activity.work_class
-        fits, best, own = self.reading.fits, self.reading.work_class, classes_of(typed) or [GENERAL]
+    def _for_class(self, worker: WorkerName, reading: Reading) -> _Points:
+        typed, best = self._fleet.workers[worker].activity.work_class, reading.work_class
+        own = classes_of(typed) or [GENERAL]
+        fit = sum(
+            chance * max(_fit(name, needed) for name in own) for needed, chance in reading.chances.items()
+        )
         described = f"its class is {', '.join(own)}" if typed else "it has given no class"
         if best is None:
+            yield _CLASS * fit, f"{described}, and the request shows no clear one"
+        else:
             yield (
-                _CLASS * max(_GUESSES.get(each, 0) for each in own),
-                f"{described}, and the request shows none",
+                _CLASS * fit,
+                f"this is {best} work, {'and' if best in own or GENERAL in own else 'though'} {described}",
             )
-            return
 
-        def fit_of(name: str) -> float:
-            stand_in = _GENERAL_FIT if name == GENERAL else vocabulary.STAND_INS.get((name, best), 0)
-            return max(fits.get(name, 0) ** 2, stand_in)
-
-        reason = f"this is {best} work, {'and' if best in own or own == [GENERAL] else 'though'} {described}"
-        yield _CLASS * max(map(fit_of, own)), reason
-
-    def _for_system(self, worker: WorkerName) -> _Points:
-        system, needed = self._fleet.workers[worker].activity.system, self.reading.systems
+    def _for_system(self, worker: WorkerName, reading: Reading) -> _Points:
+        system, needed = self._fleet.workers[worker].activity.system, reading.systems
         if self._job.dispatch.wanted.system:
             yield 0, f"it runs on {system}, as asked"
         elif needed and system:
-            points = _SYSTEM * (0.1 if self.reading.work_class in vocabulary.DESK_WORK else 1)
+            points = _SYSTEM * (1 - 0.9 * sum(reading.chances.get(name, 0) for name in vocabulary.DESK_WORK))
             if system in needed:
                 yield points, f"it runs on {system}, which the request is about"
             else:
@@ -275,3 +281,8 @@ class Ranking:
             yield _RECORD * (share - 0.5), f"its agent has finished {finished} of its {finished + left} tasks"
         # A session hears at its next hook, which comes sooner if it is busy with its user.
         yield -_IDLE * present.age_ms / self._reader.authority.settings.presence_ttl_seconds, ""
+
+
+async def prepare_for_ranking(engine: SearchEngine) -> None:
+    if vectors := engine.embedder.vectors:
+        await asyncio.to_thread(likeness.prepare, vectors.model)

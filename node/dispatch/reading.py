@@ -1,24 +1,30 @@
-"""Reads a request in English for the class of work that it asks for, and the system that it needs.
+"""Reads a request for the class of work that it asks for, and the system that it needs.
 
 A request usually says first what is to be done, and then what that is about: "write a blog post about the
 security fix" is work for a writer. So its leading verb counts most, and words count less once a word such as
-"about" has passed.
+"about" has passed. With a model, its likeness to some examples of each class counts too.
+
+The result is a chance for each class, so that a request which says little leaves the choice to other things.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from math import exp
 from typing import NamedTuple, TypeVar
 
 from hivenode.node import limits
 from hivenode.node.dispatch import vocabulary
+from hivenode.node.dispatch.likeness import likenesses
+from hivenode.node.dispatch.vocabulary import GENERAL
+from hivenode.node.search.semantic.model import Model
 from hivenode.node.text.analyser import stem
 
 T = TypeVar("T")
 _Phrase = tuple[str, ...]
+_Table = dict[_Phrase, dict[str, float]]
 
-GENERAL = "general"
 _SURE, _LIKELY, _LEADING_VERB, _OTHER_VERB = 3.0, 1.0, 2.5, 0.4
 # These verbs start requests of every class.
 _WEAK_VERBS, _WEAK_VERB = (
@@ -26,6 +32,14 @@ _WEAK_VERBS, _WEAK_VERB = (
     1.2,
 )
 _TOPIC_FACTOR, _REPEAT_FACTOR = 0.55, 0.6
+# What a class has before any word is read. Most requests are for a coder.
+_PRIORS = {"code": 1.2, GENERAL: 1.2}
+# The most that the symptoms in a request give to `code` if it asks for nothing else, and what each gives.
+_SYMPTOMS, _SYMPTOM = 1.8, 0.9
+# A speciality comes before a built-in class that fits as well.
+_SPECIALITY_FACTOR = 1.4
+# What the model's likeness is multiplied by, and the lead in points that makes a class e times as likely.
+_LIKENESS, _SPREAD = 8.0, 0.7
 _LONGEST_PHRASE = 4
 _WORD = re.compile(r"\w+(?:\+\w+)?|[,.;:?!\n—](?=\s|$)|\n")
 _PREAMBLE = """
@@ -68,23 +82,33 @@ def _matches(stems: list[str], table: Mapping[_Phrase, T]) -> Iterator[tuple[int
 
 
 @cache
-def _tables() -> tuple[dict[_Phrase, dict[str, float]], dict[_Phrase, dict[str, float]]]:
-    """What each verb, and each other term, says for each class."""
-    verbs: dict[_Phrase, dict[str, float]] = defaultdict(dict)
-    terms: dict[_Phrase, dict[str, float]] = defaultdict(dict)
-    weak = set(_phrase(_WEAK_VERBS))
-    for name, words in vocabulary.CLASSES.items():
-        for phrase in _phrases(words.verbs):
-            verbs[phrase][name] = _WEAK_VERB if len(phrase) == 1 and phrase[0] in weak else _LEADING_VERB
+def _tables(speciality: str | None) -> tuple[_Table, _Table]:
+    """What each verb, and each other term, says for a speciality or else for each built-in class."""
+    verbs: _Table = defaultdict(dict)
+    terms: _Table = defaultdict(dict)
+    classes = {speciality: vocabulary.SPECIALITIES[speciality]} if speciality else vocabulary.CLASSES
+    for name, words in classes.items():
+        for verb in words.verbs.split(","):
+            verbs[tuple(verb.split())][name] = (
+                _WEAK_VERB if verb.strip() in _WEAK_VERBS.split() else _LEADING_VERB
+            )
         for weight, listed in ((_LIKELY, words.likely), (_SURE, words.sure)):
             for phrase in _phrases(listed):
                 terms[phrase][name] = weight
+    for phrase in () if speciality else _phrases(vocabulary.ODD_JOBS):
+        terms[phrase][GENERAL] = _LIKELY
     return dict(verbs), dict(terms)
 
 
 @cache
+def _symptoms() -> dict[_Phrase, None]:
+    return dict.fromkeys(_phrases(vocabulary.SYMPTOMS))
+
+
+@cache
 def _class_by_name() -> dict[_Phrase, str]:
-    names = {name: f"{name}, {words.names}" for name, words in vocabulary.CLASSES.items()}
+    known = vocabulary.CLASSES | vocabulary.SPECIALITIES
+    names = {name: f"{name}, {words.names}" for name, words in known.items()}
     names[GENERAL] = vocabulary.GENERAL_NAMES
     return {phrase: name for name, listed in names.items() for phrase in _phrases(listed)}
 
@@ -92,51 +116,59 @@ def _class_by_name() -> dict[_Phrase, str]:
 def classes_of(typed: str | None) -> list[str]:
     """The classes in what a session has given, such as `Tester, database`.
 
-    Each built-in one has its own name.
+    Each known one has its own name.
     """
     names = filter(None, (name.strip() for name in re.split("[,/]", typed or "")))
     return [_class_by_name().get(_phrase(name), name) for name in names]
 
 
 class Reading(NamedTuple):
-    # How well each class fits, where the best has 1. It is empty if the words do not tell.
-    fits: dict[str, float]
+    # How likely the work is to be of each class.
+    chances: dict[str, float]
     systems: frozenset[str]
 
     @property
     def work_class(self) -> str | None:
-        return max(self.fits, key=self.fits.__getitem__, default=None)
+        """The likeliest class, unless the request says too little."""
+        best = max(self.chances, key=self.chances.__getitem__)
+        return best if self.chances[best] >= 0.5 else None
 
 
-def read_request(text: str, custom_classes: Iterable[str] = ()) -> Reading:
-    """A custom class has no vocabulary, so it fits a request that has the words of its name."""
+def read_request(text: str, present_classes: Iterable[str] = (), model: Model | None = None) -> Reading:
+    """A class that has no vocabulary fits a request that has the words of its name."""
     text = text[: limits.DISPATCH_CHARS]
-    words = _words(text)
-    stems, (verbs, terms) = list(map(stem, words)), _tables()
-    weights, leading = _weights(words)
-    pieces: dict[str, dict[_Phrase, float]] = defaultdict(dict)
+    words, custom = _words(text), sorted(set(present_classes) - {GENERAL, *vocabulary.CLASSES})
+    stems, (weights, leading) = list(map(stem, words)), _weights(words)
+    pieces: dict[str, dict[_Phrase, float]] = {name: {} for name in (GENERAL, *vocabulary.CLASSES, *custom)}
 
     def note(name: str, phrase: _Phrase, score: float) -> None:
         pieces[name][phrase] = max(score, pieces[name].get(phrase, 0))
 
-    for at, phrase, scores in _matches(stems, verbs):
-        for name, score in scores.items():
-            note(name, ("verb", *phrase), (score if at in leading else _OTHER_VERB) * weights[at])
-    for at, phrase, scores in _matches(stems, terms):
-        for name, score in scores.items():
-            note(name, phrase, score * weights[at])
-    if _IDENTIFIER.search(text):
-        note("code", ("identifier",), 1.5 * _LIKELY)
-    totals = {name: _total(found.values()) for name, found in pieces.items()}
-    best = max(totals.values(), default=0)
-    for name in custom_classes:
-        if places := [at for at, word in enumerate(words) if _names_the_class(word, name)]:
-            # A specialist whom the request names outright comes before a built-in class that merely fits.
-            totals[name] = max(best, _SURE) * (1.3 if weights[places[0]] == 1 else 1.05)
-    best = max(totals.values(), default=0)
-    fits = {name: total / best for name, total in totals.items()} if best >= _LIKELY else {}
+    for verbs, terms in map(_tables, (None, *filter(vocabulary.SPECIALITIES.__contains__, custom))):
+        # Only a verb's plain form gives an order: "test the form" does, and "tests are slow" does not.
+        for at, phrase, scores in _matches(words, verbs):
+            for name, score in scores.items():
+                note(name, ("verb", *phrase), (score if at in leading else _OTHER_VERB) * weights[at])
+        for at, phrase, scores in _matches(stems, terms):
+            for name, score in scores.items():
+                note(name, phrase, score * weights[at])
+    for name in set(custom) - vocabulary.SPECIALITIES.keys():
+        for at in (at for at, word in enumerate(words) if _names_the_class(word, name)):
+            note(name, (stems[at],), _SURE * (1 + weights[at]) / 1.5)
+    note("code", ("identifier",), 1.5 * _LIKELY * bool(_IDENTIFIER.search(text)))
+    if all(_total(found.values()) < _LEADING_VERB for name, found in pieces.items() if name != "code"):
+        note("code", ("symptoms",), min(_SYMPTOM * len(list(_matches(stems, _symptoms()))), _SYMPTOMS))
+    alike = likenesses(model, text, pieces) if model else {}
+    points = {
+        name: _PRIORS.get(name, 0)
+        + _total(found.values()) * (_SPECIALITY_FACTOR if name in custom else 1)
+        + _LIKENESS * alike.get(name, 0)
+        for name, found in pieces.items()
+    }
+    odds = {name: exp((own - max(points.values())) / _SPREAD) for name, own in points.items()}
     # Names of systems are not stemmed, since a window is not Windows.
-    return Reading(fits, frozenset(system for *_, system in _matches(words, _systems()) if system))
+    systems = frozenset(system for *_, system in _matches(words, _systems()) if system)
+    return Reading({name: own / sum(odds.values()) for name, own in odds.items()}, systems)
 
 
 def _weights(words: list[str]) -> tuple[list[float], set[int]]:

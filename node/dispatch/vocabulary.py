@@ -1,10 +1,12 @@
 """The English words that tell what sort of work a request asks for, and on which system.
 
-Terms are separated by commas, and match in any inflection. A longer term takes its words from a shorter one,
-so "penetration test" says nothing for qa, and "docker image" nothing for vision.
+Terms are separated by commas, and all but the verbs match in any inflection. A longer term takes its words
+from a shorter one, so "penetration test" says nothing for qa, and "docker image" nothing for vision.
 """
 
 from typing import NamedTuple
+
+GENERAL = "general"
 
 
 class ClassWords(NamedTuple):
@@ -162,6 +164,92 @@ CLASSES = {
     ),
 }
 
+# People often give a worker one of these classes. Each counts only while such a worker is present.
+SPECIALITIES = {
+    "database": ClassWords(
+        names="db, dba, sql, postgres, databases",
+        verbs="index, partition, vacuum, denormalise, denormalize, normalise, normalize",
+        sure="""database, db, sql, postgres, postgresql, mysql, mariadb, sqlite, mongodb, schema,
+            foreign key, primary key, query plan, seq scan, table scan, explain analyze, vacuum, autovacuum,
+            slow query, replication, an index, indexes, constraint, stored procedure, materialized view,
+            connection pool, shard""",
+        likely="""query, table, column, row, index, join, migration, transaction, lock, partition, replica,
+            bloat, deadlock""",
+    ),
+    "translator": ClassWords(
+        names="translation, translate, localisation, localization, l10n, i18n, languages",
+        verbs="translate, localise, localize",
+        sure="""translate, translation, localise, localize, locale, l10n, german, french, spanish, italian,
+            portuguese, dutch, polish strings, into polish, swedish, russian, ukrainian, turkish, arabic,
+            hindi, japanese, korean, chinese, mandarin, into english, in english, native speaker""",
+        likely="language, string, plural, idiom, subtitle",
+    ),
+    "legal": ClassWords(
+        names="lawyer, counsel, compliance, licensing, privacy, contracts",
+        verbs="redline",
+        sure="""legal, legally, contract, clause, licence, license, gpl, agpl, mit, copyright, trademark,
+            patent, nda, dpa, gdpr, hipaa, ccpa, terms of service, terms and conditions, privacy policy,
+            liability, liable, indemnity, lawsuit, law, are we allowed, eula, consent, compliant,
+            compliance, agreement""",
+        likely="terms, allowed, rights, policy, regulation, retention, obligation, attribution, sue",
+    ),
+    "data": ClassWords(
+        names="analytics, data science, data scientist, data analyst, data engineer, bi, statistics, etl",
+        verbs="plot, chart, aggregate, forecast",
+        sure="""dataset, etl, dbt, warehouse, bigquery, snowflake, parquet, pandas, dataframe, notebook,
+            cohort, funnel, retention, churn, conversion rate, a b test, significant, outlier, histogram,
+            correlation, analytics, kpi, active users, backfill, airflow, spark""",
+        likely="""data, metric, dashboard, csv, rows, average, median, percent, how many, by month, by week,
+            per day, trend, sql, numbers, duplicate""",
+    ),
+    "ml": ClassWords(
+        names="machine learning, ai, training, mlops",
+        verbs="train, retrain, fine tune, finetune, quantise, quantize",
+        sure="""training, fine tune, hyperparameter, learning rate, overfit, epoch, checkpoint, embedding,
+            classifier, pytorch, tensorflow, neural, lora, loss curve, validation loss""",
+        likely="model, loss, accuracy, inference, gpu, weights, dataset, recall, precision",
+    ),
+    "finance": ClassWords(
+        names="accounting, accountant, bookkeeping, bookkeeper, billing, tax",
+        verbs="reconcile, invoice",
+        sure="""reconcile, ledger, accrual, revenue, vat, tax, expense, payroll, budget, cash flow,
+            depreciation, month end, bookkeeping, balance sheet, receivable, payable, margin, runway""",
+        likely="invoice, cost, spend, refund, payout, price, account, bank, books, quarter",
+    ),
+    "support": ClassWords(
+        names="customer support, helpdesk, help desk, customer service, community",
+        verbs="reply, answer, respond, follow up, apologise, apologize",
+        sure="""support ticket, support inbox, complaint, angry, get back to, wrote in, is asking,
+            customer asks""",
+        likely="customer, ticket, inbox, reply, refund, user",
+    ),
+    "marketing": ClassWords(
+        names="growth, seo, social, social media, ads, sales",
+        verbs="promote, advertise, pitch",
+        sure="""seo, campaign, ad, keyword, backlink, social media, audience, positioning, lead, outreach,
+            marketing""",
+        likely="launch, traffic, signup, landing page, newsletter, ranking, post",
+    ),
+    "audio": ClassWords(
+        names="sound, music, composer, sound design, sound designer",
+        verbs="compose, mix, master",
+        sure="""audio, sound, sfx, music, soundtrack, jingle, voiceover, voice over, reverb, ambience, wav,
+            ogg, podcast, lufs""",
+        likely="loud, quiet, volume, track, loop, noise, mix, theme",
+    ),
+}
+
+# A request with these reports that something misbehaves, which is most often for a coder to mend.
+SYMPTOMS = """but, doesn t, doesnt, don t, dont, isn t, isnt, won t, wont, can t, cant, not, no longer,
+    never, nothing, only, twice, wrong, wrongly, incorrect, instead of, stop, stuck, hang, freeze,
+    disappear, vanish, lose, missing, empty, blank, duplicate, ignore, fail, break, broke, weird, garbled,
+    cut off, sometimes, randomly, keeps, still, even though, when, whenever, since, should, comes up,
+    shows up, goes through"""
+# What a worker with no speciality is asked.
+ODD_JOBS = """how many, how much, what time, what day, time zone, timezone, random, remind, reminder, lunch,
+    dinner, coffee, joke, birthday, alphabetical, alphabetically, percent of, stand for, miles, ounces,
+    grams, celsius, fahrenheit, quick question, calendar, team name"""
+
 # How well a worker of one class can stand in for another. A general worker, or one of no class, can for any.
 STAND_INS = {
     ("code", "qa"): 0.5,
@@ -178,6 +266,8 @@ STAND_INS = {
     ("planner", "research"): 0.3,
     ("research", "planner"): 0.3,
     ("planner", "writer"): 0.3,
+    ("code", "database"): 0.5,
+    ("code", GENERAL): 0.4,
 }
 GENERAL_NAMES = "general, generalist, assistant, any, all, default"
 # These only talk about a system, and need not run on it.

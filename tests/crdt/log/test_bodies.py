@@ -38,9 +38,18 @@ from hivenode.crdt.proposals.bodies import (
     Supersede,
 )
 from hivenode.crdt.relations.bodies import Relate
-from hivenode.crdt.tasks.bodies import Close, Lease, Reopen
+from hivenode.crdt.tasks.bodies import (
+    Close,
+    Decline,
+    Lease,
+    Offer,
+    Reopen,
+    Routing,
+    Terms,
+    Wanted,
+    WorkerName,
+)
 from tests.crdt import forge
-from hivenode.crdt.tasks.bodies import Decline, Offer, Routing, Terms, Wanted, WorkerName
 
 KEY, ID, MEMORY, OTHER = b"K" * 32, b"I" * 32, b"M" * 16, b"N" * 16
 
@@ -256,12 +265,26 @@ DEVICE_BODIES = [
                 "kind": "terms",
                 "agent": "cli",
                 "memory": MEMORY,
-                "wanted": {"devices": [KEY], "not_devices": [ID], "agent": "codex", "work_class": "qa", "system": "linux", "offer_seconds": 60},
+                "wanted": {
+                    "devices": [KEY],
+                    "not_devices": [ID],
+                    "agent": "codex",
+                    "work_class": "qa",
+                    "system": "linux",
+                    "offer_seconds": 60,
+                },
             }
         ),
     ),
     (
-        Offer(agent="cli", memory=MEMORY, to=WorkerName(KEY, "a", "s"), seconds=60, reasons=("r",), passed=(WorkerName(ID, "b"),)),
+        Offer(
+            agent="cli",
+            memory=MEMORY,
+            to=WorkerName(KEY, "a", "s"),
+            seconds=60,
+            reasons=("r",),
+            passed=(WorkerName(ID, "b"),),
+        ),
         encode(
             {
                 "kind": "offer",
