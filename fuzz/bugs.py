@@ -231,6 +231,18 @@ BUGS = [
         "if state.was_rolled_back:",
     ),
     Bug(
+        "a decider decides a superseded proposal again",
+        "proposals/rules.py",
+        "if state.was_superseded and not by_owner:",
+        "if False:",
+    ),
+    Bug(
+        "a conflict hides that a proposal was superseded",
+        "proposals/rules.py",
+        "any(side.was_superseded for side in sides)",
+        "all(side.was_superseded for side in sides)",
+    ),
+    Bug(
         "a node's match outranks what an agent said",
         "relations/fold.py",
         "contenders = [pair for pair in last if not pair[1].matched] or last",

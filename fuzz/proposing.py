@@ -6,7 +6,7 @@ from hivenode.crdt.log.body import encode
 from hivenode.crdt.proposals import verbs
 from hivenode.crdt.proposals.bodies import AcceptOrReject, Evaluate, Propose, Reason, RollBack, Supersede
 from hivenode.crdt.proposals.events import seed_for
-from hivenode.crdt.proposals.naming import reason_hash
+from hivenode.crdt.proposals.naming import event_id, reason_hash
 from hivenode.crdt.proposals.view import ProposalView
 
 AGENT = "claude"
@@ -51,3 +51,29 @@ def propose(home, random):
         else:
             grant = random.choice([None, *replica.authority.roles])
             home.author.append(replica, view.id, msgspec.structs.replace(event, grant=grant))
+
+
+def contest_a_supersession(home, random):
+    """A decider supersedes a proposal and then decides it by hand: directly, or by way of a conflict."""
+    with home.write() as replica:
+        old, new = (
+            verbs.submit(replica, home.author, candidate(random.randbytes(8).hex())) for _ in range(2)
+        )
+    roles = home.read().authority.roles
+    grant = next(
+        (act for act, role in roles.items() if (role.device, role.role) == (home.key, "decider")), None
+    )
+    common = {"agent": AGENT, "reason": reason_hash(encode(REASON)), "grant": grant}
+
+    def by_hand(event):
+        with home.write() as replica:
+            home.author.append(replica, old, event)
+        return event_id(old, home.key, encode(event))
+
+    def reject(key, *heads):
+        return by_hand(AcceptOrReject(accepts=False, no_evaluation=True, key=key, heads=heads, **common))
+
+    seed = seed_for(home.read().entries, ProposalView.of(home.view(new)))
+    superseded = by_hand(Supersede(seed=seed, key="supersede", heads=(old,), **common))
+    rivals = [reject("rival", old)] if random.choice([True, False]) else []
+    reject("again", superseded, *rivals)

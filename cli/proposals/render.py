@@ -44,6 +44,16 @@ def _evidence(cited: list[Cited]) -> Iterator[str]:
         yield from _indented(each.content) if each.content else ()
 
 
+def _stands_superseded(proposal: Proposal) -> bool:
+    """Whether a supersession leads to one of the heads, with no decision in between."""
+    reached = set(proposal.heads)
+    # Each step is listed after those that it follows.
+    for step in reversed(proposal.lifecycle):
+        if step.id in reached and step.action == "rolled_back":
+            reached.update(step.heads)
+    return any(step.action == "superseded" and step.id in reached for step in proposal.lifecycle)
+
+
 def account(proposal: Proposal) -> Iterator[str]:
     """Yield the lines that `hivenode proposal show` prints."""
     yield f"{proposal.id}  {proposal.status}, head {_short(proposal.heads)}"
@@ -65,8 +75,9 @@ def account(proposal: Proposal) -> Iterator[str]:
         yield from [f"  reverted {step.revision}: {step.reference}"] if step.revision else ()
         yield from _indented(step.why)
     if proposal.status == "conflicted":
+        who = "the owner" if _stands_superseded(proposal) else "an authority"
         yield from (
             "",
-            f"Neither side wins until an authority decides again, with --head {_short(proposal.heads)}",
+            f"Neither side wins until {who} decides again, with --head {_short(proposal.heads)}",
         )
     yield from ("", *map(quarantine_line, proposal.quarantine)) if proposal.quarantine else ()

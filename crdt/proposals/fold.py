@@ -10,6 +10,9 @@ supersessions and rollbacks. Each lifecycle event names the ones that it follows
 The *heads* are the lifecycle events that no other follows. With one head, the proposal has the state that
 this event left. With several, as here, it is conflicted until a decision names them all.
 
+Once a supersession is among the events that a decision follows, that decision counts only if it is the
+owner's. This depends on the graph alone, and not on the order in which its events arrived.
+
 An entry that is malformed, unauthorised, over its author's quota or out of turn is *quarantined*: it has no
 effect, and the view says why.
 """
@@ -207,14 +210,17 @@ class _EventFold:
             elif earlier.intersection(event.heads):
                 outcome = "its heads are not in conflict"
             else:
-                outcome = self._step(in_conflict(sides) if event.heads[1:] else sides[0], each, event)
+                before = in_conflict(sides) if event.heads[1:] else sides[0]
+                outcome = self._step(before, each, event, by_owner=entry.is_act)
             if isinstance(outcome, str):
                 self._quarantine.append((entry.id, outcome))
             else:
                 states[each] = outcome
         return states
 
-    def _step(self, before: LifecycleState, event_id: bytes, event: LifecycleEvent) -> LifecycleState | str:
+    def _step(
+        self, before: LifecycleState, event_id: bytes, event: LifecycleEvent, *, by_owner: bool
+    ) -> LifecycleState | str:
         """The state after one event, or the diagnostic if the event cannot follow `before`."""
         successor = None
         if isinstance(event, Supersede):
@@ -223,7 +229,7 @@ class _EventFold:
                 return "a proposal cannot supersede itself"
         if isinstance(event, AcceptOrReject) and not all(map(self._may_be_evaluation, event.considered)):
             return "it considers something that is not an evaluation of this proposal"
-        return state_after(before, event, event_id, successor)
+        return state_after(before, event, event_id, successor, by_owner=by_owner)
 
     def _may_be_evaluation(self, entry_id: bytes) -> bool:
         """Whether an entry is under this proposal, and is not known to be other than an evaluation.

@@ -23,6 +23,7 @@ from hivenode.crdt.proposals.bodies import (
 from hivenode.crdt.proposals.view import LifecycleState
 
 SCHEMES = ("https", "http", "git", "ssh", "urn", "doi")
+ONLY_THE_OWNER = "it has been superseded, so only the owner can decide it again"
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _PROSE = ("why", "change", "content")
@@ -78,21 +79,23 @@ def _flaw_in_decision(decision: AcceptOrReject) -> str | None:
 
 
 def state_after(
-    state: LifecycleState, event: LifecycleEvent, event_id: bytes, successor: bytes | None
+    state: LifecycleState, event: LifecycleEvent, event_id: bytes, successor: bytes | None, *, by_owner: bool
 ) -> LifecycleState | str:
     """Where an event leaves a proposal, or why it cannot follow."""
     replace = msgspec.structs.replace
     if isinstance(event, AcceptOrReject):
-        # Supersessions can form a cycle, which a new decision breaks. The fold of one subject cannot see a
-        # cycle, so it lets any superseded proposal be decided again. The writer checks for one.
         if state.status not in ("draft", "conflicted", "superseded"):
             return "it is already decided"
+        # A new decision breaks a cycle of supersessions, or ends a conflict with one. The fold of one subject
+        # cannot see a cycle, and a decider could make either by hand. So that decision is the owner's.
+        if state.was_superseded and not by_owner:
+            return ONLY_THE_OWNER
         status = "accepted" if event.accepts else "rejected"
         return LifecycleState(status, event_id, None, event.accepts or state.was_accepted)
     if state.status == "conflicted" and state.decision is None:
         return "it is conflicted, and must be decided again first"
     if isinstance(event, Supersede):
-        superseded = replace(state, status="superseded", successor=successor)
+        superseded = replace(state, status="superseded", successor=successor, was_superseded=True)
         return "it is already superseded" if state.successor else superseded
     if state.was_rolled_back or not state.was_accepted:
         return "only what was accepted can be rolled back, and only once"
@@ -100,7 +103,15 @@ def state_after(
 
 
 def in_conflict(sides: Sequence[LifecycleState]) -> LifecycleState:
-    """The state of a proposal with concurrent heads. It keeps a decision or acceptance that all share."""
+    """The state of a proposal with concurrent heads.
+
+    It keeps a decision or acceptance that all share, and the fact that any of them was superseded.
+    """
     decisions = {side.decision for side in sides}
     was_accepted = bool(sides) and all(side.was_accepted for side in sides)
-    return LifecycleState("conflicted", decisions.pop() if len(decisions) == 1 else None, None, was_accepted)
+    return LifecycleState(
+        "conflicted",
+        decisions.pop() if len(decisions) == 1 else None,
+        was_accepted=was_accepted,
+        was_superseded=any(side.was_superseded for side in sides),
+    )

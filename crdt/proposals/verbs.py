@@ -103,7 +103,7 @@ def record(
                 "quota", f"this device has given it {limits.EVALUATIONS} evaluations; submit a retry"
             )
     elif isinstance(event, LifecycleEvent):
-        require_in_turn(replica, view, event)
+        require_in_turn(replica, view, event, by_owner=False)
     if reason:
         author.append(replica, view.id, reason)
     author.append(replica, view.id, msgspec.structs.replace(event, grant=grant))
@@ -115,19 +115,19 @@ def record_owners_reason(
     """Write the reason for an event that the owner is about to sign. Returns False if that is a retry."""
     if is_retry(replica, view.id, OWNER, event):
         return False
-    require_in_turn(replica, view, event)
+    require_in_turn(replica, view, event, by_owner=True)
     author.append(replica, view.id, reason)
     return True
 
 
-def require_in_turn(replica: Replica, view: ProposalView, event: LifecycleEvent) -> None:
+def require_in_turn(replica: Replica, view: ProposalView, event: LifecycleEvent, *, by_owner: bool) -> None:
     """Raise unless the event names the proposal's present heads, and may follow them."""
     detail = view.detail
     if set(event.heads) != set(detail.heads):
         raise StaleHead(detail)
     if len(detail.lifecycle) >= limits.LIFECYCLE_EVENTS:
         raise HivenodeError("quota", f"it has {limits.LIFECYCLE_EVENTS} lifecycle events; submit a retry")
-    outcome = state_after(detail.state, event, b"", b"")
+    outcome = state_after(detail.state, event, b"", b"", by_owner=by_owner)
     if (
         isinstance(event, AcceptOrReject)
         and detail.state.successor

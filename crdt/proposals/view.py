@@ -20,6 +20,9 @@ class LifecycleState(msgspec.Struct, frozen=True, array_like=True):
     successor: bytes | None = None
     was_accepted: bool = False
     was_rolled_back: bool = False
+    # Whether a supersession comes before this point, with no decision since. Unlike `successor`, it outlasts
+    # a conflict, so that a decider cannot shed a supersession by making one.
+    was_superseded: bool = False
 
 
 class CountedEvent(msgspec.Struct, frozen=True, array_like=True):

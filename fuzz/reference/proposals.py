@@ -6,7 +6,14 @@ It does not know the ledger's limits or what makes an event's text malformed, si
 from typing import NamedTuple
 
 from hivenode.crdt.kinds import decode_act, decode_device_body
-from hivenode.crdt.proposals.bodies import AcceptOrReject, Evaluate, LifecycleEvent, Propose, RollBack
+from hivenode.crdt.proposals.bodies import (
+    AcceptOrReject,
+    Evaluate,
+    LifecycleEvent,
+    Propose,
+    RollBack,
+    Supersede,
+)
 from hivenode.crdt.proposals.naming import OWNER, event_id, proposal_id, seed_of
 
 
@@ -64,7 +71,7 @@ class _Life:
         """Where an event leaves the proposal, or None if it does not count."""
         if name not in self._points:
             before = name in self.steps and self._before(*self.steps[name])
-            self._points[name] = before and self._after(before, name, self.steps[name][1])
+            self._points[name] = before and self._after(before, name, *self.steps[name])
         return self._points[name]
 
     def _before(self, entry, event):
@@ -79,9 +86,19 @@ class _Life:
         shared = decisions[0] if len(set(decisions)) == 1 else None
         return _Point("conflicted", shared, {side.was_accepted for side in sides} == {True})
 
-    def _after(self, before, name, event):
+    def _undoes_a_supersession(self, event):
+        """Whether some way back from an event meets a supersession before it meets a decision."""
+        earlier = [self.steps[head][1] for head in event.heads if head in self.steps and self._point(head)]
+        return any(
+            isinstance(each, Supersede) or (isinstance(each, RollBack) and self._undoes_a_supersession(each))
+            for each in earlier
+        )
+
+    def _after(self, before, name, entry, event):
         if isinstance(event, AcceptOrReject):
-            # Deciding a superseded proposal again is how a cycle of supersessions is broken.
+            # Deciding a superseded proposal again is how the owner breaks a cycle of supersessions.
+            if not entry.is_act and self._undoes_a_supersession(event):
+                return None
             is_open = before.status in ("draft", "conflicted", "superseded")
             if not is_open or not all(each in self.government.entries for each in event.considered):
                 return None

@@ -13,6 +13,7 @@ WEIGHTS = {
     agents.dispatch: 4,
     ledger.work_on_proposals: 5,
     ledger.grant_or_withdraw: 4,
+    ledger.decide_what_is_superseded: 1,
     network.connect: 3,
     network.connect_all: 2,
     network.partition: 2,

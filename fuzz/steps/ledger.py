@@ -1,6 +1,6 @@
 """The proposal ledger."""
 
-from fuzz.proposing import AGENT, proposals, propose, some_event
+from fuzz.proposing import AGENT, contest_a_supersession, proposals, propose, some_event
 from hivenode.crdt.governance.bodies import Grant
 from hivenode.crdt.proposals.bodies import LifecycleEvent
 
@@ -28,3 +28,11 @@ def work_on_proposals(scenario, random):
                 scenario.acknowledge(home, scenario.world.govern(home, event, view.id))
         if random.choice([True, False]):
             scenario.world.settle()
+
+
+def decide_what_is_superseded(scenario, random):
+    home = random.choice(scenario.homes)
+    scenario.acknowledge(
+        home, scenario.world.govern(home, Grant(device=home.key, agent=AGENT, role="decider"))
+    )
+    scenario.say(home, random, contest_a_supersession)

@@ -122,7 +122,8 @@ async def submit_acts(request: SubmitActs, store: Store, membership: Membership)
             if isinstance(event := decode_act(acts[0].body), LifecycleEvent) and replica.entries.is_news(
                 acts[0]
             ):
-                require_in_turn(replica, find_proposal(ScopedReader(replica), acts[0].subject.hex()), event)
+                proposal = find_proposal(ScopedReader(replica), acts[0].subject.hex())
+                require_in_turn(replica, proposal, event, by_owner=True)
         if not all(act.is_act for act in acts) or replica.ingest(acts):
             raise HivenodeError(
                 "invalid", "these are not acts that follow this hive's; start from `prepare_act`"

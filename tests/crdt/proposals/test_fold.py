@@ -13,6 +13,7 @@ from hivenode.crdt.proposals import verbs
 from hivenode.crdt.proposals.bodies import AcceptOrReject, Evaluate, RollBack, Supersede
 from hivenode.crdt.proposals.events import seed_for
 from hivenode.crdt.proposals.naming import proposal_id, seed_of
+from hivenode.crdt.proposals.rules import ONLY_THE_OWNER
 from hivenode.crdt.proposals.view import ProposalView
 
 WHO = {"agent": AGENT, "why": "so", "key": "k2"}
@@ -101,3 +102,43 @@ def test_evaluations_have_a_quota_that_leaves_room_to_decide(world, a1, proposal
         )
         verbs.record(replica, a1.author, view_of(a1, proposal), rejection)
     assert view_of(a1, proposal).detail.state.status == "rejected"
+
+
+@pytest.mark.parametrize("route", ["directly", "by a conflict", "by a conflict and a rollback", "by a cycle"])
+def test_only_the_owner_decides_what_has_been_superseded(world, a1, proposal, route):
+    common = {"reason": bytes(16), "agent": AGENT, "grant": grant(world, a1, "decider")}
+    evaluation = by_hand(a1, proposal, replace(EVALUATION, grant=grant(world, a1, "evaluator")))
+    with a1.write() as replica:
+        successor = verbs.submit(replica, a1.author, candidate("another"))
+
+    def heads():
+        return view_of(a1, proposal).detail.heads
+
+    def supersede(old, new, at):
+        seed = seed_for(a1.read().entries, view_of(a1, new))
+        by_hand(a1, old, Supersede(seed=seed, heads=at, key="supersede", **common))
+
+    accept = AcceptOrReject(accepts=True, considered=(evaluation.id,), heads=(proposal,), key="a", **common)
+    by_hand(a1, proposal, accept)
+    accepted = heads()
+    supersede(proposal, successor, accepted)
+    if "conflict" in route:
+        by_hand(a1, proposal, RollBack(heads=accepted, key="rival", **common))
+    if "rollback" in route:
+        # Two rollbacks resolve the conflict, and make another in which neither side is a supersession.
+        sides = heads()
+        for key in ("one", "other"):
+            by_hand(a1, proposal, RollBack(heads=sides, key=key, **common))
+    if "cycle" in route:
+        supersede(successor, proposal, (successor,))
+    before, again = view_of(a1, proposal).detail.state, replace(accept, heads=heads(), key="again")
+    assert before.status == ("conflicted" if "conflict" in route else "superseded")
+    with pytest.raises(HivenodeError, match="superseded"), a1.write() as replica:
+        verbs.record(replica, a1.author, view_of(a1, proposal), again)
+    entry = by_hand(a1, proposal, again)
+    detail = view_of(a1, proposal).detail
+    assert (detail.state, detail.quarantine) == (before, ((entry.id, ONLY_THE_OWNER),))
+    world.govern(a1, replace(again, grant=None), proposal)
+    state = view_of(a1, proposal).detail.state
+    assert (state.status, state.was_superseded) == ("accepted", False)
+    checks.check_order_is_irrelevant(world, a1)
