@@ -56,6 +56,7 @@ _SECTIONS = {
         ("owner.rulings", "owner forget, owner unforget, owner forgotten"),
         ("owner.erasing", "owner erase"),
         ("owner.acts", "owner admit, owner revoke, owner set, owner log"),
+        ("owner.unlocking", "owner unlock, owner lock, owner unlocked"),
         ("owner.deciding", "owner grant, owner decide, owner supersede, owner rollback"),
         ("owner.custody", "owner passphrase, owner export-key, owner import-key"),
         ("owner.recovering", "owner recover"),

@@ -43,8 +43,13 @@ def call(
     timeout_seconds: float | None = CALL_SECONDS,
     token: str | None = None,
     hive: str | None = None,
+    *,
+    starts: bool = True,
 ) -> R:
-    """Call the home's node, which is started if need be, or else the one that HIVENODE_URL names."""
+    """Call the home's node, or else the one that HIVENODE_URL names.
+
+    The home's node is started if need be, unless `starts` is false.
+    """
     if remote := remote_of(home, token):
         if hive:
             raise HivenodeError(
@@ -54,6 +59,11 @@ def call(
     token = token or os.environ.get(TOKEN_VARIABLE)
     with reachable(home):
         endpoint = _endpoint(home)
+        if not starts:
+            with suppress(ConnectionRefusedError):
+                if endpoint:
+                    return post(endpoint, request, timeout_seconds, token, hive)
+            raise HivenodeError("unavailable", "the node is not running; `hivenode start` starts it")
         if endpoint is None or _is_older(endpoint):
             endpoint = start(home)
         try:

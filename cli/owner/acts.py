@@ -1,5 +1,6 @@
 """The owner's commands for devices and settings, and the log of acts."""
 
+from pathlib import Path
 from typing import Annotated
 
 import msgspec
@@ -15,6 +16,7 @@ from hivenode.cli.owner.admission import (
 )
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
+from hivenode.cli.owner.while_unlocked import admit_as_permitted, permit_named, revoke_as_permitted
 from hivenode.cli.peers.devices import find_device
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import confirm, counted, hint, is_interactive, table
@@ -24,7 +26,7 @@ from hivenode.crdt.governance.settings import SETTINGS, Settings, as_typed
 from hivenode.crdt.release import VERSION, release_order
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.governance import Act, OwnerLog, PrepareAct
-from hivenode.node.schema.peers import Devices
+from hivenode.node.schema.peers import Device, Devices
 
 DeviceArgument = Annotated[str, Argument(metavar="DEVICE", help="A name or id from `hivenode devices`.")]
 
@@ -51,6 +53,16 @@ def admit(
       hivenode owner admit laptop
       hivenode owner admit laptop --principal design-team
     """
+    admitted = None
+    if not passphrase_file and (permit := permit_named(run, device)):
+        admitted, device = admit_as_permitted(run, permit, name, principal), permit.device or device
+    admitted = admitted or _admit_with_passphrase(run, device, name, principal, passphrase_file)
+    run.reply(admitted, [f"Admitted {admitted.name} ({admitted.device[:12]}), for {admitted.principal}."])
+
+
+def _admit_with_passphrase(
+    run: Invocation, device: str, name: str | None, principal: str | None, passphrase_file: Path | None
+) -> Device:
     devices, found = find_joiner(run, device)
     require_admissible(found)
     if found.invited_by and principal is None and run.hive_home.owner_key_file.exists():
@@ -59,8 +71,7 @@ def admit(
     owner = UnlockedOwner(run, passphrase_file)
     if found not in devices:
         name, principal = label_unheard_device(owner, found, name, principal)
-    admitted = admit_device(owner, devices, found, name, principal)
-    run.reply(admitted, [f"Admitted {admitted.name} ({admitted.device[:12]}), for {admitted.principal}."])
+    return admit_device(owner, devices, found, name, principal)
 
 
 def revoke(
@@ -83,10 +94,12 @@ def revoke(
       hivenode owner revoke laptop
       hivenode owner revoke laptop --keep-until 2026-03-01T09:00
     """
-    if (keep_until is not None) + (keep_through is not None) + keep_nothing > 1:
+    cuts = (keep_until is not None) + (keep_through is not None) + keep_nothing
+    if cuts > 1:
         raise HivenodeError("invalid", "give only one of --keep-until, --keep-through and --keep-nothing")
     devices = run.call(Devices()).devices
-    found = find_device(devices, device)
+    permit = None if passphrase_file else permit_named(run, device)
+    found = find_device(devices, (permit and permit.device) or device)
     if [other.device for other in devices if other.membership == "member"] == [found.device]:
         raise HivenodeError("conflict", f"{found.name} is the hive's last device; admit another one first")
     if found.this_device:
@@ -96,12 +109,13 @@ def revoke(
         )
         if is_interactive() and not confirm("Revoke this very device?"):
             raise HivenodeError("invalid", "nothing was changed")
-    key, owner = bytes.fromhex(found.device), UnlockedOwner(run, passphrase_file)
-    cut = run.call(PrepareAct(device=key, keep_until=keep_until, keep_through=keep_through))
-    owner.sign([(AUTHORITY, Revoke(device=key, keep=() if keep_nothing else tuple(cut.keep)))])
     effect = "Nothing that it wrote counts." if keep_nothing else "Nothing more that it writes will count."
-    if cut.dropped:
-        effect += f" Discounted: {counted(cut.dropped, 'entry', 'entries')}."
+    if not (permit and permit.device and revoke_as_permitted(run, permit, cuts_earlier=bool(cuts))):
+        key, owner = bytes.fromhex(found.device), UnlockedOwner(run, passphrase_file)
+        cut = run.call(PrepareAct(device=key, keep_until=keep_until, keep_through=keep_through))
+        owner.sign([(AUTHORITY, Revoke(device=key, keep=() if keep_nothing else tuple(cut.keep)))])
+        if cut.dropped:
+            effect += f" Discounted: {counted(cut.dropped, 'entry', 'entries')}."
     run.reply(
         msgspec.structs.replace(found, membership="revoked", connected=False),
         [f"Revoked {found.name}. {effect}"],
@@ -156,7 +170,7 @@ set_.__doc__ = "\n".join(
         "Change a setting for the whole hive.\n\n`hivenode status --json` has the current values.\n",
         "\b\nSettings, with their defaults:",
         *(
-            f"  {key:<23} {default:<8} {SETTINGS[key].meaning}"
+            f"  {key:<24} {default:<8} {SETTINGS[key].meaning}"
             for key, default in as_typed(Settings()).items()
         ),
         "\n\b\nExample:\n  hivenode owner set replace_authority principal",

@@ -80,6 +80,13 @@ def require_admissible(device: Device) -> None:
         )
 
 
+def known_spelling(principal: str, devices: Sequence[Device], owner: str) -> str:
+    """A second spelling of one person would count as a second principal, and lift the cap on confidence."""
+    principal = checked_name(principal)
+    admitted = (device.principal or "" for device in devices if device.membership != "waiting")
+    return {known.casefold(): known for known in (*admitted, owner)}.get(principal.casefold(), principal)
+
+
 def admit_device(
     owner: UnlockedOwner,
     devices: Sequence[Device],
@@ -94,12 +101,8 @@ def admit_device(
     asked = checked_name(name if name is not None else device.name)
     spellings = itertools.chain([asked], (f"{asked[:190]}-{number}" for number in itertools.count(2)))
     name = next(spelling for spelling in spellings if spelling.casefold() not in taken)
-    principal = checked_name(principal if principal is not None else device.principal or owner.principal)
-    # A second spelling of one person would count as a second principal, and lift the cap on confidence.
-    known = {
-        other.casefold(): other for other in (*(other.principal or "" for other in others), owner.principal)
-    }
-    principal = known.get(principal.casefold(), principal)
+    principal = principal if principal is not None else device.principal or owner.principal
+    principal = known_spelling(principal, others, owner.principal)
     old = bytes.fromhex(replaces.device) if replaces else None
     unsigned_acts: list[tuple[Target, Body]] = [
         (AUTHORITY, Admit(device=bytes.fromhex(device.device), name=name, principal=principal, replaces=old))
