@@ -38,7 +38,8 @@ _SECTIONS = {
         ("skills.installing_commands", "skill install, skill remove"),
         ("proposals.writing", "proposal submit, proposal evaluate, proposal decide"),
         ("proposals.writing", "proposal supersede, proposal rollback"),
-        ("proposals.reading", "proposal show, proposal list, proposal compile"),
+        ("proposals.reading", "proposal show, proposal list"),
+        ("proposals.compiling", "proposal compile"),
     ),
     "The wiki and the graph": (
         ("wiki.writing", "wiki compile"),

@@ -31,7 +31,12 @@ class ProvenanceOptions(CallerOptions):
         str | None,
         Option(metavar="KEY", help="An exact retry under this key does nothing."),
     ] = None
-    task: Annotated[str | None, Option(metavar="REF", help="The task that it came from.")] = None
+    task: Annotated[
+        str | None,
+        Option(
+            metavar="REF", help="The id of a task that you hold, `.` for the only one, or any other text."
+        ),
+    ] = None
     commit: Annotated[str | None, Option(metavar="REF", help="The commit that it came from.")] = None
 
     def fields(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from hivenode.node.schema.proposals import Attribution, Cited, Proposal, Quarant
 
 def proposal_line(proposal: Proposal) -> str:
     about = f"{proposal.kind} {proposal.subject} at {proposal.revision}"
+    about += f", for task {proposal.task_id[:SHORT_ID]}" if proposal.task_id else ""
     return f"{proposal.id[:SHORT_ID]}  {proposal.status:<11}  {about}: {preview(proposal.change)}"
 
 
@@ -28,7 +29,8 @@ def _short(ids: list[str]) -> str:
 
 def _signed(event: Attribution) -> str:
     who = "the owner" if event.by_owner else event.agent
-    given = {"session": event.session, "task": event.task, "commit": event.commit}
+    task = {"holding task": event.task_id[:SHORT_ID]} if event.task_id else {"task": event.task or ""}
+    given = {"session": event.session, **task, "commit": event.commit}
     details = "".join(f", {name} {value}" for name, value in given.items() if value)
     return f"by {who} on {event.device_name}, {local_time(event.time)}{details}"
 

@@ -29,6 +29,8 @@ class Settings(msgspec.Struct, frozen=True):
     evidence_visibility: str = "internal"
     evidence_retention_days: int = 365 * THOUSAND
     review_teaching: str = "off"
+    proposal_drafts: int = 5_000 * THOUSAND
+    proposal_writes_per_hour: int = 2_000 * THOUSAND
 
     def affecting_every_view(self) -> tuple[int | str, ...]:
         """The settings that any view may depend on. When one changes, every subject is folded again."""
@@ -60,6 +62,12 @@ def _number(lowest: int, highest: int) -> Callable[[str], int]:
     return parse
 
 
+def _count(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,6}", text) or not 1 <= int(text) <= 100_000:
+        raise ValueError("a whole number from 1 to 100000")
+    return int(text) * THOUSAND
+
+
 def _one_of(*choices: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
         if text not in choices:
@@ -89,6 +97,8 @@ SETTINGS = {
     "review_teaching": Setting(
         "whether what a person tells an agent waits for review", _one_of("off", "on"), "on"
     ),
+    "proposal_drafts": Setting("the most undecided proposals from one device in one project", _count),
+    "proposal_writes_per_hour": Setting("the same for proposals and evaluations in an hour", _count),
 }
 
 

@@ -34,6 +34,8 @@ class ProposalEvent(DeviceBody, frozen=True, kw_only=True):
     commit: Name | None = None
     # The act that gives its author the role. A candidate and the owner need none.
     grant: EntryId | None = None
+    # The task that its author held, and named. `task` is then that id in hex, and otherwise any text.
+    task_id: MemoryId | None = None
 
 
 class Propose(ProposalEvent, frozen=True, kw_only=True, tag="propose"):

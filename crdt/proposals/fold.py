@@ -39,7 +39,15 @@ from hivenode.crdt.proposals.bodies import (
     Reason,
     Supersede,
 )
-from hivenode.crdt.proposals.naming import OWNER, event_id, key_of, proposal_id, reason_hash, seed_of
+from hivenode.crdt.proposals.naming import (
+    OWNER,
+    event_id,
+    key_of,
+    proposal_id,
+    reason_hash,
+    seed_of,
+    topic_of,
+)
 from hivenode.crdt.proposals.rules import flaw_in, in_conflict, state_after
 from hivenode.crdt.proposals.view import CountedEvent, LifecycleState, ProposalDetail, ProposalView
 from hivenode.crdt.views.fold import Fold, FoldInput
@@ -80,7 +88,9 @@ def fold_proposal(inputs: FoldInput, decoded: Sequence[tuple[Entry, EventBody]],
     if not candidates:
         return fold
     first, candidate = min(candidates, key=lambda pair: pair[0].position)
-    recorded = CountedEvent(first.subject, first.id, key_of(first.author, candidate))
+    recorded = CountedEvent(
+        first.subject, first.id, key_of(first.author, candidate), author=first.author, time_ms=first.time_ms
+    )
     if flaw := flaw_in(candidate):
         detail = ProposalDetail(
             recorded, LifecycleState("quarantined"), quarantine=((first.id, flaw),), quarantined=1
@@ -138,6 +148,8 @@ class _EventFold:
             lifecycle=tuple(self._with_reason(events[each]) for each in states),
             quarantine=tuple(sorted(self._quarantine)[: limits.QUARANTINED]),
             quarantined=len(self._quarantine),
+            topic=topic_of(self._candidate),
+            task=self._candidate.task_id,
         )
 
     def _with_reason(self, decoded: _DecodedEvent) -> CountedEvent:
@@ -165,7 +177,11 @@ class _EventFold:
                 continue
             author, role = OWNER if entry.is_act else entry.author, role_for(body)
             recorded = CountedEvent(
-                event_id(self._id, author, entry.body or b""), entry.id, key_of(author, body)
+                event_id(self._id, author, entry.body or b""),
+                entry.id,
+                key_of(author, body),
+                author=author,
+                time_ms=entry.time_ms,
             )
             if not entry.is_act and not self._is_granted(entry, body):
                 self._quarantine.append((entry.id, f"its author had no grant as {role}"))

@@ -22,6 +22,7 @@ from hivenode.crdt.proposals.errors import NotGranted, OutOfTurn, StaleHead
 from hivenode.crdt.proposals.events import candidate_of
 from hivenode.crdt.proposals.fold import role_for
 from hivenode.crdt.proposals.naming import OWNER, event_id, key_of, proposal_id, seed_of
+from hivenode.crdt.proposals.quotas import require_room_for_draft, require_within_rate
 from hivenode.crdt.proposals.rules import flaw_in, state_after
 from hivenode.crdt.proposals.view import ProposalLookup, ProposalView
 from hivenode.crdt.views.authoring import Author
@@ -67,6 +68,8 @@ def submit(replica: Replica, author: Author, candidate: Propose) -> bytes:
     require_unforgotten(replica, proposal)
     if not is_retry(replica, proposal, author.key, candidate):
         _require_within_policy(replica, candidate)
+        require_room_for_draft(replica, author, candidate.project)
+        require_within_rate(replica, author, candidate.project)
         author.append(replica, proposal, candidate)
     return proposal
 
@@ -102,6 +105,7 @@ def record(
             raise HivenodeError(
                 "quota", f"this device has given it {limits.EVALUATIONS} evaluations; submit a retry"
             )
+        require_within_rate(replica, author, view.project)
     elif isinstance(event, LifecycleEvent):
         require_in_turn(replica, view, event, by_owner=False)
     if reason:

@@ -10,6 +10,8 @@ from hivenode.crdt.views.lookups import LookupKey
 from hivenode.crdt.views.plain_view import PlainView
 from hivenode.crdt.views.view import MemoryView
 
+HOUR_MS = 3_600_000
+
 
 class LifecycleState(msgspec.Struct, frozen=True, array_like=True):
     """Where a proposal's lifecycle has got to."""
@@ -33,6 +35,9 @@ class CountedEvent(msgspec.Struct, frozen=True, array_like=True):
     key: bytes
     # For a lifecycle event, the entry that has its reason.
     reason: bytes | None = None
+    # The key of the device that wrote it, or `OWNER`, and its date.
+    author: bytes = b""
+    time_ms: int = 0
 
 
 class ProposalDetail(msgspec.Struct, frozen=True, array_like=True, tag="proposal"):
@@ -47,10 +52,18 @@ class ProposalDetail(msgspec.Struct, frozen=True, array_like=True, tag="proposal
     # (entry id, diagnostic) for a limited number of the quarantined entries, and how many there are.
     quarantine: tuple[tuple[bytes, str], ...] = ()
     quarantined: int = 0
+    # The candidate's `topic_of`, and the task that it is bound to.
+    topic: bytes = b""
+    task: bytes | None = None
 
     @property
     def events(self) -> tuple[CountedEvent, ...]:
         return self.candidate, *self.evaluations, *self.lifecycle
+
+    @property
+    def rated_events(self) -> tuple[CountedEvent, ...]:
+        """The events that count towards their author's rate."""
+        return self.candidate, *self.evaluations
 
 
 class ProposalView(PlainView, frozen=True, kw_only=True):
@@ -64,12 +77,34 @@ class ProposalLookup(IntEnum):
     ALL = 14
     # The hash of each event's idempotency key.
     IDEMPOTENCY_KEY = 15
+    # The topic, and the id of the task that the proposal is bound to.
+    TOPIC = 31
+    TASK = 32
+    # For a draft, the device that submitted it.
+    DRAFT_BY = 33
+    # The `hour_key` of its candidate and of each evaluation.
+    WRITTEN_IN_HOUR = 34
+
+
+def hour_key(device: bytes, time_ms: int) -> str:
+    return f"{device.hex()} {time_ms // HOUR_MS}"
 
 
 def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
     yield ProposalLookup.ALL, ""
-    for event in ProposalView.of(view).detail.events:
+    detail = ProposalView.of(view).detail
+    for event in detail.events:
         yield ProposalLookup.IDEMPOTENCY_KEY, event.key.hex()
+    # A quarantined candidate has no topic, and nor has a view of 0.1.0 until it is folded again.
+    if not detail.topic:
+        return
+    yield ProposalLookup.TOPIC, detail.topic.hex()
+    if detail.task:
+        yield ProposalLookup.TASK, detail.task.hex()
+    if detail.state.status == "draft":
+        yield ProposalLookup.DRAFT_BY, detail.candidate.author.hex()
+    for event in detail.rated_events:
+        yield ProposalLookup.WRITTEN_IN_HOUR, hour_key(event.author, event.time_ms)
 
 
 def affected_by(before: Authority, after: Authority) -> ProposalLookup | None:

@@ -227,6 +227,9 @@ class ScopedReader:
     def judge_positions(self) -> dict[bytes, int]:
         return judgements.positions(self._replica)
 
+    def starting_with(self, hex_prefix: str) -> Iterator[MemoryView]:
+        return filter(self._shows, self._views.starting_with(hex_prefix))
+
     def resolve(self, prefix: str) -> MemoryView:
         """The one memory, hidden or not, whose id starts so."""
         wanted = prefix.strip().lower()

@@ -8,6 +8,7 @@ from hivenode.node.context.composer import composers_for
 from hivenode.node.context.relevant import likely_to_help, relevant_to_query
 from hivenode.node.context.sources import ContextSources
 from hivenode.node.dispatch.telling import ADVICE, offers_for
+from hivenode.node.context.task_lessons import lessons_for_context
 from hivenode.node.handlers import handler
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.sources.scoped import ScopedSources
@@ -24,6 +25,22 @@ async def context(
         await local.caught_up(only_due=True)
     for source in sources.each:
         await source.engine.index.caught_up()
+    lessons = lessons_for_context(sources, request)
+    if not lessons.ids:
+        return await _memories(request, sources, checkouts)
+    rest = replace(
+        request, budget=request.budget - len(lessons.text) - 1, known=[*request.known, *lessons.ids]
+    )
+    given = await _memories(rest, sources, checkouts)
+    return replace(
+        given,
+        text="\n".join(filter(None, [lessons.text, given.text])),
+        ids=[*lessons.ids, *given.ids],
+        reasons=[*lessons.reasons, *given.reasons],
+    )
+
+
+async def _memories(request: Context, sources: ContextSources, checkouts: Checkouts) -> Injected:
     if not (request.query and request.query.strip()):
         warning = f"\nhivenode: {sources.problem}." if sources.problem else ""
         warning *= len(warning) <= request.budget

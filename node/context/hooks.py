@@ -26,6 +26,7 @@ _STARTS = ("session-start", "subagent-start", "prompt")
 # How long a hook waits for git, and for the offer of a task that waits. Both go on without it.
 _GIT_SECONDS, _OFFER_SECONDS = 0.3, 0.3
 _HOOK_EVENTS = get_args(HookEvent)
+_GIVE_LESSONS = ("session-start", "prompt", "pre-tool", "post-tool", "tool-failed")
 _BEFORE_COMPACTION = (
     "hivenode: details are about to be summarised away. Ask the agent to save what should last."
 )
@@ -74,6 +75,8 @@ async def hook(
             lines.append(f"hivenode: {warning}" if warning and warning != history.warning else None)
             lines.append(await telling.about_edits())
         lines += [await telling.about_files(), await telling.about_error()]
+    if event in _GIVE_LESSONS and not history.awaits_opening:
+        lines.append(telling.about_held_tasks())
     if event not in ("stop", "pre-compact", "pre-tool", "tool-failed"):
         history.warning = warning
     telling.record()

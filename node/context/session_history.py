@@ -38,16 +38,23 @@ class SessionHistory:
     # Whether the client asked for the opening context to come with the next prompt.
     awaits_opening: bool = False
     has_ended: bool = False
+    # The proposals that it was given as lessons, each with the reason, which names the task and the status.
+    lessons: dict[str, str] = field(default_factory=dict)
+    # Its tasks and the hives' last changes, when a hook last found no lesson to add.
+    lessons_settled_at: tuple[list[list[bytes]], list[int]] | None = None
 
     def forget_context(self) -> None:
         self.given, self.is_briefed, self.warning, self.rechecks = [], False, None, set()
         self.offers = set()
+        self.lessons, self.lessons_settled_at = {}, None
 
     def restore(self, newest_first: Iterable[Record]) -> None:
         """Learn from its records what the session was given before the node last started."""
         self.is_briefed = False
         for record in newest_first:
             self.given = [*record.memories, *self.given][-node_limits.REQUEST_ITEMS :]
+            lessons = {each: why for each, why in record.memories.items() if why.startswith("lesson")}
+            self.lessons = lessons | self.lessons
             self.is_briefed |= record.operation in ("session-start", "prompt")
             if record.starts_afresh:
                 break

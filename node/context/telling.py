@@ -20,6 +20,7 @@ from hivenode.node.context.relevant import likely_to_help
 from hivenode.node.context.session_history import SessionHistory
 from hivenode.node.context.sources import ContextSources
 from hivenode.node.dispatch.telling import ADVICE, offers_for
+from hivenode.node.context.task_lessons import lessons_for_hook
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.hooks import Hook
@@ -113,6 +114,16 @@ class Telling:
                 self._note(injected)
                 texts.append(injected.text)
         return "\n".join(texts)
+
+    def about_held_tasks(self) -> str:
+        """The lessons of the session's tasks. A subagent holds none, although it has its parent's session."""
+        if self._request.subagent:
+            return ""
+        injected = lessons_for_hook(self._sources, self._request, self._history)
+        self._note(injected)
+        if self._is_in_time():
+            self._history.lessons |= zip(injected.ids, injected.reasons, strict=True)
+        return injected.text
 
     def record(self) -> None:
         """Add this event to the activity log. A tool's call is there only if it brought something."""

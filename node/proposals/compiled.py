@@ -36,7 +36,11 @@ def _quotation(text: str) -> Iterator[str]:
 
 def _signed(event: Attribution) -> str:
     who = f"{'the owner' if event.by_owner else event.agent} on {event.device_name}"
-    given = {"session": event.session, "task": event.task, "commit": event.commit}
+    given = {
+        "session": event.session,
+        "held task" if event.task_id else "task": event.task,
+        "commit": event.commit,
+    }
     return (
         _plain(", ".join([who, *(f"{name} {value}" for name, value in given.items() if value)]))
         + f", {event.time}"

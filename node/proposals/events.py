@@ -13,6 +13,7 @@ from hivenode.crdt.proposals.bodies import (
     Evaluate,
     EvidenceItem,
     LifecycleBody,
+    ProposalEvent,
     Propose,
     Reason,
     RollBack,
@@ -20,12 +21,13 @@ from hivenode.crdt.proposals.bodies import (
 )
 from hivenode.crdt.proposals.errors import StaleHead
 from hivenode.crdt.proposals.events import candidate_of, seed_for
-from hivenode.crdt.proposals.naming import reason_hash, topic_of
+from hivenode.crdt.proposals.naming import OWNER, key_of, reason_hash, topic_of
 from hivenode.crdt.proposals.verbs import require_sound
 from hivenode.crdt.proposals.view import ProposalView
 from hivenode.crdt.views.naming import casefolded
 from hivenode.node.access.scope import is_among
 from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.proposals.binding import as_first_written, resolve_task
 from hivenode.node.proposals.lessons import is_label
 from hivenode.node.proposals.presenter import find_proposal
 from hivenode.node.schema.fields import ProjectWriteFields
@@ -51,8 +53,9 @@ def _matching(prefix: str, ids: Iterable[bytes]) -> bytes | None:
 class EventBuilder:
     """Builds the body of a proposal's event from one request."""
 
-    def __init__(self, writer: GuardedWriter, request: Mutation) -> None:
+    def __init__(self, writer: GuardedWriter, request: Mutation, *, by_owner: bool = False) -> None:
         self._reader = writer.reader
+        self._author = OWNER if by_owner else writer.device
         self.writer = writer
         writer.require_unforgotten(request.why.splitlines())
         self.key = request.idempotency_key or secrets.token_hex(16)
@@ -62,12 +65,18 @@ class EventBuilder:
             "why": self._text(request.why),
             # Only a hash of the idempotency key is stored, since the key itself may be a secret.
             "key": hashlib.sha256(self.key.encode()).hexdigest()[:32],
-            "task": request.task and self._text(request.task),
             "commit": request.commit and self._text(request.commit),
         }
 
     def _text(self, text: str) -> str:
         return self.writer.document(text).strip(" \t\n")
+
+    def _task_fields(self, request: Mutation, project: str | None) -> dict[str, Any]:
+        if not request.task:
+            return {}
+        text, key = self._text(request.task), key_of(self._author, ProposalEvent(**self._common))
+        task = as_first_written(self._reader, key, text) or resolve_task(self.writer, request, text, project)
+        return {"task": task.text, "task_id": task.id}
 
     def candidate(self, request: ProposalSubmit) -> Propose:
         earlier = [
@@ -75,17 +84,19 @@ class EventBuilder:
             for each in (request.supersedes, request.retries)
         ]
         supersedes, retries = (view.id if view else None for view in earlier)
+        project = self.writer.project(
+            ProjectWriteFields(project=request.project, is_global=request.is_global)
+        )
         candidate = Propose(
             subject_kind=casefolded(self._text(request.kind)),
             subject_ref=self._text(request.subject),
             revision=self._text(request.revision),
             change=self.writer.document(request.change).strip("\n"),
-            project=self.writer.project(
-                ProjectWriteFields(project=request.project, is_global=request.is_global)
-            ),
+            project=project,
             evidence=tuple(map(self._evidence_item, request.evidence)),
             supersedes=supersedes,
             retries=retries,
+            **self._task_fields(request, project),
             **self._common,
         )
         self.writer.require_unforgotten(candidate.change.splitlines())
@@ -103,7 +114,7 @@ class EventBuilder:
                 "one proposal supersedes another only with the same kind and subject, in one project",
             )
 
-    def evaluation(self, request: ProposalEvaluate) -> Evaluate:
+    def evaluation(self, request: ProposalEvaluate, view: ProposalView) -> Evaluate:
         if unshown := [name for name in (request.method, *request.metrics) if not is_label(name)]:
             self.writer.remark(
                 f"Lessons in context leave out the name {unshown[0]!r}: it is not a short label."
@@ -114,6 +125,7 @@ class EventBuilder:
             metrics=tuple(sorted((self._text(name), value) for name, value in request.metrics.items())),
             links=tuple(map(self._text, request.links)),
             evidence=tuple(map(self._evidence_item, request.evidence)),
+            **self._task_fields(request, view.project),
             **self._common,
         )
 
@@ -121,7 +133,8 @@ class EventBuilder:
         reverted: dict[str, Any] = {}
         if isinstance(request, ProposalRollback):
             reverted = {"revision": self._text(request.revision), "reference": self._text(request.reference)}
-        require_sound(reason := Reason(**reverted, **self._common))
+        reason = Reason(**reverted, **self._task_fields(request, view.project), **self._common)
+        require_sound(reason)
         return self._transition(request, view, reason), reason
 
     def _transition(self, request: LifecycleRequest, view: ProposalView, reason: Reason) -> LifecycleBody:

@@ -8,6 +8,7 @@ import msgspec
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.body import encode
 from hivenode.crdt.proposals import verbs
+from hivenode.crdt.proposals.bodies import Propose
 from hivenode.crdt.proposals.naming import OWNER, event_id
 from hivenode.crdt.proposals.view import ProposalView
 from hivenode.crdt.views.naming import casefolded
@@ -15,12 +16,15 @@ from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.clock import now_ms
 from hivenode.node.handlers import admin_handler, handler, read_handler
+from hivenode.node.proposals.binding import as_id_prefix, held_tasks
 from hivenode.node.proposals.compiled import compiled
 from hivenode.node.proposals.events import EventBuilder
 from hivenode.node.proposals.presenter import ProposalPresenter, evaluation_id, find_proposal
 from hivenode.node.schema.fields import WriteFields, bounded
 from hivenode.node.schema.proposals import (
+    HELD_TASK,
     Compiled,
     LifecycleRequest,
     Mutation,
@@ -38,6 +42,7 @@ from hivenode.node.schema.proposals import (
     ProposalSupersede,
     WrittenProposal,
 )
+from hivenode.node.tasks.replies import caller_name
 
 _LIST_BYTES = 4 << 20
 
@@ -78,7 +83,7 @@ async def _record(request: ProposalEvaluate | LifecycleRequest, hive: ScopedHive
         builder, view = EventBuilder(writer, request), find_proposal(writer.reader, request.id)
         writer.reader.require_writable(view.project)
         event, reason = (
-            (builder.evaluation(request), None)
+            (builder.evaluation(request, view), None)
             if isinstance(request, ProposalEvaluate)
             else builder.lifecycle(request, view)
         )
@@ -120,7 +125,8 @@ async def prepare_lifecycle(request: PrepareLifecycle, hive: ScopedHive) -> Prep
         raise HivenodeError("invalid", "give exactly one of `decide`, `supersede` and `rollback`")
 
     def write(writer: GuardedWriter) -> PreparedLifecycle:
-        builder, view = EventBuilder(writer, given[0]), find_proposal(writer.reader, given[0].id)
+        builder = EventBuilder(writer, given[0], by_owner=True)
+        view = find_proposal(writer.reader, given[0].id)
         event, reason = builder.lifecycle(given[0], view)
         event = msgspec.structs.replace(event, device=hive.device)
         is_new = writer.run(verbs.record_owners_reason, view, event, reason)
@@ -141,10 +147,27 @@ def proposal_show(reader: ScopedReader, request: ProposalShow) -> Proposal:
     return ProposalPresenter(reader).present(find_proposal(reader, request.id), Proposal)
 
 
+def _task_filter(reader: ScopedReader, request: ProposalList, device: bytes) -> Callable[[Propose], bool]:
+    text = (request.task or "").strip()
+    if text == HELD_TASK:
+        own = caller_name(reader, device, request)
+        held = {task.id for task in held_tasks(reader, own, reader.readable, now_ms())}
+        return lambda candidate: candidate.task_id in held
+    prefix = as_id_prefix(text)
+
+    def passes(candidate: Propose) -> bool:
+        if candidate.task_id:
+            return bool(prefix and candidate.task_id.hex().startswith(prefix))
+        return candidate.task == text
+
+    return passes if text else lambda candidate: True
+
+
 def _filter(
-    reader: ScopedReader, ledger: ProposalPresenter, request: ProposalList
+    reader: ScopedReader, ledger: ProposalPresenter, request: ProposalList, device: bytes
 ) -> Callable[[ProposalView], bool]:
     lineage = None if request.lineage is None else ledger.lineage(find_proposal(reader, request.lineage))
+    is_for_task = _task_filter(reader, request, device)
 
     def passes(view: ProposalView) -> bool:
         if (candidate := ledger.candidates.get(view.id)) is None or (lineage and view.id not in lineage):
@@ -156,7 +179,7 @@ def _filter(
             (request.revision, candidate.revision),
             (request.status, status),
         )
-        if any(wanted and wanted.strip() != found for wanted, found in asked):
+        if any(wanted and wanted.strip() != found for wanted, found in asked) or not is_for_task(candidate):
             return False
         if status == "draft" and not (request.drafts or request.status):
             return False
@@ -169,10 +192,14 @@ def _filter(
     return passes
 
 
-@read_handler
-def proposal_list(reader: ScopedReader, request: ProposalList) -> Proposals:
+@handler
+async def proposal_list(request: ProposalList, hive: ScopedHive) -> Proposals:
+    return await hive.read_in_thread(lambda reader: _listed(reader, request, hive.device))
+
+
+def _listed(reader: ScopedReader, request: ProposalList, device: bytes) -> Proposals:
     ledger = ProposalPresenter(reader, reader.projects(request))
-    matching = list(filter(_filter(reader, ledger, request), ledger.everything))
+    matching = list(filter(_filter(reader, ledger, request, device), ledger.everything))
     listed, room = [], _LIST_BYTES
     for view in matching[: bounded(request.limit)]:
         listed.append(ledger.present(view, Proposal))

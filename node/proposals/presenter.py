@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any, TypeVar
 
+from msgspec import UNSET
 from propcache import cached_property
 
 from hivenode.crdt.errors import HivenodeError
@@ -48,6 +49,10 @@ def find_proposal(reader: ScopedReader, prefix: str) -> ProposalView:
 
 def evaluation_id(entry: bytes) -> str:
     return entry[:16].hex()
+
+
+def _task_fields(event: ProposalEvent) -> dict[str, Any]:
+    return {"task": event.task, "task_id": event.task_id.hex() if event.task_id else UNSET}
 
 
 class ProposalPresenter:
@@ -183,7 +188,7 @@ class ProposalPresenter:
             "agent": event.agent,
             "by_owner": entry.is_act,
             "session": event.session,
-            "task": event.task,
+            **_task_fields(event),
             "commit": event.commit,
             "why": event.why,
         }
@@ -195,7 +200,8 @@ class ProposalPresenter:
         common: dict[str, Any] = self._attribution(entries, counted, event) | {
             "heads": [head.hex() for head in event.heads]
         }
-        common |= {"why": reason.why, "session": reason.session, "task": reason.task, "commit": reason.commit}
+        common |= {"why": reason.why, "session": reason.session, "commit": reason.commit}
+        common |= _task_fields(reason)
         if isinstance(event, AcceptOrReject):
             return Transition(
                 action="accepted" if event.accepts else "rejected",

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from hivenode.crdt import limits
 from hivenode.node.schema.fields import NOT_BLANK, Caller, Id, Limit, Name, Project, ReadFields
@@ -13,6 +13,8 @@ Visibility = Literal["restricted", "internal", "public"]
 Result = Literal["pass", "fail", "inconclusive"]
 Reference = Annotated[str, Meta(max_length=limits.LINK_CHARS, pattern=NOT_BLANK)]
 Head = Annotated[str, Meta(max_length=33 * limits.LINKS, description="The proposal's `head`, as you saw it.")]
+# As a request's `task`, this stands for the task that the caller holds.
+HELD_TASK = "."
 
 
 class Attribution(Struct, kw_only=True):
@@ -25,6 +27,10 @@ class Attribution(Struct, kw_only=True):
     by_owner: bool
     session: str | None
     task: str | None
+    # It is absent and not null, so that a ledger without tasks compiles to the bytes that 0.1.0 wrote.
+    task_id: Annotated[
+        str | UnsetType, Meta(description="The task that its author held and named. Absent if there is none.")
+    ] = UNSET
     commit: str | None
     why: str
 
@@ -129,7 +135,10 @@ class Mutation(Caller, kw_only=True):
     idempotency_key: Annotated[
         Name | None, Meta(description="An exact retry under it does nothing. By default, a new one.")
     ] = None
-    task: Name | None = None
+    task: Annotated[
+        Name | None,
+        Meta(description="The id of a task that you hold, `.` for the only one, or any other text."),
+    ] = None
     commit: Name | None = None
 
 
@@ -231,6 +240,10 @@ class ProposalList(ReadFields, Request[Proposals], kw_only=True):
     ] = None
     evaluator: Name | None = None
     method: Name | None = None
+    task: Annotated[
+        Name | None,
+        Meta(description="Those submitted for a task: its id, `.` for any that you hold, or their text."),
+    ] = None
     drafts: bool = False
     quarantine: bool = False
     limit: Limit = 100
