@@ -107,6 +107,24 @@ def test_old_node_shows_an_instruction_and_a_branchs_handoff(desk, new_old_devic
     assert "rounding is still wrong" in old.post("context", project="shop")["text"]
 
 
+def test_old_node_compiles_the_same_ledger_and_reads_a_bound_task_as_text(desk, new_old_device):
+    old = desk.admit(new_old_device("laptop"))
+    about = {"kind": "prompt", "subject": "review.md", "revision": "v2", "why": "so"}
+    desk.cli("owner", "set", "proposal_drafts", "2")
+    desk.post("proposal_submit", change="say less", task="JIRA-12", **about)
+    same_set(desk, old)
+    assert old.post("proposal_compile") == desk.post("proposal_compile")
+
+    task = desk.post("task_add", text="shorten the reviews")["id"]
+    desk.post("task_claim", id=task)
+    bound = desk.post("proposal_submit", change="say even less", task=".", **about)
+    for change in "abc":
+        old.post("proposal_submit", change=change, **about)
+    same_set(desk, old)
+    assert old.post("proposal_show", id=bound["id"])["task"] == task
+    assert [len(each.post("proposal_list", drafts=True)["proposals"]) for each in (desk, old)] == [5, 5]
+
+
 def test_old_node_relays_unknown_kinds_and_ignores_unknown_fields(desk, new_old_device, new_device):
     make_key_quick_to_open(desk)
     relay, far = desk.admit(new_old_device("relay")), desk.admit(new_device("far"))

@@ -21,7 +21,7 @@ _HANDOVER_SECONDS = 60
 _PR_SET_DUMPABLE, _PT_DENY_ATTACH = 4, 31
 
 
-def _hide_memory() -> None:
+def hide_memory() -> None:
     """Forbid core dumps, and keep this user's other processes from attaching as a debugger does."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     libc = ctypes.CDLL(None, use_errno=True)
@@ -37,7 +37,7 @@ def _hide_memory() -> None:
 def _take_over(parent: socket.socket) -> Server | None:
     """The first answer says that the key may be sent, and the second that the agent is listening."""
     try:
-        _hide_memory()
+        hide_memory()
         channel.send(parent, Answer())
         keeper = Keeper(msgspec.json.decode(channel.receive(parent, _HANDOVER_SECONDS), type=Handover))
         server = Server(keeper, os.geteuid())

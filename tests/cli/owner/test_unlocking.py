@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 import threading
 from contextlib import contextmanager, suppress
@@ -95,9 +96,8 @@ def test_the_process_is_replaced_after_a_crash_and_by_a_second_unlock(deep):
     if sys.platform == "linux":
         limits = Path(f"/proc/{crashed}/limits").read_text().splitlines()
         assert next(line for line in limits if "core file" in line).split()[4:6] == ["0", "0"]
-        # The files of a process that is not dumpable belong to root, and only root can read them.
+        # Only root can read the environment of a process that is not dumpable.
         environment = Path(f"/proc/{crashed}/environ")
-        assert environment.stat().st_uid == 0
         with suppress(PermissionError):
             assert PASSPHRASE.encode() not in environment.read_bytes()
     os.kill(crashed, signal.SIGKILL)
@@ -112,6 +112,15 @@ def test_the_process_is_replaced_after_a_crash_and_by_a_second_unlock(deep):
     deep.cli("owner", "passphrase", env={"HIVENODE_NEW_OWNER_PASSPHRASE": "another one"})
     assert client.state_of(deep.home) is None
     eventually(lambda: is_gone(second.pid))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has this flag")
+def test_the_process_is_not_dumpable():
+    script = (
+        "import ctypes; from hivenode.cli.owner.unlock_agent.__main__ import hide_memory; "
+        "hide_memory(); PR_GET_DUMPABLE = 3; print(ctypes.CDLL(None).prctl(PR_GET_DUMPABLE))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0\n"
 
 
 def test_each_hive_is_unlocked_by_itself(deep):
