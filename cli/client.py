@@ -7,6 +7,7 @@ hive.remember("staging db port is 5433", channel="sense")
 print(hive.search("which port does staging use?").results[0].text)
 """
 
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -19,7 +20,7 @@ from hivenode.cli.remote import TOKEN_VARIABLE, Remote
 from hivenode.cli.transport import post_remotely
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
-from hivenode.node.schema import context, feed, handoffs, health, memories, notes, tasks
+from hivenode.node.schema import context, feed, handoffs, health, memories, notes, tasks, tools
 from hivenode.node.schema.context import Injected
 from hivenode.node.schema.feed import Events
 from hivenode.node.schema.fields import Channel, Kind, Role, Sort, State, WritableKind
@@ -29,6 +30,7 @@ from hivenode.node.schema.memories import Explained, Memory, Relation, Remembere
 from hivenode.node.schema.notes import Note, NoteSummary, WrittenNote
 from hivenode.node.schema.operation import Request
 from hivenode.node.schema.tasks import Task
+from hivenode.node.schema.tools import ToolLink
 
 __all__ = [
     "Client",
@@ -46,6 +48,7 @@ __all__ = [
     "Results",
     "Synced",
     "Task",
+    "ToolLink",
     "Written",
     "WrittenNote",
 ]
@@ -308,6 +311,53 @@ class Client:
 
     def _branch(self) -> str | None:
         return worktree_of(Path(self._worktree))[1] if self._worktree else None
+
+    def settings(self) -> dict[str, Any]:
+        """This tool's own settings, which the node keeps under its agent's name."""
+        return self._call(tools.ReadSettings(**self._caller)).settings
+
+    def get_setting(self, key: str, default: Any = None) -> Any:
+        return self._call(tools.ReadSettings(key=key, **self._caller)).settings.get(key, default)
+
+    def set_setting(self, key: str, value: Any) -> None:
+        """Keep any value that JSON can hold."""
+        try:
+            json.dumps(value, allow_nan=False)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise HivenodeError(
+                "invalid", f"JSON cannot hold that value ({error}); convert it first"
+            ) from None
+        self._call(tools.SetSetting(key=key, value=value, **self._caller))
+
+    def unset_setting(self, key: str) -> bool:
+        """Returns whether it was set."""
+        return self._call(tools.UnsetSetting(key=key, **self._caller)).existed
+
+    def link(self, source: str, kind: str, target: str) -> ToolLink:
+        """Link two memories. The kind is `TOOL:NAME` or `NAME`, where TOOL is this client's agent."""
+        link = self._call(tools.AddLink(source=source, kind=kind, target=target, **self._caller)).link
+        assert link is not None
+        return link
+
+    def unlink(self, source: str, kind: str, target: str) -> bool:
+        """Returns whether there was such a link."""
+        change = self._call(tools.WithdrawLink(source=source, kind=kind, target=target, **self._caller))
+        return change.link is not None
+
+    def links(self, memory: str | None = None, *, kind: str | None = None) -> list[ToolLink]:
+        """The links from or to a memory, or else the project's. The kind `TOOL:` is all of a tool's."""
+        found: list[ToolLink] = []
+        project = self._project if memory is None else None
+        while True:
+            after = found[-1].id if found else None
+            page = self._call(
+                tools.ListLinks(
+                    memory=memory, kind=kind, after=after, limit=-1, project=project, **self._caller
+                )
+            )
+            found += page.links
+            if not (page.omitted and page.links):
+                return found
 
     def status(self) -> NodeStatus:
         return self._call(health.Status())

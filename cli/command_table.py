@@ -55,6 +55,7 @@ _SECTIONS = {
         ("names.commands", "entity list, entity show, entity alias, project list, project alias"),
         ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
         ("owner.rulings", "owner forget, owner unforget, owner forgotten"),
+        ("owner.tuning", "owner tune"),
         ("owner.erasing", "owner erase"),
         ("owner.acts", "owner admit, owner revoke, owner set, owner log"),
         ("owner.unlocking", "owner unlock, owner lock, owner unlocked"),
@@ -82,6 +83,8 @@ _SECTIONS = {
         ("agents.mcp", "mcp"),
         ("feed.commands", "feed"),
         ("commands.tokens", "token create, token list, token revoke"),
+        ("tools.settings", "tool set, tool get, tool unset, tool settings, tool list, tool clear"),
+        ("tools.links", "tool link, tool unlink, tool links"),
     ),
     "Other tools": (
         ("connectors.commands", "connect list, connect obsidian, connect qmd, connect neo4j"),
@@ -137,6 +140,7 @@ GROUPS = {
     "model": "The local model that search by meaning needs.",
     "env": "The variables that this home keeps for its node.",
     "token": "Scoped tokens for tools and other machines.",
+    "tool": "A tool's own settings, and its own kinds of link.",
     "owner": "Govern the hive, with the owner's passphrase.",
 }
 

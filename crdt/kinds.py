@@ -28,6 +28,9 @@ from hivenode.crdt.tasks import fold as task_fold
 from hivenode.crdt.tasks import policies
 from hivenode.crdt.tasks import view as task_view
 from hivenode.crdt.tasks.bodies import Routing, TaskBody
+from hivenode.crdt.tools import fold as link_fold
+from hivenode.crdt.tools import view as link_view
+from hivenode.crdt.tools.bodies import Link
 from hivenode.crdt.views.kind import BodyKind, KindTable
 
 BODY_KINDS = KindTable(
@@ -108,6 +111,14 @@ BODY_KINDS = KindTable(
         subject=lambda hive, entry, routing: policies.policy_subject(hive, routing.project),
         fold=policies.fold_policy,
         side_view_groups=(policies.GROUP,),
+    ),
+    BodyKind[Link](
+        bodies=Link,
+        subject=link_fold.subject_for,
+        fold=link_fold.fold_link,
+        side_view_groups=(link_view.GROUP,),
+        lookups=link_view.LinkLookup,
+        side_view_keys=link_view.lookup_keys,
     ),
 )
 

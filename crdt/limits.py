@@ -51,6 +51,7 @@ BEATS = 8  # In one frame.
 # What a device refuses to write. Views accept more, so these can change.
 VOICES = 200  # Agent names on one device, for one memory. Three already reach the device's cap.
 REPEAT_SECONDS = 3_600  # A voice that repeats itself sooner adds no entry, so a loop cannot grow the set.
+TOOL_LINKS = 200  # From one memory, by one tool. Each is read whenever the memory is shown.
 NOTE_CHARS = 250_000  # About eighty pages, which fit one body in any script.
 OFFERS = 16  # For one dispatch, so that a task which nobody wants cannot grow the set for ever.
 INVITES = 64  # Open on one device at a time, and so the most requests to join that its card can carry.

@@ -10,4 +10,5 @@ def upgrade_views(views: StoredViews) -> None:
         # Before version 6, a slot was listed under its key alone, without its project.
         views.rename_lookup_keys(MemoryLookup.SLOT, slot_name)
         views.fill_lookup(MemoryLookup.POSITION)
+        views.fill_lookup(MemoryLookup.TURNED_DOWN)
     views.set_current_version()

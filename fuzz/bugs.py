@@ -296,4 +296,22 @@ BUGS = [
         "and running_offer(view, at_ms) is None",
         "and current_offer(view, at_ms) is None",
     ),
+    Bug(
+        "ending a policy leaves its writes rejected",
+        "memories/lookups.py",
+        "(MemoryLookup.AWAITS_REVIEW, MemoryLookup.TURNED_DOWN)",
+        "(MemoryLookup.AWAITS_REVIEW,)",
+    ),
+    Bug(
+        "a policy outlasts an end that is concurrent with it",
+        "governance/authority.py",
+        "(bodies[act.id].ends, act.position)",
+        "(not bodies[act.id].ends, act.position)",
+    ),
+    Bug(
+        "a withdrawal ends a link that it never saw",
+        "tools/fold.py",
+        "withdrawal.is_after(each) for withdrawal in withdrawals",
+        "withdrawals",
+    ),
 ]

@@ -4,6 +4,7 @@ from math import isclose
 
 from fuzz.reference.attributes import attributes_of
 from fuzz.reference.government import Government
+from fuzz.reference.links import judge_links
 from fuzz.reference.memories import judge
 from fuzz.reference.proposals import judge_proposals
 from fuzz.reference.relations import judge_relations
@@ -17,6 +18,7 @@ from hivenode.crdt.memories.confidence import decayed
 from hivenode.crdt.proposals.view import ProposalView
 from hivenode.crdt.relations.view import GROUP, decode_relation, relation_subject
 from hivenode.crdt.tasks.view import task_detail
+from hivenode.crdt.tools.view import LinkLookup, links_under
 from hivenode.crdt.views.view import MemoryView
 
 
@@ -110,6 +112,8 @@ def check_against_reference(home, government=None):
     _check_memories(views, government, judge(government, home.hive.id), home.clock())
     _check_proposals(views, government, judge_proposals(government, home.hive.id))
     _check_relations(replica, judge_relations(government))
+    links = links_under(replica.views, LinkLookup.KIND, "")
+    assert {(each.memory, each.other, each.tool, each.name) for each in links} == judge_links(government)
     _check_tasks(views, judge_tasks(government))
 
 

@@ -31,7 +31,7 @@ _ROWS = dict.fromkeys([Claim, Support, Retract], BODY_KINDS.rows[0])
 @contextmanager
 def earlier_release():
     """In this context the core knows no outcomes, recanting, aliases, pins, notes, leases, proposals,
-    relations or anchors.
+    relations, anchors, policies or links.
     """
     with (
         patch.multiple(BODY_KINDS, _act_decoder=_ACTS, _device_decoder=_DEVICE_BODIES, _row_by_body=_ROWS),

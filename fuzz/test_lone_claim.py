@@ -28,7 +28,7 @@ FIELDS = {
     **dict.fromkeys(["session", "project", "key", "held"], names),
     **dict.fromkeys(["tags", "entities"], st.lists(names).map(tuple)),
     **dict.fromkeys(["replaces", "informed"], st.lists(ids).map(tuple)),
-    **dict.fromkeys(["instead", "reverses"], ids),
+    **dict.fromkeys(["instead", "reverses", "policy"], ids),
     **dict.fromkeys(["importance", "valid_from_ms", "valid_until_ms"], st.integers(0, 1_000)),
 }
 

@@ -59,6 +59,14 @@ RECORD_TASKS = 200  # The finished, and the unfinished, tasks that are counted f
 ACTIVITY_RECORDS = 10_000
 ACTIVITY_USES = 2_000  # Calls of `used`, which are kept apart from the rest.
 
+# Tools' settings. One tool's are one file, which each change writes whole.
+TOOLS = 256  # As many as there can be tokens.
+TOOL_SETTINGS = 256
+TOOL_VALUE_BYTES, TOOL_SETTINGS_BYTES = 16 << 10, 256 << 10  # As JSON: one value, and all of one tool's.
+TOOL_VALUE_DEPTH = 16  # Without it, the interpreter's stack would decide what can be read back.
+TOOL_SETTING_CHANGES_PER_HOUR = 3_600  # For one token: enough to save a feed's cursor every second.
+SHOWN_TOOL_LINKS = 20  # Listed by `show`.
+
 # The owner.
 ERASED_PER_ACT = 2_000  # Subjects, and entries.
 SHORTEST_NEEDLE = 4  # Fewer characters would erase by accident.

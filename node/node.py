@@ -41,6 +41,7 @@ from hivenode.node.search.engine import SearchEngine
 from hivenode.node.sources.scoped import ScopedSources
 from hivenode.node.sources.sources import Sources
 from hivenode.node.store.commits import Store
+from hivenode.node.tools.store import ScopedSettings, SettingsStore
 
 _Parts = dict[type, Callable[[Target], object]]
 
@@ -75,12 +76,14 @@ class Node:
         self.shutdown = Shutdown(is_foreground=is_foreground)
         self.checkouts = Checkouts()
         checkout_watcher = CheckoutWatcher()
+        tool_settings = SettingsStore(home.tools_folder)
 
-        # Any handler may ask for these. Only the first three give out text, and those keep to the scope.
+        # Any handler may ask for these. Only the first four give out text, and those keep to the scope.
         self._parts: _Parts = {
             ScopedHive: lambda target: target.hive.scoped(target.scope),
             ContextSources: Target.context_sources,
             ScopedSources: lambda target: self.sources_for(target.scope),
+            ScopedSettings: lambda target: ScopedSettings(tool_settings, target.scope),
             SearchEngine: lambda target: target.hive.search,
             Matcher: lambda target: target.hive.matcher,
             Checkouts: lambda _: self.checkouts,
@@ -95,6 +98,7 @@ class Node:
             **self._parts,
             Hives: lambda _: hives,
             Sources: lambda _: self.sources,
+            SettingsStore: lambda _: tool_settings,
             Hive: lambda target: target.hive,
             Store: lambda target: target.hive.store,
             ActivityLog: lambda _: shared.activity,

@@ -66,6 +66,8 @@ def token_revoke(
 ) -> None:
     """End a token at once. What it wrote stays; `retract --by` takes that back.
 
+    The tool's settings stay too, for its next token. `hivenode tool clear` deletes them.
+
     \b
     Example:
       hivenode token revoke review-bot

@@ -1,5 +1,6 @@
 """The `graph` command."""
 
+from collections import defaultdict
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -35,10 +36,14 @@ def _lines(found: GraphData) -> list[str]:
         ]
         beyond = f", of {len(found.nodes) + found.omitted:,} nodes in all" * bool(found.omitted)
         return [f"{size}{beyond}.", *_section("Hubs", hubs), *_section("Orphans", orphans)]
-    relations = {edge.source: f"<- {edge.kind}" for edge in found.edges if edge.target == found.centre}
-    relations |= {edge.target: f"-> {edge.kind}" for edge in found.edges if edge.source == found.centre}
+    relations: dict[str, list[str]] = defaultdict(list)
+    for edge in found.edges:
+        if edge.source == found.centre:
+            relations[edge.target].append(f"-> {edge.kind}")
+        elif edge.target == found.centre:
+            relations[edge.source].append(f"<- {edge.kind}")
     neighbours: list[tuple[str, ...]] = [
-        (relations[node.id], node.kind, _label(node)) for node in found.neighbours
+        (", ".join(relations[node.id]), node.kind, _label(node)) for node in found.neighbours
     ]
     return [
         f"{found.nodes[0].kind} {_label(found.nodes[0])}: {size} around it.",

@@ -24,7 +24,7 @@ def as_graphml(graph: GraphData) -> str:
                 SubElement(element, "data", key=name).text = inert(str(value))
     for edge in graph.edges:
         element = SubElement(body, "edge", source=inert(edge.source), target=inert(edge.target))
-        SubElement(element, "data", key="relation").text = edge.kind
+        SubElement(element, "data", key="relation").text = inert(edge.kind)
     indent(root)
     document = re.sub("[\ufffe\uffff]", "\ufffd", tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
@@ -34,10 +34,16 @@ def as_mermaid(graph: GraphData) -> str:
     numbers = {node.id: number for number, node in enumerate(graph.nodes)}
     lines = ["flowchart LR"]
     for node in graph.nodes:
-        # Any sign that Mermaid, Markdown or HTML could act on is written as its number.
-        label = re.sub(r"[^\w ,.'/?-]|_", lambda sign: f"#{ord(sign[0])};", inert(node.name))
-        lines.append(f"  n{numbers[node.id]}" + _MERMAID_SHAPES.get(node.kind, "[{}]").format(f'"{label}"'))
+        shape = _MERMAID_SHAPES.get(node.kind, "[{}]")
+        lines.append(f"  n{numbers[node.id]}" + shape.format(_mermaid_text(node.name)))
     for edge in graph.edges:
         arrow = "-.->" if edge.kind == "mentions" else "-->"
-        lines.append(f"  n{numbers[edge.source]} {arrow}|{edge.kind}| n{numbers[edge.target]}")
+        # A tool chooses its own kinds, and only those have a colon.
+        label = _mermaid_text(edge.kind) if ":" in edge.kind else edge.kind
+        lines.append(f"  n{numbers[edge.source]} {arrow}|{label}| n{numbers[edge.target]}")
     return "\n".join(lines) + "\n"
+
+
+def _mermaid_text(text: str) -> str:
+    """Quote a text. Any sign that Mermaid, Markdown or HTML could act on is written as its number."""
+    return '"' + re.sub(r"[^\w ,.'/?-]|_", lambda sign: f"#{ord(sign[0])};", inert(text)) + '"'

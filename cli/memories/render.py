@@ -21,6 +21,7 @@ from hivenode.node.schema.memories import (
     SourceCitation,
     Written,
 )
+from hivenode.node.schema.tools import ToolLink
 
 # By the relation, and by whether someone has said it of this memory and not of the other.
 _LINK_TITLES = {
@@ -208,6 +209,10 @@ def explanation(memory: Explained) -> Iterator[str]:
         for other in linked:
             yield memory_line(other, memory.project)
             yield from [f"    why: {' '.join(other.why.split())[:_PREVIEW_CHARS]}"] if other.why else ()
+    if memory.tool_links:
+        yield from ("", "Tools' links:", *table([_link_row(link, memory.id) for link in memory.tool_links]))
+    if memory.tool_links_omitted:
+        yield f"and {memory.tool_links_omitted:,} more: `hivenode tool links {memory.id[:SHORT_ID]}`"
     if memory.name:
         yield from ("", f"`hivenode note read {shlex.quote(memory.name)}` gives all of it.")
     if memory.evidence:
@@ -218,6 +223,11 @@ def explanation(memory: Explained) -> Iterator[str]:
         yield from ("", *_voices("OUTCOME", memory.outcomes, None, {"for": "good", "against": "bad"}))
     if memory.arithmetic:
         yield from ("", *table(list(_steps(memory, memory.arithmetic))))
+
+
+def _link_row(link: ToolLink, own_id: str) -> tuple[str, ...]:
+    arrow, other = ("->", link.target) if link.source.id == own_id else ("<-", link.source)
+    return f"{arrow} {link.kind}", other.id[:SHORT_ID], other.state, other.text
 
 
 def _linked_by_title(memory: Explained) -> dict[str, list[Memory]]:

@@ -77,9 +77,9 @@ def erase(
     logged = counted(plan.activity_records, "record") + " of this device's activity log"
     amount = " and ".join(counted(len(listed), *nouns) for listed, *nouns in sizes if listed)
     copied = f"the string from {counted(plan.source_texts, 'text')} in this device's sources"
-    amount = " and ".join(
-        filter(None, (amount, logged * bool(plan.activity_records), copied * bool(plan.source_texts)))
-    )
+    settings = counted(plan.tool_settings, "setting") + " of this device's tools"
+    local = ((logged, plan.activity_records), (copied, plan.source_texts), (settings, plan.tool_settings))
+    amount = " and ".join(filter(None, (amount, *(words for words, count in local if count))))
     amount = amount or "the texts in the activity logs" * activity
     reply = {"erased": False, "memories": len(plan.subjects), "entries": len(plan.entries), "acts": plan.acts}
     remarks = [f"Act {act[:SHORT_ID]} holds the string too, and acts cannot be erased." for act in plan.acts]

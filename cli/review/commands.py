@@ -10,15 +10,16 @@ from hivenode.cli.options import LimitOption, ReadOptions
 from hivenode.cli.project import worktree_field
 from hivenode.cli.render import preview
 from hivenode.cli.review.fixing import finding_lines, settle_each
+from hivenode.cli.review.stats import stats_lines
 from hivenode.cli.terminal import hint, is_interactive, say
 from hivenode.cli.waiting import why_empty
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.schema.review import Audit, Review
+from hivenode.node.schema.review import Audit, Review, ReviewStats
 
 _REASONS = {
     "correction": "A correction that another voice resists",
     "no_reason": "A decision with no reason",
-    "vague": "A decision that says nothing",
+    "vague": "A decision or a task that says nothing",
     "reversal": "A decision that reverses another",
     "capsule": "It came from outside the hive, in a capsule",
     "resembles_forgotten": "It resembles something forgotten",
@@ -36,16 +37,27 @@ def review(
     run: Invocation,
     limit: LimitOption = 100,
     project: Annotated[str | None, Option(metavar="NAME", help="Only this project. By default, all.")] = None,
+    stats: Annotated[
+        bool, Option("--stats", help="Count the verdicts by reason, and show what `owner tune` would do.")
+    ] = False,
+    rejected: Annotated[bool, Option("--rejected", help="List what the owner's policies rejected.")] = False,
 ) -> None:
     """List what waits for the owner.
 
     That is held writes, and corrections that another voice resists.
 
     \b
-    Example:
+    Examples:
       hivenode review    # then `hivenode owner approve ID` or `hivenode owner reject ID`
+      hivenode review --stats
     """
-    queue = run.call(Review(limit=limit, project=project))
+    if stats and rejected:
+        raise HivenodeError("invalid", "--stats and --rejected are different reports; give one")
+    if stats:
+        statistics = run.call(ReviewStats(project=project))
+        run.reply(statistics, stats_lines(statistics))
+        return
+    queue = run.call(Review(limit=limit, project=project, rejected=rejected))
     lines = []
     for item in queue.items:
         lines += [f"{_REASONS.get(item.reason, item.reason)}:", f"  new  {memory_line(item.memory, project)}"]
@@ -57,9 +69,13 @@ def review(
                 f"  from {taught.agent} on {taught.device_name}, in the session {taught.session}{held}"
             )
             lines += [f"       {each.role}: {preview(each.text)}" for each in taught.messages]
-    run.reply(queue, lines + _left_out(queue.omitted) or [why_empty(run, "Nothing waits for review.")])
+    nothing = "No policy has rejected anything." if rejected else "Nothing waits for review."
+    run.reply(queue, lines + _left_out(queue.omitted) or [why_empty(run, nothing)])
     if queue.items and not run.as_json:
-        hint("", "Settle each with `hivenode owner approve ID` or `hivenode owner reject ID`, by its new id.")
+        settling = (
+            "Settle each with `hivenode owner approve ID` or `hivenode owner reject ID`, by its new id."
+        )
+        hint("", "`hivenode owner approve ID` releases one, by its new id." if rejected else settling)
 
 
 def audit(

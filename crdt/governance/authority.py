@@ -44,6 +44,7 @@ Counted acts can still be concurrent, because the owner can sign on two devices 
 - Admissions: of several for one device, the greatest (seq, id) gives its name and principal.
 - Settings: an act is dropped if it is an ancestor of another on the same setting. Of the rest the strictest
   value wins, if the setting has one, and otherwise the greatest (seq, id).
+- Policies: likewise, and of concurrent acts one that ends the policy wins.
 - Revokes: each names the last of the device's entries that it keeps. An entry counts only if every revoke of
   its device keeps it. No later admission undoes a revoke.
 - Erases: they accumulate, and no act takes one back, short of a recovery.
@@ -71,8 +72,10 @@ from hivenode.crdt.governance.bodies import (
     Erase,
     Grant,
     Revoke,
+    SetPolicy,
     decode_governance,
 )
+from hivenode.crdt.governance.policies import Policy, policy_id
 from hivenode.crdt.governance.settings import SETTINGS, Settings, parse_setting
 from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Position
 from hivenode.crdt.log.entryset import EntrySet, Reach
@@ -144,12 +147,18 @@ class Authority(msgspec.Struct, frozen=True):
     erased_memories: dict[bytes, bytes] = {}
     # Each role, by the id of the act that grants it, and by the ids of any acts that the grant repeats.
     roles: dict[bytes, GrantedRole] = {}
+    # Each policy that the owner has signed, by its id. Those that have ended are here too.
+    policies: dict[bytes, Policy] = {}
 
     def seat(self, device: bytes) -> Seat:
         return self.seats.get(device) or Seat(device)
 
     def erases(self, entry: Entry) -> bool:
         return not entry.is_act and (entry.subject in self.erased_subjects or entry.id in self.erased_entries)
+
+    def has_policy(self, policy: bytes | None) -> bool:
+        """Whether the policy with this id is in force."""
+        return policy is not None and policy in self.policies and self.policies[policy].is_in_force
 
     def is_member(self, device: bytes) -> bool:
         return device in self.devices and device not in self.revokes
@@ -174,6 +183,7 @@ def fold_authority(entries: EntrySet) -> Authority:
     seat_devices: dict[bytes, list[bytes]] = {}
     erasures: list[tuple[Entry, Erase]] = []
     grants: list[tuple[Entry, Grant]] = []
+    policy_acts: dict[bytes, list[tuple[Entry, SetPolicy]]] = defaultdict(list)
     for act in acts:
         if not act_counts(entries, lineage, act):
             continue
@@ -187,6 +197,8 @@ def fold_authority(entries: EntrySet) -> Authority:
                 revokes.setdefault(device, []).append(keep)
             case Grant() as grant:
                 grants.append((act, grant))
+            case SetPolicy() as policy:
+                policy_acts[policy_id(policy.reason, policy.project)].append((act, policy))
             case Erase() as erasure:
                 erasures.append((act, erasure))
             case ChangeSetting(key=key, value=text) if (value := parse_setting(key, text)) is not None:
@@ -211,7 +223,16 @@ def fold_authority(entries: EntrySet) -> Authority:
             if not grant.withdraws
             for name in (act.id, *grant.repeats)
         },
+        policies={key: _standing_policy(entries, candidates) for key, candidates in policy_acts.items()},
     )
+
+
+def _standing_policy(entries: EntrySet, candidates: Sequence[tuple[Entry, SetPolicy]]) -> Policy:
+    bodies = {act.id: body for act, body in candidates}
+    latest = latest_acts(entries, (act for act, _ in candidates))
+    winner = max(latest, key=lambda act: (bodies[act.id].ends, act.position))
+    body = bodies[winner.id]
+    return Policy(body.reason, body.project, not body.ends, winner.seq, winner.time_ms)
 
 
 def _granted_role(

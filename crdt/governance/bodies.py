@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from hivenode.crdt import limits
-from hivenode.crdt.log.body import Body, EntryId, Key, MemoryId, Name, Subject, decode_with
+from hivenode.crdt.log.body import Body, EntryId, Key, MemoryId, Name, Project, Subject, decode_with
 
 
 class Appoint(Body, frozen=True, kw_only=True, tag="appoint"):
@@ -31,6 +31,14 @@ class Revoke(Body, frozen=True, kw_only=True, tag="revoke"):
 class ChangeSetting(Body, frozen=True, kw_only=True, tag="set"):
     key: Name
     value: Name
+
+
+class SetPolicy(Body, frozen=True, kw_only=True, tag="policy"):
+    """Rejects at once the writes that the guard holds for one reason, in one project or with none."""
+
+    reason: Name
+    project: Project | None = None
+    ends: bool = False
 
 
 class Erase(Body, frozen=True, kw_only=True, tag="erase"):
@@ -82,7 +90,7 @@ class Reject(Verdict, frozen=True, kw_only=True, tag="reject"):
 
 
 # These go under the authority's own subject.
-AuthorityBody = Appoint | Admit | Revoke | Grant | ChangeSetting | Erase
+AuthorityBody = Appoint | Admit | Revoke | Grant | ChangeSetting | SetPolicy | Erase
 # These go under the subject that they rule on.
 RulingBody = Forget | Unforget | Pin | Unpin | Approve | Reject
 GovernanceBody = AuthorityBody | RulingBody

@@ -31,6 +31,7 @@ class Settings(msgspec.Struct, frozen=True):
     review_teaching: str = "off"
     proposal_drafts: int = 5_000 * THOUSAND
     proposal_writes_per_hour: int = 2_000 * THOUSAND
+    gate: str = "off"
 
     def affecting_every_view(self) -> tuple[int | str, ...]:
         """The settings that any view may depend on. When one changes, every subject is folded again."""
@@ -99,6 +100,7 @@ SETTINGS = {
     ),
     "proposal_drafts": Setting("the most undecided proposals from one device in one project", _count),
     "proposal_writes_per_hour": Setting("the same for proposals and evaluations in an hour", _count),
+    "gate": Setting("whether greetings, bare questions and scraps are refused", _one_of("off", "on"), "on"),
 }
 
 

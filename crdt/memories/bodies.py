@@ -35,6 +35,8 @@ class Claim(DeviceBody, frozen=True, kw_only=True, tag="claim"):
     held: Name | None = None
     reverses: MemoryId | None = None
     origin: Origin | None = None
+    # The id of the owner's policy that covers the hold. A release that ignores this shows the claim as held.
+    policy: MemoryId | None = None
 
 
 class Support(DeviceBody, frozen=True, kw_only=True, tag="support"):

@@ -24,8 +24,8 @@ each of two devices that reports what it has observed:
 4. It takes the text, tags, key and other attributes from the backers' claims (`attributes.py`).
 5. It finds the replacements, and those of them that wait for the owner (`corrections.py`).
 6. It chooses the state. If no backer stands, the memory is superseded if it was replaced and otherwise
-   refuted. If the write guard holds it, it is held, or refuted once the owner rejects it. In any other case
-   the weights decide.
+   refuted. If the write guard holds it, it is held, or refuted if the owner or one of the owner's policies
+   rejects it. In any other case the weights decide.
 
 The owner's verdict reaches only the statements that the owner had seen, so an agent can still support or
 object afterwards. The fold never reads the clock: confidence, decay and expiry are worked out from the view
@@ -143,7 +143,8 @@ def fold_memory(
     approved = [new for new, ruling in verdicts.items() if new and ruling.approves]
     was_replaced = bool(approved) or any(statement.replacement for statement in statements)
     if hold and stands:
-        state = "refuted" if verdict else "held"
+        is_against_policy = all(authority.has_policy(claim.policy) for claim in backing.latest_claims)
+        state = "refuted" if verdict or is_against_policy else "held"
     elif not stands:
         state = "superseded" if was_replaced else "refuted"
     else:
@@ -183,7 +184,7 @@ def fold_memory(
         informed=backing.informed() if kind == "decision" else (),
         instead=backing.instead(),
         held=hold.held if hold else None,
-        reverses=hold.reverses if hold and state == "held" else None,
+        reverses=hold.reverses if hold and stands and not verdict else None,
         disputed_by=_ids(
             s.replacement
             for s in corrections

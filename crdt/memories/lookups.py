@@ -24,6 +24,8 @@ class MemoryLookup(IntEnum):
     INSTEAD = 9
     # Live decisions, looked up by `position_name`.
     POSITION = 20
+    # A plain list of the held writes that are rejected although their writers stand by them.
+    TURNED_DOWN = 24
 
 
 def choice_name(chosen: str, dropped: str) -> str:
@@ -44,6 +46,8 @@ def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
         yield MemoryLookup.IDEA, ""
     if view.state == "held" or view.disputed_by:
         yield MemoryLookup.AWAITS_REVIEW, ""
+    if view.is_turned_down:
+        yield MemoryLookup.TURNED_DOWN, ""
     if view.informed and view.state not in ("held", "refuted"):
         for voice in view.informed:
             yield from ((MemoryLookup.INFORMED_BY, memory.hex()) for memory in voice.memories)
@@ -70,9 +74,9 @@ def opposing_keys(text: str) -> Iterator[LookupKey]:
         yield MemoryLookup.POSITION, position_name(not position.is_for, position.topic)
 
 
-def affected_by(before: Authority, after: Authority) -> MemoryLookup | None:
-    """The lookup of ideas, if the hive has gone from one principal to several or back.
-
-    That changes whose support gives an idea weight.
-    """
-    return MemoryLookup.IDEA if before.has_one_principal() != after.has_one_principal() else None
+def affected_by(before: Authority, after: Authority) -> Iterator[MemoryLookup]:
+    # Going from one principal to several, or back, changes whose support gives an idea weight.
+    if before.has_one_principal() != after.has_one_principal():
+        yield MemoryLookup.IDEA
+    if before.policies != after.policies:
+        yield from (MemoryLookup.AWAITS_REVIEW, MemoryLookup.TURNED_DOWN)

@@ -107,9 +107,9 @@ def lookup_keys(view: MemoryView) -> Iterator[LookupKey]:
         yield ProposalLookup.WRITTEN_IN_HOUR, hour_key(event.author, event.time_ms)
 
 
-def affected_by(before: Authority, after: Authority) -> ProposalLookup | None:
+def affected_by(before: Authority, after: Authority) -> list[ProposalLookup]:
     """The lookup of all proposals, if the hive has or had any grants, which decide what events count."""
-    return ProposalLookup.ALL if before.roles or after.roles else None
+    return [ProposalLookup.ALL] if before.roles or after.roles else []
 
 
 def head_of(detail: ProposalDetail) -> str:

@@ -50,8 +50,8 @@ class BodyKind(Generic[B]):
     memory_of: Callable[[Entry, B], bytes | None] = lambda entry, body: None
     # The replica notices for itself when entries start or stop counting, or change in weight. A kind whose
     # views depend on anything else in the authority gives this function. It takes the old and the new
-    # authority, and returns the lookup that lists the views to fold again, if there are any.
-    affected_by: Callable[[Authority, Authority], IntEnum | None] = lambda before, after: None
+    # authority, and gives the lookups that list the views to fold again.
+    affected_by: Callable[[Authority, Authority], Iterable[IntEnum]] = lambda before, after: ()
 
 
 class KindTable:

@@ -272,7 +272,7 @@ class Replica:
         newly_erased = map(self.views.get, after.erased_memories.keys() - before.erased_memories.keys())
         urgent = {view.subject for view in newly_erased if view}
         for kind in self.hive.kinds.rows:
-            if (lookup := kind.affected_by(before, after)) is not None:
+            for lookup in kind.affected_by(before, after):
                 urgent |= {view.subject for view in self.views.look_up(lookup)}
         return urgent
 

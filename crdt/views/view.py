@@ -110,6 +110,16 @@ class MemoryView(msgspec.Struct, frozen=True, array_like=True):
         return self.state in LIVE_STATES
 
     @property
+    def is_turned_down(self) -> bool:
+        """Whether a policy or an earlier verdict rejects a held write that its writer stands by."""
+        return self.state == "refuted" and bool(self.held) and any(v.stands for v in self.belief.voices)
+
+    @property
+    def is_unreleased(self) -> bool:
+        """Whether the guard keeps it back, so that what it would replace waits for it to be released."""
+        return self.state == "held" or self.is_turned_down
+
+    @property
     def stated_ms(self) -> int:
         """When it was first said. An import that knows its own date gives that."""
         return self.origin.time_ms if self.origin and self.origin.time_ms is not None else self.created_ms

@@ -1,7 +1,9 @@
 """The entries behind one view, for code that may read that view and nothing else."""
 
+from hivenode.crdt.governance.rulings import Ruling, read_rulings
+from hivenode.crdt.governance.seen import resolve_saw
 from hivenode.crdt.log.body import Body
-from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.log.entry import Entry, Position
 from hivenode.crdt.views.history import timeline
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.view import MemoryView
@@ -36,6 +38,16 @@ class ViewEntries:
     def kept(self) -> list[Entry]:
         """Those of the counted entries that can still affect the view."""
         return self._replica.kept(self._view.subject, only=[self._view.id])
+
+    def ruling(self) -> Ruling | None:
+        """The owner's standing verdict on the memory itself, as against those on its corrections."""
+        acts = [entry for entry in self.kept() if entry.is_act]
+        verdicts = read_rulings(self._replica.entries, self.authority, acts).verdicts
+        return verdicts.get(self._view.id, {}).get(None)
+
+    def seen_by(self, body: Body) -> dict[bytes, Position]:
+        """How far the writer of one of these bodies had seen each seat's log."""
+        return resolve_saw(self._replica.entries, self.authority, self._view.subject, body.saw)[0]
 
     def timeline(self, most: int) -> tuple[list[tuple[Entry, MemoryView | None]], int]:
         """The last entries by date, each with the view that it left; and how many came before them."""

@@ -119,7 +119,9 @@ class Description:
             "replaces": {old for _, word in replacing for old in word.body.replaces},
             "informed": {(*word.voice, word.body.informed) for _, word in informed},
             "held": hold.held,
-            "reverses": hold.reverses if self.argument.state() == "held" else None,
+            "reverses": hold.reverses
+            if self.argument.standing and None not in self.argument.rejections
+            else None,
         }
 
 

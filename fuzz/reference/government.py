@@ -13,10 +13,12 @@ from hivenode.crdt.governance.bodies import (
     Pin,
     Reject,
     Revoke,
+    SetPolicy,
     Unforget,
     Unpin,
     Verdict,
 )
+from hivenode.crdt.governance.policies import policy_id
 from hivenode.crdt.kinds import decode_act
 from hivenode.crdt.log.entry import AUTHORITY_SUBJECT
 from hivenode.crdt.proposals.bodies import Evaluate
@@ -162,6 +164,10 @@ class Government:
     def principals_withdraw(self):
         values = self._values("replace_authority", lambda text: text in ("device", "principal"))
         return set(values) == {"principal"}
+
+    def has_policy(self, policy):
+        acts = [pair for pair in self.said(SetPolicy) if policy_id(pair[1].reason, pair[1].project) == policy]
+        return bool(acts) and not any(body.ends for body in self.latest(acts))
 
     def _values(self, key, is_valid):
         acts = [

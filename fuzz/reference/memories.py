@@ -172,7 +172,9 @@ class Argument:
 
     def state(self):
         if self.standing and self.description.hold():
-            return "refuted" if None in self.rejections else "held"
+            policies = [word.body.policy for _, word in self.description.latest]
+            is_rejected = None in self.rejections or all(map(self.government.has_policy, policies))
+            return "refuted" if is_rejected else "held"
         is_replaced = any(self.approvals) or any(not w.is_for and w.body.replacement for w in self.words)
         if is_replaced and not self.standing:
             return "superseded"

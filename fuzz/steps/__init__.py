@@ -1,6 +1,6 @@
 """What can happen in a history. A step takes the scenario and a `Random`, and makes its own choices."""
 
-from fuzz.steps import agents, homes, ledger, network, owner, thief
+from fuzz.steps import agents, homes, ledger, network, owner, thief, tools
 
 # Each step, and how often it comes up.
 WEIGHTS = {
@@ -39,10 +39,12 @@ WEIGHTS = {
     owner.forget_or_unforget: 2,
     owner.pin_or_unpin: 1,
     owner.give_verdict: 4,
+    owner.tune: 2,
     owner.erase: 2,
     owner.hide_record: 1,
     owner.disagree: 2,
     thief.steal_owner_key: 1,
     thief.use_replaced_key: 1,
     thief.recover: 2,
+    tools.link_or_unlink: 2,
 }

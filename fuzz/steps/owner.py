@@ -1,7 +1,8 @@
 """The owner acts, at any home and so often concurrently."""
 
-from fuzz.speech import TEXTS
-from hivenode.crdt.governance.bodies import Erase, Forget, Unforget
+from fuzz.speech import TEXTS, speaker
+from hivenode.crdt.governance.bodies import Erase, Forget, SetPolicy, Unforget
+from hivenode.crdt.governance.policies import policy_id
 from hivenode.crdt.log.entry import AUTHORITY_SUBJECT
 
 _SETTINGS = [
@@ -78,6 +79,24 @@ def give_verdict(scenario, random):
     home, verb = random.choice(scenario.homes), random.choice([scenario.world.approve, scenario.world.reject])
     if matter := _matter(home, random):
         scenario.acknowledge(home, verb(home, *matter))
+
+
+def tune(scenario, random):
+    """A policy begins and ends, perhaps at two homes at once, while writers mark held claims with it."""
+    project = random.choice([None, "app"])
+
+    def write(home, random):
+        policy = random.choice([policy_id("no_reason", project)] * 3 + [None])
+        fields = {"kind": "decision", "project": project, "held": "no_reason", "policy": policy}
+        home.remember(random.choice(TEXTS), **fields, **speaker(random))
+
+    for _ in range(random.randint(1, 3)):
+        for home in random.sample(scenario.homes, random.randint(1, 2)):
+            body = SetPolicy(reason="no_reason", project=project, ends=random.random() < 0.4)
+            scenario.acknowledge(home, scenario.world.govern(home, body))
+            scenario.say(random.choice([home, *scenario.homes]), random, write)
+        if random.choice([True, False]):
+            scenario.world.settle()
 
 
 def _matter(home, random):

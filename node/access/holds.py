@@ -1,6 +1,5 @@
 """Which writes wait for the owner's review."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from hivenode.crdt.memories.lookups import opposing_keys
 from hivenode.crdt.memories.reversal import reverses
 from hivenode.crdt.views.replica import Replica
 from hivenode.node.access.forgotten import ForgottenTexts
+from hivenode.node.access.vagueness import is_vague_decision, is_vague_task
 
 RESEMBLES_FORGOTTEN, FOR_REVIEW, TAUGHT, MINED = "resembles_forgotten", "for_review", "taught", "mined"
 REASONS = {
@@ -21,19 +21,14 @@ REASONS = {
     MINED: "it is a pattern that was found among events",
     RESEMBLES_FORGOTTEN: "it closely resembles something that the owner had forgotten",
 }
+_VAGUE_TASK = "the task does not say what is to be done; add it again, and name the thing to work on"
+# The reasons that a policy can cover: those for which the guard holds a write unasked.
+TUNABLE = ("no_reason", "vague", "reversal", RESEMBLES_FORGOTTEN)
 
-_EMPTY_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """
-        a an the it its this that these those some all we i and to of for on up with is are was now again
-        fix fixed fixes fixing do did done made make change changed changes update updated updates tweak
-        tweaked tweaks clean cleaned cleanup refactor refactored improve improved improvements resolved
-        solved handled finished decide decided decision work works worked working stuff thing things
-        something misc minor small various bug bugs issue issues problem code wip ok okay yes no tbd todo
-        """,
-    )
-)
+
+def explained(reason: str, kind: str) -> str:
+    """A hold's reason, and what its writer can do about it."""
+    return _VAGUE_TASK if (reason, kind) == ("vague", "task") else REASONS.get(reason, reason)
 
 
 class Hold(NamedTuple):
@@ -57,9 +52,12 @@ class Holds:
         """
         if any(self.resembles_forgotten(replica, text) for text in (claim.text, claim.why) if text):
             return Hold(RESEMBLES_FORGOTTEN)
+        # An imported task has its context in the tracker that it came from, and is often done already.
+        if claim.memory_kind == "task" and not claim.origin and is_vague_task(claim.text):
+            return Hold("vague")
         if claim.memory_kind != "decision":
             return None
-        if _EMPTY_WORDS.issuperset(re.findall(r"\w+", claim.text.casefold())):
+        if is_vague_decision(claim.text):
             return Hold("vague")
         if reversed_decision := _reversed_by(replica, claim, projects, unless):
             return Hold("reversal", reversed_decision)

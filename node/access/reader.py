@@ -15,11 +15,14 @@ from propcache import cached_property
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.authority import Authority
+from hivenode.crdt.governance.bodies import Approve, Verdict, decode_governance
+from hivenode.crdt.governance.policies import Policy, policy_id
 from hivenode.crdt.memories.text import subject_of
 from hivenode.crdt.names.aliases import Aliases, Space, aliases_in
 from hivenode.crdt.notes.view import NoteLookup, NoteView, is_undone_note
 from hivenode.crdt.relations.view import RelationLookup, RelationView, relation_between, relations_under
 from hivenode.crdt.tasks.policies import Policy, policies_in
+from hivenode.crdt.tools.view import LinkLookup, LinkView, links_under
 from hivenode.crdt.views.history import memories_as_of
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.replica import Replica
@@ -164,6 +167,21 @@ class ScopedReader:
     def entries_of(self, memory: bytes) -> ViewEntries:
         return ViewEntries(self._replica, self.require(memory))
 
+    def verdicts(self) -> Iterator[tuple[int, MemoryView, MemoryView | None, bool]]:
+        """The owner's verdicts in order: each one's seq, memory and replacement, and whether it approves."""
+        for act in filter(self._replica.counts, self._replica.entries.acts()):
+            if isinstance(body := decode_governance(act.body), Verdict) and (view := self.get(body.memory)):
+                replacement = self.get(body.replacement) if body.replacement else None
+                if replacement or not body.replacement:
+                    yield act.seq, view, replacement, isinstance(body, Approve)
+
+    def policies_for(self, reason: str, project: str | None) -> dict[bytes, Policy]:
+        """The policies on one reason under any of a project's names, whether in force or ended."""
+        if not (policies := self.authority.policies):
+            return {}
+        names = sorted(self.project_aliases.group(project)) if project else [""]
+        return {key: policies[key] for name in names if (key := policy_id(reason, name)) in policies}
+
     def was_ever_written(self, subject: bytes) -> bool:
         """Whether the set has any entry under a subject.
 
@@ -195,6 +213,12 @@ class ScopedReader:
 
     def listings(self, lookup: IntEnum) -> Iterator[Listing]:
         return (each for each in self._views.listings(lookup) if is_among(each.project, self.readable))
+
+    def tool_links(self, lookup: LinkLookup, name: str) -> Iterator[tuple[LinkView, MemoryView, MemoryView]]:
+        """Tools' links, each with its source and its target. One exists only while both can be seen."""
+        for link in links_under(self._views, lookup, name):
+            if (source := self.get(link.memory)) and (target := self.get(link.other)):
+                yield link, source, target
 
     # A relation or a suspicion is only a pair of ids. A handler must `get` the other end before it shows one.
 

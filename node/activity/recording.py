@@ -8,7 +8,7 @@ from hivenode.node.clock import now_ms
 from hivenode.node.schema.activity import UsedMemories
 from hivenode.node.schema.context import Injected
 from hivenode.node.schema.fields import DEFAULT_AGENT, WriteFields
-from hivenode.node.schema.memories import RememberedMany, Results, Search, Written
+from hivenode.node.schema.memories import NewMemoryFields, RememberedMany, Results, Search, Written
 
 _LISTED_MEMORIES = 64
 
@@ -32,6 +32,8 @@ def record_of_reply(operation: str, request: object, reply: object, scope: Scope
         record.project = reply.project
         if reply.state == "held":
             record.error_code, record.error_message = "held", reply.not_in_context_because
+        elif isinstance(request, NewMemoryFields) and reply.state == "refuted":
+            record.error_code, record.error_message = "rejected", reply.not_in_context_because
     return record
 
 

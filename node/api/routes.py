@@ -18,7 +18,7 @@ _MODULES = {
     "proposals": "handlers",
     "presence": "handlers",
     "context": "handlers hooks whereabouts",
-    "review": "queue audit",
+    "review": "queue tuning audit",
     "sources": "folder_handlers conversation_handlers event_handlers",
     "feed": "handlers",
     "activity": "handlers",
@@ -30,6 +30,7 @@ _MODULES = {
     "dashboard": "handlers",
     "hives": "handlers moving",
     "remote": "handlers",
+    "tools": "links settings",
     "api": "tokens",
 }
 

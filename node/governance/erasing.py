@@ -24,6 +24,7 @@ For example, suppose that the password `hunter22` has leaked:
     in a note's name or project                   that note's subject
     in this device's activity log                 nothing; the log's texts go when notes are rewritten
     in this device's sources                      nothing; our copy loses the string when notes are rewritten
+    in a tool's settings on this device           nothing; those settings go when notes are rewritten
     in an owner's act                             nothing; the plan reports the act to the owner
 
 Case and spacing are ignored in the search, and the previews mask the string.
@@ -70,6 +71,7 @@ from hivenode.node.sources.sources import Sources
 from hivenode.node.store.commits import Store
 from hivenode.node.store.scans import visit_entries
 from hivenode.node.text.erased import ERASED, without
+from hivenode.node.tools.store import SettingsStore
 
 _PREVIEWED = 100
 _PREVIEW_CHARS = 200
@@ -77,7 +79,12 @@ _PREVIEW_CHARS = 200
 
 @admin_handler
 async def plan_erasure(
-    request: PlanErasure, store: Store, author: Author, activity: ActivityLog, sources: Sources
+    request: PlanErasure,
+    store: Store,
+    author: Author,
+    activity: ActivityLog,
+    sources: Sources,
+    tool_settings: SettingsStore,
 ) -> ErasurePlan:
     with store.read() as replica:
         require_proof(request, replica, author.key, now_ms())
@@ -126,6 +133,7 @@ async def plan_erasure(
 
     logged = activity.count_holding(needle) if needle else 0
     in_sources = await sources.count_holding(needle) if needle else 0
+    in_settings = await tool_settings.holding(needle, removes=request.rewrites_notes) if needle else 0
     if needle and request.rewrites_notes:
         await sources.erase(needle)
         await activity.erase(needle)
@@ -145,6 +153,7 @@ async def plan_erasure(
             notes_to_rewrite=len(rewritten),
             activity_records=logged,
             source_texts=in_sources,
+            tool_settings=in_settings,
             restatements=_restatements_left(replica, subjects, needle),
         )
 

@@ -11,9 +11,11 @@ from hivenode.crdt.governance.bodies import (
     Grant,
     Pin,
     Revoke,
+    SetPolicy,
     Unpin,
     Verdict,
 )
+from hivenode.crdt.governance.policies import policy_id
 from hivenode.crdt.kinds import decode_act
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.views.replica import Replica
@@ -67,6 +69,10 @@ def _about(replica: Replica, act: Entry) -> str:
             return f"{holder} is {'no longer ' * body.withdraws}{body.role}"
         case ChangeSetting():
             return f"{body.key} = {body.value}"
+        case SetPolicy():
+            name = policy_id(body.reason, body.project).hex()[:SHORT_ID]
+            place = f"in {body.project}" if body.project else "with no project"
+            return f"{name}: {'no longer ' * body.ends}reject writes {place} that are held for {body.reason}"
         case Erase():
             return f"subjects: {len(body.subjects):,}, single entries: {len(body.entries):,}"
         case Verdict(replacement=bytes(replacement)):

@@ -9,6 +9,7 @@ from hivenode.crdt.memories.bodies import CLAIM_KINDS
 from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.notes.links import links_in
 from hivenode.crdt.notes.view import NoteLookup, NoteView
+from hivenode.crdt.tools.view import LinkLookup
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.crdt.wiki.names import ENTITIES, wiki_name_of
@@ -59,6 +60,7 @@ class Edges:
     def __init__(self, reader: ScopedReader, projects: Projects) -> None:
         self.reader, self.projects = reader, projects
         self._aliases = reader.aliases("entity")
+        self._has_tool_links = reader.has_any(LinkLookup.KIND)
 
     def admits(self, view: MemoryView) -> bool:
         """Whether it is a node. A replaced memory is one, so that its correction has somewhere to lead."""
@@ -75,12 +77,19 @@ class Edges:
         return GraphNode(id=f"entity:{main}", kind="entity", name=name if main == folded else main)
 
     def leaving(self, view: MemoryView) -> list[Step]:
-        """The edges that a memory or a note makes itself, one to each other node."""
+        """The edges that a memory or a note makes itself: one to each other node, and its tools' links."""
         steps: dict[str, Step] = {}
         for step in (*self._to_memories(view), *(self._to_names(view) if view.is_live else ())):
             steps.setdefault(step.node.id, step)
         steps.pop(view.id.hex(), None)
-        return list(steps.values())
+        return [*steps.values(), *self._by_tools(view, LinkLookup.FROM)]
+
+    def _by_tools(self, view: MemoryView, lookup: LinkLookup) -> Iterator[Step]:
+        links = self.reader.tool_links(lookup, view.id.hex()) if self._has_tool_links else iter(())
+        for link, source, target in islice(links, _LINKS):
+            other = target if source.id == view.id else source
+            if self.admits(other):
+                yield Step(GraphEdge(source.id.hex(), target.id.hex(), link.kind), node_of(other), other)
 
     def arriving(self, view: MemoryView) -> Iterator[Step]:
         """The edges that other memories and notes make to this one."""
@@ -103,6 +112,7 @@ class Edges:
             for other in islice(others, _LINKS):
                 if other.id != view.id and self.admits(other):
                     yield Step(GraphEdge(other.id.hex(), own, kind), node_of(other), other)
+        yield from self._by_tools(view, LinkLookup.TO)
 
     def _to_memories(self, view: MemoryView) -> Iterator[Step]:
         reader, own = self.reader, view.id.hex()

@@ -23,6 +23,9 @@ from hivenode.crdt.relations.verbs import relate
 from hivenode.crdt.relations.view import RelationView
 from hivenode.crdt.tasks.bodies import Terms
 from hivenode.crdt.tasks.view import TaskDetail, task_detail
+from hivenode.crdt.tools.bodies import Link
+from hivenode.crdt.tools.verbs import write_link
+from hivenode.crdt.tools.view import LinkLookup, LinkView, link_subject
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import UNBOUNDED
@@ -50,6 +53,7 @@ class _Original(NamedTuple):
     entries: list[bytes]
     relations: list[RelationView]
     task: TaskDetail
+    tool_links: list[LinkView]
 
 
 @admin_handler
@@ -101,8 +105,9 @@ async def _gather(source: Hive, project: str) -> tuple[dict[str, _Original], Cou
                 each.id for each in reader.entries_of(view.id).counted() if each.body and not each.is_act
             ]
             relations = [each for each in reader.relations_of(view.id) if each.memory == view.id]
+            links = [link for link, *_ in reader.tool_links(LinkLookup.FROM, view.id.hex())]
             originals[view.id.hex()] = _Original(
-                item, next(iter(anchor_sets(view)), None), entries, relations, task_detail(view)
+                item, next(iter(anchor_sets(view)), None), entries, relations, task_detail(view), links
             )
 
     for start in range(0, len(memories), _ITEMS_PER_COMMIT):
@@ -187,6 +192,10 @@ async def _carry(originals: dict[str, _Original], destination: Hive, left: Count
     for start in range(0, len(tasks), _ITEMS_PER_COMMIT):
         details = {name: originals[name].task for name in tasks[start : start + _ITEMS_PER_COMMIT]}
         await destination.scoped(UNBOUNDED).write(_MOVER, partial(_restate_terms, details, new_ids))
+    links = [each for name in new_ids for each in originals[name].tool_links if each.other.hex() in new_ids]
+    for start in range(0, len(links), _ITEMS_PER_COMMIT):
+        job = partial(_link, links[start : start + _ITEMS_PER_COMMIT], new_ids)
+        await destination.scoped(UNBOUNDED).write(_MOVER, job)
     if missing := len(originals) - len(new_ids):
         left["refused there, or replaced by something that stays"] += missing
     return [originals[name] for name in new_ids]
@@ -219,3 +228,14 @@ def _restate_terms(details: dict[str, TaskDetail], new_ids: dict[str, str], writ
             parent_id = bytes.fromhex(parent) if parent else None
             terms = Terms(memory=copy.id, parent=parent_id, person=detail.person, **writer.common_fields)
             writer.append(copy.subject, terms)
+def _link(links: list[LinkView], new_ids: dict[str, str], writer: GuardedWriter) -> None:
+    """Give the copies their originals' links, each under its tool's name, since that is its namespace.
+
+    A link that the destination has ever had is left alone, so that moving again does not undo a withdrawal.
+    """
+    for each in links:
+        memory, other = (bytes.fromhex(new_ids[end.hex()]) for end in (each.memory, each.other))
+        subject = link_subject(writer.reader.hive_id, memory, other, each.tool, each.name)
+        if not writer.reader.was_ever_written(subject):
+            with suppress(HivenodeError):
+                writer.run(write_link, Link(agent=each.tool, memory=memory, other=other, name=each.name))

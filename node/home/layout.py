@@ -79,6 +79,8 @@ class Home:
         self.event_files = (self.path / "events.1.jsonl", self.path / "events.jsonl")
         # The fingerprints of the erased strings that the sources are known to be rid of.
         self.scrubbed_file = self.path / "scrubbed.json"
+        # Each tool's own settings.
+        self.tools_folder = self.path / "tools"
         # Copies of the store, which programs have asked for with the `snapshot` operation.
         self.snapshot_folder = self.path / "snapshots"
         # Each further hive has a folder in here, which is laid out like a home.

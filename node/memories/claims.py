@@ -12,9 +12,11 @@ from hivenode.crdt.memories.bodies import BELIEF_KINDS, Claim
 from hivenode.crdt.memories.text import NORMALISATION
 from hivenode.crdt.views.naming import casefolded, memory_id
 from hivenode.crdt.views.view import MemoryView
-from hivenode.node.access.holds import FOR_REVIEW, MINED, TAUGHT
+from hivenode.node.access.holds import FOR_REVIEW, MINED, TAUGHT, TUNABLE
 from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.advice import with_hive_option
 from hivenode.node.clock import from_iso, now_ms
+from hivenode.node.home.layout import FIRST
 from hivenode.node.memories.neighbours import ECHO
 from hivenode.node.memories.stances import corrections_here, recant, remark_on_reach
 from hivenode.node.memories.volatility import reports_status
@@ -22,7 +24,7 @@ from hivenode.node.relations.corrections import in_slot
 from hivenode.node.relations.groups import reached_with, separate
 from hivenode.node.relations.links import restatements
 from hivenode.node.schema.events import MINING_AGENT
-from hivenode.node.schema.fields import ProjectWriteFields
+from hivenode.node.schema.fields import SHORT_ID, ProjectWriteFields
 from hivenode.node.schema.kinds import KIND_TAGS, shown_kind, stored_kind, without_kind_tags
 from hivenode.node.schema.memories import NewMemoryFields
 from hivenode.node.schema.tags import split_tags
@@ -46,6 +48,12 @@ def write_claim(
     project = _project(writer, request, old)
     subject = writer.subject_for(text)
     existing = _existing(writer, subject, kind, project)
+    # Tasks are terse by nature, and an import has no writer at hand to reword what is refused.
+    if reader.authority.settings.gate == "on" and not (kind == "task" or imported or _has_passed(existing)):
+        # Its patterns take a while to compile, which a hive that leaves it off need not pay for.
+        from hivenode.node.access.gate import require_substance
+
+        require_substance(text, kind)
     key = _key(writer, request, kind, old, existing)
     replaces = _replaced(writer, old, key, project, existing)
     if named_kind == "fact" and not is_kind_given:
@@ -84,6 +92,11 @@ def write_claim(
         elif request.for_review:
             writer.remark("The hive has this already, so it was not held for review.")
     return store_claim(writer, claim, project, existing)
+
+
+def _has_passed(existing: MemoryView | None) -> bool:
+    """Whether a memory has passed the guard or the owner, so that saying it again is not judged."""
+    return existing is not None and (existing.is_live or existing.state == "closed")
 
 
 def _reason_for_review(writer: GuardedWriter, request: NewMemoryFields, claim: Claim) -> str | None:
@@ -125,14 +138,47 @@ def store_claim(
             "it would replace the old memory before it holds itself; leave out `replaces` and `key`, and "
             "state the old one again with `valid_until`",
         )
-    # What is live already has passed the guard or the owner, and saying it again must not hold it.
-    if not (existing and existing.is_live) and (hold := writer.hold_for(claim, project, existing)):
-        claim = msgspec.structs.replace(claim, held=hold.reason, reverses=hold.reverses)
+    if not _has_passed(existing) and (hold := writer.hold_for(claim, project, existing)):
+        policy = _policy_against(writer, claim, hold.reason, existing)
+        claim = msgspec.structs.replace(claim, held=hold.reason, reverses=hold.reverses, policy=policy)
     if existing and claim.replaces and not claim.held:
         # An old value is being stated again, so this device's other agents recant their corrections of it.
         for agent in corrections_here(writer, existing).keys() - {claim.agent}:
             recant(writer, existing, agent)
-    return writer.run(verbs.remember, claim)
+    view = writer.run(verbs.remember, claim)
+    if claim.held:
+        _remark_on_hold(writer, claim, view)
+    return view
+
+
+def _remark_on_hold(writer: GuardedWriter, claim: Claim, view: MemoryView) -> None:
+    approving, hive = f"`hivenode owner approve {view.id.hex()[:SHORT_ID]}`", writer.reader.scope.hive
+    approving = approving if hive == FIRST else with_hive_option(approving, hive)
+    if claim.policy and view.is_turned_down:
+        writer.remark(
+            "The owner nearly always rejects such writes here, so the policy "
+            f"{claim.policy.hex()[:SHORT_ID]} did so at once. The write is kept, and {approving} can still "
+            "release it."
+        )
+        if view.reverses:
+            writer.remark(f"The decision that it reverses is {view.reverses.hex()[:SHORT_ID]}.")
+    elif view.kind == "task" and view.state == "held":
+        writer.remark(f"The task is held, and nobody can claim it until the owner runs {approving}.")
+
+
+def _policy_against(
+    writer: GuardedWriter, claim: Claim, reason: str, existing: MemoryView | None
+) -> bytes | None:
+    """The id of the policy that rejects a held claim, if one does.
+
+    None rejects what a person is meant to look at: a write that was submitted for review, one that is in the
+    queue already, or an import.
+    """
+    if claim.held or claim.origin or reason not in TUNABLE or (existing and existing.state == "held"):
+        # A claim that `relate` signs again keeps the policy that it had.
+        return claim.policy
+    policies = writer.reader.policies_for(reason, claim.project)
+    return next((key for key, policy in policies.items() if policy.is_in_force), None)
 
 
 def _reaching_restatements(writer: GuardedWriter, claim: Claim, existing: MemoryView | None) -> Claim:
@@ -166,7 +212,7 @@ def _key(
         if request.key:
             raise HivenodeError("invalid", "an idea or a dead end cannot fill a slot; use an entity or a tag")
         return None
-    held = existing if existing and existing.state == "held" else None
+    held = existing if existing and existing.is_unreleased else None
     return writer.clean(request.key) or next((view.key for view in (old, held) if view and view.key), None)
 
 
@@ -201,7 +247,7 @@ def _replaced(
 ) -> tuple[bytes, ...]:
     """The ids that the claim replaces: the memory that the request names, and whatever fills its slot."""
     named = [old.id] if old else []
-    if not old and existing and existing.state == "held":
+    if not old and existing and existing.is_unreleased:
         # Stating a held memory again also carries out the replacement that was held with it.
         named = [
             v.id for v in writer.reader.each(existing.replaces) if v.is_live and v.project == existing.project

@@ -14,6 +14,7 @@ from hivenode.node.clock import to_iso
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter
 from hivenode.node.relations.corrections import predecessors, successors
 from hivenode.node.schema.memories import ConfidenceArithmetic, Evidence, Explained
+from hivenode.node.tools.presenting import links_about, present_link
 
 _LINKS_LISTED = 20
 
@@ -31,6 +32,7 @@ def explain(presenter: MemoryPresenter, view: MemoryView) -> Explained:
     ]
     detail = HandoffView.of(view).detail if view.kind == "handoff" else None
     handed = [*detail.tasks, *detail.decisions, *detail.changed] if detail else []
+    tool_links = [] if presenter.is_of_the_past else list(links_about(reader, view.id))
     return presenter.judged(
         view,
         Explained,
@@ -46,6 +48,8 @@ def explain(presenter: MemoryPresenter, view: MemoryView) -> Explained:
         informs=presenter.memories(presenter.informs(view.id)[:_LINKS_LISTED]),
         hands_over=presenter.memories(reader.each(dict.fromkeys(handed))),
         linked=presenter.memories(link.other for link in presenter.links(view)[:_LINKS_LISTED]),
+        tool_links=[present_link(reader, *each) for each in tool_links[: limits.SHOWN_TOOL_LINKS]],
+        tool_links_omitted=len(tool_links[limits.SHOWN_TOOL_LINKS :]),
     )
 
 

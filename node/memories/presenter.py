@@ -12,7 +12,7 @@ from hivenode.crdt.notes.view import NoteView
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.crdt.wiki.names import wiki_name_of
 from hivenode.node import limits
-from hivenode.node.access.holds import REASONS
+from hivenode.node.access.holds import explained
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 from hivenode.node.anchors.statuses import AnchorStatuses, unchecked_anchors
@@ -55,7 +55,7 @@ class MemoryPresenter:
         self.reader = reader
         self._anchors_of = anchors.of if anchors else unchecked_anchors
         self._projects = projects
-        self._is_of_the_past = is_of_the_past
+        self.is_of_the_past = is_of_the_past
         # Whether any decision in the hive names a memory that informed it. It is looked up on first use.
         self._has_informing: bool | None = None
         self._valid_at_ms = at_ms if valid_at_ms is None else valid_at_ms
@@ -134,7 +134,7 @@ class MemoryPresenter:
 
     def links(self, view: MemoryView, rival_views: Iterable[MemoryView] = ()) -> list[Link]:
         """A memory's links. Its rivals for a slot or a correction are confirmed conflicts."""
-        if self._is_of_the_past or view.kind not in CLAIM_KINDS:
+        if self.is_of_the_past or view.kind not in CLAIM_KINDS:
             return []
         links = {link.other.id: link for link in links_of(self.reader, view, self._valid_at_ms)}
         for rival in rival_views:
@@ -204,7 +204,9 @@ def kept_from_context(view: MemoryView, at_ms: int) -> str | None:
     if view.kind not in (*CLAIM_KINDS, "note", "handoff") and not view.is_hidden:
         return f"context leaves out every {view.kind}"
     if view.state == "held":
-        return f"it is held for review: {REASONS.get(view.held or '', view.held)}"
+        return f"it is held for review: {explained(view.held or '', view.kind)}"
+    if view.is_turned_down:
+        return f"it was rejected: {explained(view.held or '', view.kind)}"
     if view.state == "ungrounded":
         if view.kind == "idea":
             return "an idea needs support from someone else"

@@ -17,7 +17,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memories.bodies import Claim, Support
 from hivenode.crdt.memories.text import NORMALISATION
 from hivenode.crdt.relations import verbs as relation_verbs
-from hivenode.crdt.views.view import LIVE_STATES, MemoryView
+from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import now_ms
@@ -120,17 +120,17 @@ def _correct(writer: GuardedWriter, request: Relate, new: MemoryView, old: Memor
     """Do what writing `new` with `replaces` would have done, for its writer if that is on this device."""
     if new.kind == "idea":
         raise HivenodeError("invalid", "an idea replaces nothing afterwards; write it again with `replaces`")
-    if new.state not in ("held", *LIVE_STATES):
+    if not (new.is_live or new.is_unreleased):
         raise HivenodeError(
             "conflict", f"{_short(new)} is {new.state}; if it holds, `support` it before it replaces another"
         )
     caller = writer.common_fields["agent"]
     own = [_for_caller(each, request, caller) for each in own_claims(writer, new)]
-    if request.channel and new.state != "held":
+    if request.channel and not new.is_unreleased:
         own = [each for each in own if writer.weighs(each.body, old.kind)]
     if own:
         claim = max(own, key=lambda each: (each.body.agent == caller, each.time_ms)).body
-    elif new.state == "held":
+    elif new.is_unreleased:
         raise HivenodeError("conflict", f"{_short(new)} is held; its writer or the owner must release it")
     else:
         claim = _as_claim(writer, new)
@@ -158,13 +158,13 @@ def _as_claim(writer: GuardedWriter, view: MemoryView) -> Claim:
 
 def _unheld(claim: Claim) -> Claim:
     """A claim for the guard to judge again. A relation can settle only a hold for a reversal."""
-    return replace(claim, held=None, reverses=None) if claim.held == "reversal" else claim
+    return replace(claim, held=None, reverses=None, policy=None) if claim.held == "reversal" else claim
 
 
 def _let_both_hold(writer: GuardedWriter, new: MemoryView, old: MemoryView) -> None:
     """Release a hold for reversing the other memory, and say how to restore either if it has fallen."""
     for view, other in ((new, old), (old, new)):
-        if view.state == "held" and view.reverses == other.id:
+        if view.is_unreleased and view.reverses == other.id:
             claims = own_claims(writer, view)
             for claim in claims[:1]:
                 store_claim(writer, _unheld(claim.body), view.project, view)

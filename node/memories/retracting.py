@@ -79,7 +79,7 @@ class _BulkRetraction:
         """Whether the caller must write an objection to the memory."""
         here = [voice for voice in view.belief.voices if voice.device == self._device]
         has_objected = any(v.agent == self._agent and v.stance == "against" and v.weight for v in here)
-        if not (view.is_live or view.state == "held") or (has_objected and not any(v.stands for v in here)):
+        if not (view.is_live or view.is_unreleased) or (has_objected and not any(v.stands for v in here)):
             return False
         if self._by is None:
             return self._is_in_period(view.created_ms)

@@ -4,9 +4,11 @@ An item is a new memory that waits: because the guard held it, or because it cor
 voice still stands for. So an item's id is that memory's.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hivenode.crdt.memories.lookups import MemoryLookup
+from hivenode.crdt.memories.verdicts import rejecting_policy
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
@@ -20,11 +22,17 @@ from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.review import Review, ReviewItem, ReviewQueue
 from hivenode.node.sources.scoped import ScopedSources
 
+CORRECTION = "correction"
+
 
 class WaitingItem(NamedTuple):
     view: MemoryView
     # The memories that it corrects, and that a backer still stands for.
     disputed: list[MemoryView]
+
+    @property
+    def reason(self) -> str:
+        return (self.view.is_unreleased and self.view.held) or CORRECTION
 
 
 def waiting_items(reader: ScopedReader) -> dict[bytes, WaitingItem]:
@@ -38,12 +46,19 @@ def waiting_items(reader: ScopedReader) -> dict[bytes, WaitingItem]:
     return dict(sorted(items.items(), key=lambda pair: (pair[1].view.created_ms, pair[0])))
 
 
+def rejected_by_policy(reader: ScopedReader) -> Iterator[tuple[MemoryView, bytes]]:
+    """The writes that a policy keeps out of the queue, each with that policy's id."""
+    for view in reader.look_up(MemoryLookup.TURNED_DOWN):
+        if policy := rejecting_policy(reader.entries_of(view.id)):
+            yield view, policy
+
+
 def opposed_by(reader: ScopedReader, item: WaitingItem) -> list[MemoryView]:
     """The memories that approving this item would replace."""
     view = item.view
     meant = (
         reader.each([*view.replaces, *([view.reverses] if view.reverses else [])])
-        if view.state == "held"
+        if view.is_unreleased
         else []
     )
     return list(
@@ -60,7 +75,12 @@ async def review(request: Review, hive: ScopedHive, sources: ScopedSources) -> R
 
 def _queue(reader: ScopedReader, request: Review) -> ReviewQueue:
     projects, presenter = reader.projects(request), MemoryPresenter(reader, now_ms())
-    waiting = [item for item in waiting_items(reader).values() if is_among(item.view.project, projects)]
+    if request.rejected:
+        waiting = [WaitingItem(view, []) for view, _ in rejected_by_policy(reader)]
+        waiting.sort(key=lambda item: item.view.created_ms, reverse=True)
+    else:
+        waiting = list(waiting_items(reader).values())
+    waiting = [item for item in waiting if is_among(item.view.project, projects)]
     items: list[ReviewItem] = []
     room = limits.RESULT_CHARS
     for item in waiting[: bounded(request.limit)]:
@@ -71,7 +91,7 @@ def _queue(reader: ScopedReader, request: Review) -> ReviewQueue:
         items.append(
             ReviewItem(
                 id=item.view.id.hex(),
-                reason=(item.view.state == "held" and item.view.held) or "correction",
+                reason=item.reason,
                 memory=presenter.memory(item.view),
                 against=presenter.memories(against),
                 conversation=teaching_of(reader, item.view),

@@ -18,6 +18,8 @@ from hivenode.node.schema.exchange import Export, ExportPage
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.graph import Graph, GraphData
 from hivenode.node.schema.names import NameSummary
+from hivenode.node.schema.review import Review
+from hivenode.node.schema.tools import Links, ListLinks, ToolLink
 
 _SUMMED = ("omitted", "matched", "retracted", "global_memories")
 
@@ -88,6 +90,29 @@ async def board(call: Call, request: TaskBoard) -> Board:
     merged: Board = await listed("tasks")(call, request)
     merged.receipts = sorted(merged.receipts, key=lambda each: each.by.time, reverse=True)[: limits.RECEIPTS]
     return merged
+async def review(call: Call, request: Review) -> Any:
+    return await listed("items", lambda item: item.memory.created, reverse=request.rejected)(call, request)
+
+
+async def tool_links(call: Call, request: ListLinks) -> Links:
+    if request.memory is not None:
+        memory = call.reach.current_id(request.memory)
+        return await call.to(call.reach.holding(memory), replace(request, memory=memory))
+    pages = [await _unmoved_links(call, target, request) for target in call.reading_whole(request)]
+    merged = sorted((each for page in pages for each in page.links), key=lambda link: link.id)
+    listing = merged[: bounded(request.limit)]
+    return Links(listing, sum(page.omitted for page in pages) + len(merged) - len(listing))
+
+
+async def _unmoved_links(call: Call, target: Target, request: ListLinks) -> Links:
+    """A full page of one hive's links, without those whose source has a copy in another hive."""
+    links: list[ToolLink] = []
+    while True:
+        page = await call.to(target, request)
+        links += [each for each in page.links if not call.reach.has_moved(target, each.source.id)]
+        if len(links) >= bounded(request.limit) or not page.omitted:
+            return Links(links, page.omitted)
+        request = replace(request, after=page.links[-1].id)
 
 
 def _covered(call: Call, project: str | None) -> list[Target]:

@@ -36,6 +36,7 @@ from hivenode.node.schema.memories import (
 )
 from hivenode.node.schema.names import Aliased, ProjectAlias
 from hivenode.node.schema.notes import NoteAppend, NoteWrite
+from hivenode.node.schema.tools import AddLink, LinkChange, WithdrawLink
 from hivenode.node.wiki.domains import Domain, Wiki
 
 _NewMemory = Remember | Decide | Idea
@@ -259,6 +260,18 @@ async def relation(call: Call, request: Relate) -> Written:
         raise HivenodeError(
             "invalid",
             "those memories are in different hives, and no link crosses hives; retract one if it is wrong",
+        )
+    return await call.write_to(target._replace(presence=call.hives.unshared_presence), request)
+
+
+async def tool_link(call: Call, request: AddLink | WithdrawLink) -> LinkChange:
+    current = call.reach.current_id
+    request = replace(request, source=current(request.source), target=current(request.target))
+    target = call.reach.holding(request.source)
+    if _is_in_another(call, request.target, target) and _view(target, request.source):
+        raise HivenodeError(
+            "invalid",
+            "those memories are in different hives, and no link crosses hives; link two of one hive",
         )
     return await call.write_to(target._replace(presence=call.hives.unshared_presence), request)
 

@@ -24,7 +24,7 @@ class ActivityItem(Struct, kw_only=True):
     project: str | None
     text: Annotated[str | None, Meta(description="The start of the query, prompt, path or error, redacted.")]
     memories: Annotated[list[ActivityMemory], Meta(description="What was written, given or used.")]
-    error: Annotated[Problem | None, Meta(description="Why it was refused, or held for review.")]
+    error: Annotated[Problem | None, Meta(description="Why it was refused, held for review or rejected.")]
 
 
 class ActivityItems(Struct):

@@ -123,6 +123,7 @@ class ErasurePlan(Struct, kw_only=True):
     source_texts: Annotated[
         int, Meta(description="This device's notes, conversations and events that hold it.")
     ] = 0
+    tool_settings: Annotated[int, Meta(description="Tools' settings on this device that hold it.")] = 0
 
 
 @operation("prepare_act", NextAct, writes=False)

@@ -1,6 +1,6 @@
 """The graph of how memories, notes, entities, tags and files connect."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -23,6 +23,7 @@ EdgeKind = Literal[
     "supports",
     "extends",
 ]
+_EDGE_KINDS = ", ".join(f"`{kind}`" for kind in get_args(EdgeKind))
 
 
 class GraphNode(Struct, kw_only=True):
@@ -41,7 +42,13 @@ class GraphNode(Struct, kw_only=True):
 class GraphEdge(Struct, frozen=True, order=True):
     source: str
     target: str
-    kind: Annotated[EdgeKind, Meta(description="`mentions` is a guess from the text. `about` was stated.")]
+    kind: Annotated[
+        str,
+        Meta(
+            description=f"One of {_EDGE_KINDS}, or a tool's `TOOL:NAME`. "
+            "`mentions` is a guess from the text. `about` was stated."
+        ),
+    ]
 
 
 class GraphData(Struct, kw_only=True):

@@ -26,6 +26,7 @@ from hivenode.node.schema.fields import (
     WriteFields,
 )
 from hivenode.node.schema.operation import Request, operation, published_as
+from hivenode.node.schema.tools import ToolLink
 
 Relation = Literal["same", "replaces", "distinct", "supports", "contradicts", "extends"]
 SearchScope = Literal["memory", "sources", "all"]
@@ -251,6 +252,8 @@ class Explained(MemoryWithEligibility, kw_only=True):
     linked: Annotated[list[Memory], Meta(description="The memories that `related` names.")] = []
     before: Annotated[list[Memory], Meta(description="For a passage, those that come before it.")] = []
     after: list[Memory] = []
+    tool_links: Annotated[list[ToolLink], Meta(description="The first of tools' links from and to it.")] = []
+    tool_links_omitted: int = 0
 
 
 class NewMemoryFields(ProjectWriteFields, kw_only=True):

@@ -9,6 +9,9 @@ from hivenode.node.schema.memories import Memory
 from hivenode.node.schema.operation import Request, operation
 from hivenode.node.schema.sources import ConversationMessage
 
+# A policy is proposed once a reason has this many verdicts in a project, with at most this share approved.
+LEAST_VERDICTS, MOST_APPROVED = 5, 0.1
+
 
 class Teaching(Struct, kw_only=True):
     """The session in which a memory was taught."""
@@ -40,6 +43,39 @@ class ReviewQueue(Struct):
     omitted: int
 
 
+class ReasonStats(Struct, kw_only=True):
+    """What became of the writes that waited for one reason in one project."""
+
+    hive: str
+    project: str | None
+    reason: str
+    held: Annotated[int, Meta(description="The sum of the next four.")]
+    approved: int
+    rejected: Annotated[int, Meta(description="By the owner's own verdict.")]
+    rejected_by_policy: int
+    waiting: int
+    approval_rate: Annotated[float | None, Meta(description="Of the owner's verdicts, if there are any.")]
+    tunable: Annotated[bool, Meta(description="Whether a policy can cover this reason.")]
+    policy: Annotated[str | None, Meta(description="The id of the one in force.")]
+    proposed_policy: Annotated[
+        str | None, Meta(description="The id of the one that `owner tune` would sign.")
+    ]
+
+
+class PolicyStats(Struct, kw_only=True):
+    id: str
+    hive: str
+    project: str | None
+    reason: str
+    since: str
+    rejected: Annotated[int, Meta(description="The writes that it rejected, and that are still rejected.")]
+
+
+class ReviewStatistics(Struct, kw_only=True):
+    reasons: list[ReasonStats]
+    policies: Annotated[list[PolicyStats], Meta(description="Those in force.")]
+
+
 class Finding(Struct, kw_only=True):
     problem: Annotated[
         str,
@@ -64,6 +100,14 @@ class Review(ReadFields, Request[ReviewQueue], kw_only=True):
     """Held writes, and corrections that another voice resists, oldest first."""
 
     limit: Limit = 100
+    rejected: Annotated[bool, Meta(description="List instead what policies have rejected, newest first.")] = (
+        False
+    )
+
+
+@operation("review_stats", ReviewStatistics, writes=False)
+class ReviewStats(ReadFields, Request[ReviewStatistics], kw_only=True):
+    """The owner's verdicts by reason and project, what tuning would do, and the policies in force."""
 
 
 @operation("audit", Findings, writes=False)

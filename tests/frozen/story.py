@@ -163,6 +163,16 @@ def _relations_and_anchors(desk, laptop, retired):
         desk.post(
             "relate", new=desk.remember(text, agent=agent, project="shop")["id"], old=old, relation=relation
         )
+    _policies_and_links(desk)
+
+
+def _policies_and_links(desk):
+    held = [desk.post("decide", text=f"use cache number {n}", project="lab")["id"] for n in range(5)]
+    _owner_commands(desk, ("reject", *held), ("tune",))
+    desk.post("decide", text="use cache number 5", project="lab")
+    first, second = (desk.post("task_add", text=text)["id"] for text in ("order a rack", "wire the rack"))
+    for operation, kind in (("tool_link", "blocks"), ("tool_link", "follows"), ("tool_unlink", "follows")):
+        desk.post(operation, source=first, kind=kind, target=second, agent="planner")
 
 
 def _dispatched_work(desk):

@@ -7,7 +7,7 @@ import { badge, command, counted, empty, memoryRows, meta, more, panel, preview,
 const REASONS = {
   correction: "A correction that another voice disputes",
   no_reason: "A decision with no reason",
-  vague: "A decision that does not say what was decided",
+  vague: "A decision or a task that says nothing",
   reversal: "It reverses a decision without replacing it",
   resembles_forgotten: "It resembles something that was forgotten",
   capsule: "From outside the hive, in a capsule",

@@ -18,6 +18,7 @@ from hivenode.crdt.governance.bodies import (
     Pin,
     Reject,
     Revoke,
+    SetPolicy,
     Unforget,
     Unpin,
 )
@@ -49,6 +50,7 @@ from hivenode.crdt.tasks.bodies import (
     Wanted,
     WorkerName,
 )
+from hivenode.crdt.tools.bodies import Link
 from tests.crdt import forge
 
 KEY, ID, MEMORY, OTHER = b"K" * 32, b"I" * 32, b"M" * 16, b"N" * 16
@@ -86,6 +88,10 @@ ACTS = [
         b"\x83\xa4kind\xa6revoke\xa6device\xc4\x20" + KEY + b"\xa4keep\x91\x92\x07\xc4\x20" + ID,
     ),
     (ChangeSetting(key="device_cap", value="3"), b"\x83\xa4kind\xa3set\xa3key\xaadevice_cap\xa5value\xa13"),
+    (
+        SetPolicy(reason="vague", project="p", ends=True),
+        b"\x84\xa4kind\xa6policy\xa6reason\xa5vague\xa7project\xa1p\xa4ends\xc3",
+    ),
     (Forget(saw=(ID,)), b"\x82\xa4kind\xa6forget\xa3saw\x91\xc4\x20" + ID),
     (Unforget(), b"\x81\xa4kind\xa8unforget"),
     (
@@ -138,6 +144,8 @@ ANCHOR = {
 DEVICE_BODIES = [
     pinned(Relate, "relate", memory=MEMORY, other=OTHER, relation="same", matched=True),
     pinned(Support, "support", memory=MEMORY, restatement=OTHER),
+    pinned(Link, "link", memory=MEMORY, other=OTHER, name="blocks", withdraws=True),
+    pinned(Claim, "claim", text="x", normalisation=1, held="vague", policy=OTHER),
     (
         Anchors(agent="cli", memory=MEMORY, anchors=(Anchor(**ANCHOR),), repository="r"),
         encode({"kind": "anchors", "agent": "cli", "memory": MEMORY, "anchors": [ANCHOR], "repository": "r"}),

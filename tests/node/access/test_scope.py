@@ -1,6 +1,7 @@
 """Scoped tokens, and what no operation may reveal."""
 
 import json
+from itertools import permutations
 
 import pytest
 
@@ -40,6 +41,8 @@ def planted(desk, tmp_path):
         }
         desk.post("wiki_compile", domain="ops", **page, **linked)
         desk.post("relate", new=memory["id"], old=live["id"], relation="same")
+        for source, target in permutations((memory["id"], live["id"])):
+            desk.post("tool_link", source=source, kind="follows", target=target, agent="tool")
         said, folder = f"gateway retries three times {name}", tmp_path / name[:5] / "notes"
         transcript = (
             ClaudeTranscript(folder, name[:5]).user(said).tool("Write", file_path="a").assistant(said)
@@ -190,7 +193,8 @@ def requests(live, forgotten, foreign):
         **{name: [{"id": each} for each in ids] for name in ("task_claim", "task_done", "task_reopen")},
         "handoff": [{"project": "mine"}, {"project": "foreignproject"}],
         "route": [{"text": "gateway retries", **place} for place in places],
-        "review": places,
+        "review": [*places, {"rejected": True}],
+        "review_stats": places,
         "audit": places,
         "feed": [{**place, "limit": -1} for place in places],
         "entity_list": places,
@@ -217,6 +221,16 @@ def requests(live, forgotten, foreign):
         "invite": [{}],
         "await_joiner": [{"code": "x"}],
         "join": [{"code": "x"}],
+        "tool_links": [*places, {"kind": "tool:"}, *({"memory": each} for each in ids)],
+        **{
+            name: [{"source": one, "kind": "follows", "target": other} for one, other in permutations(ids, 2)]
+            for name in ("tool_link", "tool_unlink")
+        },
+        "tool_set": [{"key": "k", "value": 1}],
+        "tool_settings": [{}, {"agent": "other"}],
+        "tool_unset": [{"key": "k"}],
+        "tool_list": [{}],
+        "tool_clear": [{"tool": "nobody"}],
         "token_create": [{"agent": "a"}],
         "token_list": [{}],
         "token_revoke": [{"id": "nobody"}],

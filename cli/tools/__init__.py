@@ -1,0 +1,1 @@
+"""The `tool` commands, for a program's own settings and links."""

@@ -1,0 +1,1 @@
+"""The links that other programs keep between memories, each in its own namespace."""

@@ -1,0 +1,1 @@
+"""What other programs keep for themselves: settings on this node, and links in the hive."""
