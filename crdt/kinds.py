@@ -25,7 +25,7 @@ from hivenode.crdt.relations import fold as relation_fold
 from hivenode.crdt.relations import view as relation_view
 from hivenode.crdt.relations.bodies import Relate
 from hivenode.crdt.tasks import fold as task_fold
-from hivenode.crdt.tasks import policies
+from hivenode.crdt.tasks import routing as task_routing
 from hivenode.crdt.tasks import view as task_view
 from hivenode.crdt.tasks.bodies import Routing, TaskBody
 from hivenode.crdt.tools import fold as link_fold
@@ -108,9 +108,9 @@ BODY_KINDS = KindTable(
     ),
     BodyKind[Routing](
         bodies=Routing,
-        subject=lambda hive, entry, routing: policies.policy_subject(hive, routing.project),
-        fold=policies.fold_policy,
-        side_view_groups=(policies.GROUP,),
+        subject=lambda hive, entry, routing: task_routing.routing_subject(hive, routing.project),
+        fold=task_routing.fold_routing,
+        side_view_groups=(task_routing.GROUP,),
     ),
     BodyKind[Link](
         bodies=Link,

@@ -4,7 +4,7 @@ from fuzz.home import claim
 from hivenode.crdt.memories import verbs as memory_verbs
 from hivenode.crdt.tasks import verbs
 from hivenode.crdt.tasks.bodies import Close, Decline, Lease, Reopen, Routing, Terms, Wanted, WorkerName
-from hivenode.crdt.tasks.policies import policy_subject
+from hivenode.crdt.tasks.routing import routing_subject
 
 TASKS = ["Renew the certificates", "Move the nightly jobs"]
 AGENTS = ["claude", "codex"]
@@ -54,7 +54,7 @@ def set_policy(text, home, random):
         agent="cli", project="shop", allowed_agents=tuple(random.sample(AGENTS, random.randint(0, 2)))
     )
     with home.write() as replica:
-        home.author.append(replica, policy_subject(home.hive.id, "shop"), body)
+        home.author.append(replica, routing_subject(home.hive.id, "shop"), body)
 
 
 MOVES = [dispatch] * 3 + [offer] * 7 + [answer] * 4 + [keep_for_a_person, set_policy]

@@ -9,8 +9,9 @@ After every step, on each replica:
 5. A refused write has changed nothing.
 6. A link that kept its frames in order has delivered no entry before its parents.
 7. What counts, each memory's state, confidence, attributes and pin, each proposal's status, each relation
-   and link, and each task's holder and offers are what the reference works out, unless the replica runs an earlier
-   release. The reference's confidence ignores relations, links and anchors, as a release that skips them does.
+   and link, and each task's holder and offers are what the reference works out, unless the replica runs an
+   earlier release. The reference's confidence ignores relations, links and anchors, as a release that skips
+   them does.
 
 `healing` says what holds in the end.
 """

@@ -47,7 +47,8 @@ def task_line(task: Task, depth: int | None = None) -> str:
         notes.append(_PROGRESS[task.dispatch])
     notes += [f"part of {task.parent[:SHORT_ID]}"] if task.parent and not depth else []
     note = f"  [{'; '.join(notes)}]" if notes else ""
-    return f"{task.id[:SHORT_ID]}  {task.status:<7}  {'  ' * (depth or 0)}{preview(task.text)}{note}"
+    status = task.state if task.state in ("held", "refuted", "superseded") else task.status
+    return f"{task.id[:SHORT_ID]}  {status:<7}  {'  ' * (depth or 0)}{preview(task.text)}{note}"
 
 
 def _change(run: Invocation, request: Request[Task]) -> None:

@@ -21,7 +21,7 @@ from hivenode.crdt.memories.text import subject_of
 from hivenode.crdt.names.aliases import Aliases, Space, aliases_in
 from hivenode.crdt.notes.view import NoteLookup, NoteView, is_undone_note
 from hivenode.crdt.relations.view import RelationLookup, RelationView, relation_between, relations_under
-from hivenode.crdt.tasks.policies import Policy, policies_in
+from hivenode.crdt.tasks.routing import RoutingView, routings_in
 from hivenode.crdt.tools.view import LinkLookup, LinkView, links_under
 from hivenode.crdt.views.history import memories_as_of
 from hivenode.crdt.views.naming import casefolded
@@ -75,8 +75,8 @@ class ScopedReader:
     def project_aliases(self) -> Aliases:
         return self.aliases("project")
 
-    def routing_policies(self) -> list[Policy]:
-        return [each for each in policies_in(self._views) if is_among(each.project, self.readable)]
+    def routing_policies(self) -> list[RoutingView]:
+        return [each for each in routings_in(self._views) if is_among(each.project, self.readable)]
 
     def with_global(self, projects: Iterable[str]) -> frozenset[str | None]:
         """These projects under all their aliases, and None for global memories unless the hive has none."""

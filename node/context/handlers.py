@@ -7,8 +7,8 @@ from hivenode.node.context.briefing import briefing
 from hivenode.node.context.composer import composers_for
 from hivenode.node.context.relevant import likely_to_help, relevant_to_query
 from hivenode.node.context.sources import ContextSources
-from hivenode.node.dispatch.telling import ADVICE, offers_for
 from hivenode.node.context.task_lessons import lessons_for_context
+from hivenode.node.dispatch.telling import ADVICE, offers_for
 from hivenode.node.handlers import handler
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.sources.scoped import ScopedSources

@@ -19,8 +19,8 @@ from hivenode.node.context.rechecks import memories_to_recheck
 from hivenode.node.context.relevant import likely_to_help
 from hivenode.node.context.session_history import SessionHistory
 from hivenode.node.context.sources import ContextSources
-from hivenode.node.dispatch.telling import ADVICE, offers_for
 from hivenode.node.context.task_lessons import lessons_for_hook
+from hivenode.node.dispatch.telling import ADVICE, offers_for
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.hooks import Hook

@@ -10,7 +10,7 @@ from hivenode.crdt.tasks import verbs
 from hivenode.crdt.tasks import view as task_view
 from hivenode.crdt.tasks.bodies import Routing, Wanted
 from hivenode.crdt.tasks.holders import holders, running_offer
-from hivenode.crdt.tasks.policies import Policy, policy_subject
+from hivenode.crdt.tasks.routing import RoutingView, routing_subject
 from hivenode.crdt.views.plain_view import Authorship
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
@@ -177,7 +177,7 @@ def _reply(
     )
 
 
-def present_policy(reader: ScopedReader, policy: Policy) -> RoutingPolicy:
+def present_policy(reader: ScopedReader, policy: RoutingView) -> RoutingPolicy:
     device = policy.preferred_device
     return RoutingPolicy(
         project=policy.project,
@@ -192,10 +192,10 @@ async def task_policy(request: TaskPolicy, hive: ScopedHive) -> RoutingPolicy:
         reader = writer.reader
         if (project := writer.project(request)) is None:
             raise HivenodeError("invalid", "a policy belongs to a project; name one with `--project`")
-        before = policy_for(reader, project) or Policy(project, None, ())
-        kept = Policy(before.project, None, ()) if request.clear else before
+        before = policy_for(reader, project) or RoutingView(project, None, ())
+        kept = RoutingView(before.project, None, ()) if request.clear else before
         device, typed = request.preferred_device, request.allowed_agents
-        policy = Policy(
+        policy = RoutingView(
             before.project,
             find_device(reader.authority, device)[0] if device else kept.preferred_device,
             kept.allowed_agents if typed is None else _agents(writer, typed),
@@ -207,7 +207,7 @@ async def task_policy(request: TaskPolicy, hive: ScopedHive) -> RoutingPolicy:
                     "unauthorized", "a scoped token cannot change a policy; ask the hive's user"
                 )
             body = Routing(**asdict(policy), **writer.common_fields)
-            writer.append(policy_subject(reader.hive_id, policy.project), body)
+            writer.append(routing_subject(reader.hive_id, policy.project), body)
         return replace(present_policy(reader, policy), remarks=writer.remarks())
 
     return await hive.write(request, write)

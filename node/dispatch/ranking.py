@@ -21,7 +21,7 @@ from propcache import cached_property
 from hivenode.crdt.presence.beats import PresentSession
 from hivenode.crdt.tasks.bodies import WorkerName
 from hivenode.crdt.tasks.holders import holders, is_by, running_offer
-from hivenode.crdt.tasks.policies import Policy
+from hivenode.crdt.tasks.routing import RoutingView
 from hivenode.crdt.tasks.verbs import has_had_a_turn, is_allowed
 from hivenode.crdt.tasks.view import Dispatch, TaskLookup, record_key, task_detail
 from hivenode.crdt.views.view import MemoryView
@@ -65,7 +65,7 @@ class Ranked(NamedTuple):
     reasons: list[str]
 
 
-def policy_for(reader: ScopedReader, project: str | None) -> Policy | None:
+def policy_for(reader: ScopedReader, project: str | None) -> RoutingView | None:
     names = reader.project_aliases.group(project) if project else ()
     return next((policy for policy in reader.routing_policies() if policy.project in names), None)
 

@@ -228,6 +228,8 @@ def _restate_terms(details: dict[str, TaskDetail], new_ids: dict[str, str], writ
             parent_id = bytes.fromhex(parent) if parent else None
             terms = Terms(memory=copy.id, parent=parent_id, person=detail.person, **writer.common_fields)
             writer.append(copy.subject, terms)
+
+
 def _link(links: list[LinkView], new_ids: dict[str, str], writer: GuardedWriter) -> None:
     """Give the copies their originals' links, each under its tool's name, since that is its namespace.
 

@@ -199,19 +199,23 @@ TOOLS = {
     ),
     "proposal": Tool(
         "A ledger of changes to skills, prompts and workflows; it installs nothing. list(subject) first, so "
-        "as not to repeat a failure. show(id). submit(kind, subject, revision, change, why). evaluate(id, "
+        "as not to repeat a failure. show(id). submit(kind, subject, revision, change, why); its `task` "
+        "is `.` for the one you hold. evaluate(id, "
         "method, result, why) needs the owner's grant.",
         {
             "list": Action(
-                proposals.ProposalList, "kind subject status drafts limit", {"drafts": True}, is_list=True
+                proposals.ProposalList,
+                "kind subject status task drafts limit",
+                {"drafts": True},
+                is_list=True,
             ),
             "show": Action(proposals.ProposalShow, "id"),
             "submit": Action(
                 proposals.ProposalSubmit,
-                "kind subject revision change why retries supersedes idempotency_key",
+                "kind subject revision change why task retries supersedes idempotency_key",
             ),
             "evaluate": Action(
-                proposals.ProposalEvaluate, "id method result metrics links why idempotency_key"
+                proposals.ProposalEvaluate, "id method result metrics links why task idempotency_key"
             ),
         },
     ),

@@ -90,6 +90,8 @@ async def board(call: Call, request: TaskBoard) -> Board:
     merged: Board = await listed("tasks")(call, request)
     merged.receipts = sorted(merged.receipts, key=lambda each: each.by.time, reverse=True)[: limits.RECEIPTS]
     return merged
+
+
 async def review(call: Call, request: Review) -> Any:
     return await listed("items", lambda item: item.memory.created, reverse=request.rejected)(call, request)
 

@@ -70,6 +70,12 @@ async def _change_task(request: WriteFields, hive: ScopedHive, step: _Step) -> T
 def _find(reader: ScopedReader, prefix: str) -> MemoryView:
     view = find_task(reader, prefix)
     reader.require_writable(view.project)
+    if view.is_unreleased:
+        raise HivenodeError(
+            "conflict",
+            "that task is held for review; add it again in words that say what is to be done, or have it "
+            f"released with `hivenode owner approve {view.id.hex()[:SHORT_ID]}`",
+        )
     if not view.is_live and view.state != "closed":
         raise HivenodeError("conflict", f"that task is {view.state}; add it again with `hivenode task add`")
     return view

@@ -123,6 +123,8 @@ def test_old_node_compiles_the_same_ledger_and_reads_a_bound_task_as_text(desk, 
     same_set(desk, old)
     assert old.post("proposal_show", id=bound["id"])["task"] == task
     assert [len(each.post("proposal_list", drafts=True)["proposals"]) for each in (desk, old)] == [5, 5]
+
+
 def test_old_node_holds_what_a_policy_rejects_and_ignores_the_gate(desk, new_old_device):
     old = desk.admit(new_old_device("laptop"))
     desk.cli("owner", "reject", *(desk.post("decide", text=f"use cache {n}")["id"] for n in range(5)))

@@ -237,3 +237,15 @@ def test_through_mcp(desk, repository):
 
     drive(desk, repository, script)
     assert desk.post("history", id=decision["id"])["events"][-1]["action"] == "outcome"
+
+
+def test_a_vague_task_is_offered_only_once_it_is_approved(desk):
+    arrive(desk, "codex", "code")
+    reply = dispatch(desk, "fix it")
+    assert (reply["task"]["state"], reply["assignee"]) == ("held", None) and "not offered" in reply[
+        "reasons"
+    ][0]
+    assert "owner approve" in desk.refused("task", "claim", reply["task"]["id"])["message"]
+    assert " held " in desk.run("task", "add", "fix it", "--project", "shop").stdout
+    desk.cli("owner", "approve", reply["task"]["id"])
+    eventually(lambda: offered(desk, reply["task"]) == "codex")

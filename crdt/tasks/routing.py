@@ -17,26 +17,26 @@ from hivenode.crdt.views.stored import StoredViews
 GROUP = "routing"
 
 
-class Policy(msgspec.Struct, frozen=True, array_like=True):
+class RoutingView(msgspec.Struct, frozen=True, array_like=True):
     project: str
     preferred_device: bytes | None
     allowed_agents: tuple[str, ...]
 
 
-def policy_subject(hive: bytes, project: str) -> bytes:
+def routing_subject(hive: bytes, project: str) -> bytes:
     return digest("routing subject", hive + project.encode())[:16]
 
 
-def fold_policy(inputs: FoldInput, decoded: Sequence[tuple[Entry, Routing]], fold: Fold) -> Fold:
+def fold_routing(inputs: FoldInput, decoded: Sequence[tuple[Entry, Routing]], fold: Fold) -> Fold:
     body = latest(inputs, decoded, fold)
     if body.preferred_device or body.allowed_agents:
-        policy = Policy(body.project, body.preferred_device, body.allowed_agents)
+        policy = RoutingView(body.project, body.preferred_device, body.allowed_agents)
         fold.side_views[GROUP] = msgspec.msgpack.encode(policy)
     return fold
 
 
-_decode = msgspec.msgpack.Decoder(Policy).decode
+_decode = msgspec.msgpack.Decoder(RoutingView).decode
 
 
-def policies_in(views: StoredViews) -> list[Policy]:
+def routings_in(views: StoredViews) -> list[RoutingView]:
     return sorted(map(_decode, views.side_views(GROUP)), key=lambda policy: policy.project)
