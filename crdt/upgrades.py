@@ -1,6 +1,7 @@
 """Bringing the views that an earlier release stored into today's form."""
 
 from hivenode.crdt.memories.lookups import MemoryLookup, slot_name
+from hivenode.crdt.tasks.view import TaskLookup
 from hivenode.crdt.views.stored import StoredViews
 
 
@@ -11,4 +12,7 @@ def upgrade_views(views: StoredViews) -> None:
         views.rename_lookup_keys(MemoryLookup.SLOT, slot_name)
         views.fill_lookup(MemoryLookup.POSITION)
         views.fill_lookup(MemoryLookup.TURNED_DOWN)
+        # Tasks have gained keys, which a fold would take to be listed already.
+        for status in ("open", "closed"):
+            views.list_again(list(views.look_up(TaskLookup.STATUS, status)))
     views.set_current_version()

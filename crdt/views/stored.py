@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -262,6 +262,11 @@ class StoredViews:
         for old in list(self.listings(lookup)):
             self._storage.delete(Table.LOOKUPS, _lookup_prefix(lookup, old.name) + old.memory)
             self._add_listing(lookup, old._replace(name=new_name(old.name, old.project)))
+
+    def list_again(self, views: Iterable[MemoryView]) -> None:
+        """List some views under all their keys, for an upgrade."""
+        for view in views:
+            self._move_lookup_keys(view.id, None, view)
 
     def fill_lookup(self, lookup: IntEnum) -> None:
         """List the stored views in a new lookup, for an upgrade.

@@ -111,7 +111,7 @@ class Dispatcher:
         tasks = await self._hive.read_in_thread(suiting_this_device)
         self._deferred_ms = {task: self._deferred_ms[task] for task in tasks if task in self._deferred_ms}
         if tasks:
-            await prepare_for_ranking(self._engine)
+            await prepare_for_ranking()
             await self._engine.index.catch_up_within(_INDEX_SECONDS)
         for task in tasks[: limits.OFFERS_AT_ONCE]:
             if chosen := self._choose(task):

@@ -45,7 +45,7 @@ async def dispatch(
             "invalid", "a task for a person goes to no agent; leave out `--person` or the limits"
         )
     hive.status.require_ready()
-    await prepare_for_ranking(engine)
+    await prepare_for_ranking()
     await engine.index.caught_up()
     with hive.reading() as reader:
         own, wanted = caller_name(reader, hive.device, request), _wanted(reader, request, text)

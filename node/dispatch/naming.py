@@ -27,6 +27,7 @@ _DESCRIBED = """
     browsers? versions? apps? widths? resolutions? devices forms? items? orders? tickets? steps? scripts?
     errors? failures? start(?:up)? responses? code tables? tabs? buttons? menus? teams? settings?
 """
+_IS_TAKEN = r"(?: alone\b|(?: is|[’']s) (?:busy|in use|off limits|tied up|taken)\b)"
 _CLOSE = r"[\"'`’”)]?"
 
 
@@ -45,7 +46,7 @@ def named_in(text: str, names: Iterable[str]) -> Named:
         joined = "[-_. ’']?".join(map(re.escape, parts))
         spelt = rf"[\"'`‘“]?(?<![^\W_])(?<![-/.]){joined}(?![^\W_]|[-_/.]\w)"
         alone = rf"{spelt}(?!\s+(?:{'|'.join(_DESCRIBED.split())})\b)"
-        if re.search(rf"{_REFUSES}{_ARTICLE}{alone}", text):
+        if re.search(rf"{_REFUSES}{_ARTICLE}{alone}|{spelt}{_IS_TAKEN}", text):
             found.refused.append(name)
         elif re.search(_sending_to(spelt, alone, is_a_word=name.isalpha()), text):
             found.wanted.append(name)

@@ -9,6 +9,7 @@ quote one, and they name no other project.
 """
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -27,25 +28,35 @@ from hivenode.crdt.tasks.view import Dispatch, TaskLookup, record_key, task_deta
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
-from hivenode.node.dispatch import likeness, vocabulary
+from hivenode.node.dispatch import vocabulary
+from hivenode.node.dispatch.examples import counts_by_class
 from hivenode.node.dispatch.naming import named_in
 from hivenode.node.dispatch.reading import Reading, classes_of, read_request
 from hivenode.node.dispatch.vocabulary import GENERAL
 from hivenode.node.presence.presenter import PresencePresenter
 from hivenode.node.schema.fields import ReadFields
 from hivenode.node.search.engine import SearchEngine
-from hivenode.node.search.semantic.model import Model
 from hivenode.node.tasks.knowledge import Evidence, evidence_by_agent, strength
 from hivenode.node.text.analyser import terms
 
 # The most points that each consideration gives or takes.
-_NAMED, _CLASS, _SYSTEM, _HELD_BEFORE, _KNOWLEDGE, _PREFERRED, _PROJECT = 6.0, 4.0, 1.5, 2.0, 2.0, 1.3, 1.0
-_AT_WORK_ON_IT, _RECORD, _UNPUSHED, _UP_TO_DATE, _BEHIND, _IDLE = 0.6, 0.8, 0.3, 0.2, 0.6, 0.1
-_PER_CLAIM, _PER_OFFER, _LOAD = 0.6, 0.35, 1.8
+_NAMED, _CLASS, _SYSTEM, _HELD_BEFORE = 6.0, 4.0, 1.5, 2.0
+_KNOWLEDGE, _AT_WORK_ON_IT, _RECORD, _IDLE = 2.5, 0.6, 0.8, 0.1
+_PROJECT, _PREFERRED, _UNPUSHED, _UP_TO_DATE, _BEHIND = 1.5, 1.3, 0.3, 0.2, 0.6
+_PER_CLAIM, _PER_OFFER, _LOAD = 0.5, 0.3, 1.5
 # How well a general worker fits any class.
-_GENERAL_FIT = 0.45
+_GENERAL_FIT = 0.3
 # A memory that scores less than this shares a word with the request, and no more.
 _WEAKEST_EVIDENCE = 0.12
+# How quickly evidence earns its points, and the share that evidence from another device keeps.
+_STEEPNESS, _OTHER_DEVICE = 4.0, 0.25
+
+# Only the checkout that has such work can finish it.
+_ASKED_FOR_WORK = 2.5
+_ABOUT_LOCAL_WORK = re.compile(
+    r"(?i)\bun(?:pushed|committed)\b|(?:\bnot|\bnever|n[’']?t) (?:\w+ ){0,2}(?:pushed|committed)\b"
+    r"|\blocal (?:commits?|branch|changes)\b|\bonly local\b|\bhalf[- ](?:done|finished)\b|\bwip\b"
+)
 
 _Points = Iterator[tuple[float, str]]
 
@@ -155,11 +166,11 @@ class Ranking:
         }
         return next((reason for reason, applies in obstacles.items() if applies), None)
 
-    def _read(self, model: Model | None) -> Reading:
+    def _read(self) -> Reading:
         present = (
             name for each in self._fleet.workers.values() for name in classes_of(each.activity.work_class)
         )
-        reading = read_request(self._job.text, present, model)
+        reading = read_request(self._job.text, present)
         asked = classes_of(self._job.dispatch.wanted.work_class)
         return reading._replace(chances=dict.fromkeys(asked, 1 / len(asked))) if asked else reading
 
@@ -171,7 +182,7 @@ class Ranking:
             return [Ranked(worker, None, [obstacle or ""]) for worker, obstacle in obstacles.items()]
         text, covered = job.text[: limits.DISPATCH_CHARS], ReadFields(project=job.project)
         evidence = evidence_by_agent(self._reader, engine, text, covered, self._fleet.at_ms)
-        reading = self._read(engine.embedder.vectors.model if engine.embedder.vectors else None)
+        reading = self._read()
         named = named_in(job.text, (worker.agent for worker in obstacles))
         for worker, obstacle in obstacles.items():
             if obstacle or worker.agent in named.refused:
@@ -220,16 +231,20 @@ class Ranking:
                 )
 
     def _for_knowledge(self, worker: WorkerName, evidence: list[Evidence]) -> _Points:
+        activity = self._fleet.workers[worker].activity
         # What an agent of the same name learnt on another device may be about another setup.
         scores = [
-            piece.score * (1 if piece.voice.device == worker.device else 0.4)
+            piece.closeness * (1 if piece.voice.device == worker.device else _OTHER_DEVICE)
             for piece in evidence
-            if piece.score >= _WEAKEST_EVIDENCE
+            if piece.closeness >= _WEAKEST_EVIDENCE
         ]
         if scores:
             memories = "1 related memory" if len(scores) == 1 else f"{len(scores)} related memories"
-            yield _KNOWLEDGE * (1 - exp(-2 * strength(scores))), f"its agent stands for {memories}"
-        activity = self._fleet.workers[worker].activity
+            # What its agent knows is all there is to tell what a class with no vocabulary is for.
+            points = _KNOWLEDGE + _CLASS / 2 * any(
+                map(vocabulary.is_unknown, classes_of(activity.work_class))
+            )
+            yield points * (1 - exp(-_STEEPNESS * strength(scores))), f"its agent stands for {memories}"
         doing = set(terms(" ".join([activity.intent or "", *activity.files[:20]]))) & self._terms
         if len(doing) >= min(2, len(self._terms) or 1):
             yield _AT_WORK_ON_IT, "it is at work on something related"
@@ -250,7 +265,7 @@ class Ranking:
         if workers[worker].activity.project not in self._projects:
             mates = (each for name, each in workers.items() if name.device == worker.device)
             if any(each.activity.project in self._projects for each in mates):
-                yield _PROJECT / 2, "its device has the project, though it is not at work there"
+                yield _PROJECT / 3, "its device has the project, though it is not at work there"
             else:
                 yield 0, "it is not at work in the project"
             return
@@ -258,7 +273,12 @@ class Ranking:
         if (checkout := workers[worker].activity.checkout) is None:
             return
         if checkout.unpushed or checkout.changed:
-            yield _UNPUSHED * (1 if checkout.unpushed else 0.5), "its checkout has unpushed work"
+            points = (
+                _ASKED_FOR_WORK
+                if _ABOUT_LOCAL_WORK.search(self._job.text[: limits.DISPATCH_CHARS])
+                else _UNPUSHED
+            )
+            yield points * (1 if checkout.unpushed else 0.5), "its checkout has unpushed work"
         if checkout.behind:
             commits = "1 commit" if checkout.behind == 1 else f"{checkout.behind:,} commits"
             yield -_BEHIND * min(0.5 + checkout.behind / 20, 1), f"its checkout is {commits} behind"
@@ -283,6 +303,5 @@ class Ranking:
         yield -_IDLE * present.age_ms / self._reader.authority.settings.presence_ttl_seconds, ""
 
 
-async def prepare_for_ranking(engine: SearchEngine) -> None:
-    if vectors := engine.embedder.vectors:
-        await asyncio.to_thread(likeness.prepare, vectors.model)
+async def prepare_for_ranking() -> None:
+    await asyncio.to_thread(counts_by_class)

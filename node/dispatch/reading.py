@@ -2,7 +2,7 @@
 
 A request usually says first what is to be done, and then what that is about: "write a blog post about the
 security fix" is work for a writer. So its leading verb counts most, and words count less once a word such as
-"about" has passed. With a model, its likeness to some examples of each class counts too.
+"about" has passed. Its resemblance to examples of each class counts too.
 
 The result is a chance for each class, so that a request which says little leaves the choice to other things.
 """
@@ -16,9 +16,9 @@ from typing import NamedTuple, TypeVar
 
 from hivenode.node import limits
 from hivenode.node.dispatch import vocabulary
-from hivenode.node.dispatch.likeness import likenesses
+from hivenode.node.dispatch.examples import resemblances
 from hivenode.node.dispatch.vocabulary import GENERAL
-from hivenode.node.search.semantic.model import Model
+from hivenode.node.dispatch.words import stems_of, words_of
 from hivenode.node.text.analyser import stem
 
 T = TypeVar("T")
@@ -27,21 +27,20 @@ _Table = dict[_Phrase, dict[str, float]]
 
 _SURE, _LIKELY, _LEADING_VERB, _OTHER_VERB = 3.0, 1.0, 2.5, 0.4
 # These verbs start requests of every class.
-_WEAK_VERBS, _WEAK_VERB = (
-    "add make change build move write check try find read set look go what which does",
-    1.2,
-)
+_WEAK_VERBS = "add make change build move write check try find read watch which does"
+_WEAK_VERB = 1.2
 _TOPIC_FACTOR, _REPEAT_FACTOR = 0.55, 0.6
 # What a class has before any word is read. Most requests are for a coder.
-_PRIORS = {"code": 1.2, GENERAL: 1.2}
+_PRIORS = {"code": 0.9, GENERAL: 0.7}
 # The most that the symptoms in a request give to `code` if it asks for nothing else, and what each gives.
 _SYMPTOMS, _SYMPTOM = 1.8, 0.9
 # A speciality comes before a built-in class that fits as well.
 _SPECIALITY_FACTOR = 1.4
-# What the model's likeness is multiplied by, and the lead in points that makes a class e times as likely.
-_LIKENESS, _SPREAD = 8.0, 0.7
+# What a resemblance is multiplied by, and the one that a custom class has, since it has no examples.
+_RESEMBLANCE, _CUSTOM_RESEMBLANCE = 0.25, -2.0
+# The lead in points that makes a class e times as likely as another.
+_SPREAD = 0.7
 _LONGEST_PHRASE = 4
-_WORD = re.compile(r"\w+(?:\+\w+)?|[,.;:?!\n—](?=\s|$)|\n")
 _PREAMBLE = """
     please pls plz can could would will you someone somebody anyone we i d ll s need needs want to should must
     let lets hey hi ok so now just quickly also then and kindly help me us time todo urgent asap like have get
@@ -55,16 +54,8 @@ _IDENTIFIER = re.compile(
 )
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
-
-
-def _phrase(text: str) -> _Phrase:
-    return tuple(map(stem, _words(text)))
-
-
 def _phrases(terms: str) -> list[_Phrase]:
-    return [_phrase(" ".join(term.split())) for term in terms.split(",")]
+    return [stems_of(" ".join(term.split())) for term in terms.split(",")]
 
 
 def _matches(stems: list[str], table: Mapping[_Phrase, T]) -> Iterator[tuple[int, _Phrase, T]]:
@@ -119,7 +110,7 @@ def classes_of(typed: str | None) -> list[str]:
     Each known one has its own name.
     """
     names = filter(None, (name.strip() for name in re.split("[,/]", typed or "")))
-    return [_class_by_name().get(_phrase(name), name) for name in names]
+    return [_class_by_name().get(stems_of(name), name) for name in names]
 
 
 class Reading(NamedTuple):
@@ -134,10 +125,10 @@ class Reading(NamedTuple):
         return best if self.chances[best] >= 0.5 else None
 
 
-def read_request(text: str, present_classes: Iterable[str] = (), model: Model | None = None) -> Reading:
+def read_request(text: str, present_classes: Iterable[str] = ()) -> Reading:
     """A class that has no vocabulary fits a request that has the words of its name."""
     text = text[: limits.DISPATCH_CHARS]
-    words, custom = _words(text), sorted(set(present_classes) - {GENERAL, *vocabulary.CLASSES})
+    words, custom = words_of(text), sorted(set(present_classes) - {GENERAL, *vocabulary.CLASSES})
     stems, (weights, leading) = list(map(stem, words)), _weights(words)
     pieces: dict[str, dict[_Phrase, float]] = {name: {} for name in (GENERAL, *vocabulary.CLASSES, *custom)}
 
@@ -152,17 +143,17 @@ def read_request(text: str, present_classes: Iterable[str] = (), model: Model | 
         for at, phrase, scores in _matches(stems, terms):
             for name, score in scores.items():
                 note(name, phrase, score * weights[at])
-    for name in set(custom) - vocabulary.SPECIALITIES.keys():
+    for name in filter(vocabulary.is_unknown, custom):
         for at in (at for at, word in enumerate(words) if _names_the_class(word, name)):
             note(name, (stems[at],), _SURE * (1 + weights[at]) / 1.5)
     note("code", ("identifier",), 1.5 * _LIKELY * bool(_IDENTIFIER.search(text)))
     if all(_total(found.values()) < _LEADING_VERB for name, found in pieces.items() if name != "code"):
         note("code", ("symptoms",), min(_SYMPTOM * len(list(_matches(stems, _symptoms()))), _SYMPTOMS))
-    alike = likenesses(model, text, pieces) if model else {}
+    alike = resemblances(text)
     points = {
         name: _PRIORS.get(name, 0)
         + _total(found.values()) * (_SPECIALITY_FACTOR if name in custom else 1)
-        + _LIKENESS * alike.get(name, 0)
+        + _RESEMBLANCE * alike.get(name, _CUSTOM_RESEMBLANCE)
         for name, found in pieces.items()
     }
     odds = {name: exp((own - max(points.values())) / _SPREAD) for name, own in points.items()}
@@ -198,8 +189,8 @@ def _names_the_class(word: str, work_class: str) -> bool:
     own = stem(word)
     return any(
         own == other or (min(len(own), len(other)) >= 6 and own[:6] == other[:6])
-        for other in _phrase(work_class)
-        if other not in _phrase("agent bot worker expert specialist engineer dev and")
+        for other in stems_of(work_class)
+        if other not in stems_of("agent bot worker expert specialist engineer dev and")
     )
 
 

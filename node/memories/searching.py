@@ -46,6 +46,7 @@ from hivenode.node.search.documents import BASE_WITHOUT_CONFIDENCE, searchable_t
 from hivenode.node.search.passages import best_place, matching_passage
 from hivenode.node.search.plan import Plan
 from hivenode.node.search.ranking import Match, best_first, confidence_factor
+from hivenode.node.search.semantic.fusion import OFFSET
 from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.search.where.matching import Matched
 from hivenode.node.text.analyser import flags
@@ -227,6 +228,10 @@ class SearchRun:
 
     def relevance(self, view: MemoryView) -> float:
         return self._found[view.id][1].relevance if view.id in self._found else 0.0
+
+    def closeness(self, view: MemoryView) -> float:
+        """The relevance, from about 0 for no relation to 1 for the same words, with or without the model."""
+        return max(self.relevance(view) - OFFSET, 0) / 2 if self._fusion else self.relevance(view)
 
     def ranks(self, views: Sequence[MemoryView]) -> list[float]:
         """For views in their final order, scores that never rise, by which several hives' lists are merged.

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.presence.beats import PresentSession
 from hivenode.node.access.reader import ScopedReader
@@ -12,7 +13,7 @@ from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.handlers import handler
 from hivenode.node.presence.presenter import PresencePresenter
-from hivenode.node.presence.sessions import LocalSession, SessionKey
+from hivenode.node.presence.sessions import LocalSession, SessionKey, clean_name
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.schema.fields import DEFAULT_AGENT, Caller
 from hivenode.node.schema.hooks import Hook
@@ -26,8 +27,8 @@ log = logging.getLogger(__name__)
 
 
 def _key(caller: Caller, scope: Scope) -> SessionKey:
-    agent = scope.agent or caller.agent
-    return SessionKey(scope.id, caller.session or agent or DEFAULT_AGENT, agent)
+    agent = scope.agent or (caller.agent and clean_name(caller.agent))
+    return SessionKey(scope.id, clean_name(caller.session or agent or DEFAULT_AGENT), agent)
 
 
 def _default_project(scope: Scope) -> str | None:
@@ -55,7 +56,9 @@ def record_call(presence: PresenceTracker, request: object, scope: Scope) -> Non
                 if scope.projects and project not in scope.projects:
                     project = _default_project(scope)
                 with _calling(presence, caller, scope) as session:
-                    session.project = session.project or (project and project.strip())
+                    session.project = session.project or (
+                        project and clean_name(project, limits.PROJECT_CHARS)
+                    )
     except Exception:
         log.exception("a session's beat was lost")
 
@@ -107,7 +110,7 @@ def describe_session(request: Here, hive: ScopedHive, presence: PresenceTracker)
     if request.leave:
         end_session(presence, request, scope)
         return None
-    project = request.project and request.project.strip()
+    project = request.project and clean_name(request.project, limits.PROJECT_CHARS)
     with hive.reading() as reader:
         if project:
             reader.require_writable(project)

@@ -3,6 +3,7 @@
 import posixpath
 import unicodedata
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from hivenode.crdt import limits
@@ -96,8 +97,17 @@ class LocalSession:
         self.system = here.system or self.system
 
 
+@lru_cache(maxsize=4 * limits.SESSIONS)
+def clean_name(typed: str, most_chars: int = limits.NAME_CHARS) -> str:
+    """A name as an entry would have it.
+
+    Names are saved, and offers sign them, so they must hold no secret.
+    """
+    return Redactor().clean(typed).strip()[:most_chars] or typed[:1]
+
+
 def class_named(typed: str | None) -> str | None:
-    return typed and " ".join(Redactor().clean(typed).casefold().split())[: limits.NAME_CHARS]
+    return typed and " ".join(clean_name(typed).casefold().split())
 
 
 def _tidy(path: str) -> str:

@@ -24,6 +24,8 @@ _DIMINISHING = 0.7
 
 class Evidence(NamedTuple):
     score: float
+    # The same on a scale that does not depend on whether the model is on.
+    closeness: float
     view: MemoryView
     voice: Voice
 
@@ -42,8 +44,9 @@ def evidence_by_agent(
         for voice in sorted(view.belief.voices, key=lambda voice: (voice.weight, voice.time_ms)):
             if voice.stands and voice.weight:
                 decay = 0.5 ** (max(at_ms - voice.time_ms, 0) / DAY_MS / half_life_days(view))
+                worth = voice.weight / ONE * decay
                 strongest[voice.agent] = Evidence(
-                    searching.relevance(view) * voice.weight / ONE * decay, view, voice
+                    searching.relevance(view) * worth, searching.closeness(view) * worth, view, voice
                 )
         for agent, piece in strongest.items():
             evidence[agent].append(piece)

@@ -50,7 +50,7 @@ def _candidate(
     reasons = [
         f"{view.kind} {view.id.hex()[:SHORT_ID]}, {max(at_ms - voice.time_ms, 0) // DAY_MS} days old: "
         + quoted(view.text[:_CITED_CHARS])
-        for _, view, voice in evidence[:_CITED]
+        for *_, view, voice in evidence[:_CITED]
     ] or ["no relevant evidence"]
     reasons += [f"and {len(evidence) - _CITED} more"] if evidence[_CITED:] else []
     reasons.append(f"present, active {present.age_ms // 1_000} s ago" if present else "not present")

@@ -21,7 +21,7 @@ _RELATED = 0.25
 # With nothing related, words alone must cover this much of the query.
 _WORDS_ALONE = 0.3
 # Added to every relevance, because a centred cosine can be negative and a relevance cannot.
-_OFFSET = 0.3
+OFFSET = 0.3
 
 
 class Fusion(NamedTuple):
@@ -58,7 +58,7 @@ def fuse(
         return Fusion(Scores(related, np.zeros(0)), {})
 
     numbers = np.union1d(shares.numbers, related)
-    fused = np.full(len(numbers), _OFFSET)
+    fused = np.full(len(numbers), OFFSET)
     guessed = np.minimum(shares.values, 1) * unmeasured / 2
     fused[numbers.searchsorted(shares.numbers)] += _WORDS_WEIGHT * shares.values**_WORDS_POWER + guessed
     known = np.intersect1d(numbers, np.array(list(measured), np.intp))

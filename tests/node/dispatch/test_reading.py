@@ -48,6 +48,7 @@ def test_systems():
         ("restart the queue on build server", ["build server"], []),
         ("rerun the suite, but not on the desk", [], ["desk"]),
         ("don't run this on laptop, use desk", ["desk"], ["laptop"]),
+        ("leave desk alone and the laptop is busy too", [], ["laptop", "desk"]),
         ("fix the help desk form and the build", [], []),
         ("the menu overflows on laptop screens", [], []),
         ("update docs/desk/readme and the desktop app", [], []),

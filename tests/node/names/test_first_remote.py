@@ -125,4 +125,6 @@ def test_other_repositories_are_asked_once_and_never_for_their_history(desk, app
     for _ in range(5):
         desk.post("hook", event="prompt", project=APP, worktree=str(other))
     assert found(desk, other) == []
-    assert (tmp_path / "calls").read_text() == "cat-file\n"
+    calls = (tmp_path / "calls").read_text().split()
+    # The others are the one look that presence takes at the checkout.
+    assert [each for each in calls if each != "--no-optional-locks"] == ["cat-file"] and len(calls) <= 4
