@@ -97,3 +97,23 @@ def test_service_takes_the_nodes_variables_from_the_home(device):
 def test_manager_that_refuses_is_reported(device):
     done = device.run("service", "install", "--manager", "systemd", env={"FAIL": "1"})
     assert done.returncode == 1 and "daemon-reload` failed" in done.stderr
+
+
+def test_manager_is_chosen_by_what_runs(device, tmp_path):
+    def install(**env):
+        reply = device.cli("service", "install", "--if-available", env=env)
+        return reply["manager"], reply["installed"]
+
+    assert install(FAIL="1") == ("systemd", False)
+    assert not (tmp_path / ".config").exists()
+
+    (tmp_path / "sv").write_text("#!/bin/sh\n")
+    (tmp_path / "sv").chmod(0o700)
+    (tmp_path / ".local/service").mkdir(parents=True)
+    assert install() == ("systemd", True)
+    assert install(FAIL="1") == ("runit", True)
+    [service] = (tmp_path / ".local/service").iterdir()
+    assert device.env["HIVENODE_OWNER_PASSPHRASE"] not in (service / "run").read_text()
+
+    assert device.run("service", "remove").stdout.count("Removed") == 2
+    assert not service.exists() and device.cli()["service"] is None
