@@ -21,6 +21,7 @@ _SECTIONS = {
         ("owner.inviting", "invite"),
         ("peers.joining", "join"),
         ("commands.demo", "demo"),
+        ("completion.command", "completion"),
     ),
     "Sharing a project": (
         ("owner.sharing", "hive share, hive create"),

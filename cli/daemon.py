@@ -64,7 +64,7 @@ def call(
                 if endpoint:
                     return post(endpoint, request, timeout_seconds, token, hive)
             raise HivenodeError("unavailable", "the node is not running; `hivenode start` starts it")
-        if endpoint is None or _is_older(endpoint):
+        if endpoint is None or is_older(endpoint):
             endpoint = start(home)
         try:
             return post(endpoint, request, timeout_seconds, token, hive)
@@ -124,7 +124,7 @@ def _endpoint(home: Home) -> Endpoint | None:
         return None
 
 
-def _is_older(endpoint: Endpoint) -> bool:
+def is_older(endpoint: Endpoint) -> bool:
     try:
         return release_order(endpoint.version) < release_order(VERSION)
     except ValueError:
@@ -185,14 +185,14 @@ def start(home: Home, listen: str | None = None) -> Endpoint:
         home.identity()
         with home.exclusively():
             endpoint = _settled_endpoint(home, _START_SECONDS)
-            if endpoint and not listen and not _is_older(endpoint):
+            if endpoint and not listen and not is_older(endpoint):
                 return endpoint
             if not (endpoint and _stop(home, endpoint, restart=True, listen=listen)):
                 return _spawn(home, listen)
         _wait(home.is_running, _RETURN_SECONDS)
         with home.exclusively():
             endpoint = _settled_endpoint(home, _START_SECONDS)
-            if endpoint and not _is_older(endpoint):
+            if endpoint and not is_older(endpoint):
                 return endpoint
             # It failed to return, or its supervisor runs another, older installation.
             if endpoint:

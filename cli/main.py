@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -115,12 +116,48 @@ def _usage_problem(error: typer.TyperException) -> Problem:
     return Problem("invalid", f"{message}. See `{context.command_path if context else 'hivenode'} --help`")
 
 
+def _complete(run: Invocation, words: list[str]) -> None:
+    from hivenode.cli.completion.candidates import candidates
+
+    def load(name: str) -> Any:
+        root: Any = typer.main.get_command(build_app(run, name))
+        return root.commands[name]
+
+    *typed, partial = words or [""]
+    print(*candidates(typed, partial, load).lines(), sep="\n")
+
+
+def _has_no_command(run: Invocation, arguments: list[str]) -> bool:
+    """Whether the arguments are at most `--json` and `--home`, which is then noted.
+
+    Typer could tell this too, but only after loading every command.
+    """
+    match [argument for argument in arguments if argument != "--json"]:
+        case []:
+            return True
+        case ["--home", folder] if not folder.startswith("-"):
+            run.home_path = Path(folder)
+        case [option] if option.startswith("--home="):
+            run.home_path = Path(option.removeprefix("--home="))
+        case _:
+            return False
+    return True
+
+
 def _run(run: Invocation, arguments: list[str]) -> int | Problem:
     if not has_locks():
         return Problem("unavailable", NO_LOCKS)
-    if not arguments or (len(arguments) == 1 and arguments[0] in GROUPS):
+    if len(arguments) == 1 and arguments[0] in GROUPS:
         arguments = [*arguments, "--help"]
     try:
+        if arguments[:1] == ["__complete"]:
+            _complete(run, arguments[1:])
+            return 0
+        if _has_no_command(run, arguments):
+            from hivenode.cli.commands.overview import overview
+
+            overview(run)
+            return 0
         return int(build_app(run, arguments[0])(arguments, prog_name="hivenode", standalone_mode=False) or 0)
     except HivenodeError as error:
         return Problem(error.code, error.message)

@@ -59,7 +59,14 @@ def serve(
     os.execve(arguments[0], arguments, environment)
 
 
-def start(run: Invocation, remote_api: RemoteApiOptions, listen: ListenOption = None) -> None:
+def start(
+    run: Invocation,
+    remote_api: RemoteApiOptions,
+    listen: ListenOption = None,
+    restart: Annotated[
+        bool, Option("--restart", help="Start a running node afresh. A service stays in charge of it.")
+    ] = False,
+) -> None:
     """Start the node in the background.
 
     Other commands do this by themselves when they need it.
@@ -72,6 +79,11 @@ def start(run: Invocation, remote_api: RemoteApiOptions, listen: ListenOption = 
     """
     settings = remote_api.request()
     with progress(lambda: "starting the node"):
+        # A new `listen` restarts the node in any case.
+        if restart and not listen and run.home.is_running():
+            daemon.require_own_node(run.home)
+            with daemon.paused(run.home):
+                pass
         endpoint = daemon.start(run.home, _checked(listen))
     if settings:
         run.call(settings)

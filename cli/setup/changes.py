@@ -190,6 +190,13 @@ class FileChanges:
                 f"changed",
             ) from None
 
+    def is_in_place(self, change: FileChange) -> bool:
+        """Whether this home made a change, and the file still names hivenode. Nothing is parsed."""
+        try:
+            return str(change.file) in self._undos and b"hivenode" in change.file.read_bytes()
+        except OSError:
+            return False
+
     def is_outdated(self, change: FileChange) -> bool:
         """Whether another release, or an installation that is gone, left something that would now differ.
 

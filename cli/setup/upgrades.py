@@ -1,10 +1,16 @@
-"""Finds the clients whose settings are out of date, for `doctor`."""
+"""Finds the clients that are connected, and for `doctor` those whose settings are out of date."""
 
 from hivenode.cli.setup.changes import FileChanges
 from hivenode.cli.setup.clients import CLIENTS
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
 from hivenode.node.schema.health import Diagnosis
+
+
+def connected_clients(home: Home) -> list[str]:
+    changes = FileChanges(home)
+    # A client's first file names hivenode's server. Its other files may be shared with other clients.
+    return [name for name, client in CLIENTS.items() if changes.is_in_place(client.changes(home)[0])]
 
 
 def outdated_clients(home: Home) -> list[Diagnosis]:

@@ -1,0 +1,1 @@
+"""Completion of commands, options and their values in bash, zsh and fish."""
