@@ -28,12 +28,13 @@ test: install
 	$(BIN)/pytest -q -rfEs -n 3 $(OUTSIDE_TESTS:%=--ignore %)
 
 # These tests run real Tailscale, which is built in .real/, and real agents' clients and connectors' tools, which
-# they install. They need Go, npm, Java, Maven, micromamba, Chromium, iproute2 and nftables, on a Linux that allows
-# user namespaces and has /dev/net/tun.
+# they install. They need Go, npm, Java, Maven, micromamba, Chromium, iproute2, nftables, runit, zsh, fish, dash,
+# BusyBox and ShellCheck, on a Linux that allows user namespaces and has /dev/net/tun.
 test-real: install tailscale
 	$(BIN)/python -m compileall -q build
 	$(BIN)/python -m tests.real.clients.installer
 	$(BIN)/python -m tests.real.connectors.installer
+	$(BIN)/python -m tests.real.install.packages
 	$(BIN)/pytest -q -rfEs $(OUTSIDE_TESTS)
 
 tailscale: .real/tailscale/$(TAILSCALE_BUILT)
