@@ -412,6 +412,7 @@ make_wheel() {
         # A build in the checkout itself would reuse its `build` folder, with any files that have since gone.
         mkdir "$scratch/source"
         for part in pyproject.toml README.md crdt node cli; do cp -R "$source/$part" "$scratch/source/"; done
+        [ ! -f "$source/install.sh" ] || cp "$source/install.sh" "$scratch/source/"
         ;;
     git)
         git clone --quiet -- "$source" "$scratch/source" || fail "git could not clone $origin"
@@ -422,10 +423,10 @@ make_wheel() {
             git -C "$scratch/source" checkout --quiet --detach "$commit"
         fi
         is_checkout "$scratch/source" || fail "$origin is not hivenode's repository"
-        [ ! -f "$scratch/source/install.sh" ] || script=$scratch/source/install.sh
         ;;
     esac
-    [ -n "$script" ] || [ ! -f "$source/install.sh" ] || script=$source/install.sh
+    # The copy that is kept for next time is the source's own, which may be newer than the one that is running.
+    [ ! -f "$scratch/source/install.sh" ] || script=$scratch/source/install.sh
     "$uv" build --quiet --wheel --python "$python" --out-dir "$scratch/wheel" "$scratch/source" ||
         fail "hivenode could not be built from $origin"
 }

@@ -100,7 +100,10 @@ def test_install_at_a_terminal_then_upgrade_under_runit_then_uninstall(new_user,
         (checkout / "cli/dropped.py").unlink()
         status_file = checkout / "node/health/status.py"
         status_file.write_text(status_file.read_text().replace("version=VERSION", "version='changed'"))
+        with (checkout / "install.sh").open("a") as script:
+            script.write("# A later script.\n")
         assert "Recovery code" not in user.run(KEPT_SCRIPT)
+        assert "A later script" in (user.folder / ".local/share/hivenode-installer/install.sh").read_text()
         after = user.hivenode("status")
         assert (after["version"], after["hive"]) == ("changed", before["hive"])
         assert after["pid"] == int((service / "supervise/pid").read_text())
@@ -134,6 +137,11 @@ def test_upgrade_of_a_running_first_release_that_was_installed_another_way(new_u
     assert "installed in another way" in user.run("sh install.sh hivenode-*.whl")
     assert (user.hivenode("status")["version"], found(user)) == (VERSION, [FACT])
     assert user.hivenode("doctor")["ok"]
+
+    # One client's broken settings fail that step, and no other.
+    (user.folder / ".gemini/settings.json").write_text("{broken")
+    printed = user.run(KEPT_SCRIPT, status=1)
+    assert "Not done:\n  Connecting agents failed" in printed and "Added completion" in printed
 
 
 def test_bad_code_then_a_join_that_waits_with_no_uv_and_no_model(new_user, new_device, checkout, packages):
