@@ -14,6 +14,10 @@ TAILSCALE_OMITS := aws captiveportal clientupdate cloud debugportmapper dns driv
 	networkmanager portmapper resolved systray tpm webclient
 TAILSCALE_BUILT := .built-$(firstword $(shell echo $(TAILSCALE_VERSION) $(TAILSCALE_OMITS) | cksum))
 
+TYPESCRIPT_VERSION := 7.1.2
+TYPESCRIPT := .real/typescript-$(TYPESCRIPT_VERSION)
+TSC := $(TYPESCRIPT)/node_modules/.bin/tsc
+
 .PHONY: install run test test-real tailscale lint format fuzz fuzz-bugs fuzz-gossip crashes bench docs lock clean
 
 install: $(LINKED)
@@ -39,11 +43,14 @@ test-real: install tailscale
 
 tailscale: .real/tailscale/$(TAILSCALE_BUILT)
 
-lint: install
+# Checking the types of the dashboard's scripts needs npm. Nothing is built from them: they are served as written.
+lint: install $(TSC)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m tests.node.dashboard.script_types build/dashboard/operations.d.ts
+	$(TSC) --project node/dashboard
 
 format: install
 	$(BIN)/ruff check --fix-only -q .
@@ -108,3 +115,7 @@ $(LINKED): .venv/.locked pyproject.toml
 	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install -tags '$(TAILSCALE_OMITS:%=ts_omit_%)' \
 		$(patsubst %,tailscale.com/cmd/%@$(TAILSCALE_VERSION),tailscale tailscaled testcontrol)
 	touch $@
+
+$(TSC):
+	@command -v npm >/dev/null || { echo '`make lint` checks the scripts with TypeScript, which needs npm'; exit 1; }
+	npm install --prefix $(TYPESCRIPT) --silent --no-audit --no-fund --ignore-scripts typescript@$(TYPESCRIPT_VERSION)

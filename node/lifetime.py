@@ -97,7 +97,7 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
     if network != last:
         home.write(home.network_file, network)
 
-    api = Api(node, network.api_port, network.token)
+    api = Api(node, network.token)
     runner = web.ServerRunner(web.Server(api.handle, access_log=None), shutdown_timeout=_DRAIN_SECONDS)
     await runner.setup()
     await web.SockSite(runner, api_socket).start()

@@ -6,6 +6,7 @@ forwards the tailnet to it. So every call needs the token, and a foreign Host or
 
 import hmac
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -22,8 +23,8 @@ from hivenode.node.activity.recording import record_of_refusal, record_of_reply
 from hivenode.node.advice import with_advice
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.api.routes import ROUTES
-from hivenode.node.dashboard.logins import DASHBOARD_SCOPE, is_dashboard, require_allowed
 from hivenode.node.dashboard.pages import page_at
+from hivenode.node.dashboard.permissions import DASHBOARD_SCOPE, is_dashboard, require_allowed
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.hives.reach import Target
@@ -47,17 +48,18 @@ _STATUSES = {
     "unavailable": 503,
 }
 
+# Any port is accepted, since a forwarded one seldom keeps its number. DNS rebinding cannot forge the name.
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?")
+
 log = logging.getLogger(__name__)
 
 
 class Api:
     """Answers requests whose Host and Origin have been checked, from this machine or from another."""
 
-    def __init__(self, node: Node, port: int, token: str) -> None:
+    def __init__(self, node: Node, token: str) -> None:
         self._node = node
         self._token = token.encode()
-        self._hosts = {f"{host}:{port}" for host in ("127.0.0.1", "localhost")}
-        self._origins = {None, *(f"http://{host}" for host in self._hosts)}
         self._metrics = Metrics(node.hive)
         # A handler that asks for a part that it may not have, or has no route, fails now and not when called.
         for operation in ROUTES.values():
@@ -69,7 +71,7 @@ class Api:
     async def handle(self, request: web.BaseRequest) -> web.Response:
         """Answer on loopback."""
         host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
-        if host not in self._hosts or origin not in self._origins:
+        if not _LOOPBACK_HOST.fullmatch(host) or origin not in (None, f"http://{host}"):
             message = (
                 "this API is for programs on its own machine; call the `url` in api.json, with no Origin"
             )

@@ -5,20 +5,9 @@ A browser holds a token and no cookie, since cookies are shared with every other
 
 import secrets
 
-from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
-from hivenode.node.access.scope import Scope
 from hivenode.node.access.tokens import NoValidToken, id_of
 from hivenode.node.clock import steady_ms
-
-DASHBOARD_SCOPE = Scope(agent="dashboard")
-
-_READS = "status devices who feed search show history review project_list task_list note_list note_read"
-_OPERATIONS = frozenset([*_READS.split(), "proposal_list", "proposal_show", "remember", "retract"])
-
-
-def is_dashboard(scope: Scope) -> bool:
-    return not scope.id and scope.agent == DASHBOARD_SCOPE.agent
 
 
 class DashboardLogins:
@@ -49,10 +38,3 @@ def _issue(held: dict[tuple[bytes, bool], int], seconds: int, is_remote: bool) -
     if len(held) > limits.TOKENS:
         del held[next(iter(held))]
     return secret
-
-
-def require_allowed(operation: str) -> None:
-    if operation not in _OPERATIONS:
-        raise HivenodeError(
-            "unauthorized", f"the dashboard cannot call {operation}; use the `hivenode` command"
-        )

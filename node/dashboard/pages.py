@@ -1,7 +1,9 @@
 """The dashboard's files. They hold no data, so they need no token."""
 
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 from aiohttp import web
 
@@ -20,7 +22,16 @@ _HEADERS = {
 
 @cache
 def _files() -> dict[str, bytes]:
-    return {file.name: file.read_bytes() for file in files(__package__).joinpath("static").iterdir()}
+    """Every file by its path. A request's path is only ever a key of this, and never opens a file."""
+    return dict(_under(files(__package__).joinpath("static"), ""))
+
+
+def _under(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
+    for each in folder.iterdir():
+        if each.is_dir():
+            yield from _under(each, f"{prefix}{each.name}/")
+        elif each.name.rpartition(".")[2] in _TYPES:
+            yield prefix + each.name, each.read_bytes()
 
 
 def page_at(path: str) -> web.Response | None:

@@ -53,7 +53,7 @@ async def first_found(call: Call, request: Any) -> Any:
 def listed(main: str, order: Callable[[Any], Any] | None = None, *, reverse: bool = False) -> Any:
     """A route that joins the lists of every hive's reply, and adds up its counts.
 
-    The list in the field `main` is then sorted by `order`, and cut to the request's limit.
+    The list in the field `main` is then sorted by `order`, and cut to the request's offset and limit.
     """
 
     async def route(call: Call, request: Any) -> Any:
@@ -61,7 +61,10 @@ def listed(main: str, order: Callable[[Any], Any] | None = None, *, reverse: boo
         targets = (
             call.reading_whole(request) if is_read else _covered(call, getattr(request, "project", None))
         )
-        answers = await _answers(call, request, list(targets))
+        offset = getattr(request, "offset", 0)
+        answers = await _answers(call, replace(request, offset=0) if offset else request, list(targets))
+        for target, reply in answers if offset else ():
+            await _read_on(call, target, request, reply, main)
         merged = answers[0][1]
         for name, value in msgspec.structs.asdict(merged).items():
             if isinstance(value, list):
@@ -76,12 +79,23 @@ def listed(main: str, order: Callable[[Any], Any] | None = None, *, reverse: boo
                 setattr(merged, name, sum(getattr(reply, name) for _, reply in answers))
         items = sorted(getattr(merged, main), key=order, reverse=reverse) if order else getattr(merged, main)
         limit = bounded(request.limit) if hasattr(request, "limit") else len(items)
-        setattr(merged, main, items[:limit])
+        setattr(merged, main, items[offset : offset + limit])
         if hasattr(merged, "omitted"):
-            merged.omitted += len(items[limit:])
+            merged.omitted += len(items[offset + limit :])
         return merged
 
     return route
+
+
+async def _read_on(call: Call, target: Target, request: Any, reply: Any, main: str) -> None:
+    """Extend one hive's first page as far as the merged page ends, since any of its items may be on that."""
+    items, wanted = getattr(reply, main), request.offset + bounded(request.limit)
+    while reply.omitted and len(items) < wanted:
+        page = await call.to(target, replace(request, offset=len(items), limit=wanted - len(items)))
+        if not getattr(page, main):
+            return
+        items += getattr(page, main)
+        reply.omitted = page.omitted
 
 
 async def board(call: Call, request: TaskBoard) -> Board:

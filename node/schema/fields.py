@@ -1,6 +1,7 @@
 """Fields and groups of fields that several requests share."""
 
-from typing import Annotated, Any, Literal, get_args
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from msgspec import Meta, Struct, field
 
@@ -58,10 +59,24 @@ Branch = Annotated[
     Meta(description="The caller's git branch. Each branch has its own handoff."),
 ]
 Limit = Annotated[int, Meta(description=f"A negative or larger number means {limits.RESULTS}.")]
+Offset = Annotated[
+    int, Meta(ge=0, le=10**9, description="How many to skip. `omitted` counts only those after.")
+]
+
+T = TypeVar("T")
 
 
 def bounded(limit: int) -> int:
     return limit if 0 <= limit <= limits.RESULTS else limits.RESULTS
+
+
+def page_of(items: Sequence[T], offset: int, limit: int) -> Sequence[T]:
+    return items[offset : offset + bounded(limit)]
+
+
+def omitted_after(total: int, offset: int, shown: int) -> int:
+    """How many items come after a page."""
+    return max(total - offset - shown, 0)
 
 
 class Caller(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

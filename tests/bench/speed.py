@@ -19,7 +19,7 @@ from tests.bench.corpus import Corpus
 from tests.bench.rig import Caller, milliseconds, p50, p95, report, settle
 from tests.bench.stalls import stalling
 from tests.harness import HIVENODE, eventually, synced, throwaway_devices
-from tests.node.dashboard.story import CHROMIUM, chromium
+from tests.node.dashboard.browsing import CHROMIUM, chromium
 
 WRITES_PER_SECOND = 100
 
@@ -233,7 +233,7 @@ def browsing(device, corpus):
         for query in corpus.queries(20):
             page.evaluate("document.querySelector('main').replaceChildren()")
             navigate = partial(
-                page.evaluate, "query => location.hash = '#/?' + new URLSearchParams({query})", query
+                page.evaluate, "query => location.hash = '#/memories?' + new URLSearchParams({query})", query
             )
             searches.append(until_shown(page, navigate, ".row, .empty"))
     report("The dashboard: first page, and a search's p50", f"{first:.0f} ms, {p50(searches):.0f} ms")

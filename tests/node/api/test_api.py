@@ -30,6 +30,8 @@ def test_every_operation_has_a_handler_and_is_documented(shared):
         ({"Host": "attacker.example"}, 403),
         ({"Origin": "https://attacker.example"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Host": "localhost.attacker.example:80"}, 403),
+        ({"Host": "localhost:8080", "Origin": "http://localhost:3000"}, 403),
     ],
 )
 def test_guard_holds_on_every_operation(shared, headers, status):

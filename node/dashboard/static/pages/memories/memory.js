@@ -1,18 +1,23 @@
 // One memory: who stands for it, how its confidence has moved, and what it is linked to.
 
-import { call } from "./api.js";
-import { h } from "./dom.js";
+import { call, unlessGone } from "../../shared/api.js";
+import { command } from "../../shared/commands.js";
+import { h } from "../../shared/dom.js";
+import { confidence, hiveOf, memoryRow, memoryRows } from "../../shared/memories.js";
+import { badge, facts, meta, more, panel, table } from "../../shared/parts.js";
+import { preview, prose, short, spaced, when } from "../../shared/text.js";
 import { correct, retract } from "./forms.js";
-import { badge, command, confidence, facts, hiveOf, memoryRow, memoryRows, meta, more, panel, preview, prose, short, spaced, table, when } from "./parts.js";
 import { plot } from "./plot.js";
 
 const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea", "instruction", "artifact"];
 const LINKS = 12;
+/** @type {Record<string, string>} */
 const VERBS = {
   claim: "stated", support: "supported", retract: "retracted", recant: "taken back", lease: "claimed", close: "done",
   reopen: "reopened", approve: "approved", reject: "rejected", pin: "pinned", unpin: "unpinned", anchors: "anchored",
 };
 
+/** @param {Hive.Evidence[]} voices @param {Record<string, string>} words */
 function evidence(voices, words = {}) {
   const sorted = [...voices].sort((a, b) => a.principal.localeCompare(b.principal) || a.device.localeCompare(b.device));
   return table(["Principal", "Device", "Agent", "Stance", "Channel", "Weight", "When"], sorted.map((voice) => [
@@ -21,15 +26,17 @@ function evidence(voices, words = {}) {
   ]));
 }
 
-function arithmetic({ arithmetic: sums, confidence: now }) {
-  const total = (weights) => Object.values(weights).reduce((sum, weight) => sum + weight, 0).toFixed(2);
+/** @param {Hive.Arithmetic} sums @param {number} now */
+function arithmetic(sums, now) {
+  const total = (/** @type {Record<string, number>} */ weights) => Object.values(weights).reduce((sum, weight) => sum + weight, 0).toFixed(2);
   const capped = sums.base < sums.curve ? `, capped at ${sums.base.toFixed(2)} because one principal gives all the support` : "";
-  const difference = total(sums.weight_for) - total(sums.weight_against);
+  const difference = Number(total(sums.weight_for)) - Number(total(sums.weight_against));
   const lifted = sums.net > difference + 0.011 ? ", because one device cannot bury another's memory" : "";
   const decay = sums.base > 0 ? ` It halves in ${sums.half_life_days} days without support, and is now ${now.toFixed(2)}.` : "";
   return h("p.quiet", {}, `Weight ${total(sums.weight_for)} for and ${total(sums.weight_against)} against gives ${sums.curve.toFixed(2)}${lifted}${capped}.${decay}`);
 }
 
+/** @param {Hive.Timeline} timeline */
 function chain(timeline) {
   if (!timeline.earlier.length && !timeline.later.length) return null;
   const own = memoryRow(timeline.memory);
@@ -38,6 +45,7 @@ function chain(timeline) {
   return panel("Replacements, newest first", h("div.rows", {}, rows));
 }
 
+/** @param {Hive.Timeline} timeline */
 const steps = (timeline) => [
   h("ol.steps", {}, [...timeline.events].reverse().slice(0, 20).map((event) => h("li", {},
     h("strong", {}, VERBS[event.action] ?? event.action), ` by ${event.agent ? `${event.agent} on ${event.device_name}` : "the owner"}`,
@@ -45,18 +53,21 @@ const steps = (timeline) => [
   more(timeline.omitted + Math.max(timeline.events.length - 20, 0)),
 ];
 
+/** @param {string[]} ids */
 async function linked(ids) {
-  const replies = await Promise.allSettled(ids.slice(0, LINKS).map((id) => call("show", { id })));
-  return replies.map((reply) => reply.value).filter(Boolean);
+  const replies = await Promise.all(ids.slice(0, LINKS).map((id) => unlessGone(call("show", { id }))));
+  return replies.filter((reply) => reply !== null);
 }
 
-export function memory({ id }) {
+/** @type {OpenPage} */
+export function open({ asked: { id = "" } }) {
   async function load() {
     const [shown, timeline] = await Promise.all([call("show", { id }), call("history", { id })]);
-    const [informed, instead, conflicts] = await Promise.all([shown.informed, [shown.instead].filter(Boolean), shown.conflicts].map(linked));
+    const [informed = [], instead = [], conflicts = []] = await Promise.all([shown.informed, shown.instead ? [shown.instead] : [], shown.conflicts].map(linked));
     const tasks = shown.kind === "task" && (await call("task_list", { project: shown.project, limit: -1 })).tasks;
     const holder = tasks && tasks.find((task) => task.id === shown.id)?.holder;
-    const status = tasks && ({ active: holder ? "claimed" : "open", closed: "done" })[shown.state];
+    const status = tasks && new Map([["active", holder ? "claimed" : "open"], ["closed", "done"]]).get(shown.state);
+    /** @param {string} relation @param {(link: Hive.Related) => unknown} fits */
     const related = (relation, fits = () => true) => shown.linked.filter((other) =>
       shown.related.some((link) => link.id === other.id && link.relation === relation && fits(link)));
     const links = {
@@ -68,18 +79,18 @@ export function memory({ id }) {
       "Drew on": informed, "Chosen instead": instead, "It informed": shown.informs,
       "Dead ends": shown.ruled_out.filter((other) => other.kind === "dead_end"),
     };
-    const owner = (verb) => command(`hivenode owner ${verb} ${short(shown.id)}`);
+    const owner = (/** @type {string} */ verb) => command(`hivenode owner ${verb} ${short(shown.id)}`);
     return h("div.columns", {},
       h("div", {},
         panel(null,
           h("div.lead", {}, confidence(shown), h(shown.text.length > 300 ? "h1.long" : "h1", {}, prose(shown.text))),
           shown.why && h("p", {}, h("span.quiet", {}, "Because "), prose(shown.why)),
-          meta(badge(status || shown.state), holder && [[`${holder.agent} on ${holder.device_name}; the lease ends `, when(holder.until)]], shown.pinned && badge("pinned"), spaced(shown.kind), shown.project ?? "global", hiveOf(shown), shown.tags.map((tag) => `#${tag}`), when(shown.created)),
+          meta(badge(status || shown.state), holder && [[`${holder.agent} on ${holder.device_name}; the lease ends `, when(holder.until)]], shown.pinned && badge("pinned"), spaced(shown.kind), shown.project ?? "global", hiveOf(shown), ...shown.tags.map((tag) => `#${tag}`), when(shown.created)),
           !shown.in_context && h("p.notice", {}, `Agents are not given this: ${shown.not_in_context_because}.`),
           h("div.actions", {},
             CORRECTABLE.includes(shown.kind) && h("button", { onclick: () => correct(shown) }, "Correct"),
             shown.evidence.length && h("button", { onclick: () => retract(shown) }, "Retract"))),
-        shown.arithmetic && panel("Confidence over time", plot(timeline.events, shown.arithmetic.half_life_days, innerWidth < 640 ? 340 : 680), arithmetic(shown)),
+        shown.arithmetic && panel("Confidence over time", plot(timeline.events, shown.arithmetic.half_life_days, innerWidth < 640 ? 340 : 680), arithmetic(shown.arithmetic, shown.confidence ?? 0)),
         shown.evidence.length && panel("Evidence", evidence(shown.evidence), more(shown.evidence_omitted)),
         shown.outcomes.length && panel("Outcomes", evidence(shown.outcomes, { for: "good", against: "bad" })),
         chain(timeline),

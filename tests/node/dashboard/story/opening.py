@@ -1,34 +1,11 @@
-"""A small team's hive, and its screenshots: `python -m tests.node.dashboard.story FOLDER`."""
+"""Memories over five months, a note, tasks, a proposal, and agents at work."""
 
-import shutil
-import sys
-from contextlib import contextmanager
-from pathlib import Path
+from tests.harness import synced
 
-from playwright.sync_api import sync_playwright
-
-from tests.harness import days_ago, synced, throwaway_devices
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 SHOP = {"project": "shop"}
 
-_QUIET = (
-    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
-)
 
-
-@contextmanager
-def chromium():
-    with sync_playwright() as playwright:
-        # No name resolves, so nothing can leave the machine.
-        flags = [*_QUIET.split(), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-        yield browser
-        browser.close()
-
-
-def tell(desk, laptop, travel=lambda device, days: None):
-    """Returns the id of the memory with the richest history."""
+def tell(desk, laptop, travel):
     travel(desk, 150)
     old = desk.remember("The staging database listens on port 5432", agent="claude-code", **SHOP)
     desk.remember("Answers should be short, with the command first", "told", kind="preference", agent="codex")
@@ -103,38 +80,15 @@ def tell(desk, laptop, travel=lambda device, days: None):
     laptop.post("here", agent="codex", session="2", branch="queue", files=["src/auth/jobs.py"], **editing)
     desk.post("here", agent="gemini-cli", session="3", branch="main", **SHOP)
     synced(desk, laptop)
-    return port["id"]
-
-
-def main(folder):
-    with throwaway_devices() as new, chromium() as browser:
-        desk = new("desk", founds=True)
-        desk.cli("owner", "admit", "desk", "--principal", "backend")
-        memory = tell(desk, desk.admit(new("laptop"), "--principal", "platform"), days_ago)
-        proposal = desk.post("proposal_list", drafts=True)["proposals"][0]["id"]
-        places = [
-            "",
-            f"memory?id={memory}",
-            "review",
-            "tasks",
-            "notes",
-            "note?name=deploy+runbook&project=shop",
-        ]
-        places += ["proposals", f"proposal?id={proposal}", "devices"]
-        for scheme, width in (("light", 1200), ("dark", 390)):
-            page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 850})
-            url = desk.cli("ui", "--no-open")["url"]
-            page.goto(url)
-            page.wait_for_selector("#presence li")
-            for place in places:
-                page.goto(f"{url.partition('#')[0]}#/{place}")
-                page.wait_for_selector("main .rows, main .panel")
-                if place.startswith("memory") and scheme == "light":
-                    page.screenshot(path=Path(folder, "dashboard.png"))
-                page.screenshot(
-                    path=Path(folder, f"{place.partition('?')[0] or 'search'}-{scheme}.png"), full_page=True
-                )
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+    return {
+        "home": "",
+        "inbox": "inbox",
+        "memories": "memories",
+        "memory": f"memory?id={port['id']}",
+        "notes": "notes",
+        "note": "note?name=deploy+runbook&project=shop",
+        "tasks": "tasks",
+        "proposals": "proposals",
+        "proposal": f"proposal?id={proposal['id']}",
+        "devices": "devices",
+    }

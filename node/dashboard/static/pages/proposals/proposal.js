@@ -1,31 +1,19 @@
-// The ledger, and one proposal with its evaluations.
+// One proposal, with its evaluations.
 
-import { call } from "./api.js";
-import { h, link } from "./dom.js";
-import { badge, command, counted, empty, facts, meta, more, panel, preview, prose, short, table, when } from "./parts.js";
+import { call } from "../../shared/api.js";
+import { command } from "../../shared/commands.js";
+import { h } from "../../shared/dom.js";
+import { link } from "../../shared/links.js";
+import { badge, facts, meta, panel, table } from "../../shared/parts.js";
+import { counted, prose, short, when } from "../../shared/text.js";
+import { metrics } from "./proposals.js";
 
-const metrics = (evaluation) => Object.entries(evaluation.metrics).map(([name, value]) => `${name} ${value}`).join(", ");
+/** @param {{by_owner: boolean, agent: string, device_name: string | null}} event */
 const author = (event) => `${event.by_owner ? "the owner" : event.agent} on ${event.device_name}`;
+/** @param {string | null} id */
 const other = (id) => id && h("a", { href: link("proposal", { id }) }, short(id));
 
-export const proposals = () => ({
-  title: "Proposals",
-  async load() {
-    const found = await call("proposal_list", { drafts: true });
-    if (!found.proposals.length) {
-      return empty("No proposals", "Agents record changes to skills and prompts here, with their evaluations, so that no failed experiment is repeated.", "hivenode proposal submit --help");
-    }
-    return [
-      h("div.rows", {}, found.proposals.map((each) => h("a.row.wide", { href: link("proposal", { id: each.id }) },
-        h("div", {}, badge(each.status)),
-        h("div", {}, preview(each.change),
-          meta(`${each.kind} ${each.subject}`, each.revision, counted(each.evaluations.length, "evaluation"), when(each.time)),
-          each.evaluations.slice(-3).map((evaluation) => meta(badge(evaluation.result), evaluation.method, metrics(evaluation))))))),
-      more(found.omitted),
-    ];
-  },
-});
-
+/** @param {Hive.Operations['proposal_show']['reply']} shown */
 function ownerCommands(shown) {
   const [id, head] = [short(shown.id), `--head ${shown.heads.map(short).join(",")}`];
   const considered = shown.evaluations.slice(-5).map((each) => `--considered ${short(each.id)}`).join(" ");
@@ -38,7 +26,8 @@ function ownerCommands(shown) {
   ];
 }
 
-export const proposal = ({ id }) => ({
+/** @type {OpenPage} */
+export const open = ({ asked: { id = "" } }) => ({
   title: "Proposal",
   async load() {
     const shown = await call("proposal_show", { id });

@@ -1,0 +1,38 @@
+"""What a signed-in browser may do: only what the dashboard's pages need."""
+
+from hivenode.crdt.errors import HivenodeError
+from hivenode.node.access.scope import Scope
+
+DASHBOARD_SCOPE = Scope(agent="dashboard")
+
+_BY_PAGE = {
+    "every page": "who feed project_list",
+    #
+    "memories": "search show history remember retract",
+    #
+    "inbox": "review",
+    #
+    "documents": "note_list note_read",
+    #
+    "graph": "",
+    #
+    "sessions": "",
+    #
+    "tasks": "task_list",
+    #
+    "proposals": "proposal_list proposal_show",
+    #
+    "hive": "status devices",
+}
+OPERATIONS = frozenset(name for names in _BY_PAGE.values() for name in names.split())
+
+
+def is_dashboard(scope: Scope) -> bool:
+    return not scope.id and scope.agent == DASHBOARD_SCOPE.agent
+
+
+def require_allowed(operation: str) -> None:
+    if operation not in OPERATIONS:
+        raise HivenodeError(
+            "unauthorized", f"the dashboard cannot call {operation}; use the `hivenode` command"
+        )

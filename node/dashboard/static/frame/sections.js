@@ -1,0 +1,60 @@
+// Every page, by section. A page's script is loaded when it is first opened.
+
+/**
+ * @typedef {object} Entry
+ * @property {string} name The page's part of the address.
+ * @property {string} [tab] Its label in its section. A page that shows one thing has none, and is `under` a page that does.
+ * @property {string} [under]
+ * @property {() => Promise<{open: OpenPage}>} script
+ */
+
+/** @type {{label: string, pages: [Entry, ...Entry[]]}[]} */
+export const SECTIONS = [
+  { label: "Home", pages: [{ name: "", script: () => import("../pages/home/home.js") }] },
+
+  { label: "Inbox", pages: [{ name: "inbox", script: () => import("../pages/inbox/inbox.js") }] },
+
+  {
+    label: "Memories",
+    pages: [
+      { name: "memories", tab: "Search", script: () => import("../pages/memories/search.js") },
+      { name: "memory", under: "memories", script: () => import("../pages/memories/memory.js") },
+
+      // graph and usage
+    ],
+  },
+
+  {
+    label: "Notes",
+    pages: [
+      { name: "notes", tab: "Notes", script: () => import("../pages/documents/notes.js") },
+      { name: "note", under: "notes", script: () => import("../pages/documents/note.js") },
+    ],
+  },
+
+  {
+    label: "Work",
+    pages: [
+      { name: "tasks", tab: "Tasks", script: () => import("../pages/tasks/board.js") },
+
+      { name: "proposals", tab: "Proposals", script: () => import("../pages/proposals/proposals.js") },
+      { name: "proposal", under: "proposals", script: () => import("../pages/proposals/proposal.js") },
+    ],
+  },
+
+  // sessions
+
+  {
+    label: "Hive",
+    pages: [{ name: "devices", tab: "Devices", script: () => import("../pages/hive/devices.js") }],
+  },
+];
+
+/** @param {string} name */
+export function findPage(name) {
+  for (const section of SECTIONS) {
+    const entry = section.pages.find((each) => each.name === name);
+    if (entry) return { section, entry };
+  }
+  return null;
+}

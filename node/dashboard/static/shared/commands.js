@@ -1,0 +1,30 @@
+// Commands for a person to copy into a terminal, since the owner's key never enters the browser.
+
+import { h } from "./dom.js";
+import { toast } from "./toast.js";
+
+/** A user's text as one word of a shell's command. @param {string} word */
+export const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
+
+/** What an owner's command ends with, for something in that hive. @param {string} hive */
+export const hiveOption = (hive) => (hive === "first" ? "" : ` --hive ${quoted(hive)}`);
+
+/** @param {string} text @param {Element} shown The element that shows the text. */
+export async function copy(text, shown) {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast("Copied.");
+  } catch {
+    // A browser has no clipboard interface on a plain HTTP address of another machine, such as one on the tailnet.
+    getSelection()?.selectAllChildren(shown);
+    toast(document.execCommand("copy") ? "Copied." : "It is selected, for you to copy.");
+  }
+}
+
+/** @param {string} text */
+export function command(text) {
+  const onclick = (/** @type {{currentTarget: Element}} */ { currentTarget }) =>
+    copy(text, currentTarget.previousElementSibling ?? currentTarget);
+  return h("div.command", { "data-key": text },
+    h("code", {}, text), h("button", { type: "button", onclick, "aria-label": `Copy ${text}` }, "Copy"));
+}
