@@ -84,6 +84,7 @@ bench: install
 	$(BIN)/python -m tests.bench.hives
 	$(BIN)/python -m tests.bench.dispatch
 	$(BIN)/python -m tests.bench.graph $(MEMORIES) $(LOCOMO)
+	$(BIN)/python -m tests.bench.dashboard $(MEMORIES)
 	$(if $(REPOSITORY),$(BIN)/python -m tests.bench.anchors $(REPOSITORY))
 	$(BIN)/python -m tests.bench.speed $(MEMORIES) $(if $(HIVE_AI),--hive-ai $(HIVE_AI))
 

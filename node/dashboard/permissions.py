@@ -6,7 +6,7 @@ from hivenode.node.access.scope import Scope
 DASHBOARD_SCOPE = Scope(agent="dashboard")
 
 _BY_PAGE = {
-    "every page": "who feed project_list",
+    "every page": "who feed project_list activity",
     #
     "memories": "search show history remember retract",
     #
@@ -22,7 +22,7 @@ _BY_PAGE = {
     #
     "proposals": "proposal_list proposal_show",
     #
-    "hive": "status devices",
+    "hive": "status devices hive_list token_list source_list source_progress",
 }
 OPERATIONS = frozenset(name for names in _BY_PAGE.values() for name in names.split())
 

@@ -10,12 +10,13 @@ from hivenode.crdt.log.entry import parse, verify
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.redaction import Redactor
 from hivenode.node.access.scope import UNBOUNDED
+from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import admin_handler
 from hivenode.node.hive import Hive
 from hivenode.node.hives.accepting import accept, accept_after_first_sync, offered_by
 from hivenode.node.hives.registry import Hives
-from hivenode.node.hives.summaries import memories_by_project, summaries, summary_of
+from hivenode.node.hives.summaries import holdings_of, memories_by_project, summaries, summary_of
 from hivenode.node.home.layout import FIRST, LOCAL
 from hivenode.node.peers.invite_code import parse_invite_code
 from hivenode.node.peers.joining import join
@@ -36,11 +37,12 @@ from hivenode.node.schema.peers import Join
 
 
 @admin_handler
-async def hive_list(request: HiveList, hives: Hives) -> HiveSummaries:
+async def hive_list(request: HiveList, hives: Hives, caller: ScopedHive) -> HiveSummaries:
     offered = {hive.id.hex(): await offered_by(hives, hive) for hive in list(hives.further.values())}
-    listed = summaries(hives)
+    holdings = {hive.id.hex(): await holdings_of(hive) for hive in hives.all()}
+    listed = summaries(hives, caller.scope)
     for summary in listed:
-        summary.offered = offered.get(summary.id, [])
+        summary.offered, summary.holdings = offered.get(summary.id, []), holdings.get(summary.id, [])
     return HiveSummaries(listed)
 
 

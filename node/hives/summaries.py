@@ -1,14 +1,14 @@
 """Hives as a caller sees them."""
 
 from hivenode.crdt.governance.authority import Authority
-from hivenode.node.access.scope import UNBOUNDED
+from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.advice import with_hive_option
 from hivenode.node.hive import Hive
 from hivenode.node.hives.registry import Hives
 from hivenode.node.home.layout import LOCAL
 from hivenode.node.names.handlers import project_list
 from hivenode.node.peers.replies import membership_of
-from hivenode.node.schema.hives import HiveSummary
+from hivenode.node.schema.hives import HiveSummary, Holding
 from hivenode.node.schema.names import ProjectList
 
 _NAMED_READERS = 8
@@ -39,6 +39,12 @@ async def memories_by_project(hive: Hive) -> dict[str, int]:
     return {project.name: project.memories for project in listed.projects}
 
 
+async def holdings_of(hive: Hive) -> list[Holding]:
+    listed = await project_list(ProjectList(), hive.scoped(UNBOUNDED), hive.search)
+    of_projects = [Holding(project.name, project.memories) for project in listed.projects]
+    return [Holding(None, listed.global_memories)] * bool(listed.global_memories) + of_projects
+
+
 def summary_of(hives: Hives, hive: bytes) -> HiveSummary:
     summary = HiveSummary(
         id=hive.hex(), name=hives.name_of(hive), projects=list(hives.projects_in(hive)), membership="absent"
@@ -59,9 +65,14 @@ def summary_of(hives: Hives, hive: bytes) -> HiveSummary:
     return summary
 
 
-def summaries(hives: Hives) -> list[HiveSummary]:
+def summaries(hives: Hives, scope: Scope = UNBOUNDED) -> list[HiveSummary]:
+    """A caller on another machine is not told of the local hive."""
     known = dict.fromkeys([hives.first.id, *sorted({*hives.further, *hives.names}, key=hives.name_of)])
-    listed = [summary_of(hives, hive) for hive in (*known, *([hives.local.id] if hives.local else []))]
+    listed = [summary_of(hives, hive) for hive in known]
+    if scope.is_remote:
+        return listed
+    if hives.local:
+        listed.append(summary_of(hives, hives.local.id))
     if damage := hives.damage_of(None):
         problem = f"the local hive is damaged: {damage}"
         listed.append(HiveSummary(id="", name=LOCAL, projects=[], membership="damaged", problem=problem))

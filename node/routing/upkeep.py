@@ -47,7 +47,7 @@ async def status(call: Call, request: Status) -> NodeStatus:
                 if each not in call.node.listener.warnings
             ]
     if not call.scope.id:
-        reply.hives = summaries(call.hives)
+        reply.hives = summaries(call.hives, call.scope)
         reply.warnings += [
             each.problem
             for each in reply.hives

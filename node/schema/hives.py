@@ -16,6 +16,11 @@ LeftOut = Annotated[
 ]
 
 
+class Holding(Struct):
+    project: Annotated[str | None, Meta(description="Null stands for global memories.")]
+    memories: int
+
+
 class HiveSummary(Struct, kw_only=True):
     id: str
     name: str
@@ -28,6 +33,10 @@ class HiveSummary(Struct, kw_only=True):
         list[str], Meta(description="Projects that it has memories of, and that you have not assigned to it.")
     ] = []
     problem: str | None = None
+    holdings: Annotated[
+        list[Holding],
+        Meta(description="What it has of each project, wherever that is assigned. Only from `hive_list`."),
+    ] = []
 
     @property
     def is_missing(self) -> bool:

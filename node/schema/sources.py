@@ -32,9 +32,23 @@ class Source(Struct, kw_only=True):
     without_vectors: Annotated[int | None, Meta(description="Passages that the model has yet to read.")]
 
 
+class ArchiveState(Struct, kw_only=True):
+    on: Annotated[bool, Meta(description="Whether the sessions that hooks report are archived.")]
+    days: int
+    megabytes: int
+    shared: Annotated[list[str], Meta(description="The projects whose summaries and handoffs are shared.")]
+    sessions: int
+    used_bytes: int
+    without_vectors: Annotated[int | None, Meta(description="Passages that the model has yet to read.")]
+    dropped: Annotated[int, Meta(description="How many sessions this call's limits dropped.")]
+
+
 class FollowedSources(Struct):
     sources: list[Source]
     remarks: list[str] = []
+    archive: Annotated[
+        ArchiveState | None, Meta(description="The archive of conversations. Only from `source_list`.")
+    ] = None
 
 
 class Progress(Struct):
@@ -117,17 +131,6 @@ class ImportedConversations(Conversations, kw_only=True):
     unchanged: int
     skipped: Annotated[list[LeftOut], Meta(description="Sessions that are not kept.")]
     problems: Annotated[list[LeftOut], Meta(description="Files that could not be read, or not all.")]
-
-
-class ArchiveState(Struct, kw_only=True):
-    on: Annotated[bool, Meta(description="Whether the sessions that hooks report are archived.")]
-    days: int
-    megabytes: int
-    shared: Annotated[list[str], Meta(description="The projects whose summaries and handoffs are shared.")]
-    sessions: int
-    used_bytes: int
-    without_vectors: Annotated[int | None, Meta(description="Passages that the model has yet to read.")]
-    dropped: Annotated[int, Meta(description="How many sessions this call's limits dropped.")]
 
 
 @operation("conversation_import", ImportedConversations, writes=True)

@@ -170,7 +170,11 @@ async def conversation_settings(request: ConversationSettings, sources: Sources)
     settings.shared.pop((request.unshare or "").strip(), None)
     if request != ConversationSettings():
         archive.save_settings()
-    dropped = await archive.tidy()
+    return archive_state(sources, dropped=await archive.tidy())
+
+
+def archive_state(sources: Sources, dropped: int = 0) -> ArchiveState:
+    archive, settings = sources.archive, sources.archive.settings
     return ArchiveState(
         on=bool(settings.is_on),
         days=settings.days,

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.folders.following import FollowedFolder
 from hivenode.node.handlers import admin_handler
 from hivenode.node.schema.sources import (
@@ -16,6 +17,7 @@ from hivenode.node.schema.sources import (
     SourceProgress,
     SourceRemove,
 )
+from hivenode.node.sources.conversation_handlers import archive_state
 from hivenode.node.sources.sources import Sources
 
 _LISTED = 100
@@ -38,6 +40,10 @@ def _described(folder: FollowedFolder, sources: Sources) -> Source:
     )
 
 
+def _all_described(sources: Sources) -> list[Source]:
+    return [_described(folder, sources) for folder in sources.folders.followed.values()]
+
+
 @admin_handler
 async def source_add(request: SourceAdd, sources: Sources) -> FollowedSources:
     await sources.scrub()
@@ -51,9 +57,10 @@ async def source_add(request: SourceAdd, sources: Sources) -> FollowedSources:
 
 
 @admin_handler
-async def source_list(request: SourceList, sources: Sources) -> FollowedSources:
+async def source_list(request: SourceList, sources: Sources, caller: ScopedHive) -> FollowedSources:
     await sources.is_loaded.wait()
-    return FollowedSources([_described(folder, sources) for folder in sources.folders.followed.values()])
+    archive = None if caller.scope.is_remote else archive_state(sources)
+    return FollowedSources(_all_described(sources), archive=archive)
 
 
 @admin_handler
@@ -61,7 +68,7 @@ async def source_remove(request: SourceRemove, sources: Sources) -> FollowedSour
     await sources.is_loaded.wait()
     path = Path(request.path)
     await sources.folders.remove(path if path in sources.folders.followed else path.resolve())
-    return await source_list(SourceList(), sources)
+    return FollowedSources(_all_described(sources))
 
 
 @admin_handler

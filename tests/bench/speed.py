@@ -8,7 +8,6 @@ import re
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -19,7 +18,6 @@ from tests.bench.corpus import Corpus
 from tests.bench.rig import Caller, milliseconds, p50, p95, report, settle
 from tests.bench.stalls import stalling
 from tests.harness import HIVENODE, eventually, synced, throwaway_devices
-from tests.node.dashboard.browsing import CHROMIUM, chromium
 
 WRITES_PER_SECOND = 100
 
@@ -222,23 +220,6 @@ def command_line(desk, corpus):
     )
 
 
-def browsing(device, corpus):
-    def until_shown(page, action, selector):
-        return milliseconds(lambda: (action(), page.wait_for_selector(selector)))
-
-    with chromium() as browser:
-        page, url = browser.new_page(), device.cli("ui", "--no-open")["url"]
-        first = until_shown(page, lambda: page.goto(url), ".row")
-        searches = []
-        for query in corpus.queries(20):
-            page.evaluate("document.querySelector('main').replaceChildren()")
-            navigate = partial(
-                page.evaluate, "query => location.hash = '#/memories?' + new URLSearchParams({query})", query
-            )
-            searches.append(until_shown(page, navigate, ".row, .empty"))
-    report("The dashboard: first page, and a search's p50", f"{first:.0f} ms, {p50(searches):.0f} ms")
-
-
 def idling(device):
     def seconds():
         fields = Path(f"/proc/{device.pid}/stat").read_text().rpartition(")")[2].split()
@@ -292,8 +273,6 @@ def main():
         settle(desk)
         searching(desk, texts, corpus)
         command_line(desk, corpus)
-        if CHROMIUM:
-            browsing(desk, corpus)
         write_ms = writing(desk, small, corpus)
         settle(desk)
         laptop = new("laptop")

@@ -16,11 +16,11 @@ _QUIET = (
 
 
 @contextmanager
-def chromium():
+def chromium(program=CHROMIUM, only_host="127.0.0.1"):
     with sync_playwright() as playwright:
-        # No name resolves, so nothing can leave the machine.
-        flags = [*_QUIET.split(), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        # Nothing else resolves, so nothing can leave the machine.
+        flags = [*_QUIET.split(), f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {only_host}"]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
         yield browser
         browser.close()
 
@@ -71,3 +71,11 @@ def shows(page, *texts):
     for text in texts:
         expect(page.locator("main")).to_contain_text(text)
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def tour(page, addresses):
+    """Every page loads with no refusal or fault, and fits the screen."""
+    for name, address in addresses.items():
+        open_address(page, address)
+        assert page.locator("main .trouble").all_inner_texts() == [], name
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], name

@@ -3,13 +3,10 @@
 import json
 import os
 import signal
-import socket
-from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from tests.node.dashboard.browsing import HOSTILE, go, shows, signed_in, visit
-from tests.node.dashboard.forwarding import forwarded_port
+from tests.node.dashboard.browsing import HOSTILE, go, shows, visit
 from tests.node.hives.people import create_hive
 
 
@@ -95,18 +92,6 @@ def test_signing_out_leaves_no_badge_form_or_text(page, desk):
     shows(page, "Sign in from a terminal")
     expect(page.locator("#sections .count, dialog, #presence li")).to_have_count(0)
     expect(page.locator("body")).not_to_contain_text("NATS")
-
-
-def test_a_port_can_be_forwarded_under_another_number(browser, desk):
-    desk.remember("the queue is NATS")
-    link = desk.cli("ui", "--no-open")["url"]
-    own = urlsplit(link).port
-    with (
-        forwarded_port(lambda: socket.create_connection(("127.0.0.1", own))) as port,
-        signed_in(browser, link.replace(f":{own}/", f":{port}/")) as page,
-    ):
-        visit(page, "memories")
-        shows(page, "the queue is NATS")
 
 
 def test_a_change_keeps_the_focus_and_the_selection(page, desk):

@@ -42,7 +42,7 @@ export async function redraw() {
   } catch (error) {
     // What was last seen is of more use than an error, and the banner says that the node is away.
     if (isRefusal(error, "offline") && opened.drawn) return;
-    [content, failure] = [trouble(error), error];
+    [content, failure] = [h("div.trouble", {}, trouble(error)), error];
   }
   if (turn < opened.drawn) return;
   opened.drawn = turn;

@@ -46,7 +46,11 @@ export const SECTIONS = [
 
   {
     label: "Hive",
-    pages: [{ name: "devices", tab: "Devices", script: () => import("../pages/hive/devices.js") }],
+    pages: [
+      { name: "devices", tab: "Devices", script: () => import("../pages/hive/devices.js") },
+      { name: "hives", tab: "Who can read", script: () => import("../pages/hive/readers.js") },
+      { name: "sources", tab: "Sources", script: () => import("../pages/hive/sources.js") },
+    ],
   },
 ];
 

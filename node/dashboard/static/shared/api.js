@@ -14,9 +14,9 @@ export class Refusal extends Error {
 /** @param {unknown} error @param {...string} codes */
 export const isRefusal = (error, ...codes) => error instanceof Refusal && codes.includes(error.code);
 
-/** @param {string} path @param {string} token @param {object} fields @param {number} patienceMs */
-async function post(path, token, fields, patienceMs) {
-  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+/** @param {string} path @param {string} token @param {object} fields @param {number} patienceMs @param {object} [extraHeaders] */
+async function post(path, token, fields, patienceMs, extraHeaders) {
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json", ...extraHeaders };
   const request = { method: "POST", headers, body: JSON.stringify(fields), signal: AbortSignal.timeout(patienceMs) };
   let reply;
   try {
@@ -53,3 +53,18 @@ export const unlessGone = (calling) =>
     if (isRefusal(error, "not_found", "forgotten")) return null;
     throw error;
   });
+
+/**
+ * A read of one hive, or null in a browser on another machine, which may not choose one.
+ * @template {keyof Hive.Operations} Name
+ * @param {string} hive Its name.
+ * @param {Name} operation
+ * @param {Hive.Operations[Name]["request"]} fields
+ * @returns {Promise<Hive.Operations[Name]["reply"] | null>}
+ */
+export const callInHive = (hive, operation, fields) =>
+  post(`/v1/${operation}`, localStorage.token, fields, PATIENCE_MS, { "Hivenode-Hive": encodeURIComponent(hive) })
+    .catch((error) => {
+      if (isRefusal(error, "unauthorized")) return null;
+      throw error;
+    });

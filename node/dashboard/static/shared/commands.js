@@ -21,10 +21,13 @@ export async function copy(text, shown) {
   }
 }
 
+/** A browser would break a line after an option's dashes. @param {string} text */
+const withWholeOptions = (text) => text.split(/(--[a-z-]{1,20})/).map((part, at) => (at % 2 ? h("span.option", {}, part) : part));
+
 /** @param {string} text */
 export function command(text) {
   const onclick = (/** @type {{currentTarget: Element}} */ { currentTarget }) =>
     copy(text, currentTarget.previousElementSibling ?? currentTarget);
   return h("div.command", { "data-key": text },
-    h("code", {}, text), h("button", { type: "button", onclick, "aria-label": `Copy ${text}` }, "Copy"));
+    h("code", {}, withWholeOptions(text)), h("button", { type: "button", onclick, "aria-label": `Copy ${text}` }, "Copy"));
 }

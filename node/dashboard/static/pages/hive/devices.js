@@ -1,10 +1,59 @@
-// The devices.
+// The devices of each hive, and how far each has synced.
 
-import { call } from "../../shared/api.js";
-import { command } from "../../shared/commands.js";
+import { call, callInHive } from "../../shared/api.js";
+import { command, hiveOption } from "../../shared/commands.js";
 import { h } from "../../shared/dom.js";
-import { badge, panel, table } from "../../shared/parts.js";
-import { counted, short, when } from "../../shared/text.js";
+import { link } from "../../shared/links.js";
+import { badge, notice, panel, table } from "../../shared/parts.js";
+import { counted, named, number, sentence, short, when } from "../../shared/text.js";
+
+const HEADINGS = ["Device", "Principal", "Status", "Lag", "Last sync", "Release", "Entries written"];
+
+/** @param {Hive.Device} device */
+function stateOf({ membership, this_device, connected }) {
+  if (membership !== "member") return membership;
+  return this_device ? "this device" : connected ? "connected" : "not connected";
+}
+
+/** @param {Hive.Peer} peer */
+const lagOf = ({ behind }) => (behind === null ? "unknown" : behind ? `${counted(behind, "entry", "entries")} behind` : "up to date");
+
+/** @param {Hive.Device} device @param {Hive.NodeStatus} status */
+function row(device, status) {
+  const peer = status.peers.find((each) => each.device === device.device);
+  return [
+    [h("strong", {}, named(device.name)), h("div.quiet", {}, h("code", {}, short(device.device)))],
+    device.principal && named(device.principal),
+    [badge(stateOf(device)), peer?.problem && h("div.quiet", {}, sentence(peer.problem))],
+    peer && lagOf(peer),
+    peer && (peer.last_synced ? when(peer.last_synced) : "never"),
+    [device.this_device ? status.version : device.release, device.outdated && [" ", badge("older", "warn")]],
+    number(device.entries),
+  ];
+}
+
+/** @param {string} hive @param {Hive.DeviceList} listed @param {Hive.NodeStatus} status */
+function devicesOf(hive, { devices }, status) {
+  const admitted = devices.filter((device) => device.membership !== "waiting");
+  const requests = devices.length - admitted.length;
+  return [
+    admitted.length > 0 && table(HEADINGS, admitted.map((device) => row(device, status))),
+    requests > 0 && h("p", {}, h("a", { href: link("inbox") }, `${counted(requests, "device asks", "devices ask")} to join`), "."),
+    status.membership === "member" && h("details.hive-details", { open: hive === "first" && admitted.length === 1 },
+      h("summary", {}, "Add a device"),
+      h("p.quiet", {}, "Run this where the owner's key is. It prints a code to use on the new device, and waits to let it in."),
+      command(`hivenode invite --admit${hiveOption(hive)}`)),
+  ];
+}
+
+/** @param {Hive.HiveSummary} hive */
+async function furtherHive({ id, name, membership, readers }) {
+  const isHere = membership !== "absent" && membership !== "damaged";
+  const [listed, status] = isHere ? await Promise.all([callInHive(name, "devices", {}), callInHive(name, "status", {})]) : [];
+  return h("section.panel", { "data-key": id },
+    h("h2.hive-heading", {}, h("span", {}, "The hive ", named(name)), membership !== "member" && badge(membership, "warn")),
+    listed && status ? devicesOf(name, listed, status) : h("div.hive-names", {}, readers.map(named)));
+}
 
 /** @type {OpenPage} */
 export const open = () => ({
@@ -12,21 +61,11 @@ export const open = () => ({
   polls: true,
   async load() {
     const [listed, status] = await Promise.all([call("devices", {}), call("status", {})]);
-    const row = (/** @type {Hive.Device} */ device) => {
-      const peer = status.peers.find((each) => each.device === device.device);
-      const state = device.this_device ? "this device" : device.membership !== "member" ? device.membership : device.connected ? "connected" : "not connected";
-      const lag = peer && (peer.behind == null ? "unknown" : peer.behind ? `${counted(peer.behind, "entry", "entries")} behind` : "up to date");
-      return [
-        h("strong", {}, device.name), device.principal, [badge(state), peer?.problem && h("div.quiet", {}, peer.problem)],
-        lag, peer && (peer.last_synced ? when(peer.last_synced) : "never"), device.entries.toLocaleString("en"),
-      ];
-    };
-    const waiting = listed.devices.filter((device) => device.membership === "waiting");
+    const further = status.hives.filter(({ name }) => name !== "first" && name !== "local");
     return [
-      status.warnings.map((warning) => h("p.notice", {}, warning)),
-      panel(null, table(["Device", "Principal", "Status", "Lag", "Last sync", "Entries written"], listed.devices.map(row))),
-      panel(waiting.length ? "Let a device in" : "Add a device",
-        waiting.length ? waiting.map((device) => command(`hivenode owner admit ${short(device.device)}`)) : command("hivenode invite --admit")),
+      status.warnings.map(notice),
+      panel(further.length ? "The first hive" : "Devices", devicesOf("first", listed, status)),
+      await Promise.all(further.map(furtherHive)),
     ];
   },
 });
