@@ -35,7 +35,8 @@ _TYPICAL_KEY = re.compile(r"(?![a-z]{2,8}_|sha[0-9]|[\w-]+/[a-z]+/)[\w+/-]{20,}=
 _BEGINS_ANEW = "and|but|for|on|now|this|last|today|yesterday|until|ssh|scp|sftp|rsync|ping"
 _SENTENCE_GOES_ON = re.compile(rf",? (?!(?:{_BEGINS_ANEW})\b)(?:[A-Za-z0-9]+\b(?![@./=:])|\[redacted\])")
 _CODE_GOES_ON = re.compile(r", ?\w+[=)]|,\r?\n|\):| (?:if|or|as|\||=) (?!(?:you|your|it|the|asked)\b)")
-_OPERATOR = re.compile(r" (?:\?\??|\+|===?) ")
+# In a shell, `<` and `>` come before a file's name, so they count only before a number.
+_OPERATOR = re.compile(r" (?:(?:\?\??|\+|[=!]==?|[<>]=) |[<>*/%] -?[0-9]+(?:\.[0-9]+)?(?![\w-]|\.\w))")
 
 
 def is_secret(value: Value, expected: Expected, certainty: Certainty) -> bool:

@@ -54,6 +54,10 @@ def test_few_sentences_go_wrong(name, share):
     "marked",
     [
         "password=⟦blue_monkey⟧",
+        "mysql -uroot -p⟦blue_monkey⟧ < 2024.sql",
+        "dim_pass = aspect_ratio <= 2.0",
+        "dim_pass = aspect_ratio != target_ratio",
+        "dim_pass = aspect_ratio > 1.5 and wide",
         "db.password = ⟦my_dog_rex⟧",
         "SECRET_KEY=⟦blue_monkey⟧",
         "DB_PASSWORD_READONLY=⟦Summer2024!⟧",
