@@ -233,8 +233,14 @@ BUGS = [
     Bug(
         "a decider decides a superseded proposal again",
         "proposals/rules.py",
-        "if state.was_superseded and not by_owner:",
+        "if state.was_superseded and not may_revive:",
         "if False:",
+    ),
+    Bug(
+        "an upgrade undoes what a decider did under an earlier grant",
+        "proposals/fold.py",
+        'entry.is_act or not self._authority.roles[event.grant or b""].spares_superseded',
+        "entry.is_act",
     ),
     Bug(
         "a conflict hides that a proposal was superseded",

@@ -60,9 +60,8 @@ def contest_a_supersession(home, random):
             verbs.submit(replica, home.author, candidate(random.randbytes(8).hex())) for _ in range(2)
         )
     roles = home.read().authority.roles
-    grant = next(
-        (act for act, role in roles.items() if (role.device, role.role) == (home.key, "decider")), None
-    )
+    grants = [act for act, role in roles.items() if (role.device, role.role) == (home.key, "decider")]
+    grant = random.choice(grants or [None])
     common = {"agent": AGENT, "reason": reason_hash(encode(REASON)), "grant": grant}
 
     def by_hand(event):

@@ -61,8 +61,15 @@ def grant(
     if not withdraw and any(holder == agent and held != role for holder, held in slot.roles):
         hint(f"{agent} then has both roles, and can decide on its own evaluations.")
     if withdraw or (agent, role) not in slot.roles:
-        keep = tuple(slot.keep) if withdraw else ()
-        owner.sign([(AUTHORITY, Grant(device=key, agent=agent, role=role, withdraws=withdraw, keep=keep))])
+        act = Grant(
+            device=key,
+            agent=agent,
+            role=role,
+            withdraws=withdraw,
+            keep=tuple(slot.keep) if withdraw else (),
+            spares_superseded=role == "decider" and not withdraw,
+        )
+        owner.sign([(AUTHORITY, act)])
     remark = "Its events that this node holds still count, and no others do." if withdraw else _NOT_A_PERSON
     reply = {
         "device": found.device,

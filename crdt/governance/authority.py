@@ -122,6 +122,7 @@ class GrantedRole(msgspec.Struct, frozen=True):
     # For each withdrawal that is not an ancestor of the grant, the ids of the last entries that it keeps. The
     # role covers an entry only if every cut keeps it.
     cuts: tuple[tuple[bytes, ...], ...] = ()
+    spares_superseded: bool = False
 
 
 class Authority(msgspec.Struct, frozen=True):
@@ -246,7 +247,7 @@ def _granted_role(
         and (other.device, other.agent, other.role) == holder
         and not entries.is_within(ancestors, withdrawal.id)
     ]
-    return GrantedRole(*holder, tuple(cuts))
+    return GrantedRole(*holder, tuple(cuts), grant.spares_superseded)
 
 
 def _erased_subjects(erasures: Iterable[Erase]) -> dict[bytes, tuple[bytes, ...]]:

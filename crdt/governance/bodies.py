@@ -56,6 +56,9 @@ class Grant(Body, frozen=True, kw_only=True, tag="grant"):
     keep: Annotated[tuple[tuple[int, EntryId], ...], Meta(max_length=limits.LINKS)] = ()
     # The ids of earlier grants that this one signs again after a recovery. Events still cite those ids.
     repeats: Annotated[tuple[EntryId, ...], Meta(max_length=limits.LINKS)] = ()
+    # Whether a decider must leave superseded proposals to the owner. The grants of 0.1.0 did not ask that,
+    # and the decisions that were made under them must go on counting.
+    spares_superseded: bool = False
 
 
 class Forget(Body, frozen=True, kw_only=True, tag="forget"):

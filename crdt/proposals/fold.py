@@ -11,7 +11,9 @@ The *heads* are the lifecycle events that no other follows. With one head, the p
 this event left. With several, as here, it is conflicted until a decision names them all.
 
 Once a supersession is among the events that a decision follows, that decision counts only if it is the
-owner's. This depends on the graph alone, and not on the order in which its events arrived.
+owner's, or cites a grant that 0.1.0 signed. The grant sets the rule, because a decider chooses its own
+events' fields and dates, and so could pass a new event off as an old one. Nothing depends on the order in
+which events arrive.
 
 An entry that is malformed, unauthorised, over its author's quota or out of turn is *quarantined*: it has no
 effect, and the view says why.
@@ -227,15 +229,18 @@ class _EventFold:
                 outcome = "its heads are not in conflict"
             else:
                 before = in_conflict(sides) if event.heads[1:] else sides[0]
-                outcome = self._step(before, each, event, by_owner=entry.is_act)
+                outcome = self._step(before, each, event, may_revive=self._may_revive(entry, event))
             if isinstance(outcome, str):
                 self._quarantine.append((entry.id, outcome))
             else:
                 states[each] = outcome
         return states
 
+    def _may_revive(self, entry: Entry, event: LifecycleEvent) -> bool:
+        return entry.is_act or not self._authority.roles[event.grant or b""].spares_superseded
+
     def _step(
-        self, before: LifecycleState, event_id: bytes, event: LifecycleEvent, *, by_owner: bool
+        self, before: LifecycleState, event_id: bytes, event: LifecycleEvent, *, may_revive: bool
     ) -> LifecycleState | str:
         """The state after one event, or the diagnostic if the event cannot follow `before`."""
         successor = None
@@ -245,7 +250,7 @@ class _EventFold:
                 return "a proposal cannot supersede itself"
         if isinstance(event, AcceptOrReject) and not all(map(self._may_be_evaluation, event.considered)):
             return "it considers something that is not an evaluation of this proposal"
-        return state_after(before, event, event_id, successor, by_owner=by_owner)
+        return state_after(before, event, event_id, successor, may_revive=may_revive)
 
     def _may_be_evaluation(self, entry_id: bytes) -> bool:
         """Whether an entry is under this proposal, and is not known to be other than an evaluation.

@@ -79,16 +79,24 @@ def _flaw_in_decision(decision: AcceptOrReject) -> str | None:
 
 
 def state_after(
-    state: LifecycleState, event: LifecycleEvent, event_id: bytes, successor: bytes | None, *, by_owner: bool
+    state: LifecycleState,
+    event: LifecycleEvent,
+    event_id: bytes,
+    successor: bytes | None,
+    *,
+    may_revive: bool,
 ) -> LifecycleState | str:
-    """Where an event leaves a proposal, or why it cannot follow."""
+    """Where an event leaves a proposal, or why it cannot follow.
+
+    `may_revive` is whether its author may decide a proposal that has been superseded.
+    """
     replace = msgspec.structs.replace
     if isinstance(event, AcceptOrReject):
         if state.status not in ("draft", "conflicted", "superseded"):
             return "it is already decided"
         # A new decision breaks a cycle of supersessions, or ends a conflict with one. The fold of one subject
         # cannot see a cycle, and a decider could make either by hand. So that decision is the owner's.
-        if state.was_superseded and not by_owner:
+        if state.was_superseded and not may_revive:
             return ONLY_THE_OWNER
         status = "accepted" if event.accepts else "rejected"
         return LifecycleState(status, event_id, None, event.accepts or state.was_accepted)

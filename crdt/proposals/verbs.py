@@ -107,7 +107,7 @@ def record(
             )
         require_within_rate(replica, author, view.project)
     elif isinstance(event, LifecycleEvent):
-        require_in_turn(replica, view, event, by_owner=False)
+        require_in_turn(replica, view, event, may_revive=not replica.authority.roles[grant].spares_superseded)
     if reason:
         author.append(replica, view.id, reason)
     author.append(replica, view.id, msgspec.structs.replace(event, grant=grant))
@@ -119,19 +119,19 @@ def record_owners_reason(
     """Write the reason for an event that the owner is about to sign. Returns False if that is a retry."""
     if is_retry(replica, view.id, OWNER, event):
         return False
-    require_in_turn(replica, view, event, by_owner=True)
+    require_in_turn(replica, view, event, may_revive=True)
     author.append(replica, view.id, reason)
     return True
 
 
-def require_in_turn(replica: Replica, view: ProposalView, event: LifecycleEvent, *, by_owner: bool) -> None:
+def require_in_turn(replica: Replica, view: ProposalView, event: LifecycleEvent, *, may_revive: bool) -> None:
     """Raise unless the event names the proposal's present heads, and may follow them."""
     detail = view.detail
     if set(event.heads) != set(detail.heads):
         raise StaleHead(detail)
     if len(detail.lifecycle) >= limits.LIFECYCLE_EVENTS:
         raise HivenodeError("quota", f"it has {limits.LIFECYCLE_EVENTS} lifecycle events; submit a retry")
-    outcome = state_after(detail.state, event, b"", b"", by_owner=by_owner)
+    outcome = state_after(detail.state, event, b"", b"", may_revive=may_revive)
     if (
         isinstance(event, AcceptOrReject)
         and detail.state.successor

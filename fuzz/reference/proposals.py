@@ -97,7 +97,8 @@ class _Life:
     def _after(self, before, name, entry, event):
         if isinstance(event, AcceptOrReject):
             # Deciding a superseded proposal again is how the owner breaks a cycle of supersessions.
-            if not entry.is_act and self._undoes_a_supersession(event):
+            grant = None if entry.is_act else decode_act(self.government.entries[event.grant].body)
+            if grant and grant.spares_superseded and self._undoes_a_supersession(event):
                 return None
             is_open = before.status in ("draft", "conflicted", "superseded")
             if not is_open or not all(each in self.government.entries for each in event.considered):

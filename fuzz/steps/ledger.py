@@ -32,7 +32,7 @@ def work_on_proposals(scenario, random):
 
 def decide_what_is_superseded(scenario, random):
     home = random.choice(scenario.homes)
-    scenario.acknowledge(
-        home, scenario.world.govern(home, Grant(device=home.key, agent=AGENT, role="decider"))
-    )
+    # One grant in three is as 0.1.0 signed them.
+    grant = Grant(device=home.key, agent=AGENT, role="decider", spares_superseded=random.randrange(3) > 0)
+    scenario.acknowledge(home, scenario.world.govern(home, grant))
     scenario.say(home, random, contest_a_supersession)

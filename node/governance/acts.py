@@ -123,7 +123,7 @@ async def submit_acts(request: SubmitActs, store: Store, membership: Membership)
                 acts[0]
             ):
                 proposal = find_proposal(ScopedReader(replica), acts[0].subject.hex())
-                require_in_turn(replica, proposal, event, by_owner=True)
+                require_in_turn(replica, proposal, event, may_revive=True)
         if not all(act.is_act for act in acts) or replica.ingest(acts):
             raise HivenodeError(
                 "invalid", "these are not acts that follow this hive's; start from `prepare_act`"

@@ -1,5 +1,6 @@
 """Checks of what is around the store: its files, its disk and its peers."""
 
+import shlex
 import shutil
 import stat
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ async def check(hive: Hive, listener: Listener, *, fix: bool) -> list[Diagnosis]
             *_membership(hive, listener, replica),
             *_peers(hive, replica),
             *release_gaps(hive.card_store, replica),
+            *_wide_grants(replica),
         ]
 
 
@@ -83,6 +85,26 @@ def _space(hive: Hive) -> Iterator[Diagnosis]:
     if free < store:
         message = f"{free >> 20:,} MiB is free, and an erase or a backup needs {store >> 20:,} MiB"
         yield Diagnosis(check="disk", severity="warning", message=message, advice="free some space")
+
+
+def _wide_grants(replica: Replica) -> Iterator[Diagnosis]:
+    """The deciders that can still decide a superseded proposal, because 0.1.0 signed their grants."""
+    authority = replica.authority
+    holders = {
+        (authority.devices[role.device].name, role.agent)
+        for role in authority.roles.values()
+        if role.role == "decider"
+        and not (role.cuts or role.spares_superseded)
+        and authority.is_member(role.device)
+    }
+    for device, agent in sorted(holders):
+        command = shlex.join(["hivenode", "owner", "grant", device, agent, "decider"])
+        yield Diagnosis(
+            check="grants",
+            severity="note",
+            message=f"{agent} on {device} has a grant from 0.1.0, which lets it decide superseded proposals",
+            advice=f"to leave those to the owner, run `{command} --withdraw` and then `{command}`",
+        )
 
 
 def _membership(hive: Hive, listener: Listener, replica: Replica) -> Iterator[Diagnosis]:

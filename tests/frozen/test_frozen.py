@@ -13,7 +13,8 @@ from tests.harness import PASSPHRASE, Refusal
 from tests.releases.installing import RELEASES
 
 # A frozen hive's other members are gone for good, and `doctor` rightly says so.
-ABOUT_PEERS = {"erasures", "silent_peers"}
+# It also notes that 0.1.0 signed the decider's grant.
+EXPECTED_FINDINGS = {"erasures", "silent_peers", "grants"}
 
 each_release = pytest.mark.parametrize("version", RELEASES)
 
@@ -54,7 +55,7 @@ def check_is_whole(device, archive):
     assert disagreements(device, recorded(archive)) == []
     checkup = device.post("doctor")
     assert checkup["entries"] == device.status()["entries"]
-    assert [finding for finding in checkup["findings"] if finding["check"] not in ABOUT_PEERS] == []
+    assert [finding for finding in checkup["findings"] if finding["check"] not in EXPECTED_FINDINGS] == []
 
     assert device.found("which port does staging use?", project="shop")[0] == "staging db port is 6543"
     assert "缓存 is the cause 🐝" in device.found("缓存", state="all")

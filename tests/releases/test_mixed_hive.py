@@ -4,6 +4,7 @@ import json
 import os
 
 import msgspec
+import pytest
 
 from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.crdt.log.body import encode
@@ -15,7 +16,7 @@ from hivenode.crdt.release import VERSION
 from tests.frozen import story
 from tests.frozen.answers import about_the_hive, disagreements
 from tests.frozen.story import ERASED_WORD, same_set
-from tests.harness import CHECKOUT, edit_store, eventually, make_key_quick_to_open
+from tests.harness import CHECKOUT, Refusal, edit_store, eventually, make_key_quick_to_open
 
 KINDS = {body.__struct_config__.tag for body in (*BODY_KINDS.act_bodies, *BODY_KINDS.device_bodies)}
 
@@ -43,7 +44,7 @@ def check_they_agree(old, new):
         synced = device.post("sync")
         assert (synced["unconfirmed"], synced["wanted_bodies"]) == ([], 0)
         assert device.holders(ERASED_WORD) == []
-        assert checks_failed(device) <= {"peer_release"}
+        assert checks_failed(device) <= {"peer_release", "grants"}
 
 
 def check_presence_crosses(*devices):
@@ -123,6 +124,47 @@ def test_old_node_compiles_the_same_ledger_and_reads_a_bound_task_as_text(desk, 
     same_set(desk, old)
     assert old.post("proposal_show", id=bound["id"])["task"] == task
     assert [len(each.post("proposal_list", drafts=True)["proposals"]) for each in (desk, old)] == [5, 5]
+
+
+def test_a_deciders_ending_of_a_conflict_and_a_cycle_outlasts_the_upgrade(new_old_device):
+    desk, laptop = new_old_device("desk"), new_old_device("laptop")
+    desk.cli("init", "--name", "desk")
+    make_key_quick_to_open(desk)
+    desk.admit(laptop)
+    for name in ("desk", "laptop"):
+        desk.cli("owner", "grant", name, "cli", "decider")
+    about = {"kind": "prompt", "subject": "review.md", "revision": "v2", "why": "so"}
+    one, two, torn, later = (desk.post("proposal_submit", change=each, **about)["id"] for each in "abcd")
+    same_set(desk, laptop)
+
+    def step(device, verb, proposal, **fields):
+        head = device.post("proposal_show", id=proposal)["head"]
+        return device.post(f"proposal_{verb}", id=proposal, head=head, why="so", **fields)["status"]
+
+    def reject(device, proposal):
+        return step(device, "decide", proposal, decision="reject", no_evaluation=True)
+
+    laptop.stop()
+    for proposal, successor in ((one, two), (torn, one), (later, one)):
+        step(desk, "supersede", proposal, by=successor)
+    desk.stop()
+    laptop.cli("start")
+    step(laptop, "supersede", two, by=one)
+    for proposal in (torn, later):
+        reject(laptop, proposal)
+    desk.cli("start")
+    same_set(desk, laptop)
+    assert [reject(desk, each) for each in (one, torn)] == ["rejected", "rejected"]
+    before = desk.post("proposal_compile")
+
+    desk.stop()
+    desk = desk.upgraded().start()
+    assert desk.post("proposal_compile") == before and "grants" in checks_failed(desk)
+    for name, options in (("laptop", ["--withdraw"]), ("desk", ["--withdraw"]), ("desk", [])):
+        desk.cli("owner", "grant", name, "cli", "decider", *options)
+    assert desk.post("proposal_compile") == before and "grants" not in checks_failed(desk)
+    with pytest.raises(Refusal, match="only the owner"):
+        reject(desk, later)
 
 
 def test_old_node_holds_what_a_policy_rejects_and_ignores_the_gate(desk, new_old_device):

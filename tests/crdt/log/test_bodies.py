@@ -76,6 +76,10 @@ ACTS = [
         ),
     ),
     (
+        Grant(device=KEY, agent="a", role="decider", spares_superseded=True),
+        encode({"kind": "grant", "device": KEY, "agent": "a", "role": "decider", "spares_superseded": True}),
+    ),
+    (
         Appoint(owner=KEY, principal="ann", salt=b"salt"),
         b"\x84\xa4kind\xa7appoint\xa4salt\xc4\x04salt\xa5owner\xc4\x20" + KEY + b"\xa9principal\xa3ann",
     ),

@@ -106,7 +106,8 @@ def test_evaluations_have_a_quota_that_leaves_room_to_decide(world, a1, proposal
 
 @pytest.mark.parametrize("route", ["directly", "by a conflict", "by a conflict and a rollback", "by a cycle"])
 def test_only_the_owner_decides_what_has_been_superseded(world, a1, proposal, route):
-    common = {"reason": bytes(16), "agent": AGENT, "grant": grant(world, a1, "decider")}
+    decider = grant(world, a1, "decider", spares_superseded=True)
+    common = {"reason": bytes(16), "agent": AGENT, "grant": decider}
     evaluation = by_hand(a1, proposal, replace(EVALUATION, grant=grant(world, a1, "evaluator")))
     with a1.write() as replica:
         successor = verbs.submit(replica, a1.author, candidate("another"))
