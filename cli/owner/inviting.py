@@ -11,6 +11,7 @@ from hivenode.cli.options import required_span
 from hivenode.cli.owner.admission import admit_device, ask_whose
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import UnlockedOwner
+from hivenode.cli.owner.while_unlocked import explain_open_invite
 from hivenode.cli.peers.devices import find_device
 from hivenode.cli.peers.naming import checked_name
 from hivenode.cli.render import local_time
@@ -78,6 +79,8 @@ def invite(
         and not run.hive_home.owner_key_file.exists()
     ):
         hint("Without --admit, any member can invite. The owner then sees the request and admits it.")
+    if admit and not passphrase_file:
+        explain_open_invite(run)
     owner = UnlockedOwner(run, passphrase_file) if admit else None
     send_invite(run, owner, principal, required_span(expires, "--expires", limits.INVITE_SECONDS), old)
 

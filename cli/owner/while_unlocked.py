@@ -9,7 +9,7 @@ from contextlib import suppress
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.unlock_agent import client
 from hivenode.cli.owner.unlock_agent.keeper import NEEDS_PASSPHRASE
-from hivenode.cli.owner.unlock_agent.messages import AskAdmit, AskRevoke, Permit
+from hivenode.cli.owner.unlock_agent.messages import AskAdmit, AskJoiners, AskRevoke, Permit
 from hivenode.cli.peers.devices import find_device
 from hivenode.cli.terminal import hint
 from hivenode.crdt.errors import HivenodeError
@@ -27,8 +27,12 @@ def permit_named(run: Invocation, reference: str) -> Permit | None:
     devices, found = run.call(Devices()).devices, None
     with suppress(HivenodeError):
         found = find_device(devices, reference)
-    by_key = [each for each in state.permits if found and each.device == found.device]
-    by_name = [each for each in state.permits if _is_same(reference, each.name)]
+    permits = state.permits
+    if found and found.membership == "waiting" and not all(each.device for each in permits):
+        # It may have used one of the unlock's codes. `join` and `devices` both advise admitting it by its id.
+        permits = _ask(run, AskJoiners())
+    by_key = [each for each in permits if found and each.device == found.device]
+    by_name = [each for each in permits if _is_same(reference, each.name)]
     if holders := {d.device for d in devices if d.membership == "member" and _is_same(reference, d.name)}:
         by_name = [each for each in by_name if each.device in holders]
     permit = next(iter([*by_name, *by_key]), None)
@@ -61,11 +65,21 @@ def revoke_as_permitted(run: Invocation, permit: Permit, *, cuts_earlier: bool) 
     return bool(_ask(run, AskRevoke(permit)))
 
 
+def explain_open_invite(run: Invocation) -> None:
+    """Say why an invite that admits whoever uses it needs the passphrase although the key is unlocked."""
+    with suppress(HivenodeError):
+        if client.state_of(run.hive_home):
+            _explain(
+                "it admits only devices that were named at the unlock, as with "
+                "`hivenode owner unlock --invite NAME`"
+            )
+
+
 def _is_same(typed: str | None, fixed: str) -> bool:
     return typed is None or " ".join(typed.split()).casefold() == fixed.casefold()
 
 
-def _ask(run: Invocation, request: AskAdmit | AskRevoke) -> list[Permit]:
+def _ask(run: Invocation, request: AskJoiners | AskAdmit | AskRevoke) -> list[Permit]:
     """The permits afterwards, or none if the agent leaves this to the passphrase."""
     try:
         return client.ask(run.hive_home, request).permits

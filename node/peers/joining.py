@@ -117,7 +117,8 @@ async def await_joiner(request: AwaitJoiner, store: Store, mesh: Mesh) -> Joiner
             )
         return _as_waiting(record)
 
-    await mesh.until(lambda: joiner() is not None, _POLL_SECONDS)
+    if request.wait:
+        await mesh.until(lambda: joiner() is not None, _POLL_SECONDS)
     return Joiner(joiner())
 
 

@@ -90,6 +90,7 @@ class AwaitJoiner(Request[Joiner]):
     """Wait a few seconds for the device that uses a code."""
 
     code: str
+    wait: Annotated[bool, Meta(description="If false, it answers at once.")] = True
 
 
 @operation("join", Joined, writes=True)

@@ -116,14 +116,25 @@ class Keeper:
         slot = self._call(PrepareAct(device=device))
         self._sign(slot, Revoke(device=device, keep=tuple(slot.keep)))
 
-    def _with_device(self, asked: Permit) -> Permit:
+    def find_joiners(self) -> None:
+        """Give each invite's permit the device that has used its code, if one has."""
+        self._require_key()
+        for permit in list(self._permits.values()):
+            try:
+                self._with_device(permit, waits=False)
+            except HivenodeError as error:
+                # A code that is unused or misused must not keep the other codes' devices out.
+                if error.code not in ("not_found", "conflict", "stale"):
+                    raise
+
+    def _with_device(self, asked: Permit, *, waits: bool = True) -> Permit:
         """The permit, if it is one of ours. An invite's belongs for good to the device that used its code."""
         self._require_key()
         if self._permits.get(asked.name) != asked:
             raise HivenodeError(NEEDS_PASSPHRASE, "that was not named at the unlock")
         if asked.device:
             return asked
-        joiner = self._call(AwaitJoiner(self._codes[asked.name])).device
+        joiner = self._call(AwaitJoiner(self._codes[asked.name], wait=waits)).device
         if joiner is None:
             raise HivenodeError(
                 "not_found", f"no device has used the code for {asked.name} yet; run `hivenode join` there"

@@ -37,6 +37,10 @@ class AskState(Struct, tag="state", forbid_unknown_fields=True):
     pass
 
 
+class AskJoiners(Struct, tag="joiners", forbid_unknown_fields=True):
+    """Asks for the state, after each invite whose code has been used is given its device."""
+
+
 class AskLock(Struct, tag="lock", forbid_unknown_fields=True):
     pass
 
@@ -49,7 +53,7 @@ class AskRevoke(Struct, tag="revoke", forbid_unknown_fields=True):
     permit: Permit
 
 
-Ask = AskState | AskLock | AskAdmit | AskRevoke
+Ask = AskState | AskJoiners | AskLock | AskAdmit | AskRevoke
 
 
 class State(Struct, kw_only=True):

@@ -9,7 +9,7 @@ import msgspec
 
 from hivenode.cli.owner.unlock_agent import channel
 from hivenode.cli.owner.unlock_agent.keeper import NEEDS_PASSPHRASE, Keeper
-from hivenode.cli.owner.unlock_agent.messages import Answer, Ask, AskAdmit, AskLock, AskRevoke
+from hivenode.cli.owner.unlock_agent.messages import Answer, Ask, AskAdmit, AskJoiners, AskLock, AskRevoke
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.operation import Problem
 
@@ -65,6 +65,8 @@ class Server:
             match _decode_ask(line):
                 case AskLock():
                     keeper.lock()
+                case AskJoiners():
+                    keeper.find_joiners()
                 case AskAdmit(permit):
                     keeper.admit(permit)
                 case AskRevoke(permit):

@@ -82,6 +82,16 @@ def test_only_what_was_named_is_signed_without_the_passphrase(deep, new_device):
     assert deep.refused("owner", "revoke", "spare", **NO_PASSPHRASE)["code"] == "unauthorized"
 
 
+def test_an_invited_device_is_admitted_by_the_id_that_join_prints(deep, new_device):
+    codes = deep.cli("owner", "unlock", "--invite", "unused", "--invite", "worker")["codes"]
+    joined = new_device("worker").cli("join", codes["worker"], "--name", "vm-7")["device"]
+    assert deep.refused("owner", "admit", some_key(), **NO_PASSPHRASE)["code"] == "unauthorized"
+    deep.cli("owner", "admit", joined, **NO_PASSPHRASE)
+    assert members(deep)["worker"][0] == joined
+    inviting = deep.run("invite", "--admit", **NO_PASSPHRASE)
+    assert inviting.returncode != 0 and "owner unlock --invite NAME" in inviting.stderr
+
+
 def is_gone(pid):
     """A process that has ended may stay listed, if nothing reaps it."""
     try:
