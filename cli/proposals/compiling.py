@@ -79,7 +79,7 @@ def _follow(run: Invocation, folder: Path, read_fields: dict[str, Any]) -> None:
             if is_waiting:
                 hint("The node answers again.")
             is_waiting = False
-            has_changed = _write(folder, compiled)
+            has_changed = _write(folder, compiled, keeps_both=True)
             if has_changed or not run.has_replied:
                 _report(run, folder, compiled, has_changed=has_changed)
             _wait_for_change(run, cursor, quiet_seconds, read_fields)
@@ -123,11 +123,11 @@ def _outdated(files: dict[Path, bytes]) -> list[str]:
     ]
 
 
-def _write(folder: Path, compiled: Compiled) -> bool:
+def _write(folder: Path, compiled: Compiled, *, keeps_both: bool = False) -> bool:
     """Write the files unless they are up to date, and say whether that was needed."""
     files = _files(folder, compiled)
     if outdated := _outdated(files):
-        _replace_together(folder, files)
+        _replace_together(folder, files, keeps_both=keeps_both)
     return bool(outdated)
 
 
@@ -158,10 +158,12 @@ def _uninterrupted() -> Iterator[None]:
             signal.raise_signal(number)
 
 
-def _replace_together(folder: Path, files: dict[Path, bytes]) -> None:
+def _replace_together(folder: Path, files: dict[Path, bytes], *, keeps_both: bool) -> None:
     """Replace both files so that a crash can leave one missing, but never two that disagree.
 
-    To that end, the second file is deleted before the first is replaced.
+    To that end, the second file is deleted before the first is replaced. A follower writes while others
+    read, so it `keeps_both` instead. A crash between its two renames leaves files whose digests differ, until
+    the next compile.
     """
     folder.mkdir(parents=True, exist_ok=True)
     drafts = {file: file.with_name(f".{file.name}.new") for file in files}
@@ -176,8 +178,9 @@ def _replace_together(folder: Path, files: dict[Path, bytes]) -> None:
                 stream.write(files[file])
                 sync_stream(stream)
         stack.enter_context(_uninterrupted())
-        list(files)[-1].unlink(missing_ok=True)
-        for file, draft in drafts.items():
+        if not keeps_both:
+            list(files)[-1].unlink(missing_ok=True)
             sync_folder(folder)
+        for file, draft in drafts.items():
             draft.replace(file)
         sync_folder(folder)

@@ -1,8 +1,12 @@
 """`proposal compile --follow`, as a real process."""
 
 import json
+import os
 import signal
+from pathlib import Path
+from unittest import mock
 
+from hivenode.cli.proposals.compiling import _replace_together
 from tests.node.proposals.test_proposals import rule, submit
 
 
@@ -38,3 +42,19 @@ def test_the_files_follow_the_ledger_through_a_restart_and_an_erase(desk, tmp_pa
         finally:
             follower.kill()
     assert sorted(file.name for file in folder.iterdir()) == ["proposals.json", "proposals.md"]
+
+
+def test_a_follower_never_leaves_a_reader_without_a_file(tmp_path):
+    files = dict.fromkeys((tmp_path / "proposals.json", tmp_path / "proposals.md"), b"new")
+    for file in files:
+        file.write_bytes(b"old")
+    seen, replace = [], os.replace
+
+    def watched(draft, file):
+        seen.append([each.read_bytes() for each in files])
+        replace(draft, file)
+
+    with mock.patch.object(Path, "replace", watched):
+        _replace_together(tmp_path, files, keeps_both=True)
+    assert seen == [[b"old", b"old"], [b"new", b"old"]]
+    assert [each.read_bytes() for each in files] == [b"new", b"new"]
