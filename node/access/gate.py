@@ -55,8 +55,12 @@ _OPENS_A_QUESTION = re.compile(
     rf"(?:what|where|who|why|how)(?:'?s| {_AUXILIARY}) "
     r"(?:the|a|an|i|we|you|they|it|this|that|these|there|my|our|your)\b"
     rf"|(?:why|how) {_AUXILIARY}\b|how come\b|when (?:do|does|did|will|should|can|is|are)\b"
-    rf"|(?:what|which|how many|how much) \w+ (?:do|does|did|should|are (?:we|you))\b"
-    rf"|{_AUXILIARY} (?:i|we|you|they|there|anyone|anybody|someone)\b|(?:is|does|did) (?:it|this|that)\b"
+    rf"|(?:what|which|how many|how much) (?!(?:i|we|you|they|it|this|that|he|she) )\w+ "
+    r"(?:do|does|did|should|are (?:we|you))\b"
+    rf"|{_AUXILIARY} (?:i|we|you|they|there|anyone|anybody|someone)\b"
+    # "Did this by raising the limit" is a report that leaves out its subject.
+    r"|is (?:it|this|that)\b|(?:does|did) (?:it|this|that)\b"
+    r"(?! (?:by|with|via|using|to|in|on|for|because|so)\b)"
     r"|any(?:one|body) know\b|any ideas? (?:why|how|what|where)\b)"
 )
 # "Should we lose the primary, promote the replica" and "How do I deploy: make release" both inform.
