@@ -7,6 +7,7 @@ from typer import Argument, Option
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import DestinationOptions, LimitOption, ReadOptions, WriteOptions, required_span
 from hivenode.cli.render import local_time, more, number, preview
+from hivenode.cli.terminal import counted
 from hivenode.cli.waiting import why_empty
 from hivenode.crdt import limits
 from hivenode.node.schema.fields import SHORT_ID
@@ -91,7 +92,10 @@ def task_list(
     """
     found = run.call(TaskList(all=with_done, for_people=for_people, limit=limit, **read_options.fields()))
     lines = [task_line(task) for task in found.tasks] + more(found.omitted) + found.remarks
-    run.reply(found, lines or [why_empty(run, "No task is open. `hivenode task add TEXT` adds one.")])
+    lines = lines or [why_empty(run, "No task is open. `hivenode task add TEXT` adds one.")]
+    if found.held:
+        lines.append(f"Not listed: {counted(found.held, 'task')} held for review. See `hivenode review`.")
+    run.reply(found, lines)
 
 
 def task_claim(

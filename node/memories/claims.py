@@ -154,7 +154,8 @@ def store_claim(
 def _remark_on_hold(writer: GuardedWriter, claim: Claim, view: MemoryView) -> None:
     approving, hive = f"`hivenode owner approve {view.id.hex()[:SHORT_ID]}`", writer.reader.scope.hive
     approving = approving if hive == FIRST else with_hive_option(approving, hive)
-    if claim.policy and view.is_turned_down:
+    # What the owner has rejected in person stays so without the policy.
+    if claim.policy and view.is_turned_down and not writer.reader.entries_of(view.id).ruling():
         writer.remark(
             "The owner nearly always rejects such writes here, so the policy "
             f"{claim.policy.hex()[:SHORT_ID]} did so at once. The write is kept, and {approving} can still "

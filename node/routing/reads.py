@@ -21,7 +21,7 @@ from hivenode.node.schema.names import NameSummary
 from hivenode.node.schema.review import Review
 from hivenode.node.schema.tools import Links, ListLinks, ToolLink
 
-_SUMMED = ("omitted", "matched", "retracted", "global_memories")
+_SUMMED = ("omitted", "held", "matched", "retracted", "global_memories")
 
 
 async def about_memory(call: Call, request: Any) -> Any:

@@ -57,6 +57,7 @@ class Tasks(Struct):
     tasks: list[Task]
     omitted: int
     remarks: Annotated[list[str], Meta(description="The claims that the caller has lost.")]
+    held: Annotated[int, Meta(description="How many more are held for review, and so are not listed.")] = 0
 
 
 class Candidate(Struct, kw_only=True):

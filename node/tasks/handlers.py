@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.memories.lookups import MemoryLookup
+from hivenode.crdt.memories.verdicts import verdict_on_hold
 from hivenode.crdt.tasks.bodies import Close, Decline, Lease, Reopen, TaskBody
 from hivenode.crdt.tasks.holders import current_offer, holders, is_by, running_offer
 from hivenode.crdt.tasks.view import task_detail
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import now_ms
@@ -70,10 +73,13 @@ async def _change_task(request: WriteFields, hive: ScopedHive, step: _Step) -> T
 def _find(reader: ScopedReader, prefix: str) -> MemoryView:
     view = find_task(reader, prefix)
     reader.require_writable(view.project)
-    if view.is_unreleased:
+    # Adding a task again in the words that the owner rejected would change nothing.
+    verdict = verdict_on_hold(reader.entries_of(view.id)) if view.state == "refuted" else None
+    if view.is_unreleased or (verdict and not verdict.approves):
+        fate = "is held for review" if view.state == "held" else "was rejected"
         raise HivenodeError(
             "conflict",
-            "that task is held for review; add it again in words that say what is to be done, or have it "
+            f"that task {fate}; add it again in words that say what is to be done, or have it "
             f"released with `hivenode owner approve {view.id.hex()[:SHORT_ID]}`",
         )
     if not view.is_live and view.state != "closed":
@@ -177,14 +183,23 @@ async def task_reopen(request: TaskReopen, hive: ScopedHive) -> Task:
 
 @handler
 async def task_list(request: TaskList, hive: ScopedHive) -> Tasks:
+    def is_wanted(view: MemoryView) -> bool:
+        return not request.for_people or bool(task_detail(view).person)
+
     def read(reader: ScopedReader) -> Tasks:
         projects, presenter = reader.projects(request), MemoryPresenter(reader, now_ms())
         closed = tasks_in(reader, projects, "closed")[::-1] if request.all else []
         views, own = tasks_in(reader, projects, "open") + closed, caller_name(reader, hive.device, request)
-        views = [view for view in views if not request.for_people or task_detail(view).person]
+        views = list(filter(is_wanted, views))
         listed = [
             present_task(presenter, view, own) for view in within_budget(views[: bounded(request.limit)])
         ]
-        return Tasks(listed, len(views) - len(listed), list(losses(reader, presenter.at_ms, own)))
+        held = sum(
+            (view.kind, view.state) == ("task", "held")
+            and is_among(view.project, projects)
+            and is_wanted(view)
+            for view in reader.look_up(MemoryLookup.AWAITS_REVIEW)
+        )
+        return Tasks(listed, len(views) - len(listed), list(losses(reader, presenter.at_ms, own)), held)
 
     return await hive.read_in_thread(read)

@@ -90,11 +90,22 @@ def test_vague_task_waits_for_the_owner(gated):
     assert (task["state"], task["held"]) == ("held", "vague")
     assert "owner approve" in task["remarks"][0] and "name the thing" in " ".join(task["remarks"])
     assert task["id"] not in [each["id"] for each in gated.post("task_list")["tasks"]]
+    assert "1 task held for review" in gated.run("task", "list", "--project", "chores").stdout
+    assert gated.post("task_list", project="elsewhere")["held"] == 0
+    assert gated.post("task_list", project="chores", for_people=True)["held"] == 0
     [item] = gated.post("review", project="chores")["items"]
     assert (item["id"], item["reason"]) == (task["id"], "vague")
 
     gated.cli("owner", "approve", task["id"])
     assert gated.post("task_claim", id=task["id"])["status"] == "claimed"
+
+
+def test_rejected_task_is_not_said_to_be_held(gated):
+    gated.cli("owner", "reject", gated.post("task_add", text="do stuff", project="junk")["id"])
+    again = gated.post("task_add", text="do stuff", project="junk")
+    with pytest.raises(Refusal, match="was rejected"):
+        gated.post("task_claim", id=again["id"])
+    assert gated.post("task_list", project="junk")["held"] == 0
 
 
 def test_vague_task_that_was_once_accepted_can_be_reopened(gated):

@@ -149,3 +149,10 @@ def test_each_hive_is_tuned_by_itself(desk):
     rejected = decide(desk, "shop", "deploy at noon")
     assert rejected["state"] == "refuted" and "--hive team`" in rejected["remarks"][0]
     assert queue(desk, "shop", rejected=True) == [rejected["id"]]
+
+
+def test_policy_takes_no_credit_for_what_the_owner_rejected(shared, project):
+    policy = tuned(shared, project)
+    again, new = (decide(shared, project, f"use cache number {n}") for n in (0, 99))
+    assert [policy[:10] in " ".join(each["remarks"]) for each in (again, new)] == [False, True]
+    assert again["state"] == "refuted"
