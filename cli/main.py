@@ -27,11 +27,12 @@ Examples:
   hivenode search "which port does staging use?"
 """
 _LIST_ALL = "hivenode.list_all"
+_RELEASE = f"hivenode {VERSION}"
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"hivenode {VERSION}")
+        print(_RELEASE)
         raise typer.Exit
 
 
@@ -144,6 +145,16 @@ def _has_no_command(run: Invocation, arguments: list[str]) -> bool:
     return True
 
 
+def _command_word(arguments: list[str]) -> str:
+    """The word that names the command, which a `--home` may come before."""
+    match arguments:
+        case ["--home", _, word, *_]:
+            return word
+        case [option, word, *_] if option.startswith("--home="):
+            return word
+    return arguments[0]
+
+
 def _run(run: Invocation, arguments: list[str]) -> int | Problem:
     if not has_locks():
         return Problem("unavailable", NO_LOCKS)
@@ -153,12 +164,16 @@ def _run(run: Invocation, arguments: list[str]) -> int | Problem:
         if arguments[:1] == ["__complete"]:
             _complete(run, arguments[1:])
             return 0
+        if arguments == ["--version"]:
+            print(_RELEASE)
+            return 0
         if _has_no_command(run, arguments):
             from hivenode.cli.commands.overview import overview
 
             overview(run)
             return 0
-        return int(build_app(run, arguments[0])(arguments, prog_name="hivenode", standalone_mode=False) or 0)
+        app = build_app(run, _command_word(arguments))
+        return int(app(arguments, prog_name="hivenode", standalone_mode=False) or 0)
     except HivenodeError as error:
         return Problem(error.code, error.message)
     except typer.TyperException as error:

@@ -115,6 +115,13 @@ def test_first_steps_leave_the_models_runtime_to_a_child_process():
     assert not loaded & {"huggingface_hub", "numpy", "onnxruntime", "tokenizers"}
 
 
+@pytest.mark.parametrize("first", [["--version"], ["--home", "x", "stop"], ["--home=x", "stop"]])
+def test_option_that_comes_first_does_not_load_every_command(first, tmp_path):
+    script = "import sys; from hivenode.cli.main import main\ntry: main()\nfinally: print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, *first], text=True, cwd=tmp_path).split()
+    assert "hivenode.cli.main" in loaded and "hivenode.cli.memories.reading" not in loaded
+
+
 def test_agent_commands_load_neither_the_owner_key_nor_the_node(shared):
     script = "import sys; from hivenode.cli.main import main\ntry: main()\nfinally: print(*sys.modules)"
     arguments = [sys.executable, "-c", script, "search", "x", "--home", shared.path]
