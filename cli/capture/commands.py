@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from hivenode.cli import daemon
 from hivenode.cli.capture.commits import MOST_COMMITS, Selection
-from hivenode.cli.capture.hook import hook_file, install_hook, remove_hook
+from hivenode.cli.capture.hook import hook_file, install_hook, remove_every_hook, remove_hook
 from hivenode.cli.capture.recording import Found, record, with_decisions
 from hivenode.cli.capture.settings import (
     HOW_TO_OPT_IN,
@@ -20,6 +20,7 @@ from hivenode.cli.capture.settings import (
 )
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.terminal import counted, hint, progress
+from hivenode.crdt.errors import HivenodeError
 
 _SHOWN_DECISIONS = 20
 
@@ -64,13 +65,31 @@ def capture_install(run: Invocation) -> None:
         hint(f"Warning: nothing is captured yet, because {OPTED_OUT}; {HOW_TO_OPT_IN}.")
 
 
-def capture_remove(run: Invocation) -> None:
+def capture_remove(
+    run: Invocation,
+    everywhere: Annotated[
+        bool, Option("--all", help="In every repository where this home installed it.")
+    ] = False,
+) -> None:
     """Take the post-commit hook out again.
 
     \b
-    Example:
+    Examples:
       hivenode capture remove
+      hivenode capture remove --all
     """
+    if everywhere:
+        folders, failures = remove_every_hook(run.home)
+        if failures:
+            raise HivenodeError(
+                "unavailable", f"the hook stays in {', '.join(failures)}; put that right, and run this again"
+            )
+        run.reply(
+            {"repositories": [str(folder) for folder in folders], "removed": bool(folders)},
+            [f"Commits in {folder} are no longer captured." for folder in folders]
+            or ["No repository is known to have the capture hook."],
+        )
+        return
     was_installed = remove_hook()
     lines = [
         "Commits here are no longer captured." if was_installed else "It is not installed in this repository."

@@ -7,10 +7,12 @@ Several repositories can share one folder of hooks, so the lines act only where 
 import re
 import shlex
 import stat
+from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
 from hivenode.cli.capture.commits import require_repository
+from hivenode.cli.capture.places import hooked_folders, note_this_repository
 from hivenode.cli.installation import program
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.files import drafting, sync_stream
@@ -90,6 +92,7 @@ def install_hook(home: Home) -> Path:
     git(Path(), "config", "--local", _SWITCH, "true")
     if not is_switched_on():
         raise HivenodeError("unavailable", f"git could not set {_SWITCH}; check that .git/config is writable")
+    note_this_repository(home)
     return file
 
 
@@ -110,6 +113,25 @@ def remove_hook() -> bool:
             if (earlier := file.with_name(_EARLIER)).exists():
                 earlier.rename(file)
     return was_installed
+
+
+def remove_every_hook(home: Home) -> tuple[list[Path], list[str]]:
+    """Stop capturing wherever this home's hook was installed. Returns those repositories, and any failures."""
+    removed, failures = [], []
+    for folder in filter(Path.is_dir, hooked_folders(home)):
+        try:
+            with chdir(folder):
+                if git(Path(), "rev-parse", "--git-dir") and _captures_for(home) and remove_hook():
+                    removed.append(folder)
+        except OSError as error:
+            failures.append(f"{folder} ({error.strerror})")
+    return removed, failures
+
+
+def _captures_for(home: Home) -> bool:
+    """Whether this repository's hook is on, and has not been given to another home since."""
+    command = command_in(hook_file())
+    return is_switched_on() and (command is None or command.home.path.resolve() == home.path.resolve())
 
 
 def _without_our_lines(text: str) -> str:

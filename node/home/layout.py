@@ -58,6 +58,8 @@ class Home:
         self.network_file = self.path / "network.json"
         self.certificate_file = self.path / "tls.pem"
         self.setup_file = self.path / "setup.json"
+        # The repositories in which this home's post-commit hook was installed.
+        self.capture_file = self.path / "capture.json"
         self.environment_file = self.path / "environment.json"
         self.api_listen_file = self.path / "api-listen.json"
         # Which memories each imported file gave, so that importing it again can replace them.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 from unittest import mock
@@ -40,6 +41,24 @@ def test_capture_runs_beside_an_existing_hook(desk, repository, earlier):
     assert (repository / "ran").exists()
     desk.cli("capture", "remove", cwd=repository)
     assert hook.read_text() == earlier and os.access(hook, os.X_OK)
+
+
+def test_remove_all_finds_this_homes_hooks_from_anywhere(desk, new_device, repository, tmp_path):
+    other_home = new_device("other")
+    other_home.cli("init")
+    linked, taken, gone = (tmp_path / name for name in ("linked tree", "taken", "gone"))
+    git(repository, "commit", "--allow-empty", "-m", "first")
+    git(repository, "worktree", "add", "--detach", linked)
+    for folder in (taken, gone):
+        git(tmp_path, "init", folder)
+    for folder in (linked, taken, gone):
+        desk.cli("capture", "install", cwd=folder)
+    other_home.cli("capture", "install", cwd=taken)
+    for folder in (linked, gone):
+        shutil.rmtree(folder)
+    for expected in ([str(repository)], []):
+        assert desk.cli("capture", "remove", "--all", cwd="/")["repositories"] == expected
+    assert [(each / ".git/hooks/post-commit").exists() for each in (repository, taken)] == [False, True]
 
 
 def test_capture_keeps_a_dispatchers_name_and_spares_repositories_that_share_its_hooks(
