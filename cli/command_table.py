@@ -96,7 +96,7 @@ _SECTIONS = {
         ("peers.commands", "devices"),
         ("peers.syncing", "sync"),
         ("commands.node", "start, stop, serve"),
-        ("commands.service", "service install, service remove"),
+        ("commands.service", "service install, service list, service remove"),
         ("model.commands", "model fetch, model off"),
         ("commands.environment", "env list, env set, env unset"),
         ("peers.commands", "peers list, peers add, peers remove"),

@@ -7,8 +7,8 @@ from typer import Option
 from hivenode.cli import daemon
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.service.definition import Manager
-from hivenode.cli.service.managers import installed_services, service_for
-from hivenode.cli.terminal import hint, progress
+from hivenode.cli.service.managers import installed_services, service_for, services_of_this_installation
+from hivenode.cli.terminal import hint, progress, table
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.environment import keep_environment
 
@@ -53,6 +53,21 @@ def service_install(
     reply = {"file": str(service.file), "manager": service.manager, "installed": True}
     run.reply(reply, [f"Wrote {service.file}, and started the service."])
     hint(*service.remarks())
+
+
+def service_list(run: Invocation) -> None:
+    """List the services that run this installation of hivenode, for any home.
+
+    \b
+    Example:
+      hivenode service list
+    """
+    services = [
+        {"manager": service.manager, "home": str(service.home.path), "file": str(service.file)}
+        for service in services_of_this_installation(run.home)
+    ]
+    lines = table([(each["manager"], each["home"]) for each in services]) if services else []
+    run.reply({"services": services}, lines or ["There are none. `hivenode service install` adds one."])
 
 
 def service_remove(

@@ -39,6 +39,10 @@ class Service(ABC):
         """The file that defines the service. It exists for as long as the service is installed."""
 
     @abstractmethod
+    def neighbours(self) -> list[list[str]]:
+        """The command of each of hivenode's services in the folder that this one is, or would be, in."""
+
+    @abstractmethod
     def is_available(self) -> bool:
         """Whether this user has the manager to hand."""
 

@@ -22,6 +22,10 @@ class LaunchdService(Service):
     def file(self) -> Path:
         return Path.home() / "Library" / "LaunchAgents" / f"{self.name}.plist"
 
+    def neighbours(self) -> list[list[str]]:
+        jobs = (plistlib.loads(file.read_bytes()) for file in self.file.parent.glob("hivenode-*.plist"))
+        return [job.get("ProgramArguments", []) for job in jobs]
+
     def is_available(self) -> bool:
         return first_failure(["launchctl", "print", _domain()]) is None
 

@@ -1,6 +1,9 @@
 """Which manager a home's service has, or should have."""
 
 import sys
+from contextlib import suppress
+from pathlib import Path
+from xml.parsers.expat import ExpatError
 
 from hivenode.cli.service.definition import Manager, Service
 from hivenode.cli.service.launchd import LaunchdService
@@ -17,6 +20,24 @@ _SERVICES: dict[Manager, type[Service]] = {
 
 def installed_services(home: Home) -> list[Service]:
     return [service for kind in _SERVICES.values() if (service := kind(home)).file.exists()]
+
+
+def services_of_this_installation(home: Home) -> list[Service]:
+    """The services that run this installation's code, for any home. Another installation's are left out."""
+    found = []
+    for kind in _SERVICES.values():
+        # A file that was edited by hand may not parse, and must not hide another manager's services.
+        with suppress(OSError, ValueError, ExpatError):
+            for command in kind(home).neighbours():
+                match command:
+                    case [python, *_, "--home", folder] if _is_ours(Path(python)):
+                        found.append(kind(Home(folder)))
+    return sorted(found, key=lambda service: service.home.path)
+
+
+def _is_ours(python: Path) -> bool:
+    # The Python itself is a link, which many installations share.
+    return python.parent.resolve() == Path(sys.executable).parent.resolve()
 
 
 def service_for(home: Home, manager: Manager | None) -> Service:

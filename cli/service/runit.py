@@ -7,6 +7,7 @@ cleanly too. The scripts in `control/` therefore leave a mark whenever runit its
 """
 
 import os
+import re
 import shlex
 import shutil
 from contextlib import suppress
@@ -62,6 +63,10 @@ class RunitService(Service):
     @property
     def file(self) -> Path:
         return self._folder / "run"
+
+    def neighbours(self) -> list[list[str]]:
+        scripts = (os.fsdecode(file.read_bytes()) for file in self._folder.parent.glob("hivenode-*/run"))
+        return [shlex.split(line) for script in scripts for line in re.findall("(?m)^exec (.*)", script)]
 
     def _log_folder(self) -> Path:
         prefix = termux_prefix()

@@ -1,6 +1,8 @@
 """The service as a systemd user unit."""
 
 import os
+import re
+import shlex
 from pathlib import Path
 
 from hivenode.cli.service.definition import RESTART_SECONDS, Service, first_failure
@@ -20,6 +22,11 @@ class SystemdService(Service):
     def file(self) -> Path:
         settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
         return settings / "systemd" / "user" / f"{self.name}.service"
+
+    def neighbours(self) -> list[list[str]]:
+        units = (file.read_text() for file in self.file.parent.glob("hivenode-*.service"))
+        lines = (line for unit in units for line in re.findall("(?m)^ExecStart=:(.*)", unit))
+        return [shlex.split(line.replace("%%", "%")) for line in lines]
 
     def is_available(self) -> bool:
         # Containers, and WSL without systemd, often have the command and nothing for it to talk to.

@@ -4,6 +4,7 @@ import os
 import plistlib
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,18 @@ def test_systemd_unit_verifies_and_is_removed(device, tmp_path):
     ]
     calls = ["daemon-reload", f"enable {unit.name}", f"restart {unit.name}", f"disable --now {unit.name}"]
     assert (tmp_path / "calls").read_text().splitlines() == [f"--user {call}" for call in calls]
+
+
+@pytest.mark.parametrize("manager", ["systemd", "launchd"])
+def test_list_finds_another_homes_service_and_not_another_installations(device, tmp_path, manager):
+    file = Path(device.cli("service", "install", "--manager", manager)["file"])
+    listing = ["service", "list", "--home", tmp_path / "another home"]
+    assert device.cli(*listing)["services"] == [
+        {"manager": manager, "home": str(device.path), "file": str(file)}
+    ]
+    for text in (file.read_text().replace(sys.executable, "/elsewhere/python"), '<?xml\nExecStart=:"'):
+        file.write_text(text)
+        assert device.cli(*listing)["services"] == []
 
 
 def test_launchd_job_takes_over_and_stays_in_charge_through_restarts(device, tmp_path):
