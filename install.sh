@@ -122,8 +122,6 @@ read_options() {
     source='' ref='' extras='' python=${UV_PYTHON:-} code='' invite='' name='' listen='' address=''
     home=${HIVENODE_HOME:-} passphrase_file='' clients='' no_setup='' no_service='' no_completion='' no_model=''
     no_hive='' dry_run='' yes='' uninstall=''
-    # The options that a later run must repeat, or it would do what this one was told to leave out.
-    choices=''
     while [ $# -gt 0 ]; do
         option=$1
         shift
@@ -136,10 +134,10 @@ read_options() {
             shift
             ;;
         --invite) invite=1 ;;
-        --no-hive) no_hive=1 no_setup=1 no_service=1 choices="$choices $option" ;;
-        --no-setup) no_setup=1 choices="$choices $option" ;;
-        --no-service) no_service=1 choices="$choices $option" ;;
-        --no-completion) no_completion=1 choices="$choices $option" ;;
+        --no-hive) no_hive=1 no_setup=1 no_service=1 ;;
+        --no-setup) no_setup=1 ;;
+        --no-service) no_service=1 ;;
+        --no-completion) no_completion=1 ;;
         --no-model) no_model=1 ;;
         --dry-run | -n) dry_run=1 ;;
         --yes | -y) yes=1 ;;
@@ -173,7 +171,7 @@ set_option() {
         ;;
     --extra | --client)
         case $2 in *[!A-Za-z0-9_-]*) fail "$1 takes one name, and $2 is not one" ;; esac
-        if [ "$1" = --extra ]; then extras="$extras,$2"; else clients="$clients $2" choices="$choices $1 $2"; fi
+        if [ "$1" = --extra ]; then extras="$extras,$2"; else clients="$clients $2"; fi
         ;;
     --listen | --address)
         case $2 in ?*:[0-9]* | default) ;; *) fail "$1 takes HOST:PORT, such as 192.168.1.5:7421" ;; esac
@@ -239,6 +237,23 @@ find_home() {
 has_hive() { [ -e "$home/device.json" ]; }
 uses_remote_node() { [ -n "${HIVENODE_URL:-}" ] || { ! has_hive && [ -e "$home/remote.json" ]; }; }
 is_checkout() { grep -qs '^name = "hivenode"' "$1/pyproject.toml"; }
+
+# The kept copy of this script must not do what the last run was told to leave out, unless it is now told to.
+recall_choices() {
+    last_hive='' last_setup='' last_service='' last_completion='' last_clients=''
+    case $(absolute "$0") in
+    */hivenode-installer/install.sh)
+        [ ! -f "$kept/choices" ] ||
+            IFS=: read -r last_hive last_setup last_service last_completion last_clients <"$kept/choices" || :
+        ;;
+    esac
+    # --no-hive stands for the two choices that it implies, so asking for a hive takes back all three.
+    [ -z "$last_hive" ] || [ -z "$code$invite$listen$clients" ] || last_hive='' last_setup='' last_service=''
+    [ -n "$no_setup$clients" ] || no_setup=$last_setup clients=$last_clients
+    no_hive=${no_hive:-$last_hive} no_service=${no_service:-$last_service}
+    no_completion=${no_completion:-$last_completion}
+    choices=$no_hive:$no_setup:$no_service:$no_completion:$clients
+}
 
 # Sets `kind` to checkout, git or wheel. No package index is a source: its `hivenode` would be a stranger's.
 find_source() {
@@ -473,6 +488,7 @@ install_program() {
     for other in "$kept"/*.whl; do [ "$other" = "$wheel" ] || rm -f "$other"; done
     # The source may be a URL with a token in it.
     (umask 077 && say "$source" "$ref" >"$kept/source")
+    say "$choices" >"$kept/choices"
     if [ -n "$script" ]; then cp "$script" "$kept/install.new" && mv -f "$kept/install.new" "$kept/install.sh"; fi
     version=$(hivenode --version) || fail "hivenode was installed, but does not run"
     did "Installed $version in $bin."
@@ -510,22 +526,56 @@ check_path() {
 
 hivenode() { "$bin/hivenode" "$@" <"$keyboard"; }
 in_python() { "$tool/bin/python" -P -c "$@"; }
-is_member() { hivenode status --json 2>/dev/null | grep -q '^{[^[]*"membership": "member"'; }
+
+# Prints a field of a `--json` reply, such as `error.code`, or one line for each in a list. The script reads only
+# such replies, because their fields stay the same from release to release, and their wording does not.
+field() {
+    say "$2" | in_python '
+import json, os, sys
+found = [json.loads(sys.stdin.readline().strip() or "{}")]
+for name in sys.argv[1].split("."):
+    values = [each[name] for each in found if each.get(name) is not None]
+    found = [each for value in values for each in (value if isinstance(value, list) else [value])]
+sys.stdout.buffer.writelines(os.fsencode(f"{each}\n") for each in found)' "$1"
+}
+
+show_error() { field error.message "$1" | sed 's/^/error: /' >&2; }
+
+is_member() {
+    [ "$(field membership "$(hivenode status --json ${further_hive:+--hive "$further_hive"} 2>/dev/null)")" = member ]
+}
+
+# Prints this run's home, each that an earlier run used, and each whose service runs this installation.
+known_homes() {
+    say "$home"
+    listed=$newline$home$newline
+    {
+        cat "$kept/homes" 2>/dev/null || :
+        field services.home "$(hivenode service list --json 2>/dev/null)" 2>/dev/null || :
+    } | while IFS= read -r each; do
+        case $listed in *"$newline$each$newline"*) continue ;; esac
+        listed=$listed$each$newline
+        say "$each"
+    done
+}
 
 start_hive() {
     begin "Starting a hive"
-    # Each line is shown at once, and the secrets are kept to show again at the end. Ctrl-C skips the model's
-    # download, so it must not end this script too.
+    # The secrets are shown at once, and kept to show again at the end. Ctrl-C skips the model's download, so
+    # it must not end this script too.
     trap : INT
     {
         secrets=$(
             trap : INT
-            hivenode init ${name:+--name "$name"} ${no_model:+--no-model} \
+            hivenode init --json ${name:+--name "$name"} ${no_model:+--no-model} \
                 ${passphrase_file:+--passphrase-file "$passphrase_file"} | {
                 trap '' INT
-                while IFS= read -r line; do
-                    say "$line" >&3
-                    case $line in "  "*:*) say "$line" ;; esac
+                while IFS= read -r reply; do
+                    lines=$(
+                        field recovery_code "$reply" | sed 's/^/  Recovery code:     /'
+                        field passphrase "$reply" | sed 's/^/  Owner passphrase:  /'
+                    )
+                    if [ -n "$lines" ]; then say "$lines" && say "" "$lines" "" >&3; else show_error "$reply"; fi
                 done
             }
         ) || :
@@ -540,13 +590,19 @@ start_hive() {
     fi
 }
 
-# A code works once, so running the same command again must not use it again.
-is_in_the_codes_hive() {
-    has_hive && in_python '
+# Sets `further_hive` to the id of the code's hive, or to nothing if that is this device's first.
+find_codes_hive() {
+    further_hive=$(in_python '
 import sys
 from hivenode.node.home.layout import Home
 from hivenode.node.peers.invite_code import parse_invite_code
-sys.exit(parse_invite_code(sys.argv[1]).hive != Home().identity().hive)' "$code" 2>/dev/null && is_member
+hive = parse_invite_code(sys.argv[1]).hive
+print("" if hive == Home().identity().hive else hive.hex())' "$code" 2>/dev/null)
+}
+
+# A code works once, so running the same command again must not use it again.
+is_in_the_codes_hive() {
+    has_hive && find_codes_hive && is_member
 }
 
 join_hive() {
@@ -558,14 +614,20 @@ join_hive() {
     trap : INT
     hivenode join "$code" ${name:+--name "$name"} ${address:+--address "$address"} ${no_model:+--no-model} \
         ${yes:+--yes} || fail "this device did not join" "if the code has expired or was used, get a new one \
-with 'hivenode invite --admit' on the other device. Then run:  $(this_script) --join CODE"
+with 'hivenode invite --admit' on the other device. Then run:  $(command_to_join_again)"
     trap 'exit 130' INT
     if is_member; then did "Joined the hive."; else did "Asked to join the hive. The owner has yet to admit this device."; fi
 }
 
 this_script() {
     if [ -f "$kept/install.sh" ]; then printf 'sh %s' "$(quoted "$kept/install.sh")"; else printf 'sh install.sh'; fi
-    printf %s "$choices"
+    [ "$home" = "$usual_home" ] || printf ' --home %s' "$(quoted "$home")"
+}
+
+# Prints this run's command again, for a new code.
+command_to_join_again() {
+    printf %s "$(this_script)${name:+ --name $(quoted "$name")}${listen:+ --listen $(quoted "$listen")}" \
+        "${address:+ --address $(quoted "$address")}${no_model:+ --no-model} --join CODE"
 }
 
 # A changed checkout can have the same version, and a command replaces only a node whose version is lower.
@@ -578,7 +640,23 @@ restart_node() {
     did "Kept the hive in $home, and restarted its node."
 }
 
-has_no_client() { hivenode setup --remove --dry-run --json 2>/dev/null | grep -q "no agent's client was found"; }
+# The other homes' nodes run this installation too, and would go on with a mix of its old and new files.
+restart_other_nodes() {
+    while IFS= read -r other; do
+        [ "$other" != "$home" ] || continue
+        [ "$(field running "$(hivenode --home "$other" --json 2>/dev/null)")" = True ] || continue
+        begin "Restarting the node of $other"
+        if hivenode start --restart --home "$other"; then
+            did "Restarted the node of $other."
+        else
+            left_undone "The node of $other did not restart. Run 'hivenode doctor --home $(quoted "$other")'."
+        fi
+    done <<END
+$(known_homes)
+END
+}
+
+has_no_client() { [ "$(field error.code "$(hivenode setup --remove --dry-run --json 2>/dev/null)")" = not_found ]; }
 
 connect_agents() {
     begin "Connecting agents"
@@ -599,13 +677,17 @@ connect_agents() {
 install_service() {
     begin "Installing the service"
     earlier_node=$(cat "$home/node.lock" 2>/dev/null) || :
-    if ! reply=$(hivenode service install ${is_current:+--if-available}); then
+    if ! reply=$(hivenode service install --json ${is_current:+--if-available}); then
+        show_error "$reply"
         note "The service did not start, so commands start the node when they need it. To try again, run \
 'hivenode service install'."
         return
     fi
-    say "$reply"
-    case $reply in Wrote*) ;; *) return ;; esac
+    if [ "$(field installed "$reply")" = False ]; then
+        say "No service manager is running for this user, so commands start the node when they need it."
+        return
+    fi
+    say "Wrote $(field file "$reply"), and started the service."
     # The service's node takes over from the one that runs, which would cut off a call that is made meanwhile.
     for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; do
         if [ "$(cat "$home/node.lock" 2>/dev/null)" != "$earlier_node" ] && [ -e "$home/api.json" ]; then
@@ -637,8 +719,8 @@ command_for_another_device() {
     git)
         if [ ! -d "$source" ]; then
             url=$(quoted "$(without_credentials "$source")")
-            say "On the other device, run:" "" "  git clone $url hivenode-source && sh hivenode-source/install.sh \
---from $url${ref:+ --ref $(quoted "$ref")} --join $1"
+            say "On the other device, run:" "" "  test -d hivenode-source || git clone $url hivenode-source && \
+sh hivenode-source/install.sh --from $url${ref:+ --ref $(quoted "$ref")} --join $1"
             return
         fi
         ;;
@@ -655,13 +737,14 @@ invite_device() {
     [ ! -e "$home/owner.key" ] || admit=1
     {
         [ -z "$made_passphrase" ] || export HIVENODE_OWNER_PASSPHRASE="$made_passphrase"
-        if hivenode invite ${admit:+--admit} ${passphrase_file:+--passphrase-file "$passphrase_file"}; then
+        if hivenode invite --json ${admit:+--admit} ${passphrase_file:+--passphrase-file "$passphrase_file"}; then
             : >"$scratch/invited"
         fi
-    } | while IFS= read -r line; do
-        say "$line" "" "That is for a device that has hivenode. This one command installs it too."
-        command_for_another_device "${line#hivenode join }"
-        say ""
+    } | while IFS= read -r reply; do
+        new_code=$(field code "$reply")
+        [ -n "$new_code" ] || { show_error "$reply" && continue; }
+        say "$(command_for_another_device "$new_code")" "" "If it has hivenode already, this is enough:" "" \
+            "  hivenode join $new_code" ""
     done
     [ -e "$scratch/invited" ] || fail "no device was admitted"
     if [ -n "$admit" ]; then did "Admitted another device."; else did "Made an invite code."; fi
@@ -675,6 +758,7 @@ report() {
 }
 
 install() {
+    recall_choices
     find_source
     find_python
     show_plan
@@ -684,6 +768,7 @@ install() {
     [ -n "$python" ] || fetch_python
     install_program
     if has_hive && ! uses_remote_node; then restart_node; fi
+    [ -z "$is_current" ] || restart_other_nodes
     if [ -z "$no_hive" ]; then
         has_hive || [ -n "$code" ] || start_hive
         [ -z "$code" ] || join_hive
@@ -704,23 +789,19 @@ install() {
 
 # Uninstalling
 
-# Prints this run's home, and each that an earlier run used. A service that outlived the program would fail forever.
-known_homes() {
-    say "$home"
-    grep -Fvsx -- "$home" "$kept/homes" || :
-}
-
 uninstall() {
     if [ ! -d "$tool" ]; then
         say "This script has not installed hivenode here, so there is nothing to undo." \
-            "If you installed it in another way, run 'hivenode setup --remove', 'hivenode service remove'," \
-            "'hivenode completion --remove' and 'hivenode stop', and then uninstall it in that way."
+            "If you installed it in another way, run 'hivenode setup --remove', 'hivenode capture remove --all'," \
+            "'hivenode service remove', 'hivenode completion --remove' and 'hivenode stop', and then uninstall it" \
+            "in that way."
         return
     fi
     [ -n "$uv" ] || fail "uv installed hivenode, and is needed to remove it; put it on the PATH"
+    # Every home counts, because a service that outlived the program would fail forever.
     homes=$(known_homes)
-    say "This will:" "  - disconnect your agents, and remove the service and the completion" \
-        "  - stop the node, and remove hivenode's commands from $bin" "  - keep all the data, in:"
+    say "This will:" "  - disconnect your agents, and remove the capture hooks, the service and the completion" \
+        "  - lock the owner key, stop the node, and remove hivenode's commands from $bin" "  - keep all the data, in:"
     say "$homes" | sed 's/^/      /'
     confirm_plan
     hivenode --version >/dev/null 2>&1 || fail "the installed hivenode does not run, so it cannot undo its \
@@ -730,8 +811,12 @@ changes. Run this script without --uninstall to repair it, and then uninstall"
         begin "Disconnecting $each"
         export HIVENODE_HOME="$each"
         has_no_client || hivenode setup --remove --yes || fail "the agents could not be disconnected"
-        [ "$(hivenode --version)" = "hivenode 0.1.0" ] || hivenode completion --remove ||
-            left_undone "Completion could not be removed. It does no harm."
+        if [ "$(hivenode --version)" != "hivenode 0.1.0" ]; then
+            hivenode completion --remove || left_undone "Completion could not be removed. It does no harm."
+            hivenode capture remove --all || left_undone "A capture hook could not be removed. It does nothing now."
+            [ ! -e "$each/device.json" ] || hivenode owner lock ||
+                left_undone "The owner key could not be locked. If it is unlocked, it locks within 15 minutes."
+        fi
         hivenode service remove
         hivenode stop
         did "Disconnected the agents, removed the service and the completion, and stopped the node of $each."
@@ -740,7 +825,7 @@ $homes
 END
     begin "Removing hivenode"
     "$uv" --color never tool uninstall hivenode
-    rm -f "$kept"/*.whl "$kept/source" "$kept/install.sh"
+    rm -f "$kept"/*.whl "$kept/source" "$kept/choices" "$kept/install.sh"
     rm -rf "$kept/uv"
     # The list of homes stays only if installing again would not otherwise find them.
     grep -Fqvsx -- "$usual_home" "$kept/homes" || rm -rf "$kept"
@@ -753,6 +838,7 @@ main() {
     newline='
 '
     step='' advice='' done_lines='' undone_lines='' note_lines='' scratch='' secrets='' made_passphrase=''
+    further_hive=''
     trap at_exit EXIT
     trap 'exit 130' INT
     trap 'exit 143' TERM

@@ -1,5 +1,6 @@
 """What `install.sh` says before it changes anything. `tests/real/install/` runs the rest, with real uv."""
 
+import re
 import shutil
 import subprocess
 
@@ -74,6 +75,27 @@ def test_dry_run_gives_the_plan(run, python3, arguments, says):
     assert (done.returncode, says in done.stdout, "Nothing has changed" in done.stdout) == (0, True, True), (
         done
     )
+
+
+@pytest.mark.parametrize(
+    ("last", "arguments", "steps"),
+    [
+        (":1::1:", [], ["start a new hive", "run the node"]),
+        (":::: codex", ["--no-service"], ["start a new hive", "connect codex,", "add completion"]),
+        (":1:1:1:", ["--client", "claude"], ["start a new hive", "connect claude,"]),
+        ("1:1:1:1:", [], []),
+        ("1:1:1:1:", ["--join", "hive1abc"], ["connect the agents", "run the node"]),
+    ],
+)
+def test_kept_copy_leaves_out_what_the_last_run_did(run, python3, tmp_path, last, arguments, steps):
+    kept = tmp_path / "data/hivenode-installer"
+    kept.mkdir(parents=True)
+    for name, text in {"install.sh": SCRIPT, "source": f"{CHECKOUT}\n\n", "choices": f"{last}\n"}.items():
+        (kept / name).write_text(text)
+    script = f'XDG_DATA_HOME={kept.parent} sh {kept}/install.sh "$@"'
+    plan = run("--dry-run", *arguments, script=script).stdout
+    pattern = r"  - (start a new hive|connect the agents|connect \w+,|run the node|add completion)"
+    assert "Nothing has changed" in plan and re.findall(pattern, plan) == steps
 
 
 def test_script_that_is_cut_short_does_nothing(run, python3):

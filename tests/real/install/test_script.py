@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 from hivenode.crdt.release import VERSION
+from hivenode.node.home.layout import Home
 from tests.harness import CHECKOUT, PASSPHRASE, eventually, git
 from tests.real.clients.headless import ClaudeCode
 from tests.real.clients.installer import install_clients
@@ -62,7 +63,7 @@ def test_two_devices_and_an_agent_with_one_command_each(new_user, checkout, netw
 
     # The code is used up and its maker is away, and the same command is still safe.
     desk.hivenode("stop")
-    assert "a member already" in laptop.run(line.partition("&&")[2] + "\n")
+    assert "a member already" in laptop.run(line)
 
 
 def test_install_at_a_terminal_then_upgrade_under_runit_then_uninstall(new_user, checkout):
@@ -90,6 +91,12 @@ def test_install_at_a_terminal_then_upgrade_under_runit_then_uninstall(new_user,
         assert before["pid"] == int((service / "supervise/pid").read_text())
         user.hivenode(f"remember '{FACT}' --channel sense")
 
+        # The script has never heard of this home, and finds it by its service.
+        second = Home(user.folder / "second home")
+        for command in ("init", "service install"):
+            user.hivenode(f"{command} --home 'second home'")
+        eventually(second.endpoint_file.exists)
+
         # A source that does not build leaves the installation and the node as they are.
         (checkout / "pyproject.toml").write_text('name = "hivenode"\n[broken')
         assert "Done before that:\n  Nothing." in user.run(KEPT_SCRIPT, status=1)
@@ -100,9 +107,13 @@ def test_install_at_a_terminal_then_upgrade_under_runit_then_uninstall(new_user,
         (checkout / "cli/dropped.py").unlink()
         status_file = checkout / "node/health/status.py"
         status_file.write_text(status_file.read_text().replace("version=VERSION", "version='changed'"))
+        service_file = checkout / "cli/commands/service.py"
+        service_file.write_text(service_file.read_text().replace("Wrote ", "Other words: "))
         with (checkout / "install.sh").open("a") as script:
             script.write("# A later script.\n")
-        assert "Recovery code" not in user.run(KEPT_SCRIPT)
+        printed = user.run(KEPT_SCRIPT)
+        assert "Recovery code" not in printed and "Installed the service." in printed
+        assert user.hivenode("status --home 'second home'")["version"] == "changed"
         assert "A later script" in (user.folder / ".local/share/hivenode-installer/install.sh").read_text()
         after = user.hivenode("status")
         assert (after["version"], after["hive"]) == ("changed", before["hive"])
@@ -111,10 +122,13 @@ def test_install_at_a_terminal_then_upgrade_under_runit_then_uninstall(new_user,
         assert (site / "neo4j").exists() and not (site / "hivenode/cli/dropped.py").exists()
         assert (user.folder / ".bashrc").read_text().count("# hivenode completion") == 1
 
+        user.run("~/.local/bin/hivenode capture install", checkout)
+        user.run(f"HIVENODE_OWNER_PASSPHRASE='{PASSPHRASE}' ~/.local/bin/hivenode owner unlock --invite ci")
         assert "dry run" in user.run(f"{KEPT_SCRIPT} --uninstall --dry-run") and user.home.is_running()
-        user.run(f"{KEPT_SCRIPT} --uninstall")
-        assert not user.home.is_running()
-    data_and_uvs_own = (".local/share/hivenode/", ".local/share/uv/tools/.")
+        assert "The key is locked." in user.run(f"{KEPT_SCRIPT} --uninstall")
+        assert not user.home.is_running() and not second.is_running()
+        assert not (checkout / ".git/hooks/post-commit").exists()
+    data_and_uvs_own = (".local/share/hivenode/", "second home/", ".local/share/uv/tools/.")
     left = {str(file) for file in user.files() if not str(file).startswith(data_and_uvs_own)}
     assert {name: (user.folder / name).read_text() for name in left} == theirs
     assert user.home.owner_key_file.exists() and any(user.home.store_folder.iterdir())
@@ -154,15 +168,29 @@ def test_bad_code_then_a_join_that_waits_with_no_uv_and_no_model(new_user, new_d
     user.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(packages / "wheels"), "HIVENODE_MODEL": ""}
     (user.folder / ".codex").mkdir()
 
-    printed = user.run(f"sh install.sh --join {expired}", checkout, status=1)
+    user.home = Home(user.folder / "my data")
+    printed = user.run(f"sh install.sh --join {expired} --name laptop --home '~/my data'", checkout, status=1)
     assert "Stopped at: Joining the hive" in printed and f"Installed hivenode {VERSION} in" in printed
-    assert user.hivenode()["state"] == "no_hive"
+    assert user.hivenode("--home 'my data'")["state"] == "no_hive"
 
     retry = re.search(r"Then run: +(.*) CODE\n", printed)[1]
-    printed = user.run(f"{retry} {desk.cli('invite')['code']} --name laptop")
+    printed = user.run(f"{retry} {desk.cli('invite')['code']}")
+    assert "Asked to join as laptop" in printed
     assert "Search works by words for now" in printed and "codex: connected" in printed
     desk.cli(*re.search(r"waits for admission.*`hivenode (owner admit \w+)`", printed)[1].split())
-    eventually(lambda: user.hivenode()["state"] == "well")
+    eventually(lambda: user.hivenode("--home 'my data'")["state"] == "well")
+
+    # The code of a further hive is used up too, and its maker is away.
+    other = new_device("other")
+    other.prefix = user.prefix
+    other.cli("init", "--name", "other")
+    again = f"{KEPT_SCRIPT} --yes --no-setup --join {other.cli('invite')['code']}"
+    assert "has yet to admit" in user.run(again)
+    other.cli("owner", "admit", "laptop")
+    status = f"status --home 'my data' --hive {other.cli('status')['hive']}"
+    eventually(lambda: user.hivenode(status)["membership"] == "member")
+    other.cli("stop")
+    assert "a member already" in user.run(again)
 
 
 def test_platform_without_the_models_runtime(new_user, checkout, packages, tmp_path):
@@ -181,6 +209,8 @@ def test_platform_without_the_models_runtime(new_user, checkout, packages, tmp_p
     user.hivenode("init")
     user.hivenode(f"remember '{FACT}' --channel sense")
     assert found(user) == [FACT] and not (user.folder / ".bashrc").exists()
+    plan = user.run(f"{KEPT_SCRIPT} --dry-run")
+    assert "keep the hive" in plan and "--no-" not in plan
 
 
 def test_python_that_cannot_be_fetched_is_named(new_user, checkout):
