@@ -116,7 +116,7 @@ def remove_hook() -> bool:
 
 
 def remove_every_hook(home: Home) -> tuple[list[Path], list[str]]:
-    """Stop capturing wherever this home's hook was installed. Returns those repositories, and any failures."""
+    """Stop capturing wherever this home's hook was installed. Returns those folders, and any failures."""
     removed, failures = [], []
     for folder in filter(Path.is_dir, hooked_folders(home)):
         try:
