@@ -11,7 +11,8 @@
    linked replica still has comes back.
 5. Every replica agrees with the reference, those that ran an earlier release included.
 6. No dispatched task is lost. Once its leases and offers have run out, a worker who comes to any replica is
-   offered it, and all the linked replicas agree on that offer, and then on the worker's claim.
+   offered it, and all the linked replicas agree on that offer, and then on the worker's claim. An install
+   that has been replaced may leave the offer to its successor.
 """
 
 from itertools import combinations
@@ -80,13 +81,18 @@ def _check_no_task_is_lost(world):
         if has_had_a_turn(dispatch, newcomer):
             continue
         with home.write() as replica:
-            assert offer(replica, home.author, task, newcomer, [], {"agent": "dispatch"})
+            is_offered = offer(replica, home.author, task, newcomer, [], {"agent": "dispatch"})
+        if not is_offered:
+            assert home.authority.seat(home.key).device != home.key, "only a replaced install may hold back"
+            continue
         world.settle()
-        assert {running_offer(each.view(task), at_ms).to for each in linked} == {newcomer}
+        offers = [running_offer(each.view(task), at_ms) for each in linked]
+        assert {each and each.to for each in offers} == {newcomer}
         with home.write() as replica:
             home.author.append(replica, view.subject, Lease(memory=task, agent="newcomer", seconds=60))
         world.settle()
-        assert {holders(each.view(task), at_ms)[0].by.agent for each in linked} == {"newcomer"}
+        leases = [holders(each.view(task), at_ms)[0] for each in linked]
+        assert {each and each.by.agent for each in leases} == {"newcomer"}
 
 
 def _check_sets_are_equal(links):

@@ -20,6 +20,17 @@ def has_had_a_turn(dispatch: Dispatch, worker: WorkerName) -> bool:
     return any(is_by(each, worker.device, worker.agent, worker.session) for each in dispatch.passed)
 
 
+def _is_outranked(replica: Replica, key: bytes, subject: bytes) -> bool:
+    """Whether a later install of a device has written under a subject.
+
+    The earlier install can write until it is revoked, but whatever it signs counts as the older entry.
+    """
+    own = replica.authority.seat(key)
+    writers = (log for log in replica.entries.newest_under(subject) if log in replica.authority.devices)
+    seats = map(replica.authority.seat, writers)
+    return any(seat.device == own.device and seat.generation > own.generation for seat in seats)
+
+
 def offer(
     replica: Replica,
     author: Author,
@@ -34,6 +45,9 @@ def offer(
     if not (view and dispatch and is_allowed(replica.authority, dispatch, to)) or has_had_a_turn(
         dispatch, to
     ):
+        return False
+    # The offer might not stand, and a node would then sign another every second.
+    if _is_outranked(replica, author.key, view.subject):
         return False
     body = Offer(
         memory=task,

@@ -61,7 +61,9 @@ class Dispatcher:
     async def look(self, wait_seconds: float | None) -> None:
         """Make the offers that are due. A caller that stops waiting does not stop that."""
         with self._hive.reading() as reader:
-            if not reader.has_any(TaskLookup.DISPATCHED):
+            # The entries of a replaced install count as older than its successor's. It would sign the same
+            # offer or decline at every look, so it leaves them to the successor.
+            if not reader.has_any(TaskLookup.DISPATCHED) or self._seat(reader) != self._hive.device:
                 return
         self._is_due = True
         if self._looking is None or self._looking.done():

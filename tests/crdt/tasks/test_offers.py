@@ -96,3 +96,12 @@ def test_a_named_device_is_still_meant_once_it_is_reinstalled(world, a1, a2, tas
     again = world.join("A3", a1, replaces=a2)
     assert not offer(again, task, "claude", at=a1) and offer(again, task, "claude")
     assert offered(again, task) == "claude"
+
+
+def test_a_replaced_install_signs_no_offer_that_would_not_stand(world, a1, a2, task):
+    again = world.join("A3", a1, replaces=a2)
+    sign(again, task, Lease, seconds=1)
+    world.share()
+    a2.clock.now_ms = again.clock.now_ms = again.clock.now_ms + 2_000
+    assert awaiting_offer(a2.view(task), a2.clock()) and not offer(a2, task, "claude", at=again)
+    assert offer(again, task, "claude") and offered(again, task) == "claude"
