@@ -38,19 +38,27 @@ class ShellCommand:
         # The files that it names as ones to change.
         self.written: list[Path] = []
         self.only_reads = len(text) <= _COMMAND_CHARS and not re.search(r"`|\$\(", text)
-        self._folder = folder
+        # None after a `cd` to a place that only the shell knows.
+        self._folder: Path | None = folder
         try:
             self._read(text)
         except (ValueError, RecursionError):
             self.only_reads = False
 
     def _read(self, text: str) -> None:
-        for words, outputs in _simple_commands(re.sub(_HERE_DOCUMENT, r"\2", text[:_COMMAND_CHARS])):
+        # A `cd` lasts only until its shell or subshell ends.
+        outer_folders = [self._folder]
+        for words, outputs, end in _simple_commands(re.sub(_HERE_DOCUMENT, r"\2", text[:_COMMAND_CHARS])):
             self._note(outputs)
             while words and (words[0] in _PREFIXES.split() or re.match(r"\w+=", words[0])):
                 del words[0]
             if words:
                 self._read_program(words[0].rpartition("/")[2], words[1:])
+            if end == "(":
+                outer_folders.append(self._folder)
+            elif end == ")" and outer_folders[1:]:
+                self._folder = outer_folders.pop()
+        self._folder = outer_folders[0]
 
     def _read_program(self, program: str, arguments: list[str]) -> None:
         if program == "git" and arguments:
@@ -59,8 +67,8 @@ class ShellCommand:
         is_in_place = any(re.match(r"-[a-zA-Z0-9]*i|--in-place", word) for word in arguments)
         if program in _SHELLS and names and re.fullmatch("-l?c", arguments[0]):
             self._read(names[0])
-        elif program == "cd":
-            self._folder = self._folder.joinpath(*names[:1])
+        elif program in ("cd", "pushd", "popd"):
+            self._folder = self._located(names[0]) if names else None
         elif program in ("sed", "perl") and is_in_place:
             # One of the names is the script.
             self._note([name for name in names if any(map(Path.is_file, self._paths(name)))])
@@ -72,12 +80,19 @@ class ShellCommand:
     def _note(self, names: list[str]) -> None:
         names = [name for name in names[: limits.FILES] if not name.startswith("/dev/")]
         self.only_reads &= not names
-        # A folder would overlap all that is in it, and only the shell knows what a variable holds.
-        paths = (path for name in names if not re.search(r"[$`{~]|^\W*$", name) for path in self._paths(name))
+        # A folder would overlap all that is in it.
+        paths = (path for name in names if re.search(r"\w", name) for path in self._paths(name))
         self.written += (path for path in paths if not path.is_dir())
 
+    def _located(self, name: str) -> Path | None:
+        """None if only the shell knows where the name leads, as when it has a variable."""
+        if re.search(r"[$`{~]", name):
+            return None
+        return Path(name) if name.startswith("/") else self._folder and self._folder / name
+
     def _paths(self, name: str) -> list[Path]:
-        path = self._folder / name
+        if (path := self._located(name)) is None:
+            return []
         with suppress(OSError, ValueError):
             # This raises for a name that no file can have, such as a long script.
             path.exists()
@@ -85,12 +100,12 @@ class ShellCommand:
         return []
 
 
-def _simple_commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Each command's words, and the files that its output is sent to."""
+def _simple_commands(text: str) -> Iterator[tuple[list[str], list[str], str]]:
+    """Each command's words, the files that its output is sent to, and the separator that ends it."""
     words, outputs, redirection = list[str](), list[str](), ""
     for token in re.finditer(_TOKEN, text.replace("\\\n", " ") + "\n"):
         if token["separator"]:
-            yield words, outputs
+            yield words, outputs, token["separator"]
             words, outputs = [], []
         elif token["word"] and not redirection:
             words += shlex.split(token["word"])
