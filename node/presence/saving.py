@@ -22,8 +22,8 @@ class SavedPresence(msgspec.Struct):
     erasures: bytes = b""
     # Each session with its token's id, the idlest first.
     sessions: list[tuple[bytes, LocalSession]] = []
-    # The class that was last given for a token's session, or for its agent.
-    classes: list[tuple[bytes, str, str]] = []
+    # The class that was last given for each token, agent and session.
+    classes: list[tuple[bytes, str, str, str]] = []
 
 
 class PresenceFile:

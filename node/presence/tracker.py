@@ -65,9 +65,9 @@ class PresenceTracker:
         self._ttl_ms = 0
         self._erasures = self._collect().last_erasures
         # A session that pauses for longer than the TTL comes back with its class. This has the classes by
-        # token and session, with the latest last. A caller that names no session is known by its agent's
-        # name.
-        self._classes: dict[tuple[bytes, str], str] = {}
+        # token, agent and session, with the latest last. A caller that names no session has its agent's name
+        # for one, and its class is that of all the agent's sessions which have given none.
+        self._classes: dict[tuple[bytes, str, str], str] = {}
         # The agents and names of the latest sessions that said that they have ended.
         self._ended: dict[tuple[str, str], None] = {}
         self._file, self._is_unsaved = file, asyncio.Event()
@@ -76,7 +76,7 @@ class PresenceTracker:
 
     def _restore(self, saved: SavedPresence) -> None:
         shift_ms = steady_ms() - saved.steady_ms - max(now_ms() - saved.wall_ms, 0)
-        self._classes = {(token, name): work_class for token, name, work_class in saved.classes}
+        self._classes = {(token, agent, name): given for token, agent, name, given in saved.classes}
         for token, session in saved.sessions:
             session.called_ms += shift_ms
             self._sessions[SessionKey(token, session.name, session.agent)] = session
@@ -120,18 +120,28 @@ class PresenceTracker:
         self._sessions[key._replace(agent=session.agent)] = session
         _keep_latest(self._sessions, limits.SESSIONS)
         self._ended.pop((session.agent or DEFAULT_AGENT, session.name), None)
-        known = (
-            self._classes.get((key.token, name or DEFAULT_AGENT)) for name in (key.session, session.agent)
-        )
-        session.work_class = earlier_class = next(filter(None, known), session.work_class)
+        session.work_class = earlier_class = self._class_of(key.token, session)
         try:
             yield session
         finally:
             if session.work_class and session.work_class != earlier_class:
-                self._classes.pop((key.token, key.session), None)
-                self._classes[key.token, key.session] = session.work_class
-                _keep_latest(self._classes, 2 * limits.SESSIONS)
+                self._keep_class(key.token, session, session.work_class)
             self._publish_soon(is_news=session.activity(0) != before)
+
+    def _class_of(self, token: bytes, session: LocalSession) -> str | None:
+        agent = session.agent or DEFAULT_AGENT
+        # A session may have given its class before any of its calls named an agent.
+        owners = ((agent, session.name), (DEFAULT_AGENT, session.name), (agent, agent))
+        return next(filter(None, (self._classes.get((token, *each)) for each in owners)), session.work_class)
+
+    def _keep_class(self, token: bytes, session: LocalSession, work_class: str) -> None:
+        owner = token, session.agent or DEFAULT_AGENT, session.name
+        self._classes.pop(owner, None)
+        self._classes[owner] = work_class
+        _keep_latest(self._classes, 2 * limits.SESSIONS)
+        # An agent's class applies at once, also to a session that is idle at its prompt.
+        for key, each in self._sessions.items():
+            each.work_class = self._class_of(key.token, each)
 
     def local_sessions(self) -> list[LocalSession]:
         return list(self._sessions.values())

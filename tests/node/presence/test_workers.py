@@ -25,7 +25,7 @@ def test_sessions_outlast_a_restart_and_a_kill_but_not_their_time(desk, laptop):
     assert {**sessions(desk)["s"], "age_seconds": 0} == {**before, "age_seconds": 0} and before["system"]
     assert eventually(lambda: sessions(laptop))["s"]["class"] == "qa"
     desk.post("here", session="later", intent="feed the wombat")
-    eventually(lambda: desk.holders("wombat"))
+    eventually(lambda: "wombat" in desk.home.presence_file.read_text())
     desk.kill()
     assert sessions(desk.start()).keys() == {"s", "later"}
 
@@ -43,6 +43,9 @@ def test_a_class_that_is_given_for_an_agent_reaches_its_sessions(desk):
     desk.env["HIVENODE_CLASS"] = "ops"
     desk.hook("session-start", "--agent", "codex", session_id="two")
     assert [sessions(desk)[name]["class"] for name in ("one", "two")] == ["security", "ops"]
+    desk.post("here", agent="codex", **{"class": "qa"})
+    assert [sessions(desk)[name]["class"] for name in ("one", "two")] == ["qa", "ops"]
+    assert desk.post("here", agent="gemini", session="two")["session"]["class"] is None
 
 
 def test_edits_by_shell_commands_are_observed(desk, repository):
