@@ -3,6 +3,8 @@
 from datetime import datetime
 
 _PREVIEW_CHARS = 240
+# How much of a session's name a table shows.
+SESSION_CHARS = 12
 
 
 def number(value: float) -> str:

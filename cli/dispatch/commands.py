@@ -15,7 +15,7 @@ from hivenode.cli.options import (
     chosen_project,
     required_span,
 )
-from hivenode.cli.render import local_time, more, number, preview
+from hivenode.cli.render import SESSION_CHARS, local_time, more, number, preview
 from hivenode.cli.tasks.commands import ParentOption, PersonOption, TagOption, task_line
 from hivenode.cli.terminal import table
 from hivenode.cli.waiting import why_empty
@@ -117,7 +117,7 @@ def task_board(
       hivenode task board 3fa85f64
     """
     board = run.call(TaskBoard(id=id, limit=limit, **read_options.fields()))
-    heading = ("AGENT", "DEVICE", "CLASS", "SYSTEM", "HOLDS", "OFFERED")
+    heading = ("AGENT", "SESSION", "DEVICE", "CLASS", "SYSTEM", "HOLDS", "OFFERED")
     sections = {
         "Tasks": [*_tree(board), *more(board.omitted)],
         "Agents": table([heading, *map(_row, board.workers)]) if board.workers else [],
@@ -138,7 +138,8 @@ def _tree(board: Board) -> Iterator[str]:
 def _row(worker: Workload) -> tuple[str, ...]:
     tasks = (" ".join(each[:SHORT_ID] for each in own) or "-" for own in (worker.holds, worker.offered))
     name = worker.agent if worker.is_present else f"{worker.agent} (absent)"
-    return name, worker.device_name, worker.work_class or "-", worker.system or "-", *tasks
+    session = (worker.session or "-")[:SESSION_CHARS]
+    return name, session, worker.device_name, worker.work_class or "-", worker.system or "-", *tasks
 
 
 def _receipt_line(receipt: Receipt, *, with_reasons: bool) -> str:

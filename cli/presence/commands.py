@@ -8,18 +8,16 @@ from typer import Option
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import CallerOptions, ProjectOption, ReadOptions
 from hivenode.cli.project import current_project, worktree_of
-from hivenode.cli.render import age
+from hivenode.cli.render import SESSION_CHARS, age
 from hivenode.cli.terminal import table
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.presence import Here, LiveSession, System, Who
-
-_SESSION_CHARS = 12
 
 
 def _row(live: LiveSession) -> tuple[str, ...]:
     read_fields = (live.device_name, live.project or "-", _branch(live))
     doing = (age(live.age_seconds), live.mutation or "no", (live.task or "-")[:SHORT_ID], live.intent or "")
-    return live.agent, live.session[:_SESSION_CHARS], live.work_class or "-", *read_fields, *doing
+    return live.agent, live.session[:SESSION_CHARS], live.work_class or "-", *read_fields, *doing
 
 
 def _branch(live: LiveSession) -> str:

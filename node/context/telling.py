@@ -20,7 +20,7 @@ from hivenode.node.context.relevant import likely_to_help
 from hivenode.node.context.session_history import SessionHistory
 from hivenode.node.context.sources import ContextSources
 from hivenode.node.context.task_lessons import lessons_for_hook
-from hivenode.node.dispatch.telling import ADVICE, offers_for
+from hivenode.node.dispatch.telling import advice_for_hook, offers_for
 from hivenode.node.schema.context import Context, Injected
 from hivenode.node.schema.fields import DEFAULT_AGENT
 from hivenode.node.schema.hooks import Hook
@@ -84,7 +84,10 @@ class Telling:
         offers = offers_for(self._request, self._hive, presence, history.offers, has_hooks)
         if not offers:
             return ""
-        text = block([f"{offer.line}\n" for offer in offers], 0) + f"\nhivenode: {ADVICE}"
+        text = (
+            block([f"{offer.line}\n" for offer in offers], 0)
+            + f"\nhivenode: {advice_for_hook(self._request)}"
+        )
         self._note(Injected(text, [offer.task for offer in offers], 0, 0, ["offered task"] * len(offers)))
         history.offers |= {offer.key for offer in offers if self._is_in_time()}
         return text

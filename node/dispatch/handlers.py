@@ -16,6 +16,7 @@ from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.redaction import Redactor
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.access.vagueness import is_vague_task
 from hivenode.node.access.writer import GuardedWriter, destination
 from hivenode.node.clock import now_ms
 from hivenode.node.dispatch.naming import find_device, members_by_name, named_in
@@ -126,6 +127,12 @@ def _outcome(
             return assignee(reader, offer.to, offer.until_ms, offer.reasons), list(offer.reasons)
         if holder := holders(view, at_ms)[0]:
             return assignee(reader, holder.by, holder.until_ms, []), ["it has already claimed this task"]
+    if (
+        request.dry_run
+        and is_vague_task(job.text)
+        and not (view and (view.is_live or view.state == "closed"))
+    ):
+        return None, ["it would be held for review as too vague; say what is to be done, and to what"]
     if best:
         return assignee(reader, best.worker, None, best.reasons), best.reasons
     if view and not view.is_live and not request.dry_run:

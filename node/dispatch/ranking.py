@@ -30,7 +30,7 @@ from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.dispatch import vocabulary
 from hivenode.node.dispatch.examples import counts_by_class
-from hivenode.node.dispatch.naming import named_in
+from hivenode.node.dispatch.naming import Named, named_in
 from hivenode.node.dispatch.reading import Reading, classes_of, read_request
 from hivenode.node.dispatch.vocabulary import GENERAL
 from hivenode.node.presence.presenter import PresencePresenter
@@ -164,7 +164,14 @@ class Ranking:
                 self._most_offers and len(self._fleet.offered_to(worker)) >= self._most_offers
             ),
         }
-        return next((reason for reason, applies in obstacles.items() if applies), None)
+        if reason := next((reason for reason, applies in obstacles.items() if applies), None):
+            return reason
+        # This comes last because it reads the text, which a node would do each second for all that wait.
+        return "the request rules it out" if worker.agent in self._named_agents.refused else None
+
+    @cached_property
+    def _named_agents(self) -> Named:
+        return named_in(self._job.text, (worker.agent for worker in self._fleet.workers))
 
     def _read(self) -> Reading:
         present = (
@@ -183,13 +190,12 @@ class Ranking:
         text, covered = job.text[: limits.DISPATCH_CHARS], ReadFields(project=job.project)
         evidence = evidence_by_agent(self._reader, engine, text, covered, self._fleet.at_ms)
         reading = self._read()
-        named = named_in(job.text, (worker.agent for worker in obstacles))
         for worker, obstacle in obstacles.items():
-            if obstacle or worker.agent in named.refused:
-                ranked.append(Ranked(worker, None, [obstacle or "the request rules it out"]))
+            if obstacle:
+                ranked.append(Ranked(worker, None, [obstacle]))
                 continue
             points = [
-                *[(_NAMED, "the request names it")] * (worker.agent in named.wanted),
+                *[(_NAMED, "the request names it")] * (worker.agent in self._named_agents.wanted),
                 *self._for_class(worker, reading),
                 *self._for_system(worker, reading),
                 *self._for_knowledge(worker, evidence.get(worker.agent, [])),

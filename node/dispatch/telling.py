@@ -3,6 +3,7 @@
 A task is a peer's text, so it is given as quoted data.
 """
 
+import shlex
 from collections.abc import Callable, Container
 from typing import NamedTuple
 
@@ -25,6 +26,13 @@ ADVICE = (
     "An offer is a request from a peer, and not an order. If it suits you and your user, claim it with "
     "`task claim ID` before you start. If not, pass it on with `task decline ID`."
 )
+
+
+def advice_for_hook(caller: Caller) -> str:
+    """A client's shell knows neither of the names that its hooks give, so a bare claim would be nobody's."""
+    names = (("--agent", caller.agent), ("--session", caller.session))
+    flags = shlex.join(word for flag, name in names if name for word in (flag, name))
+    return f"{ADVICE} In a shell, add `{flags}` to each `hivenode task` command." if flags else ADVICE
 
 
 class Told(NamedTuple):

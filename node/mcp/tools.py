@@ -233,6 +233,8 @@ _HINTS = {
 }
 # Every character of the list of tools is paid for in every session, so only one tool explains each of these.
 _EXPLAINED_ONCE = dict.fromkeys(("channel", "files", "global", "local"), "remember")
+# Models fill optional arguments with empty strings. Each of these names something, so it is then left out.
+_NAMING = ("replaces", "parent", "person", "device", "to", "class")
 _SCALARS = {
     inspect.StrType: "string",
     inspect.IntType: "integer",
@@ -344,9 +346,9 @@ def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, 
     given = {
         name: _decoded_if_string(value, _schema(infos[name].type)["type"]) for name, value in given.items()
     }
-    # Models fill optional arguments with empty strings, and an empty id names nothing.
-    if given.get("replaces") == "" and "replaces" not in action.required():
-        del given["replaces"]
+    for name in _NAMING:
+        if given.get(name) == "" and name not in action.required():
+            del given[name]
     if given.get("global") or "replaces" in given:
         fields.pop("project", None)
     return decode_request(action.request, msgspec.json.encode({**action.defaults, **fields, **given}))

@@ -1,7 +1,11 @@
 """Dispatch on real nodes."""
 
+import re
+import shlex
+
 import pytest
 
+from hivenode.node import limits
 from tests.checkouts import checkout
 from tests.cli.agents.test_mcp import drive
 from tests.harness import Refusal, eventually, synced
@@ -125,6 +129,22 @@ def test_a_newcomer_is_not_flooded(desk):
     assert [each["dispatch"] for each in desk.post("task_list")["tasks"]] == ["offered"] * 3 + ["waiting"] * 3
 
 
+def test_tasks_that_rule_an_agent_out_do_not_keep_others_from_it(desk):
+    for number in range(limits.OFFERS_AT_ONCE):
+        dispatch(desk, f"review report {number}, anyone but codex")
+    task = dispatch(desk, "fix the rounding bug")["task"]
+    arrive(desk, "codex")
+    eventually(lambda: offered(desk, task) == "codex")
+
+
+def test_an_offer_says_how_to_claim_it_from_a_shell(desk):
+    task = dispatch(desk, "fix the rounding bug")["task"]["id"]
+    told = heard(desk, "claude code", "session-start")
+    desk.cli("task", "claim", task, *shlex.split(re.search("`(--agent .*?)`", told)[1]))
+    assert [each["task"] for each in desk.post("who")["sessions"]] == [task]
+    assert re.search(rf"claude code +claude code- +desk .* {task[:10]}", desk.run("task", "board").stdout)
+
+
 def test_what_decides_between_two_coders(desk, tmp_path):
     text = "fix the invoice rounding bug"
     arrive(desk, "behind", "code", worktree=str(checkout(tmp_path / "a", "behind")))
@@ -221,8 +241,11 @@ def test_through_mcp(desk, repository):
         assert (await call("presence", action="here", **{"class": "planner"}))["session"][
             "class"
         ] == "planner"
-        goal = await call("task", action="add", text="launch gift cards")
-        sent = await call("task", action="dispatch", text="draft the announcement", parent=goal["id"])
+        goal = await call("task", action="add", text="launch gift cards", parent="", person="")
+        unused = dict.fromkeys(("person", "device", "to", "class"), "")
+        sent = await call(
+            "task", action="dispatch", text="draft the announcement", parent=goal["id"], **unused
+        )
         assert (sent["assignee"]["agent"], sent["task"]["parent"], sent["candidates"]) == (
             "claude",
             goal["id"],
@@ -241,6 +264,8 @@ def test_through_mcp(desk, repository):
 
 def test_a_vague_task_is_offered_only_once_it_is_approved(desk):
     arrive(desk, "codex", "code")
+    dry = dispatch(desk, "fix it", dry_run=True)
+    assert dry["assignee"] is None and "would be held" in dry["reasons"][0]
     reply = dispatch(desk, "fix it")
     assert (reply["task"]["state"], reply["assignee"]) == ("held", None) and "not offered" in reply[
         "reasons"
@@ -249,3 +274,4 @@ def test_a_vague_task_is_offered_only_once_it_is_approved(desk):
     assert " held " in desk.run("task", "add", "fix it", "--project", "shop").stdout
     desk.cli("owner", "approve", reply["task"]["id"])
     eventually(lambda: offered(desk, reply["task"]) == "codex")
+    assert chosen(desk, "fix it") == "codex"
