@@ -56,6 +56,7 @@ _SECTIONS = {
         ("names.commands", "entity list, entity show, entity alias, project list, project alias"),
         ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
         ("owner.rulings", "owner forget, owner unforget, owner forgotten"),
+        ("owner.settling", "owner settle"),
         ("owner.tuning", "owner tune"),
         ("owner.erasing", "owner erase"),
         ("owner.acts", "owner admit, owner revoke, owner set, owner log"),

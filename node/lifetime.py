@@ -132,6 +132,7 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        node.inbox_surveys.keep_only([])
         await node.hives.close()
         with suppress(HivenodeError):
             await node.hive.mesh.progress.save()

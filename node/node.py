@@ -11,6 +11,7 @@ from hivenode.node.access.activity import ActivityLog
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.code.checkout import Checkouts
+from hivenode.node.anchors.known import KnownCheckouts
 from hivenode.node.context.session_history import SessionHistories
 from hivenode.node.context.sources import ContextSources
 from hivenode.node.dashboard.logins import DashboardLogins
@@ -26,6 +27,7 @@ from hivenode.node.hives.reach import Target
 from hivenode.node.hives.registry import Hives
 from hivenode.node.hives.renames import Renames
 from hivenode.node.home.layout import FIRST, Home, Identity
+from hivenode.node.inbox.surveys import Surveys
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.joining import Sharing
 from hivenode.node.peers.listener import Listener
@@ -75,6 +77,8 @@ class Node:
         self.dashboard_logins = DashboardLogins()
         self.shutdown = Shutdown(is_foreground=is_foreground)
         self.checkouts = Checkouts()
+        self.known_checkouts = KnownCheckouts(home, self.checkouts)
+        self.inbox_surveys = Surveys(self.known_checkouts)
         checkout_watcher = CheckoutWatcher()
         tool_settings = SettingsStore(home.tools_folder)
 
@@ -97,6 +101,7 @@ class Node:
         self._admin_parts: _Parts = {
             **self._parts,
             Hives: lambda _: hives,
+            Surveys: lambda _: self.inbox_surveys,
             Sources: lambda _: self.sources,
             SettingsStore: lambda _: tool_settings,
             Hive: lambda target: target.hive,

@@ -6,6 +6,7 @@ first commit, such as `git:3f2a9c0d1e4b5a67`. Hooks import this module, so it us
 
 import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -98,3 +99,11 @@ def git(folder: Path, *arguments: str, stdin: str | None = None) -> list[str]:
     except OSError:
         return []
     return done.stdout.splitlines() if done.returncode == 0 else []
+
+
+def nearest_top(folder: str) -> str | None:
+    """The nearest folder, from this one up, that has a `.git`. Unlike `top_of`, it runs no git."""
+    with suppress(OSError):
+        start = Path(folder)
+        return next((str(each) for each in (start, *start.parents) if (each / ".git").exists()), None)
+    return None

@@ -16,13 +16,13 @@ from hivenode.cli.owner.restatements import (
     restatements_left,
     wants_restatements,
 )
-from hivenode.cli.owner.signing import UnlockedOwner
+from hivenode.cli.owner.signing import UnlockedOwner, UnsignedActs
 from hivenode.cli.terminal import counted
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import Approve, Forget, Pin, Reject, Unforget, Unpin
 from hivenode.crdt.log.body import Body
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.governance import ListForgotten, PrepareAct, PrepareVerdicts
+from hivenode.node.schema.governance import ListForgotten, PrepareAct, PrepareVerdicts, Verdicts
 from hivenode.node.schema.memories import Show
 
 ItemsArgument = Annotated[list[str] | None, Argument(metavar="[ITEM]...", help="Ids from `hivenode review`.")]
@@ -139,6 +139,14 @@ def unpin(run: Invocation, id: IdArgument, passphrase_file: PassphraseFileOption
     _show(run, _rule(run, run.call(Show(id=id)).id, passphrase_file, lambda memory: Unpin(memory=memory)))
 
 
+def acts_of(verdicts: Verdicts) -> UnsignedActs:
+    return [
+        (t, (Approve if t.approves else Reject)(memory=t.memory, replacement=t.replacement))
+        for t in verdicts.targets
+        if t.memory
+    ]
+
+
 def _judge(
     run: Invocation,
     items: list[str] | None,
@@ -151,12 +159,7 @@ def _judge(
     # The verdicts are prepared before the passphrase is asked for, so that what arrives meanwhile is not
     # judged unseen.
     verdicts = run.call(PrepareVerdicts(ids=items or None, approve=body is Approve))
-    unsigned_acts = [
-        (t, (Approve if t.approves else Reject)(memory=t.memory, replacement=t.replacement))
-        for t in verdicts.targets
-        if t.memory
-    ]
-    UnlockedOwner(run, passphrase_file).sign(unsigned_acts)
+    UnlockedOwner(run, passphrase_file).sign(acts_of(verdicts))
     done = "approved" if body is Approve else "rejected"
     lines = [memory_line(run.call(Show(id=id)), None) for id in verdicts.ids[: 0 if run.as_json else _LISTED]]
     run.reply({done: verdicts.ids}, [*lines, f"{done.capitalize()} {counted(len(verdicts.ids), 'item')}."])

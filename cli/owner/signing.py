@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,26 +46,40 @@ def submit(run: Invocation, acts: Sequence[Verified]) -> None:
         run.call(SubmitActs([act.encode() for act in acts[start : start + limits.REQUEST_ITEMS]]))
 
 
-def _owner_key(home: Home, in_force: bytes, passphrase_file: Path | None) -> Signer:
+def _owner_key(home: Home, in_force: bytes, passphrase_file: Path | None, typed: list[str]) -> Signer:
     if (derived := local_owner(home.identity().seed)).key == in_force:
         return derived
     sealed = read_sealed(home)
     if sealed.owner != in_force:
         raise HivenodeError("unauthorized", "the owner key on this device has been replaced; use the new one")
-    return Signer(unseal(sealed, existing_passphrase(passphrase_file)))
+    for passphrase in typed:
+        with suppress(HivenodeError):
+            return Signer(unseal(sealed, passphrase))
+    typed.append(existing_passphrase(passphrase_file))
+    return Signer(unseal(sealed, typed[-1]))
 
 
 class UnlockedOwner:
-    def __init__(self, run: Invocation, passphrase_file: Path | None, made: Signer | None = None) -> None:
+    def __init__(
+        self,
+        run: Invocation,
+        passphrase_file: Path | None,
+        made: Signer | None = None,
+        typed: list[str] | None = None,
+    ) -> None:
         """Unlock the key, asking for the passphrase only if this device's key is the one in force.
 
-        `made` is the key itself, if this run has just made it.
+        `made` is the key itself, if this run has just made it. `typed` has the passphrases that this run
+        was given for other hives. They are tried first, and a new one is added.
         """
         in_force = run.call(PrepareAct())
         self.principal = in_force.principal
         self.run = run
         self._author = Author(
-            made or _owner_key(run.hive_home, in_force.owner, passphrase_file), now_ms, os.urandom
+            made
+            or _owner_key(run.hive_home, in_force.owner, passphrase_file, [] if typed is None else typed),
+            now_ms,
+            os.urandom,
         )
 
     def sign(self, unsigned_acts: UnsignedActs) -> None:

@@ -19,6 +19,7 @@ _MODULES = {
     "presence": "handlers",
     "context": "handlers hooks whereabouts",
     "review": "queue tuning audit",
+    "inbox": "handlers",
     "sources": "folder_handlers conversation_handlers event_handlers",
     "feed": "handlers",
     "activity": "handlers",

@@ -10,7 +10,7 @@ _BY_PAGE = {
     #
     "memories": "search show history remember retract",
     #
-    "inbox": "review",
+    "inbox": "inbox review relate support retract remember task_done",
     #
     "documents": "note_list note_read",
     #

@@ -23,11 +23,16 @@ async def prepare_verdicts(request: PrepareVerdicts, store: Store) -> Verdicts:
             items = list(queue.values())
         else:
             views = {view.id: view for view in map(reader.find, request.ids)}.values()
-            items = [queue.get(view.id) or _outside_queue(reader, view, request.approve) for view in views]
+            wanted = (v for v in views if not request.only_waiting or v.id in queue or _is_objected_to(v))
+            items = [queue.get(view.id) or _outside_queue(reader, view, request.approve) for view in wanted]
         targets = [target for item in items for target in _targets(replica, reader, item, request.approve)]
         return Verdicts([item.view.id.hex() for item in items], targets)
 
     return await store.read_in_thread(read)
+
+
+def _is_objected_to(view: MemoryView) -> bool:
+    return view.state == "contested" and not view.disputed_by
 
 
 def _outside_queue(reader: ScopedReader, view: MemoryView, approve: bool) -> WaitingItem:

@@ -14,7 +14,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node.hives.reach import Reach
 from hivenode.node.hives.registry import Hives
 from hivenode.node.names.first_remote import folder_of_caller
-from hivenode.node.repository import ROOT_PREFIX, name_of, root_name
+from hivenode.node.repository import ROOT_PREFIX, name_of, nearest_top, root_name
 
 _REMEMBERED_FOLDERS = 2_000
 
@@ -35,7 +35,7 @@ class Renames:
     async def notice(self, request: object, headers: Mapping[str, str], reach: Reach) -> None:
         """Call this before routing a request. It runs git only when a folder's project has changed."""
         project, folder = getattr(request, "project", None), folder_of_caller(request, headers)
-        top = folder and _top_of(Path(folder))
+        top = folder and nearest_top(folder)
         if not (project and top) or self._projects.get(top) == project or (top, project) in self._unrelated:
             return
         if not project.startswith(ROOT_PREFIX):
@@ -57,9 +57,3 @@ class Renames:
             self._home.write(self._home.repositories_file, self._projects)
         except OSError as error:
             log.warning("%s cannot be written: %s", self._home.repositories_file, error)
-
-
-def _top_of(folder: Path) -> str | None:
-    with suppress(OSError):
-        return next((str(each) for each in (folder, *folder.parents) if (each / ".git").exists()), None)
-    return None

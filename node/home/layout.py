@@ -89,6 +89,8 @@ class Home:
         self.hives_folder = self.path / "hives"
         # The project that each repository last had. It is kept only once there are several hives.
         self.repositories_file = self.path / "repositories.json"
+        # The checkouts that were last worked in, where the inbox looks for changed code.
+        self.checkouts_file = self.path / "checkouts.json"
         # An empty hive, which takes the place of a damaged first hive so that the others can go on.
         self.stand_in_folder = self.path / "stand-in"
         # Two copies of which project is in which hive. Without it, private writes would go to the first.

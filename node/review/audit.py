@@ -1,7 +1,7 @@
 """What needs attention among the live memories. `advice.py` has the command that settles each thing."""
 
 from collections.abc import Iterator
-from itertools import chain, combinations
+from itertools import combinations
 
 from hivenode.crdt.anchors.view import anchor_sets
 from hivenode.crdt.memories.bodies import CLAIM_KINDS
@@ -19,10 +19,9 @@ from hivenode.node.handlers import handler
 from hivenode.node.memories.presenter import MemoryPresenter, size_of
 from hivenode.node.notes.replies import broken_links
 from hivenode.node.relations.anchored import one_of_each_group
-from hivenode.node.relations.corrections import rivals
-from hivenode.node.relations.links import opponents, restatements
 from hivenode.node.relations.matcher import Matcher
 from hivenode.node.review.advice import broken_link, finding
+from hivenode.node.review.conflicts import Conflicts, Problem
 from hivenode.node.review.duplicates import NearDuplicates, says_the_same
 from hivenode.node.review.self_corrections import says_it_corrects
 from hivenode.node.schema.fields import bounded
@@ -31,9 +30,6 @@ from hivenode.node.schema.review import Audit, Finding, Findings
 _GROUP_LISTED = 10
 # An audit spends at most this long on checking anchors, and on finding what this many texts may correct.
 _ANCHOR_SECONDS, _MOST_CORRECTIONS_MATCHED = 30, 100
-
-_Problem = tuple[str, list[bytes]]
-"""What is wrong, and the ids of the memories that it is wrong with."""
 
 
 class _Survey:
@@ -106,9 +102,13 @@ async def audit(request: Audit, hive: ScopedHive, checkouts: Checkouts, matcher:
 
 def _problems(
     reader: ScopedReader, survey: _Survey, anchors: AnchorStatuses, corrected: dict[bytes, bytes | None]
-) -> list[_Problem]:
+) -> list[Problem]:
     """Everything that is wrong, with what can mislead an agent most at the top."""
-    conflicts = list(chain(_rivalries(reader, survey.linked), _opposed_pairs(reader, survey)))
+    search = Conflicts(survey.at_ms, survey.covers)
+    conflicts = [
+        *search.rivalries(reader, survey.linked),
+        *search.opposed_pairs(reader, reader.memories_with_links()),
+    ]
     pairs = {frozenset(pair) for _, group in conflicts for pair in combinations(group[:_GROUP_LISTED], 2)}
     alone = {problem: [(problem, [memory]) for memory in ids] for problem, ids in survey.having.items()}
     unlinked = [
@@ -140,7 +140,7 @@ def _is_dismissed(reader: ScopedReader, memory: bytes, corrected: bytes | None) 
     return any(signed and signed.is_confirmed for signed in (nearest, *reader.relations_of(memory)))
 
 
-def _findings(presenter: MemoryPresenter, survey: _Survey, problems: list[_Problem], limit: int) -> Findings:
+def _findings(presenter: MemoryPresenter, survey: _Survey, problems: list[Problem], limit: int) -> Findings:
     findings: list[Finding] = []
     room, reader = limits.RESULT_CHARS, presenter.reader
     for problem, group in problems[:limit]:
@@ -153,30 +153,6 @@ def _findings(presenter: MemoryPresenter, survey: _Survey, problems: list[_Probl
     broken = list(broken_links(reader, survey.projects))
     findings += [broken_link(presenter, note, name) for note, name in broken[: limit - len(findings)]]
     return Findings(findings, len(problems) + len(broken) - len(findings))
-
-
-def _rivalries(reader: ScopedReader, linked: list[bytes]) -> Iterator[_Problem]:
-    reported: set[bytes] = set()
-    for view in reader.each(linked):
-        if view.id not in reported and (others := rivals(reader, view, now_ms())):
-            group = [view.id, *(other.id for other in others)]
-            reported.update(group)
-            yield "conflict", group
-
-
-def _opposed_pairs(reader: ScopedReader, survey: _Survey) -> Iterator[_Problem]:
-    """One pair for each two groups of restatements that conflict, or seem to."""
-    reported: set[frozenset[bytes]] = set()
-    for view in filter(survey.covers, reader.each(reader.memories_with_links())):
-        rival_ids = {rival.id for rival in rivals(reader, view, survey.at_ms)}
-        for other in opponents(reader, view, survey.at_ms, survey.covers):
-            groups = frozenset(
-                min(each.id for each in (end, *restatements(reader, end))) for end in (view, other)
-            )
-            if groups not in reported and other.id not in rival_ids:
-                reported.add(groups)
-                is_confirmed = reader.relation_between(view.id, other.id)
-                yield "contradiction" if is_confirmed else "suspected_conflict", [view.id, other.id]
 
 
 def _repeats(

@@ -69,7 +69,8 @@ def opposed_by(reader: ScopedReader, item: WaitingItem) -> list[MemoryView]:
 @handler
 async def review(request: Review, hive: ScopedHive, sources: ScopedSources) -> ReviewQueue:
     queue = await hive.read_in_thread(lambda reader: _queue(reader, request))
-    await add_messages(queue.items, sources)
+    taught = [(item.conversation, item.memory.created) for item in queue.items if item.conversation]
+    await add_messages(taught, sources)
     return queue
 
 

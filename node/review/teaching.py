@@ -11,7 +11,7 @@ from hivenode.node.access.holds import FOR_REVIEW, TAUGHT
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.clock import from_iso
 from hivenode.node.schema.fields import ReadFields
-from hivenode.node.schema.review import ReviewItem, Teaching
+from hivenode.node.schema.review import Teaching
 from hivenode.node.sources.conversation_handlers import shown_message
 from hivenode.node.sources.scoped import ScopedSources
 
@@ -27,8 +27,8 @@ def teaching_of(reader: ScopedReader, view: MemoryView) -> Teaching | None:
     return None
 
 
-async def add_messages(items: list[ReviewItem], sources: ScopedSources) -> None:
-    taught = [(item.conversation, from_iso(item.memory.created)) for item in items if item.conversation]
+async def add_messages(taught: list[tuple[Teaching, str]], sources: ScopedSources) -> None:
+    """Fill in each conversation, up to the time at which its memory was written."""
     if not taught:
         return
     await sources.caught_up()
@@ -38,7 +38,8 @@ async def add_messages(items: list[ReviewItem], sources: ScopedSources) -> None:
         records = {
             each: sources.record_of(headers[each]) for each in headers.keys() & {t.session for t, _ in taught}
         }
-        for teaching, written_ms in taught:
+        for teaching, written in taught:
+            written_ms = from_iso(written)
             record = records.get(teaching.session)
             said = [
                 pair for pair in enumerate(record.messages if record else (), 1) if pair[1].role != "tool"

@@ -6,13 +6,13 @@ between them, the count and the events, goes into its reason.
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.access.scope import Scope
-from hivenode.node.schema.events import MINING_AGENT, Pattern, Patterns
+from hivenode.node.schema.events import MINED_REVISION, MINING_AGENT, Pattern, Patterns
 from hivenode.node.schema.memories import Remember, Search
 from hivenode.node.schema.operation import Perform
 from hivenode.node.schema.proposals import ProposalList, ProposalSubmit
 
 _MOST_NEW_ITEMS = 100
-_TAG, _PROPOSAL_KIND, _REVISION = "recurring-failure", "workflow", "mined"
+_TAG, _PROPOSAL_KIND = "recurring-failure", "workflow"
 
 
 async def enqueue(mined: Patterns, scope: Scope, perform: Perform) -> Patterns:
@@ -75,7 +75,7 @@ async def _draft_proposal(pattern: Pattern, agent: str, perform: Perform) -> Non
         ProposalList(
             kind=_PROPOSAL_KIND,
             subject=pattern.key,
-            revision=_REVISION,
+            revision=MINED_REVISION,
             drafts=True,
             project=pattern.project,
             is_global=is_global,
@@ -92,7 +92,7 @@ async def _draft_proposal(pattern: Pattern, agent: str, perform: Perform) -> Non
         ProposalSubmit(
             kind=_PROPOSAL_KIND,
             subject=pattern.key,
-            revision=_REVISION,
+            revision=MINED_REVISION,
             change=advice.format(pattern.key),
             why=_citation(pattern),
             project=pattern.project,

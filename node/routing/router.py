@@ -9,10 +9,11 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.access.scope import Scope
+from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.advice import with_hive_option
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.hives.reach import Target
+from hivenode.node.names.first_remote import folder_of_caller
 from hivenode.node.node import Node
 from hivenode.node.presence.handlers import end_session, record_call
 from hivenode.node.routing import feed, loadable, passages, reads, search, upkeep, writes
@@ -112,6 +113,8 @@ async def answer(
     node: Node, operation: Operation, request: Request[Any], scope: Scope, headers: Mapping[str, str]
 ) -> Any:
     call = Call(node, scope)
+    if scope is UNBOUNDED:
+        node.known_checkouts.notice(folder_of_caller(request, headers))
     for hive in node.hives.all():
         await hive.first_remotes.follow(request, headers, scope)
     if choice := headers.get(HIVE_HEADER):

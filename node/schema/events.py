@@ -9,6 +9,8 @@ from hivenode.node.schema.operation import Request, operation
 
 # The agent that mined patterns are written as.
 MINING_AGENT = "event-mining"
+# The revision of every proposal that mining drafts.
+MINED_REVISION = "mined"
 EventOutcome = Literal["success", "failure", "blocked", "cancelled", "unknown"]
 PatternKind = Literal["failure", "workflow", "routine"]
 

@@ -142,6 +142,9 @@ class PrepareVerdicts(Request[Verdicts], kw_only=True):
 
     ids: Ids | None
     approve: bool
+    only_waiting: Annotated[
+        bool, Meta(description="Leave out what is neither in the queue nor contested.")
+    ] = False
 
 
 @operation("prepare_recovery", Recovery, writes=False)

@@ -196,6 +196,7 @@ def requests(live, forgotten, foreign):
         "review": [*places, {"rejected": True}],
         "review_stats": places,
         "audit": places,
+        "inbox": [{}, {"watched": list(ids[:1])}],
         "feed": [{**place, "limit": -1} for place in places],
         "entity_list": places,
         "entity_show": [{"name": "gateway", **place} for place in (*places, {"project": "mine"})],

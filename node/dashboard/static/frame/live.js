@@ -17,6 +17,7 @@ const FEED_WAIT_SECONDS = 20;
 
 /** @type {"unknown" | "live" | "away" | "signed out"} */
 let connection = "unknown";
+let isCountComplete = true;
 
 /** @param {number} ms */
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -49,8 +50,9 @@ async function checkPresence() {
 }
 
 async function countWaiting() {
-  const count = (await call("review", { limit: 0 })).omitted;
-  if (connection !== "signed out") showWaiting(count);
+  const { omitted, is_complete } = await call("inbox", { limit: 0 });
+  if (connection !== "signed out") showWaiting(omitted);
+  isCountComplete = is_complete;
 }
 
 /** Does a job, and then rests for twice as long as it took, so that an open tab never keeps the node busy. @param {() => Promise<unknown>} job */
@@ -69,6 +71,7 @@ async function followChanges() {
 
 async function pollPage() {
   if (connection === "live" && currentPage()?.polls) await sparingly(redraw);
+  if (connection === "live" && !isCountComplete) await countWaiting();
 }
 
 /** @param {() => Promise<unknown>} job @param {number} restMs */

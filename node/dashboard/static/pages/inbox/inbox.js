@@ -1,34 +1,220 @@
-// What waits for a person.
+// What needs a person, in every hive. The keys act on the current item, which has a coloured edge.
 
+import { showWaiting } from "../../frame/navigation.js";
 import { call } from "../../shared/api.js";
-import { command } from "../../shared/commands.js";
 import { h } from "../../shared/dom.js";
-import { memoryRows } from "../../shared/memories.js";
-import { empty, more, panel } from "../../shared/parts.js";
-import { short } from "../../shared/text.js";
+import { currentAddress, link } from "../../shared/links.js";
+import { offsetAsked, pager } from "../../shared/paging.js";
+import { empty, notice } from "../../shared/parts.js";
+import { number, sentence } from "../../shared/text.js";
+import { toast } from "../../shared/toast.js";
+import { card } from "./cards.js";
+import { choose, chosenIds, copyCommand, selectionBar, unchoose, verdictOn, verdictsFor } from "./selection.js";
+import { GROUPS } from "./waiting.js";
 
-/** @type {Record<string, string>} */
-const REASONS = {
-  correction: "A correction that another voice disputes",
-  no_reason: "A decision with no reason",
-  vague: "A decision or a task that says nothing",
-  reversal: "It reverses a decision without replacing it",
-  resembles_forgotten: "It resembles something that was forgotten",
-  capsule: "From outside the hive, in a capsule",
-};
+const PAGE_SIZE = 20;
+/** @type {[string[], string][]} */
+const KEYS = [[["j", "k"], "next, previous"], [["o"], "open"], [["c"], "copy the command"]];
+
+/** @param {Hive.InboxItem} item */
+const keyOf = ({ group, id }) => `${group} ${id}`;
+
+/** @param {Record<string, number>} counts */
+const totalOf = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+/** @param {Record<string, number>} counts @param {string | undefined} chosen */
+function groupLinks(counts, chosen) {
+  /** @param {string | undefined} group @param {string} label @param {number} count */
+  const chip = (group, label, count) =>
+    h("a", { href: link("inbox", { group }), "data-key": label, "aria-current": group === chosen && "page" },
+      label, " ", h("span", {}, number(count)));
+  return h("nav.inbox-groups", { "aria-label": "Groups" },
+    chip(undefined, "All", totalOf(counts)),
+    GROUPS.map(({ name, label }) => (counts[name] || name === chosen) && chip(name, label, counts[name] ?? 0)));
+}
+
+const keyLegend = () =>
+  h("p.inbox-keys", {},
+    KEYS.map(([keys, meaning]) => h("span", {}, keys.map((key) => h("kbd", {}, key)), ` ${meaning}`)),
+    h("span", {}, "A button's key works on the item with the coloured edge."));
+
+/** @param {Hive.InboxPage} reply @param {string | undefined} group */
+function nothingWaits({ is_complete, checks_code }, group) {
+  if (!is_complete) return null;
+  if (group === "patterns") return empty("No mined pattern waits", "This looks for what recurs among events, and sends it here.", "hivenode event mine --enqueue");
+  if (group === "code" && !checks_code) {
+    return empty("No code was checked", "Code is checked in the checkouts that agents have worked in, and only for a browser on the node's own machine.");
+  }
+  if (group) return empty("Nothing waits in this group", h("a", { href: link("inbox") }, "See the whole inbox"));
+  const advice = "Conflicts, held writes, memories whose code changed, mined patterns, tasks for a person and requests to join " +
+    "will appear here. An audit also lists stale memories and near-duplicates.";
+  return empty("Nothing needs you", advice, "hivenode audit --all-projects");
+}
 
 /** @type {OpenPage} */
-export const open = () => ({
-  title: "Inbox",
-  async load() {
-    const queue = await call("review", { limit: 50 });
-    if (!queue.items.length) return empty("Nothing waits for review", "Disputed corrections and held writes will appear here, for the owner to approve or reject.");
-    return [
-      queue.items.map((item) => panel(REASONS[item.reason] ?? item.reason,
-        memoryRows([item.memory]),
-        item.against.length && [h("p.quiet", {}, "It would replace"), memoryRows(item.against)],
-        h("div.pair", {}, ["approve", "reject"].map((verb) => command(`hivenode owner ${verb} ${short(item.id)}`))))),
-      more(queue.omitted),
-    ];
-  },
-});
+export function open({ asked, redraw, setAddress }) {
+  const group = GROUPS.find(({ name }) => name === asked.group)?.name;
+  /** @type {Hive.InboxPage | undefined} */
+  let reply;
+  /** The current item's key. It is undefined until the first item is known. @type {string | undefined} */
+  let current;
+  /** The item that is being settled. One is settled at a time, so a key that is pressed twice cannot reach the next unseen. */
+  let busy = "";
+  /** @type {{key: string, message: string} | null} */
+  let failure = null;
+  /** @type {string[]} */
+  let warnings = [];
+  let isReplyFresh = false;
+
+  /** Shows a change of the page's own state, without asking the node. */
+  function repaint() {
+    isReplyFresh = true;
+    return redraw();
+  }
+
+  const items = () => reply?.items ?? [];
+  const currentCard = () => /** @type {HTMLElement | null} */ (document.querySelector(".inbox-item[aria-current]"));
+
+  /** @param {Hive.InboxItem | undefined} item */
+  async function moveTo(item) {
+    if (!item) return;
+    current = keyOf(item);
+    await repaint();
+    currentCard()?.focus({ preventScroll: true });
+    currentCard()?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {number} step */
+  function move(step) {
+    const at = items().findIndex((item) => keyOf(item) === current);
+    const next = items()[at < 0 ? 0 : at + step];
+    if (next) return moveTo(next);
+    const [previousPage, nextPage] = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".pager a"));
+    return (step > 0 ? nextPage : previousPage)?.click();
+  }
+
+  /** @param {Hive.InboxItem} item @returns {import("./choices.js").Settle} */
+  const settler = (item) => async (writing, done) => {
+    const place = items().findIndex((each) => keyOf(each) === keyOf(item));
+    [busy, failure] = [keyOf(item), null];
+    await repaint();
+    try {
+      const remarks = (await writing()).flatMap((each) => each.remarks);
+      warnings = [...new Set(remarks.filter((remark) => remark.startsWith("Warning")))];
+      await redraw();
+      if (items().some((each) => keyOf(each) === keyOf(item))) {
+        failure = { key: keyOf(item), message: `That was recorded, but it has not settled this item. ${remarks.join(" ")}`.trim() };
+      } else {
+        toast(done);
+        await moveTo(items()[Math.max(place, 0)] ?? items().at(-1));
+      }
+    } catch (error) {
+      failure = { key: keyOf(item), message: error instanceof Error ? error.message : `${error}` };
+      throw error;
+    } finally {
+      busy = "";
+      await repaint();
+    }
+  };
+
+  /** @param {Hive.InboxItem} item */
+  function cardOf(item) {
+    const key = keyOf(item);
+    return card(item, { isCurrent: key === current, isBusy: key === busy, problem: failure?.key === key && sentence(failure.message) }, {
+      take: (choice) => busy || choice.take(settler(item)),
+      toggle(verdict) {
+        if (verdictOn(item) === verdict) unchoose([item.id]);
+        else choose(item, verdict);
+        void repaint();
+      },
+      makeCurrent() {
+        if (current === key) return;
+        current = key;
+        void repaint();
+      },
+    });
+  }
+
+  /** Buttons that give one verdict to all of a group's items on this page. @param {Hive.InboxItem[]} shown */
+  function selectAll(shown) {
+    const selectable = shown.filter((item) => verdictsFor(item).length);
+    const [first, second] = selectable;
+    return first && second && h("div.inbox-all", {}, h("span.quiet", {}, `Select these ${selectable.length} to`),
+      verdictsFor(first).map((verdict) => {
+        function onclick() {
+          for (const item of selectable) choose(item, verdict);
+          void repaint();
+        }
+        return h("button", { onclick, "aria-label": `Select these ${selectable.length} to ${verdict}` }, verdict);
+      }));
+  }
+
+  /** @param {Record<string, number>} counts */
+  const sections = (counts) => GROUPS.map(({ name, label, about }) => {
+    const shown = items().filter((item) => item.group === name);
+    return shown.length > 0 && h("section.inbox-section", { "data-key": name, "aria-label": label },
+      h("div.inbox-heading", {}, h("h2", {}, `${label} (${number(counts[name] ?? 0)}) `, h("span.quiet", {}, about)), selectAll(shown)),
+      shown.map(cardOf));
+  });
+
+  /** @returns {Promise<Hive.InboxPage>} */
+  async function fetchPage() {
+    const offset = offsetAsked();
+    const fetched = await call("inbox", { group, offset, limit: PAGE_SIZE, watched: chosenIds() });
+    if (fetched.items.length || !offset || !fetched.is_complete || currentAddress().page !== "inbox") return fetched;
+    // The last items of the last page have been settled.
+    const total = group ? fetched.counts[group] ?? 0 : totalOf(fetched.counts);
+    setAddress({ group, offset: Math.max(Math.min(offset, total) - PAGE_SIZE, 0) });
+    return fetchPage();
+  }
+
+  let fetches = 0;
+  let newestFetch = 0;
+
+  async function refresh() {
+    const turn = ++fetches;
+    const fetched = await fetchPage();
+    // A slow reply must not bring back what a later one has shown to be settled.
+    if (turn < newestFetch) return;
+    [reply, newestFetch] = [fetched, turn];
+    if (fetched.is_complete) unchoose(fetched.settled);
+    showWaiting(totalOf(fetched.counts));
+    // If the current item is settled elsewhere, no other takes its place, since a key could then hit that one unseen.
+    current ??= fetched.items.map(keyOf)[0];
+  }
+
+  return {
+    title: "Inbox",
+    // The feed reports no request to join, no suspicion and no edit of code.
+    polls: true,
+    async load() {
+      const mustAsk = !isReplyFresh || !reply;
+      isReplyFresh = false;
+      if (mustAsk) await refresh();
+      if (!reply) return null;
+      const { counts, omitted, is_complete } = reply;
+      return [
+        (totalOf(counts) > 0 || group) && groupLinks(counts, group),
+        warnings.map(notice),
+        !is_complete && h("p.quiet", { role: "status" }, "Still looking through the hive for conflicts and changed code…"),
+        items().length ? [keyLegend(), sections(counts)] : nothingWaits(reply, group),
+        pager({ shown: items().length, omitted, size: PAGE_SIZE }),
+        selectionBar(repaint),
+      ];
+    },
+    onkey(event) {
+      const { key, repeat } = event;
+      if (key === "j" || key === "k") return void move(key === "j" ? 1 : -1);
+      if (repeat || !/^[a-z1-9]$/.test(key)) return;
+      // The key must not be typed into a form that it opens.
+      event.preventDefault();
+      if (key === "c") return void copyCommand();
+      const button = currentCard()?.querySelector(`[data-shortcut="${key}"]`);
+      if (!(button instanceof HTMLElement)) return;
+      // A key never acts on an item that has been scrolled out of sight. It brings the item back.
+      const { top, bottom } = /** @type {HTMLElement} */ (currentCard()).getBoundingClientRect();
+      if (bottom < 0 || top > innerHeight) currentCard()?.scrollIntoView({ block: "nearest" });
+      else button.click();
+    },
+  };
+}

@@ -1,0 +1,1 @@
+"""What needs a person: one list, drawn from review, conflicts, anchors, tasks and requests to join."""
