@@ -80,13 +80,15 @@ def test_keys_settle_conflicts_and_tasks_on_every_device(page, desk, laptop):
     assert listed(laptop) == [("correction", "backups are kept for 90 days")]
 
 
-def test_rivals_disputes_and_holds_that_need_no_key(page, desk, laptop):
+def test_disputes_and_holds_that_need_no_key(page, desk, laptop):
     old = desk.remember("the sandbox allows 100 requests", agent="codex")
     synced(desk, laptop)
     laptop.remember("the sandbox allows 60 requests", replaces=old["id"])
     desk.post("decide", text="Serve product images from the CDN", agent="codex", project="shop")
     desk.post("task_add", text="fix it", agent="codex")
     desk.post("decide", text="Archive invoices in cold storage", agent="codex", local=True)
+    for text in ("Use Postgres instead of Redis", "Use Redis instead of Postgres"):
+        desk.post("decide", text=text, why="it costs less", agent="codex", project="jobs")
     mine_patterns(desk)
     laptop.post("decide", text="Bill customers in their own currency")
     synced(desk, laptop)
@@ -96,9 +98,9 @@ def test_rivals_disputes_and_holds_that_need_no_key(page, desk, laptop):
     )
 
     press(page, "sandbox", "y")
-    for text in ("CDN", "fix it", "invoices", "Bill customers"):
-        press(page, text, "x" if text == "fix it" else "e")
-        if text != "fix it":
+    for text in ("CDN", "fix it", "invoices", "reverses another", "Bill customers"):
+        press(page, text, key := {"fix it": "x", "reverses another": "y"}.get(text, "e"))
+        if key == "e":
             page.get_by_label("Why", exact=True).fill("it costs less")
             page.keyboard.press("Enter")
         expect(item(page, text)).to_have_count(0)
@@ -112,7 +114,7 @@ def test_rivals_disputes_and_holds_that_need_no_key(page, desk, laptop):
     decisions = desk.post("search", kind="decision")["results"]
     assert sorted((each["hive"], each["project"] or "", each["why"]) for each in decisions) == [
         (hive, project, "it costs less")
-        for hive, project in (("first", ""), ("first", "shop"), ("local", ""))
+        for hive, project in (("first", ""), ("first", "jobs"), ("first", "shop"), ("local", ""))
     ]
 
 

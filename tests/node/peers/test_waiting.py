@@ -14,6 +14,7 @@ def test_reads_say_that_the_device_waits(desk, new_device):
         done = laptop.run(*command)
         assert "not admitted yet" in done.stdout + done.stderr
     assert "not admitted yet" in laptop.hook("session-start")
+    assert laptop.post("inbox")["items"] == []
 
     desk.cli("owner", "admit", "laptop")
     laptop.post("sync")

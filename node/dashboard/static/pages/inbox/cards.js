@@ -42,7 +42,7 @@ const TITLES = {
 };
 
 /** @type {Record<string, string>} */
-const HOW_KNOWN = { sense: "saw it", act: "did it", told: "was told", introspect: "reasoned it" };
+const HOW_KNOWN = { sense: "saw it", act: "did it", told: "was told" };
 
 /** @type {Record<Verdict, string>} */
 const VERDICT_LABELS = { approve: "Approve", reject: "Reject", admit: "Admit", refuse: "Refuse" };

@@ -19,6 +19,7 @@ import { prose } from "../../shared/text.js";
 
 // Only the first nine sides of a conflict can have a digit.
 const MOST_NUMBERED = 9;
+const GOES_TO_OWNER = "Recorded. Another device stands for what it replaces, so the owner may have to confirm it under Disputes.";
 
 /** @param {string} key @param {string} label @param {string} done @param {() => Promise<Reply[]>} writing @returns {Choice} */
 const atOnce = (key, label, done, writing) => ({ key, label, take: (settle) => settle(writing, done).catch(() => {}) });
@@ -36,9 +37,7 @@ async function relateToOthers(kept, all, relation) {
 /** @param {Hive.InboxMemory} side @param {Hive.InboxMemory[]} all @param {string} key @returns {Choice} */
 function keeping(side, all, key) {
   const needsOwner = all.some((other) => other !== side && other.backed_elsewhere);
-  const done = needsOwner
-    ? "Recorded. Another device stands for the other side, so the owner may have to confirm it under Disputes."
-    : "Settled. It replaces the other side.";
+  const done = needsOwner ? GOES_TO_OWNER : "Settled. It replaces the other side.";
   return { ...atOnce(key, "This is right", done, () => relateToOthers(side, all, "replaces")), side };
 }
 
@@ -57,6 +56,12 @@ function ofConflict({ memories, reason }) {
     atOnce("s", "They say the same", "Settled. They now read as one.", () => relateToOthers(oldest, memories, "same")),
   ];
 }
+
+/** Its writer's device can release a decision that is held for reversing another. @param {Hive.InboxMemory} held @param {Hive.InboxMemory[]} all */
+const ofReversal = (held, all) => [
+  { ...keeping(held, all, "y"), label: "It replaces the other", side: undefined },
+  atOnce("b", "Both hold", "Settled. Both stay.", () => relateToOthers(held, all, "distinct")),
+];
 
 /** @param {Hive.InboxMemory} memory @param {string} label */
 function retracting({ id, backed_elsewhere }, label) {
@@ -88,7 +93,7 @@ const correcting = (memory, worktree) => ({
       text.trim() === memory.text
         ? await call("support", { id: memory.id, why, worktree })
         : await call("remember", { ...inherited(memory), text, why, replaces: memory.id, worktree }),
-    ], "Corrected."),
+    ], memory.backed_elsewhere ? GOES_TO_OWNER : "Corrected."),
   }),
 });
 
@@ -132,6 +137,7 @@ export function choicesFor(item) {
         : [];
     default:
       return [
+        ...(reason === "reversal" && others.length && !memory.backed_elsewhere ? ofReversal(memory, memories) : []),
         ...(reason === "no_reason" ? [givingReason(item, memory)] : []),
         ...(memory.backed_elsewhere ? [] : [retracting(memory, "Discard it")]),
       ];

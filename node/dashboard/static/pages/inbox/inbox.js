@@ -13,6 +13,8 @@ import { choose, chosenIds, copyCommand, selectionBar, unchoose, verdictOn, verd
 import { GROUPS } from "./waiting.js";
 
 const PAGE_SIZE = 20;
+// With several hives, every write has this remark.
+const WHO_CAN_READ = /^It (is in the|stays on this)/;
 /** @type {[string[], string][]} */
 const KEYS = [[["j", "k"], "next, previous"], [["o"], "open"], [["c"], "copy the command"]];
 
@@ -41,15 +43,17 @@ const keyLegend = () =>
 /** @param {Hive.InboxPage} reply @param {string | undefined} group */
 function nothingWaits({ is_complete, checks_code }, group) {
   if (!is_complete) return null;
-  if (group === "patterns") return empty("No mined pattern waits", "This looks for what recurs among events, and sends it here.", "hivenode event mine --enqueue");
   if (group === "code" && !checks_code) {
     return empty("No code was checked", "Code is checked in the checkouts that agents have worked in, and only for a browser on the node's own machine.");
   }
   if (group) return empty("Nothing waits in this group", h("a", { href: link("inbox") }, "See the whole inbox"));
   const advice = "Conflicts, held writes, memories whose code changed, mined patterns, tasks for a person and requests to join " +
-    "will appear here. An audit also lists stale memories and near-duplicates.";
-  return empty("Nothing needs you", advice, "hivenode audit --all-projects");
+    "will appear here.";
+  return empty("Nothing needs you", advice);
 }
+
+const otherSources = () => h("p.quiet", {}, sentence(
+  "`hivenode event mine --enqueue` looks for new patterns. `hivenode audit` also lists stale memories and near-duplicates."));
 
 /** @type {OpenPage} */
 export function open({ asked, redraw, setAddress }) {
@@ -102,10 +106,11 @@ export function open({ asked, redraw, setAddress }) {
       const remarks = (await writing()).flatMap((each) => each.remarks);
       warnings = [...new Set(remarks.filter((remark) => remark.startsWith("Warning")))];
       await redraw();
+      const news = remarks.filter((remark) => !warnings.includes(remark) && !WHO_CAN_READ.test(remark));
       if (items().some((each) => keyOf(each) === keyOf(item))) {
-        failure = { key: keyOf(item), message: `That was recorded, but it has not settled this item. ${remarks.join(" ")}`.trim() };
+        failure = { key: keyOf(item), message: ["That was recorded, but this item still waits.", ...news].join(" ") };
       } else {
-        toast(done);
+        toast(sentence([done, ...news].join(" ")));
         await moveTo(items()[Math.max(place, 0)] ?? items().at(-1));
       }
     } catch (error) {
@@ -199,6 +204,7 @@ export function open({ asked, redraw, setAddress }) {
         !is_complete && h("p.quiet", { role: "status" }, "Still looking through the hive for conflicts and changed code…"),
         items().length ? [keyLegend(), sections(counts)] : nothingWaits(reply, group),
         pager({ shown: items().length, omitted, size: PAGE_SIZE }),
+        otherSources(),
         selectionBar(repaint),
       ];
     },
