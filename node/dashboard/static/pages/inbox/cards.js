@@ -24,7 +24,7 @@ import { verdictOn, verdictsFor } from "./selection.js";
 /** @type {Record<string, string>} */
 const TITLES = {
   correction: "A correction that another voice disputes",
-  contested: "Someone has objected to this memory",
+  contested: "Someone objects to this memory. Approving keeps it, and rejecting refutes it",
   suspected_conflict: "These may contradict each other",
   contradiction: "These were said to contradict each other",
   conflict: "These fill one slot, or correct the same memory",
@@ -98,7 +98,9 @@ function side(item, memory, at, button) {
       memory.state !== "held" && memory.confidence != null && `confidence ${memory.confidence.toFixed(2)}`,
       spaced(memory.kind), projectOf(memory), memory.key && ["slot ", named(memory.key)],
       h("a", { href, "data-shortcut": !at && "o" }, short(memory.id))),
-    button && h("div.inbox-buttons", {}, button));
+    button && h("div.inbox-buttons", {}, button),
+    item.group === "conflicts" && memory.project && others.some((other) => !other.project) &&
+      h("p.quiet", {}, "If this project is an exception to the global memory, both hold."));
 }
 
 /** @param {Hive.Teaching} teaching */

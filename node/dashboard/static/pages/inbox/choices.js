@@ -57,12 +57,6 @@ function ofConflict({ memories, reason }) {
   ];
 }
 
-/** Its writer's device can release a decision that is held for reversing another. @param {Hive.InboxMemory} held @param {Hive.InboxMemory[]} all */
-const ofReversal = (held, all) => [
-  { ...keeping(held, all, "y"), label: "It replaces the other", side: undefined },
-  atOnce("b", "Both hold", "Settled. Both stay.", () => relateToOthers(held, all, "distinct")),
-];
-
 /** @param {Hive.InboxMemory} memory @param {string} label */
 function retracting({ id, backed_elsewhere }, label) {
   const done = backed_elsewhere
@@ -97,21 +91,35 @@ const correcting = (memory, worktree) => ({
   }),
 });
 
-/** Stating a held decision again, with a reason, releases it. @param {Hive.InboxItem} item @param {Hive.InboxMemory} memory @returns {Choice} */
-function givingReason({ hive, memories }, memory) {
-  const { text, project, tags, entities, key } = memory;
-  const again = { ...inherited(memory), text, project, tags, entities, key, replaces: memories[1]?.id, local: hive === "local" };
-  return {
-    key: "e",
-    label: "Give a reason…",
-    take: (settle) => ask({
-      title: "Why was this decided?",
-      verb: "Save the reason",
-      about: [memory.id],
-      controls: [h("p", {}, prose(text)), field("Why", h("input", { name: "why", required: true, autofocus: true, autocomplete: "off" }))],
-      send: ({ why }) => settle(async () => [await call("remember", { ...again, why })], "The decision has its reason."),
-    }),
-  };
+/**
+ * States a held decision again, as the replacement of what it opposes. With a reason, that releases it.
+ * @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @param {string | null} [why]
+ */
+async function stateAgain({ hive, memories }, held, why) {
+  const { text, project, tags, entities, key } = held;
+  const place = { project, global: !project, local: hive === "local" };
+  return [await call("remember", { ...inherited(held), ...place, text, why, tags, entities, key, replaces: memories[1]?.id })];
+}
+
+/** @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @returns {Choice} */
+const givingReason = (item, held) => ({
+  key: "e",
+  label: item.reason === "reversal" ? "Replace the other, with a reason…" : "Give a reason…",
+  take: (settle) => ask({
+    title: "Why was this decided?",
+    verb: "Save the reason",
+    about: [held.id],
+    controls: [h("p", {}, prose(held.text)), field("Why", h("input", { name: "why", required: true, autofocus: true, autocomplete: "off" }))],
+    send: ({ why }) => settle(() => stateAgain(item, held, why), "The decision has its reason."),
+  }),
+});
+
+/** @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @returns {Choice[]} */
+function releasing(item, held) {
+  if (item.reason !== "no_reason" && item.reason !== "reversal") return [];
+  if (!held.why || item.reason === "no_reason") return [givingReason(item, held)];
+  const done = item.memories[1]?.backed_elsewhere ? GOES_TO_OWNER : "Settled. It replaces the other.";
+  return [atOnce("y", "It replaces the other", done, () => stateAgain(item, held, held.why))];
 }
 
 /** @param {Hive.InboxItem} item @returns {Choice[]} */
@@ -136,10 +144,6 @@ export function choicesFor(item) {
         ? [atOnce("y", "Accept the correction", "Accepted.", () => relateToOthers(memory, memories, "replaces"))]
         : [];
     default:
-      return [
-        ...(reason === "reversal" && others.length && !memory.backed_elsewhere ? ofReversal(memory, memories) : []),
-        ...(reason === "no_reason" ? [givingReason(item, memory)] : []),
-        ...(memory.backed_elsewhere ? [] : [retracting(memory, "Discard it")]),
-      ];
+      return [...releasing(item, memory), ...(memory.backed_elsewhere ? [] : [retracting(memory, "Discard it")])];
   }
 }

@@ -84,7 +84,8 @@ export function open({ asked, redraw, setAddress }) {
     if (!item) return;
     current = keyOf(item);
     await repaint();
-    currentCard()?.focus({ preventScroll: true });
+    // A form that has just settled an item keeps the focus until it has closed.
+    setTimeout(() => currentCard()?.focus({ preventScroll: true }));
     currentCard()?.scrollIntoView({ block: "nearest" });
   }
 
