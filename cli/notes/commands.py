@@ -28,6 +28,7 @@ from hivenode.node.schema.notes import (
 )
 
 NameArgument = Annotated[str, Argument(metavar="NAME", help="Such as `plan` or `deploy runbook`.")]
+_NO_NOTES = "There are no notes. `hivenode note edit NAME` starts one."
 
 
 def _report(run: Invocation, note: WrittenNote) -> None:
@@ -155,14 +156,21 @@ def note_read(
         )
 
 
-def note_list(run: Invocation, read_options: ReadOptions, limit: LimitOption = 100) -> None:
+def note_list(
+    run: Invocation,
+    read_options: ReadOptions,
+    limit: LimitOption = 100,
+    matching: Annotated[
+        str | None, Option(metavar="WORDS", help="Only notes whose names have all these words.")
+    ] = None,
+) -> None:
     """List the notes.
 
     \b
     Example:
       hivenode note list --all-projects
     """
-    found = run.call(NoteList(limit=limit, **read_options.fields()))
+    found = run.call(NoteList(limit=limit, matching=matching, **read_options.fields()))
     rows = [
         (
             note.name,
@@ -174,10 +182,8 @@ def note_list(run: Invocation, read_options: ReadOptions, limit: LimitOption = 1
         for note in found.notes
     ]
     lines = table([("NAME", "PROJECT", "CHARACTERS", "UPDATED", "BY"), *rows]) + more(found.omitted)
-    run.reply(
-        found,
-        lines if rows else [why_empty(run, "There are no notes. `hivenode note edit NAME` starts one.")],
-    )
+    nothing = "No note's name has those words." if matching else _NO_NOTES
+    run.reply(found, lines if rows else [why_empty(run, nothing)])
 
 
 def note_history(

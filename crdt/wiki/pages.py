@@ -7,6 +7,7 @@ it does not matter that two devices which worked apart both added a line, a head
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view import MemoryView
@@ -20,9 +21,32 @@ _BULLET = re.compile(r"[-*+][ \t]+")
 _FENCE = re.compile(r" {0,3}(```|~~~)")
 # Code is matched only to be passed over, as it is for any note's links.
 _LINK = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|!?\[\[(?!\s)([^\[\]\n|#]{1,200})(?:#[^\[\]\n|]{0,200})?(?:\|([^\[\]\n]{0,200}))?\]\]",
+    r"```.*?(?:```|\Z)|`[^`\n]*`|!?\[\[(?!\s)([^\[\]\n|#]{1,200})(?:#([^\[\]\n|]{0,200}))?(?:\|([^\[\]\n]{0,200}))?\]\]",
     re.DOTALL,
 )
+
+
+class WrittenLink(NamedTuple):
+    """The parts of `[[target#heading|label]]`, and where it ends. An embed has `!` before it."""
+
+    target: str
+    heading: str | None
+    label: str | None
+    is_embed: bool
+    end: int
+
+
+def link_at(text: str, start: int, end: int) -> WrittenLink | None:
+    """The link that begins exactly at `start`, if one does."""
+    if not (text.startswith(("[[", "![["), start) and (match := _LINK.match(text, start, end))):
+        return None
+    target, heading, label = ((part or "").removesuffix("\\").strip() for part in match.groups())
+    return WrittenLink(target, heading or None, label or None, text[start] == "!", match.end())
+
+
+def with_link_bars_as(text: str, sign: str) -> str:
+    """Replace the bar before each link's label, unless it is escaped already."""
+    return _LINK.sub(lambda match: re.sub(r"(?<!\\)\|", sign, match[0]) if match[1] else match[0], text)
 
 
 def link_to(target: str, label: str) -> str:
@@ -37,7 +61,7 @@ def with_links(text: str, rewrite: Callable[[str, str], str | None]) -> str:
             return match[0]
         # In a table, the bar of a link is escaped.
         target = match[1].removesuffix("\\").strip()
-        rewritten = rewrite(target, (match[2] or "").strip() or target.rpartition("/")[2])
+        rewritten = rewrite(target, (match[3] or "").strip() or target.rpartition("/")[2])
         return match[0] if rewritten is None else rewritten
 
     return _LINK.sub(replace, text) if "[[" in text else text

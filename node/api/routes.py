@@ -8,6 +8,7 @@ _MODULES = {
     "memories": "writing relating reading retracting history",
     "names": "handlers",
     "notes": "handlers",
+    "markdown": "handlers",
     "wiki": "reading writing",
     "graph": "handlers",
     "skills": "handlers",

@@ -12,7 +12,10 @@ _BY_PAGE = {
     #
     "inbox": "inbox review relate support retract remember task_done",
     #
-    "documents": "note_list note_read",
+    "documents": (
+        "note_list note_read note_history note_write markdown_parse "
+        "wiki_status wiki_list wiki_read wiki_search conversation_list conversation_show"
+    ),
     #
     "graph": "",
     #

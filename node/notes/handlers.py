@@ -1,5 +1,7 @@
 """Writing, reading and listing notes."""
 
+from collections.abc import Callable
+
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memories.text import normalise
 from hivenode.crdt.notes.document import NoteDocument
@@ -7,6 +9,8 @@ from hivenode.crdt.notes.verbs import append_to_note, write_note
 from hivenode.crdt.notes.versions import document_at, edits_of, version_of
 from hivenode.crdt.notes.view import NoteLookup, NoteView
 from hivenode.crdt.views.naming import casefolded
+from hivenode.crdt.views.stored import Listing
+from hivenode.crdt.wiki.names import wiki_name
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
@@ -15,7 +19,7 @@ from hivenode.node.handlers import handler, read_handler
 from hivenode.node.notes.replies import every_note, find_note, note_in, present_note, summary
 from hivenode.node.notes.wiki_guard import require_editable
 from hivenode.node.notes.writing import require_new_lines_unforgotten
-from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.fields import bounded, omitted_after, page_of
 from hivenode.node.schema.notes import (
     NEW_NOTE,
     Note,
@@ -101,15 +105,29 @@ def note_read(reader: ScopedReader, request: NoteRead) -> Note:
     return present_note(reader, then, reader.projects(request), Note)
 
 
+def _filter_of(reader: ScopedReader, request: NoteList) -> Callable[[Listing], bool]:
+    words = casefolded(request.matching or "").split()
+    names = None if request.names is None else set(map(casefolded, request.names))
+    linking = None
+    if request.linking_to:
+        linking = {view.id for view in reader.look_up(NoteLookup.LINK, casefolded(request.linking_to))}
+    return lambda note: (
+        all(word in note.name for word in words)
+        and (names is None or note.name in names)
+        and (linking is None or note.memory in linking)
+        and not (request.without_wiki and wiki_name(note.name))
+    )
+
+
 @read_handler
 def note_list(reader: ScopedReader, request: NoteList) -> Notes:
-    ids = every_note(reader, reader.projects(request))
+    ids = every_note(reader, reader.projects(request), _filter_of(reader, request))
     listed = [
         summary(reader, NoteView.of(view), NoteSummary)
-        for each in ids[: bounded(request.limit)]
+        for each in page_of(ids, request.offset, request.limit)
         if (view := reader.get(each))
     ]
-    return Notes(listed, len(ids) - len(listed))
+    return Notes(listed, omitted_after(len(ids), request.offset, len(listed)))
 
 
 @read_handler
@@ -118,7 +136,8 @@ def note_history(reader: ScopedReader, request: NoteHistory) -> Revisions:
     entries, devices = reader.entries_of(view.id), reader.authority.devices
     steps = edits_of(entries)
     effects = NoteDocument(steps, give_way=entries.give_way).effects
-    omitted = max(len(steps) - bounded(request.limit), 0)
+    end = max(len(steps) - request.offset, 0)
+    omitted = max(end - bounded(request.limit), 0)
     revisions = [
         Revision(
             version=version_of((entry.id,)),
@@ -131,6 +150,6 @@ def note_history(reader: ScopedReader, request: NoteHistory) -> Revisions:
             applied=effect is not None,
             entry=entry.id.hex(),
         )
-        for _, _, entry, edit in steps[omitted:]
+        for _, _, entry, edit in steps[omitted:end]
     ]
     return Revisions(name=view.detail.name, edits=revisions, omitted=omitted)

@@ -1,6 +1,6 @@
 """Finds notes by name, and presents them with the links that the caller may see."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from hivenode.crdt.errors import HivenodeError
@@ -9,6 +9,7 @@ from hivenode.crdt.notes.links import links_in
 from hivenode.crdt.notes.versions import version_of
 from hivenode.crdt.notes.view import NoteLookup, NoteView, is_undone_note
 from hivenode.crdt.views.naming import casefolded
+from hivenode.crdt.views.stored import Listing
 from hivenode.crdt.views.view import MemoryView
 from hivenode.crdt.views.visibility import require_visible
 from hivenode.crdt.wiki.names import wiki_name, wiki_name_of
@@ -51,12 +52,14 @@ def find_note(reader: ScopedReader, name: str, read_fields: ReadFields) -> NoteV
     raise HivenodeError("not_found", f"there is no note {name!r} here; `hivenode note list` shows them")
 
 
-def every_note(reader: ScopedReader, projects: Projects) -> list[bytes]:
+def every_note(
+    reader: ScopedReader, projects: Projects, is_wanted: Callable[[Listing], bool] = lambda _: True
+) -> list[bytes]:
     """The ids of the notes in these projects, sorted by the notes' names. A wiki's records are left out."""
     named = (
         each
         for each in reader.listings(NoteLookup.NAME)
-        if not (name := wiki_name(each.name)) or name.is_page
+        if is_wanted(each) and (not (name := wiki_name(each.name)) or name.is_page)
     )
     in_order = sorted(named, key=lambda each: (each.name, each.memory))
     return [each.memory for each in in_order if is_among(each.project, projects) and reader.get(each.memory)]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.views.naming import casefolded
 from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.advice import with_hive_option
 from hivenode.node.handlers import HANDLERS
@@ -76,13 +77,15 @@ _ROUTES: list[tuple[str, Route]] = [
     ("note_read note_history proposal_compile", reads.first_found),
     ("wiki_compile wiki_fix wiki_dismiss wiki_mode wiki_share wiki_adopt", writes.wiki),
     ("wiki_read wiki_backlinks wiki_search wiki_health wiki_export wiki_notes", reads.first_found),
+    ("wiki_list", reads.first_found),
+    ("markdown_parse", _to_first),
     ("wiki_status", reads.listed("domains", lambda domain: domain.name)),
     ("graph", reads.graph),
     ("context hook here", _for_session),
     ("session_of conversation_list conversation_show event_add event_list event_mine", _to_first),
     ("task_list", reads.listed("tasks", lambda task: task.status == "done")),
     ("task_board", reads.board),
-    ("note_list", reads.listed("notes", lambda note: note.name.casefold())),
+    ("note_list", reads.listed("notes", lambda note: casefolded(note.name))),
     ("skill_share", writes.into_project),
     ("skill_show", reads.first_found),
     ("skill_list", reads.listed("skills", lambda skill: skill.name)),

@@ -6,7 +6,8 @@ from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
 from hivenode.node.home.layout import FIRST
-from hivenode.node.schema.fields import Limit, Name, ProjectWriteFields, ReadFields
+from hivenode.node.limits import REQUEST_ITEMS
+from hivenode.node.schema.fields import Limit, Name, Offset, ProjectWriteFields, ReadFields
 from hivenode.node.schema.operation import Request, operation
 
 NEW_NOTE = "0"
@@ -93,6 +94,14 @@ class NoteList(ReadFields, Request[Notes], kw_only=True):
     """Notes, by name."""
 
     limit: Limit = 100
+    offset: Offset = 0
+    matching: Annotated[Name | None, Meta(description="Only those whose names have all these words.")] = None
+    names: Annotated[
+        Annotated[list[str], Meta(max_length=REQUEST_ITEMS)] | None,
+        Meta(description="Only those with one of these names, such as a note's `links`."),
+    ] = None
+    linking_to: Annotated[Name | None, Meta(description="Only those that link to this name.")] = None
+    without_wiki: Annotated[bool, Meta(description="Leave out the pages of wikis.")] = False
 
 
 @operation("note_history", Revisions, writes=False)
@@ -101,3 +110,4 @@ class NoteHistory(ReadFields, Request[Revisions], kw_only=True):
 
     name: Name
     limit: Limit = 100
+    offset: Annotated[int, Meta(ge=0, description="Leave out this many of the latest.")] = 0

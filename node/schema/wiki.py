@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
 from hivenode.node.home.layout import FIRST
-from hivenode.node.schema.fields import NOT_BLANK, Limit, Name, Names, ProjectWriteFields, ReadFields
+from hivenode.node.schema.fields import NOT_BLANK, Limit, Name, Names, Offset, ProjectWriteFields, ReadFields
 from hivenode.node.schema.notes import NoteText
 from hivenode.node.schema.operation import Request, operation
 
@@ -93,6 +93,18 @@ class WikiPage(Struct, kw_only=True):
     ruled_out: Annotated[list[WikiBelief], Meta(description="Dead ends, and what was replaced or refuted.")]
 
 
+class WikiEntry(Struct, kw_only=True):
+    name: str
+    title: str
+    kind: str
+    gist: Annotated[str, Meta(description="The start of what it says, as the index gives it.")]
+
+
+class WikiEntries(Struct):
+    pages: list[WikiEntry]
+    omitted: int
+
+
 class WikiBacklinks(Struct):
     name: str
     backlinks: list[str]
@@ -164,6 +176,18 @@ class WikiStatus(ReadFields, Request[WikiDomains], kw_only=True):
     """The domains, or one of them."""
 
     domain: Domain | None = None
+
+
+@operation("wiki_list", WikiEntries, writes=False)
+class WikiList(ReadFields, Request[WikiEntries], kw_only=True):
+    """A domain's pages, by name. Unlike the page `index`, it reads only those that it gives."""
+
+    domain: Domain
+    kind: Annotated[
+        Literal["entity", "concept", "summary", "raw"] | None, Meta(description="By default, all but `raw`.")
+    ] = None
+    limit: Limit = 100
+    offset: Offset = 0
 
 
 @operation("wiki_read", WikiPage, writes=False)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from textwrap import dedent
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -31,6 +32,22 @@ def _properties_in(head: str) -> dict[Any, Any]:
             if isinstance(loaded := YAML(typ="base").load(head), dict):
                 return loaded
     return {name: value.strip().strip("\"'") for name, value in _LOOSE_PROPERTY.findall(head)}
+
+
+def split_front_matter(text: str) -> tuple[list[tuple[str, str]], str]:
+    """Each property's name and its value as it is written, and then the rest of the text.
+
+    Nothing is lost: a line that is neither a property nor part of one, such as a comment, has no name.
+    """
+    match = _FRONT_MATTER.match(text)
+    if not (match and _OPENS_FRONT_MATTER.match(text) and len(head := match[1] or "") <= _YAML_CHARS):
+        return [], text
+    # Splitting gives what lies before the first property, and then each name, value and what follows it.
+    _, *parts = _LOOSE_PROPERTY.split(head)
+    properties = []
+    for name, value, stray in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        properties += [(name, dedent(value).strip()), *([("", stray.strip())] if stray.strip() else [])]
+    return properties, text[match.end() :]
 
 
 def _flattened(properties: Mapping[Any, Any], depth: int = 2) -> dict[str, Any]:

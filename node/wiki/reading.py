@@ -17,19 +17,22 @@ from hivenode.node.clock import now_ms
 from hivenode.node.handlers import handler, read_handler
 from hivenode.node.memories.finding import find_memories
 from hivenode.node.memories.page_text import text_to_show, with_corrections
-from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.fields import bounded, omitted_after, page_of
 from hivenode.node.schema.memories import Search
 from hivenode.node.schema.wiki import (
     WikiBacklinks,
     WikiBacklinksOf,
     WikiDomain,
     WikiDomains,
+    WikiEntries,
+    WikiEntry,
     WikiExport,
     WikiFiles,
     WikiHealth,
     WikiHit,
     WikiHits,
     WikiIssues,
+    WikiList,
     WikiNotes,
     WikiNotesOf,
     WikiPage,
@@ -43,7 +46,7 @@ from hivenode.node.text.analyser import terms
 from hivenode.node.wiki.beliefs import Beliefs, beliefs_about
 from hivenode.node.wiki.domains import Domain, Wiki, kind_of
 from hivenode.node.wiki.health import report
-from hivenode.node.wiki.rendering import for_vault, index_of, log_of, with_beliefs
+from hivenode.node.wiki.rendering import for_vault, gist_of, index_of, log_of, with_beliefs
 
 _DERIVED_PAGES = {"index": index_of, "log": log_of}
 _SEARCH_CANDIDATES = 200
@@ -76,6 +79,26 @@ def wiki_status(reader: ScopedReader, request: WikiStatus) -> WikiDomains:
         [wiki.find(request.domain, request)] if request.domain else wiki.domains(reader.projects(request))
     )
     return WikiDomains(list(map(status_of, domains)))
+
+
+@read_handler
+def wiki_list(reader: ScopedReader, request: WikiList) -> WikiEntries:
+    domain = Wiki(reader).find(request.domain, request)
+    names = (
+        [name for name in domain.names if kind_of(name) == request.kind]
+        if request.kind
+        else domain.page_names
+    )
+    pages = [
+        WikiEntry(
+            name=name.note,
+            title=domain.title(name),
+            kind=kind_of(name),
+            gist=gist_of(domain, name) if name.is_page else "",
+        )
+        for name in page_of(sorted(names, key=lambda name: name.slug), request.offset, request.limit)
+    ]
+    return WikiEntries(pages, omitted_after(len(names), request.offset, len(pages)))
 
 
 def _backlinks(domain: Domain, name: WikiName) -> list[str]:

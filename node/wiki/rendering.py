@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from hivenode.crdt.notes.view import NoteView
-from hivenode.crdt.wiki.names import PAGE_KINDS, RAW, short_hash
+from hivenode.crdt.wiki.names import PAGE_KINDS, RAW, WikiName, short_hash
 from hivenode.crdt.wiki.pages import (
     ABOUT,
     FACTS,
@@ -72,16 +72,19 @@ def with_beliefs(page: Page, beliefs: Beliefs) -> str:
     return replace(page, sections={ABOUT: [], **live, **written}).markdown()
 
 
+def gist_of(domain: Domain, name: WikiName) -> str:
+    """The start of the first thing that a page says."""
+    sections = domain.page(name).sections
+    lines = [line for heading in (ABOUT, SUMMARY, FACTS, KEY_POINTS) for line in sections.get(heading, ())]
+    first = with_corrections(domain.reader, domain.reach, lines[0]) if lines else ""
+    return _clipped(without_bullet(first), _INDEX_CHARS)
+
+
 def index_of(domain: Domain) -> str:
     sections: dict[str, list[str]] = {folder.capitalize(): [] for folder in PAGE_KINDS}
     for name in domain.page_names:
-        page = domain.page(name)
-        lines = [
-            line for heading in (ABOUT, SUMMARY, FACTS, KEY_POINTS) for line in page.sections.get(heading, ())
-        ]
-        first = with_corrections(domain.reader, domain.reach, lines[0]) if lines else ""
-        gist = f": {_clipped(without_bullet(first), _INDEX_CHARS)}" if first else ""
-        sections[name.folder.capitalize()].append(f"- {link_to(name.note, page.title)}{gist}")
+        link, gist = link_to(name.note, domain.title(name)), gist_of(domain, name)
+        sections[name.folder.capitalize()].append(f"- {link}: {gist}" if gist else f"- {link}")
     return Page(domain.name, sections).markdown()
 
 

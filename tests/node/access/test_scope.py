@@ -159,7 +159,8 @@ def requests(live, forgotten, foreign):
             {"name": n, **place} for n in ("live", "foreignword", "forgottenword") for place in places
         ],
         "note_history": [{"name": n, **place} for n in ("foreignword", "forgottenword") for place in places],
-        "note_list": places,
+        "note_list": [*places, {"linking_to": "live"}, {"names": ["foreignword", "forgottenword"]}],
+        "markdown_parse": [{"texts": ["[[live]]"]}],
         "find": [{"query": "gateway", **place} for place in places],
         "skill_list": places,
         "skill_show": [{"name": n, **place} for n in ("foreignword", "forgottenword") for place in places],
@@ -172,6 +173,7 @@ def requests(live, forgotten, foreign):
         "graph": [{"name": n, **place} for n in (None, "gateway", "tag:t", "live", *ids) for place in places],
         **dict.fromkeys(("wiki_status", "wiki_health", "wiki_export", "wiki_notes"), domains),
         "wiki_read": [{"page": page, **each} for page in ("gateway", "index", "log") for each in domains],
+        "wiki_list": domains,
         "wiki_backlinks": [{"page": "gateway", **each} for each in domains],
         "wiki_search": [{"query": "gateway", **each} for each in domains],
         "wiki_compile": [{"domain": "ops", "title": "T", "content": "Gateway", **at} for at in places[::2]],

@@ -1,0 +1,1 @@
+"""Reads Markdown as a tree of elements, so that a page can show it without ever handling HTML."""
