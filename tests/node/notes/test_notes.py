@@ -146,3 +146,29 @@ def test_a_note_that_two_devices_import_while_apart_has_its_text_once(desk, lapt
     laptop.post("note_append", name="Runbook", text="step three")
     synced(desk.start(), laptop)
     assert read(desk, "Runbook")["text"] == "step 1\nstep two\nstep three\n"
+
+
+def test_lists_are_filtered_and_paged(shared):
+    at = {"project": "paging"}
+    for name in ("Deploy web", "deploy jobs", "rota"):
+        shared.post("note_write", name=name, text=f"{name} [[Rota]]" if name != "rota" else "1", **at)
+    shared.post(
+        "wiki_compile", domain="ops", title="Deploys", content="Jobs restart.", entities=["Jobs"], **at
+    )
+
+    def names(**fields):
+        found = shared.post("note_list", **fields, **at)
+        return [note["name"] for note in found["notes"]], found["omitted"]
+
+    assert names(without_wiki=True, offset=1, limit=1) == (["Deploy web"], 1)
+    assert names(linking_to="ROTA") == (["deploy jobs", "Deploy web"], 0)
+    assert names(names=["ROTA", "absent"]) == (["rota"], 0) and names(names=[]) == ([], 0)
+    assert len(shared.cli("note", "list", "--matching", "WEB dep", "--project", "paging")["notes"]) == 1
+
+    pages = shared.post("wiki_list", domain="ops", offset=1, **at)
+    assert [(page["title"], page["gist"]) for page in pages["pages"]] == [("Jobs", "Jobs restart.")]
+    assert shared.post("wiki_list", domain="ops", kind="raw", limit=0, **at)["omitted"] == 1
+
+    versions = [shared.post("note_append", name="rota", text=line, **at)["version"] for line in "234"]
+    history = shared.post("note_history", name="rota", offset=1, limit=2, **at)
+    assert ([edit["version"] for edit in history["edits"]], history["omitted"]) == (versions[:2], 1)

@@ -29,6 +29,11 @@ export const SECTIONS = [
     pages: [
       { name: "notes", tab: "Notes", script: () => import("../pages/documents/notes.js") },
       { name: "note", under: "notes", script: () => import("../pages/documents/note.js") },
+      { name: "note-history", under: "notes", script: () => import("../pages/documents/history.js") },
+      { name: "wiki", tab: "Wiki", script: () => import("../pages/documents/wiki.js") },
+      { name: "page", under: "wiki", script: () => import("../pages/documents/page.js") },
+      { name: "conversations", tab: "Conversations", script: () => import("../pages/documents/conversations.js") },
+      { name: "conversation", under: "conversations", script: () => import("../pages/documents/conversation.js") },
     ],
   },
 

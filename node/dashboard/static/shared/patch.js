@@ -7,6 +7,8 @@
 
 import { fill, handlerNames } from "./dom.js";
 
+const LIKENESS_CHARS = 24;
+
 /** @param {Element} region @param {...import("./dom.js").Child} content */
 export function update(region, ...content) {
   patchChildren(region, fill(document.createElement("div"), {}, content));
@@ -21,16 +23,22 @@ const shapeOf = (node) => `${node.nodeName} ${keyOf(node) ?? ""}`;
 /** @param {Node} node */
 const contentOf = (node) => `${shapeOf(node)} ${node.textContent}`;
 
+/** @param {Node} node */
+const openingOf = (node) => `${shapeOf(node)} ${node.textContent?.slice(0, LIKENESS_CHARS)}`;
+
+/** @param {Node} node */
+const endingOf = (node) => `${shapeOf(node)} ${node.textContent?.slice(-LIKENESS_CHARS)}`;
+
 /**
- * Pairs each wanted node with the one on the screen that will become it: one with the same text if there is one, and
- * otherwise the next of the same shape.
+ * Pairs each wanted node with the one on the screen that will become it: one with the same text if there is one, or else
+ * one that opens or ends the same, and otherwise the next of the same shape.
  * @param {ChildNode[]} shown @param {ChildNode[]} wanted
  */
 function paired(shown, wanted) {
   /** @type {Map<ChildNode, ChildNode>} */
   const pairs = new Map();
   const unused = new Set(shown);
-  for (const likeness of [contentOf, shapeOf]) {
+  for (const likeness of [contentOf, openingOf, endingOf, shapeOf]) {
     /** @type {Map<string, ChildNode[]>} */
     const alike = Map.groupBy([...unused].reverse(), likeness);
     for (const node of wanted.filter((each) => !pairs.has(each))) {
@@ -43,11 +51,32 @@ function paired(shown, wanted) {
   return { pairs, unused };
 }
 
+/**
+ * The most nodes that are already in the wanted order. A node that is moved loses the selection and the reader's place.
+ * @param {ChildNode[]} shown @param {ChildNode[]} kept Those that stay, in their new order.
+ */
+function inOrder(shown, kept) {
+  const places = new Map(shown.map((node, at) => [node, at]));
+  /** @typedef {{node: ChildNode, place: number, before?: Run}} Run */
+  /** For each length, the run of rising places that ends soonest. @type {Run[]} */
+  const runs = [];
+  for (const node of kept) {
+    const place = places.get(node) ?? 0;
+    const length = runs.findLastIndex((run) => run.place < place) + 1;
+    runs[length] = { node, place, before: runs[length - 1] };
+  }
+  const longest = new Set();
+  for (let run = runs.at(-1); run; run = run.before) longest.add(run.node);
+  return longest;
+}
+
 /** @param {Element} shown @param {Element} wanted */
 function patchChildren(shown, wanted) {
   const children = [...wanted.childNodes];
   const { pairs, unused } = paired([...shown.childNodes], children);
   for (const node of unused) node.remove();
+  const staying = inOrder([...shown.childNodes], children.flatMap((child) => pairs.get(child) ?? []));
+  for (const node of pairs.values()) if (!staying.has(node)) node.remove();
   let next = shown.firstChild;
   for (const child of children) {
     const kept = pairs.get(child);
