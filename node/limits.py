@@ -23,10 +23,8 @@ RESULT_CHARS = 200_000  # All the text in one list of results.
 
 # One call of `markdown_parse`. Past the last three, text is left as it was written.
 MARKDOWN_CHARS = 1_000_000  # The longest note that merging may leave writable.
-MARKDOWN_TOKENS = 120_000  # About 24,000 items of lists, or 40,000 cells, which a browser can still lay out.
-MARKDOWN_STEPS = (
-    150_000  # Stretches of text and marks within lines. The longest note of prose has a third of it.
-)
+MARKDOWN_TOKENS = 60_000  # About 12,000 items of lists, or 20,000 cells, which a browser lays out quickly.
+MARKDOWN_STEPS = 100_000  # Marks, and the stretches between them. The longest note of prose takes half.
 MARKDOWN_DEPTH = 32  # Sixteen lists within each other.
 QUERY_TERMS = 256  # A pasted page is still a quick search.
 QUERY_CHARS = 20_000  # The rest of a longer query is not read.

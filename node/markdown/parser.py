@@ -17,6 +17,8 @@ from hivenode.node.right_of_way import Turns
 # This stands for the bar of `[[name|label]]` while blocks are read, so that it does not end a table's cell.
 # Unicode keeps it for a program's own use.
 _LINK_BAR = "\ufdd0"
+# The parser looks ahead from each bracket for its pair, and goes over those within it many times.
+_STEPS_FOR_A_NESTED_BRACKET = 30
 
 
 class BoundedParser:
@@ -76,7 +78,8 @@ class BoundedParser:
 
     def _bound_inlines(self, state: StateInline, silent: bool) -> bool:
         self._turns.give_way()
-        self._steps_left -= 1
+        is_nested_bracket = silent and state.src.startswith(("[", "!["), state.pos)
+        self._steps_left -= _STEPS_FOR_A_NESTED_BRACKET if is_nested_bracket else 1
         if self._steps_left > 0:
             return False
         if not silent:

@@ -149,7 +149,7 @@ def test_a_refused_save_keeps_the_draft_and_an_erase_takes_it(page, desk):
     shows(page, "250,000 characters at most", "Your text is still here")
 
     box.fill(note["text"] + "Tell support.\n")
-    desk.cli("owner", "erase", "--containing", "walrus-4711", "--yes")
+    desk.cli("owner", "erase", "--containing", "--yes", stdin="walrus-4711")
     expect(page.locator(".doc-aside")).to_have_text("Tell support.")
     expect(box).to_have_value(text_of(desk, "plan", **SHOP))
     assert "walrus" not in box.input_value()

@@ -39,6 +39,7 @@ function paired(shown, wanted) {
   const pairs = new Map();
   const unused = new Set(shown);
   for (const likeness of [contentOf, openingOf, endingOf, shapeOf]) {
+    if (!unused.size || pairs.size === wanted.length) break;
     /** @type {Map<string, ChildNode[]>} */
     const alike = Map.groupBy([...unused].reverse(), likeness);
     for (const node of wanted.filter((each) => !pairs.has(each))) {
@@ -89,6 +90,8 @@ function patchChildren(shown, wanted) {
 
 /** @param {Element} shown @param {Element} wanted */
 function patchElement(shown, wanted) {
+  // A long document has `data-comparable`, to say that its equal parts have equal handlers too and need no visit.
+  if (wanted.closest("[data-comparable]") && shown.isEqualNode(wanted)) return;
   for (const name of new Set([...shown.getAttributeNames(), ...wanted.getAttributeNames()])) {
     const value = wanted.getAttribute(name);
     if (value === shown.getAttribute(name) || (name === "open" && shown instanceof HTMLDetailsElement)) continue;

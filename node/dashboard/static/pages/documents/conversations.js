@@ -9,11 +9,14 @@ import { counted, named, preview, when } from "../../shared/text.js";
 import { filters, projectChoice, searchBox } from "./filters.js";
 
 const PAGE_SIZE = 30;
+const TITLE_CHARS = 80;
 const PASSAGES_SEARCHED = 200;
 
 /** @param {Hive.Conversation} conversation */
-export const describe = ({ agent, project, branch, message_count, ended }) =>
-  [named(agent), project ? named(project) : "no project", branch && ["branch ", named(branch)], counted(message_count, "message"), when(ended)];
+export const describe = ({ agent, project, branch, message_count, ended }) => [
+  named(agent), project ? named(project) : "no project", branch && ["branch ", named(branch)],
+  counted(message_count, "message"), when(ended),
+];
 
 /** @param {Hive.Conversation} conversation */
 const conversationRow = (conversation) =>
@@ -24,7 +27,8 @@ const conversationRow = (conversation) =>
 const hitRow = ({ id, source, text, passage, project, created }) =>
   h("a.row.single", { href: link("conversation", { id: source?.session, turn: source?.message }), "data-key": id },
     h("div", {}, preview(passage?.text ?? text),
-      meta(source?.title && ["in ", named(source.title.slice(0, 80))], source?.agent && named(source.agent), project && named(project), when(created))));
+      meta(source?.title && ["in ", named(source.title.slice(0, TITLE_CHARS))],
+        source?.agent && named(source.agent), project && named(project), when(created))));
 
 /** @param {string} [project] */
 async function conversationList(project) {

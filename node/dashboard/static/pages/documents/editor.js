@@ -47,13 +47,14 @@ export class Editor {
   open(base, draft) {
     this.#beginFrom(base);
     if (draft !== undefined) this.#box.value = draft;
+    const togglePreview = (/** @type {{currentTarget: Element}} */ event) => this.#togglePreview(event.currentTarget);
     this.element.replaceChildren(
       h("section.panel", { onkeydown: (/** @type {KeyboardEvent} */ event) => this.#pressed(event) },
         h("div.doc-head", {},
           h("div", {}, h("h1", {}, named(base.name)), meta(base.id ? "Editing" : "New note", projectOf(base))),
           h("div.actions", {},
             h("button.primary", { title: "Ctrl+S", onclick: () => this.#save() }, "Save"),
-            h("button", { "aria-pressed": "false", onclick: (/** @type {{currentTarget: Element}} */ event) => this.#togglePreview(event.currentTarget) }, "Preview"),
+            h("button", { "aria-pressed": "false", onclick: togglePreview }, "Preview"),
             h("button", { onclick: () => this.#cancel() }, "Cancel"))),
         this.#problem, this.#setAside, this.#box, this.#preview, this.#news));
     this.#box.setSelectionRange(0, 0);
@@ -98,8 +99,8 @@ export class Editor {
     this.#preview.replaceChildren();
     if (!this.#preview.hidden) void this.#showPreview();
     const why = "The owner erased part of this note or moved it, so the editor now has its new text.";
-    this.#setAside.append(...(own.trim() ? [notice(`${why} These lines of yours are not saved; copy them in.`), h("pre.doc-aside", {}, own)] : []));
-    update(this.#news, !own.trim() && notice(why));
+    if (!own.trim()) return update(this.#news, notice(why));
+    this.#setAside.append(notice(`${why} These lines of yours are not saved; copy them in.`), h("pre.doc-aside", {}, own));
   }
 
   /** @param {KeyboardEvent} event */
@@ -180,7 +181,10 @@ async function isLostVersion(base) {
   }
 }
 
-/** The same place in a text that has changed elsewhere, if its line is still there. @param {string} old @param {string} text @param {number} caret */
+/**
+ * The same place in a text that has changed elsewhere, if its line is still there.
+ * @param {string} old @param {string} text @param {number} caret
+ */
 function movedCaret(old, text, caret) {
   const before = old.slice(0, caret).split("\n").slice(-1)[0] || old.slice(Math.max(caret - 40, 0), caret);
   const start = caret - before.length;

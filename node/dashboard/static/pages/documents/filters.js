@@ -29,16 +29,22 @@ export function filters({ redraw, setAddress }, ...controls) {
 
 /** @param {string} label @param {string} [value] */
 export const searchBox = (label, value) =>
-  h("input", { type: "search", name: "query", value, maxlength: 200, placeholder: `${label}  ( / )`, "aria-label": label, autocomplete: "off" });
+  h("input", {
+    type: "search", name: "query", value, maxlength: 200, placeholder: `${label}  ( / )`, "aria-label": label, autocomplete: "off",
+  });
 
 export const projectNames = async () => (await call("project_list", {})).projects.map((project) => project.name);
 
-/** A list of projects. Counting them is costly in a large hive, so it is filled once, and the page does not wait. @param {string} [chosen] */
+/**
+ * A list of projects. Counting them is costly in a large hive, so it is filled once, and the page does not wait.
+ * @param {string} [chosen]
+ */
 export function projectChoice(chosen) {
   const select = h("select", { name: "project", "aria-label": "Project" });
   /** @param {string[]} names */
   const show = (names) =>
-    update(select, option("", "All projects"), [...new Set([...(chosen ? [chosen] : []), ...names])].map((name) => option(name, name, chosen)));
+    update(select, option("", "All projects"),
+      [...new Set([...(chosen ? [chosen] : []), ...names])].map((name) => option(name, name, chosen)));
   show([]);
   projectNames().then(show, () => {});
   return select;

@@ -25,7 +25,8 @@ export const newParser = () => rememberingLast(async (/** @type {string[]} */ te
 
 /** @param {Hive.MarkdownTree | undefined} tree @param {Links} links */
 export const rendered = (tree, links) =>
-  h("div.doc", {}, tree?.simplified && notice(SIMPLIFIED), tree?.blocks.map((block) => element(block, links)));
+  h("div.doc", { "data-comparable": true },
+    tree?.simplified && notice(SIMPLIFIED), tree?.blocks.map((block) => element(block, links)));
 
 /** @param {Part | string} part @param {Links} links @returns {Child} */
 function element(part, links) {
@@ -82,7 +83,7 @@ const outward = ({ url, target }, label) =>
     : h("span.doc-inert", { title: target }, label);
 
 /** A link to a heading of the open page. @param {string} heading @param {Child} label */
-export function inward(heading, label) {
+function inward(heading, label) {
   const { page, fields } = currentAddress();
   /** @param {MouseEvent} event */
   function onclick(event) {

@@ -118,7 +118,8 @@ export function open({ asked, redraw, setAddress }) {
     return [
       h("div.empty", {},
         h("h2", {}, "There is no note ", named(name), " yet"),
-        h("p", {}, place.project ? ["It would belong to ", named(place.project), "."] : "It would be global, for every project to see."), start),
+        h("p", {}, place.project ? ["It would belong to ", named(place.project), "."] : "It would be global, for every project to see."),
+        start),
       elsewhere && [h("p.quiet", {}, "Other projects have a note of that name:"), elsewhere],
     ];
   }
@@ -126,10 +127,12 @@ export function open({ asked, redraw, setAddress }) {
   /** @param {Hive.Note} note */
   async function view(note) {
     const shown = version ? await readVersion(placeOf(note), version, note.version) : note;
-    const [[tree], isMissing, backlinks] = await Promise.all([parse([shown.text]), missingLinks(shown, linkPlace), backlinksOf(note, linkPlace)]);
+    const [[tree], isMissing, backlinks] =
+      await Promise.all([parse([shown.text]), missingLinks(shown, linkPlace), backlinksOf(note, linkPlace)]);
     const doc = rendered(tree, { addressOf, isMissing });
     const isOld = shown.text !== note.text;
-    const button = h("button", { id: "doc-edit", onclick: () => edit(note, isOld ? shown.text : undefined) }, isOld ? "Restore this text" : "Edit");
+    const button = h("button", { id: "doc-edit", onclick: () => edit(note, isOld ? shown.text : undefined) },
+      isOld ? "Restore this text" : "Edit");
     return h("div.columns.doc-columns", { "data-key": note.id },
       panel(null,
         h("div.doc-head", {}, h("div", {}, h("h1", {}, named(note.name)), about(note)), button),
@@ -154,5 +157,8 @@ export function open({ asked, redraw, setAddress }) {
   return { title: "Note", fixed: editor.element, load, hasUnsavedWork: () => editor.isDirty };
 }
 
-/** A note that moves to another hive gets a new id, and is still the same. @param {Hive.Note} note @param {import("./editor.js").Base} base */
+/**
+ * A note that moves to another hive gets a new id, and is still the same.
+ * @param {Hive.Note} note @param {import("./editor.js").Base} base
+ */
 const isSameNote = (note, base) => note.id === base.id || (note.project === base.project && note.hive !== base.hive);

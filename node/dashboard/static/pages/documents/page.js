@@ -15,6 +15,7 @@ import { outline } from "./outline.js";
 /** @typedef {import("./addresses.js").Place} Place */
 
 const BACKLINKS_SHOWN = 30;
+const KIND_IN_FOLDER = new Map([["entities", "entity"], ["concepts", "concept"], ["summaries", "summary"]]);
 
 /** An entity's page cites memories by the starts of their ids. @param {Hive.WikiPage} page */
 function memoryLinks({ beliefs, ruled_out }) {
@@ -28,9 +29,10 @@ function backlinks(names, place) {
   const offset = offsetAsked("linked");
   const shown = names.slice(offset, offset + BACKLINKS_SHOWN);
   const items = shown.map((name) => {
-    const [folder, slug] = wikiPageOf(name)?.page.split("/") ?? [];
+    const [folder = "", slug] = wikiPageOf(name)?.page.split("/") ?? [];
     return h("li", { "data-key": name },
-      h("a", { href: targetAddress(name, place) }, named(slug?.replaceAll("-", " ") ?? name)), " ", h("span.quiet", {}, folder ?? "note"));
+      h("a", { href: targetAddress(name, place) }, named(slug?.replaceAll("-", " ") ?? name)), " ",
+      h("span.quiet", {}, KIND_IN_FOLDER.get(folder) ?? "note"));
   });
   return panel("Linked from",
     names.length ? h("ul.doc-list", {}, items) : h("p.quiet", {}, "Nothing links here."),
@@ -72,7 +74,8 @@ export function open({ asked }) {
     const isDerived = !wikiPageOf(page.name);
     // A collective domain's pages are worked out when they are read, and a raw input never changes.
     const isNote = !isDerived && page.kind !== "raw" && status?.mode !== "collective";
-    const at = (/** @type {string} */ to, /** @type {string} */ label) => h("a", { href: linkAt(to, placeOf(page), { name: page.name }) }, label);
+    const at = (/** @type {string} */ to, /** @type {string} */ label) =>
+      h("a", { href: linkAt(to, placeOf(page), { name: page.name }) }, label);
     arrived();
     return h("div.columns.doc-columns", { "data-key": page.name },
       panel(null,
@@ -81,7 +84,8 @@ export function open({ asked }) {
             meta(badge(page.kind), ["in ", h("a", { href: linkAt("wiki", placeOf(page), { domain }) }, named(domain))], projectOf(page),
               (isNote || page.kind === "entity") && h("a", { href: link("graph", { name: isNote ? page.name : page.title }) }, "Graph"),
               isNote && at("note-history", "History"))),
-          isNote && status?.mode === "open" && h("a.button", { href: linkAt("note", placeOf(page), { name: page.name, edit: 1 }) }, "Edit")),
+          isNote && status?.mode === "open" &&
+            h("a.button", { href: linkAt("note", placeOf(page), { name: page.name, edit: 1 }) }, "Edit")),
         doc),
       h("aside", {}, outline(doc), !isDerived && backlinks(page.backlinks, linkPlace)));
   }

@@ -92,7 +92,8 @@ export function open(visit) {
     ]);
     const log = h("a", { href: linkAt("page", place, { domain: name, page: "log" }) }, "Log");
     return [
-      h("div.doc-title", {}, h("h1", {}, named(name)), meta(...(status ? describe(status) : []), log, h("a", { href: link("wiki") }, "All domains"))),
+      h("div.doc-title", {}, h("h1", {}, named(name)),
+        meta(...(status ? describe(status) : []), log, h("a", { href: link("wiki") }, "All domains"))),
       list,
     ];
   }
