@@ -22,7 +22,10 @@ def drawn(part):
         ("[[a#b|c]] [[a#b]]", "p(link target=a heading=b(c) link target=a heading=b(a > b))"),
         ("![[a]] `[[b|c]]` [[ -f x ]]", "p(embed target=a(a) code([[b|c]]) [[ -f x ]])"),
         ("~~~\n[[a|b]]\n~~~", "pre([[a|b]])"),
-        ("|h|\n|-:|\n|[[a|b]] [[c\\|d]]|", "table(thead(tr(th align=right(h)))tbody(tr(td align=right(link target=a(b) link target=c(d)))))"),
+        (
+            "|h|\n|-:|\n|[[a|b]] [[c\\|d]]|",
+            "table(thead(tr(th align=right(h)))tbody(tr(td align=right(link target=a(b) link target=c(d)))))",
+        ),
         ("- [x] a\n  - [ ] b", "ul(li checked=True(aul(li checked=False(b))))"),
         ("3. [ ] a\n\n4. [y] b", "ol start=3(li checked=False(p(a))li(p([y] b)))"),
         ("<script>x</script>\nnext", "p(<script>x</script>\nnext)"),
@@ -33,7 +36,7 @@ def drawn(part):
         ("---\nup: [[a]]\n# why\n---\nb", "dl(dt(up)dd(link target=a(a))dt()dd(# why))p(b)"),
         ("---\n\nprose\n\n---", "hr()p(prose)hr()"),
     ],
-)  # fmt: skip
+)
 def test_a_text_becomes_elements(text, wanted):
     (tree,) = trees_of([text])
     assert ("".join(map(drawn, tree.blocks)), tree.simplified) == (wanted, False)
