@@ -52,7 +52,7 @@ _SECTIONS = {
     "Looking after the memory": (
         ("review.commands", "review, audit"),
         ("memories.history", "history, diff"),
-        ("activity.commands", "activity, used"),
+        ("activity.commands", "activity, sessions, usage, used"),
         ("names.commands", "entity list, entity show, entity alias, project list, project alias"),
         ("owner.rulings", "owner approve, owner reject, owner pin, owner unpin"),
         ("owner.rulings", "owner forget, owner unforget, owner forgotten"),

@@ -1,4 +1,4 @@
-"""The `activity` and `used` commands."""
+"""The `activity`, `sessions`, `usage` and `used` commands."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -7,9 +7,9 @@ from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import CallerOptions, LimitOption, ReadOptions
-from hivenode.cli.render import local_time, more
-from hivenode.cli.terminal import counted
-from hivenode.node.schema.activity import Activity, ActivityItem, Used
+from hivenode.cli.render import local_time, more, preview
+from hivenode.cli.terminal import counted, table
+from hivenode.node.schema.activity import Activity, ActivityItem, LogSpan, SessionList, Usage, Used
 from hivenode.node.schema.fields import SHORT_ID
 
 _LISTED_RESULTS = 3
@@ -56,6 +56,65 @@ def _lines(item: ActivityItem) -> Iterator[str]:
         yield f"    {memory.id[:SHORT_ID]}  {why}{' '.join((memory.text or '(gone)').split())}"
     if unlisted := len(item.memories) - len(listed):
         yield f"    and {unlisted} more"
+
+
+def sessions(run: Invocation, read_options: ReadOptions, limit: LimitOption = 30) -> None:
+    """List the agents' sessions on this device, with how much each was given and saved.
+
+    `hivenode activity --of-session ID` shows one of them.
+
+    \b
+    Example:
+      hivenode sessions --all-projects
+    """
+    found = run.call(SessionList(limit=limit, **read_options.fields()))
+    rows = [
+        (
+            local_time(each.last),
+            each.agent,
+            (each.session or "(no session)")[:_SESSION_CHARS],
+            f"given {each.given}, saved {each.saved}, used {each.used}",
+            preview(each.first_prompt or ""),
+        )
+        for each in found.sessions
+    ]
+    run.reply(found, [*(table(rows) if rows else ()), *more(found.omitted)] or ["No sessions yet."])
+
+
+def _reach(log: LogSpan) -> str:
+    return f"on {log.device_name}" + (f" since {local_time(log.since)}" if log.since else "")
+
+
+def usage(
+    run: Invocation,
+    read_options: ReadOptions,
+    never: Annotated[bool, Option("--never", help="Those that were never used, oldest first.")] = False,
+    limit: LimitOption = 30,
+) -> None:
+    """Show which memories agents use most on this device, or never use.
+
+    A memory counts if a session was given it, found it by searching, or reported it with `used`. Each number
+    is of sessions, and goes back as far as the activity log does.
+
+    \b
+    Examples:
+      hivenode usage
+      hivenode usage --never --all-projects
+    """
+    found = run.call(Usage(never=never, limit=limit, **read_options.fields()))
+    rows = [
+        (
+            each.memory.id[:SHORT_ID],
+            local_time(each.memory.created)
+            if never
+            else f"used {each.used}, given {each.given}, found {each.found}",
+            preview(each.memory.text),
+        )
+        for each in found.memories
+    ]
+    live = counted(found.read + found.never, "live memory", "live memories")
+    heading = f"Of {live}, {found.never:,} had no use {_reach(found.log)}."
+    run.reply(found, [heading, *(table(rows) if rows else ()), *more(found.omitted)])
 
 
 def used(

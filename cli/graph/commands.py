@@ -11,7 +11,7 @@ from hivenode.cli.options import ReadOptions
 from hivenode.cli.render import more
 from hivenode.cli.terminal import counted, hint, show_document, table
 from hivenode.node.schema.fields import SHORT_ID
-from hivenode.node.schema.graph import GRAPH_NODES, Graph, GraphData, GraphNode
+from hivenode.node.schema.graph import GRAPH_NODES, RECENT_MEMORIES, Graph, GraphData, GraphNode
 
 _LISTED_ORPHANS = 10
 
@@ -62,6 +62,12 @@ def graph(
     ] = None,
     depth: Annotated[int, Option(metavar="N", min=1, max=4, help="How many edges from NAME to go.")] = 2,
     limit: Annotated[int, Option(metavar="N", min=1, max=GRAPH_NODES, help="At most this many nodes.")] = 100,
+    recent: Annotated[
+        int | None,
+        Option(
+            metavar="N", min=1, max=RECENT_MEMORIES, help="Without NAME, read only the newest N memories."
+        ),
+    ] = None,
     drawn_as: Annotated[
         Literal["graphml", "mermaid"] | None,
         Option("--format", case_sensitive=False, help="Print it for another program to draw."),
@@ -74,9 +80,8 @@ def graph(
       hivenode graph Stripe
       hivenode graph --limit 5000 --format graphml > hive.graphml
     """
-    found = run.call(
-        Graph(name=" ".join(name) if name else None, depth=depth, limit=limit, **read_options.fields())
-    )
+    centre = " ".join(name) if name else None
+    found = run.call(Graph(name=centre, depth=depth, limit=limit, recent=recent, **read_options.fields()))
     run.reply(found, [] if drawn_as else _lines(found))
     if drawn_as and not run.as_json:
         show_document(as_graphml(found) if drawn_as == "graphml" else as_mermaid(found))

@@ -105,8 +105,15 @@ class ScopedHive:
         record.token = self.scope.id
         self._activity.add(record)
 
+    @property
+    def is_activity_withheld(self) -> bool:
+        """A browser on another machine has no records of its own, and other callers' stay on this one."""
+        return self.scope.is_remote and not self.scope.id
+
     def activity(self) -> Iterator[Record]:
         """The activity log, newest first. A scoped token gets only its own records."""
+        if self.is_activity_withheld:
+            return iter(())
         return (each for each in self._activity.newest_first() if self.scope.id in (b"", each.token))
 
     def use_counts(self) -> Mapping[bytes, int]:

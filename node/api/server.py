@@ -128,6 +128,8 @@ class Api:
     ) -> Any:
         """Carry out an operation, and log it. Its request is read only if the caller may make it."""
         activity, decoded = self._node.shared.activity, None
+        # A page reads again at every change, and what a person looks at is not an agent's use of it.
+        is_logged = operation.writes or not is_dashboard(scope)
         try:
             _require_permitted(operation, scope)
             decoded = await decode()
@@ -137,11 +139,11 @@ class Api:
             reply = await router.answer(self._node, operation, decoded, scope, headers)
         except HivenodeError as error:
             # The owner's refused requests are left out, since one may hold a string that is being erased.
-            if scope.id or not HANDLERS[operation.request].is_admin:
+            if is_logged and (scope.id or not HANDLERS[operation.request].is_admin):
                 activity.add(record_of_refusal(operation.name, decoded, error, scope))
             raise
         self._metrics.seconds_of(operation.name).observe(time.perf_counter() - started)
-        if record := record_of_reply(operation.name, decoded, reply, scope):
+        if is_logged and (record := record_of_reply(operation.name, decoded, reply, scope)):
             activity.add(record)
         return reply
 

@@ -17,9 +17,9 @@ _BY_PAGE = {
         "wiki_status wiki_list wiki_read wiki_search conversation_list conversation_show"
     ),
     #
-    "graph": "",
+    "graph": "graph neighbours",
     #
-    "sessions": "",
+    "sessions": "session_list session_show usage",
     #
     "tasks": "task_list",
     #

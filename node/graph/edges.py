@@ -1,6 +1,6 @@
 """The nodes of the graph, and the edges that one memory or note gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -61,6 +61,8 @@ class Edges:
         self.reader, self.projects = reader, projects
         self._aliases = reader.aliases("entity")
         self._has_tool_links = reader.has_any(LinkLookup.KIND)
+        # A cache of the notes that have a name, since thousands may link to one.
+        self._notes: dict[str, list[MemoryView]] = {}
 
     def admits(self, view: MemoryView) -> bool:
         """Whether it is a node. A replaced memory is one, so that its correction has somewhere to lead."""
@@ -91,8 +93,8 @@ class Edges:
             if self.admits(other):
                 yield Step(GraphEdge(source.id.hex(), target.id.hex(), link.kind), node_of(other), other)
 
-    def arriving(self, view: MemoryView) -> Iterator[Step]:
-        """The edges that other memories and notes make to this one."""
+    def arriving(self, view: MemoryView, most: int | None = _LINKS) -> Iterator[Step]:
+        """The edges that other memories and notes make to this one, and at `most` so many of a kind."""
         reader, own = self.reader, view.id.hex()
         sources: list[tuple[EdgeKind, Iterator[MemoryView]]] = [
             ("replaces", iter(reader.each(view.replaced_by))),
@@ -109,10 +111,17 @@ class Edges:
                 )
             )
         for kind, others in sources:
-            for other in islice(others, _LINKS):
+            for other in islice(others, most):
                 if other.id != view.id and self.admits(other):
                     yield Step(GraphEdge(other.id.hex(), own, kind), node_of(other), other)
         yield from self._by_tools(view, LinkLookup.TO)
+
+    def linking(self, note: MemoryView, memories: Iterable[bytes]) -> Iterator[Step]:
+        """The links that some memories make to a note. No lookup has those, so `arriving` lacks them."""
+        for other in filter(None, map(self.reader.get, memories)):
+            targets = (self._linked(other, name) for name in links_in(other.text)[:_LINKS])
+            if any(each and each.id == note.id for each in targets) and self.admits(other):
+                yield Step(GraphEdge(other.id.hex(), note.id.hex(), "links"), node_of(other), other)
 
     def _to_memories(self, view: MemoryView) -> Iterator[Step]:
         reader, own = self.reader, view.id.hex()
@@ -137,7 +146,9 @@ class Edges:
     def _linked(self, view: MemoryView, name: str) -> MemoryView | None:
         """The note that a link means: the same project's, or else a global one, or else any in reach."""
         reach = self.reader.with_global([view.project]) if view.project else None
-        notes = [each for each in self.reader.look_up(NoteLookup.NAME, name) if is_among(each.project, reach)]
+        if name not in self._notes:
+            self._notes[name] = list(self.reader.look_up(NoteLookup.NAME, name))
+        notes = [each for each in self._notes[name] if is_among(each.project, reach)]
         return min(notes, key=lambda note: (bool(note.project) != bool(view.project), note.id), default=None)
 
     def _to_names(self, view: MemoryView) -> Iterator[Step]:

@@ -5,15 +5,19 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import Projects
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.graph.edges import Edges, node_of
-from hivenode.node.graph.neighbourhood import Neighbourhood
+from hivenode.node.graph.neighbourhood import LIVE, Neighbourhood
 from hivenode.node.graph.summary import HUBS, summarised
 from hivenode.node.handlers import handler
 from hivenode.node.right_of_way import taking_turns
 from hivenode.node.schema.graph import Graph, GraphData, GraphEdge, GraphNode
+from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.engine import SearchEngine
+from hivenode.node.search.ranking import Filter, everything
 
 # How many views are read from one snapshot. A long read would keep the store from reusing its pages.
 _SLICE = 2_000
@@ -30,10 +34,13 @@ class _Survey:
 
     def count_some(self, reader: ScopedReader) -> bool:
         """Returns whether there may be more to count."""
-        edges, views = (
-            Edges(reader, reader.projects(self._request)),
-            list(islice(reader.all(self._last), _SLICE)),
-        )
+        views = list(islice(reader.all(self._last), _SLICE))
+        self.count(reader, views)
+        self._last = views[-1].id if views else None
+        return len(views) == _SLICE
+
+    def count(self, reader: ScopedReader, views: list[MemoryView]) -> None:
+        edges = Edges(reader, reader.projects(self._request))
         for view in taking_turns(filter(edges.admits, views)):
             own = view.id.hex()
             self._degrees[own] += 0
@@ -41,8 +48,6 @@ class _Survey:
                 self._degrees.update((own, edge.target))
                 if ":" in node.id:
                     self._names.setdefault(node.id, node)
-        self._last = views[-1].id if views else None
-        return len(views) == _SLICE
 
     def _wanted(self, edges: Edges) -> Iterator[str]:
         """The hubs, a few orphans, each well connected memory with its neighbours, and then the rest."""
@@ -75,14 +80,28 @@ class _Survey:
         return summarised(nodes.values(), found, None, len(self._degrees) - len(nodes))
 
 
+def _newest(catalog: Catalog, projects: Projects, count: int) -> list[bytes]:
+    numbers = everything(catalog, Filter(projects=projects, shown=LIVE).population(catalog)).numbers
+    newest: list[bytes] = catalog.rows["memory"][
+        numbers[catalog.rows["change"][numbers].argsort()[-count:]]
+    ].tolist()
+    return newest
+
+
 @handler
 async def graph(request: Graph, hive: ScopedHive, engine: SearchEngine) -> GraphData:
-    if request.name is None:
-        survey = _Survey(request)
+    survey = _Survey(request)
+    if request.name is None and request.recent is None:
         while await hive.read_in_thread(survey.count_some):
             pass
         return await hive.read_in_thread(survey.result)
     await engine.index.caught_up()
     with hive.reading() as reader:
-        neighbourhood = Neighbourhood(Edges(reader, reader.projects(request)), engine.index.catalog)
-        return neighbourhood.around(request.name, request.depth, request.limit)
+        projects, catalog = reader.projects(request), engine.index.catalog
+        if request.name is not None:
+            return Neighbourhood(Edges(reader, projects), catalog).around(
+                request.name, request.depth, request.limit
+            )
+        newest = _newest(catalog, projects, request.recent or 0)
+    await hive.read_in_thread(lambda reader: survey.count(reader, reader.each(newest)))
+    return await hive.read_in_thread(survey.result)

@@ -8,11 +8,9 @@ from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
-from hivenode.node.activity.handlers import preview_of
 from hivenode.node.graph.summary import joined
 from hivenode.node.hives.reach import Target
 from hivenode.node.routing.call import Call
-from hivenode.node.schema.activity import Activity, ActivityItems
 from hivenode.node.schema.dispatch import Board, TaskBoard
 from hivenode.node.schema.exchange import Export, ExportPage
 from hivenode.node.schema.fields import bounded
@@ -183,12 +181,11 @@ async def graph(call: Call, request: Graph) -> GraphData:
     return joined([part for _, part in answers], request.limit)
 
 
-async def activity(call: Call, request: Activity) -> ActivityItems:
-    """The node has one log. Each hive fills in the texts of its own memories."""
-    first, *others = call.reach.everywhere()
-    merged = await call.to(first, request)
-    for target in others:
-        with target.hive.scoped(target.scope).reading() as reader:
-            for memory in (each for item in merged.items for each in item.memories if each.text is None):
-                memory.text = preview_of(reader.get(bytes.fromhex(memory.id)))
-    return merged
+async def activity(call: Call, request: Any) -> Any:
+    """The node has one log, which may name the memories of any hive."""
+    return await call.to(call.reach.with_context_from(call.reach.everywhere(), None), request)
+
+
+async def together(call: Call, request: Any) -> Any:
+    """For a handler that reads the hives side by side itself."""
+    return await call.to(call.reach.with_context_from(call.reading_whole(request), request.project), request)

@@ -5,10 +5,20 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 
 from hivenode.crdt import limits
-from hivenode.node.schema.fields import NOT_BLANK, ReadFields
+from hivenode.node.schema.fields import NOT_BLANK, Name, Offset, ReadFields
 from hivenode.node.schema.operation import Request, operation
 
 GRAPH_NODES = 50_000
+RECENT_MEMORIES = 2_000
+NodeName = Annotated[
+    str,
+    Meta(
+        min_length=1,
+        max_length=limits.PATH_CHARS,
+        pattern=NOT_BLANK,
+        description="A node's id, or the name of an entity, a note, a tag or a file.",
+    ),
+]
 EdgeKind = Literal[
     "about",
     "mentions",
@@ -70,19 +80,34 @@ class Graph(ReadFields, Request[GraphData], kw_only=True):
     Without `name`, the best connected part of the whole, which reads every memory.
     """
 
-    name: (
-        Annotated[
-            str,
-            Meta(
-                min_length=1,
-                max_length=limits.PATH_CHARS,
-                pattern=NOT_BLANK,
-                description="A node's id, or the name of an entity, a note, a tag or a file.",
-            ),
-        ]
-        | None
-    ) = None
+    name: NodeName | None = None
     depth: Annotated[int, Meta(ge=1, le=4, description="How many edges from `name` to go.")] = 2
     limit: Annotated[
         int, Meta(ge=1, le=GRAPH_NODES, description="Nodes. A neighbourhood has 500 at most.")
     ] = 100
+    recent: Annotated[
+        Annotated[int, Meta(ge=1, le=RECENT_MEMORIES)] | None,
+        Meta(description="Without `name`, read only this many of each hive's newest memories and notes."),
+    ] = None
+
+
+class NeighbourPage(Struct, kw_only=True):
+    """The `degree` of an entity, a tag or a file is the most memories that can have it."""
+
+    centre: GraphNode
+    neighbours: list[GraphNode]
+    beyond: Annotated[list[GraphNode], Meta(description="Some of the nodes that these neighbours lead to.")]
+    edges: list[GraphEdge]
+    kinds: Annotated[dict[str, int], Meta(description="At most how many neighbours are of each kind.")]
+    omitted: Annotated[int, Meta(description="At most this many neighbours come after these.")]
+    next_offset: Annotated[int | None, Meta(description="The `offset` of the next page, if there is one.")]
+
+
+@operation("neighbours", NeighbourPage, writes=False)
+class Neighbours(ReadFields, Request[NeighbourPage], kw_only=True):
+    """One page of the nodes that are one edge from a node, however many it has."""
+
+    name: NodeName
+    kind: Annotated[Name | None, Meta(description="Only neighbours of one of the reply's `kinds`.")] = None
+    offset: Offset = 0
+    limit: Annotated[int, Meta(ge=1, le=50)] = 12

@@ -4,11 +4,13 @@ Like it, this belongs to the event loop.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.node.search.catalog import Catalog, unpack
 from hivenode.node.search.ranking import Filter
 from hivenode.node.text.analyser import terms
@@ -20,14 +22,10 @@ def _holders(catalog: Catalog, term: str) -> NDArray[np.bool_]:
     return has_it
 
 
-def candidates(
-    catalog: Catalog, among: Filter, labels: Iterable[str], names: Iterable[str] = (), *, most: int
-) -> tuple[Iterator[bytes], int]:
-    """The first `most` memories that have one of the labels or every word of a name, and how many there are.
-
-    Those with a label come first, then the best backed, and then the newest, so equal replicas give the same
-    order. The words may be in any order, so the caller must read a memory to know that it has the name.
-    """
+def _found(
+    catalog: Catalog, among: Filter, labels: Iterable[str], names: Iterable[str]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """The documents that have a label or every word of a name, and by number whether one has a label."""
     is_labelled = np.zeros(catalog.size, np.bool_)
     for label in labels:
         is_labelled |= _holders(catalog, label)
@@ -36,7 +34,27 @@ def candidates(
         if words := terms(" ".join(re.split(r"[\s_-]+", name.lower())), is_query=True):
             is_found |= np.logical_and.reduce([_holders(catalog, word) for word in words])
     numbers, admits = np.flatnonzero(is_found), among.population(catalog).admits
-    numbers = numbers if admits is None else numbers[admits[catalog.groups[numbers]]]
+    return numbers if admits is None else numbers[admits[catalog.groups[numbers]]], is_labelled
+
+
+def count_by_kind(
+    catalog: Catalog, among: Filter, labels: Iterable[str], names: Iterable[str]
+) -> Counter[str]:
+    """How many `candidates` there are of each kind."""
+    numbers, _ = _found(catalog, among, labels, names)
+    counts = np.bincount(catalog.rows["kind"][numbers]).tolist()
+    return Counter({BODY_KINDS.view_kinds[kind]: count for kind, count in enumerate(counts) if count})
+
+
+def candidates(
+    catalog: Catalog, among: Filter, labels: Iterable[str], names: Iterable[str] = (), *, most: int
+) -> tuple[Iterator[bytes], int]:
+    """The first `most` memories that have one of the labels or every word of a name, and how many there are.
+
+    Those with a label come first, then the best backed, and then the newest, so equal replicas give the same
+    order. The words may be in any order, so the caller must read a memory to know that it has the name.
+    """
+    numbers, is_labelled = _found(catalog, among, labels, names)
     count, rows = len(numbers), catalog.rows
     standing = rows["base"][numbers] * 1_000 + is_labelled[numbers] * 4_000
     ranks = standing.astype(np.int64) << 48 | rows["stated_ms"][numbers].clip(0)

@@ -95,6 +95,13 @@ def requests(live, forgotten, foreign):
         ],
         # It comes before the calls whose refusals repeat an id that the caller has sent.
         "activity": [{"limit": -1, **place} for place in places],
+        "session_list": places,
+        "session_show": [
+            {"of_session": "foreignword"},
+            {"of_agent": "cli", "limit": -1},
+            {"of_agent": "tool"},
+        ],
+        "usage": [{"never": never, **place} for never in (False, True) for place in places],
         "show": [
             {"id": each[:size], **when}
             for each in ids
@@ -170,7 +177,9 @@ def requests(live, forgotten, foreign):
             {"name": "forgottenword", "text": "x", "project": "mine"},
             {"name": "foreignword", "text": "x", "project": "foreignproject"},
         ],
-        "graph": [{"name": n, **place} for n in (None, "gateway", "tag:t", "live", *ids) for place in places],
+        "graph": [{"name": n, **place} for n in (None, "gateway", "tag:t", "live", *ids) for place in places]
+        + [{"recent": 100, **place} for place in places],
+        "neighbours": [{"name": n, **place} for n in ("gateway", "tag:t", "live", *ids) for place in places],
         **dict.fromkeys(("wiki_status", "wiki_health", "wiki_export", "wiki_notes"), domains),
         "wiki_read": [{"page": page, **each} for page in ("gateway", "index", "log") for each in domains],
         "wiki_list": domains,
@@ -269,6 +278,8 @@ def requests(live, forgotten, foreign):
 
 RETURN_THE_LIVE_ONE = {
     "graph",
+    "neighbours",
+    "usage",
     "wiki_read",
     "wiki_export",
     "search",

@@ -20,7 +20,8 @@ export const SECTIONS = [
       { name: "memories", tab: "Search", script: () => import("../pages/memories/search.js") },
       { name: "memory", under: "memories", script: () => import("../pages/memories/memory.js") },
 
-      // graph and usage
+      { name: "graph", tab: "Graph", script: () => import("../pages/graph/graph.js") },
+      { name: "usage", tab: "Usage", script: () => import("../pages/sessions/usage.js") },
     ],
   },
 
@@ -47,7 +48,13 @@ export const SECTIONS = [
     ],
   },
 
-  // sessions
+  {
+    label: "Agents",
+    pages: [
+      { name: "sessions", tab: "Sessions", script: () => import("../pages/sessions/sessions.js") },
+      { name: "session", under: "sessions", script: () => import("../pages/sessions/session.js") },
+    ],
+  },
 
   {
     label: "Hive",

@@ -1,0 +1,20 @@
+// Where something that the graph or the activity log names is shown.
+
+import { link } from "../../shared/links.js";
+
+const WIKI_PAGE = /^wiki\/([^/]+)\/((?:entities|concepts|summaries)\/[^/]+)$/;
+
+/** The page that opens it. A name, a tag or a file has a search for its page. @param {{id: string, kind: string | null, name: string | null, project: string | null}} thing */
+export function pageOf({ id, kind, name, project }) {
+  if (kind === "entity") return link("memories", { query: `"${name?.replaceAll('"', " ")}"` });
+  if (kind === "tag") return link("memories", { tag: name });
+  if (kind === "file") return null;
+  if (kind === "note" || kind === "page") {
+    const [, domain, page] = WIKI_PAGE.exec(name ?? "") ?? [];
+    return domain ? link("page", { domain, page, project }) : link("note", { name, project });
+  }
+  return link(kind === "task" || kind === "proposal" ? kind : "memory", { id });
+}
+
+/** The graph around a node. A name's id is in lower case, and its spelling says more. @param {Hive.GraphNode} node @param {string} [project] */
+export const graphAround = ({ id, kind, name }, project) => link("graph", { name: kind === "entity" ? `entity:${name}` : id, project });
