@@ -10,6 +10,7 @@ from hivenode.crdt.views.lookups import RulingLookup
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.activity import USED, Record
 from hivenode.node.access.reader import ScopedReader
+from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.clock import to_iso
 from hivenode.node.context.sources import ContextSources
@@ -40,8 +41,9 @@ def records_in(sources: ContextSources) -> list[Record]:
     for source in sources.each:
         with source.hive.reading() as reader:
             forgotten.update(each.memory.hex() for each in reader.listings(RulingLookup.FORGOTTEN))
-    records = sources.each[0].hive.activity()
-    return list(_without_words_about(forgotten, records) if forgotten else records)
+    with (first := sources.each[0].hive).reading() as reader:
+        records = [each for each in first.activity() if is_among(each.project, reader.readable)]
+    return list(_without_words_about(forgotten, records)) if forgotten else records
 
 
 def _without_words_about(forgotten: set[str], newest_first: Iterable[Record]) -> Iterator[Record]:

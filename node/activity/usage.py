@@ -4,6 +4,7 @@ The memories come from the search index's catalog, so only those on the page are
 """
 
 import asyncio
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import product
@@ -22,7 +23,7 @@ from hivenode.node.context.sources import ContextSource, ContextSources
 from hivenode.node.handlers import handler
 from hivenode.node.memories.presenter import MemoryPresenter
 from hivenode.node.schema.activity import CallSort, MemoryUsage, Usage, UsageReport
-from hivenode.node.schema.fields import bounded, omitted_after, page_of
+from hivenode.node.schema.fields import bounded, omitted_after
 from hivenode.node.schema.memories import Memory
 from hivenode.node.search.ranking import Filter, everything
 
@@ -39,7 +40,7 @@ class _Tally:
         for record in reversed(newest_first):
             if (sort := sort_of(record)) in _READINGS:
                 by_session[sort, record.agent, record.session].update(record.memories)
-                self.last_ms.update(dict.fromkeys(record.memories, record.time_ms))
+                self.last_ms |= dict.fromkeys(record.memories, record.time_ms)
         self.sessions = {sort: Counter[str]() for sort in _READINGS}
         for (sort, _, _), memories in by_session.items():
             self.sessions[sort].update(memories)
@@ -49,10 +50,14 @@ class _Tally:
         known = np.frombuffer(bytes.fromhex("".join(self.last_ms)), np.uint64)
         return np.isin(ids.view(np.uint64)[::2], known[::2])
 
-    def rank(self, memory: str) -> tuple[int, int, int, str]:
+    def most_used(self, memories: list[str], count: int) -> list[str]:
         """A report of use outranks any number of showings."""
-        used, given, found = (self.sessions[sort].get(memory, 0) for sort in _READINGS)
-        return -used, -given - found, -self.last_ms[memory], memory
+        used, given, found = (self.sessions[sort].get for sort in _READINGS)
+        return heapq.nlargest(
+            count,
+            memories,
+            key=lambda each: (used(each, 0), given(each, 0) + found(each, 0), self.last_ms[each], each),
+        )
 
     def usage(self, memory: Memory) -> MemoryUsage:
         used, given, found = (self.sessions[sort][memory.id] for sort in _READINGS)
@@ -62,18 +67,21 @@ class _Tally:
         )
 
 
-async def _live_memories(source: ContextSource, request: Usage) -> tuple[NDArray[Any], NDArray[np.int64]]:
+async def _live_memories(
+    source: ContextSource, request: Usage, *, has_others: bool
+) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """The ids and dates of one hive's memories."""
     await source.engine.index.caught_up()
     catalog = source.engine.index.catalog
     with source.hive.reading() as reader:
         among = Filter(projects=reader.projects(request), shown=_COUNTED)
     numbers, rows = everything(catalog, among.population(catalog)).numbers, catalog.rows
-    # A project moves to another hive as a whole, so one of its memories speaks for the rest.
-    projects = rows["project"][numbers]
-    codes, firsts = np.unique(projects, return_index=True)
-    has_moved = [source.has_moved(each.hex()) for each in rows["memory"][numbers[firsts]].tolist()]
-    numbers = numbers[~np.isin(projects, codes[np.array(has_moved, np.bool_)])]
+    if has_others:
+        # A project moves to another hive as a whole, so one of its memories speaks for the rest.
+        projects = rows["project"][numbers]
+        codes, firsts = np.unique(projects, return_index=True)
+        has_moved = [source.has_moved(each) for each in _hex(rows["memory"][numbers[firsts]])]
+        numbers = numbers[~np.isin(projects, codes[np.array(has_moved, np.bool_)])]
     return rows["memory"][numbers], rows["stated_ms"][numbers]
 
 
@@ -88,21 +96,27 @@ async def _presented(ids: Iterable[str], sources: ContextSources) -> dict[str, M
     return {each.id: each for source in sources.each for each in await source.hive.read_in_thread(read)}
 
 
+def _page(
+    request: Usage, tally: _Tally, ids: NDArray[Any], dates: NDArray[np.int64]
+) -> tuple[list[str], list[str]]:
+    """The ids on the page, and those of all the memories that were read."""
+    is_read, end = tally.has(ids), request.offset + bounded(request.limit)
+    read = _hex(ids[is_read])
+    if not request.never:
+        return tally.most_used(read, end)[request.offset :], read
+    places = np.flatnonzero(~is_read)
+    oldest_first = places[np.argsort(dates[places], kind="stable")]
+    return _hex(ids[oldest_first[request.offset : end]]), read
+
+
 @handler
 async def usage(request: Usage, sources: ContextSources) -> UsageReport:
     hive = sources.each[0].hive
     records = list(hive.activity())
     tally = await asyncio.to_thread(_Tally, records)
-    parts = [await _live_memories(source, request) for source in sources.each]
+    parts = [await _live_memories(each, request, has_others=len(sources.each) > 1) for each in sources.each]
     ids, dates = (np.concatenate(each) for each in zip(*parts, strict=True))
-    is_read = tally.has(ids)
-    read = _hex(ids[is_read])
-    if request.never:
-        places = np.flatnonzero(~is_read)
-        oldest_first = places[np.argsort(dates[places], kind="stable")]
-        page = _hex(ids[oldest_first[request.offset :][: bounded(request.limit)]])
-    else:
-        page = list(page_of(sorted(read, key=tally.rank), request.offset, request.limit))
+    page, read = await asyncio.to_thread(_page, request, tally, ids, dates)
     memories = await _presented(page, sources)
     never = len(ids) - len(read)
     return UsageReport(

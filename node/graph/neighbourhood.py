@@ -27,7 +27,7 @@ LIVE = frozenset(product(KINDS, LIVE_STATES))
 # Of the memories that have a name's words, this many are read for each one that is wanted.
 _TRIES = 4
 # Of the memories that have the words of a note's name, this many are read for links to it.
-_LINKING = 2_000
+_LINKING = 10_000
 
 
 class Neighbourhood:

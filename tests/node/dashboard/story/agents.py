@@ -5,17 +5,30 @@ from contextlib import suppress
 from tests.harness import Refusal
 
 BILLING = {"project": "billing"}
-_EVENTS = ("invoice.paid", "charge.refunded", "payout.failed", "customer.deleted", "dispute.created")
-_HANDLERS = ("the Ledger", "the Mailer", "Salesforce", "the Fraud Service", "the Warehouse")
+_FACTS = {
+    "Stripe signs each webhook with the endpoint's own secret": "webhooks",
+    "A paid invoice in Stripe is copied to Salesforce within the hour": "crm",
+    "Stripe may deliver events out of order": "webhooks",
+    "The Ledger books the fee that Stripe keeps as a separate line": "accounts",
+    "Disputes from Stripe go to the Fraud Service first": "risk",
+    "Test clocks in Stripe can advance a subscription by a year": "testing",
+    "Our Stripe account settles in euros, every second working day": "accounts",
+    "Customers in Brazil pay by Boleto, which Stripe confirms days later": "payments",
+    "The Mailer sends receipts, so those of Stripe are turned off": "email",
+    "A handler must answer Stripe in under ten seconds": "webhooks",
+    "Tax rates come from Avalara and are passed to Stripe per line": "accounts",
+    "Deleting a customer in Salesforce leaves them in Stripe": "crm",
+    "Only the finance team can sign in to Stripe": "access",
+    "The Fraud Service blocks a card that Stripe has declined five times": "risk",
+}
 
 
 def tell(desk, laptop):
     def remember(text, **fields):
         return desk.remember(text, agent="claude-code", **BILLING, **fields)["id"]
 
-    for at, event in enumerate(_EVENTS):
-        for handler in _HANDLERS[at:]:
-            remember(f"The Stripe event {event} is passed on to {handler}", tags=["webhooks"])
+    for text, tag in _FACTS.items():
+        remember(text, tags=[tag])
     old = remember("Stripe retries a failed webhook for one day")
     retries = remember("Stripe retries a failed webhook for three days", replaces=old, tags=["webhooks"])
     remember("Run the billing tests with make test-billing")
@@ -40,7 +53,7 @@ def tell(desk, laptop):
     with suppress(Refusal):
         desk.post("support", id="0123456789", **session)
     other = {"agent": "codex", "session": "019b4e77-52aa-7c30"}
-    desk.post("hook", event="prompt", prompt="Which Stripe events reach Salesforce?", **other, **BILLING)
+    desk.post("hook", event="prompt", prompt="When does a paid invoice reach Salesforce?", **other, **BILLING)
     return {
         "sessions": "sessions",
         "session": f"session?session={session['session']}",

@@ -4,7 +4,10 @@ import { link } from "../../shared/links.js";
 
 const WIKI_PAGE = /^wiki\/([^/]+)\/((?:entities|concepts|summaries)\/[^/]+)$/;
 
-/** The page that opens it. A name, a tag or a file has a search for its page. @param {{id: string, kind: string | null, name: string | null, project: string | null}} thing */
+/**
+ * The page that opens it. A name or a tag has a search for its page, and a file has none.
+ * @param {{id: string, kind: string | null, name: string | null, project: string | null}} thing
+ */
 export function pageOf({ id, kind, name, project }) {
   if (kind === "entity") return link("memories", { query: `"${name?.replaceAll('"', " ")}"` });
   if (kind === "tag") return link("memories", { tag: name });

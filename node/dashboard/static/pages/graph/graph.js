@@ -33,7 +33,7 @@ const atMost = ({ centre, next_offset }, asked) =>
 function heading(page, asked) {
   const { centre } = page;
   const [own, state] = [pageOf(centre), unusualState(centre)];
-  return h("div.graph-heading", {},
+  return h("div.graph-heading", { "data-open": own },
     h("div", {},
       h("h1", {}, prose(nameOf(centre))),
       meta(kindOf(centre), state && badge(state), centre.project && named(centre.project),
@@ -67,17 +67,9 @@ function pages(page, asked) {
     step("Next", page.next_offset != null && [...trail, page.next_offset]));
 }
 
-const help = () =>
-  h("p.quiet.graph-help", {},
-    "Edges read from left to right, and a dashed one is a name found in the text. Click a box to centre on it, or its arrow to " +
-    "open it. The arrow keys move, Enter centres and O opens.");
-
 /** @param {Hive.NeighbourPage} page @param {Asked} asked */
 function drawing(page, asked) {
-  if (page.neighbours.length) {
-    return h("div.graph-columns", {},
-      h("div.panel.graph-canvas", {}, picture(page, asked.project), help()), list(page, asked.project));
-  }
+  if (page.neighbours.length) return h("div.graph-columns", {}, picture(page, asked.project), list(page, asked.project));
   return page.centre.degree
     ? empty("No neighbours on this page", "Try another page or another kind.")
     : empty("Nothing is joined to this", "Names, tags, files, [[links]], corrections and relations join things in the graph.");

@@ -24,7 +24,8 @@ export function onkey(event) {
   const focused = boxes.find((box) => box === document.activeElement);
   const direction = DIRECTIONS.get(event.key);
   if (event.key === "o") {
-    const opening = (document.activeElement?.closest("[data-open]") ?? boxes[0]?.parentElement)?.getAttribute("data-open");
+    const chosen = document.activeElement?.closest(".graph-node, .graph-list > ul > li") ?? document.querySelector(".graph-heading");
+    const opening = chosen?.getAttribute("data-open");
     if (opening) location.hash = opening;
   } else if (direction && focused) {
     event.preventDefault();

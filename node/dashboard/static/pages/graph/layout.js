@@ -9,9 +9,9 @@ import { between } from "./meanings.js";
 
 export const WIDTH = 840;
 // Between two columns, edges first bend towards their rows, and then run straight under their labels.
-export const BEND = 38;
-export const LABEL = 100;
-const CENTRE = { width: 138, height: 104 };
+const [NEAR_BEND, FAR_BEND] = [32, 54];
+export const LABEL = 98;
+const CENTRE = { width: 130, height: 104 };
 const [ROW, BOX_HEIGHT, MARGIN] = [54, 46, 4];
 
 /** @param {number[]} values */
@@ -27,8 +27,7 @@ function separated(wished, height) {
 /** @param {Hive.NeighbourPage} page */
 export function layOut({ centre, neighbours, beyond, edges }) {
   const height = Math.max(neighbours.length, beyond.length, 2) * ROW + MARGIN;
-  const gap = BEND + LABEL;
-  const nearX = MARGIN + CENTRE.width + gap;
+  const [nearX, gap] = [MARGIN + CENTRE.width + NEAR_BEND + LABEL, FAR_BEND + LABEL];
   // With nothing beyond, there is still room for the edges that join two neighbours.
   const width = beyond.length ? (WIDTH - MARGIN - nearX - gap) / 2 : WIDTH - nearX - gap;
   const near = neighbours.map((node, at) =>

@@ -2,7 +2,7 @@
 
 import { h } from "../../shared/dom.js";
 import { badge, meta } from "../../shared/parts.js";
-import { counted, named } from "../../shared/text.js";
+import { named } from "../../shared/text.js";
 import { graphAround, pageOf } from "./addresses.js";
 import { between, isLabel, kindOf, meanings, nameOf, sizeOf, unusualState } from "./meanings.js";
 
@@ -11,7 +11,7 @@ const recentring = (node, project) => h("a", { href: graphAround(node, project) 
 
 /** @param {Hive.GraphNode} node @param {Hive.NeighbourPage} page @param {string} [project] */
 function item(node, { neighbours, beyond, edges }, project) {
-  const [own, state] = [!isLabel(node) && pageOf(node), unusualState(node)];
+  const [own, state] = [pageOf(node), unusualState(node)];
   const onward = [...neighbours, ...beyond].flatMap((other) => {
     const joining = between(edges, node, other);
     return joining.length ? [h("li", {}, `${meanings(joining, node.id)} `, recentring(other, project))] : [];
@@ -19,8 +19,8 @@ function item(node, { neighbours, beyond, edges }, project) {
   return h("li", { "data-key": node.id, "data-open": own },
     h("div.graph-name", {}, recentring(node, project)),
     meta(kindOf(node), state && badge(state), sizeOf(node), node.project && named(node.project),
-      own && h("a", { href: own, "aria-label": `Open ${nameOf(node)}` }, "Open")),
-    onward.length > 0 && h("details", {}, h("summary", {}, counted(onward.length, "further link")), h("ul", {}, onward)));
+      !isLabel(node) && h("a", { href: own, "aria-label": `Open ${nameOf(node)}` }, "Open")),
+    onward.length > 0 && h("details", {}, h("summary", {}, "Some of its own links"), h("ul", {}, onward)));
 }
 
 /** @param {Hive.NeighbourPage} page @param {string} [project] */

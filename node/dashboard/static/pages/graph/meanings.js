@@ -47,4 +47,4 @@ export const unusualState = ({ state }) => (state && !["asserted", "corroborated
 
 /** How many memories have a name, a tag or a file. A name's are counted by its words, so there may be fewer. @param {Hive.GraphNode} node */
 export const sizeOf = (node) =>
-  isLabel(node) && node.degree > 1 && `in ${node.kind === "entity" ? "up to " : ""}${number(node.degree)}`;
+  isLabel(node) && node.degree > 1 && `${node.kind === "entity" ? "up to " : ""}${number(node.degree)} links`;

@@ -3,13 +3,16 @@
 import { h, svg } from "../../shared/dom.js";
 import { named } from "../../shared/text.js";
 import { graphAround, pageOf } from "./addresses.js";
-import { BEND, LABEL, layOut, WIDTH } from "./layout.js";
-import { between, isLabel, kindOf, meanings, nameOf, sizeOf, unusualState } from "./meanings.js";
+import { LABEL, layOut, WIDTH } from "./layout.js";
+import { between, isLabel, kindOf, meaning, meanings, nameOf, sizeOf, unusualState } from "./meanings.js";
 
 /** @typedef {import("./layout.js").Box} Box */
+/** @typedef {{from: Box, to: Box, edges: Hive.GraphEdge[]}} Join The edges between two boxes, which are drawn as one. */
 
 const LABEL_HEIGHT = 17;
-const OPEN_WIDTH = 22;
+const [OPEN_WIDTH, LOOP] = [22, 34];
+// More edges than this, beyond one for each box, make a tangle.
+const FURTHER_EDGES = 14;
 
 /** Brings out the edges of the node under the pointer or the focus. @param {Event} event */
 function highlight({ type, target, currentTarget }) {
@@ -20,42 +23,44 @@ function highlight({ type, target, currentTarget }) {
   }
 }
 
-/** @param {Box} from @param {Box} to @param {Hive.GraphEdge[]} edges Those between the two. */
-function line(from, to, edges) {
-  const start = from.x + from.width;
-  const [bent, halfway] = [start + BEND, start + BEND / 2];
-  const d = from.x === to.x
-    ? `M${start} ${from.y + 8}C${bent} ${from.y + 8} ${bent} ${to.y - 8} ${start} ${to.y - 8}`
-    : `M${start} ${from.y}C${halfway} ${from.y} ${halfway} ${to.y} ${bent} ${to.y}H${to.x}m-6 -3.5l6 3.5l-6 3.5`;
+/** What joins a box to those of a column, the closest first. @param {Box[]} column @param {Box} to @param {Hive.GraphEdge[]} all @returns {Join[]} */
+const joins = (column, to, all) =>
+  column
+    .map((from) => ({ from, to, edges: between(all, from.node, to.node) }))
+    .filter(({ edges }) => edges.length)
+    .sort((one, other) => Math.abs(one.from.y - to.y) - Math.abs(other.from.y - to.y));
+
+/** @param {Box} from @param {Box} to */
+function course(from, to) {
+  const [start, bent] = [from.x + from.width, to.x - LABEL];
+  if (from.x === to.x) return `M${start} ${from.y + 9}C${start + LOOP} ${from.y + 9} ${start + LOOP} ${to.y - 9} ${start} ${to.y - 9}`;
+  const halfway = (start + bent) / 2;
+  return `M${start} ${from.y}C${halfway} ${from.y} ${halfway} ${to.y} ${bent} ${to.y}H${to.x}m-6 -3.5l6 3.5l-6 3.5`;
+}
+
+/** @param {Join} join @param {boolean} isTucked Whether it shows only while one of its ends is pointed at. */
+function line({ from, to, edges }, isTucked) {
   const kinds = edges.map(({ kind }) => kind);
-  const look = kinds.includes("conflicts") ? "conflict" : kinds.every((kind) => kind === "mentions") ? "guess" : "";
-  const attributes = { d, class: `graph-edge ${look}`, "data-from": from.node.id, "data-to": to.node.id };
-  return svg("path", attributes, svg("title", {}, `${nameOf(from.node)}\n${meanings(edges, from.node.id)}\n${nameOf(to.node)}`));
+  const look = kinds.includes("conflicts") ? "conflict" : kinds.every((kind) => kind === "mentions") && "guess";
+  const classes = ["graph-edge", look, isTucked && "tucked"].filter(Boolean).join(" ");
+  return svg("path", { d: course(from, to), class: classes, "data-from": from.node.id, "data-to": to.node.id },
+    svg("title", {}, `${nameOf(from.node)}\n${meanings(edges, from.node.id)}\n${nameOf(to.node)}`));
 }
 
-/** The edges that reach a box from the column before it, under one label. @param {Box[]} column @param {Box} box @param {Hive.GraphEdge[]} all */
-function arrivals(column, box, all) {
-  const joined = column.map((from) => ({ from, edges: between(all, from.node, box.node) })).filter(({ edges }) => edges.length);
-  const words = [...new Set(joined.map(({ from, edges }) => meanings(edges, from.node.id)))].join(", ");
-  const place = { x: box.x - LABEL, y: box.y - LABEL_HEIGHT - 1, width: LABEL - 4, height: LABEL_HEIGHT };
-  return svg("g", { "data-key": `to ${box.node.id}` },
-    joined.map(({ from, edges }) => line(from, box, edges)),
-    svg("foreignObject", place, h("div.graph-label", { title: words }, words)));
+/** What the edges that reach a box mean: the first above their line, and any others below it. @param {Box} box @param {Join[]} arriving */
+function labels({ node, x, y }, arriving) {
+  const [first, ...others] = new Set(arriving.flatMap(({ from, edges }) => edges.map((edge) => meaning(edge, from.node.id))));
+  return [first, others.join(", ")].map((words, at) => words &&
+    svg("foreignObject", { x: x - LABEL, y: at ? y + 1 : y - LABEL_HEIGHT - 1, width: LABEL - 5, height: LABEL_HEIGHT, "data-key": node.id },
+      h("div.graph-label", { title: words }, words)));
 }
-
-/** @param {Box[]} column @param {Hive.GraphEdge[]} all */
-const withinColumn = (column, all) =>
-  column.flatMap((from, at) => column.slice(at + 1).map((to) => {
-    const edges = between(all, from.node, to.node);
-    return edges.length > 0 && line(from, to, edges);
-  }));
 
 /** @param {Box} box @param {boolean} isCentre @param {string} [project] */
 function drawn({ node, x, y, width, height }, isCentre, project) {
   const [own, top, state] = [pageOf(node), y - height / 2, unusualState(node)];
   const hasOpener = Boolean(own) && !isCentre && !isLabel(node);
   const family = isLabel(node) ? "label" : node.kind === "note" || node.kind === "page" ? "document" : "memory";
-  const caption = [state, kindOf(node), !isCentre && sizeOf(node)].filter(Boolean).join(" ");
+  const caption = [state ? `${state} ${kindOf(node)}` : kindOf(node), !isCentre && sizeOf(node)].filter(Boolean).join(" · ");
   const classes = ["graph-node", family, isCentre && "centre", state && "unusual"].filter(Boolean).join(" ");
   // One stop of the Tab key leads into the picture, and the arrow keys move within it.
   const target = { href: isCentre ? own : graphAround(node, project), tabindex: isCentre ? 0 : -1 };
@@ -71,14 +76,34 @@ function drawn({ node, x, y, width, height }, isCentre, project) {
       svg("path", { d: `M${x + width - 15} ${y + 4}l8 -8m-6 0h6v6` })));
 }
 
+/** @param {boolean} isCrowded */
+const help = (isCrowded) =>
+  h("p.quiet.graph-help", {},
+    "Edges read from left to right. A dashed one is a name found in the text, and a loop joins two neighbours. ",
+    isCrowded && "There are too many to draw at once, so point at a box to see all of its own. ",
+    "Click a box to centre on it, or its arrow to open it. The arrow keys move, Enter centres and O opens.");
+
 /** @param {Hive.NeighbourPage} page @param {string} [project] */
 export function picture(page, project) {
   const { height, middle, near, far } = layOut(page);
+  const arrivals = [
+    ...near.map((box) => ({ box, arriving: joins([middle], box, page.edges) })),
+    ...far.map((box) => ({ box, arriving: joins(near, box, page.edges) })),
+  ];
+  // One edge is enough to show why a box is there.
+  const needed = arrivals.flatMap(({ arriving }) => arriving.slice(0, 1));
+  const further = [
+    ...arrivals.flatMap(({ arriving }) => arriving.slice(1)),
+    ...near.flatMap((box, at) => joins(near.slice(0, at), box, page.edges)),
+  ];
+  const isCrowded = further.length > FURTHER_EDGES;
   const listeners = { onpointerover: highlight, onpointerleave: highlight, onkeyup: highlight };
-  return svg("svg", { class: "graph-picture", viewBox: `0 0 ${WIDTH} ${height}`, role: "group", "aria-label": "The graph", ...listeners },
-    near.map((box) => arrivals([middle], box, page.edges)),
-    far.map((box) => arrivals(near, box, page.edges)),
-    withinColumn(near, page.edges),
-    drawn(middle, true, project),
-    [...near, ...far].map((box) => drawn(box, false, project)));
+  return h("div.panel.graph-canvas", {},
+    svg("svg", { class: "graph-picture", viewBox: `0 0 ${WIDTH} ${height}`, role: "group", "aria-label": "The graph", ...listeners },
+      needed.map((join) => line(join, false)),
+      further.map((join) => line(join, isCrowded)),
+      arrivals.map(({ box, arriving }) => labels(box, arriving)),
+      drawn(middle, true, project),
+      arrivals.map(({ box }) => drawn(box, false, project))),
+    help(isCrowded));
 }

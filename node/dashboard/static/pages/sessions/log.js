@@ -3,8 +3,10 @@
 import { empty } from "../../shared/parts.js";
 import { named } from "../../shared/text.js";
 
+export const DATE_AND_TIME = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
+
 /** @param {string} iso */
-export const dateAndTime = (iso) => new Date(iso).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+const dateAndTime = (iso) => DATE_AND_TIME.format(new Date(iso));
 
 /** @param {Hive.LogSpan} log */
 export function reach({ device_name, since, uses_since }) {

@@ -5,38 +5,49 @@ import { h } from "../../shared/dom.js";
 import { currentAddress } from "../../shared/links.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, empty, meta } from "../../shared/parts.js";
-import { counted, named, number, preview, prose, sentence, spaced } from "../../shared/text.js";
+import { counted, named, number, prose, sentence, spaced } from "../../shared/text.js";
 import { pageOf } from "../graph/addresses.js";
 import { switcher } from "./filters.js";
-import { dateAndTime } from "./log.js";
+import { DATE_AND_TIME } from "./log.js";
 import { eventOf, reasonOf, subjectOf } from "./words.js";
 
 const PAGE = 30;
 // A search or a batch lists this many memories before the rest are folded away.
 const UNFOLDED = 3;
+// The most memories that the node logs for one call, as in node/activity/recording.py.
+const LOGGED = 64;
 const SORTS = /** @type {const} */ (["given", "saved", "searched", "used", "refused"]);
 const USUAL_STATES = ["asserted", "corroborated", "active"];
 
 /** @param {Hive.ActivityMemory} memory */
 function memoryLine(memory) {
-  const { id, kind, name, text, state, why } = memory;
-  const words = [name, text].filter(Boolean).join(": ") || `A ${kind}`;
-  return h("li", { "data-key": id },
-    kind ? h("a", { href: pageOf(memory) }, preview(words)) : h("div.quiet", {}, "Something that has since been removed"),
-    meta(why && h("span.log-why", {}, reasonOf(why)), kind && spaced(kind), state && !USUAL_STATES.includes(state) && ["now ", badge(state)]));
+  const { id, kind, name, text, state } = memory;
+  if (!kind) return h("li.quiet", { "data-key": id }, "Something that has since been removed");
+  const words = [name, text].filter(Boolean).join(": ").replace(/\s+/g, " ") || "(no text)";
+  return h("li", { "data-key": id }, h("a", { href: pageOf(memory) }, named(words)),
+    h("span.quiet", {}, spaced(kind), state && !USUAL_STATES.includes(state) && [", now ", badge(state)]));
+}
+
+/** @param {Hive.ActivityMemory[]} memories */
+const listed = (memories) => h("ul", {}, memories.map(memoryLine));
+
+/** @param {Hive.ActivityItem} item */
+function told({ memories, operation }) {
+  if (!memories.length) return operation !== "pre-compact" && h("p.quiet", {}, "It was told no memory that it did not already have.");
+  return [...Map.groupBy(memories, ({ why }) => reasonOf(why ?? ""))].map(([reason, own]) =>
+    h("div.log-reason", { "data-key": reason }, h("h4", {}, reason), listed(own)));
 }
 
 /** @param {Hive.ActivityItem} item */
-function memoryLines({ memories, sort, operation }) {
-  if (!memories.length) {
-    const nothing = sort === "searched" ? "It found nothing." : sort === "given" && operation !== "pre-compact" && "It was told no memories.";
-    return nothing && h("p.quiet", {}, nothing);
-  }
-  const open = sort === "given" || memories.length <= UNFOLDED + 1 ? memories.length : UNFOLDED;
-  const folded = memories.slice(open);
+function memoryLines(item) {
+  const { memories, sort } = item;
+  if (sort === "given") return told(item);
+  if (!memories.length) return sort === "searched" && h("p.quiet", {}, "It found nothing.");
+  if (memories.length <= UNFOLDED + 1) return listed(memories);
   return [
-    h("ul", {}, memories.slice(0, open).map(memoryLine)),
-    folded.length > 0 && h("details", {}, h("summary", {}, `${folded.length} more`), h("ul", {}, folded.map(memoryLine))),
+    listed(memories.slice(0, UNFOLDED)),
+    h("details", {}, h("summary", {}, `${memories.length - UNFOLDED} more`), listed(memories.slice(UNFOLDED)),
+      memories.length === LOGGED && h("p.quiet", {}, `The log keeps only the first ${LOGGED} of a call.`)),
   ];
 }
 
@@ -70,13 +81,13 @@ function days(items, agent) {
 /** @param {Hive.SessionSummary} summary */
 const heading = ({ agent, session, projects, started, last, prompts }) => [
   h("h1", {}, named(agent), !session && ", outside any session"),
-  meta(session && ["session ", named(session)], ...projects.map(named), `${dateAndTime(started)} to ${dateAndTime(last)}`,
+  meta(session && ["session ", named(session)], ...projects.map(named), DATE_AND_TIME.formatRange(new Date(started), new Date(last)),
     prompts && counted(prompts, "prompt")),
 ];
 
 /** @param {Hive.SessionSummary} summary */
 function choices(summary) {
-  const labels = { given: "Told", saved: "Saved", searched: "Searches", used: "Used", refused: "Refused" };
+  const labels = { given: "Told", saved: "Saved", searched: "Searches", used: "Helped", refused: "Refused" };
   /** @type {[string, import("../../shared/dom.js").Child][]} */
   const sorts = SORTS.map((sort) => [sort, [labels[sort], h("span", {}, number(summary[sort]))]]);
   return h("div.log-bar", {},

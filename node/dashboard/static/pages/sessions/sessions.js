@@ -25,7 +25,7 @@ function row({ session, agent, projects, last, first_prompt, prompts, given, sav
       meta(when(last), ...projects.slice(0, PROJECTS_SHOWN).map(named),
         projects.length > PROJECTS_SHOWN && counted(projects.length - PROJECTS_SHOWN, "more project"),
         prompts && counted(prompts, "prompt"), refused && badge(`${number(refused)} refused`, "bad"))),
-    h("div.log-figures", {}, figure(given, "told"), figure(saved, "saved"), figure(used, "used")));
+    h("div.log-figures", {}, figure(given, "told"), figure(saved, "saved"), figure(used, "helped")));
 }
 
 /** @type {OpenPage} */

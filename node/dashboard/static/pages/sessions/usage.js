@@ -19,7 +19,7 @@ const row = ({ memory, used, given, found, last }) =>
     h("div", {},
       preview(memory.text),
       meta(memory.pinned && badge("pinned"), memory.stale && badge("stale"), spaced(memory.kind), projectOf(memory), hiveOf(memory),
-        last ? ["last ", when(last)] : ["saved ", when(memory.created)])),
+        last ? ["last used ", when(last)] : ["saved ", when(memory.created)])),
     last && h("div.log-figures", {}, figure(used, "helped"), figure(given, "told"), figure(found, "found")));
 
 /** @param {Hive.UsageReport} report @param {boolean} isNever */

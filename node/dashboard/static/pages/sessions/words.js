@@ -12,7 +12,7 @@ const EVENTS = new Map(Object.entries({
   "pre-compact": "Its context was about to be compacted",
   "context": "Asked for context",
   "search": "Searched",
-  "used": "Reported as used",
+  "used": "Reported what helped",
   "remember": "Saved",
   "remember_many": "Saved",
   "decide": "Saved a decision",
@@ -36,28 +36,28 @@ const EVENTS = new Map(Object.entries({
 }));
 
 const REASONS = new Map(Object.entries({
-  "pinned": "The owner pinned it",
-  "preference": "A standing preference",
+  "pinned": "Pinned by the owner",
+  "preference": "Standing preferences",
   "handoff": "The last handoff",
-  "named by the handoff": "The handoff names it",
+  "named by the handoff": "Named by the handoff",
   "made handoff": "Where the last session left off",
-  "open task": "An open task",
-  "offered task": "A task offered to this session",
-  "essential": "It says how to build, test or deploy",
-  "valued": "It is important, used or corroborated",
-  "latest decision": "One of the latest decisions",
-  "other": "There was room for it",
-  "lesson": "A lesson from a proposal",
-  "query": "It matches the query",
-  "file": "It is anchored to the file",
-  "error": "It matches the error",
-  "changed code": "The session changed the code that it is about",
-  "passage": "A matching passage from a source",
+  "open task": "Open tasks",
+  "offered task": "Offered to this session",
+  "essential": "How to build, test or deploy",
+  "valued": "Important, used or corroborated",
+  "latest decision": "The latest decisions",
+  "other": "Given because there was room",
+  "lesson": "Lessons from proposals",
+  "query": "Matched the query",
+  "file": "Anchored to the file",
+  "error": "Matched the error",
+  "changed code": "About code that the session changed",
+  "passage": "Matching passages from sources",
 }));
 
 /** @param {Hive.ActivityItem} item */
 export const eventOf = ({ operation, sort }) =>
-  (sort === "refused" ? `Was refused: ${spaced(operation)}` : EVENTS.get(operation) ?? `Called ${spaced(operation)}`);
+  (sort === "refused" ? "Was refused" : EVENTS.get(operation) ?? `Called ${spaced(operation)}`);
 
 /** A reason that this page does not know is shown as the node gave it. @param {string} why */
 export function reasonOf(why) {
