@@ -2,6 +2,7 @@
 
 import json
 
+from tests.harness import eventually
 from tests.node.hives.people import create_hive
 
 
@@ -76,3 +77,12 @@ def test_a_forget_hides_the_prompts_and_queries_that_may_quote_it(desk):
     sessions = [desk.post("session_show", of_session=each) for each in ("one", "two")]
     shown = json.dumps([desk.post("activity"), desk.post("session_list"), sessions])
     assert "zanzibar" not in shown and "start with the invoices" in shown
+
+
+def test_a_passage_that_a_session_found_is_not_called_gone(desk, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "gateway.md").write_text("The gateway retries three times.")
+    desk.post("source_add", path=str(tmp_path / "notes"))
+    eventually(lambda: desk.found("gateway", scope="sources", session="one"))
+    (found,) = desk.post("session_show", of_session="one")["items"][0]["memories"]
+    assert found["kind"] == "passage" and "retries three times" in found["text"]

@@ -83,3 +83,13 @@ def test_hostile_text_stays_text_and_a_phone_gets_the_list(page, desk):
     shows(page, "These come closest", HOSTILE)
     visit(page, "graph")
     shows(page, HOSTILE)
+
+
+def test_a_wiki_page_leads_to_its_entity_and_opens_as_a_page(page, desk):
+    desk.post(
+        "wiki_compile", domain="ops", title="Outage", content="Kafka lost a broker.", entities=["Kafka"]
+    )
+    visit(page, "graph", name="wiki/ops/entities/kafka")
+    shows(page, "wiki page", "It is about", "ops/summaries/outage")
+    opening = page.locator(".graph-heading a").get_attribute("href")
+    assert opening == "#/page?domain=ops&page=entities%2Fkafka"
