@@ -19,5 +19,8 @@ export function pageOf({ id, kind, name, project }) {
   return link(kind === "task" || kind === "proposal" ? kind : "memory", { id });
 }
 
-/** The graph around a node. A name's id is in lower case, and its spelling says more. @param {Hive.GraphNode} node @param {string} [project] */
+/**
+ * The graph around a node. A name's id is in lower case, and its spelling says more.
+ * @param {Hive.GraphNode} node @param {string} [project]
+ */
 export const graphAround = ({ id, kind, name }, project) => link("graph", { name: kind === "entity" ? `entity:${name}` : id, project });

@@ -25,7 +25,10 @@ const NAME_CHARS = 500;
  */
 const trailOf = ({ pages = "" }) => pages.split(".").map(Number).filter((offset) => Number.isSafeInteger(offset) && offset > 0);
 
-/** Only a name's neighbours are counted by its words, and a single page has been read in full. @param {Hive.NeighbourPage} page @param {Asked} asked */
+/**
+ * Only a name's neighbours are counted by its words, and a single page has been read in full.
+ * @param {Hive.NeighbourPage} page @param {Asked} asked
+ */
 const atMost = ({ centre, next_offset }, asked) =>
   (centre.kind === "entity" && (next_offset != null || asked.pages || asked.kind) ? "at most " : "");
 

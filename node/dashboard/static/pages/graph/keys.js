@@ -9,7 +9,10 @@ function placeOf(box) {
   return { x: Math.round(left), y: Math.round(top + height / 2) };
 }
 
-/** The next box in its column, or the closest in the next column. @param {Element} from @param {SVGElement[]} boxes @param {[number, number]} direction */
+/**
+ * The next box in its column, or the closest in the next column.
+ * @param {Element} from @param {SVGElement[]} boxes @param {[number, number]} direction
+ */
 function nearest(from, boxes, [across, down]) {
   const start = placeOf(from);
   return boxes

@@ -17,7 +17,10 @@ const [ROW, BOX_HEIGHT, MARGIN] = [54, 46, 4];
 /** @param {number[]} values */
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / Math.max(values.length, 1);
 
-/** Moves heights, which are in order, as little as it takes to give each a row. @param {number[]} wished @param {number} height */
+/**
+ * Moves heights, which are in order, as little as it takes to give each a row.
+ * @param {number[]} wished @param {number} height
+ */
 function separated(wished, height) {
   let previous = -ROW / 2;
   const pushedDown = wished.map((y) => (previous = Math.max(y, previous + ROW)));

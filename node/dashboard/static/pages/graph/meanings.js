@@ -20,7 +20,10 @@ const MEANINGS = new Map([
 ]);
 const PLURALS = new Map([["entity", "names"], ["note", "notes and pages"]]);
 
-/** What an edge says, read from one of its ends. A tool's edge has the tool's own word. @param {Hive.GraphEdge} edge @param {string} from */
+/**
+ * What an edge says, read from one of its ends. A tool's edge has the tool's own word.
+ * @param {Hive.GraphEdge} edge @param {string} from
+ */
 export const meaning = ({ kind, source }, from) => (MEANINGS.get(kind) ?? [kind, `${kind} from`])[source === from ? 0 : 1] ?? kind;
 
 /** @param {Hive.GraphEdge[]} edges @param {string} from */
@@ -45,6 +48,9 @@ export const nameOf = ({ kind, name }) => (kind === "page" ? name.replace(/^wiki
 /** A state that a reader should know of. @param {Hive.GraphNode} node */
 export const unusualState = ({ state }) => (state && !["asserted", "corroborated", "active"].includes(state) ? state : null);
 
-/** How many memories have a name, a tag or a file. A name's are counted by its words, so there may be fewer. @param {Hive.GraphNode} node */
+/**
+ * How many memories have a name, a tag or a file. A name's are counted by its words, so there may be fewer.
+ * @param {Hive.GraphNode} node
+ */
 export const sizeOf = (node) =>
   isLabel(node) && node.degree > 1 && `${node.kind === "entity" ? "up to " : ""}${number(node.degree)} links`;

@@ -23,7 +23,10 @@ function highlight({ type, target, currentTarget }) {
   }
 }
 
-/** What joins a box to those of a column, the closest first. @param {Box[]} column @param {Box} to @param {Hive.GraphEdge[]} all @returns {Join[]} */
+/**
+ * What joins a box to those of a column, the closest first.
+ * @param {Box[]} column @param {Box} to @param {Hive.GraphEdge[]} all @returns {Join[]}
+ */
 const joins = (column, to, all) =>
   column
     .map((from) => ({ from, to, edges: between(all, from.node, to.node) }))
@@ -38,20 +41,24 @@ function course(from, to) {
   return `M${start} ${from.y}C${halfway} ${from.y} ${halfway} ${to.y} ${bent} ${to.y}H${to.x}m-6 -3.5l6 3.5l-6 3.5`;
 }
 
-/** @param {Join} join @param {boolean} isTucked Whether it shows only while one of its ends is pointed at. */
-function line({ from, to, edges }, isTucked) {
+/** @param {Join} join @param {boolean} isFaint Whether it is pale until one of its ends is pointed at. */
+function line({ from, to, edges }, isFaint) {
   const kinds = edges.map(({ kind }) => kind);
   const look = kinds.includes("conflicts") ? "conflict" : kinds.every((kind) => kind === "mentions") && "guess";
-  const classes = ["graph-edge", look, isTucked && "tucked"].filter(Boolean).join(" ");
+  const classes = ["graph-edge", look, isFaint && "faint"].filter(Boolean).join(" ");
   return svg("path", { d: course(from, to), class: classes, "data-from": from.node.id, "data-to": to.node.id },
     svg("title", {}, `${nameOf(from.node)}\n${meanings(edges, from.node.id)}\n${nameOf(to.node)}`));
 }
 
-/** What the edges that reach a box mean: the first above their line, and any others below it. @param {Box} box @param {Join[]} arriving */
+/**
+ * What the edges that reach a box mean: the first above their line, and any others below it.
+ * @param {Box} box @param {Join[]} arriving
+ */
 function labels({ node, x, y }, arriving) {
   const [first, ...others] = new Set(arriving.flatMap(({ from, edges }) => edges.map((edge) => meaning(edge, from.node.id))));
+  const place = { x: x - LABEL, width: LABEL - 5, height: LABEL_HEIGHT, "data-key": node.id };
   return [first, others.join(", ")].map((words, at) => words &&
-    svg("foreignObject", { x: x - LABEL, y: at ? y + 1 : y - LABEL_HEIGHT - 1, width: LABEL - 5, height: LABEL_HEIGHT, "data-key": node.id },
+    svg("foreignObject", { ...place, y: at ? y + 1 : y - LABEL_HEIGHT - 1 },
       h("div.graph-label", { title: words }, words)));
 }
 
@@ -80,7 +87,7 @@ function drawn({ node, x, y, width, height }, isCentre, project) {
 const help = (isCrowded) =>
   h("p.quiet.graph-help", {},
     "Edges read from left to right. A dashed one is a name found in the text, and a loop joins two neighbours. ",
-    isCrowded && "There are too many to draw at once, so point at a box to see all of its own. ",
+    isCrowded && "Most are pale because there are so many, so point at a box to bring out its own. ",
     "Click a box to centre on it, or its arrow to open it. The arrow keys move, Enter centres and O opens.");
 
 /** @param {Hive.NeighbourPage} page @param {string} [project] */

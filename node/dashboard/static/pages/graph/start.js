@@ -48,6 +48,7 @@ export async function closestTo(name, project) {
   return [
     h("p.quiet", {}, "Nothing has that name. These come closest, and each has a graph of its own."),
     h("div.rows", {}, results.map((memory) =>
-      row(link("graph", { name: memory.id, project }), memory.name ?? memory.text, spaced(memory.kind), memory.project && named(memory.project)))),
+      row(link("graph", { name: memory.id, project }), memory.name ?? memory.text,
+        spaced(memory.kind), memory.project && named(memory.project)))),
   ];
 }

@@ -7,7 +7,10 @@ import { option } from "../../shared/parts.js";
 
 /** @typedef {import("../../shared/dom.js").Child} Child */
 
-/** What the address has chosen stays on offer, even if nothing has it. @param {string} all @param {string[]} names @param {string} [chosen] */
+/**
+ * What the address has chosen stays on offer, even if nothing has it.
+ * @param {string} all @param {string[]} names @param {string} [chosen]
+ */
 export const optionsOf = (all, names, chosen) =>
   [option("", all, chosen ?? ""), [...new Set(chosen ? [...names, chosen] : names)].map((name) => option(name, name, chosen))];
 
@@ -15,7 +18,10 @@ export const optionsOf = (all, names, chosen) =>
 export const projectOptions = async (chosen) =>
   optionsOf("All projects", (await call("project_list", {})).projects.map(({ name }) => name), chosen);
 
-/** A menu that keeps the focus while the list changes. @param {Visit} visit @param {string} field @param {string} label @param {Child} options */
+/**
+ * A menu that keeps the focus while the list changes.
+ * @param {Visit} visit @param {string} field @param {string} label @param {Child} options
+ */
 export function menu({ setAddress, redraw }, field, label, options) {
   /** @param {{currentTarget: HTMLSelectElement}} event */
   function onchange({ currentTarget }) {

@@ -22,5 +22,6 @@ export function reach({ device_name, since, uses_since }) {
 /** For a browser on another machine. @param {Hive.LogSpan} log */
 export const withheld = ({ device_name }) =>
   empty("The activity log stays on its device",
-    ["It has the start of your prompts, so a browser elsewhere is not given it. Open the dashboard on ", named(device_name), " to see this page."],
+    ["It has the start of your prompts, so a browser elsewhere is not given it. ",
+      "Open the dashboard on ", named(device_name), " to see this page."],
     "hivenode ui");

@@ -65,7 +65,8 @@ function event(item, agent) {
     h("time.quiet", { datetime: time, title: new Date(time).toLocaleString() }, clock),
     h("div", {},
       h("div.log-title", {}, h("h3", {}, eventOf(item)), h("code.quiet", {}, operation),
-        subagent && h("span.quiet", {}, "subagent ", named(subagent)), item.agent !== agent && h("span.quiet", {}, "as ", named(item.agent))),
+        subagent && h("span.quiet", {}, "subagent ", named(subagent)),
+        item.agent !== agent && h("span.quiet", {}, "as ", named(item.agent))),
       cause(item),
       error && h(sort === "refused" ? "p.problem" : "p.warn", {}, sentence(error.message || spaced(error.code))),
       memoryLines(item)));

@@ -41,7 +41,8 @@ export function open(visit) {
     }
     return [
       h("div.log-bar", {}, h("h1", {}, "Sessions"),
-        h("div.filters", {}, menu(visit, "agent", "Agent", optionsOf("All agents", agents, agent)), menu(visit, "project", "Project", projects))),
+        h("div.filters", {},
+          menu(visit, "agent", "Agent", optionsOf("All agents", agents, agent)), menu(visit, "project", "Project", projects))),
       h("p.quiet", {}, reach(log)),
       sessions.length ? h("div.rows", {}, sessions.map(row)) : empty("No sessions match", "Try another agent or another project."),
       pager({ shown: sessions.length, omitted, size: PAGE }),

@@ -37,7 +37,8 @@ const explanation = ({ log }, isNever) => [
 function nothing({ read, never }, isNever) {
   if (!read && !never) return empty("No live memories here", "Once agents have saved some, this page shows which of them are of use.");
   if (isNever) return !never && empty("Every memory has been used", "Each live memory here has reached an agent.");
-  return !read && empty("No memory has been used yet", "Connect an agent on this device, and its sessions will count here.", "hivenode setup");
+  const advice = "Connect an agent on this device, and its sessions will count here.";
+  return !read && empty("No memory has been used yet", advice, "hivenode setup");
 }
 
 /** @type {OpenPage} */
