@@ -22,6 +22,7 @@ ProjectOption = Annotated[
 ]
 AsOfOption = Annotated[str | None, Option(metavar="TIME", help="As it stood then, such as 2026-03-01T14:30.")]
 LimitOption = Annotated[int, Option(metavar="N", help=f"At most this many, up to {limits.RESULTS:,}.")]
+OffsetOption = Annotated[int, Option(metavar="N", min=0, help="Skip this many first.")]
 
 
 FilesOption = Annotated[

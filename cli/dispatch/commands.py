@@ -1,4 +1,4 @@
-"""The commands `dispatch`, `task board` and `task policy`."""
+"""The commands `dispatch`, `task show`, `task board` and `task policy`."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -7,8 +7,10 @@ from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import (
+    CallerOptions,
     DestinationOptions,
     LimitOption,
+    OffsetOption,
     ProjectOption,
     ReadOptions,
     WriteOptions,
@@ -16,12 +18,13 @@ from hivenode.cli.options import (
     required_span,
 )
 from hivenode.cli.render import SESSION_CHARS, local_time, more, number, preview
-from hivenode.cli.tasks.commands import ParentOption, PersonOption, TagOption, task_line
+from hivenode.cli.tasks.commands import ParentOption, PersonOption, TagOption, TaskArgument, task_line
 from hivenode.cli.terminal import table
 from hivenode.cli.waiting import why_empty
 from hivenode.crdt import limits
 from hivenode.node.schema.dispatch import (
     Board,
+    Considered,
     Dispatch,
     Dispatched,
     Receipt,
@@ -31,6 +34,7 @@ from hivenode.node.schema.dispatch import (
     Workload,
 )
 from hivenode.node.schema.fields import SHORT_ID
+from hivenode.node.schema.lanes import TaskShow
 from hivenode.node.schema.presence import System
 
 
@@ -97,10 +101,37 @@ def _explanation(done: Dispatched) -> Iterator[str]:
         yield from (f"  - {reason}" for reason in done.reasons)
     if done.candidates and (done.dry_run or to is None):
         yield "Present:"
-        for each in done.candidates:
-            score = "no" if each.score is None else number(each.score)
-            yield f"{score:>7}  {each.agent} on {each.device_name}: {'; '.join(each.reasons)}"
+        yield from map(_candidate_line, done.candidates)
     yield from done.remarks
+
+
+def _candidate_line(each: Considered) -> str:
+    score = "no" if each.score is None else number(each.score)
+    return f"{score:>7}  {each.agent} on {each.device_name}: {'; '.join(each.reasons)}"
+
+
+def task_show(
+    run: Invocation,
+    id: TaskArgument,
+    caller: CallerOptions,
+    offset: OffsetOption = 0,
+    limit: LimitOption = 100,
+) -> None:
+    """Show a task, who would be offered it next, and its receipts.
+
+    \b
+    Example:
+      hivenode task show 3fa85f64
+    """
+    shown = run.call(TaskShow(id=id, offset=offset, limit=limit, **caller.fields()))
+    task, receipts = shown.task, [_receipt_line(each, with_reasons=True) for each in shown.receipts]
+    sections = {
+        "Subtasks": [f"{task.subtasks_done:,} of {task.subtasks:,} are done."] if task.subtasks else [],
+        "For the next offer, best first": list(map(_candidate_line, shown.candidates)),
+        "Receipts, newest first": receipts + more(shown.omitted),
+    }
+    lines = [line for title, own in sections.items() if own for line in ("", f"{title}:", *own)]
+    run.reply(shown, [task_line(task), *task.remarks, *lines])
 
 
 def task_board(

@@ -1,1 +1,1 @@
-"""The command that leaves a handoff."""
+"""The commands that leave and list handoffs."""

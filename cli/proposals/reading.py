@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.options import CallerOptions, LimitOption, ReadOptions
+from hivenode.cli.options import CallerOptions, LimitOption, OffsetOption, ReadOptions
 from hivenode.cli.proposals.options import ProposalArgument
 from hivenode.cli.proposals.render import account, proposal_line, quarantine_line
 from hivenode.cli.render import more
@@ -43,6 +43,7 @@ def proposal_list(
         bool, Option("--drafts/--no-drafts", help="Whether to list those that are not decided.")
     ] = True,
     quarantine: Annotated[bool, Option("--quarantine", help="Also the events that do not count.")] = False,
+    offset: OffsetOption = 0,
     limit: LimitOption = 100,
 ) -> None:
     """List the proposals, newest first.
@@ -64,6 +65,7 @@ def proposal_list(
             task=task,
             drafts=drafts,
             quarantine=quarantine,
+            offset=offset,
             limit=limit,
             **read_options.fields(),
         )

@@ -61,7 +61,7 @@ async def task_board(request: TaskBoard, hive: ScopedHive, presence: PresenceTra
         receipts = [
             each
             for view in (shown if chosen else _lately_changed(reader, projects))
-            for each in _receipts(reader, view)
+            for each in receipts_of(reader, view)
         ]
         receipts.sort(key=lambda receipt: receipt.by.time)
         workers = _workloads(reader, sessions, views, presenter.at_ms)
@@ -98,7 +98,7 @@ def _lately_changed(reader: ScopedReader, projects: Projects) -> list[MemoryView
     return sorted(tasks, key=lambda view: -reader.last_change_of(view.id))[: 2 * limits.RECEIPTS]
 
 
-def _receipts(reader: ScopedReader, view: MemoryView) -> Iterator[Receipt]:
+def receipts_of(reader: ScopedReader, view: MemoryView) -> Iterator[Receipt]:
     entries = (entry for entry in reader.entries_of(view.id).counted() if not entry.is_act)
     for entry in sorted(entries, key=lambda each: each.position):
         body = decode_device_body(entry.body)

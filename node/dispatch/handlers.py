@@ -137,12 +137,10 @@ def _outcome(
         return assignee(reader, best.worker, None, best.reasons), best.reasons
     if view and not view.is_live and not request.dry_run:
         return None, [f"it is not offered, because {kept_from_context(view, at_ms)}"]
-    return None, [
-        f"no {_described(reader, wanted)} is present; the task waits, and is offered when one comes"
-    ]
+    return None, [f"no {described(reader, wanted)} is present; the task waits, and is offered when one comes"]
 
 
-def _described(reader: ScopedReader, wanted: Wanted) -> str:
+def described(reader: ScopedReader, wanted: Wanted) -> str:
     def names(devices: tuple[bytes, ...]) -> str:
         return " or ".join(sorted(device_name(reader, device) for device in devices))
 
@@ -156,15 +154,8 @@ def _described(reader: ScopedReader, wanted: Wanted) -> str:
     return " ".join(["suitable agent", *filter(None, limits)])
 
 
-def _reply(
-    reader: ScopedReader,
-    request: Dispatch,
-    view: MemoryView | None,
-    own: CallerName,
-    ranked: list[Ranked],
-    outcome: tuple[Assignee | None, list[str]],
-) -> Dispatched:
-    candidates = [
+def present_candidates(reader: ScopedReader, ranked: list[Ranked]) -> list[Considered]:
+    return [
         Considered(
             agent=worker.agent,
             session=worker.session,
@@ -174,11 +165,21 @@ def _reply(
         )
         for worker, score, reasons in ranked[:_LISTED]
     ]
+
+
+def _reply(
+    reader: ScopedReader,
+    request: Dispatch,
+    view: MemoryView | None,
+    own: CallerName,
+    ranked: list[Ranked],
+    outcome: tuple[Assignee | None, list[str]],
+) -> Dispatched:
     return Dispatched(
         task=present_task(MemoryPresenter(reader, now_ms()), view, own) if view else None,
         assignee=outcome[0],
         reasons=outcome[1],
-        candidates=candidates,
+        candidates=present_candidates(reader, ranked),
         dry_run=request.dry_run,
         remarks=[],
     )

@@ -9,7 +9,7 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 
 # Handoffs older than this many days are not looked for.
-_DAYS = 90
+HANDOFF_DAYS = 90
 # Another branch's handoff is mentioned for this many days.
 _RECENT_DAYS = 14
 
@@ -24,7 +24,7 @@ def latest_handoff(
     """
     found: list[HandoffView] = []
     today = at_ms // DAY_MS
-    for day in range(today + 1, today - _DAYS, -1) if reader.has_any(HandoffLookup.DAY) else ():
+    for day in range(today + 1, today - HANDOFF_DAYS, -1) if reader.has_any(HandoffLookup.DAY) else ():
         is_last_day = bool(found)
         found += filter(is_wanted, map(HandoffView.of, reader.look_up(HandoffLookup.DAY, str(day))))
         if is_last_day:

@@ -18,11 +18,12 @@ from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import admin_handler, handler, read_handler
+from hivenode.node.home.layout import FIRST
 from hivenode.node.proposals.binding import as_id_prefix, held_tasks
 from hivenode.node.proposals.compiled import compiled
 from hivenode.node.proposals.events import EventBuilder
 from hivenode.node.proposals.presenter import ProposalPresenter, evaluation_id, find_proposal
-from hivenode.node.schema.fields import WriteFields, bounded
+from hivenode.node.schema.fields import WriteFields, omitted_after, page_of
 from hivenode.node.schema.proposals import (
     HELD_TASK,
     Compiled,
@@ -142,9 +143,16 @@ async def prepare_lifecycle(request: PrepareLifecycle, hive: ScopedHive) -> Prep
     return await hive.write(_write_fields(given[0]), write)
 
 
+def _hive_field(reader: ScopedReader) -> dict[str, str]:
+    """A hive's name is this device's own, so the compiled ledger, which all devices share, never has it."""
+    return {} if reader.scope.hive == FIRST else {"hive": reader.scope.hive}
+
+
 @read_handler
 def proposal_show(reader: ScopedReader, request: ProposalShow) -> Proposal:
-    return ProposalPresenter(reader).present(find_proposal(reader, request.id), Proposal)
+    return ProposalPresenter(reader).present(
+        find_proposal(reader, request.id), Proposal, **_hive_field(reader)
+    )
 
 
 def _task_filter(reader: ScopedReader, request: ProposalList, device: bytes) -> Callable[[Propose], bool]:
@@ -201,13 +209,15 @@ def _listed(reader: ScopedReader, request: ProposalList, device: bytes) -> Propo
     ledger = ProposalPresenter(reader, reader.projects(request))
     matching = list(filter(_filter(reader, ledger, request, device), ledger.everything))
     listed, room = [], _LIST_BYTES
-    for view in matching[: bounded(request.limit)]:
-        listed.append(ledger.present(view, Proposal))
+    for view in page_of(matching, request.offset, request.limit):
+        listed.append(ledger.present(view, Proposal, **_hive_field(reader)))
         if (room := room - len(msgspec.json.encode(listed[-1]))) < 0:
             break
     quarantine = (each for view in ledger.everything for each in ledger.quarantine(view))
     return Proposals(
-        listed, len(matching) - len(listed), list(islice(quarantine, limits.RESULTS * request.quarantine))
+        listed,
+        omitted_after(len(matching), request.offset, len(listed)),
+        list(islice(quarantine, limits.RESULTS * request.quarantine)),
     )
 
 

@@ -17,7 +17,7 @@ from hivenode.node.hives.reach import Target
 from hivenode.node.names.first_remote import folder_of_caller
 from hivenode.node.node import Node
 from hivenode.node.presence.handlers import end_session, record_call
-from hivenode.node.routing import feed, loadable, passages, reads, search, upkeep, writes
+from hivenode.node.routing import feed, loadable, passages, reads, search, upkeep, work, writes
 from hivenode.node.routing.call import Call
 from hivenode.node.routing.patterns import enqueue
 from hivenode.node.schema.events import EventMine
@@ -86,11 +86,14 @@ _ROUTES: list[tuple[str, Route]] = [
     ("task_list", reads.listed("tasks", lambda task: task.status == "done")),
     ("task_board", reads.board),
     ("note_list", reads.listed("notes", lambda note: casefolded(note.name))),
+    ("task_lanes", work.lanes),
+    ("task_show", work.task),
+    ("handoff_list", work.handoffs),
     ("skill_share", writes.into_project),
     ("skill_show", reads.first_found),
     ("skill_list", reads.listed("skills", lambda skill: skill.name)),
     ("find", loadable.find),
-    ("proposal_list", reads.listed("proposals")),
+    ("proposal_list", reads.listed("proposals", lambda each: (each.time, each.id), reverse=True)),
     ("review", reads.review),
     ("review_stats", reads.listed("reasons")),
     ("audit", reads.listed("findings")),

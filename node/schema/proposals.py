@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from hivenode.crdt import limits
-from hivenode.node.schema.fields import NOT_BLANK, Caller, Id, Limit, Name, Project, ReadFields
+from hivenode.node.schema.fields import NOT_BLANK, Caller, Id, Limit, Name, Offset, Project, ReadFields
 from hivenode.node.schema.operation import Request, operation, published_as
 
 Status = Literal["draft", "accepted", "rejected", "superseded", "rolled_back", "conflicted"]
@@ -92,6 +92,9 @@ class Proposal(Attribution, kw_only=True):
     lifecycle: list[Transition]
     quarantine: list[Quarantined]
     quarantined: Annotated[int, Meta(description="How many there are, listed or not.")]
+    hive: Annotated[
+        str | UnsetType, Meta(description="In `proposal_show` and `proposal_list`, unless it is the first.")
+    ] = UNSET
 
 
 class WrittenProposal(Proposal, kw_only=True):
@@ -246,6 +249,7 @@ class ProposalList(ReadFields, Request[Proposals], kw_only=True):
     ] = None
     drafts: bool = False
     quarantine: bool = False
+    offset: Offset = 0
     limit: Limit = 100
 
 

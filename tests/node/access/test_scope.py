@@ -198,6 +198,9 @@ def requests(live, forgotten, foreign):
             for project in ("mine", "foreignproject")
         ],
         "task_board": [*places, *({"id": each} for each in ids)],
+        "task_lanes": [*places, *({"parent": each} for each in ids)],
+        "task_show": [{"id": each} for each in ids],
+        "handoff_list": [*({"all": True, **place} for place in places), *({"id": each} for each in ids)],
         "task_policy": [{"project": "mine"}, {"project": "foreignproject", "allowed_agents": ["a"]}],
         "task_decline": [{"id": each} for each in ids],
         "task_list": [{"all": True, **place} for place in places],

@@ -1,0 +1,37 @@
+"""Routes the reads of tasks and handoffs that must count and order across hives."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from hivenode.crdt.views.view import MemoryView
+from hivenode.node.handoffs.listing import handoffs_of
+from hivenode.node.hives.reach import Target
+from hivenode.node.routing import reads
+from hivenode.node.routing.call import Call
+from hivenode.node.schema.handoffs import HandoffList, Handoffs
+from hivenode.node.schema.lanes import Lanes, ShownTask, TaskLanes, TaskShow
+from hivenode.node.tasks.lanes import TaskSource, lanes_of
+
+
+async def lanes(call: Call, request: TaskLanes) -> Lanes:
+    def has_moved(target: Target, view: MemoryView) -> bool:
+        return call.reach.has_moved(target, view.id.hex(), view.project)
+
+    targets = call.reading_whole(request)
+    if request.parent:
+        parent = call.reach.current_id(request.parent)
+        request, targets = replace(request, parent=parent), [call.reach.holding(parent)]
+    return await lanes_of(
+        request, [TaskSource(each.hive.scoped(each.scope), partial(has_moved, each)) for each in targets]
+    )
+
+
+async def task(call: Call, request: TaskShow) -> ShownTask:
+    """The id that a task had before its project moved leads to its copy, as it does in a write."""
+    shown: ShownTask = await reads.about_memory(call, replace(request, id=call.reach.current_id(request.id)))
+    return shown
+
+
+async def handoffs(call: Call, request: HandoffList) -> Handoffs:
+    return await handoffs_of(request, [each.hive.scoped(each.scope) for each in call.reading_whole(request)])
