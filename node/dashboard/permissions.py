@@ -21,7 +21,7 @@ _BY_PAGE = {
     #
     "sessions": "session_list session_show usage",
     #
-    "tasks": "task_lanes task_show task_add task_done task_reopen dispatch handoff_list show",
+    "tasks": "task_list task_lanes task_show task_add task_done task_reopen dispatch handoff_list show",
     #
     "proposals": "proposal_list proposal_show",
     #

@@ -1,41 +1,44 @@
-// The strip that shows, on every page, who is at work and who is in whose way.
+// The strip that shows, on every page, who is at work and who is in whose way. On a phone it is only its link.
 
 import { h, landmark } from "../shared/dom.js";
+import { link } from "../shared/links.js";
 import { update } from "../shared/patch.js";
-import { byWhom, named } from "../shared/text.js";
+import { age, collidingFirst, collidingKeys, collisionCount, keyOf, overlap } from "../shared/roster.js";
+import { byWhom, counted, named, number } from "../shared/text.js";
 
 const SESSIONS_SHOWN = 12;
-const COLLISIONS_SHOWN = 5;
-
-/** @param {Hive.SessionName} session */
-const keyOf = (session) => `${session.device} ${session.session} ${session.agent}`;
-
-/** @param {number} seconds */
-const age = (seconds) => (seconds < 60 ? `${Math.floor(seconds / 10) * 10 || "<10"} s` : `${Math.floor(seconds / 60)} min`);
+const COLLISIONS_SHOWN = 3;
 
 /** @param {Hive.LiveSession} session @param {boolean} collides */
 function chip(session, collides) {
   const details = [session.device_name, session.branch, session.mutation ? "editing" : "reading", age(session.age_seconds)];
-  return h(collides ? "li.colliding" : "li", { title: session.intent, "data-key": keyOf(session) },
-    h("strong", {}, named(session.agent)), h("span", {}, details.filter(Boolean).join(" · ")));
+  return h(collides ? "li.colliding" : "li", { title: session.intent, "data-key": `${keyOf(session)} ${session.project}` },
+    h("strong", {}, named(session.agent)), h("span", {}, details.filter(Boolean).map((each, at) => [at > 0 && " · ", named(`${each}`)])));
 }
 
 /** @param {Hive.Collided} collision */
-const warning = ({ sessions, reason, files }) =>
+const warning = (collision) =>
   h("p.collision", {},
-    h("strong", {}, "Collision "), sessions.map((each, at) => [at > 0 && " and ", byWhom(each)]),
-    ` are both editing ${reason === "worktree" ? "one worktree" : files.slice(0, 3).join(", ")}.`);
+    h("strong", {}, "Collision "), collision.sessions.map((each, at) => [at > 0 && " and ", byWhom(each)]),
+    " are both editing ", overlap(collision), ".");
+
+/** @param {Hive.Roster} roster */
+function summary({ sessions, collisions }) {
+  const counts = [`${counted(sessions.length, "session")} at work`, collisions.length > 0 && [", ", h("strong.bad", {}, collisionCount(collisions))]];
+  return h("a.presence-summary", { href: link("presence") }, counts);
+}
 
 /** @param {Hive.Roster | null} roster Null if it is not known. */
 export function drawPresence(roster) {
   if (!roster) return update(landmark("#presence"));
   const { sessions, collisions, meaning } = roster;
-  const colliding = new Set(collisions.flatMap((collision) => collision.sessions.map(keyOf)));
-  const shown = sessions.slice(0, SESSIONS_SHOWN).sort((a, b) => a.agent.localeCompare(b.agent) || keyOf(a).localeCompare(keyOf(b)));
-  const others = sessions.length - shown.length;
+  if (!sessions.length) return update(landmark("#presence"), h("p.quiet", { title: meaning }, "No agent is at work right now."));
+  const [colliding, others] = [collidingKeys(collisions), sessions.length - SESSIONS_SHOWN];
+  const chips = collidingFirst(sessions, colliding).slice(0, SESSIONS_SHOWN).map((each) => chip(each, colliding.has(keyOf(each))));
   update(landmark("#presence"),
-    shown.length
-      ? h("ul", { title: meaning }, shown.map((each) => chip(each, colliding.has(keyOf(each)))), others > 0 && h("li", {}, `${others} more`))
-      : h("p.quiet", { title: meaning }, "No agent is at work right now."),
-    collisions.slice(0, COLLISIONS_SHOWN).map(warning));
+    h("div.presence-strip", {},
+      h("ul", { title: meaning }, chips, others > 0 && h("li", {}, `${number(others)} more`)), summary(roster)),
+    collisions.slice(0, COLLISIONS_SHOWN).map(warning),
+    collisions.length > COLLISIONS_SHOWN &&
+      h("p.presence-more", {}, h("a", { href: link("presence") }, `See all: ${collisionCount(collisions)}`)));
 }

@@ -42,9 +42,13 @@ export const SECTIONS = [
     label: "Work",
     pages: [
       { name: "tasks", tab: "Tasks", script: () => import("../pages/tasks/board.js") },
+      { name: "task", under: "tasks", script: () => import("../pages/tasks/task.js") },
+      { name: "handoffs", tab: "Handoffs", script: () => import("../pages/handoffs/handoffs.js") },
+      { name: "handoff", under: "handoffs", script: () => import("../pages/handoffs/handoff.js") },
 
       { name: "proposals", tab: "Proposals", script: () => import("../pages/proposals/proposals.js") },
       { name: "proposal", under: "proposals", script: () => import("../pages/proposals/proposal.js") },
+      { name: "presence", tab: "Presence", script: () => import("../pages/presence/presence.js") },
     ],
   },
 

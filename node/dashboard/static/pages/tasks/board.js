@@ -1,24 +1,80 @@
-// The tasks.
+// The task board: the start of every lane with the latest handoffs, or one lane in pages.
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
 import { link } from "../../shared/links.js";
-import { badge, empty, meta, more } from "../../shared/parts.js";
-import { preview, when } from "../../shared/text.js";
+import { offsetAsked, pager } from "../../shared/paging.js";
+import { empty } from "../../shared/parts.js";
+import { number } from "../../shared/text.js";
+import { handoffRows } from "../handoffs/rows.js";
+import { card } from "./card.js";
+import { taskForms } from "./forms.js";
+import { CARDS_IN_A_LANE, lane, LANES, nextInLine, totalOf } from "./lanes.js";
+import { chosen, projectFilter } from "./project-filter.js";
+
+/** @typedef {(task: Hive.TaskCard) => import("../../shared/dom.js").Child} Card */
+
+const PAGE = 24;
+const HANDOFFS_SHOWN = 2;
+const NAMES = /** @type {Hive.Lane["name"][]} */ (Object.keys(LANES));
+
+/** The count of each lane, as a link to it. @param {Hive.Lane[]} lanes @param {Visit["asked"]} filters @param {string} [current] */
+function laneLinks(lanes, filters, current) {
+  /** @param {string | undefined} name @param {string} title @param {number} total */
+  const entry = (name, title, total) =>
+    h("a", { href: link("tasks", { ...filters, lane: name }), "data-key": title, "aria-current": name === current && "true" },
+      title, " ", h("strong", {}, number(total)));
+  return h("nav.task-links", { "aria-label": "Lanes" },
+    entry(undefined, "All", totalOf(lanes)), lanes.map(({ name, total }) => entry(name, LANES[name].title, total)));
+}
+
+/** @param {Hive.Handoffs} found @param {string} [project] */
+const latestHandoffs = ({ handoffs, omitted }, project) =>
+  handoffs.length > 0 && h("section.task-lane", { "data-key": "handoffs", "aria-label": "Latest handoffs" },
+    h("h2", {}, "Latest handoffs ", h("span.quiet", {}, number(handoffs.length + omitted))),
+    handoffRows(handoffs),
+    omitted > 0 && h("a.task-all", { href: link("handoffs", { project, standing: "latest" }) }, `See all ${number(handoffs.length + omitted)}`));
+
+/** @param {Hive.Lane[]} lanes @param {Card} toCard @param {Visit["asked"]} filters */
+const everyLane = (lanes, toCard, filters) => [
+  lanes.filter(({ name, total }) => name === "person" && total).map((each) => lane(each, toCard, filters)),
+  h("div.task-board", {}, lanes.filter(({ name }) => name !== "person").map((each) => lane(each, toCard, filters))),
+];
+
+/** @param {Hive.Lane} only @param {Card} toCard */
+const oneLane = ({ name, total, tasks, omitted }, toCard) => [
+  total ? h(`div.task-cards.task-${name}`, {}, tasks.map(toCard)) : empty(LANES[name].title, LANES[name].none),
+  pager({ shown: tasks.length, omitted, size: PAGE }),
+];
+
+const noTasks = () =>
+  empty("No tasks", "Agents claim a task before they start on it, so that two never do the same work. Add one here, or from a terminal.",
+    'hivenode task add "move the cron jobs to the queue"');
 
 /** @type {OpenPage} */
-export const open = () => ({
-  title: "Tasks",
-  async load() {
-    const found = await call("task_list", { all: true, limit: 200 });
-    if (!found.tasks.length) return empty("No tasks", "Agents claim a task before they start on it, so that two never do the same work.", 'hivenode task add "what is to be done"');
+export function open(visit) {
+  const [projects, forms, findNext] = [projectFilter(visit), taskForms(visit), nextInLine(visit)];
+  const add = () => forms.add({ project: chosen().project, projects: projects.names() });
+
+  async function load() {
+    const { project, parent } = chosen();
+    const [filters, name] = [{ project, parent }, NAMES.find((each) => each === chosen().lane)];
+    const [{ lanes }, handoffs] = await Promise.all([
+      call("task_lanes", { ...filters, ...(name ? { lane: name, offset: offsetAsked(), limit: PAGE } : { limit: CARDS_IN_A_LANE }) }),
+      !name && !parent && call("handoff_list", { project, limit: HANDOFFS_SHOWN }),
+    ]);
+    const [next, only] = [findNext(lanes), lanes.find((each) => each.name === name)];
+    /** @type {Card} */
+    const toCard = (task) => card(task, forms, { candidates: next.get(task.id) });
     return [
-      h("div.rows", {}, found.tasks.map(({ id, status, text, project, holder, done_by: closer, created }) => h("a.row.wide", { href: link("memory", { id }) },
-        h("div", {}, badge(status)),
-        h("div", {}, preview(text),
-          meta(project ?? "global", holder && [[`${holder.agent} on ${holder.device_name}; the lease ends `, when(holder.until)]],
-            closer && `done by ${closer.agent} on ${closer.device_name}`, !holder && when(closer?.time ?? created)))))),
-      more(found.omitted),
+      parent && h("p.quiet", {}, "These are the subtasks of ", h("a", { href: link("task", { id: parent }) }, "one task"), "."),
+      totalOf(lanes) > 0 && laneLinks(lanes, filters, name),
+      handoffs && latestHandoffs(handoffs, project),
+      !totalOf(lanes) ? noTasks() : only ? oneLane(only, toCard) : everyLane(lanes, toCard, filters),
     ];
-  },
-});
+  }
+
+  const tools = h("div.task-tools", {}, projects.select, h("button.primary", { onclick: add }, "Add a task"));
+  // It polls because a lease or an offer ends by the clock, which the feed does not report.
+  return { title: "Tasks", fixed: [tools, forms.said], load, polls: true };
+}
