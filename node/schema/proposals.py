@@ -222,6 +222,11 @@ class PrepareLifecycle(Request[PreparedLifecycle], kw_only=True):
     supersede: ProposalSupersede | None = None
     rollback: ProposalRollback | None = None
 
+    @property
+    def ids(self) -> list[str]:
+        """The proposal that it is about, so that a refusal can say which hive has that."""
+        return [each.id for each in (self.decide, self.supersede, self.rollback) if each]
+
 
 @operation("proposal_show", Proposal, writes=False)
 class ProposalShow(Caller, Request[Proposal], kw_only=True):

@@ -1,6 +1,7 @@
 """Handoffs on real nodes."""
 
-from tests.harness import synced
+from tests.harness import days_ago, synced
+from tests.node.hives.people import create_hive
 
 
 def test_the_next_session_starts_with_the_handoff(desk, laptop):
@@ -38,3 +39,48 @@ def test_an_unrelated_handoff_hides_none(desk):
     assert desk.post("context", project="shop", agent="codex")["ids"] == [addressed, general]
     own = desk.post("handoff", project="shop", agent="codex")["id"]
     assert desk.post("context", project="shop", agent="codex")["ids"] == [own]
+
+
+def test_the_list_says_which_handoffs_sessions_still_start_with(desk):
+    def leave(text, **fields):
+        return desk.post("handoff", text=text, **{"project": "shop", "branch": "main", **fields})["id"]
+
+    def listed(**fields):
+        return {each["text"]: each["standing"] for each in desk.post("handoff_list", **fields)["handoffs"]}
+
+    days_ago(desk, 100)
+    leave("too old", branch="spring")
+    days_ago(desk, 0)
+    leave("first")
+    leave("taken up", to="Codex")
+    leave("waits for gemini", to="gemini")
+    leave("another branch", branch="queue")
+    behind = leave("second", agent="codex")
+
+    standings = listed(all=True)
+    assert list(standings.items()) == [
+        ("second", "latest"),
+        ("another branch", "latest"),
+        ("waits for gemini", "latest"),
+        ("taken up", "replaced"),
+        ("first", "replaced"),
+        ("too old", "expired"),
+    ]
+    given = "".join(
+        desk.post("context", project="shop", agent=agent, branch=branch)["text"]
+        for agent in ("codex", "gemini")
+        for branch in ("main", "queue", "spring")
+    )
+    assert [text for text in standings if f'"{text}"' in given] == list(listed())
+
+    days_ago(desk, 1)
+    leave("from a slow clock")
+    assert listed(id=behind[:8]) == {"second": "replaced"}
+    assert "from cli on desk to gemini, shop on main" in desk.run("handoffs", "--all-projects").stdout
+
+    create_hive(desk, "team", "shop")
+    days_ago(desk, 0)
+    leave("after the move", branch="queue")
+    assert list(listed()) == ["after the move", "from a slow clock", "waits for gemini"]
+    page = desk.cli("handoffs", "--all", "--all-projects", "--offset", "2", "--limit", "1")
+    assert (page["handoffs"][0]["id"], page["omitted"]) == (behind, 5)

@@ -16,6 +16,7 @@ import { chosen, projectFilter } from "./project-filter.js";
 
 const PAGE = 24;
 const HANDOFFS_SHOWN = 2;
+const COLUMNS = [["person", "open"], ["offered"], ["claimed"], ["done"]];
 const NAMES = /** @type {Hive.Lane["name"][]} */ (Object.keys(LANES));
 
 /** The count of each lane, as a link to it. @param {Hive.Lane[]} lanes @param {Visit["asked"]} filters @param {string} [current] */
@@ -30,16 +31,18 @@ function laneLinks(lanes, filters, current) {
 
 /** @param {Hive.Handoffs} found @param {string} [project] */
 const latestHandoffs = ({ handoffs, omitted }, project) =>
-  handoffs.length > 0 && h("section.task-lane", { "data-key": "handoffs", "aria-label": "Latest handoffs" },
+  handoffs.length > 0 && h("section.task-lane.task-handoffs", { "data-key": "handoffs", "aria-label": "Latest handoffs" },
     h("h2", {}, "Latest handoffs ", h("span.quiet", {}, number(handoffs.length + omitted))),
     handoffRows(handoffs),
     omitted > 0 && h("a.task-all", { href: link("handoffs", { project, standing: "latest" }) }, `See all ${number(handoffs.length + omitted)}`));
 
 /** @param {Hive.Lane[]} lanes @param {Card} toCard @param {Visit["asked"]} filters */
-const everyLane = (lanes, toCard, filters) => [
-  lanes.filter(({ name, total }) => name === "person" && total).map((each) => lane(each, toCard, filters)),
-  h("div.task-board", {}, lanes.filter(({ name }) => name !== "person").map((each) => lane(each, toCard, filters))),
-];
+function everyLane(lanes, toCard, filters) {
+  const shown = lanes.filter(({ name, total }) => name !== "person" || total);
+  const column = (/** @type {string[]} */ names) =>
+    h("div", { "data-key": names.join() }, shown.filter(({ name }) => names.includes(name)).map((each) => lane(each, toCard, filters)));
+  return h("div.task-board", {}, COLUMNS.map(column));
+}
 
 /** @param {Hive.Lane} only @param {Card} toCard */
 const oneLane = ({ name, total, tasks, omitted }, toCard) => [
@@ -68,8 +71,8 @@ export function open(visit) {
     const toCard = (task) => card(task, forms, { candidates: next.get(task.id) });
     return [
       parent && h("p.quiet", {}, "These are the subtasks of ", h("a", { href: link("task", { id: parent }) }, "one task"), "."),
-      totalOf(lanes) > 0 && laneLinks(lanes, filters, name),
       handoffs && latestHandoffs(handoffs, project),
+      totalOf(lanes) > 0 && laneLinks(lanes, filters, name),
       !totalOf(lanes) ? noTasks() : only ? oneLane(only, toCard) : everyLane(lanes, toCard, filters),
     ];
   }

@@ -30,7 +30,7 @@ const heading = (task, forms) =>
   h("section.panel.task-heading", {},
     partOf(task),
     h(task.text.length > HEADING_CHARS ? "h1.long" : "h1", {}, prose(task.text)),
-    meta(badge(isOffTheBoard(task) ? task.state : task.assignee ? "offered" : task.status), ["added ", when(task.created)]),
+    meta(task.assignee ? badge("offered", "info") : badge(isOffTheBoard(task) ? task.state : task.status), ["added ", when(task.created)]),
     task.why && h("p", {}, h("span.quiet", {}, "Because "), prose(task.why)),
     progress(task),
     task.assignee && reasons(task.assignee.reasons),
