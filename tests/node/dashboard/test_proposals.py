@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.node.dashboard.browsing import HOSTILE, PHONE, go, shows, visit
+from tests.harness import synced
+from tests.node.dashboard.browsing import HOSTILE, PHONE, go, shows, signed_in, visit
 from tests.node.hives.people import create_hive
 
 REASON = """it's "better": $(touch hit) `touch hit` & 100%!"""
@@ -64,6 +65,27 @@ def test_a_copied_command_is_refused_until_it_is_filled_in(page, desk, hive):
     page.get_by_label("takes its place").fill(successor)
     assert run_copied(page, desk, "Supersede").returncode == 0
     assert desk.post("proposal_show", id=proposal)["superseded_by"] == successor
+
+
+def test_a_conflict_shows_both_sides_on_a_member_and_its_command_settles_it(browser, desk, laptop):
+    desk.cli("owner", "grant", "laptop", "judge", "decider")
+    proposal = submit(desk)
+    synced(desk, laptop)
+    laptop.stop()
+    desk.cli(
+        "owner", "decide", proposal, "reject", "--head", proposal, "--no-evaluation", "--why", "too vague"
+    )
+    desk.stop()
+    rejection = {"decision": "reject", "no_evaluation": True, "why": "too costly"}
+    laptop.start().post("proposal_decide", id=proposal, head=proposal, agent="judge", **rejection)
+    synced(desk.start(), laptop)
+
+    with signed_in(browser, laptop.cli("ui", "--no-open")["url"]) as page:
+        visit(page, "proposal", id=proposal)
+        shows(page, "conflicted", "by the owner on desk", "too vague", "by judge on laptop", "too costly")
+        page.get_by_label("Your reason").fill("both are right")
+        assert run_copied(page, desk, "Reject").returncode == 0
+        expect(page.locator(".proposal-standing")).to_contain_text("both are right")
 
 
 def test_the_ledger_is_paged_newest_first_across_hives(page, desk):

@@ -69,6 +69,17 @@ def test_an_offer_says_to_whom_why_until_when_and_who_is_next(page, desk):
     shows(page, "It waits for a suitable agent", "running on macos", "ruled out")
 
 
+def test_a_task_that_is_held_says_so_and_where_it_waits(page):
+    visit(page, "tasks")
+    page.get_by_role("button", name="Add a task").click()
+    page.get_by_label("What is to be done").fill("fix it")
+    page.get_by_role("button", name="Add it").click()
+    shows(page, "The task is held for review", "No tasks")
+    page.get_by_role("link", name="Open it").click()
+    shows(page, "It waits in the inbox")
+    expect(page.get_by_role("button", name="Finish")).to_have_count(0)
+
+
 def test_a_lease_that_runs_out_frees_its_card_with_no_write(page, desk):
     task = desk.post("task_add", text="rotate the staging certificates")
     desk.post("task_claim", id=task["id"], agent="codex", lease_seconds=2)

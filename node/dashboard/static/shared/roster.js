@@ -19,6 +19,14 @@ export const collidingKeys = (collisions) => new Set(collisions.flatMap(({ sessi
 export const collidingFirst = (sessions, colliding) =>
   sessions.toSorted((a, b) => Number(colliding.has(keyOf(b))) - Number(colliding.has(keyOf(a))) || keyOf(a).localeCompare(keyOf(b)));
 
+/** The node's order follows the sessions' latest calls, and would keep moving a collision. @param {Hive.Collided[]} collisions */
+export const inSteadyOrder = (collisions) =>
+  collisions
+    .map((each) => ({ ...each, sessions: each.sessions.toSorted((a, b) => keyOf(a).localeCompare(keyOf(b))) }))
+    .map((collision) => ({ collision, key: collision.sessions.map(keyOf).join() }))
+    .sort((a, b) => a.key.localeCompare(b.key))
+    .map(({ collision }) => collision);
+
 /** @param {Hive.Collided[]} collisions */
 export const collisionCount = ({ length }) => `${length >= MOST_COLLISIONS ? "at least " : ""}${counted(length, "collision")}`;
 

@@ -20,7 +20,7 @@ function meaning({ standing, replaced_by: id, to, branch }) {
 /** @param {Hive.Memory} task */
 const taskRow = ({ id, text, state }) =>
   h("a.row.wide", { href: link("task", { id }), "data-key": id },
-    h("div", {}, badge({ closed: "done", active: "open" }[state] ?? state)), preview(text));
+    h("div", {}, badge({ closed: "done", active: "not done" }[state] ?? state)), preview(text));
 
 /** @param {Hive.Memory[]} memories */
 function handedOver(memories) {

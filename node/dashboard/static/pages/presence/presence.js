@@ -6,7 +6,7 @@ import { link } from "../../shared/links.js";
 import { projectOf } from "../../shared/memories.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, empty, facts, meta } from "../../shared/parts.js";
-import { age, collidingFirst, collidingKeys, collisionCount, keyOf, overlap, pathName } from "../../shared/roster.js";
+import { age, collidingFirst, collidingKeys, collisionCount, inSteadyOrder, keyOf, overlap, pathName } from "../../shared/roster.js";
 import { byWhom, counted, named, number, prose, short } from "../../shared/text.js";
 import { chosen, projectFilter } from "../tasks/project-filter.js";
 
@@ -72,14 +72,6 @@ function paged(items, size, field) {
   const page = items.slice(offset, offset + size);
   return { page, links: pager({ shown: page.length, omitted: Math.max(items.length - offset - size, 0), size, field }) };
 }
-
-/** The node's order follows the sessions' latest calls, and would move a collision from page to page. @param {Hive.Collided[]} collisions */
-const inSteadyOrder = (collisions) =>
-  collisions
-    .map((each) => ({ ...each, sessions: each.sessions.toSorted((a, b) => keyOf(a).localeCompare(keyOf(b))) }))
-    .map((collision) => ({ collision, key: collision.sessions.map(keyOf).join() }))
-    .sort((a, b) => a.key.localeCompare(b.key))
-    .map(({ collision }) => collision);
 
 async function load() {
   const { sessions, collisions, meaning } = await call("who", { project: chosen().project });

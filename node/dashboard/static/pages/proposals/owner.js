@@ -5,7 +5,7 @@
 import { command, hiveOption, quoted } from "../../shared/commands.js";
 import { h } from "../../shared/dom.js";
 import { field, panel } from "../../shared/parts.js";
-import { counted, number, short } from "../../shared/text.js";
+import { number, short } from "../../shared/text.js";
 
 /** @typedef {{title: string, verb: string, words: string, needs: Record<string, string>, remark?: string}} Act */
 /** @typedef {Map<string, string>} Typed What the person has filled in, by the option that it is for. */
@@ -19,7 +19,7 @@ function decisions({ evaluations }) {
   const considered = named.map((each) => `--considered ${short(each.id)}`).join(" ");
   const remark = named.length < evaluations.length
     ? `It names the latest ${number(named.length)} evaluations, which is the most that a decision can.`
-    : named.length > 1 ? `It names all ${counted(named.length, "evaluation")}.` : undefined;
+    : named.length > 1 ? `It names each of the ${number(named.length)} evaluations.` : undefined;
   const accept = { title: "Accept", verb: "decide", words: `accept ${considered}`, needs: {}, remark };
   const reject = { title: "Reject", verb: "decide", words: `reject ${considered || "--no-evaluation"}`, needs: {} };
   return considered ? [accept, reject] : [reject];

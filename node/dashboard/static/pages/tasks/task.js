@@ -72,7 +72,8 @@ async function subtasks(task, forms) {
   const { lanes } = await call("task_lanes", { parent: task.id, limit: CARDS_IN_A_LANE });
   /** @param {Hive.TaskCard} each */
   const toCard = (each) => card(each, forms, { namesParent: false });
-  return panel("Subtasks", subtaskCount(task), lanes.filter(({ total }) => total).map((each) => lane(each, toCard, { parent: task.id })));
+  const filled = lanes.filter(({ total }) => total).map((each) => lane(each, toCard, { parent: task.id }));
+  return panel("Subtasks", subtaskCount(task), h("div.task-subtasks", {}, filled));
 }
 
 /** @param {Hive.Task} task */
