@@ -88,6 +88,12 @@ class FileOptions:
         )
 
 
+def _require_filled_in(**options: str) -> None:
+    """The dashboard's commands leave these empty. They are refused before a passphrase is asked for."""
+    if empty := [name for name, value in options.items() if not value.strip()]:
+        raise HivenodeError("invalid", f"`--{empty[0]}` is empty; fill it in, and run the command again")
+
+
 @dataclass(kw_only=True)
 class _AtHead(ProvenanceOptions):
     id: ProposalArgument
@@ -96,6 +102,7 @@ class _AtHead(ProvenanceOptions):
     ]
 
     def fields(self) -> dict[str, Any]:
+        _require_filled_in(why=self.why)
         return {**super().fields(), "id": self.id, "head": ",".join(self.head)}
 
 
@@ -121,6 +128,7 @@ class SupersedeOptions(_AtHead):
     by: Annotated[str, Option(metavar="ID", help="The proposal that takes its place.")]
 
     def request(self) -> ProposalSupersede:
+        _require_filled_in(by=self.by)
         return ProposalSupersede(by=self.by, **self.fields())
 
 
@@ -130,4 +138,5 @@ class RollbackOptions(_AtHead):
     reference: Annotated[str, Option(metavar="REF", help="The revert itself: a commit, a ticket or a link.")]
 
     def request(self) -> ProposalRollback:
+        _require_filled_in(revision=self.revision, reference=self.reference)
         return ProposalRollback(revision=self.revision, reference=self.reference, **self.fields())

@@ -39,7 +39,7 @@ def test_a_copied_command_is_refused_until_it_is_filled_in(page, desk, hive):
 
     for title in ("Accept", "Reject", "Supersede"):
         refused = run_copied(page, desk, title)
-        assert refused.returncode != 0 and "why" in refused.stderr, refused
+        assert refused.returncode != 0 and "is empty; fill it in" in refused.stderr, refused
     assert desk.post("proposal_show", id=proposal)["lifecycle"] == []
 
     page.get_by_label("Your reason").press_sequentially(REASON)

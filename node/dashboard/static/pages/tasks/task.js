@@ -49,7 +49,7 @@ const candidate = (candidate) =>
 /** @param {Hive.ShownTask} shown */
 const nextOffer = ({ task, wants, candidates }) =>
   wants && task.dispatch !== "unwanted" && panel("The next offer",
-    h("p.quiet", {}, `It is for any ${wants}. The order changes as sessions come and go.`),
+    h("p.quiet", {}, `It is for any ${wants}. These are the best ten at most, and they change as sessions come and go.`),
     whoIsNext(candidates), h("ol.steps", {}, candidates.map(candidate)));
 
 /** @param {Hive.Receipt} receipt */
