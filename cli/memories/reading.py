@@ -38,6 +38,9 @@ def search(
         str | None, Option("--path", metavar="PATH", help="Only notes at or under this path.")
     ] = None,
     limit: LimitOption = 10,
+    offset: Annotated[
+        int | None, Option(metavar="N", min=0, help="Skip this many. To page, give it each time, from 0.")
+    ] = None,
     sort: Annotated[Sort, Option(help="What puts a memory first.")] = "relevance",
     kind: Annotated[Kind | None, Option(help="Only this kind.")] = None,
     tag: Annotated[
@@ -75,6 +78,7 @@ def search(
         Search(
             query=" ".join(query) if query else None,
             limit=limit,
+            offset=offset,
             kind=kind,
             tags=tag or [],
             state=state,
@@ -99,7 +103,11 @@ def search(
     ]
     if found.omitted:
         remedy = "narrow the search, or raise --limit" if len(found.results) == limit else "narrow the search"
-        lines.append(f"{found.omitted:,} more left out; {remedy}.")
+        if offset is not None:
+            remedy = f"go on with --offset {offset + len(found.results)}"
+        # Only reading a candidate shows whether it has a phrase.
+        is_bound = found.total is None and '"' in " ".join(query or ())
+        lines.append(f"{'At most ' * is_bound}{found.omitted:,} more left out; {remedy}.")
     elif not lines and not any(remark.startswith("Warning") for remark in found.remarks):
         lines.append(
             f"Nothing found in {project}; --all-projects looks further." if project else "Nothing found."

@@ -24,7 +24,7 @@ class MemoryOptions(DestinationOptions):
     ] = None
     replaces: Annotated[
         str | None,
-        Option(metavar="ID", help="The memory that this corrects, whose project and labels it takes."),
+        Option(metavar="ID", help="The memory that this corrects, whose project, labels and dates it takes."),
     ] = None
     key: Annotated[
         str | None, Option(metavar="SLOT", help="A slot, such as staging/db/port. It replaces what is there.")

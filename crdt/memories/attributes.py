@@ -41,7 +41,7 @@ from operator import attrgetter
 import msgspec
 
 from hivenode.crdt.memories.bodies import Claim, Support
-from hivenode.crdt.memories.statement import Statement, VoiceName
+from hivenode.crdt.memories.statement import Statement, VoiceName, respells
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.view import Informed, Voice
 
@@ -100,7 +100,7 @@ class Backing:
             # No claim speaks for a standing backer, so every backer that made one has a say.
             self._authors = set(earliest)
         first_that_speak = [first for first in self._first_claims if first.backer in self._authors] + repeated
-        # The claim that gives the memory its spelling and its origin, and whose voice gives its importance.
+        # The claim that gives the memory its first spelling, its origin, and the voice for its importance.
         self.original = min(
             first_that_speak or [earliest[name] for name in self._authors],
             key=lambda each: (not each.has_weight, each.statement.time_ms, each.statement.position),
@@ -139,6 +139,11 @@ class Backing:
                 if self._last_statements[name].is_after(choice.statement):
                     yield BackingClaim(name, self._has_weight[name], choice.statement, choice.claim)
                     break
+
+    def text(self) -> str:
+        """The original claim's spelling, unless a backer has since corrected it."""
+        speaking = self._speaking_claims([each for each in self._claims if respells(each.claim)])
+        return max(speaking, key=_by_weight_then_date, default=self.original).claim.text
 
     def hold(self) -> Claim | None:
         """The newest held claim, if the backers agree that the memory is held."""

@@ -37,6 +37,8 @@ class Claim(DeviceBody, frozen=True, kw_only=True, tag="claim"):
     origin: Origin | None = None
     # The id of the owner's policy that covers the hold. A release that ignores this shows the claim as held.
     policy: MemoryId | None = None
+    # Whether its text is to be the memory's spelling. A release that ignores this keeps the first spelling.
+    respells: bool = False
 
 
 class Support(DeviceBody, frozen=True, kw_only=True, tag="support"):

@@ -156,7 +156,7 @@ def fold_memory(
         state=state,
         project=project,
         kind=kind,
-        text=original.claim.text,
+        text=backing.text(),
         origin=original.claim.origin,
         # The guard may have held a claim because of its `why`. That text stays hidden even if another claim
         # passes the guard.

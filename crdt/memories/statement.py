@@ -36,6 +36,7 @@ from hivenode.crdt.log.body import DeviceBody
 from hivenode.crdt.log.entry import Entry, Position
 from hivenode.crdt.memories.bodies import Claim, Outcome, Retract, Support
 from hivenode.crdt.memories.confidence import known_channel, known_role
+from hivenode.crdt.memories.text import REORDERING
 from hivenode.crdt.views.fold import FoldInput
 
 VoiceName = tuple[bytes, str]
@@ -127,13 +128,18 @@ def still_relevant(statements: Iterable[Statement], judged: Container[bytes | No
     return list(kept.values())
 
 
+def respells(claim: Claim) -> bool:
+    """Whether a claim gives its memory a new spelling. One that could make it read otherwise does not."""
+    return claim.respells and not REORDERING.search(claim.text)
+
+
 def _shape(statement: Statement) -> object:
     """What two statements must have in common for the later one to make the earlier one redundant."""
     body = statement.body
     if isinstance(body, Claim):
         # A voice that states a memory again without one of these keeps what it last gave.
         carried_over = body.why, body.replaces, body.key, body.importance, body.informed, body.instead
-        return tuple(map(bool, carried_over)), bool(body.held), bool(body.origin)
+        return tuple(map(bool, carried_over)), bool(body.held), bool(body.origin), respells(body)
     return type(body), statement.is_against, bool(statement.replacement)
 
 

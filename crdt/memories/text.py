@@ -9,6 +9,8 @@ from hivenode.crdt.log.keys import digest
 NORMALISATION = 1
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+# These change the order in which a text is shown, and `normalise` ignores them.
+REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _JOINER = re.compile("['-]")
 

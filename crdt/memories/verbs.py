@@ -40,7 +40,7 @@ def remember(replica: Replica, author: Author, claim: Claim) -> MemoryView:
     existing = replica.views.get(memory_id(subject, claim.memory_kind, claim.project))
     if existing and existing.id in claim.replaces:
         raise HivenodeError("invalid", "a memory cannot replace itself; change the text, or use `support`")
-    if existing and _is_repetition(replica, author, existing, claim):
+    if existing and not claim.respells and _is_repetition(replica, author, existing, claim):
         written = existing
     else:
         entry = author.append(replica, subject, claim)

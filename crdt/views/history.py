@@ -1,5 +1,6 @@
 """Memories as they were: folds of the entries dated up to a time, under today's authority."""
 
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 from hivenode.crdt.governance.bodies import Verdict
@@ -30,22 +31,24 @@ def _is_timeless(replica: Replica, entry: Entry) -> bool:
 
 
 def timeline(
-    replica: Replica, today: MemoryView, most: int
+    replica: Replica, today: MemoryView, choose: Callable[[int], Sequence[int]]
 ) -> tuple[list[tuple[Entry, MemoryView | None]], int]:
-    """A memory's last `most` counted entries by date, each with the view that it left.
+    """Some of a memory's counted entries by date, each with the view that it left, and how many it has.
 
-    Also returns how many entries came before those.
+    `choose` is given that number, and returns the places of the wanted entries in ascending order.
     """
     entries = replica.entries
     counted = sorted(
         filter(replica.counts, entries.under(today.subject)), key=lambda e: (e.time_ms, e.position)
     )
     own = [entry for entry in counted if replica.memory_of(entry) == today.id]
-    earlier = max(len(own) - most, 0)
-    still_matter, steps = own[:earlier], []
-    for at, entry in enumerate(own[earlier:], earlier + 1):
-        fold = replica.fold(today.subject, own[:at] if needs_every_entry(entry) else [*still_matter, entry])
+    still_matter: list[Entry] = []
+    folded, steps = 0, []
+    for at in choose(len(own)):
+        added, folded = own[folded : at + 1], at + 1
+        needs_all = any(map(needs_every_entry, added))
+        fold = replica.fold(today.subject, own[:folded] if needs_all else [*still_matter, *added])
         kept = chain(fold.kept, *fold.kept_by_memory.values())
         still_matter = [each for entry_id in kept if (each := entries.get(entry_id))]
-        steps.append((entry, next(iter(fold.views), None)))
-    return steps, earlier
+        steps.append((own[at], next(iter(fold.views), None)))
+    return steps, len(own)

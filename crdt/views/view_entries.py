@@ -1,5 +1,7 @@
 """The entries behind one view, for code that may read that view and nothing else."""
 
+from collections.abc import Callable, Sequence
+
 from hivenode.crdt.governance.rulings import Ruling, read_rulings
 from hivenode.crdt.governance.seen import resolve_saw
 from hivenode.crdt.log.body import Body
@@ -49,6 +51,8 @@ class ViewEntries:
         """How far the writer of one of these bodies had seen each seat's log."""
         return resolve_saw(self._replica.entries, self.authority, self._view.subject, body.saw)[0]
 
-    def timeline(self, most: int) -> tuple[list[tuple[Entry, MemoryView | None]], int]:
-        """The last entries by date, each with the view that it left; and how many came before them."""
-        return timeline(self._replica, self._view, most)
+    def timeline(
+        self, choose: Callable[[int], Sequence[int]]
+    ) -> tuple[list[tuple[Entry, MemoryView | None]], int]:
+        """The chosen entries by date, each with the view that it left; and how many there are in all."""
+        return timeline(self._replica, self._view, choose)

@@ -90,6 +90,12 @@ class Description:
 
         return min(spoken, key=rank)[1].body if spoken else _SILENT
 
+    def _text(self):
+        reordering = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+        spoken = self._spoken(lambda claim: claim.respells and reordering.isdisjoint(claim.text))
+        spoken.sort(key=lambda pair: (self.argument.gives_weight(pair[0]), _date(pair[1])))
+        return (spoken[-1][1] if spoken else self.original).body.text
+
     def _why(self):
         shows_held = self.hold() or None in self.argument.approvals
         spoken = self._spoken(lambda claim: claim.why and (shows_held or not claim.held))
@@ -107,7 +113,7 @@ class Description:
         replacing = self._spoken(lambda claim: claim.replaces, authors_repeat=True)
         informed = self._spoken(lambda claim: claim.informed) if self.argument.kind == "decision" else []
         return {
-            "text": self.original.body.text,
+            "text": self._text(),
             "origin": self.original.body.origin,
             "why": self._why(),
             "tags": {tag for claim in latest for tag in claim.tags},

@@ -60,7 +60,9 @@ def _compact(value: Any, wanted: Sequence[str] | None) -> Any:
         return value
     if "id" not in value:
         return {
-            name: _compact(member, wanted) for name, member in value.items() if member or name != "read_as"
+            name: _compact(member, wanted)
+            for name, member in value.items()
+            if member is not None or name not in ("read_as", "total")
         }
     return {
         name: round(member, 4) if isinstance(member, float) else _compact(member, wanted)

@@ -8,15 +8,22 @@ from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.settings import THOUSAND
 from hivenode.crdt.memories import verbs
-from hivenode.crdt.memories.bodies import BELIEF_KINDS, Claim
+from hivenode.crdt.memories.bodies import BELIEF_KINDS, Claim, Retract
 from hivenode.crdt.memories.text import NORMALISATION
 from hivenode.crdt.views.naming import casefolded, memory_id
-from hivenode.crdt.views.view import MemoryView
+from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.holds import FOR_REVIEW, MINED, TAUGHT, TUNABLE
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.advice import with_hive_option
 from hivenode.node.clock import from_iso, now_ms
 from hivenode.node.home.layout import FIRST
+from hivenode.node.memories.inheritance import (
+    live_replacements,
+    remark_on_inheritance,
+    remark_on_replacements,
+    with_attributes_of,
+    with_reasons_of,
+)
 from hivenode.node.memories.neighbours import ECHO
 from hivenode.node.memories.stances import corrections_here, recant, remark_on_reach
 from hivenode.node.memories.volatility import reports_status
@@ -38,14 +45,18 @@ def write_claim(
     An importer passes the claim's `origin`, `held` and `replaces` in `imported`, and those override the
     values that are worked out here.
     """
-    reader = writer.reader
-    old = reader.find_writable(request.replaces) if request.replaces is not None else None
+    reader, asked = writer.reader, request
+    named = reader.find_writable(request.replaces) if request.replaces is not None else None
+    project = _project(writer, request, named)
+    corrected = [named, *live_replacements(writer, named, project)] if named else []
+    # The latest of them gives the defaults.
+    old = corrected[-1] if corrected else None
+    request = with_attributes_of(old, request) if old else request
     if old and "task" in (kind, old.kind) and kind != old.kind:
         raise HivenodeError("invalid", "only a task replaces a task, and nothing else; use `task done`")
     named_kind = kind or (shown_kind(old) if old and old.kind in ("preference", "fact") else "fact")
     is_kind_given, kind = bool(kind), stored_kind(named_kind)
     text = writer.clean(request.text) or ""
-    project = _project(writer, request, old)
     subject = writer.subject_for(text)
     existing = _existing(writer, subject, kind, project)
     # Tasks are terse by nature, and an import has no writer at hand to reword what is refused.
@@ -55,7 +66,7 @@ def write_claim(
 
         require_substance(text, kind)
     key = _key(writer, request, kind, old, existing)
-    replaces = _replaced(writer, old, key, project, existing)
+    replaces = _replaced(writer, corrected, key, project, existing)
     if named_kind == "fact" and not is_kind_given:
         # An instruction or an artifact stays one when it is said again, or when its slot gets a new value.
         earlier = [existing] if existing else reader.each(replaces)
@@ -81,6 +92,9 @@ def write_claim(
         **_window(request),
         **writer.common_fields,
     )
+    # A correction with the memory's own words changes only its spelling, its reason or its dates.
+    amends = bool(existing and old and existing.id == old.id)
+    claim = with_reasons_of(old, claim, is_same_memory=amends) if old else claim
     if imported:
         claim = msgspec.structs.replace(claim, **imported)
     elif existing and _is_echo(writer, claim, existing):
@@ -91,7 +105,34 @@ def write_claim(
             claim = msgspec.structs.replace(claim, held=reason)
         elif request.for_review:
             writer.remark("The hive has this already, so it was not held for review.")
-    return store_claim(writer, claim, project, existing)
+    if existing and amends:
+        return _amend(
+            writer, msgspec.structs.replace(claim, respells=text != existing.text), project, existing
+        )
+    view = store_claim(writer, claim, project, existing)
+    if named and old and not view.is_unreleased:
+        remark_on_replacements(writer, named, [each for each in corrected[1:] if each.id != view.id])
+        remark_on_inheritance(writer, asked, old, view)
+    if old and not is_kind_given and old.kind != view.kind:
+        writer.remark(f"It is a fact, unlike the {old.kind} that it replaces. To keep that kind, give it.")
+    return view
+
+
+def _amend(writer: GuardedWriter, claim: Claim, project: str | None, existing: MemoryView) -> MemoryView:
+    """State a memory again in place of correcting it, since the correction has the same words."""
+
+    def lifetime(of: Claim | MemoryView) -> tuple[int | None, int | None, bool]:
+        return of.valid_from_ms, of.valid_until_ms, of.volatile
+
+    # A memory holds for as long as any backer says, so this device's earlier word must be withdrawn first.
+    if lifetime(claim) != lifetime(existing) and existing.is_live and writer.weighs(claim, existing.kind):
+        fields: dict[str, Any] = {**writer.common_fields, "why": None}
+        writer.run(verbs.take_stance, Retract(memory=existing.id, **fields))
+    view = store_claim(writer, claim, project, existing)
+    writer.remark("It has the same words, so it stays the same memory.")
+    if lifetime(claim) != lifetime(view):
+        writer.remark("It holds for as long as any backer says, so its dates or volatility are not yours.")
+    return view
 
 
 def _has_passed(existing: MemoryView | None) -> bool:
@@ -132,7 +173,7 @@ def store_claim(
     # Replacing a memory is a write to it, whether it was named by its id, by its slot or by an importer.
     for replaced in reader.each(claim.replaces):
         reader.require_writable(replaced.project)
-    if claim.replaces and (claim.valid_from_ms or 0) > now_ms():
+    if any(_leaves_a_gap(claim, replaced) for replaced in reader.each(claim.replaces)):
         raise HivenodeError(
             "invalid",
             "it would replace the old memory before it holds itself; leave out `replaces` and `key`, and "
@@ -149,6 +190,12 @@ def store_claim(
     if claim.held:
         _remark_on_hold(writer, claim, view)
     return view
+
+
+def _leaves_a_gap(claim: Claim, replaced: MemoryView) -> bool:
+    """Whether a claim that does not hold yet would end a memory that holds now."""
+    now = now_ms()
+    return (claim.valid_from_ms or 0) > now and replaced.state_at(now) in LIVE_STATES
 
 
 def _remark_on_hold(writer: GuardedWriter, claim: Claim, view: MemoryView) -> None:
@@ -194,7 +241,8 @@ def _reaching_restatements(writer: GuardedWriter, claim: Claim, existing: Memory
                 separate(writer, existing, old, "replaces")
     named = {*claim.replaces, *([existing.id] if existing else [])}
     mates = {mate.id: mate for old in replaced for mate in reached_with(reader, old) if mate.id not in named}
-    reached = list(mates.values())[: limits.LINKS - len(claim.replaces)]
+    reached = [mate for mate in mates.values() if not _leaves_a_gap(claim, mate)]
+    reached = reached[: limits.LINKS - len(claim.replaces)]
     remark_on_reach(writer, reached)
     return msgspec.structs.replace(claim, replaces=(*claim.replaces, *(mate.id for mate in reached)))
 
@@ -241,20 +289,20 @@ def _existing(writer: GuardedWriter, subject: bytes, kind: str, project: str | N
 
 def _replaced(
     writer: GuardedWriter,
-    old: MemoryView | None,
+    corrected: list[MemoryView],
     key: str | None,
     project: str | None,
     existing: MemoryView | None,
 ) -> tuple[bytes, ...]:
-    """The ids that the claim replaces: the memory that the request names, and whatever fills its slot."""
-    named = [old.id] if old else []
-    if not old and existing and existing.is_unreleased:
-        # Stating a held memory again also carries out the replacement that was held with it.
-        named = [
-            v.id for v in writer.reader.each(existing.replaces) if v.is_live and v.project == existing.project
-        ]
+    """The ids that the claim replaces: the memories that it corrects, and whatever fills its slot."""
+    named = [each.id for each in corrected]
+    # Correcting a held memory, or stating it again, also carries out the replacement that was held with it.
+    for held in corrected or ([existing] if existing else []):
+        waiting = writer.reader.each(held.replaces) if held.is_unreleased else []
+        named += [view.id for view in waiting if view.is_live and view.project == held.project]
+    named = [memory for memory in dict.fromkeys(named) if not existing or memory != existing.id]
     if key is None:
-        return tuple(named)
+        return tuple(named[: limits.LINKS])
     if existing and existing.is_live and existing.key and casefolded(existing.key) != casefolded(key):
         raise HivenodeError(
             "conflict",
@@ -292,7 +340,7 @@ def _tags(writer: GuardedWriter, typed: list[str]) -> tuple[str, ...]:
 
 def _window(request: NewMemoryFields) -> dict[str, Any]:
     start, end = (
-        None if text is None else max(from_iso(text), 0) for text in (request.valid_from, request.valid_until)
+        max(from_iso(text), 0) if text else None for text in (request.valid_from, request.valid_until)
     )
     if start is not None and end is not None and end <= start:
         raise HivenodeError("invalid", "`valid_until` is not after `valid_from`; check both")

@@ -5,7 +5,7 @@ slice.
 """
 
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -62,7 +62,7 @@ async def find_in_each(
     Reading and presenting a result is most of a search's cost. So with `takes_only_the_best`, that is done
     only for the candidates that the indexes put among the best of all the hives.
     """
-    runs = [await _mending_the_index(each.engine, partial(_start, request, each)) for each in hives]
+    runs = [await start_search(request, each) for each in hives]
     leading = [score for run in runs for score in run.leading_scores()] if takes_only_the_best else []
     limit = bounded(request.limit)
     bar = sorted(leading)[-limit] if 0 < limit < len(leading) else 0
@@ -76,18 +76,26 @@ async def find_in_each(
     return found, bar
 
 
-async def _mending_the_index(engine: SearchEngine, start: Callable[[], Awaitable[SearchRun]]) -> SearchRun:
+def require_hive_among(request: Search, names: Sequence[str]) -> None:
+    if request.hive is not None and request.hive not in names:
+        raise HivenodeError(
+            "not_found", f"no hive here is called {request.hive}; choose from {', '.join(names)}"
+        )
+
+
+async def start_search(request: Search, searched: Searched, most: int | None = None) -> SearchRun:
+    """Rank a hive's candidates. If its index fails, that is rebuilt."""
     try:
-        return await start()
+        return await _start(request, searched, most)
     except HivenodeError:
         raise
     except Exception:
         log.exception("the search index failed, and is being rebuilt")
-        engine.index.rebuild()
-        return await start()
+        searched.engine.index.rebuild()
+        return await _start(request, searched, most)
 
 
-async def _start(request: Search, searched: Searched) -> SearchRun:
+async def _start(request: Search, searched: Searched, most: int | None) -> SearchRun:
     hive, engine, anchors = searched
     where, utilities = None, dict[bytes, float]()
     if request.where is not None:
@@ -114,6 +122,7 @@ async def _start(request: Search, searched: Searched) -> SearchRun:
             uses=hive.use_counts(),
             utilities=utilities,
             anchors=anchors,
+            most=most,
         )
 
 

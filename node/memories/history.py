@@ -1,5 +1,7 @@
 """How one memory, or the answer to one search, has changed over time."""
 
+from functools import partial
+
 import msgspec
 
 from hivenode.crdt.errors import HivenodeError
@@ -16,7 +18,7 @@ from hivenode.node.handlers import handler, read_handler
 from hivenode.node.memories.finding import find_memories
 from hivenode.node.memories.presenter import DIGITS, MemoryPresenter
 from hivenode.node.relations.corrections import predecessors, successors
-from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.fields import bounded, omitted_after
 from hivenode.node.schema.history import Diff, Difference, History, RankChange, Step, Timeline
 from hivenode.node.schema.memories import Memory, Search
 from hivenode.node.search.engine import SearchEngine
@@ -31,14 +33,22 @@ def history(reader: ScopedReader, request: History) -> Timeline:
         raise HivenodeError("invalid", "that is a proposal; `hivenode proposal show` has its history")
     if view.kind == "note":
         raise HivenodeError("invalid", "that is a note; use `hivenode note history NAME`")
-    steps, omitted = reader.entries_of(view.id).timeline(bounded(request.limit))
+    steps, total = reader.entries_of(view.id).timeline(partial(_places, request))
     return Timeline(
         memory=presenter.memory(view),
         events=[_step(reader, entry, then) for entry, then in steps],
-        omitted=omitted,
+        omitted=omitted_after(total, request.offset, len(steps)),
         earlier=presenter.memories(predecessors(view, reader.get, _LINKS_LISTED)),
         later=presenter.memories(successors(view, reader.get)[:_LINKS_LISTED]),
     )
+
+
+def _places(request: History, total: int) -> list[int]:
+    """The places, among all of a memory's events, of those that the request asks for."""
+    end, limit = max(total - request.offset, 0), bounded(request.limit)
+    if request.spread and 1 < limit < end:
+        return [round(step * (end - 1) / (limit - 1)) for step in range(limit)]
+    return list(range(max(end - limit, 0), end))
 
 
 def _step(reader: ScopedReader, entry: Entry, then: MemoryView | None) -> Step:

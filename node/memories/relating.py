@@ -23,9 +23,11 @@ from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import handler
 from hivenode.node.memories.claims import remark_on_scope, store_claim
+from hivenode.node.memories.inheritance import live_replacements, remark_on_replacements
 from hivenode.node.memories.neighbours import ECHO
 from hivenode.node.memories.presenter import MemoryPresenter
 from hivenode.node.memories.stances import WEIGHTLESS, warnings
+from hivenode.node.relations.corrections import successors
 from hivenode.node.relations.corroboration import OwnClaim, corroborate, has_window, own_claims
 from hivenode.node.relations.groups import oldest_wording, separate, state_relation
 from hivenode.node.schema.fields import SHORT_ID
@@ -134,11 +136,18 @@ def _correct(writer: GuardedWriter, request: Relate, new: MemoryView, old: Memor
         raise HivenodeError("conflict", f"{_short(new)} is held; its writer or the owner must release it")
     else:
         claim = _as_claim(writer, new)
-    replaces = tuple(dict.fromkeys([old.id, *claim.replaces]))[: limits.LINKS]
+    later = [each for each in live_replacements(writer, old, new.project) if not _follows(writer, each, new)]
+    replaces = tuple(dict.fromkeys([old.id, *(each.id for each in later), *claim.replaces]))[: limits.LINKS]
+    remark_on_replacements(writer, old, later)
     store_claim(writer, replace(_unheld(claim), replaces=replaces), new.project, new)
     remark_on_scope(writer, new.project, old)
     if not writer.weighs(claim, old.kind):
         writer.remark(WEIGHTLESS)
+
+
+def _follows(writer: GuardedWriter, view: MemoryView, start: MemoryView) -> bool:
+    """Whether a memory is `start`, or has replaced it."""
+    return view.id in {each.id for each in (start, *successors(start, writer.reader.get))}
 
 
 def _as_claim(writer: GuardedWriter, view: MemoryView) -> Claim:

@@ -100,19 +100,21 @@ class SearchRun:
         uses: Mapping[bytes, int] = {},
         utilities: Mapping[bytes, float] = {},
         anchors: AnchorStatuses | None = None,
+        most: int | None = None,
     ) -> None:
         """Rank the candidates in the index.
 
         With `for_prompt`, the query is a prompt, and that function says which memories may be results. To
         sort by utility, `utilities` must hold every utility that is not zero. `matched` is what the request's
-        `where` matches, and `uses` counts the sessions that have used each memory.
+        `where` matches, and `uses` counts the sessions that have used each memory. `most` takes the place of
+        the request's limit.
         """
         self._question = question = question or Question(words=request.query or "")
         self.criteria = SearchCriteria(reader, request, now_ms, question, matched.kinds if matched else ())
         self._uses = uses if request.as_of is None and request.sort == "relevance" else {}
         self._request = request
         self._for_prompt = for_prompt
-        self._limit = bounded(request.limit)
+        self._limit = most or bounded(request.limit)
         # The candidates that have passed so far, by id and in the index's order.
         self._found: dict[bytes, tuple[MemoryView, Match]] = {}
         # The memories that one of those stands for, since they say the same.

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hivenode.crdt.governance.authority import Authority
 from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.memories import verbs
 from hivenode.crdt.memories.bodies import Claim, Outcome, Recant, Retract, Support
@@ -26,7 +27,31 @@ def retract_with_restatements(writer: GuardedWriter, view: MemoryView) -> Memory
     for mate in mates:
         take_stance(writer, Retract, mate)
     remark_on_reach(writer, mates)
+    _remark_on_backers(writer, view, retracted)
     return retracted
+
+
+def _remark_on_backers(writer: GuardedWriter, before: MemoryView, after: MemoryView) -> None:
+    """Say so if a retraction was only a vote, because other devices stand for the memory."""
+    authority = writer.reader.authority
+    standing = [voice for voice in after.belief.voices if voice.stands]
+    elsewhere = {voice.device for voice in standing} - {authority.seat(writer.device).device}
+    if elsewhere:
+        names = ", ".join(sorted(authority.devices[device].name for device in elsewhere))
+        has_withdrawn = len(standing) < sum(voice.stands for voice in before.belief.voices)
+        writer.remark(
+            f"That {'withdrew your support, and is' if has_withdrawn else 'is only'} a vote against it. "
+            f"You cannot withdraw what was said on {names}."
+        )
+
+
+def withdrawable_from(authority: Authority, device: bytes) -> set[bytes]:
+    """The devices whose support a retraction from this one withdraws, if it has weight."""
+    seat = authority.seat(device).device
+    if authority.settings.replace_authority != "principal" or seat not in authority.devices:
+        return {seat}
+    principal = authority.devices[seat].principal
+    return {key for key, each in authority.devices.items() if each.principal == principal}
 
 
 def remark_on_reach(writer: GuardedWriter, mates: list[MemoryView]) -> None:

@@ -69,6 +69,17 @@ async def _anchors_for_claim(
     return await anchors_for(CallersCheckout(checkouts, hive, request.worktree), wanted, deadline)
 
 
+def _write_anchored(
+    writer: GuardedWriter, request: NewMemoryFields, kind: str | None, anchor_set: AnchorSet | None
+) -> MemoryView:
+    """A correction that was made away from the code keeps the old anchors as they are."""
+    view = write_claim(writer, request, kind)
+    if anchor_set is None and request.replaces is not None and not anchor_sets(view):
+        replaced = [*writer.reader.each(view.replaces), writer.reader.find(request.replaces)]
+        anchor_set = next((each for old in replaced for each in anchor_sets(old)), None)
+    return sign_anchors(writer, view, anchor_set)
+
+
 async def _state_memory(
     request: NewMemoryFields, kind: str | None, hive: ScopedHive, matcher: Matcher, checkouts: Checkouts
 ) -> Remembered:
@@ -76,7 +87,7 @@ async def _state_memory(
     anchor_set = await _anchors_for_claim(request, kind, hive, checkouts, time.monotonic() + SEARCH_SECONDS)
 
     def write(writer: GuardedWriter) -> tuple[MemoryView, Remembered]:
-        view = sign_anchors(writer, write_claim(writer, request, kind), anchor_set)
+        view = _write_anchored(writer, request, kind, anchor_set)
         return view, _reply(writer, view, Remembered, similar=[])
 
     view, reply = await hive.write(request, write)
@@ -141,7 +152,7 @@ async def remember_many(
         for at, item in enumerate(request.items):
             try:
                 writer = batch.for_item(item)
-                view = sign_anchors(writer, write_claim(writer, item, item.kind), anchored[at])
+                view = _write_anchored(writer, item, item.kind, anchored[at])
                 written.append((writer, view.id))
             except HivenodeError as error:
                 raise _failure_of(at, error) from error

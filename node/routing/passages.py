@@ -37,6 +37,7 @@ _FILTERS_OF_MEMORIES = (
     "as_of",
     "valid_at",
     "where",
+    "hive",
 )
 
 
@@ -76,10 +77,16 @@ async def _search(sources: ScopedSources, request: Search, from_hives: FromHives
         raise HivenodeError(
             "invalid", f"`{named}` is for memories, and this searches only sources; leave it out"
         )
+    if request.offset is not None and request.scope == "all" and not is_only_sources:
+        raise HivenodeError("invalid", "`offset` pages through memories or through sources; choose one scope")
     found: Results = Results([], 0) if is_only_sources else await from_hives(request)
     query = (request.query or "").strip()
     if not is_only_sources and (
-        filters or request.scope == "memory" or not query or request.sort != "relevance"
+        filters
+        or request.scope == "memory"
+        or not query
+        or request.sort != "relevance"
+        or request.offset is not None
     ):
         return found
     await sources.caught_up(only_due=True)
@@ -98,7 +105,7 @@ async def _search(sources: ScopedSources, request: Search, from_hives: FromHives
         found.remarks.append("There are no sources yet: `hivenode source add DIR` follows a folder.")
     merged = _merged(found.results, passages, bounded(request.limit))
     omitted = found.omitted + passages.omitted + len(found.results) + len(passages.results) - len(merged)
-    return replace(found, results=merged, omitted=omitted)
+    return replace(found, results=merged, omitted=omitted, total=passages.total)
 
 
 def _text_of(memory: Memory) -> str:

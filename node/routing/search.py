@@ -9,7 +9,8 @@ from typing import Any
 
 from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.hives.reach import Target
-from hivenode.node.memories.finding import Searched, find_in_each
+from hivenode.node.memories.finding import Searched, find_in_each, require_hive_among
+from hivenode.node.memories.paging import find_page
 from hivenode.node.routing.call import Call, covers_all
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Memory, Results, Search
@@ -24,8 +25,36 @@ _SORT_KEYS: dict[str, Callable[[Memory], Any]] = {
 
 
 async def search(call: Call, request: Search) -> Results:
-    targets, limit = call.reading(request), bounded(request.limit)
-    hives = [_searched(call, target, request) for target in targets]
+    require_hive_among(request, [target.scope.hive for target in call.reach.everywhere()])
+    targets = [target for target in call.reading(request) if request.hive in (None, target.scope.hive)]
+    if not targets:
+        return Results([], 0, ["That hive has none of this project's memories."])
+    merged, replies = await (_best if request.offset is None else _page)(call, request, targets)
+    # A hive that is too young for the question's date reads it as plain words, unlike the others.
+    fullest = max(replies, key=_has_a_time)
+    remarks = [
+        remark for each in replies if _has_a_time(each) == _has_a_time(fullest) for remark in each.remarks
+    ]
+    problem = call.reach.why_incomplete(request.project, covers_all=covers_all(request))
+    if problem and not any(problem in remark for remark in remarks):
+        remarks.append(f"Warning: {problem}.")
+    merged.remarks, merged.read_as = list(dict.fromkeys(remarks)), fullest.read_as
+    for target in targets:
+        call.note_shown(target, request, merged)
+    return merged
+
+
+async def _page(call: Call, request: Search, targets: list[Target]) -> tuple[Results, list[Results]]:
+    return await find_page(
+        request,
+        [_searched(call, target, request) for target in targets],
+        lambda at, view: call.reach.has_moved(targets[at], view.id.hex(), view.project),
+    )
+
+
+async def _best(call: Call, request: Search, targets: list[Target]) -> tuple[Results, list[Results]]:
+    """The best of all the hives' results, and each hive's own."""
+    hives, limit = [_searched(call, target, request) for target in targets], bounded(request.limit)
     has_words = bool((request.query or "").strip())
     sort_key = _SORT_KEYS.get(request.sort, None if has_words else _SORT_KEYS["recency"])
     # The indexes' best may turn out to be too few, as when some have moved. The search is then made in full.
@@ -43,21 +72,8 @@ async def search(call: Call, request: Search) -> Results:
         if not bar or sum(rank >= bar for rank, _ in best) >= limit:
             break
     replies = [each.results for each in found]
-    # A hive that is too young for the question's date reads it as plain words, unlike the others.
-    fullest = max(replies, key=_has_a_time)
-    remarks = [
-        remark for each in replies if _has_a_time(each) == _has_a_time(fullest) for remark in each.remarks
-    ]
-    problem = call.reach.why_incomplete(request.project, covers_all=covers_all(request))
-    if problem and not any(problem in remark for remark in remarks):
-        remarks.append(f"Warning: {problem}.")
     omitted = sum(each.omitted for each in replies) + len(best[limit:])
-    merged = Results(
-        [memory for _, memory in best[:limit]], omitted, list(dict.fromkeys(remarks)), fullest.read_as
-    )
-    for target in targets:
-        call.note_shown(target, request, merged)
-    return merged
+    return Results([memory for _, memory in best[:limit]], omitted), replies
 
 
 def _searched(call: Call, target: Target, request: Search) -> Searched:

@@ -16,6 +16,7 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.hive import Hive
 from hivenode.node.hives.reach import Target
+from hivenode.node.memories.inheritance import with_attributes_of
 from hivenode.node.notes.replies import note_in
 from hivenode.node.relations.corrections import in_slot
 from hivenode.node.routing.call import Call
@@ -159,7 +160,7 @@ async def _place(call: Call, request: _NewMemory) -> _Placed:
             )
         # The old tags and entities are not inherited, since they were written for another hive's readers.
         request = replace(
-            request,
+            with_attributes_of(old, request),
             replaces=None,
             project=project and reach.assigned_name(project),
             is_global=project is None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from hivenode.node.schema.fields import Caller, Id, Kind, Limit, Names, ReadFields, Time
+from hivenode.node.schema.fields import Caller, Id, Kind, Limit, Names, Offset, ReadFields, Time
 from hivenode.node.schema.memories import Memory
 from hivenode.node.schema.operation import Request, operation, published_as
 
@@ -27,7 +27,7 @@ class Step(Struct, kw_only=True):
 class Timeline(Struct, kw_only=True):
     memory: Memory
     events: list[Step]
-    omitted: Annotated[int, Meta(description="Earlier events.")]
+    omitted: Annotated[int, Meta(description="Earlier events, or with `spread` those in between.")]
     earlier: Annotated[list[Memory], Meta(description="What it replaced, nearest first.")]
     later: Annotated[list[Memory], Meta(description="What replaced it, nearest first.")]
 
@@ -54,6 +54,10 @@ class History(Caller, Request[Timeline], kw_only=True):
 
     id: Id
     limit: Limit = 100
+    offset: Annotated[Offset, Meta(description="How many of the latest events to skip.")] = 0
+    spread: Annotated[
+        bool, Meta(description="Choose the events evenly from the first to the last, as for a plot.")
+    ] = False
 
 
 @operation("diff", Difference, writes=False)

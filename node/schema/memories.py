@@ -15,6 +15,7 @@ from hivenode.node.schema.fields import (
     Limit,
     Name,
     Names,
+    Offset,
     Project,
     ProjectWriteFields,
     ReadFields,
@@ -196,6 +197,9 @@ class Results(Struct):
     omitted: Annotated[int, Meta(description="At most this many more match.")]
     remarks: Annotated[list[str], Meta(description="How it was read, and why this device may lack it.")] = []
     read_as: ReadAs | None = None
+    total: Annotated[
+        int | None, Meta(description="With an `offset`, exactly how many match, if all of them were read.")
+    ] = None
 
 
 class Retracted(Results, kw_only=True):
@@ -222,6 +226,9 @@ class Evidence(Struct, kw_only=True):
     restatement: Annotated[
         str | None, Meta(description="If it said the same in other words, the memory that has those words.")
     ] = None
+    withdrawable: Annotated[
+        bool, Meta(description="Whether it is support that a retraction from this device would withdraw.")
+    ] = False
 
 
 @published_as("Arithmetic")
@@ -254,6 +261,7 @@ class Explained(MemoryWithEligibility, kw_only=True):
     after: list[Memory] = []
     tool_links: Annotated[list[ToolLink], Meta(description="The first of tools' links from and to it.")] = []
     tool_links_omitted: int = 0
+    checked_in: Annotated[str | None, Meta(description="The checkout that `any_checkout` chose.")] = None
 
 
 class NewMemoryFields(ProjectWriteFields, kw_only=True):
@@ -267,14 +275,16 @@ class NewMemoryFields(ProjectWriteFields, kw_only=True):
     ] = None
     replaces: Annotated[
         Id | None,
-        Meta(description="What it corrects, whose project, key, tags and entities are the defaults."),
+        Meta(description="What it corrects, whose project, labels, dates and volatility are the defaults."),
     ] = None
     importance: Annotated[float, Meta(ge=0, le=1, description="A hint, which counts up to 0.3.")] = 0
     volatile: Annotated[
         bool | None, Meta(description="Halve in 14 days, not 180. By default, if it reports a status.")
     ] = None
-    valid_from: Time | None = None
-    valid_until: Annotated[Time | None, Meta(description="From this instant it is `expired`.")] = None
+    valid_from: Annotated[Time | None, Meta(description="If it is empty, a correction has no start.")] = None
+    valid_until: Annotated[
+        Time | None, Meta(description="From this instant it is `expired`. If it is empty, there is no end.")
+    ] = None
     informed: Annotated[
         list[Id], Meta(max_length=format_limits.LINKS, description="What a decision drew on.")
     ] = []
@@ -397,6 +407,13 @@ class Search(ReadFields, Request[Results], kw_only=True):
         Annotated[str, Meta(min_length=1, max_length=format_limits.PATH_CHARS)] | None,
         Meta(description="Only notes at or under this path, which may have a `*`."),
     ] = None
+    offset: Annotated[
+        Offset | None,
+        Meta(
+            description="Give it for every page, from 0, so that they agree. No passages join the memories."
+        ),
+    ] = None
+    hive: Annotated[Name | None, Meta(description="Only what is in the hive of this name.")] = None
 
 
 @operation("show", Explained, writes=False)
@@ -406,3 +423,7 @@ class Show(Caller, Request[Explained], kw_only=True):
     id: Id
     as_of: Time | None = None
     worktree: Worktree = None
+    any_checkout: Annotated[
+        bool,
+        Meta(description="Without a `worktree`, check its anchors in one that this device has worked in."),
+    ] = False

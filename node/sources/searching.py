@@ -16,7 +16,7 @@ from hivenode.node.memories.questions import Question, read_question
 from hivenode.node.passages.catalog import PassageCatalog
 from hivenode.node.passages.index import SourceIndex
 from hivenode.node.passages.ranking import Ranking, passage_filter, rank
-from hivenode.node.schema.fields import bounded
+from hivenode.node.schema.fields import bounded, omitted_after, page_of
 from hivenode.node.schema.memories import Memory, Search
 from hivenode.node.search.plan import Plan
 from hivenode.node.search.ranking import Filter, everything
@@ -31,6 +31,8 @@ _STEPS = (1, -1, 1, -1)
 _STRETCH_CHARS = 900
 # No more candidates than this are read to find those that have a phrase.
 _MOST_READ = 600
+# Pages reach this many of the best passages.
+_PAGED = 200
 # "What did we try for X?" asks about X, and about earlier work.
 _RECALLS = re.compile(
     r"""\b(?:(?:what|why|how|when|where|which\ \w+)\ (?:did|had|have)(?:n't)?\ (?:we|i|you)
@@ -59,6 +61,8 @@ class FoundPassages(NamedTuple):
     results: list[Memory]
     omitted: int
     plan: Plan | None
+    # With an offset, how many match, unless the pages do not reach them all.
+    total: int | None = None
 
     def coverage_of(self, passage: Memory) -> float:
         source = passage.source
@@ -110,7 +114,14 @@ def find_passages(sources: ScopedSources, request: Search, asked: Asked) -> Foun
         among = sources.catalog.where(lambda index, name: _is_at(index, name, request))
     else:
         groups |= sources.conversation_groups(request)
-    return passages_among(sources, passage_filter(groups, among), asked, bounded(request.limit))
+    only = passage_filter(groups, among)
+    if request.offset is None:
+        return passages_among(sources, only, asked, bounded(request.limit))
+    # Passages merge with their neighbours, so every page is cut from the same list.
+    found = passages_among(sources, only, asked, _PAGED)
+    page, total = list(page_of(found.results, request.offset, request.limit)), len(found.results)
+    omitted = omitted_after(total, request.offset, len(page))
+    return FoundPassages(page, omitted, found.plan, None if found.omitted else total)
 
 
 def passages_among(

@@ -34,6 +34,18 @@ def drive(device, folder, script, mode="legacy", **env):
     return anyio.run(run)
 
 
+def test_a_correction_keeps_the_dates(desk, repository):
+    old = desk.remember("the shop opens at nine", valid_from="2999-01-01", volatile=True)
+
+    async def script(call):
+        new = await call(
+            "correct", action="replace", replaces=old["id"], text="it opens at ten", channel="told"
+        )
+        assert (new["state"], new["volatile"], new["in_context"]) == ("upcoming", True, False)
+
+    drive(desk, repository, script)
+
+
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_every_tool(desk, repository, mode):
     desk.cli("owner", "grant", "desk", "codex", "evaluator")

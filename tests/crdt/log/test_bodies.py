@@ -150,6 +150,7 @@ DEVICE_BODIES = [
     pinned(Support, "support", memory=MEMORY, restatement=OTHER),
     pinned(Link, "link", memory=MEMORY, other=OTHER, name="blocks", withdraws=True),
     pinned(Claim, "claim", text="x", normalisation=1, held="vague", policy=OTHER),
+    pinned(Claim, "claim", text="X", normalisation=1, respells=True),
     (
         Anchors(agent="cli", memory=MEMORY, anchors=(Anchor(**ANCHOR),), repository="r"),
         encode({"kind": "anchors", "agent": "cli", "memory": MEMORY, "anchors": [ANCHOR], "repository": "r"}),

@@ -214,3 +214,13 @@ def test_a_replaced_memory_keeps_its_attributes(world, a1):
     replaced = agreed(world, view.id)
     assert (replaced.state, replaced.valid_from_ms) == ("superseded", PAST)
     assert described(replaced) == described(view)
+
+
+def test_a_backer_can_correct_the_spelling_but_not_the_order_of_reading(world):
+    memory, other = supported(world), world.homes[1]
+    other.remember("the cache is REDIS", respells=True)
+    other.remember("the cache is redis", tags=("later",))
+    other.remember("The cache is \u202eRedis", respells=True)
+    assert agreed(world, memory).text == "the cache is REDIS"
+    other.retract(memory)
+    assert agreed(world, memory).text == TEXT
