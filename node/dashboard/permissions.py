@@ -8,7 +8,7 @@ DASHBOARD_SCOPE = Scope(agent="dashboard")
 _BY_PAGE = {
     "every page": "who feed project_list activity",
     #
-    "memories": "search show history remember retract",
+    "memories": "search show history remember retract relate",
     #
     "inbox": "inbox review relate support retract remember task_done",
     #

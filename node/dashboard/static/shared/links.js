@@ -13,8 +13,16 @@ export function currentAddress() {
   return { page, fields: Object.fromEntries(new URLSearchParams(query)) };
 }
 
+/** The domain and the page, if a note is a page of a wiki. @param {{name?: string | null}} memory */
+export function wikiPageOf({ name }) {
+  const [, domain, page] = /^wiki\/([^/]+)\/((?:entities|concepts|summaries)\/[^/]+)$/.exec(name ?? "") ?? [];
+  return domain && page ? { domain, page } : null;
+}
+
 /** The page that shows something that a search can find. @param {Hive.Memory} memory */
-export function addressOf({ kind, id, name, project }) {
-  if (kind === "note") return link("note", { name, project });
-  return link(kind === "proposal" ? "proposal" : "memory", { id });
+export function addressOf({ kind, id, name, project, source }) {
+  const wikiPage = wikiPageOf({ name });
+  if (kind === "note") return wikiPage ? link("page", { ...wikiPage, project }) : link("note", { name, project });
+  if (source?.session) return link("conversation", { id: source.session, turn: source.message });
+  return link(kind === "proposal" || kind === "task" ? kind : "memory", { id });
 }

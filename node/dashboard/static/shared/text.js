@@ -28,8 +28,9 @@ export const named = (text) => h("bdi", {}, text);
 /** An agent and its device. @param {{agent: string | null, device_name: string | null}} voice */
 export const byWhom = ({ agent, device_name }) => [agent ? named(agent) : "the owner", device_name && [" on ", named(device_name)]];
 
-/** The first three lines' worth of a user's text. @param {string} text */
-export const preview = (text) => h("div.clamp", { dir: "auto" }, text.slice(0, PREVIEW_CHARS).replace(/\s+/g, " "));
+/** The first three lines' worth of a user's text. Its lines keep their order, whichever way each runs. @param {string} text */
+export const preview = (text) =>
+  h("div.clamp", {}, text.slice(0, PREVIEW_CHARS).trim().split(/\s*\n\s*/).map((line, at) => [at > 0 && " ", named(line)]));
 
 /** One of the node's messages as a sentence, with what it has in backticks as code. @param {string} message */
 export function sentence(message) {

@@ -1,110 +1,110 @@
 // One memory: who stands for it, how its confidence has moved, and what it is linked to.
 
-import { call, unlessGone } from "../../shared/api.js";
-import { command } from "../../shared/commands.js";
+import { call } from "../../shared/api.js";
+import { command, hiveOption } from "../../shared/commands.js";
 import { h } from "../../shared/dom.js";
-import { confidence, hiveOf, memoryRow, memoryRows } from "../../shared/memories.js";
-import { badge, facts, meta, more, panel, table } from "../../shared/parts.js";
-import { preview, prose, short, spaced, when } from "../../shared/text.js";
-import { correct, retract } from "./forms.js";
+import { addressOf, link } from "../../shared/links.js";
+import { confidence, hiveOf, projectOf } from "../../shared/memories.js";
+import { offsetAsked } from "../../shared/paging.js";
+import { badge, empty, facts, meta, more, notice, panel } from "../../shared/parts.js";
+import { named, prose, short, spaced, when } from "../../shared/text.js";
+import { codePanel, linkedPanels, replacementsPanel, toolLinksPanel } from "./connections.js";
+import { arithmetic, steps, STEPS_SHOWN, voicesTable } from "./evidence.js";
+import { correct, retract, writableKind } from "./forms.js";
+import { passagePage } from "./passage.js";
 import { plot } from "./plot.js";
+import { receiptFor } from "./receipt.js";
 
-const CORRECTABLE = ["fact", "preference", "decision", "dead_end", "idea", "instruction", "artifact"];
-const LINKS = 12;
-/** @type {Record<string, string>} */
-const VERBS = {
-  claim: "stated", support: "supported", retract: "retracted", recant: "taken back", lease: "claimed", close: "done",
-  reopen: "reopened", approve: "approved", reject: "rejected", pin: "pinned", unpin: "unpinned", anchors: "anchored",
-};
+const LONG_TEXT_CHARS = 300;
+const PLOTTED_STEPS = 120;
 
-/** @param {Hive.Evidence[]} voices @param {Record<string, string>} words */
-function evidence(voices, words = {}) {
-  const sorted = [...voices].sort((a, b) => a.principal.localeCompare(b.principal) || a.device.localeCompare(b.device));
-  return table(["Principal", "Device", "Agent", "Stance", "Channel", "Weight", "When"], sorted.map((voice) => [
-    voice.principal, voice.device_name, [voice.agent, voice.role !== "primary" && ` (${voice.role})`],
-    badge(words[voice.stance] ?? voice.stance), voice.channel, voice.weight.toFixed(2), when(voice.time),
-  ]));
+/** @param {Hive.Explained} memory */
+const statement = (memory) => panel(null,
+  h("div.lead", {}, confidence(memory), h(memory.text.length > LONG_TEXT_CHARS ? "h1.long" : "h1", {}, prose(memory.text))),
+  memory.why && h("p", {}, h("span.quiet", {}, "Because "), prose(memory.why)),
+  meta(
+    badge(memory.state), memory.pinned && badge("pinned"), memory.stale && badge("stale"), spaced(memory.kind), projectOf(memory),
+    hiveOf(memory), ...memory.tags.map((tag) => h("a", { href: link("memories", { tag }) }, named(`#${tag}`))), when(memory.created)),
+  !memory.in_context && notice(`agents are not given this: ${memory.not_in_context_because}`),
+  memory.head !== memory.id && h("p", {}, "It has been corrected. ",
+    h("a", { href: link("memory", { id: memory.head }) }, "Open the latest version"), "."),
+  h("div.actions", {},
+    writableKind(memory.kind) && [
+      h("button", { onclick: () => correct(memory) }, "Correct"),
+      h("button", { onclick: () => retract(memory) }, "Retract"),
+    ],
+    memory.kind === "task" && h("a.button", { href: addressOf(memory) }, "Open the task"),
+    h("a.button", { href: link("graph", { name: memory.id }) }, "Show in the graph")));
+
+/** A time in full, since "next month" does not say when a memory starts to hold. @param {string | null} iso */
+const dated = (iso) =>
+  iso && [new Date(iso).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" }), h("div.quiet", {}, when(iso))];
+
+/** @param {string} entity */
+const entityLink = (entity) => h("div", {}, h("a", { href: link("graph", { name: entity }) }, named(entity)));
+
+/** @param {Hive.Explained} memory */
+const details = ({ id, hive, key, entities, origin, ...memory }) => panel("Details", facts({
+  Id: h("code", {}, short(id)),
+  Hive: h("a", { href: link("hives") }, named(hive)),
+  Slot: key && h("a", { href: link("memories", { key, state: "all" }) }, named(key)),
+  About: entities.length && entities.map(entityLink),
+  Written: dated(memory.created),
+  "Holds from": dated(memory.valid_from),
+  "Holds until": dated(memory.valid_until),
+  Volatile: memory.volatile && "It soon goes out of date.",
+  Importance: memory.importance && memory.importance.toFixed(2),
+  Utility: memory.utility && memory.utility.toFixed(2),
+  "Imported from": origin &&
+    [origin.source, origin.author, origin.date?.slice(0, 10)].map((part) => part && h("div", {}, named(part))),
+}));
+
+/** @param {Hive.Explained} memory */
+function ownersCommands({ id, hive, state, pinned }) {
+  const verbs = [...(state === "held" ? ["approve", "reject"] : []), pinned ? "unpin" : "pin", "forget", "erase"];
+  return panel("For the owner",
+    h("p.quiet", {}, "The owner's key stays out of the browser. Run these in a terminal."),
+    verbs.map((verb) => command(`hivenode owner ${verb} ${short(id)}${hiveOption(hive)}`)));
 }
 
-/** @param {Hive.Arithmetic} sums @param {number} now */
-function arithmetic(sums, now) {
-  const total = (/** @type {Record<string, number>} */ weights) => Object.values(weights).reduce((sum, weight) => sum + weight, 0).toFixed(2);
-  const capped = sums.base < sums.curve ? `, capped at ${sums.base.toFixed(2)} because one principal gives all the support` : "";
-  const difference = Number(total(sums.weight_for)) - Number(total(sums.weight_against));
-  const lifted = sums.net > difference + 0.011 ? ", because one device cannot bury another's memory" : "";
-  const decay = sums.base > 0 ? ` It halves in ${sums.half_life_days} days without support, and is now ${now.toFixed(2)}.` : "";
-  return h("p.quiet", {}, `Weight ${total(sums.weight_for)} for and ${total(sums.weight_against)} against gives ${sums.curve.toFixed(2)}${lifted}${capped}.${decay}`);
+/** A long history is sampled from its first event on. @param {Hive.Explained} memory @param {Hive.Timeline} page */
+async function confidencePanel({ id, arithmetic: sums, confidence: now }, page) {
+  if (!sums) return null;
+  const isWhole = !page.omitted && !offsetAsked("history");
+  const { events, omitted } = isWhole ? page : await call("history", { id, limit: PLOTTED_STEPS, spread: true });
+  return panel("Confidence over time",
+    plot(events, sums.half_life_days, innerWidth < 640 ? 340 : 680),
+    omitted > 0 && h("p.quiet", {}, `These are ${events.length} of its ${events.length + omitted} events, from the first to the last.`),
+    arithmetic(sums, now ?? 0));
 }
 
-/** @param {Hive.Timeline} timeline */
-function chain(timeline) {
-  if (!timeline.earlier.length && !timeline.later.length) return null;
-  const own = memoryRow(timeline.memory);
-  own.setAttribute("aria-current", "true");
-  const rows = [[...timeline.later].reverse().map(memoryRow), own, timeline.earlier.map(memoryRow)];
-  return panel("Replacements, newest first", h("div.rows", {}, rows));
-}
-
-/** @param {Hive.Timeline} timeline */
-const steps = (timeline) => [
-  h("ol.steps", {}, [...timeline.events].reverse().slice(0, 20).map((event) => h("li", {},
-    h("strong", {}, VERBS[event.action] ?? event.action), ` by ${event.agent ? `${event.agent} on ${event.device_name}` : "the owner"}`,
-    event.why && preview(event.why), meta(when(event.time))))),
-  more(timeline.omitted + Math.max(timeline.events.length - 20, 0)),
-];
-
-/** @param {string[]} ids */
-async function linked(ids) {
-  const replies = await Promise.all(ids.slice(0, LINKS).map((id) => unlessGone(call("show", { id }))));
-  return replies.filter((reply) => reply !== null);
+/** @param {Hive.Explained} memory */
+async function memoryPage(memory) {
+  const timeline = await call("history", { id: memory.id, limit: STEPS_SHOWN, offset: offsetAsked("history") });
+  const [receipt, linked, overTime] =
+    await Promise.all([receiptFor(memory), linkedPanels(memory), confidencePanel(memory, timeline)]);
+  return [
+    receipt,
+    h("div.columns", {},
+      h("div", {},
+        statement(memory), codePanel(memory), replacementsPanel(timeline), linked, toolLinksPanel(memory), overTime,
+        memory.evidence.length && panel("Evidence", voicesTable(memory.evidence), more(memory.evidence_omitted)),
+        memory.outcomes.length && panel("Outcomes", voicesTable(memory.outcomes, { for: "good", against: "bad" }))),
+      h("aside", {}, details(memory), panel("History", steps(timeline)), ownersCommands(memory))),
+  ];
 }
 
 /** @type {OpenPage} */
-export function open({ asked: { id = "" } }) {
+export function open({ asked: { id } }) {
+  const address = location.hash;
   async function load() {
-    const [shown, timeline] = await Promise.all([call("show", { id }), call("history", { id })]);
-    const [informed = [], instead = [], conflicts = []] = await Promise.all([shown.informed, shown.instead ? [shown.instead] : [], shown.conflicts].map(linked));
-    const tasks = shown.kind === "task" && (await call("task_list", { project: shown.project, limit: -1 })).tasks;
-    const holder = tasks && tasks.find((task) => task.id === shown.id)?.holder;
-    const status = tasks && new Map([["active", holder ? "claimed" : "open"], ["closed", "done"]]).get(shown.state);
-    /** @param {string} relation @param {(link: Hive.Related) => unknown} fits */
-    const related = (relation, fits = () => true) => shown.linked.filter((other) =>
-      shown.related.some((link) => link.id === other.id && link.relation === relation && fits(link)));
-    const links = {
-      "It hands over": shown.hands_over,
-      "In other words": related("same"), "Conflicts with": [...conflicts, ...related("conflicts", (link) => link.confirmed && !shown.conflicts.includes(link.id))],
-      "May conflict with": related("conflicts", (link) => !link.confirmed),
-      "It supports": related("supports", (link) => !link.incoming), "Supported by": related("supports", (link) => link.incoming),
-      "It extends": related("extends", (link) => !link.incoming), "Extended by": related("extends", (link) => link.incoming),
-      "Drew on": informed, "Chosen instead": instead, "It informed": shown.informs,
-      "Dead ends": shown.ruled_out.filter((other) => other.kind === "dead_end"),
-    };
-    const owner = (/** @type {string} */ verb) => command(`hivenode owner ${verb} ${short(shown.id)}`);
-    return h("div.columns", {},
-      h("div", {},
-        panel(null,
-          h("div.lead", {}, confidence(shown), h(shown.text.length > 300 ? "h1.long" : "h1", {}, prose(shown.text))),
-          shown.why && h("p", {}, h("span.quiet", {}, "Because "), prose(shown.why)),
-          meta(badge(status || shown.state), holder && [[`${holder.agent} on ${holder.device_name}; the lease ends `, when(holder.until)]], shown.pinned && badge("pinned"), spaced(shown.kind), shown.project ?? "global", hiveOf(shown), ...shown.tags.map((tag) => `#${tag}`), when(shown.created)),
-          !shown.in_context && h("p.notice", {}, `Agents are not given this: ${shown.not_in_context_because}.`),
-          h("div.actions", {},
-            CORRECTABLE.includes(shown.kind) && h("button", { onclick: () => correct(shown) }, "Correct"),
-            shown.evidence.length && h("button", { onclick: () => retract(shown) }, "Retract"))),
-        shown.arithmetic && panel("Confidence over time", plot(timeline.events, shown.arithmetic.half_life_days, innerWidth < 640 ? 340 : 680), arithmetic(shown.arithmetic, shown.confidence ?? 0)),
-        shown.evidence.length && panel("Evidence", evidence(shown.evidence), more(shown.evidence_omitted)),
-        shown.outcomes.length && panel("Outcomes", evidence(shown.outcomes, { for: "good", against: "bad" })),
-        chain(timeline),
-        Object.entries(links).map(([title, memories]) => memories.length && panel(title, memoryRows(memories)))),
-      h("aside", {},
-        panel("Details", facts({
-          Id: h("code", {}, short(shown.id)), Key: shown.key, About: shown.entities.join(", "),
-          "Anchored to": shown.anchors.map(({ path, symbol }) => (symbol ? `${symbol} in ${path}` : path)).join(", "),
-          "Valid from": shown.valid_from && when(shown.valid_from), "Valid until": shown.valid_until && when(shown.valid_until),
-          "Imported from": shown.origin && [shown.origin.source, shown.origin.author, shown.origin.date?.slice(0, 10)].filter(Boolean).join(", "),
-        })),
-        timeline.events.length && panel("History", steps(timeline)),
-        panel("For the owner", h("p.quiet", {}, "The owner's key stays out of the browser. Run these in a terminal."),
-          shown.state === "held" && owner("approve"), owner(shown.pinned ? "unpin" : "pin"), owner("forget"), owner("erase"))));
+    if (!id) return empty("No memory is chosen", h("a", { href: link("memories") }, "Search for one."));
+    const memory = await call("show", { id, any_checkout: true });
+    if (memory.source) return passagePage(memory, memory.source);
+    if (!["note", "proposal"].includes(memory.kind)) return memoryPage(memory);
+    // These have pages of their own, and a link may know only the id.
+    if (location.hash === address) location.replace(addressOf(memory));
+    return h("p.loading", {}, "Loading…");
   }
   return { title: "Memory", load };
 }

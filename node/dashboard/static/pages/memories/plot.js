@@ -1,9 +1,12 @@
 // Confidence over time: a step at each entry, and decay between them.
 
 import { h, svg } from "../../shared/dom.js";
+import { verbOf } from "./evidence.js";
 
 const DAY_MS = 86_400_000;
 const SAMPLES = 24;
+// With more steps than this, full-sized dots would hide the line.
+const ROOMY_STEPS = 40;
 
 /** @param {Hive.Step[]} events @param {number} halfLifeDays @param {number} width */
 export function plot(events, halfLifeDays, width) {
@@ -34,8 +37,8 @@ export function plot(events, halfLifeDays, width) {
     ]),
     svg("polygon", { points: `${x(start)},${y(0)} ${points.join(" ")} ${x(end)},${y(0)}` }),
     svg("polyline", { points: points.join(" ") }),
-    steps.map((step) => svg("circle", { cx: x(step.at), cy: y(step.confidence), r: 4 },
-      svg("title", {}, `${step.action} by ${step.agent ?? "the owner"}: ${step.confidence.toFixed(2)}`))),
+    steps.map((step) => svg("circle", { cx: x(step.at), cy: y(step.confidence), r: steps.length > ROOMY_STEPS ? 2 : 4 },
+      svg("title", {}, `${verbOf(step)} by ${step.agent ?? "the owner"}: ${step.confidence.toFixed(2)}`))),
     svg("text", { x: left, y: 170 }, began),
     svg("text", { x: right, y: 170, "text-anchor": "end" }, "now")));
 }

@@ -1,67 +1,149 @@
 // The search page.
 
-import { call } from "../../shared/api.js";
+import { call, isRefusal, Refusal } from "../../shared/api.js";
 import { filledIn, h } from "../../shared/dom.js";
+import { link } from "../../shared/links.js";
 import { memoryRows } from "../../shared/memories.js";
-import { empty, more, option } from "../../shared/parts.js";
-import { counted, spaced } from "../../shared/text.js";
+import { offsetAsked, pager } from "../../shared/paging.js";
+import { empty, notice } from "../../shared/parts.js";
+import { update } from "../../shared/patch.js";
+import { counted, named, number, sentence, spaced } from "../../shared/text.js";
+import { fitToScope, foldedFilters, furtherFilters, mainFilters, offer, ORDERS, requestFor, suitsSources } from "./filters.js";
 import { remember } from "./forms.js";
 
-const KINDS = "fact preference decision dead_end idea instruction artifact task note handoff proposal".split(" ");
-const STATES = "corroborated asserted active contested ungrounded held superseded refuted expired upcoming closed".split(" ");
-const STEP = 30;
+/** @typedef {import("./filters.js").Fields} Fields */
+
+const PAGE_SIZE = 40;
+const PASSAGES_BESIDE = 3;
+const TYPING_MS = 150;
+const ID_START = /^[0-9a-f]{4,32}$/i;
+
+/** The memory whose id a query is, or the node's reason for not giving one. @param {string} [query] */
+async function lookUpId(query = "") {
+  if (!ID_START.test(query.trim())) return {};
+  try {
+    return { memory: await call("show", { id: query.trim() }) };
+  } catch (error) {
+    if (error instanceof Refusal && isRefusal(error, "invalid", "forgotten")) return { problem: error.message };
+    if (isRefusal(error, "not_found")) return {};
+    throw error;
+  }
+}
+
+/** The best passages from followed folders and conversations, for a search that is not limited to memories. @param {Fields} fields */
+async function passagesBeside(fields) {
+  if (!fields.query || !suitsSources(fields)) return [];
+  return (await call("search", { ...requestFor(fields), scope: "sources", limit: PASSAGES_BESIDE })).results;
+}
+
+/** @param {Hive.Results} found @param {Fields} fields */
+function tally({ results, omitted, total }, fields) {
+  const reached = offsetAsked() + results.length + omitted;
+  const order = ORDERS.get(fields.sort ?? "") ?? (fields.query ? "best match first" : "newest first");
+  if (fields.scope === "sources") return total == null ? `The first ${number(reached)} passages` : counted(total, "passage");
+  return `${total == null ? "At most " : ""}${counted(total ?? reached, "memory", "memories")}, ${order}`;
+}
+
+/** @param {Fields} fields */
+function nothingFound(fields) {
+  if (!Object.keys(fields).length) {
+    const advice = "Press Remember, or connect an agent so that it saves what it learns. Ideas and held writes are under Every state.";
+    return empty("No live memories yet", advice, "hivenode setup");
+  }
+  const canWiden = fields.state !== "all" && fields.scope !== "sources";
+  return empty("Nothing matches", [
+    "Try fewer words or fewer filters.",
+    canWiden && [" You can also ", h("a", { href: link("memories", { ...fields, state: "all" }) }, "look in every state"), "."],
+  ]);
+}
+
+/** @param {string} remark */
+const remarkLine = (remark) => (remark.startsWith("Warning") ? notice(remark) : h("p.quiet", {}, sentence(remark)));
+
+/** @param {Fields} fields */
+async function results(fields) {
+  const offset = offsetAsked();
+  const [found, byId, passages] = await Promise.all([
+    call("search", { ...requestFor(fields), offset, limit: PAGE_SIZE }),
+    lookUpId(offset ? "" : fields.query),
+    offset ? [] : passagesBeside(fields),
+  ]);
+  const hasAny = found.results.length || byId.memory || passages.length || offset;
+  // The pages of passages end before the matches do, and `omitted` counts only to that end.
+  const isExact = found.total != null || fields.scope === "sources";
+  const toSources = link("memories", { ...fields, scope: "sources" });
+  return [
+    found.remarks.map(remarkLine),
+    byId.memory && h("section", { "data-key": "id" },
+      h("p.quiet", {}, "Its id starts with what you typed"), memoryRows([byId.memory])),
+    !hasAny && [byId.problem && notice(byId.problem), nothingFound(fields)],
+    found.results.length && h("section", { "data-key": "found" },
+      h("div.memory-heading", {},
+        h("p.quiet", { role: "status" }, tally(found, fields)),
+        passages.length && h("a.quiet", { href: toSources }, "Folders and conversations match too")),
+      memoryRows(found.results)),
+    pager({ shown: found.results.length, omitted: found.omitted, size: PAGE_SIZE, isExact }),
+    passages.length && h("section", { "data-key": "passages" },
+      h("div.memory-heading", {},
+        h("p.quiet", {}, found.results.length ? "From folders and conversations" : "No memory matches, but these passages do"),
+        h("a.quiet", { href: toSources }, "All passages")),
+      memoryRows(passages)),
+  ];
+}
 
 /** @type {OpenPage} */
 export function open({ asked, redraw, setAddress }) {
-  /** @param {string} name @param {string} label @param {...import('../../shared/dom.js').Child} options */
-  const select = (name, label, ...options) => h("select", { name, "aria-label": label }, options);
-  const projects = select("project", "Project", option("", "All projects"), asked.project && option(asked.project, asked.project, asked.project));
   /** @type {string[]} */
-  let names = [];
-  let limit = history.state?.limit ?? STEP;
+  let projects = [];
   let timer = 0;
-  const given = () => filledIn(form);
 
   function changed() {
+    fitToScope(form);
     clearTimeout(timer);
     timer = setTimeout(() => {
       if (!form.isConnected) return;
-      limit = STEP;
-      setAddress(given());
-      redraw();
-    }, 120);
+      setAddress(filledIn(form));
+      void redraw();
+    }, TYPING_MS);
   }
 
+  /** Only the folded filters need the hives' names, and those seldom change. */
+  async function offerHives() {
+    if (!folded.open) return;
+    const status = await call("status", {}).catch(() => null);
+    offer(form, "hive", status?.hives.length ? status.hives.map((hive) => hive.name) : ["first"]);
+  }
+
+  const summary = h("summary");
+  const folded = h("details.memory-more", { ontoggle: offerHives }, summary, furtherFilters(asked));
   /** @type {HTMLFormElement} */
-  const form = h("form.filters", { role: "search", oninput: changed, onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
-    h("input", { type: "search", name: "query", value: asked.query, placeholder: "Search what the agents know  ( / )", "aria-label": "Search", autocomplete: "off" }),
-    projects,
-    select("kind", "Kind", option("", "All kinds"), KINDS.map((kind) => option(kind, spaced(kind), asked.kind))),
-    select("state", "State", option("", "Live"), option("all", "Every state", asked.state), STATES.map((state) => option(state, spaced(state), asked.state))),
-    h("button.primary", { type: "button", onclick: () => remember(given().project, names) }, "Remember"));
+  const form = h("form", { role: "search", oninput: changed, onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
+    h("div.filters", {},
+      mainFilters(asked),
+      h("button.primary", { type: "button", onclick: () => remember(filledIn(form).project, projects) }, "Remember")),
+    folded);
+  fitToScope(form);
+
+  /** Says which filters are at work while they are out of sight. @param {Fields} fields */
+  function summarise(fields) {
+    const { query, project, kind, state } = fields;
+    const filters = foldedFilters(fields);
+    update(summary, "More filters",
+      filters.map(([name, value]) => h("span.badge.info", {}, `${spaced(name)}: `, named(value ?? ""))),
+      filters.length && h("a", { href: link("memories", { query, project, kind, state }) }, "Clear"));
+  }
 
   async function load() {
-    const fields = given();
-    const [found, listed] = await Promise.all([call("search", { ...fields, limit }), call("project_list", {})]);
-    names = listed.projects.map((project) => project.name);
-    const shown = new Set([...projects.options].map((each) => each.value));
-    projects.append(...names.filter((name) => !shown.has(name)).map((name) => option(name, name)));
-    if (!found.results.length) {
-      return Object.keys(fields).length
-        ? empty("Nothing matches", "Try fewer words, another project, or every state.")
-        : empty("No live memories yet", "Press Remember, or connect an agent so that it saves what it learns. Ideas and held writes are under Every state.", "hivenode setup");
-    }
-    const total = counted(found.results.length + found.omitted, "memory", "memories");
-    const showMore = () => {
-      limit += 2 * STEP;
-      history.replaceState({ limit }, "");
-      redraw();
-    };
-    return [
-      h("p.quiet", {}, fields.query ? `${total}, best match first` : `${total}, newest first`),
-      memoryRows(found.results),
-      found.omitted && found.results.length === limit ? h("button", { onclick: showMore }, "Show more") : more(found.omitted),
-    ];
+    const fields = filledIn(form);
+    summarise(fields);
+    const finding = results(fields).catch((error) => {
+      if (!(error instanceof Refusal && isRefusal(error, "invalid", "too_large", "not_found"))) throw error;
+      return empty("A filter cannot be used", sentence(error.message));
+    });
+    const [content, listed] = await Promise.all([finding, call("project_list", {})]);
+    projects = listed.projects.map((project) => project.name);
+    offer(form, "project", projects);
+    return content;
   }
 
   return { title: "Memories", fixed: form, load };
