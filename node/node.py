@@ -91,6 +91,7 @@ class Node:
             SearchEngine: lambda target: target.hive.search,
             Matcher: lambda target: target.hive.matcher,
             Checkouts: lambda _: self.checkouts,
+            KnownCheckouts: lambda _: self.known_checkouts,
             CheckoutWatcher: lambda _: checkout_watcher,
             Dispatcher: lambda target: target.hive.dispatcher,
             PresenceTracker: lambda target: target.presence,

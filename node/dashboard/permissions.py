@@ -6,25 +6,18 @@ from hivenode.node.access.scope import Scope
 DASHBOARD_SCOPE = Scope(agent="dashboard")
 
 _BY_PAGE = {
-    "every page": "who feed project_list activity",
-    #
+    "every page": "who feed project_list hive_list inbox",
+    "home": "status search activity source_list",
     "memories": "search show history remember retract relate",
-    #
-    "inbox": "inbox review relate support retract remember task_done",
-    #
+    "inbox": "inbox relate support retract remember task_done",
     "documents": (
         "note_list note_read note_history note_write markdown_parse "
         "wiki_status wiki_list wiki_read wiki_search conversation_list conversation_show"
     ),
-    #
     "graph": "graph neighbours",
-    #
     "sessions": "session_list session_show usage",
-    #
-    "tasks": "task_list task_lanes task_show task_add task_done task_reopen dispatch handoff_list show",
-    #
+    "tasks": "task_lanes task_show task_add task_done task_reopen dispatch handoff_list show",
     "proposals": "proposal_list proposal_show",
-    #
     "hive": "status devices hive_list token_list source_list source_progress",
 }
 OPERATIONS = frozenset(name for names in _BY_PAGE.values() for name in names.split())

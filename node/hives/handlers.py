@@ -39,10 +39,13 @@ from hivenode.node.schema.peers import Join
 @admin_handler
 async def hive_list(request: HiveList, hives: Hives, caller: ScopedHive) -> HiveSummaries:
     offered = {hive.id.hex(): await offered_by(hives, hive) for hive in list(hives.further.values())}
-    holdings = {hive.id.hex(): await holdings_of(hive) for hive in hives.all()}
+    opened = {hive.id.hex(): hive for hive in hives.all()}
     listed = summaries(hives, caller.scope)
     for summary in listed:
-        summary.offered, summary.holdings = offered.get(summary.id, []), holdings.get(summary.id, [])
+        summary.offered = offered.get(summary.id, [])
+        if hive := opened.get(summary.id):
+            summary.holdings = await holdings_of(hive)
+            summary.has_owner_key = hive is hives.local or hive.home.owner_key_file.exists()
     return HiveSummaries(listed)
 
 

@@ -33,10 +33,11 @@ class HiveSummary(Struct, kw_only=True):
         list[str], Meta(description="Projects that it has memories of, and that you have not assigned to it.")
     ] = []
     problem: str | None = None
+    # Only `hive_list` gives these.
     holdings: Annotated[
-        list[Holding],
-        Meta(description="What it has of each project, wherever that is assigned. Only from `hive_list`."),
+        list[Holding], Meta(description="What it has of each project, wherever that is assigned.")
     ] = []
+    has_owner_key: Annotated[bool | None, Meta(description="Whether this device has its owner's key.")] = None
 
     @property
     def is_missing(self) -> bool:

@@ -1,7 +1,7 @@
 // Starts the dashboard.
 
 import { keepLive } from "./frame/live.js";
-import { currentPage, route } from "./frame/router.js";
+import { currentPage, route, settleAddress } from "./frame/router.js";
 
 /** @param {KeyboardEvent} event */
 function pressed(event) {
@@ -22,5 +22,5 @@ addEventListener("keydown", pressed);
 // The place is saved before a link is followed, so that Back returns to it.
 addEventListener("click", () => history.replaceState({ ...history.state, scroll: scrollY }, ""));
 addEventListener("beforeunload", (event) => currentPage()?.hasUnsavedWork?.() && event.preventDefault());
-await route();
-keepLive();
+await settleAddress();
+void keepLive(route());

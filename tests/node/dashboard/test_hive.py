@@ -115,3 +115,14 @@ def test_sources_show_what_is_indexed_and_what_is_left_out(page, desk, tmp_path)
 
     run_shown(desk, page, "source remove")
     shows(page, "No folder is followed")
+
+
+def test_a_command_from_a_colleagues_page_works_on_the_owners_device(browser, desk, new_device):
+    create_hive(desk, "team", "shop")
+    memory = desk.remember("the queue is NATS", project="shop")
+    # This hive is the colleague's first, and a further one for its owner.
+    studio = join_hive(desk, "team", new_device("studio"))
+    with signed_in(browser, studio.cli("ui", "--no-open")["url"]) as page:
+        visit(page, "memory", id=memory["id"])
+        run_shown(desk, page, f"owner pin {memory['id'][:10]} --hive")
+        expect(page.locator(".badge", has_text="pinned").first).to_be_visible()

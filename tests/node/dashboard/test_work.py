@@ -130,6 +130,10 @@ def test_a_handoff_says_who_and_where_and_an_old_one_is_not_active(browser, desk
         expect(page.locator("main")).not_to_contain_text("active")
         page.get_by_role("link", name="a later handoff").click()
         shows(page, HOSTILE, "Sessions of codex on the branch queue start with it")
+        visit(page, "memories", kind="handoff", query="exists")
+        expect(page.locator(".row", has_text="the table exists")).not_to_contain_text("active")
+        page.locator(".row", has_text="the table exists").click()
+        shows(page, "a later handoff")
 
 
 def test_many_sessions_and_collisions_are_counted_and_can_be_acted_on(page, desk):

@@ -1,6 +1,7 @@
 // Keeps the open page up to date, and says when the node is away.
 
 import { call, isRefusal } from "../shared/api.js";
+import { learnHives } from "../shared/commands.js";
 import { closeDialogs, closeDialogsOfGoneMemories } from "../shared/dialogs.js";
 import { h, landmark } from "../shared/dom.js";
 import { update } from "../shared/patch.js";
@@ -12,6 +13,7 @@ import { currentPage, redraw } from "./router.js";
 const POLL_MS = 2_000;
 // A node that is paused accepts a connection and never answers, so only silence shows that it is away.
 const SILENCE_MS = 5_000;
+const HIVES_POLL_MS = 30_000;
 const LEAST_REST_MS = 300;
 const FEED_WAIT_SECONDS = 20;
 
@@ -74,6 +76,10 @@ async function pollPage() {
   if (connection === "live" && !isCountComplete) await countWaiting();
 }
 
+async function checkHives() {
+  if (learnHives((await call("hive_list", {})).hives)) await redraw();
+}
+
 /** @param {() => Promise<unknown>} job @param {number} restMs */
 async function keepDoing(job, restMs) {
   for (;;) {
@@ -82,8 +88,11 @@ async function keepDoing(job, restMs) {
   }
 }
 
-export function keepLive() {
+/** @param {Promise<void>} firstDrawing Nothing that would slow the first page down starts before this has ended. */
+export async function keepLive(firstDrawing) {
   void keepDoing(checkPresence, POLL_MS);
+  void keepDoing(checkHives, HIVES_POLL_MS);
+  await firstDrawing;
   void keepDoing(followChanges, 0);
   void keepDoing(pollPage, POLL_MS);
 }

@@ -67,7 +67,7 @@ async function openPage(name, asked) {
 }
 
 /** Signs in if the address has a code, and leads the addresses of release 0.1.0 to today's pages. */
-async function settleAddress() {
+export async function settleAddress() {
   const code = /^#code=(.*)/.exec(location.hash)?.[1];
   if (code) {
     history.replaceState(null, "", link(""));

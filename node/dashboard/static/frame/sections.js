@@ -11,20 +11,16 @@
 /** @type {{label: string, pages: [Entry, ...Entry[]]}[]} */
 export const SECTIONS = [
   { label: "Home", pages: [{ name: "", script: () => import("../pages/home/home.js") }] },
-
   { label: "Inbox", pages: [{ name: "inbox", script: () => import("../pages/inbox/inbox.js") }] },
-
   {
     label: "Memories",
     pages: [
       { name: "memories", tab: "Search", script: () => import("../pages/memories/search.js") },
       { name: "memory", under: "memories", script: () => import("../pages/memories/memory.js") },
-
       { name: "graph", tab: "Graph", script: () => import("../pages/graph/graph.js") },
       { name: "usage", tab: "Usage", script: () => import("../pages/sessions/usage.js") },
     ],
   },
-
   {
     label: "Notes",
     pages: [
@@ -37,7 +33,6 @@ export const SECTIONS = [
       { name: "conversation", under: "conversations", script: () => import("../pages/documents/conversation.js") },
     ],
   },
-
   {
     label: "Work",
     pages: [
@@ -45,13 +40,11 @@ export const SECTIONS = [
       { name: "task", under: "tasks", script: () => import("../pages/tasks/task.js") },
       { name: "handoffs", tab: "Handoffs", script: () => import("../pages/handoffs/handoffs.js") },
       { name: "handoff", under: "handoffs", script: () => import("../pages/handoffs/handoff.js") },
-
       { name: "proposals", tab: "Proposals", script: () => import("../pages/proposals/proposals.js") },
       { name: "proposal", under: "proposals", script: () => import("../pages/proposals/proposal.js") },
       { name: "presence", tab: "Presence", script: () => import("../pages/presence/presence.js") },
     ],
   },
-
   {
     label: "Agents",
     pages: [
@@ -59,7 +52,6 @@ export const SECTIONS = [
       { name: "session", under: "sessions", script: () => import("../pages/sessions/session.js") },
     ],
   },
-
   {
     label: "Hive",
     pages: [

@@ -1,13 +1,31 @@
 // Commands for a person to copy into a terminal, since the owner's key never enters the browser.
 
 import { h } from "./dom.js";
+import { short } from "./text.js";
 import { toast } from "./toast.js";
 
 /** A user's text as one word of a shell's command. @param {string} word */
 export const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
 
-/** What an owner's command ends with, for something in that hive. @param {string} hive */
-export const hiveOption = (hive) => (hive === "first" ? "" : ` --hive ${quoted(hive)}`);
+/** The ids of the hives whose owner's key is on another device, by their names here. @type {Map<string, string>} */
+let ownedElsewhere = new Map();
+
+/** @param {Hive.HiveSummary[]} hives @returns Whether any command has changed. */
+export function learnHives(hives) {
+  const before = JSON.stringify([...ownedElsewhere]);
+  ownedElsewhere = new Map(hives.filter((hive) => hive.id && !hive.has_owner_key).map(({ name, id }) => [name, short(id)]));
+  return before !== JSON.stringify([...ownedElsewhere]);
+}
+
+/**
+ * What an owner's command ends with, for something in that hive. On the owner's device the hive may have another name,
+ * and this device's first hive may be a further one, so there only its id is sure to work.
+ * @param {string} name
+ */
+export function hiveOption(name) {
+  const hive = ownedElsewhere.get(name) ?? name;
+  return hive === "first" ? "" : ` --hive ${quoted(hive)}`;
+}
 
 /** @param {string} text @param {Element} shown The element that shows the text. */
 export async function copy(text, shown) {

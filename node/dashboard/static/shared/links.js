@@ -19,10 +19,13 @@ export function wikiPageOf({ name }) {
   return domain && page ? { domain, page } : null;
 }
 
-/** The page that shows something that a search can find. @param {Hive.Memory} memory */
+/**
+ * The page that shows a memory, or anything else that has an id.
+ * @param {{id: string, kind: string | null, name: string | null, project: string | null, source?: Hive.SourceCitation | null}} thing
+ */
 export function addressOf({ kind, id, name, project, source }) {
   const wikiPage = wikiPageOf({ name });
-  if (kind === "note") return wikiPage ? link("page", { ...wikiPage, project }) : link("note", { name, project });
+  if (kind === "note" || kind === "page") return wikiPage ? link("page", { ...wikiPage, project }) : link("note", { name, project });
   if (source?.session) return link("conversation", { id: source.session, turn: source.message });
-  return link(kind === "proposal" || kind === "task" ? kind : "memory", { id });
+  return link(kind === "proposal" || kind === "task" || kind === "handoff" ? kind : "memory", { id });
 }

@@ -57,7 +57,8 @@ function scoreLine(score) {
 
 /** @param {Hive.Memory} memory */
 const detailsOf = (memory) => meta(
-  badge(memory.state), memory.pinned && badge("pinned"), memory.stale && badge("stale"),
+  // Whether a handoff still counts depends on later ones, which its own page shows.
+  !(memory.kind === "handoff" && memory.state === "active") && badge(memory.state), memory.pinned && badge("pinned"), memory.stale && badge("stale"),
   memory.related.some((other) => other.relation === "conflicts") && badge("may_conflict"),
   memory.confidence != null && spaced(memory.kind), projectOf(memory), hiveOf(memory),
   ...memory.tags.slice(0, TAGS_SHOWN).map((tag) => named(`#${tag}`)),

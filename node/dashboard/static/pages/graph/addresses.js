@@ -1,8 +1,6 @@
 // Where something that the graph or the activity log names is shown.
 
-import { link } from "../../shared/links.js";
-
-const WIKI_PAGE = /^wiki\/([^/]+)\/((?:entities|concepts|summaries)\/[^/]+)$/;
+import { addressOf, link } from "../../shared/links.js";
 
 /**
  * The page that opens it. A name or a tag has a search for its page, and a file has none.
@@ -12,11 +10,7 @@ export function pageOf({ id, kind, name, project }) {
   if (kind === "entity") return link("memories", { query: `"${name?.replaceAll('"', " ")}"` });
   if (kind === "tag") return link("memories", { tag: name });
   if (kind === "file") return null;
-  if (kind === "note" || kind === "page") {
-    const [, domain, page] = WIKI_PAGE.exec(name ?? "") ?? [];
-    return domain ? link("page", { domain, page, project }) : link("note", { name, project });
-  }
-  return link(kind === "task" || kind === "proposal" ? kind : "memory", { id });
+  return addressOf({ id, kind, name, project });
 }
 
 /**

@@ -63,7 +63,7 @@ const details = ({ id, hive, key, entities, origin, ...memory }) => panel("Detai
 function ownersCommands({ id, hive, state, pinned }) {
   const verbs = [...(state === "held" ? ["approve", "reject"] : []), pinned ? "unpin" : "pin", "forget", "erase"];
   return panel("For the owner",
-    h("p.quiet", {}, "The owner's key stays out of the browser. Run these in a terminal."),
+    h("p.quiet", {}, "The owner's key stays out of the browser. Run these where that key is."),
     verbs.map((verb) => command(`hivenode owner ${verb} ${short(id)}${hiveOption(hive)}`)));
 }
 
@@ -101,7 +101,7 @@ export function open({ asked: { id } }) {
     if (!id) return empty("No memory is chosen", h("a", { href: link("memories") }, "Search for one."));
     const memory = await call("show", { id, any_checkout: true });
     if (memory.source) return passagePage(memory, memory.source);
-    if (!["note", "proposal"].includes(memory.kind)) return memoryPage(memory);
+    if (!["note", "proposal", "handoff"].includes(memory.kind)) return memoryPage(memory);
     // These have pages of their own, and a link may know only the id.
     if (location.hash === address) location.replace(addressOf(memory));
     return h("p.loading", {}, "Loading…");
