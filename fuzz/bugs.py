@@ -182,6 +182,12 @@ BUGS = [
         "if True:",
     ),
     Bug(
+        "a later claim makes a respelling redundant",
+        "memories/statement.py",
+        "bool(body.origin), respells(body)",
+        "bool(body.origin)",
+    ),
+    Bug(
         "every import adds its weight",
         "memories/voices.py",
         "    if importers:\n",

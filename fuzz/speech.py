@@ -36,7 +36,7 @@ def attributes(random, memories):
     link = random.choice(memories) if memories else bytes(16)
     start_ms, end_ms = sorted(random.sample(MOMENTS_MS, 2))
     options = [
-        {"tags": ("infrastructure",)},
+        {"tags": ("infrastructure",), "respells": True},
         {"tags": ("caching", "production"), "volatile": True},
         {"volatile": True},
         {"why": f"see ticket {random.randrange(10**6):06}"},
@@ -45,7 +45,7 @@ def attributes(random, memories):
         {"valid_until_ms": end_ms},
         *[{"valid_from_ms": start_ms, "valid_until_ms": end_ms}] * 2,
         {"entities": random.choice([("Staging",), ("staging", "Billing")])},
-        {"importance": random.choice([100, 900])},
+        {"importance": random.choice([100, 900]), "respells": True},
         {"informed": (link,)},
         {"instead": link},
         {"held": random.choice(["no_reason", "capsule"])},

@@ -24,7 +24,7 @@ FIELDS = {
     "why": st.sampled_from(["", "because"]),
     "kind": st.sampled_from(CLAIM_KINDS),
     "origin": st.builds(Origin, names),
-    "volatile": st.booleans(),
+    **dict.fromkeys(["volatile", "respells"], st.booleans()),
     **dict.fromkeys(["session", "project", "key", "held"], names),
     **dict.fromkeys(["tags", "entities"], st.lists(names).map(tuple)),
     **dict.fromkeys(["replaces", "informed"], st.lists(ids).map(tuple)),

@@ -11,7 +11,7 @@ def tell(desk, laptop):
     desk.post(
         "token_create", agent="nightly-ci", projects=["shop"], read_only=True, expires_seconds=30 * 86_400
     )
-    vault = desk.path.parent / "handbook"
+    vault = desk.path.parent / "operations"
     for name in ("runbooks/failover", "runbooks/restores", "meetings/planning"):
         (vault / name).parent.mkdir(parents=True, exist_ok=True)
         (vault / f"{name}.md").write_text(f"# {name}\n\nPromote the replica, and then move the address.\n")
