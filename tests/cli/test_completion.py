@@ -31,7 +31,7 @@ def complete():
         ("--v", ["--version"]),
         ("--home ", "folders"),
         ("--home search serv", ["serve", "service"]),
-        ("service ", ["install", "remove"]),
+        ("service ", ["install", "list", "remove"]),
         ("service install --manager ", ["systemd", "launchd", "runit"]),
         ("remember text --channel=s", ["--channel=sense"]),
         ("remember --why --channel ", []),

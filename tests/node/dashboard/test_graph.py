@@ -29,7 +29,7 @@ def test_a_hub_is_summarised_and_paged_and_no_labels_overlap(page, desk):
     desk.remember_all([f"job {number} sends to Kafka from Host{number}x {'m' * 80}" for number in range(300)])
     desk.remember("Kafka のメッセージは七日間保存されます。それより古いものは削除されます", kind="preference")
 
-    page.locator(".graph-chips a", has_text="Kafka").click()
+    page.locator(".chips a", has_text="Kafka").click()
 
     shows(page, "at most 301 neighbours", "Page 1, at most 289 more")
     expect(page.locator(".graph-node")).to_have_count(1 + 12 + 11)

@@ -2,11 +2,12 @@
 
 import { call } from "../../shared/api.js";
 import { filledIn, h } from "../../shared/dom.js";
+import { projectChoice } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { empty, meta } from "../../shared/parts.js";
 import { counted, named, preview, when } from "../../shared/text.js";
-import { filters, projectChoice, searchBox } from "./filters.js";
+import { filters, searchBox } from "./filters.js";
 
 const PAGE_SIZE = 30;
 const TITLE_CHARS = 80;

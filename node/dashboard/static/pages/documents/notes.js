@@ -3,13 +3,14 @@
 import { call } from "../../shared/api.js";
 import { ask } from "../../shared/dialogs.js";
 import { filledIn, h } from "../../shared/dom.js";
+import { projectChoice, projectNames } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
 import { hiveOf, projectOf } from "../../shared/memories.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { empty, field, meta } from "../../shared/parts.js";
 import { counted, named, when } from "../../shared/text.js";
 import { linkAt, noteAddress, placeOf } from "./addresses.js";
-import { filters, projectChoice, projectNames, searchBox } from "./filters.js";
+import { filters, searchBox } from "./filters.js";
 
 const PAGE_SIZE = 50;
 

@@ -2,11 +2,10 @@
 
 import { call, unlessGone } from "../../shared/api.js";
 import { filledIn, h } from "../../shared/dom.js";
+import { chip, chips, projectChoice } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
-import { badge, empty, meta, option } from "../../shared/parts.js";
-import { update } from "../../shared/patch.js";
+import { badge, empty, meta } from "../../shared/parts.js";
 import { counted, named, number, prose } from "../../shared/text.js";
-import { projectOptions } from "../sessions/filters.js";
 import { pageOf } from "./addresses.js";
 import { onkey } from "./keys.js";
 import { list } from "./list.js";
@@ -49,11 +48,9 @@ function kinds(page, asked) {
   const counts = Object.entries(page.kinds);
   if (!asked.kind && (counts.length < 2 || (page.next_offset == null && !asked.pages))) return null;
   /** @param {string | undefined} kind @param {string} label @param {number} count */
-  const chip = (kind, label, count) =>
-    h("a", { href: link("graph", { ...asked, pages: null, kind }), "aria-current": kind === asked.kind && "true" },
-      label, h("span", {}, number(count)));
-  return h("div.graph-chips.graph-kinds", { role: "group", "aria-label": "Kinds of neighbour" },
-    chip(undefined, "all", page.centre.degree), counts.map(([kind, count]) => chip(kind, plural(kind), count)));
+  const only = (kind, label, count) => chip(link("graph", { ...asked, pages: null, kind }), label, count, kind === asked.kind);
+  return chips("Kinds of neighbour",
+    only(undefined, "all", page.centre.degree), counts.map(([kind, count]) => only(kind, plural(kind), count)));
 }
 
 /** @param {Hive.NeighbourPage} page @param {Asked} asked */
@@ -82,7 +79,7 @@ function drawing(page, asked) {
 export function open({ asked }) {
   const name = asked.name?.trim().slice(0, NAME_CHARS);
   const { project } = asked;
-  const projects = h("select", { name: "project", "aria-label": "Project" }, option("", "All projects"));
+  const projects = projectChoice(project);
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
@@ -97,17 +94,11 @@ export function open({ asked }) {
     h("input", { ...box, placeholder: "A name, note, tag, file or id  ( / )", "aria-label": "What to centre on" }),
     projects, h("button.primary", {}, "Show"));
 
-  async function content() {
+  async function load() {
     if (!name) return placesToStart(project);
     const page = await unlessGone(call("neighbours", { name, project, kind: asked.kind, offset: trailOf(asked).at(-1) ?? 0 }));
     if (!page) return closestTo(name, project);
     return [heading(page, asked), h("div.graph-ways", {}, kinds(page, asked), pages(page, asked)), drawing(page, asked)];
-  }
-
-  async function load() {
-    const [shown, options] = await Promise.all([content(), projectOptions(project)]);
-    update(projects, options);
-    return shown;
   }
 
   return { title: "Graph", fixed: form, load, onkey };

@@ -2,9 +2,10 @@
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { chip, chips } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
 import { empty, meta, panel } from "../../shared/parts.js";
-import { counted, named, number, preview, spaced } from "../../shared/text.js";
+import { counted, named, preview, spaced } from "../../shared/text.js";
 import { graphAround } from "./addresses.js";
 import { isLabel, kindOf, nameOf } from "./meanings.js";
 
@@ -26,9 +27,8 @@ export async function placesToStart(project) {
   const written = ranked.filter((node) => !isLabel(node)).slice(0, ROWS);
   return [
     h("p.quiet", {}, `Type a name, or start from one of these. They are the best connected among the newest ${RECENT} memories and notes.`),
-    labels.length > 0 && panel("Names, tags and files", h("div.graph-chips", {}, labels.map((node) =>
-      h("a", { href: graphAround(node, project), "data-key": node.id, title: kindOf(node) },
-        named(node.kind === "tag" ? `#${node.name}` : node.name), h("span", {}, number(node.degree)))))),
+    labels.length > 0 && panel("Names, tags and files", chips("Places to start", labels.map((node) =>
+      chip(graphAround(node, project), named(node.kind === "tag" ? `#${node.name}` : node.name), node.degree)))),
     h("div.rows", {}, written.map((node) =>
       row(graphAround(node, project), nameOf(node), kindOf(node), counted(node.degree, "link"), node.project && named(node.project)))),
   ];

@@ -2,10 +2,10 @@
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { chosen, menu, projectMenu } from "../../shared/filters.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { empty, option } from "../../shared/parts.js";
 import { counted } from "../../shared/text.js";
-import { chosen, filter, projectFilter } from "../tasks/project-filter.js";
 import { handoffRows } from "./rows.js";
 
 const PAGE = 30;
@@ -24,7 +24,6 @@ async function load() {
 
 /** @type {OpenPage} */
 export function open(visit) {
-  const projects = projectFilter(visit);
   const standings = [option("", "Every handoff"), option("latest", "Only the latest", visit.asked.standing)];
-  return { title: "Handoffs", fixed: h("div.task-tools", {}, projects.select, filter(visit, "standing", "Standing", standings)), load };
+  return { title: "Handoffs", fixed: h("div.task-tools", {}, projectMenu(visit), menu(visit, "standing", "Standing", standings)), load };
 }

@@ -3,6 +3,7 @@
 import { showWaiting } from "../../frame/navigation.js";
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { chip, chips } from "../../shared/filters.js";
 import { currentAddress, link } from "../../shared/links.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { empty, notice } from "../../shared/parts.js";
@@ -25,15 +26,11 @@ const keyOf = ({ group, id }) => `${group} ${id}`;
 const totalOf = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 /** @param {Record<string, number>} counts @param {string | undefined} chosen */
-function groupLinks(counts, chosen) {
-  /** @param {string | undefined} group @param {string} label @param {number} count */
-  const chip = (group, label, count) =>
-    h("a", { href: link("inbox", { group }), "data-key": label, "aria-current": group === chosen && "page" },
-      label, " ", h("span", {}, number(count)));
-  return h("nav.inbox-groups", { "aria-label": "Groups" },
-    chip(undefined, "All", totalOf(counts)),
-    GROUPS.map(({ name, label }) => (counts[name] || name === chosen) && chip(name, label, counts[name] ?? 0)));
-}
+const groupLinks = (counts, chosen) =>
+  chips("Groups",
+    chip(link("inbox"), "All", totalOf(counts), !chosen),
+    GROUPS.filter(({ name }) => counts[name] || name === chosen)
+      .map(({ name, label }) => chip(link("inbox", { group: name }), label, counts[name] ?? 0, name === chosen)));
 
 const keyLegend = () =>
   h("p.inbox-keys", {},

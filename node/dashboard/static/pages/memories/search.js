@@ -2,6 +2,7 @@
 
 import { call, isRefusal, Refusal } from "../../shared/api.js";
 import { filledIn, h } from "../../shared/dom.js";
+import { filterForm } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
 import { memoryRows } from "../../shared/memories.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
@@ -15,7 +16,6 @@ import { remember } from "./forms.js";
 
 const PAGE_SIZE = 40;
 const PASSAGES_BESIDE = 3;
-const TYPING_MS = 150;
 const ID_START = /^[0-9a-f]{4,32}$/i;
 
 /** The memory whose id a query is, or the node's reason for not giving one. @param {string} [query] */
@@ -92,20 +92,10 @@ async function results(fields) {
 }
 
 /** @type {OpenPage} */
-export function open({ asked, redraw, setAddress }) {
+export function open(visit) {
+  const { asked } = visit;
   /** @type {string[]} */
   let projects = [];
-  let timer = 0;
-
-  function changed() {
-    fitToScope(form);
-    clearTimeout(timer);
-    timer = setTimeout(() => {
-      if (!form.isConnected) return;
-      setAddress(filledIn(form));
-      void redraw();
-    }, TYPING_MS);
-  }
 
   /** Only the folded filters need the hives' names, and those seldom change. */
   async function offerHives() {
@@ -117,11 +107,12 @@ export function open({ asked, redraw, setAddress }) {
   const summary = h("summary");
   const folded = h("details.memory-more", { ontoggle: offerHives }, summary, furtherFilters(asked));
   /** @type {HTMLFormElement} */
-  const form = h("form", { role: "search", oninput: changed, onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
+  const form = filterForm(visit,
     h("div.filters", {},
       mainFilters(asked),
       h("button.primary", { type: "button", onclick: () => remember(filledIn(form).project, projects) }, "Remember")),
     folded);
+  form.addEventListener("input", () => fitToScope(form));
   fitToScope(form);
 
   /** Says which filters are at work while they are out of sight. @param {Fields} fields */

@@ -2,13 +2,13 @@
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { chosen, projectMenu } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
 import { projectOf } from "../../shared/memories.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, empty, facts, meta } from "../../shared/parts.js";
 import { age, collidingFirst, collidingKeys, collisionCount, inSteadyOrder, keyOf, overlap, pathName } from "../../shared/roster.js";
 import { byWhom, counted, named, number, prose, short } from "../../shared/text.js";
-import { chosen, projectFilter } from "../tasks/project-filter.js";
 
 const COLLISIONS_PAGE = 10;
 const SESSIONS_PAGE = 24;
@@ -90,6 +90,5 @@ async function load() {
 
 /** @type {OpenPage} */
 export function open(visit) {
-  const projects = projectFilter(visit);
-  return { title: "Presence", fixed: h("div.task-tools", {}, projects.select), load, polls: true };
+  return { title: "Presence", fixed: h("div.task-tools", {}, projectMenu(visit)), load, polls: true };
 }

@@ -2,12 +2,12 @@
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { chosen, menu, projectMenu } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
 import { hiveOf, projectOf } from "../../shared/memories.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, empty, meta, option } from "../../shared/parts.js";
 import { counted, named, number, preview, spaced } from "../../shared/text.js";
-import { chosen, filter, projectFilter } from "../tasks/project-filter.js";
 import { latestSteps, submission, whoAndWhen } from "./parts.js";
 
 const PAGE = 25;
@@ -62,7 +62,6 @@ async function load() {
 
 /** @type {OpenPage} */
 export function open(visit) {
-  const projects = projectFilter(visit);
   const statuses = [option("", "Every status"), STATUSES.map((status) => option(status, spaced(status), visit.asked.status))];
-  return { title: "Proposals", fixed: h("div.task-tools", {}, projects.select, filter(visit, "status", "Status", statuses)), load };
+  return { title: "Proposals", fixed: h("div.task-tools", {}, projectMenu(visit), menu(visit, "status", "Status", statuses)), load };
 }

@@ -2,12 +2,12 @@
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { switcher } from "../../shared/filters.js";
 import { currentAddress } from "../../shared/links.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, empty, meta } from "../../shared/parts.js";
-import { counted, named, number, prose, sentence, spaced } from "../../shared/text.js";
+import { counted, named, prose, sentence, spaced } from "../../shared/text.js";
 import { pageOf } from "../graph/addresses.js";
-import { switcher } from "./filters.js";
 import { DATE_AND_TIME } from "./log.js";
 import { eventOf, reasonOf, subjectOf } from "./words.js";
 
@@ -89,8 +89,8 @@ const heading = ({ agent, session, projects, started, last, prompts }) => [
 /** @param {Hive.SessionSummary} summary */
 function choices(summary) {
   const labels = { given: "Told", saved: "Saved", searched: "Searches", used: "Helped", refused: "Refused" };
-  /** @type {[string, import("../../shared/dom.js").Child][]} */
-  const sorts = SORTS.map((sort) => [sort, [labels[sort], h("span", {}, number(summary[sort]))]]);
+  /** @type {[string, string, number][]} */
+  const sorts = SORTS.map((sort) => [sort, labels[sort], summary[sort]]);
   return h("div.log-bar", {},
     switcher("only", "What to show", [[undefined, "All"], ...sorts]),
     switcher("order", "Order", [[undefined, "Newest first"], ["oldest", "Oldest first"]]));

@@ -2,11 +2,11 @@
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { menu, optionsOf, projectOptions } from "../../shared/filters.js";
 import { currentAddress, link } from "../../shared/links.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, empty, meta } from "../../shared/parts.js";
 import { counted, named, number, preview, short, when } from "../../shared/text.js";
-import { menu, optionsOf, projectOptions } from "./filters.js";
 import { reach, withheld } from "./log.js";
 
 const PAGE = 30;

@@ -2,12 +2,12 @@
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { menu, projectOptions, switcher } from "../../shared/filters.js";
 import { addressOf, currentAddress } from "../../shared/links.js";
 import { hiveOf, projectOf } from "../../shared/memories.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, empty, meta } from "../../shared/parts.js";
-import { number, preview, spaced, when } from "../../shared/text.js";
-import { menu, projectOptions, switcher } from "./filters.js";
+import { preview, spaced, when } from "../../shared/text.js";
 import { reach, withheld } from "./log.js";
 import { figure } from "./sessions.js";
 
@@ -52,7 +52,7 @@ export function open(visit) {
     return [
       h("div.log-bar", {},
         switcher("list", "Which memories", [
-          [undefined, ["Most used", h("span", {}, number(report.read))]], ["never", ["Never used", h("span", {}, number(report.never))]]]),
+          [undefined, "Most used", report.read], ["never", "Never used", report.never]]),
         h("div.filters", {}, menu(visit, "project", "Project", projects))),
       explanation(report, isNever),
       report.memories.length ? h("div.rows", {}, report.memories.map(row)) : nothing(report, isNever),

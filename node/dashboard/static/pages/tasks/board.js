@@ -2,6 +2,7 @@
 
 import { call } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
+import { chip, chips, chosen, projectMenu } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { empty } from "../../shared/parts.js";
@@ -10,7 +11,6 @@ import { handoffRows } from "../handoffs/rows.js";
 import { card } from "./card.js";
 import { taskForms } from "./forms.js";
 import { CARDS_IN_A_LANE, lane, LANES, nextInLine, totalOf } from "./lanes.js";
-import { chosen, projectFilter } from "./project-filter.js";
 
 /** @typedef {(task: Hive.TaskCard) => import("../../shared/dom.js").Child} Card */
 
@@ -20,14 +20,10 @@ const COLUMNS = [["person", "open"], ["offered"], ["claimed"], ["done"]];
 const NAMES = /** @type {Hive.Lane["name"][]} */ (Object.keys(LANES));
 
 /** The count of each lane, as a link to it. @param {Hive.Lane[]} lanes @param {Visit["asked"]} filters @param {string} [current] */
-function laneLinks(lanes, filters, current) {
-  /** @param {string | undefined} name @param {string} title @param {number} total */
-  const entry = (name, title, total) =>
-    h("a", { href: link("tasks", { ...filters, lane: name }), "data-key": title, "aria-current": name === current && "true" },
-      title, " ", h("strong", {}, number(total)));
-  return h("nav.task-links", { "aria-label": "Lanes" },
-    entry(undefined, "All", totalOf(lanes)), lanes.map(({ name, total }) => entry(name, LANES[name].title, total)));
-}
+const laneLinks = (lanes, filters, current) =>
+  h("div.task-links", {}, chips("Lanes",
+    chip(link("tasks", filters), "All", totalOf(lanes), !current),
+    lanes.map(({ name, total }) => chip(link("tasks", { ...filters, lane: name }), LANES[name].title, total, name === current))));
 
 /** @param {Hive.Handoffs} found @param {string} [project] */
 const latestHandoffs = ({ handoffs, omitted }, project) =>
@@ -56,8 +52,8 @@ const noTasks = () =>
 
 /** @type {OpenPage} */
 export function open(visit) {
-  const [projects, forms, findNext] = [projectFilter(visit), taskForms(visit), nextInLine(visit)];
-  const add = () => forms.add({ project: chosen().project, projects: projects.names() });
+  const [projects, forms, findNext] = [projectMenu(visit), taskForms(visit), nextInLine(visit)];
+  const add = () => forms.add({ project: chosen().project, projects: [...projects.options].flatMap(({ value }) => value || []) });
 
   async function load() {
     const { project, parent } = chosen();
@@ -77,7 +73,7 @@ export function open(visit) {
     ];
   }
 
-  const tools = h("div.task-tools", {}, projects.select, h("button.primary", { onclick: add }, "Add a task"));
+  const tools = h("div.task-tools", {}, projects, h("button.primary", { onclick: add }, "Add a task"));
   // It polls because a lease or an offer ends by the clock, which the feed does not report.
   return { title: "Tasks", fixed: [tools, forms.said], load, polls: true };
 }
