@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 from tests.node.dashboard import story
 from tests.node.dashboard.browsing import CHROMIUM, PHONE, chromium, go, shows, signed_in, tour
 
-# Conversations and the local hive never leave the node's machine.
-_NOT_FOR_A_PHONE = ("conversation",)
+# Conversations and the log of sessions never leave the node's machine.
+_NOT_FOR_A_PHONE = ("conversation", "session")
 
 
 def test_a_phone_on_the_tailnet_reads_and_writes(tailnet, desk, laptop, tmp_path):
@@ -16,6 +16,7 @@ def test_a_phone_on_the_tailnet_reads_and_writes(tailnet, desk, laptop, tmp_path
     for device in (laptop, desk):
         device.stop()
     tailnet.add_host("desk").install(desk)
+    desk.cli("env", "unset", "HIVENODE_TAILSCALE")
     phone = tailnet.add_host("phone")
     for host in (desk.host, phone):
         host.start_daemon("tun")
@@ -44,4 +45,5 @@ def test_a_phone_on_the_tailnet_reads_and_writes(tailnet, desk, laptop, tmp_path
         page.get_by_role("button", name="Copy").first.click()
         expect(page.locator("#toast")).to_contain_text("Copied")
 
-    assert [each["text"] for each in desk.cli("search", "vault")["results"]] == ["the vault opens at one"]
+    [found] = desk.cli("search", '"vault opens"')["results"]
+    assert found["text"] == "the vault opens at one"
