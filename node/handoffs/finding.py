@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from hivenode.crdt.handoffs.order import newest_first
 from hivenode.crdt.handoffs.view import HandoffDetail, HandoffLookup, HandoffView
 from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.naming import casefolded
@@ -19,19 +20,18 @@ def latest_handoff(
 ) -> HandoffView | None:
     """The latest handoff that `is_wanted` accepts.
 
-    Clocks can disagree, so a handoff that follows another is the later one, whatever their dates. For the
-    same reason the search starts at tomorrow, and reads one more day after the first that has a match.
+    Clocks can disagree, so the search starts at tomorrow, and reads one more day after the first that has a
+    match.
     """
-    found: list[HandoffView] = []
-    today = at_ms // DAY_MS
+    seen: list[HandoffView] = []
+    today, has_match = at_ms // DAY_MS, False
     for day in range(today + 1, today - HANDOFF_DAYS, -1) if reader.has_any(HandoffLookup.DAY) else ():
-        is_last_day = bool(found)
-        found += filter(is_wanted, map(HandoffView.of, reader.look_up(HandoffLookup.DAY, str(day))))
-        if is_last_day:
+        of_the_day = list(map(HandoffView.of, reader.look_up(HandoffLookup.DAY, str(day))))
+        seen += of_the_day
+        if has_match:
             break
-    followed = {view.detail.follows for view in found}
-    latest = [view for view in found if view.id not in followed]
-    return max(latest or found, key=lambda view: (view.created_ms, view.id), default=None)
+        has_match = any(map(is_wanted, of_the_day))
+    return next(filter(is_wanted, newest_first(seen))) if has_match else None
 
 
 def is_for_branch(view: HandoffView, branch: str | None) -> bool:
@@ -47,7 +47,7 @@ def on_other_branches(
     days = range(today + 1, today - _RECENT_DAYS, -1) if branch and reader.has_any(HandoffLookup.DAY) else ()
     views = (HandoffView.of(view) for day in days for view in reader.look_up(HandoffLookup.DAY, str(day)))
     latest: dict[str | None, HandoffView] = {}
-    for view in sorted(views, key=lambda view: -view.created_ms):
+    for view in newest_first(views):
         if is_among(view.project, projects) and not is_for_branch(view, branch):
             latest.setdefault(view.branch, view)
     return list(latest.values())

@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.handoffs.order import newest_first
 from hivenode.crdt.handoffs.view import HandoffLookup, HandoffView
 from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.naming import casefolded
@@ -57,7 +58,8 @@ def _read(request: HandoffList, reader: ScopedReader) -> list[_Left]:
 
 
 def _page(request: HandoffList, left: list[_Left]) -> Handoffs:
-    left = _newest_first(left)
+    by_id = {each.view.id: each for each in left}
+    left = [by_id[view.id] for view in newest_first(each.view for each in left)]
     successors, last_expired_day = _successors(left), now_ms() // DAY_MS - HANDOFF_DAYS
 
     def standing(view: HandoffView) -> HandoffStanding:
@@ -78,29 +80,14 @@ def _page(request: HandoffList, left: list[_Left]) -> Handoffs:
     )
 
 
-def _newest_first(left: list[_Left]) -> list[_Left]:
-    """Clocks can disagree, so a handoff that follows another is the later one, whatever their dates."""
-    unplaced = {each.view.id: each for each in sorted(left, key=lambda e: (e.view.created_ms, e.view.id))}
-    times: dict[bytes | None, int] = {}
-    for first in list(unplaced):
-        chain: list[HandoffView] = []
-        earlier: bytes | None = first
-        while earlier in unplaced:
-            chain.append(unplaced.pop(earlier).view)
-            earlier = chain[-1].detail.follows
-        for view in reversed(chain):
-            times[view.id] = max(view.created_ms, times.get(view.detail.follows, -1) + 1)
-    return sorted(left, key=lambda each: (times[each.view.id], each.view.id), reverse=True)
-
-
-def _successors(newest_first: list[_Left]) -> dict[bytes, bytes]:
+def _successors(latest_first: list[_Left]) -> dict[bytes, bytes]:
     """For each handoff that has been replaced, the one that did so.
 
     That is the next in its project and on its branch which has the same recipient, or is from its recipient.
     """
     successors: dict[bytes, bytes] = {}
     next_for: dict[tuple[str | None, str | None, str | None], bytes] = {}
-    for view, *_, project in newest_first:
+    for view, *_, project in latest_first:
         to, author = view.detail.to and casefolded(view.detail.to), casefolded(view.detail.by.agent)
         if successor := next_for.get((project, view.branch, to)):
             successors[view.id] = successor

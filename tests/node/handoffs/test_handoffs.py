@@ -74,7 +74,9 @@ def test_the_list_says_which_handoffs_sessions_still_start_with(desk):
     assert [text for text in standings if f'"{text}"' in given] == list(listed())
 
     days_ago(desk, 1)
-    leave("from a slow clock")
+    slow = leave("from a slow clock")
+    # Between this and the first are handoffs that are not for this agent.
+    assert desk.post("context", project="shop", agent="claude", branch="main")["ids"] == [slow]
     assert listed(id=behind[:8]) == {"second": "replaced"}
     assert "from cli on desk to gemini, shop on main" in desk.run("handoffs", "--all-projects").stdout
 
