@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.views.authoring import Author
 from hivenode.node.access.activity import ActivityLog
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.code.checkout import Checkouts
@@ -86,6 +87,7 @@ class Node:
         self._parts: _Parts = {
             ScopedHive: lambda target: target.hive.scoped(target.scope),
             ContextSources: Target.context_sources,
+            Moves: lambda target: target.moves,
             ScopedSources: lambda target: self.sources_for(target.scope),
             ScopedSettings: lambda target: ScopedSettings(tool_settings, target.scope),
             SearchEngine: lambda target: target.hive.search,

@@ -7,6 +7,7 @@ import asyncio
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from hivenode.crdt.memories.bodies import BELIEF_KINDS
 from hivenode.crdt.views.view import LIVE_STATES
 from hivenode.node.access.activity import Record
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.activity.reading import sort_of, span_of
 from hivenode.node.clock import now_ms, to_iso
@@ -34,13 +36,16 @@ _READINGS: tuple[CallSort, ...] = ("used", "given", "searched")
 class _Tally:
     """By a memory's id, in how many sessions it was used, given or found, and when that last happened."""
 
-    def __init__(self, newest_first: Sequence[Record]) -> None:
+    def __init__(self, newest_first: Sequence[Record], moves: Moves) -> None:
+        # What the log says of a memory that has moved to another hive counts for its copy.
+        current_id = cache(moves.current_id)
         by_session: dict[tuple[CallSort, str, str | None], set[str]] = defaultdict(set)
         self.last_ms: dict[str, int] = {}
         for record in reversed(newest_first):
             if (sort := sort_of(record)) in _READINGS:
-                by_session[sort, record.agent, record.session].update(record.memories)
-                self.last_ms |= dict.fromkeys(record.memories, record.time_ms)
+                ids = list(map(current_id, record.memories))
+                by_session[sort, record.agent, record.session].update(ids)
+                self.last_ms |= dict.fromkeys(ids, record.time_ms)
         self.sessions = {sort: Counter[str]() for sort in _READINGS}
         for (sort, _, _), memories in by_session.items():
             self.sessions[sort].update(memories)
@@ -110,10 +115,10 @@ def _page(
 
 
 @handler
-async def usage(request: Usage, sources: ContextSources) -> UsageReport:
+async def usage(request: Usage, sources: ContextSources, moves: Moves) -> UsageReport:
     hive = sources.each[0].hive
     records = list(hive.activity())
-    tally = await asyncio.to_thread(_Tally, records)
+    tally = await asyncio.to_thread(_Tally, records, moves)
     parts = [await _live_memories(each, request, has_others=len(sources.each) > 1) for each in sources.each]
     ids, dates = (np.concatenate(each) for each in zip(*parts, strict=True))
     page, read = await asyncio.to_thread(_page, request, tally, ids, dates)

@@ -14,6 +14,7 @@ from hivenode.crdt.tasks.holders import holders, is_by, running_offer
 from hivenode.crdt.views.plain_view import Authorship
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node import limits
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -49,13 +50,14 @@ _ACTIONS = {
 
 
 @handler
-async def task_board(request: TaskBoard, hive: ScopedHive, presence: PresenceTracker) -> Board:
+async def task_board(request: TaskBoard, hive: ScopedHive, presence: PresenceTracker, moves: Moves) -> Board:
     sessions, _ = presence.roster()
 
     def read(reader: ScopedReader) -> Board:
         projects, presenter = reader.projects(request), MemoryPresenter(reader, now_ms())
         chosen = find_task(reader, request.id) if request.id else None
         views = _in_order(reader, [chosen] if chosen else tasks_in(reader, projects, "open"))
+        views = views if chosen else list(filter(moves.stays, views))
         own, shown = caller_name(reader, hive.device, request), views[: bounded(request.limit)]
         tasks = [present_task(presenter, view, own) for view in within_budget(shown)]
         receipts = [

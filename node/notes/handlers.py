@@ -11,6 +11,7 @@ from hivenode.crdt.notes.view import NoteLookup, NoteView
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.stored import Listing
 from hivenode.crdt.wiki.names import wiki_name
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
@@ -105,7 +106,7 @@ def note_read(reader: ScopedReader, request: NoteRead) -> Note:
     return present_note(reader, then, reader.projects(request), Note)
 
 
-def _filter_of(reader: ScopedReader, request: NoteList) -> Callable[[Listing], bool]:
+def _filter_of(reader: ScopedReader, request: NoteList, moves: Moves) -> Callable[[Listing], bool]:
     words = casefolded(request.matching or "").split()
     names = None if request.names is None else set(map(casefolded, request.names))
     linking = None
@@ -116,18 +117,22 @@ def _filter_of(reader: ScopedReader, request: NoteList) -> Callable[[Listing], b
         and (names is None or note.name in names)
         and (linking is None or note.memory in linking)
         and not (request.without_wiki and wiki_name(note.name))
+        and not moves.has_moved(note.memory.hex(), note.project)
     )
 
 
-@read_handler
-def note_list(reader: ScopedReader, request: NoteList) -> Notes:
-    ids = every_note(reader, reader.projects(request), _filter_of(reader, request))
-    listed = [
-        summary(reader, NoteView.of(view), NoteSummary)
-        for each in page_of(ids, request.offset, request.limit)
-        if (view := reader.get(each))
-    ]
-    return Notes(listed, omitted_after(len(ids), request.offset, len(listed)))
+@handler
+async def note_list(request: NoteList, hive: ScopedHive, moves: Moves) -> Notes:
+    def read(reader: ScopedReader) -> Notes:
+        ids = every_note(reader, reader.projects(request), _filter_of(reader, request, moves))
+        listed = [
+            summary(reader, NoteView.of(view), NoteSummary)
+            for each in page_of(ids, request.offset, request.limit)
+            if (view := reader.get(each))
+        ]
+        return Notes(listed, omitted_after(len(ids), request.offset, len(listed)))
+
+    return await hive.read_in_thread(read)
 
 
 @read_handler

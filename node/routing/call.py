@@ -1,11 +1,13 @@
 """One request on its way to one or more hives."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.shown import memories_in
 from hivenode.node.advice import with_advice, with_hive_option
@@ -34,6 +36,9 @@ class Call:
         """Have one hive answer."""
         handler = HANDLERS[type(request)]
         self.node.require_usable(handler, target)
+        if self.hives.further:
+            moves = Moves(partial(self.reach.has_moved, target), self.reach.current_id)
+            target = target._replace(moves=moves)
         try:
             reply: R = await handler.function(request, *self.node.parts_for(handler, target))
         except HivenodeError as error:

@@ -4,6 +4,7 @@ from msgspec.structs import asdict
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.redaction.rules import REDACTED
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -94,11 +95,15 @@ def skill_show(reader: ScopedReader, request: SkillShow) -> Skill:
     return found[-1]
 
 
-@read_handler
-def skill_list(reader: ScopedReader, request: SkillList) -> Skills:
-    summaries = [
-        SkillSummary(**{field: value for field, value in asdict(skill).items() if field != "files"})
-        for skill in every_skill(reader, reader.projects(request))
-    ]
+@handler
+async def skill_list(request: SkillList, hive: ScopedHive, moves: Moves) -> Skills:
+    def read(reader: ScopedReader) -> list[SkillSummary]:
+        return [
+            SkillSummary(**{field: value for field, value in asdict(skill).items() if field != "files"})
+            for skill in every_skill(reader, reader.projects(request))
+            if not moves.has_moved(skill.id, skill.project)
+        ]
+
+    summaries = await hive.read_in_thread(read)
     listed = summaries[: bounded(request.limit)]
     return Skills(listed, len(summaries) - len(listed))

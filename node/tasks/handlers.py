@@ -9,6 +9,7 @@ from hivenode.crdt.tasks.bodies import Close, Decline, Lease, Reopen, TaskBody
 from hivenode.crdt.tasks.holders import current_offer, holders, is_by, running_offer
 from hivenode.crdt.tasks.view import task_detail
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -182,9 +183,9 @@ async def task_reopen(request: TaskReopen, hive: ScopedHive) -> Task:
 
 
 @handler
-async def task_list(request: TaskList, hive: ScopedHive) -> Tasks:
+async def task_list(request: TaskList, hive: ScopedHive, moves: Moves) -> Tasks:
     def is_wanted(view: MemoryView) -> bool:
-        return not request.for_people or bool(task_detail(view).person)
+        return (not request.for_people or bool(task_detail(view).person)) and moves.stays(view)
 
     def read(reader: ScopedReader) -> Tasks:
         projects, presenter = reader.projects(request), MemoryPresenter(reader, now_ms())

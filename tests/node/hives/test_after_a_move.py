@@ -28,6 +28,30 @@ def test_an_id_from_before_the_move_reaches_the_copy(desk):
     assert found_in(desk, "port") == {"the port is 6543": "team"}
 
 
+def test_counts_usage_and_handoffs_go_by_the_copies(desk):
+    shop = {"project": "shop"}
+    for name in ("rota", "plan", "menu"):
+        desk.post("note_write", name=name, text="text", **shop)
+        task = desk.post("task_add", text=f"write the {name}", **shop)
+    used = desk.remember("the queue is NATS", **shop)
+    desk.post("used", ids=[used["id"]], session="one")
+    handoff = desk.post("handoff", **shop)
+    move(desk)
+
+    for operation, field in (("note_list", "notes"), ("task_list", "tasks"), ("task_board", "tasks")):
+        page = desk.post(operation, limit=1, **shop)
+        assert (len(page[field]), page["omitted"]) == (1, 2), operation
+    assert desk.post("note_list", offset=2, limit=1)["omitted"] == 0
+    usage = desk.post("usage", **shop)
+    assert ([(each["memory"]["hive"], each["used"]) for each in usage["memories"]], usage["never"]) == (
+        [("team", 1)],
+        0,
+    )
+    desk.post("task_done", id=task["id"])
+    handed = desk.post("show", id=handoff["id"])["hands_over"]
+    assert [each["text"] for each in handed if each["state"] == "closed"] == [task["text"]]
+
+
 @pytest.mark.parametrize("verb", [["forget"], ["erase", "--yes"]])
 def test_hiding_the_copy_keeps_the_original_hidden_and_says_where_that_is(desk, verb):
     original = desk.remember("the courier costs 90 a day", project="shop")
