@@ -5,18 +5,22 @@ And where blocks nest too deeply, it drops their text. So two rules come before 
 bound is reached they hand on the text as it was written.
 """
 
+import re
+
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, table
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from hivenode.crdt.wiki.pages import link_at, with_link_bars_as
+from hivenode.crdt.wiki.pages import WrittenLink, link_at, with_link_bars_as
 from hivenode.node import limits
 from hivenode.node.right_of_way import Turns
 
 # This stands for the bar of `[[name|label]]` while blocks are read, so that it does not end a table's cell.
 # Unicode keeps it for a program's own use.
 _LINK_BAR = "\ufdd0"
+# `[[#heading|label]]` leads within its own text. It names no note, so it is a link only for a reader.
+_INWARD_LINK = re.compile(r"\[\[#([^\[\]\n|]{1,200})(?:\|([^\[\]\n]{0,200}))?\]\]")
 # The parser looks ahead from each bracket for its pair, and goes over those within it many times.
 _STEPS_FOR_A_NESTED_BRACKET = 30
 
@@ -40,7 +44,9 @@ class BoundedParser:
         self._markdown.core.ruler.after("block", "link_bars", lambda state: _restore_bars(state.tokens))
 
     def parse(self, text: str) -> list[Token]:
-        tokens = self._markdown.parse(with_link_bars_as(text.replace(_LINK_BAR, "\ufffd"), _LINK_BAR))
+        text = with_link_bars_as(text.replace(_LINK_BAR, "\ufffd"), _LINK_BAR)
+        text = _INWARD_LINK.sub(lambda match: re.sub(r"(?<!\\)\|", _LINK_BAR, match[0]), text)
+        tokens = self._markdown.parse(text)
         self._tokens_left -= len(tokens)
         return tokens
 
@@ -93,8 +99,16 @@ def _restore_bars(tokens: list[Token]) -> None:
         token.content = token.content.replace(_LINK_BAR, "|")
 
 
+def _inward_link_at(text: str, start: int, end: int) -> WrittenLink | None:
+    if not (match := _INWARD_LINK.match(text, start, end)):
+        return None
+    heading, label = ((part or "").removesuffix("\\").strip() for part in match.groups())
+    return WrittenLink("", heading, label or None, False, match.end()) if heading else None
+
+
 def _note_link(state: StateInline, silent: bool) -> bool:
-    if not (link := link_at(state.src, state.pos, state.posMax)):
+    place = state.src, state.pos, state.posMax
+    if not (link := link_at(*place) or _inward_link_at(*place)):
         return False
     # In `[[1]](https://example.org)`, the inner brackets are the label of an ordinary link.
     if state.src.startswith("(http", link.end):

@@ -109,6 +109,8 @@ def _leaves(token: Token, *, is_in_link: bool) -> _Children:
         case "note_link":
             link = token.meta["link"]
             label = link.label or " > ".join(filter(None, [link.target, link.heading]))
+            if not link.target:
+                return [MarkdownElement("a", [label], heading=link.heading)]
             tag = "embed" if link.is_embed else "link"
             return [MarkdownElement(tag, [label], target=link.target, heading=link.heading)]
     return [token.content] if is_in_link else _with_urls(token.content)

@@ -21,6 +21,8 @@ def drawn(part):
     [
         ("[[a#b|c]] [[a#b]]", "p(link target=a heading=b(c) link target=a heading=b(a > b))"),
         ("![[a]] `[[b|c]]` [[ -f x ]]", "p(embed target=a(a) code([[b|c]]) [[ -f x ]])"),
+        ("[[#a]] `[[#b|c]]` [[# ]]", "p(a heading=a(a) code([[#b|c]]) [[# ]])"),
+        ("|[[#a|b]]|\n|-|", "table(thead(tr(th(a heading=a(b)))))"),
         ("~~~\n[[a|b]]\n~~~", "pre([[a|b]])"),
         (
             "|h|\n|-:|\n|[[a|b]] [[c\\|d]]|",
