@@ -1,7 +1,14 @@
 """Notes, wiki pages and conversations."""
 
+import msgspec
 from playwright.sync_api import expect
 
+from hivenode.cli.owner import key as owner_key
+from hivenode.crdt.log.keys import Signer
+from hivenode.node.access import proofs
+from hivenode.node.clock import now_ms
+from hivenode.node.schema.governance import PlanErasure, Proof
+from tests.harness import PASSPHRASE
 from tests.node.dashboard.browsing import HOSTILE, PHONE, go, shows, signed_in, visit
 from tests.node.dashboard.story.documents import PLAN, REFUNDS
 from tests.node.hives.people import create_hive
@@ -26,6 +33,19 @@ def press(page, label):
     page.get_by_role("button", name=label, exact=True).click()
 
 
+def write_notes_afresh(device, without):
+    """Take the first of an erase's two steps, which leaves the earlier edits in place."""
+    request, identity, time_ms = (
+        PlanErasure(containing=without, rewrites_notes=True),
+        device.home.identity(),
+        now_ms(),
+    )
+    owner = Signer(owner_key.unseal(owner_key.read_sealed(device.home), PASSPHRASE))
+    signed = proofs.signed_part(request, identity.hive, Signer(identity.seed).key, time_ms)
+    request.proof = Proof(time_ms, owner.sign(proofs.DOMAIN, signed))
+    device.post("plan_erasure", **msgspec.to_builtins(request))
+
+
 def test_a_note_is_rendered_and_nothing_in_it_runs_or_loads(page, desk):
     unsafe = (
         f"{HOSTILE}\n\n[run](javascript:window.hit=1) [file](../secret.md) ![[map.png]]\n\n{'w' * 900}\n\n"
@@ -46,6 +66,26 @@ def test_a_note_is_rendered_and_nothing_in_it_runs_or_loads(page, desk):
     expect(page.locator("main :is(img, script, b)")).to_have_count(0)
     addresses = doc.locator("a").evaluate_all("links => links.map((each) => each.getAttribute('href'))")
     assert all(each.startswith(("#/note?", "https://example.org/")) for each in addresses)
+
+
+def test_a_member_reads_and_edits_a_note_that_runs_from_right_to_left(browser, laptop):
+    filler = "שורה\n\n" * 40
+    text = f"[[#C#|למטה]]\n\n- [ ] לבדוק\n- [x] Ship\n\n|שם|פורט|\n|-|-|\n\n## C++\n\n{filler}## C#\n"
+    write(laptop, "שחרור", text)
+    with signed_in(browser, laptop.cli("ui", "--no-open")["url"]) as page:
+        visit(page, "note", name="שחרור")
+        hebrew, english = (each.bounding_box()["x"] for each in page.locator(".doc input").all())
+        assert english < page.locator(".doc").bounding_box()["x"] + 30 < hebrew
+        first, second = (each.bounding_box()["x"] for each in page.locator(".doc th").all())
+        assert second < first
+        follow(page, "למטה")
+        expect(page.get_by_role("heading", name="C#")).to_be_in_viewport()
+
+        press(page, "Edit")
+        page.keyboard.type("ראו ")
+        page.get_by_role("textbox").dispatch_event("keydown", {"key": "ד", "code": "KeyS", "ctrlKey": True})
+        shows(page, "History: 2 edits")
+        assert text_of(laptop, "שחרור") == f"ראו {text}"
 
 
 def test_a_link_gives_the_note_that_the_command_gives(page, desk):
@@ -148,9 +188,12 @@ def test_a_refused_save_keeps_the_draft_and_an_erase_takes_it(page, desk):
     press(page, "Save")
     shows(page, "250,000 characters at most", "Your text is still here")
 
-    box.fill(note["text"] + "Tell support.\n")
-    desk.cli("owner", "erase", "--containing", "--yes", stdin="walrus-4711")
-    expect(page.locator(".doc-aside")).to_have_text("Tell support.")
+    box.fill(note["text"].replace("door", "gate") + "Tell support.\n")
+    (edit,) = desk.post("note_history", name="plan", **SHOP)["edits"]
+    write_notes_afresh(desk, without="walrus-4711")
+    shows(page, "changed this note")
+    desk.cli("owner", "erase", "--entry", edit["entry"], "--yes")
+    expect(page.locator(".doc-aside")).to_have_text("The gate code is [erased]-[erased]. Tell support.")
     expect(box).to_have_value(text_of(desk, "plan", **SHOP))
     assert "walrus" not in box.input_value()
 
@@ -208,7 +251,7 @@ def test_a_wiki_is_browsed_searched_and_leads_to_memories_and_notes(page, desk):
     shows(page, "What the hive believes", "settles a refund")
     expect(page.locator("aside li a", has_text="refunds")).to_be_visible()
     graph = page.locator("main").get_by_role("link", name="Graph").get_attribute("href")
-    assert graph == "#/graph?name=wiki%2Fpayments%2Fentities%2Fstripe"
+    assert graph == "#/graph?name=wiki%2Fpayments%2Fentities%2Fstripe&project=shop"
     assert desk.post("graph", name="wiki/payments/entities/stripe")["nodes"]
 
     page.locator(".doc").get_by_role("link", name="rota").last.click()
@@ -216,6 +259,18 @@ def test_a_wiki_is_browsed_searched_and_leads_to_memories_and_notes(page, desk):
     follow(page, "Stripe")
     follow(page, memory["id"][:10])
     expect(page.get_by_role("heading", level=1)).to_have_text(memory["text"])
+
+    task = desk.post("task_add", text="Reconcile the payouts of Stripe", **SHOP)
+    visit(page, "memories", query="stripe")
+    page.locator(".row", has_text=task["text"]).click()
+    expect(page.get_by_role("button", name="Add a subtask")).to_be_visible()
+    page.go_back()
+    page.locator(".row[href*=entities]").click()
+    shows(page, "What the hive believes")
+    visit(page, "memories", query="stripe", kind="note")
+    page.locator(".row[href*=raw]").click()
+    shows(page, "In the wiki")
+    expect(page.get_by_role("button", name="Edit")).to_have_count(0)
 
 
 def test_a_search_opens_a_long_conversation_at_its_turn(page, desk, tmp_path):

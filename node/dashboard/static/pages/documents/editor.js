@@ -11,8 +11,11 @@ import { update } from "../../shared/patch.js";
 import { named, sentence, when } from "../../shared/text.js";
 import { placeOf } from "./addresses.js";
 import { newParser, rendered } from "./markdown.js";
+import { stateOf } from "./remembering.js";
 
 /** @typedef {{id?: string, hive?: string, name: string, project: string | null, version: string, text: string}} Base */
+
+const WORD = /[\p{L}\p{M}\p{N}]+/gu;
 
 /** What a note that does not exist yet is edited from. @param {string} name @param {string | null} project @returns {Base} */
 export const blank = (name, project) => ({ name, project, version: "0", text: "" });
@@ -30,7 +33,7 @@ export class Editor {
   #parse = newParser();
   // The base's text as the box holds it, which has other line ends.
   #unchanged = "";
-  // The newest version that the base is known to be an ancestor of.
+  // The note's latest state in which the base's version was known to exist.
   #checked = "";
   #page;
 
@@ -72,11 +75,11 @@ export class Editor {
   /** Tells the person what has happened to the note since the draft began. @param {Hive.Note} note As it is now. */
   async hear(note) {
     const base = this.base;
-    if (!base || this.#box.readOnly || note.version === this.#checked) return;
+    if (!base || this.#box.readOnly || note.version === base.version || stateOf(note) === this.#checked) return;
     [base.id, base.hive] = [note.id, note.hive];
     const isLost = await isLostVersion(base);
     if (base !== this.base) return;
-    this.#checked = note.version;
+    this.#checked = stateOf(note);
     if (isLost) return this.#startAgain(note);
     update(this.#news, h("p.notice.doc-news", {},
       h("span", {}, named(note.updated_by), " changed this note ", when(note.updated), ". Saving keeps their changes and yours."),
@@ -87,25 +90,29 @@ export class Editor {
   #beginFrom(base) {
     this.base = { ...base };
     this.#box.value = base.text;
-    [this.#unchanged, this.#checked] = [this.#box.value, base.version];
+    [this.#unchanged, this.#checked] = [this.#box.value, ""];
     for (const part of [this.#news, this.#problem]) part.replaceChildren();
   }
 
   /** An erase starts a note afresh. The draft may hold what was erased, so only the person's own lines are kept. @param {Hive.Note} note */
   #startAgain(note) {
     const old = new Set(this.#unchanged.split("\n"));
-    const own = this.#box.value.split("\n").filter((line) => !old.has(line)).join("\n");
+    const typed = this.#box.value.split("\n").filter((line) => !old.has(line));
+    const earlier = this.#setAside.querySelector("pre")?.textContent ?? [];
+    const own = withoutLostWords([earlier, typed].flat().join("\n"), this.#unchanged, note.text);
     this.#beginFrom(note);
     this.#preview.replaceChildren();
     if (!this.#preview.hidden) void this.#showPreview();
     const why = "The owner erased part of this note or moved it, so the editor now has its new text.";
     if (!own.trim()) return update(this.#news, notice(why));
-    this.#setAside.append(notice(`${why} These lines of yours are not saved; copy them in.`), h("pre.doc-aside", {}, own));
+    this.#setAside.replaceChildren(notice(`${why} These lines of yours are not saved; copy them in.`), h("pre.doc-aside", {}, own));
   }
 
   /** @param {KeyboardEvent} event */
   #pressed(event) {
-    if (!(event.ctrlKey || event.metaKey) || !["s", "Enter"].includes(event.key)) return;
+    // A keyboard that is set to Hebrew or Russian has no S, so there the key is known by its place.
+    const isS = /^[ -~]$/.test(event.key) ? event.key.toLowerCase() === "s" : event.code === "KeyS";
+    if (!(event.ctrlKey || event.metaKey) || event.altKey || !(isS || event.key === "Enter")) return;
     event.preventDefault();
     void this.#save();
   }
@@ -167,6 +174,16 @@ export class Editor {
       update(this.#problem, sentence(error instanceof Error ? error.message : `${error}`));
     }
   }
+}
+
+/**
+ * A line that the person changed may still hold the erased string. The page is never told which that was, so it masks each
+ * word that the note had and has no more.
+ * @param {string} lines @param {string} before @param {string} after
+ */
+function withoutLostWords(lines, before, after) {
+  const [had, has] = [new Set(before.match(WORD)), new Set(after.match(WORD))];
+  return lines.replace(WORD, (word) => (had.has(word) && !has.has(word) ? "[erased]" : word));
 }
 
 /** @param {Base} base */

@@ -1,5 +1,7 @@
 // Finding a place in a document that is on the screen.
 
+import { folded } from "./addresses.js";
+
 /** What `Roll back`, `roll-back` and `Roll back!` share. @param {string} heading */
 const keyOf = (heading) => heading.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "") || heading;
 
@@ -13,7 +15,9 @@ export function goTo(element) {
 /** @param {string} heading Of `Deploys#Staging`, the last part counts. */
 export function scrollToHeading(heading) {
   const shown = [...document.querySelectorAll(".doc-heading")];
-  const find = (/** @type {string} */ text) => shown.find((each) => keyOf(each.textContent ?? "") === keyOf(text));
+  /** The very same words come first, since `C++` and `C#` have one key. @param {string} text */
+  const find = (text) =>
+    shown.find((each) => folded(each.textContent ?? "") === folded(text)) ?? shown.find((each) => keyOf(each.textContent ?? "") === keyOf(text));
   goTo(find(heading) ?? find(heading.split("#").at(-1) ?? ""));
 }
 

@@ -7,7 +7,7 @@ import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, meta, panel, table } from "../../shared/parts.js";
 import { byWhom, counted, named, number, prose, when } from "../../shared/text.js";
 import { linkAt, placeAsked, placeOf } from "./addresses.js";
-import { rememberingLast } from "./remembering.js";
+import { rememberingLast, stateOf } from "./remembering.js";
 
 const PAGE_SIZE = 50;
 
@@ -25,13 +25,13 @@ const cells = (note, edit) => [
 /** @type {OpenPage} */
 export function open({ asked }) {
   const request = { name: asked.name ?? "", ...placeAsked(asked) };
-  // The node replays every edit for this, so it is asked again only at a new version.
-  const editsAt = rememberingLast((/** @type {string} */ _version) =>
+  // The node replays every edit for this, so it is asked again only when the note has changed.
+  const editsAt = rememberingLast((/** @type {string} */ _state) =>
     call("note_history", { ...request, offset: offsetAsked(), limit: PAGE_SIZE }));
 
   async function load() {
     const note = await call("note_read", request);
-    const { edits, omitted } = await editsAt(note.version);
+    const { edits, omitted } = await editsAt(stateOf(note));
     return [
       panel(null,
         h("h1", {}, "History of ", h("a", { href: linkAt("note", placeOf(note), { name: note.name }) }, named(note.name))),

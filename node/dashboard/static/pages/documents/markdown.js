@@ -16,7 +16,7 @@ import { rememberingLast } from "./remembering.js";
  * @property {(code: string) => string | null} [addressOfCode] For code that is the id of something.
  */
 
-const PLAIN_TAGS = new Set("p li em strong s hr thead tbody tr dl dt dd".split(" "));
+const PLAIN_TAGS = new Set("p em strong s hr thead tbody tr dt dd".split(" "));
 const ATTACHMENT = /\.(png|jpe?g|gif|svg|webp|pdf|canvas)$/i;
 const SIMPLIFIED = "This text has so much markup, or nests so deeply, that part of it is shown as it was written.";
 
@@ -37,12 +37,17 @@ function element(part, links) {
   // The page's own title is its one `h1`.
   if (/^h[1-6]$/.test(part.tag)) return h(`h${Math.min(Number(part.tag[1]) + 1, 6)}.doc-heading`, {}, children);
   switch (part.tag) {
+    // An item's mark goes on the side where its own words start.
+    case "li":
+      return h("li", { dir: "auto" }, children);
     case "ul":
     case "ol":
+      return h(part.tag, { start: part.start }, children);
+    case "dl":
     case "blockquote":
-      return h(part.tag, { dir: "auto", start: part.start }, children);
+      return h(part.tag, { dir: "auto" }, children);
     case "table":
-      return h("div.doc-table", { tabindex: 0, role: "group", "aria-label": "Table" }, h("table", {}, children));
+      return h("div.doc-table", { dir: "auto", tabindex: 0, role: "group", "aria-label": "Table" }, h("table", {}, children));
     case "th":
     case "td":
       return h(part.tag, { "data-align": part.align }, children);
@@ -68,7 +73,7 @@ function element(part, links) {
 
 /** @param {boolean} checked @param {Child} children */
 const task = (checked, children) =>
-  h("li.doc-task", {}, h("input", { type: "checkbox", checked, disabled: true, "aria-label": checked ? "Done" : "To do" }), children);
+  h("li.doc-task", { dir: "auto" }, h("input", { type: "checkbox", checked, disabled: true, "aria-label": checked ? "Done" : "To do" }), children);
 
 /** @param {string} text @param {Links} links */
 function code(text, links) {

@@ -15,7 +15,7 @@ import { onArrival, scrollToHeading } from "./headings.js";
 import { newParser, rendered } from "./markdown.js";
 import { noteRow } from "./notes.js";
 import { outline } from "./outline.js";
-import { rememberingLast } from "./remembering.js";
+import { rememberingLast, stateOf } from "./remembering.js";
 
 /** @typedef {import("./addresses.js").Place} Place */
 
@@ -55,7 +55,7 @@ export function open({ asked, redraw, setAddress }) {
   const editor = new Editor({ links: { addressOf }, onchange: edited });
   const parse = newParser();
   const arrived = onArrival(() => heading && scrollToHeading(heading));
-  // The third argument is today's version, because an erase since then takes the old ones away.
+  // The third argument is the note's state today, because an erase since then takes its old versions away.
   const readVersion = rememberingLast((/** @type {Place} */ at, /** @type {string} */ version, /** @type {string} */ _today) =>
     call("note_read", { name, ...at, version }));
   let { version, edit: opensEditor } = asked;
@@ -126,12 +126,14 @@ export function open({ asked, redraw, setAddress }) {
 
   /** @param {Hive.Note} note */
   async function view(note) {
-    const shown = version ? await readVersion(placeOf(note), version, note.version) : note;
+    const shown = version ? await readVersion(placeOf(note), version, stateOf(note)) : note;
     const [[tree], isMissing, backlinks] =
       await Promise.all([parse([shown.text]), missingLinks(shown, linkPlace), backlinksOf(note, linkPlace)]);
     const doc = rendered(tree, { addressOf, isMissing });
     const isOld = shown.text !== note.text;
-    const button = h("button", { id: "doc-edit", onclick: () => edit(note, isOld ? shown.text : undefined) },
+    // A wiki's raw input never changes.
+    const isFixed = wikiPageOf(note.name)?.page.toLowerCase().startsWith("raw/");
+    const button = !isFixed && h("button", { id: "doc-edit", onclick: () => edit(note, isOld ? shown.text : undefined) },
       isOld ? "Restore this text" : "Edit");
     return h("div.columns.doc-columns", { "data-key": note.id },
       panel(null,

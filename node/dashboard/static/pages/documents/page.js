@@ -82,7 +82,7 @@ export function open({ asked }) {
         h("div.doc-head", {},
           h("div", {}, h("h1", {}, named(page.title)),
             meta(badge(page.kind), ["in ", h("a", { href: linkAt("wiki", placeOf(page), { domain }) }, named(domain))], projectOf(page),
-              (isNote || page.kind === "entity") && h("a", { href: link("graph", { name: isNote ? page.name : page.title }) }, "Graph"),
+              (isNote || page.kind === "entity") && h("a", { href: link("graph", { name: isNote ? page.name : page.title, project: page.project }) }, "Graph"),
               isNote && at("note-history", "History"))),
           isNote && status?.mode === "open" &&
             h("a.button", { href: linkAt("note", placeOf(page), { name: page.name, edit: 1 }) }, "Edit")),

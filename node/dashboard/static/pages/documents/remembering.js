@@ -19,3 +19,10 @@ export function rememberingLast(job) {
     return last.reply;
   };
 }
+
+/**
+ * What changes whenever a note or its past does. An erase takes two steps: the note is written afresh, and then its earlier
+ * edits are destroyed. The second leaves the version as it was, and shows only in the number of edits.
+ * @param {Hive.Note} note
+ */
+export const stateOf = ({ version, edits }) => `${version} ${edits}`;
