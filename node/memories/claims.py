@@ -18,6 +18,7 @@ from hivenode.node.advice import with_hive_option
 from hivenode.node.clock import from_iso, now_ms
 from hivenode.node.home.layout import FIRST
 from hivenode.node.memories.inheritance import (
+    default_kind,
     live_replacements,
     remark_on_inheritance,
     remark_on_replacements,
@@ -54,9 +55,9 @@ def write_claim(
     request = with_attributes_of(old, request) if old else request
     if old and "task" in (kind, old.kind) and kind != old.kind:
         raise HivenodeError("invalid", "only a task replaces a task, and nothing else; use `task done`")
-    named_kind = kind or (shown_kind(old) if old and old.kind in ("preference", "fact") else "fact")
-    is_kind_given, kind = bool(kind), stored_kind(named_kind)
     text = writer.clean(request.text) or ""
+    named_kind = kind or default_kind(old, text)
+    is_kind_given, kind = bool(kind), stored_kind(named_kind)
     subject = writer.subject_for(text)
     existing = _existing(writer, subject, kind, project)
     # Tasks are terse by nature, and an import has no writer at hand to reword what is refused.
@@ -114,7 +115,10 @@ def write_claim(
         remark_on_replacements(writer, named, [each for each in corrected[1:] if each.id != view.id])
         remark_on_inheritance(writer, asked, old, view)
     if old and not is_kind_given and old.kind != view.kind:
-        writer.remark(f"It is a fact, unlike the {old.kind} that it replaces. To keep that kind, give it.")
+        writer.remark(
+            f"It is a fact, unlike the {old.kind} that it replaces. If that is wrong, `remember` it "
+            f"again with the same `replaces` and the kind {old.kind}{', and its reason' * bool(old.why)}."
+        )
     return view
 
 

@@ -10,12 +10,14 @@ from msgspec.structs import replace
 from hivenode.crdt import limits
 from hivenode.crdt.governance.settings import THOUSAND
 from hivenode.crdt.memories.bodies import Claim
+from hivenode.crdt.memories.text import normalise
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.writer import GuardedWriter
 from hivenode.node.clock import from_iso, now_ms, to_iso
 from hivenode.node.memories.volatility import reports_status
 from hivenode.node.relations.corrections import successors
 from hivenode.node.schema.fields import SHORT_ID
+from hivenode.node.schema.kinds import shown_kind
 from hivenode.node.schema.memories import NewMemoryFields
 
 _Request = TypeVar("_Request", bound=NewMemoryFields)
@@ -44,6 +46,16 @@ def remark_on_replacements(writer: GuardedWriter, named: MemoryView, replacement
             f"{named.id.hex()[:SHORT_ID]} had already been corrected, so this replaces the correction: "
             f'{each.id.hex()[:SHORT_ID]}, "{quoted}".'
         )
+
+
+def default_kind(old: MemoryView | None, text: str) -> str:
+    """The kind of a write that gives none.
+
+    A decision or a dead end is often overtaken by a fact, so it keeps its kind only if it keeps its words.
+    """
+    if old and old.kind in ("decision", "dead_end") and normalise(text) == normalise(old.text):
+        return old.kind
+    return shown_kind(old) if old and old.kind in ("preference", "fact") else "fact"
 
 
 def with_attributes_of(old: MemoryView, request: _Request) -> _Request:

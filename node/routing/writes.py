@@ -199,7 +199,13 @@ def _is_in_another(call: Call, prefix: str, target: Target) -> bool:
 async def _finish(call: Call, asked: _NewMemory, placed: _Placed, reply: Written) -> None:
     """Withdraw what a correction could not replace. The retraction carries no text across."""
     reply.remarks += placed.remarks
-    if placed.corrects:
+    if placed.corrects and reply.held:
+        # A held write replaces nothing, and its release cannot reach into another hive.
+        reply.remarks.append(
+            f"What it corrects is in another hive, and stands; once this is released, retract "
+            f"{placed.corrects[0][:SHORT_ID]}."
+        )
+    elif placed.corrects:
         old, holder = placed.corrects
         retraction = Retract(id=old, agent=asked.agent, role=asked.role, channel=asked.channel)
         try:

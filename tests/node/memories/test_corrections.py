@@ -57,6 +57,19 @@ def test_a_dead_end_keeps_its_reason_and_a_change_of_kind_is_named(shared, proje
     )
 
 
+@pytest.mark.parametrize("kind", ["decision", "dead_end"])
+def test_fixing_capitals_needs_no_kind_and_a_lost_kind_can_be_restored(shared, project, kind):
+    old = shared.remember("use nats for events", kind=kind, why="it is small", project=project)
+    fixed = shared.cli("remember", "Use NATS for events", "--channel", "told", "--replaces", old["id"])
+    assert (fixed["id"], fixed["text"], fixed["why"]) == (old["id"], "Use NATS for events", "it is small")
+
+    fact = shared.remember("Use NATS for all events", replaces=old["id"])
+    assert f"and the kind {kind}, and its reason" in str(fact["remarks"])
+    shared.remember("Use NATS for all events", replaces=old["id"], kind=kind, why="it is small")
+    assert shared.found(project=project, kind=kind) == ["Use NATS for all events"]
+    assert shared.found(project=project, kind="fact") == []
+
+
 def test_correcting_a_replaced_memory_replaces_its_head(shared, project):
     first = shared.remember("the port is 1111", project=project)
     second = shared.remember("the port is 2222", replaces=first["id"], valid_until="2999-01-01")
@@ -124,3 +137,6 @@ def test_anchors_and_dates_carry_over_without_a_checkout_and_across_hives(desk, 
         True,
         new["valid_until"],
     )
+    waiting = desk.remember("we never retry", replaces=crossed["id"], for_review=True, **{"global": True})
+    assert (waiting["hive"], waiting["state"]) == ("first", "held")
+    assert desk.found("retry") == ["we retry four times"]
