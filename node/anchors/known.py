@@ -4,6 +4,7 @@ A browser works in no folder, so the inbox checks anchors in these. They are kep
 """
 
 import logging
+import os
 from contextlib import suppress
 
 from hivenode.crdt.errors import HivenodeError
@@ -34,6 +35,10 @@ class KnownCheckouts:
                 self._home.write(self._home.checkouts_file, self.tops)
         except OSError as error:
             log.warning("%s cannot be written: %s", self._home.checkouts_file, error)
+
+    def has(self, top: str) -> bool:
+        """Whether a folder is one of them. Git names a checkout by its real path, so that counts too."""
+        return top in self.tops or top in map(os.path.realpath, self.tops)
 
     def one_of_each_repository(self) -> list[Checkout]:
         """The checkout that was last used, but a main one before a linked worktree. This blocks.

@@ -24,7 +24,12 @@ from hivenode.node.advice import with_advice
 from hivenode.node.api.openapi import openapi_document
 from hivenode.node.api.routes import ROUTES
 from hivenode.node.dashboard.pages import page_at
-from hivenode.node.dashboard.permissions import DASHBOARD_SCOPE, is_dashboard, require_allowed
+from hivenode.node.dashboard.permissions import (
+    DASHBOARD_SCOPE,
+    is_dashboard,
+    require_allowed,
+    require_known_code,
+)
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.hives.reach import Target
@@ -133,6 +138,8 @@ class Api:
         try:
             _require_permitted(operation, scope)
             decoded = await decode()
+            if is_dashboard(scope):
+                require_known_code(decoded, scope, self._node.known_checkouts)
             if is_dashboard(scope) and isinstance(decoded, WriteFields):
                 decoded.channel, decoded.role = "told", "primary"
             started, RIGHT_OF_WAY.last_request = time.perf_counter(), time.monotonic()

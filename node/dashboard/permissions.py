@@ -2,6 +2,7 @@
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.access.scope import Scope
+from hivenode.node.anchors.known import KnownCheckouts
 
 DASHBOARD_SCOPE = Scope(agent="dashboard")
 
@@ -25,6 +26,22 @@ OPERATIONS = frozenset(name for names in _BY_PAGE.values() for name in names.spl
 
 def is_dashboard(scope: Scope) -> bool:
     return not scope.id and scope.agent == DASHBOARD_SCOPE.agent
+
+
+def require_known_code(request: object, scope: Scope, known: KnownCheckouts) -> None:
+    """Refuse a request that would make the node read code which no page has shown.
+
+    An anchor tells which files and symbols exist. A page only renews a memory's anchors, in a checkout that
+    the node named.
+    """
+    worktree = getattr(request, "worktree", None)
+    is_unknown = worktree is not None and (scope.is_remote or not known.has(worktree))
+    if is_unknown or getattr(request, "files", None):
+        raise HivenodeError(
+            "invalid",
+            "the dashboard names no files, and only checkouts in which hivenode has been used on this "
+            "machine; run the `hivenode` command in that checkout",
+        )
 
 
 def require_allowed(operation: str) -> None:

@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 
 from tests.node.dashboard.browsing import HOSTILE, go, shows, visit
 from tests.node.hives.people import create_hive
+from tests.node.inbox.waiting import checkout_with_uploads
 
 
-def test_a_link_works_once_and_its_token_does_little(browser, page, desk):
+def test_a_link_works_once_and_its_token_does_little(browser, page, desk, tmp_path):
     assert "code" not in page.url
     stranger = browser.new_page()
     policy = stranger.goto(page.link).headers["content-security-policy"]
@@ -22,6 +23,18 @@ def test_a_link_works_once_and_its_token_does_little(browser, page, desk):
         assert desk.request("POST", f"/v1/{operation}", "{}", headers)[0] == 401
     _, written = desk.request("POST", "/v1/remember", json.dumps({"text": "x", "channel": "sense"}), headers)
     assert desk.post("show", id=written["id"])["evidence"][0]["channel"] == "told"
+
+    def status_of(operation, **fields):
+        return desk.request("POST", f"/v1/{operation}", json.dumps(fields), headers)[0]
+
+    worktree = checkout_with_uploads(tmp_path / "uploads")["worktree"]
+    about = {"id": written["id"]}
+    calls = {"remember": {"text": "see upload.py"}, "support": about, "show": about, "search": {}}
+    assert {status_of(name, worktree=worktree, **fields) for name, fields in calls.items()} == {400}
+    (tmp_path / "link").symlink_to(worktree)
+    desk.post("search", worktree=str(tmp_path / "link"))
+    assert {status_of(name, worktree=worktree, **fields) for name, fields in calls.items()} == {200}
+    assert status_of("support", worktree=worktree, files=["upload.py"], **about) == 400
 
 
 def test_a_peers_write_appears_live_and_markup_stays_text(page, desk, laptop):
