@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.harness import HIVENODE, eventually, synced
 from tests.node.dashboard.browsing import HOSTILE, PHONE, shows, signed_in, visit
-from tests.node.hives.people import create_hive, join_hive
+from tests.node.hives.people import create_hive, found_in, join_hive
 from tests.node.inbox.waiting import (
     ask_to_join,
     change_uploads,
@@ -121,19 +121,26 @@ def test_disputes_and_holds_that_need_no_key(page, desk, laptop):
 def test_memories_whose_code_changed(browser, page, desk, tmp_path):
     place = checkout_with_uploads(tmp_path / "uploads")
     for text in ("uploads are posted whole", "a failed transfer is retried three times", "nothing is logged"):
-        desk.remember(text, agent="codex", **place)
+        desk.remember(text, agent="codex", valid_until="2999-01-01" if "whole" in text else None, **place)
     visit(page, "inbox")
     shows(page, "Nothing needs you")
 
     change_uploads(tmp_path / "uploads")
 
     shows(page, "Changed code (3)", "upload.py", str(tmp_path / "uploads"))
-    hold(desk, "this desk needs the proxy", local=True)
+
+    def arrive_meanwhile(route):
+        hold(desk, "this desk needs the proxy", local=True)
+        route.continue_()
+
+    # An item that arrives above the current one must not become the next.
+    page.route("**/v1/remember", arrive_meanwhile, times=1)
+    press(page, "posted whole", "y")
+    shows(page, "Changed code (2)")
     desk.cli("start", "--api-listen", "127.0.0.1:0")
     with signed_in(browser, desk.cli("ui", "--remote")["url"]) as phone:
         visit(phone, "inbox")
         shows(phone, "Nothing needs you")
-    press(page, "posted whole", "y")
     press(page, "three times", "e")
     page.get_by_label("What is right now").fill("a failed transfer is retried five times")
     page.get_by_role("button", name="Replace it").click()
@@ -142,6 +149,20 @@ def test_memories_whose_code_changed(browser, page, desk, tmp_path):
     expect(page.locator(".inbox-item")).to_have_count(1)
     change_uploads(tmp_path / "uploads", 7)
     shows(page, "Changed code (2)", "five times")
+    assert desk.post("search", query="whole")["results"][0]["valid_until"].startswith("2999")
+
+    # What was written before its project was shared is not shared by one key.
+    desk.post("decide", text="Drop the upload vendor in spring", project=place["project"])
+    create_hive(desk, "team", place["project"])
+    item(page, "whole").get_by_role("button", name="It still holds…").click()
+    expect(page.locator("dialog")).to_contain_text("puts the text in the hive team, which desk can read")
+    page.keyboard.press("Escape")
+    item(page, "vendor").get_by_role("button", name="Give a reason").click()
+    expect(page.locator("dialog")).to_contain_text("puts the text in the hive team")
+    page.keyboard.press("Escape")
+    item(page, "five times").get_by_role("button", name="It still holds").click()
+    expect(item(page, "five times")).to_have_count(0)
+    assert set(found_in(desk, state="all").values()) == {"first", "local"}
 
 
 def test_one_copied_command_gives_mixed_verdicts_across_pages_and_hives(browser, desk, new_device):
@@ -209,3 +230,10 @@ def test_text_stays_text_and_differences_are_marked_in_any_script(page, desk):
     assert page.locator("main img, main script, main b").count() == 0
     groups = page.evaluate("import('/pages/inbox/waiting.js').then((script) => script.waitingByKind())")
     assert groups[1] == {"label": "Conflicts", "count": 2, "href": "#/inbox?group=conflicts"}
+
+    page.evaluate("localStorage.token = 'expired'")
+    shows(page, "Sign in from a terminal")
+    # The frame after a key is the earliest that could show what the key repainted.
+    page.keyboard.press("j")
+    page.evaluate("new Promise(requestAnimationFrame)")
+    assert page.locator(".inbox-item").count() == 0

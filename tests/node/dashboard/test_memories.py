@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 from tests.harness import eventually, git, synced
 from tests.node.dashboard.browsing import HOSTILE, PHONE, go, shows, signed_in, visit
 from tests.node.dashboard.story import opening
-from tests.node.hives.people import create_hive
+from tests.node.hives.people import create_hive, found_in
+from tests.node.inbox.waiting import change_uploads, checkout_with_uploads
 from tests.node.sources.test_conversations import login_session
 
 
@@ -48,6 +49,7 @@ def test_remember_correct_and_retract_by_keyboard(page, desk):
     fill_in("Retract", "it moved again")
     shows(page, "Retracted. It is now refuted", "Agents are not given this")
     assert desk.found() == []
+    expect(open_form(page, "Correct")).to_contain_text("agents may be given it again")
 
 
 def test_a_search_leads_through_linked_memories_on_a_phone(page, desk, laptop):
@@ -88,6 +90,7 @@ def test_corrections_keep_dates_follow_the_head_and_amend(page, desk):
     held = desk.post("decide", text="use postgres for billing", agent="codex")
     visit(page, "memory", id=held["id"])
     form = open_form(page, "Correct")
+    expect(form).to_contain_text("agents are given it without that review")
     form.get_by_label("Why").fill("one database to back up")
     submit(form)
     shows(page, "It is now active", "Because one database to back up")
@@ -109,9 +112,24 @@ def test_a_write_shows_the_similar_memory_and_settles_it(page, desk):
     shows(page, "Settled")
     assert desk.found() == ["the staging database listens on port 6543"]
 
+    for sentence, button, relations in (
+        ("backups are kept for {} days", "They say the same", ["same"]),
+        ("a review needs {} approvals", "They are separate", []),
+    ):
+        other = desk.remember(sentence.format(2), agent="codex")
+        visit(page, "memories")
+        form = open_form(page, "Remember")
+        form.get_by_label("One statement").fill(sentence.format(3))
+        submit(form)
+        neighbour.get_by_role("button", name=button).click()
+        shows(page, "Settled")
+        expect(neighbour).to_have_count(0)
+        assert [each["relation"] for each in desk.post("show", id=other["id"])["related"]] == relations
+
 
 def test_another_device_votes_against_and_is_warned_once_revoked(browser, desk, laptop):
     memory = desk.remember("deploys need the VPN", agent="codex")
+    held = desk.remember("the canteen opens at nine", for_review=True)
     synced(desk, laptop)
     with signed_in(browser, laptop.cli("ui", "--no-open")["url"]) as page:
         visit(page, "memory", id=memory["id"])
@@ -120,6 +138,9 @@ def test_another_device_votes_against_and_is_warned_once_revoked(browser, desk, 
         expect(form).not_to_contain_text("withdraws")
         submit(form)
         shows(page, "You voted against it. It is now contested", "cannot withdraw what was said on desk")
+
+        visit(page, "memory", id=held["id"])
+        expect(open_form(page, "Retract")).to_contain_text("stays held until the owner gives a verdict")
 
         desk.cli("owner", "revoke", "laptop")
         eventually(lambda: "revoked" in laptop.run("sync", "--json").stdout)
@@ -154,6 +175,14 @@ def test_a_form_names_its_memory_and_goes_with_it(page, desk):
     (keyed,) = desk.post("search", query='"has a key"', state="superseded")["results"]
     desk.cli("owner", "erase", keyed["id"], "--yes")
     expect(page.locator("body")).not_to_contain_text("has a key")
+
+    for agent, why in (("codex", "it is audited"), ("cursor", "its root key is nougat-9912")):
+        decision = desk.post("decide", text="Use Vault for secrets", why=why, agent=agent)
+    visit(page, "memory", id=decision["id"])
+    reason = open_form(page, "Correct").get_by_label("Why")
+    expect(reason).to_have_value("its root key is nougat-9912")
+    desk.cli("owner", "erase", "--containing", "--yes", stdin="nougat-9912")
+    expect(reason).to_have_value("it is audited")
 
 
 def test_counts_pages_and_ids(page, desk):
@@ -255,6 +284,18 @@ def test_a_memory_shows_its_code_and_links(browser, page, desk, tmp_path):
         visit(phone, "memory", id=memory["id"])
         expect(phone.locator(".memory-list .badge")).to_have_text("not checked")
         expect(phone.locator("main")).not_to_contain_text(str(code))
+
+
+def test_a_memory_from_before_its_project_was_shared_is_not_shared_unawares(page, desk, tmp_path):
+    place = checkout_with_uploads(tmp_path / "uploads")
+    memory = desk.remember("the vendor is unreliable, so we retry", **place)
+    create_hive(desk, "team", place["project"])
+    change_uploads(tmp_path / "uploads")
+    visit(page, "memory", id=memory["id"])
+    submit(open_form(page, "It still holds"))
+    expect(page.locator(".memory-list .badge")).to_have_text("unchanged")
+    assert found_in(desk) == {memory["text"]: "first"}
+    expect(open_form(page, "Correct")).to_contain_text("puts the text in the hive team, which desk can read")
 
 
 def test_right_to_left_lines_keep_their_order(page, desk):

@@ -45,11 +45,21 @@ export function closeDialogs() {
   for (const dialog of openDialogs()) dialog.remove();
 }
 
+/** The owner can erase a reason and leave its memory. So a field that began with that reason follows it. @param {Element} dialog @param {Hive.Memory} memory */
+function followReason(dialog, { id, why }) {
+  const input = dialog.querySelector(`input[data-reason-of="${id}"]`);
+  if (!(input instanceof HTMLInputElement) || !input.defaultValue || input.defaultValue === why) return;
+  // A field of one line drops the line breaks of what it is given.
+  input.value = input.value.replace(input.defaultValue.replace(/[\r\n]/g, ""), () => why ?? "");
+  input.defaultValue = why ?? "";
+}
+
 /** Closes each form that shows a memory which the owner has since forgotten or erased. */
 export async function closeDialogsOfGoneMemories() {
   for (const dialog of openDialogs()) {
     const ids = dialog.dataset.about?.split(" ").filter(Boolean) ?? [];
     const memories = await Promise.all(ids.map((id) => unlessGone(call("show", { id }))));
+    for (const memory of memories) if (memory) followReason(dialog, memory);
     if (!memories.includes(null)) continue;
     dialog.remove();
     toast("The form was closed, because the owner removed its memory.");

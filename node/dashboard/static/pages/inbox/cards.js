@@ -142,9 +142,13 @@ function verdictButtons(item, { toggle }) {
     h("div.inbox-verdicts", { role: "group", "aria-label": "Select for the owner" }, h("span.quiet", {}, "Select for the owner:"), buttons);
 }
 
-/** @param {Hive.InboxItem} item @param {{isCurrent: boolean, isBusy: boolean, problem: Child}} state @param {Handlers} handlers */
-export function card(item, { isCurrent, isBusy, problem }, handlers) {
-  const choices = choicesFor(item);
+/**
+ * @param {Hive.InboxItem} item
+ * @param {{isCurrent: boolean, isBusy: boolean, problem: Child, hives: Hive.HiveSummary[]}} state
+ * @param {Handlers} handlers
+ */
+export function card(item, { isCurrent, isBusy, problem, hives }, handlers) {
+  const choices = choicesFor(item, hives);
   const buttonsFor = (/** @type {Hive.InboxMemory | undefined} */ memory) => choices
     .filter((choice) => choice.side === memory)
     .map((choice) => keyedButton(choice.key, choice.label, { onclick: () => handlers.take(choice) }));

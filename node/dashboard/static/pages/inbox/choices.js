@@ -5,7 +5,10 @@ import { ask } from "../../shared/dialogs.js";
 import { h } from "../../shared/dom.js";
 import { field } from "../../shared/parts.js";
 import { prose } from "../../shared/text.js";
+import { reason as reasonField } from "../memories/forms.js";
+import { confirmMemory, hasDates, moveWarning } from "../memories/restating.js";
 
+/** @typedef {import("../../shared/dom.js").Child} Child */
 /** @typedef {{remarks: string[]}} Reply */
 /** @typedef {(writing: () => Promise<Reply[]>, done: string) => Promise<void>} Settle */
 
@@ -23,6 +26,17 @@ const GOES_TO_OWNER = "Recorded. Another device stands for what it replaces, so 
 
 /** @param {string} key @param {string} label @param {string} done @param {() => Promise<Reply[]>} writing @returns {Choice} */
 const atOnce = (key, label, done, writing) => ({ key, label, take: (settle) => settle(writing, done).catch(() => {}) });
+
+/**
+ * A choice that takes one key, unless there is a warning to read first.
+ * @param {Hive.Memory} memory @param {Child} warning @param {Parameters<typeof atOnce>} choice @returns {Choice}
+ */
+function afterWarning(memory, warning, ...choice) {
+  if (!warning) return atOnce(...choice);
+  const [key, label, done, writing] = choice;
+  const form = { title: label, verb: "Save it there", about: [memory.id], controls: [h("p", {}, prose(memory.text)), warning] };
+  return { key, label: `${label}…`, take: (settle) => ask({ ...form, send: () => settle(writing, done) }) };
+}
 
 /** @param {Hive.Memory} kept @param {Hive.Memory[]} all @param {Hive.Relate["relation"]} relation */
 async function relateToOthers(kept, all, relation) {
@@ -70,8 +84,8 @@ function inherited({ kind, volatile, valid_from, valid_until, informed, instead 
   return { kind: /** @type {Hive.Remember["kind"]} */ (kind), volatile, valid_from, valid_until, informed, instead };
 }
 
-/** @param {Hive.InboxMemory} memory @param {string | null} [worktree] @returns {Choice} */
-const correcting = (memory, worktree) => ({
+/** @param {Hive.InboxMemory} memory @param {Child} warning @param {string | null} [worktree] @returns {Choice} */
+const correcting = (memory, warning, worktree) => ({
   key: "e",
   label: "Correct it…",
   take: (settle) => ask({
@@ -79,13 +93,14 @@ const correcting = (memory, worktree) => ({
     verb: "Replace it",
     about: [memory.id],
     controls: [
-      field("What is right now", h("textarea", { name: "text", rows: 4, required: true, autofocus: true }, memory.text)),
-      field("Why", h("input", { name: "why", value: memory.kind === "fact" ? null : memory.why, required: memory.kind === "decision" })),
+      warning,
+      field("What is right now", h("textarea", { name: "text", rows: 4, required: true, autofocus: true, dir: "auto" }, memory.text)),
+      reasonField("Why", memory),
     ],
     // With the checkout, the new memory is anchored to the code as it now is.
     send: ({ text = "", why }) => settle(async () => [
       text.trim() === memory.text
-        ? await call("support", { id: memory.id, why, worktree })
+        ? await confirmMemory(memory, worktree, why)
         : await call("remember", { ...inherited(memory), text, why, replaces: memory.id, worktree }),
     ], memory.backed_elsewhere ? GOES_TO_OWNER : "Corrected."),
   }),
@@ -101,33 +116,38 @@ async function stateAgain({ hive, memories }, held, why) {
   return [await call("remember", { ...inherited(held), ...place, text, why, tags, entities, key, replaces: memories[1]?.id })];
 }
 
-/** @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @returns {Choice} */
-const givingReason = (item, held) => ({
+/** @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @param {Child} warning @returns {Choice} */
+const givingReason = (item, held, warning) => ({
   key: "e",
   label: item.reason === "reversal" ? "Replace the other, with a reason…" : "Give a reason…",
   take: (settle) => ask({
     title: "Why was this decided?",
     verb: "Save the reason",
     about: [held.id],
-    controls: [h("p", {}, prose(held.text)), field("Why", h("input", { name: "why", required: true, autofocus: true, autocomplete: "off" }))],
+    controls: [
+      h("p", {}, prose(held.text)),
+      warning,
+      field("Why", h("input", { name: "why", required: true, autofocus: true, autocomplete: "off", dir: "auto" })),
+    ],
     send: ({ why }) => settle(() => stateAgain(item, held, why), "The decision has its reason."),
   }),
 });
 
-/** @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @returns {Choice[]} */
-function releasing(item, held) {
+/** @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @param {Child} warning @returns {Choice[]} */
+function releasing(item, held, warning) {
   if (item.reason !== "no_reason" && item.reason !== "reversal") return [];
-  if (!held.why || item.reason === "no_reason") return [givingReason(item, held)];
+  if (!held.why || item.reason === "no_reason") return [givingReason(item, held, warning)];
   const done = item.memories[1]?.backed_elsewhere ? GOES_TO_OWNER : "Settled. It replaces the other.";
-  return [atOnce("y", "It replaces the other", done, () => stateAgain(item, held, held.why))];
+  return [afterWarning(held, warning, "y", "It replaces the other", done, () => stateAgain(item, held, held.why))];
 }
 
-/** @param {Hive.InboxItem} item @returns {Choice[]} */
-export function choicesFor(item) {
+/** @param {Hive.InboxItem} item @param {Hive.HiveSummary[]} hives @returns {Choice[]} */
+export function choicesFor(item, hives) {
   const { group, reason, memories, worktree } = item;
   const [memory, ...others] = memories;
   if (!memory || reason === "mined_proposal") return [];
   const { id } = memory;
+  const warning = moveWarning(memory, hives);
   switch (group) {
     case "conflicts":
       return ofConflict(item);
@@ -135,8 +155,9 @@ export function choicesFor(item) {
       return [atOnce("d", "Done", "The task is done.", async () => [await call("task_done", { id })])];
     case "code":
       return [
-        atOnce("y", "It still holds", "Confirmed, against the code as it now is.", async () => [await call("support", { id, worktree })]),
-        correcting(memory, worktree),
+        afterWarning(memory, hasDates(memory) && warning, "y", "It still holds", "Confirmed, against the code as it now is.",
+          async () => [await confirmMemory(memory, worktree)]),
+        correcting(memory, warning, worktree),
         retracting(memory, "It no longer holds"),
       ];
     case "disputes":
@@ -144,6 +165,6 @@ export function choicesFor(item) {
         ? [atOnce("y", "Accept the correction", "Accepted.", () => relateToOthers(memory, memories, "replaces"))]
         : [];
     default:
-      return [...releasing(item, memory), ...(memory.backed_elsewhere ? [] : [retracting(memory, "Discard it")])];
+      return [...releasing(item, memory, warning), ...(memory.backed_elsewhere ? [] : [retracting(memory, "Discard it")])];
   }
 }

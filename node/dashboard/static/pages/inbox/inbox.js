@@ -1,7 +1,7 @@
 // What needs a person, in every hive. The keys act on the current item, which has a coloured edge.
 
 import { showWaiting } from "../../frame/navigation.js";
-import { call } from "../../shared/api.js";
+import { call, isRefusal } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
 import { chip, chips } from "../../shared/filters.js";
 import { currentAddress, link } from "../../shared/links.js";
@@ -57,6 +57,8 @@ export function open({ asked, redraw, setAddress }) {
   const group = GROUPS.find(({ name }) => name === asked.group)?.name;
   /** @type {Hive.InboxPage | undefined} */
   let reply;
+  /** They say where a memory would go if it were stated again. @type {Hive.HiveSummary[]} */
+  let hives = [];
   /** The current item's key. It is undefined until the first item is known. @type {string | undefined} */
   let current;
   /** The item that is being settled. One is settled at a time, so a key that is pressed twice cannot reach the next unseen. */
@@ -98,6 +100,8 @@ export function open({ asked, redraw, setAddress }) {
   /** @param {Hive.InboxItem} item @returns {import("./choices.js").Settle} */
   const settler = (item) => async (writing, done) => {
     const place = items().findIndex((each) => keyOf(each) === keyOf(item));
+    // Items may arrive above it meanwhile, so the next one is known by its key and not by its place.
+    const following = new Set(items().slice(place + 1).map(keyOf));
     [busy, failure] = [keyOf(item), null];
     await repaint();
     try {
@@ -109,7 +113,7 @@ export function open({ asked, redraw, setAddress }) {
         failure = { key: keyOf(item), message: ["That was recorded, but this item still waits.", ...news].join(" ") };
       } else {
         toast(sentence([done, ...news].join(" ")));
-        await moveTo(items()[Math.max(place, 0)] ?? items().at(-1));
+        await moveTo(items().find((each) => following.has(keyOf(each))) ?? items()[Math.max(place, 0)] ?? items().at(-1));
       }
     } catch (error) {
       failure = { key: keyOf(item), message: error instanceof Error ? error.message : `${error}` };
@@ -123,7 +127,8 @@ export function open({ asked, redraw, setAddress }) {
   /** @param {Hive.InboxItem} item */
   function cardOf(item) {
     const key = keyOf(item);
-    return card(item, { isCurrent: key === current, isBusy: key === busy, problem: failure?.key === key && sentence(failure.message) }, {
+    const problem = failure?.key === key && sentence(failure.message);
+    return card(item, { isCurrent: key === current, isBusy: key === busy, problem, hives }, {
       take: (choice) => busy || choice.take(settler(item)),
       toggle(verdict) {
         if (verdictOn(item) === verdict) unchoose([item.id]);
@@ -176,10 +181,14 @@ export function open({ asked, redraw, setAddress }) {
 
   async function refresh() {
     const turn = ++fetches;
-    const fetched = await fetchPage();
+    const [fetched, listed] = await Promise.all([fetchPage(), call("hive_list", {})]).catch((error) => {
+      // A key repaints the page without asking, and must not bring back what a signed-out browser may not see.
+      if (isRefusal(error, "unauthorized")) reply = undefined;
+      throw error;
+    });
     // A slow reply must not bring back what a later one has shown to be settled.
     if (turn < newestFetch) return;
-    [reply, newestFetch] = [fetched, turn];
+    [reply, hives, newestFetch] = [fetched, listed.hives, turn];
     if (fetched.is_complete) unchoose(fetched.settled);
     showWaiting(totalOf(fetched.counts));
     // If the current item is settled elsewhere, no other takes its place, since a key could then hit that one unseen.

@@ -9,6 +9,7 @@ import { byWhom, counted, preview, sentence, short, spaced } from "../../shared/
 import { toast } from "../../shared/toast.js";
 import { lifetimeControls, lifetimeGiven } from "./lifetime.js";
 import { report } from "./receipt.js";
+import { confirmMemory, hasDates, moveWarning, releaseWarning } from "./restating.js";
 
 /** @type {NonNullable<Hive.Remember["kind"]>[]} */
 const WRITABLE_KINDS = ["fact", "preference", "decision", "dead_end", "idea", "instruction", "artifact"];
@@ -17,9 +18,12 @@ const VOICES_NAMED = 4;
 /** @param {string | undefined} kind */
 export const writableKind = (kind) => WRITABLE_KINDS.find((each) => each === kind);
 
-/** @param {string} label @param {string | null} [value] */
-const reason = (label, value, required = false) =>
-  field(label, h("input", { name: "why", value, required, maxlength: 8000, autocomplete: "off", dir: "auto" }));
+/** @param {string} label @param {Hive.Memory} [corrected] Its reason is offered, unless it is a fact, whose reason is the evidence for its old wording. */
+export const reason = (label, corrected) =>
+  field(label, h("input", {
+    name: "why", value: corrected?.kind === "fact" ? null : corrected?.why, "data-reason-of": corrected?.id,
+    required: corrected?.kind === "decision", maxlength: 8000, autocomplete: "off", dir: "auto",
+  }));
 
 /** @param {string} label @param {string} [text] */
 const statement = (label, text) =>
@@ -33,6 +37,8 @@ const subject = (memory) =>
 
 /** @param {string} id */
 const look = (id) => call("show", { id, any_checkout: true });
+
+const listHives = async () => (await call("hive_list", {})).hives;
 
 /**
  * Opens a form once what it needs has been read, unless the person has moved on meanwhile.
@@ -85,16 +91,17 @@ async function withHead(id) {
 }
 
 /** The node carries over whatever the form does not show, such as the key, the tags and the anchors. @param {Hive.Memory} memory */
-export const correct = ({ id }) => openAfter(withHead(id), ({ chosen, head }) => ask({
+export const correct = ({ id }) => openAfter(Promise.all([withHead(id), listHives()]), ([{ chosen, head }, hives]) => ask({
   title: "Correct this memory",
   verb: "Save the correction",
   about: [chosen.id, head.id],
   controls: [
     subject(chosen),
     head !== chosen && [notice("it has been corrected already, so yours replaces the version below"), subject(head)],
+    releaseWarning(head),
+    moveWarning(head, hives),
     statement("What is right", head.text),
-    // A fact's reason is the evidence for its old wording.
-    reason("Why", head.kind === "fact" ? null : head.why, head.kind === "decision"),
+    reason("Why", head),
     h("details.memory-more", { open: Boolean(head.valid_from || head.valid_until || head.volatile) },
       h("summary", {}, "Dates"), lifetimeControls(head)),
   ],
@@ -111,16 +118,18 @@ export const correct = ({ id }) => openAfter(withHead(id), ({ chosen, head }) =>
   },
 }));
 
-/** Anchors a memory to its code as that now is. Unlike support, saying it again keeps its dates. @param {Hive.Explained} memory */
-export const vouch = (memory) => ask({
+/** Anchors a memory to its code as that now is. @param {Hive.Explained} memory */
+export const vouch = (memory) => openAfter(listHives(), (hives) => ask({
   title: "This memory still holds",
   verb: "It still holds",
   about: [memory.id],
-  controls: [subject(memory), h("p", {}, "It will be anchored to the code as that now is in ", h("code", {}, memory.checked_in), ".")],
-  send: async () => report("Anchored afresh", await call("remember", {
-    text: memory.text, kind: writableKind(memory.kind), replaces: memory.id, worktree: memory.checked_in,
-  })),
-});
+  controls: [
+    subject(memory),
+    h("p", {}, "It will be anchored to the code as that now is in ", h("code", {}, memory.checked_in), "."),
+    hasDates(memory) && moveWarning(memory, hives),
+  ],
+  send: async () => report("Anchored afresh", await confirmMemory(memory, memory.checked_in)),
+}));
 
 /** @param {Hive.Evidence[]} voices */
 const voicesNamed = (voices) => [
@@ -134,17 +143,20 @@ function forecast(memory) {
   const own = backers.filter((voice) => voice.withdrawable);
   const others = backers.filter((voice) => !voice.withdrawable);
   const restatements = memory.related.filter((other) => other.relation === "same").length;
+  const isHeld = memory.state === "held";
+  const whileItStands = memory.confidence == null
+    ? "It stands unless more weight is against it than for it."
+    : "Agents are given it only while more weight is for it than against.";
   const lines = [
     own.length && ["This withdraws the support of ", voicesNamed(own), "."],
-    own.length && !others.length && "Nobody else stands for it, so agents will no longer be given it. It stays in the history.",
+    own.length && !others.length &&
+      `Nobody else stands for it, so ${isHeld ? "it will no longer wait for review" : "agents will no longer be given it"}. It stays in the history.`,
     !backers.length && "Nobody stands for it any more, so this only records your objection.",
     others.length && [
       own.length ? "It is also a vote against what " : "This is only a vote against it. It was ",
       own.length ? [voicesNamed(others), " said"] : ["stated by ", voicesNamed(others)],
       ", which this device cannot withdraw. ",
-      memory.confidence == null
-        ? "It stands unless more weight is against it than for it."
-        : "Agents are given it only while more weight is for it than against.",
+      isHeld ? "It stays held until the owner gives a verdict." : whileItStands,
     ],
     restatements && `It also reaches ${counted(restatements, "restatement")}, apart from any that is pinned or of a wider project.`,
     memory.replaced_by.length && "What replaced it is not affected.",
