@@ -29,7 +29,7 @@ run: install
 # Tests start hundreds of processes, which must not each compile the source.
 test: install
 	$(BIN)/python -m compileall -q build
-	$(BIN)/pytest -q -rfEs -n 3 $(OUTSIDE_TESTS:%=--ignore %)
+	$(BIN)/pytest -q -rfEs -n 4 $(OUTSIDE_TESTS:%=--ignore %)
 
 # These tests run real Tailscale, which is built in .real/, and real agents' clients and connectors' tools, which
 # they install. They need Go, npm, Java, Maven, micromamba, Chromium, iproute2, nftables, runit, zsh, fish, dash,

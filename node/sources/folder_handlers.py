@@ -59,8 +59,9 @@ async def source_add(request: SourceAdd, sources: Sources) -> FollowedSources:
 @admin_handler
 async def source_list(request: SourceList, sources: Sources, caller: ScopedHive) -> FollowedSources:
     await sources.is_loaded.wait()
-    archive = None if caller.scope.is_remote else archive_state(sources)
-    return FollowedSources(_all_described(sources), archive=archive)
+    if caller.scope.is_remote:
+        return FollowedSources([folder for folder in _all_described(sources) if folder.project])
+    return FollowedSources(_all_described(sources), archive=archive_state(sources))
 
 
 @admin_handler

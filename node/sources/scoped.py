@@ -6,7 +6,7 @@
 | A scoped token | Those tied to its projects | Its projects' | Its projects' |
 | On another machine | Those tied to its projects | None | Its projects' |
 
-A read of one project sees that project's and, unless it has a scoped token, those that have no project.
+A read of one project sees that project's. In the first row, it also sees those that have no project.
 """
 
 from collections.abc import Callable
@@ -55,7 +55,8 @@ class ScopedSources:
         """Says, for a project or for None, whether a read covers it."""
         with self._hive.reading() as reader:
             projects = reader.projects(fields)
-        return lambda project: is_among(project, projects) if project else not self.scope.id
+        sees_untied = not (self.scope.id or self.scope.is_remote)
+        return lambda project: is_among(project, projects) if project else sees_untied
 
     # Passages. The catalog has everyone's, so a handler must keep to the groups that it is given here.
 

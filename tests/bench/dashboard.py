@@ -1,6 +1,7 @@
 """Every page of the dashboard in a large hive: `python -m tests.bench.dashboard [MEMORIES]`.
 
-The time runs from opening a page's address in a new tab, with no script cached, until the page is drawn.
+The time runs from opening a page's address in a new tab until the page is drawn. The browser starts with
+an empty cache, so the first of a page's loads also fetches its scripts.
 """
 
 import sys
@@ -57,7 +58,10 @@ def load_ms(context, url):
 def measure(device, addresses):
     with chromium() as browser:
         context, link = browser.new_context(bypass_csp=True), device.cli("ui", "--no-open")["url"]
-        load_ms(context, link)
+        took = load_ms(context, link)
+        report(
+            "Signing in, until the first page is drawn", f"{took:.0f} ms", f"{TARGET_MS} ms", took < TARGET_MS
+        )
         for name, address in addresses.items():
             times = [load_ms(context, f"{link.partition('#')[0]}#/{address}") for _ in range(LOADS)]
             figures = f"{p50(times):.0f} and {max(times):.0f} ms"

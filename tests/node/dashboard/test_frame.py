@@ -14,7 +14,10 @@ from tests.node.inbox.waiting import checkout_with_uploads
 def test_a_link_works_once_and_its_token_does_little(browser, page, desk, tmp_path):
     assert "code" not in page.url
     stranger = browser.new_page()
-    policy = stranger.goto(page.link).headers["content-security-policy"]
+    answer = stranger.goto(page.link)
+    policy = answer.headers["content-security-policy"]
+    script = stranger.request.get(stranger.evaluate("document.scripts[0].src"))
+    assert answer.headers["cache-control"] == "no-store" and "immutable" in script.headers["cache-control"]
     expect(stranger.get_by_text("Sign in from a terminal")).to_be_visible()
     assert "default-src 'none'" in policy and "unsafe" not in policy
 

@@ -65,7 +65,7 @@ def test_a_revoked_device_says_so_first(browser, desk, laptop):
         shows(page, "revoked")
 
 
-def test_each_project_lists_everyone_who_can_read_it(browser, page, desk, new_device):
+def test_each_project_lists_everyone_who_can_read_it(browser, page, desk, new_device, tmp_path):
     desk.remember("the old queue was Redis", project="shop")
     desk.remember("the dentist is on Friday", project=HOSTILE)
     desk.remember("this desk needs the proxy", local=True)
@@ -89,6 +89,9 @@ def test_each_project_lists_everyone_who_can_read_it(browser, page, desk, new_de
     go(page, "Hive", "Devices")
     expect(page.locator(".panel", has_text="The hive the team").locator("tbody")).to_contain_text("studio")
 
+    (tmp_path / "diary").mkdir()
+    (tmp_path / "diary" / "monday.md").write_text("The quokka needs feeding.\n")
+    desk.post("source_add", path=str(tmp_path / "diary"))
     desk.cli("start", "--api-listen", "127.0.0.1:0")
     with signed_in(browser, desk.cli("ui", "--remote")["url"], viewport=PHONE) as phone:
         visit(phone, "devices")
@@ -98,6 +101,11 @@ def test_each_project_lists_everyone_who_can_read_it(browser, page, desk, new_de
         expect(phone.locator("main")).not_to_contain_text("this device alone")
         visit(phone, "sources")
         shows(phone, "only on the node's own machine")
+        expect(phone.locator("main")).not_to_contain_text("diary")
+        visit(phone, "memories", query="quokka")
+        shows(phone, "Nothing matches")
+    visit(page, "memories", query="quokka")
+    shows(page, "needs feeding")
 
 
 def test_sources_show_what_is_indexed_and_what_is_left_out(page, desk, tmp_path):

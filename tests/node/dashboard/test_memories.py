@@ -225,6 +225,8 @@ def test_each_filter_narrows_the_search(page, desk):
     for fields in ({"entity": HOSTILE}, {"global": "on"}, {"where": "NOT tag:infra", "since": "2020-01-01"}):
         visit(page, "memories", **fields)
         rows_are(page, HOSTILE)
+    visit(page, "memories", kind="no-such-kind", sort="sideways", query="NATS")
+    rows_are(page, "the queue is NATS")
     for fields in ({"until": "2020-01-01"}, {"as_of": "2020-01-01T00:00"}, {"min_confidence": 0.9}):
         visit(page, "memories", **fields)
         shows(page, "Nothing matches")

@@ -10,7 +10,7 @@ from tests.node.dashboard.browsing import PHONE, shows, signed_in, tour, visit
 from tests.node.dashboard.forwarding import forwarded_port
 
 _PAGE_NAMES = """async () => {
-    const { SECTIONS } = await import("/frame/sections.js");
+    const { SECTIONS } = await import(new URL("frame/sections.js", document.scripts[0].src));
     return SECTIONS.flatMap((section) => section.pages.map((page) => page.name));
 }"""
 

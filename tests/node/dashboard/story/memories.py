@@ -44,7 +44,7 @@ def tell(desk, laptop):
         "# Uploads\n\nImages go to the media bucket.\n\n## When uploads fail\n\nCheck the bucket's quota "
         "first. Failed uploads wait in the retry queue for a day.\n\n## Limits\n\nA file may be 20 MB.\n"
     )
-    desk.post("source_add", path=str(notes))
+    desk.post("source_add", path=str(notes), **SHOP)
     synced(desk, laptop)
     passage = desk.post("search", query="quota", scope="sources")["results"][0]
     return {

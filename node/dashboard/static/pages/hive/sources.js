@@ -54,6 +54,9 @@ const addFolderPanel = (isFirst) =>
     h("p.quiet", {}, "Search can follow an Obsidian vault or any folder of Markdown. Nothing is written there, and none of it is synced."),
     command("hivenode source add ~/notes"));
 
+const elsewherePanel = () =>
+  panel("Other folders", h("p.quiet", {}, "Those that are tied to no project can be seen only on the node's own machine."));
+
 /** @param {Hive.ArchiveState | null} archive Null in a browser on another machine. */
 function archivePanel(archive) {
   if (!archive) return panel("Conversations", h("p.quiet", {}, "They can be read only on the node's own machine."));
@@ -78,7 +81,7 @@ export const open = () => ({
     const [status, { sources, archive }, progress] =
       await Promise.all([call("status", {}), call("source_list", {}), call("source_progress", {})]);
     return h("div.columns", {},
-      h("div", {}, progressPanel(progress), sources.map(folderPanel), addFolderPanel(!sources.length)),
+      h("div", {}, progressPanel(progress), sources.map(folderPanel), archive ? addFolderPanel(!sources.length) : elsewherePanel()),
       h("div", {}, searchPanel(status), archivePanel(archive)));
   },
 });

@@ -25,11 +25,11 @@ export const foldedFilters = (fields) => Object.entries(fields).filter(([name]) 
 export const suitsSources = (fields) => Object.keys(fields).every((name) => FOR_SOURCES_TOO.includes(name));
 
 /**
- * A menu that also has what the address asks for, even if that is not among its choices.
+ * A menu. Projects and hives are offered later, so those menus start with whatever the address asks for.
  * @param {string} name @param {string | undefined} chosen @param {[string, string][]} choices @param {string} [label]
  */
 function menu(name, chosen, choices, label) {
-  const extra = chosen && !choices.some(([value]) => value === chosen) && option(chosen, chosen, chosen);
+  const extra = chosen && (name === "project" || name === "hive") && option(chosen, chosen, chosen);
   return h("select", { name, "aria-label": label }, choices.map(([value, text]) => option(value, text, chosen)), extra);
 }
 
