@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -61,14 +62,15 @@ def main():
     if not bugs:
         parser.error("no bug has those words in its name; fuzz/bugs.py lists them")
     missed, last_seed = 0, 0
-    for bug in bugs:
-        if caught := catch(bug, options.histories):
-            seed, check = caught
-            last_seed = max(seed, last_seed)
-            print(f"caught  {bug.name}: seed {seed}, {check}", flush=True)
-        else:
-            missed += 1
-            print(f"MISSED  {bug.name}: {options.histories:,} histories hold", flush=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for bug, caught in zip(bugs, pool.map(lambda bug: catch(bug, options.histories), bugs), strict=True):
+            if caught:
+                seed, check = caught
+                last_seed = max(seed, last_seed)
+                print(f"caught  {bug.name}: seed {seed}, {check}", flush=True)
+            else:
+                missed += 1
+                print(f"MISSED  {bug.name}: {options.histories:,} histories hold", flush=True)
     if (control := _simulate(None, last_seed + 1)).returncode:
         sys.exit(f"those seeds fail without any bug:\n{control.stdout}{control.stderr}")
     print(f"{len(bugs) - missed} of {len(bugs)} caught; with no bug, seeds 0 to {last_seed} hold")

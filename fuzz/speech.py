@@ -100,6 +100,7 @@ TOPICS = [
     lambda random: random.choice([{}, {"held": "capsule"}]),
     lambda random: random.choice([{}, {"origin": Origin("notes.md")}]),
     lambda random: {"key": random.choice(["cache/engine", "cache/port", None])},
+    lambda random: {"respells": random.choice([True, False, False])},
     lambda random: attributes(random, [random.randbytes(16)]),
 ]
 
@@ -109,7 +110,8 @@ def say_about(text, project, who, topic, home, random):
     verb = random.choice(["remember"] * 8 + ["support"] * 3 + ["retract", "recant", "replace"])
     memory = memory_id(home.subject(text), "fact", project)
     if verb == "remember" or not home.view(memory):
-        home.remember(text, project=project, **who, **topic(random))
+        fields = topic(random)
+        home.remember(text.swapcase() if fields.get("respells") else text, project=project, **who, **fields)
     elif verb == "replace":
         home.remember(random.choice(TEXTS), project=project, replaces=(memory,), **who)
     else:
