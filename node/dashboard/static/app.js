@@ -23,4 +23,4 @@ addEventListener("keydown", pressed);
 addEventListener("click", () => history.replaceState({ ...history.state, scroll: scrollY }, ""));
 addEventListener("beforeunload", (event) => currentPage()?.hasUnsavedWork?.() && event.preventDefault());
 await settleAddress();
-void keepLive(route());
+void keepLive(route);

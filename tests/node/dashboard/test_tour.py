@@ -28,7 +28,8 @@ def test_every_page_through_a_forwarded_port_with_the_model_off_and_on(browser, 
             forwarded_port(lambda own=own: socket.create_connection(("127.0.0.1", own))) as port,
             signed_in(browser, link.replace(f":{own}/", f":{port}/"), viewport=PHONE) as page,
         ):
-            shows(page, search_is)
+            shows(page, search_is, "Requests to join")
+            expect(page.locator("main")).not_to_contain_text("owner admit")
             visit(page, "memories", query="pet's name")
             expect(page.locator(".row", has_text="Biscuit")).to_have_count(int(model != "off"))
             tour(page, addresses)

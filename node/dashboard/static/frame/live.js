@@ -64,11 +64,16 @@ async function sparingly(job) {
   await pause(Math.max(2 * (performance.now() - started), LEAST_REST_MS));
 }
 
+const endOfFeed = async () => (await call("feed", { after: "now", limit: 0 }, SILENCE_MS)).cursor;
+
+/** @param {string} cursor */
+const changeAfter = (cursor) => call("feed", { after: cursor, limit: 1, wait_seconds: FEED_WAIT_SECONDS });
+
 /** Waits on the feed and then skips to its end, so a large import costs a few redraws. */
 async function followChanges() {
-  const { cursor } = await call("feed", { after: "now", limit: 0 });
+  const cursor = await endOfFeed();
   await sparingly(() => Promise.all([redraw(), countWaiting(), closeDialogsOfGoneMemories()]));
-  await call("feed", { after: cursor, limit: 1, wait_seconds: FEED_WAIT_SECONDS });
+  await changeAfter(cursor);
 }
 
 async function pollPage() {
@@ -88,11 +93,14 @@ async function keepDoing(job, restMs) {
   }
 }
 
-/** @param {Promise<void>} firstDrawing Nothing that would slow the first page down starts before this has ended. */
-export async function keepLive(firstDrawing) {
+/** @param {() => Promise<void>} drawFirstPage Nothing that would slow it down starts until it has ended. */
+export async function keepLive(drawFirstPage) {
   void keepDoing(checkPresence, POLL_MS);
   void keepDoing(checkHives, HIVES_POLL_MS);
-  await firstDrawing;
+  const cursor = await endOfFeed().catch(() => null);
+  await drawFirstPage();
+  void pause(POLL_MS).then(() => keepDoing(pollPage, POLL_MS));
+  // The first page is drawn again only once something has changed, or if that cannot be told.
+  if (cursor !== null) await countWaiting().then(() => changeAfter(cursor)).catch(() => {});
   void keepDoing(followChanges, 0);
-  void keepDoing(pollPage, POLL_MS);
 }

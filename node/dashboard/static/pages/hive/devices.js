@@ -6,6 +6,7 @@ import { h } from "../../shared/dom.js";
 import { link } from "../../shared/links.js";
 import { badge, notice, panel, table } from "../../shared/parts.js";
 import { counted, named, number, sentence, short, when } from "../../shared/text.js";
+import { warningsOf } from "./warnings.js";
 
 const HEADINGS = ["Device", "Principal", "Status", "Lag", "Last sync", "Release", "Entries written"];
 
@@ -63,7 +64,7 @@ export const open = () => ({
     const [listed, status] = await Promise.all([call("devices", {}), call("status", {})]);
     const further = status.hives.filter(({ name }) => name !== "first" && name !== "local");
     return [
-      status.warnings.map(notice),
+      warningsOf(status).map(notice),
       panel(further.length ? "The first hive" : "Devices", devicesOf("first", listed, status)),
       await Promise.all(further.map(furtherHive)),
     ];

@@ -3,6 +3,7 @@
 import { h } from "../../shared/dom.js";
 import { link } from "../../shared/links.js";
 import { counted, named, sentence, when } from "../../shared/text.js";
+import { warningsOf } from "../hive/warnings.js";
 
 // A laptop that is shut for a weekend is no fault.
 const LONG_ABSENCE_MS = 3 * 86_400_000;
@@ -22,7 +23,7 @@ function absence({ name, connected, last_synced, behind }) {
 /** @param {Hive.NodeStatus} status @param {Hive.Source[]} folders */
 export function concerns(status, folders) {
   return [
-    ...status.warnings.map((warning) => concern(sentence(warning), "devices")),
+    ...warningsOf(status).map((warning) => concern(sentence(warning), "devices")),
     ...status.peers.map(absence),
     ...folders.map(({ path, problem }) => problem && concern([named(path), ": ", sentence(problem)], "sources")),
   ].filter(Boolean);

@@ -45,7 +45,7 @@ function verdict(status, found, waiting) {
   return h("section.panel.home-verdict", {},
     h("h1", {}, h(`span.home-dot.${tone}`), words),
     h("p.quiet", {}, "As seen from ", named(status.name), `, which runs hivenode ${status.version}.`),
-    found.length > 0 && [h("ul", {}, found), command("hivenode doctor")]);
+    found.length > 0 && [h("ul", {}, found), h("p.quiet", {}, "This checks the device, and says what to do."), command("hivenode doctor")]);
 }
 
 /** @param {Waiting} waiting */
