@@ -138,15 +138,19 @@ def progress(describe: Callable[[], str]) -> Iterator[None]:
             pause = 0.5 if in_place else _LOGGED_EVERY_SECONDS
             with suppress(HivenodeError):
                 line = inert(f"{describe()} ({time.monotonic() - started:.0f} s)")
-                if not finished.is_set():
-                    shown.set()
-                    print(f"\r\x1b[K{line}" if in_place else line + "\n", end="", file=sys.stderr, flush=True)
+                written = f"\r\x1b[K{line}" if in_place else line + "\n"
+                with writing:
+                    if not finished.is_set():
+                        shown.set()
+                        print(written, end="", file=sys.stderr, flush=True)
 
-    shown = threading.Event()
+    # Without the lock, a line could be written just after the last one was cleared, and would then stay.
+    shown, writing = threading.Event(), threading.Lock()
     threading.Thread(target=report, daemon=True).start()
     try:
         yield
     finally:
-        finished.set()
+        with writing:
+            finished.set()
         if in_place and shown.is_set():
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
