@@ -228,7 +228,8 @@ def test_text_stays_text_and_differences_are_marked_in_any_script(page, desk):
     expect(item(page, "北京").locator("mark")).to_have_text(["上海", "北京"])
     expect(item(page, "degrees").locator("mark")).to_have_text(["-"])
     assert page.locator("main img, main script, main b").count() == 0
-    groups = page.evaluate("import('/pages/inbox/waiting.js').then((script) => script.waitingByKind())")
+    script = "import(new URL('pages/inbox/waiting.js', document.scripts[0].src))"
+    groups = page.evaluate(f"{script}.then((script) => script.waitingByKind())")
     assert groups[1] == {"label": "Conflicts", "count": 2, "href": "#/inbox?group=conflicts"}
 
     page.evaluate("localStorage.token = 'expired'")
