@@ -26,9 +26,13 @@ def accept(hives: Hives, hive: bytes, projects: Iterable[str]) -> list[str]:
 
 
 async def offered_by(hives: Hives, hive: Hive) -> list[str]:
+    return unassigned_among(hives, hive, await memories_by_project(hive))
+
+
+def unassigned_among(hives: Hives, hive: Hive, projects: Iterable[str]) -> list[str]:
     with hive.scoped(UNBOUNDED).reading() as reader:
         assigned = reader.with_global(hives.projects_in(hive.id))
-    return [project for project in await memories_by_project(hive) if project not in assigned]
+    return [project for project in projects if project not in assigned]
 
 
 async def accept_after_first_sync(hives: Hives, hive: Hive) -> None:

@@ -14,7 +14,7 @@ from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import admin_handler
 from hivenode.node.hive import Hive
-from hivenode.node.hives.accepting import accept, accept_after_first_sync, offered_by
+from hivenode.node.hives.accepting import accept, accept_after_first_sync, unassigned_among
 from hivenode.node.hives.registry import Hives
 from hivenode.node.hives.summaries import holdings_of, memories_by_project, summaries, summary_of
 from hivenode.node.home.layout import FIRST, LOCAL
@@ -38,14 +38,15 @@ from hivenode.node.schema.peers import Join
 
 @admin_handler
 async def hive_list(request: HiveList, hives: Hives, caller: ScopedHive) -> HiveSummaries:
-    offered = {hive.id.hex(): await offered_by(hives, hive) for hive in list(hives.further.values())}
     opened = {hive.id.hex(): hive for hive in hives.all()}
     listed = summaries(hives, caller.scope)
     for summary in listed:
-        summary.offered = offered.get(summary.id, [])
         if hive := opened.get(summary.id):
             summary.holdings = await holdings_of(hive)
             summary.has_owner_key = hive is hives.local or hive.home.owner_key_file.exists()
+            if hive.id in hives.further:
+                held = (each.project for each in summary.holdings if each.project)
+                summary.offered = unassigned_among(hives, hive, held)
     return HiveSummaries(listed)
 
 

@@ -14,6 +14,9 @@ export class Refusal extends Error {
 /** @param {unknown} error @param {...string} codes */
 export const isRefusal = (error, ...codes) => error instanceof Refusal && codes.includes(error.code);
 
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : `${error}`);
+
 /** @param {string} path @param {string} token @param {object} fields @param {number} patienceMs @param {object} [extraHeaders] */
 async function post(path, token, fields, patienceMs, extraHeaders) {
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json", ...extraHeaders };

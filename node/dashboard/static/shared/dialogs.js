@@ -1,6 +1,6 @@
 // Forms that open over a page. A form belongs to the page and the memory that it was opened for, and goes with them.
 
-import { call, unlessGone } from "./api.js";
+import { call, messageOf, unlessGone } from "./api.js";
 import { filledIn, h } from "./dom.js";
 import { update } from "./patch.js";
 import { sentence } from "./text.js";
@@ -29,7 +29,7 @@ export function ask({ title, verb, controls, send, about = [] }) {
       await send(filledIn(form));
       dialog.close();
     } catch (error) {
-      update(problem, sentence(error instanceof Error ? error.message : `${error}`));
+      update(problem, sentence(messageOf(error)));
       button.disabled = false;
     }
   }

@@ -3,7 +3,7 @@
 // The draft is never changed under the person's hands. It is saved together with the version that it began from, and the
 // node then applies only what the person changed, so what others wrote meanwhile stays.
 
-import { call, isRefusal } from "../../shared/api.js";
+import { call, isRefusal, messageOf } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
 import { projectOf } from "../../shared/memories.js";
 import { meta, notice } from "../../shared/parts.js";
@@ -131,7 +131,7 @@ export class Editor {
       else this.close();
       this.#page.onchange(saved);
     } catch (error) {
-      update(this.#problem, sentence(error instanceof Error ? error.message : `${error}`), " Your text is still here.");
+      update(this.#problem, sentence(messageOf(error)), " Your text is still here.");
       // The reason may be something that `hear` deals with, such as an erase.
       this.#page.onchange();
     } finally {
@@ -171,7 +171,7 @@ export class Editor {
       const [tree] = await this.#parse([text]);
       if (this.base && text === this.#box.value) update(this.#preview, rendered(tree, this.#page.links));
     } catch (error) {
-      update(this.#problem, sentence(error instanceof Error ? error.message : `${error}`));
+      update(this.#problem, sentence(messageOf(error)));
     }
   }
 }

@@ -6,6 +6,7 @@ import { h } from "../../shared/dom.js";
 import { link } from "../../shared/links.js";
 import { badge, notice, panel, table } from "../../shared/parts.js";
 import { counted, named, number, sentence, short, when } from "../../shared/text.js";
+import { namesOf } from "./names.js";
 import { warningsOf } from "./warnings.js";
 
 const HEADINGS = ["Device", "Principal", "Status", "Lag", "Last sync", "Release", "Entries written"];
@@ -53,7 +54,7 @@ async function furtherHive({ id, name, membership, readers }) {
   const [listed, status] = isHere ? await Promise.all([callInHive(name, "devices", {}), callInHive(name, "status", {})]) : [];
   return h("section.panel", { "data-key": id },
     h("h2.hive-heading", {}, h("span", {}, "The hive ", named(name)), membership !== "member" && badge(membership, "warn")),
-    listed && status ? devicesOf(name, listed, status) : h("div.hive-names", {}, readers.map(named)));
+    listed && status ? devicesOf(name, listed, status) : namesOf(readers));
 }
 
 /** @type {OpenPage} */

@@ -7,13 +7,11 @@ import { link } from "../../shared/links.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
 import { badge, facts, notice, panel, table } from "../../shared/parts.js";
 import { counted, named, number, when } from "../../shared/text.js";
+import { namesOf } from "./names.js";
 
 const PROJECTS_A_PAGE = 50;
 
 /** @typedef {{hive: Hive.HiveSummary, memories: number, takesWrites: boolean, isOnlyOffered: boolean}} Place */
-
-/** @param {string[]} names */
-const namesOf = (names) => h("div.hive-names", {}, names.map(named));
 
 /** @param {Hive.HiveSummary} hive */
 const readersOf = (hive) => (hive.name === "local" ? "this device alone" : hive.readers.length ? namesOf(hive.readers) : "unknown");

@@ -6,6 +6,7 @@ import { h } from "../../shared/dom.js";
 import { link } from "../../shared/links.js";
 import { badge, facts, more, notice, panel, table } from "../../shared/parts.js";
 import { counted, named, number, sentence } from "../../shared/text.js";
+import { namesOf } from "./names.js";
 import { meaningIndexed, wordsIndexed } from "./search-state.js";
 
 /** @param {Hive.NodeStatus} status */
@@ -42,7 +43,7 @@ const folderPanel = (folder) =>
     facts({
       "Seen by": folder.project ? ["the project ", named(folder.project), ", and its tokens"] : "every project, and no tool with a token",
       Indexed: `${counted(folder.notes, "note")}, in ${counted(folder.passages, "passage")}`,
-      Collections: folder.collections.length > 0 && h("div.hive-names", {}, folder.collections.map(named)),
+      Collections: folder.collections.length > 0 && namesOf(folder.collections),
       "By meaning": awaitingModel(folder.without_vectors),
     }),
     filesLeftOut(folder),
@@ -67,7 +68,7 @@ function archivePanel(archive) {
       Indexed: h("a", { href: link("conversations") }, counted(archive.sessions, "conversation")),
       "Kept for": counted(archive.days, "day"),
       Space: `${megabytes} of ${number(archive.megabytes)} MB`,
-      "Summaries shared": archive.shared.length ? h("div.hive-names", {}, archive.shared.map(named)) : "for no project",
+      "Summaries shared": archive.shared.length ? namesOf(archive.shared) : "for no project",
       "By meaning": awaitingModel(archive.without_vectors),
     }),
     !archive.on && command("hivenode conversation settings --on"));

@@ -1,7 +1,7 @@
 // What needs a person, in every hive. The keys act on the current item, which has a coloured edge.
 
 import { showWaiting } from "../../frame/navigation.js";
-import { call, isRefusal } from "../../shared/api.js";
+import { call, isRefusal, messageOf } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
 import { chip, chips } from "../../shared/filters.js";
 import { currentAddress, link } from "../../shared/links.js";
@@ -116,7 +116,7 @@ export function open({ asked, redraw, setAddress }) {
         await moveTo(items().find((each) => following.has(keyOf(each))) ?? items()[Math.max(place, 0)] ?? items().at(-1));
       }
     } catch (error) {
-      failure = { key: keyOf(item), message: error instanceof Error ? error.message : `${error}` };
+      failure = { key: keyOf(item), message: messageOf(error) };
       throw error;
     } finally {
       busy = "";

@@ -1,6 +1,6 @@
 // What a person can write. The node records all of it on the `told` channel.
 
-import { call } from "../../shared/api.js";
+import { call, messageOf } from "../../shared/api.js";
 import { ask } from "../../shared/dialogs.js";
 import { h } from "../../shared/dom.js";
 import { hiveOf, projectOf } from "../../shared/memories.js";
@@ -51,7 +51,7 @@ async function openAfter(reading, openForm) {
     const read = await reading;
     if (address === location.hash && !document.querySelector("dialog")) openForm(read);
   } catch (error) {
-    toast(sentence(error instanceof Error ? error.message : `${error}`));
+    toast(sentence(messageOf(error)));
   }
 }
 

@@ -4,7 +4,7 @@ import { h } from "../../shared/dom.js";
 import { field } from "../../shared/parts.js";
 
 /** A time as a `datetime-local` control has it: in the browser's zone, to the minute. @param {string | null | undefined} iso */
-export function localTime(iso) {
+function localTime(iso) {
   const date = new Date(iso ?? "");
   if (Number.isNaN(date.getTime())) return "";
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);

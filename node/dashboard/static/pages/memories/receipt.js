@@ -1,7 +1,7 @@
 // What the node answered to a write. It stays on the memory's page until the person leaves or dismisses it.
 
 import { redraw } from "../../frame/router.js";
-import { call, unlessGone } from "../../shared/api.js";
+import { call, messageOf, unlessGone } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
 import { currentAddress, link } from "../../shared/links.js";
 import { memoryRow } from "../../shared/memories.js";
@@ -58,7 +58,7 @@ async function settle(receipt, other, relation) {
     latest = { ...receipt, deed: "Settled", remarks, similar: receipt.similar.filter(({ id }) => id !== other.id) };
     await redraw();
   } catch (error) {
-    toast(sentence(error instanceof Error ? error.message : `${error}`));
+    toast(sentence(messageOf(error)));
   }
 }
 

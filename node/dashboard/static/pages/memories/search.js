@@ -2,7 +2,7 @@
 
 import { call, isRefusal, Refusal } from "../../shared/api.js";
 import { filledIn, h } from "../../shared/dom.js";
-import { filterForm } from "../../shared/filters.js";
+import { filterForm, projectNames } from "../../shared/filters.js";
 import { link } from "../../shared/links.js";
 import { memoryRows } from "../../shared/memories.js";
 import { offsetAsked, pager } from "../../shared/paging.js";
@@ -131,8 +131,8 @@ export function open(visit) {
       if (!(error instanceof Refusal && isRefusal(error, "invalid", "too_large", "not_found"))) throw error;
       return empty("A filter cannot be used", sentence(error.message));
     });
-    const [content, listed] = await Promise.all([finding, call("project_list", {})]);
-    projects = listed.projects.map((project) => project.name);
+    const [content, names] = await Promise.all([finding, projectNames()]);
+    projects = names;
     offer(form, "project", projects);
     return content;
   }
