@@ -1,18 +1,22 @@
-"""Which words of two statements stand for each other."""
+"""Which words of two statements stand for each other.
 
-from collections import defaultdict
+A statement has a dozen words, of which few are alike, so this uses plain lists and dictionaries. Arrays of
+that size cost several times as much.
+"""
+
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
 from hivenode.node.relations.judging import lexicon
 from hivenode.node.relations.judging.meaning import Meaning, Vectors
-from hivenode.node.relations.judging.reading import Statement, Word
+from hivenode.node.relations.judging.reading import Statement, Word, handles
 from hivenode.node.search.thesaurus import STAND_INS
 
 # How alike two words are by their spelling and the word lists. From `MATCHED` up, they count as one word.
 EQUAL, MATCHED, _PART, _RELATED = 1.0, 0.8, 0.6, 0.5
+
+# By the places of a new word and an old one. Most pairs have no likeness, and are left out.
+_Likenesses = dict[tuple[int, int], float]
 
 
 @dataclass(slots=True)
@@ -20,18 +24,15 @@ class Side:
     """One statement, with how well the other one covers each of its words."""
 
     statement: Statement
-    literal: Vectors
+    words: list[Word]
+    literal: list[float]
     """By spelling and the word lists."""
-    soft: Vectors
+    soft: list[float]
     """By those, or by the model if that is more."""
-    weights: Vectors
+    weights: list[float]
     unmatched: list[Word]
     main_sentence: int
     """The sentence that the other statement covers most of."""
-
-    @property
-    def words(self) -> list[Word]:
-        return self.statement.words
 
 
 @dataclass(slots=True)
@@ -40,18 +41,11 @@ class Alignment:
     old: Side
     pairs: list[tuple[int, int]]
     """The places of the matched words in the new statement and the old, in the new one's order."""
-    contextual: Vectors
-    """The model's cosine for every new word with every old word, or zeros without a model."""
+    matched_words: list[tuple[Word, Word]]
+    is_near_copy: bool
+    """Whether the new statement has hardly a word of its own."""
+    keeps_order: bool
     meanings: tuple[Meaning, Meaning] | None
-
-    @property
-    def is_near_copy(self) -> bool:
-        """Whether the new statement has hardly a word of its own."""
-        return sum(word.weight for word in self.new.unmatched if not word.is_denial) < 1
-
-    @property
-    def keeps_order(self) -> bool:
-        return all(one[1] < other[1] for one, other in pairwise(self.pairs))
 
     def substitutions(self) -> list[tuple[list[Word], list[Word]]]:
         """The runs of new words that stand where the old statement has a run of other words."""
@@ -64,44 +58,46 @@ class Alignment:
         lost = set(old.unmatched)
         return [(ones, others) for ones, others in runs if ones and others and lost.issuperset(others)]
 
-    def matched_words(self) -> list[tuple[Word, Word]]:
-        return [(self.new.words[new], self.old.words[old]) for new, old in self.pairs]
-
 
 def align(new: Statement, old: Statement, meanings: tuple[Meaning, Meaning] | None = None) -> Alignment:
-    literal = _likenesses(new.words, old.words)
-    _match_compounds(new.words, old.words, literal)
-    _match_compounds(old.words, new.words, literal.T)
-    contextual = meanings[0].words @ meanings[1].words.T if meanings else np.zeros_like(literal)
-    soft = np.maximum(literal, contextual)
+    literal = _likenesses(new, old)
+    new_best, old_best = [0.0] * len(new.words), [0.0] * len(old.words)
+    for (at, old_at), likeness in literal.items():
+        new_best[at], old_best[old_at] = max(new_best[at], likeness), max(old_best[old_at], likeness)
+    for at, old_at in _compounds(new, new_best, old):
+        literal[at, old_at] = new_best[at] = old_best[old_at] = EQUAL
+    for old_at, at in _compounds(old, old_best, new):
+        literal[at, old_at] = new_best[at] = old_best[old_at] = EQUAL
+    if meanings:
+        contextual = meanings[0].words @ meanings[1].words.T
+        new_side = _side_by_model(new, new_best, meanings[0], contextual)
+        old_side = _side_by_model(old, old_best, meanings[1], contextual.T)
+    else:
+        new_side = _side(new, new_best, new_best, [word.weight for word in new.words])
+        old_side = _side(old, old_best, old_best, [word.weight for word in old.words])
+    pairs = _pairs(new.words, old.words, literal)
+    old_places = [old_at for _, old_at in pairs]
     return Alignment(
-        _side(new, literal, soft, meanings[0] if meanings else None),
-        _side(old, literal.T, soft.T, meanings[1] if meanings else None),
-        _pairs(new.words, old.words, literal),
-        contextual,
-        meanings,
+        new_side,
+        old_side,
+        pairs,
+        matched_words=[(new.words[at], old.words[old_at]) for at, old_at in pairs],
+        is_near_copy=sum([word.weight for word in new_side.unmatched if not word.is_denial]) < 1,
+        keeps_order=old_places == sorted(old_places),
+        meanings=meanings,
     )
 
 
-def _likenesses(new: list[Word], old: list[Word]) -> Vectors:
-    """The likeness of every new word to every old one. Only words with something in common are compared."""
-    places = defaultdict(list)
-    for at, word in enumerate(old):
-        for handle in _handles(word):
-            places[handle].append(at)
-    found = np.zeros((len(new), len(old)), np.float32)
-    for at, word in enumerate(new):
-        handles = _handles(word).union(lexicon.SYNONYMS.get(word.key, ()), STAND_INS.get(word.key, ()))
-        for old_at in {each for handle in handles for each in places.get(handle, ())}:
-            found[at, old_at] = _likeness(word, old[old_at])
+def _likenesses(new: Statement, old: Statement) -> _Likenesses:
+    """Only words with something in common are compared."""
+    found: _Likenesses = {}
+    places = new.places_by_handle
+    for old_at, word in enumerate(old.words):
+        for handle in handles(word):
+            for at in places.get(handle, ()):
+                if (at, old_at) not in found:
+                    found[at, old_at] = _likeness(new.words[at], word)
     return found
-
-
-def _handles(word: Word) -> set[str]:
-    handles = {word.key, *word.parts}
-    if word.quantity:
-        handles.add(word.quantity.written)
-    return handles | {"not"} if word.is_denial else handles
 
 
 def _likeness(one: Word, other: Word) -> float:
@@ -118,42 +114,55 @@ def _likeness(one: Word, other: Word) -> float:
     return _RELATED if other.key in STAND_INS.get(one.key, ()) else 0.0
 
 
-def _match_compounds(words: list[Word], others: list[Word], literal: Vectors) -> None:
-    """Matches `time-out`, `timeout` and `TimeOut` with the two words "time out"."""
-    joined = {one.spelling + other.spelling: at for at, (one, other) in enumerate(pairwise(others))}
-    keys = [other.key for other in others]
-    for at, word in enumerate(words):
-        if word.quantity or literal[at].max(initial=0) == EQUAL:
+def _compounds(statement: Statement, best: list[float], other: Statement) -> list[tuple[int, int]]:
+    """The places that match `time-out`, `timeout` or `TimeOut` with the other's two words "time out"."""
+    found = []
+    for at, word in enumerate(statement.words):
+        if word.quantity or best[at] == EQUAL:
             continue
-        if word.spelling in joined:
-            literal[at, joined[word.spelling] : joined[word.spelling] + 2] = EQUAL
+        if (start := other.compounds.get(word.spelling)) is not None:
+            found += [(at, start), (at, start + 1)]
         elif (size := len(word.parts)) > 1:
+            keys = [each.key for each in other.words]
             for start, key in enumerate(keys):
                 if key in word.parts and word.parts == set(keys[start : start + size]):
-                    literal[at, start : start + size] = EQUAL
+                    found += [(at, place) for place in range(start, start + size)]
+    return found
 
 
-def _side(statement: Statement, literal: Vectors, soft: Vectors, meaning: Meaning | None) -> Side:
-    weights = np.array([word.weight for word in statement.words], np.float32)
-    if meaning:
-        weights *= 0.5 + meaning.rarities / 2
-    best = literal.max(axis=1, initial=0)
-    unmatched = [word for word, likeness in zip(statement.words, best, strict=True) if likeness < MATCHED]
-    covered = soft.max(axis=1, initial=0)
-    sentences = np.array([word.sentence for word in statement.words], int)
-    main_sentence = int(np.bincount(sentences, weights * (covered**2 + 1e-6), minlength=1).argmax())
-    return Side(statement, best, covered, weights, unmatched, main_sentence)
+def _side_by_model(statement: Statement, literal: list[float], meaning: Meaning, contextual: Vectors) -> Side:
+    soft = list(map(max, literal, contextual.max(axis=1, initial=0).tolist()))
+    factors = (0.5 + meaning.rarities / 2).tolist()
+    weights = [word.weight * factor for word, factor in zip(statement.words, factors, strict=True)]
+    return _side(statement, literal, soft, weights)
 
 
-def _pairs(new: list[Word], old: list[Word], literal: Vectors) -> list[tuple[int, int]]:
+def _side(statement: Statement, literal: list[float], soft: list[float], weights: list[float]) -> Side:
+    words = statement.words
+    unmatched = [word for word, likeness in zip(words, literal, strict=True) if likeness < MATCHED]
+    main_sentence = words[0].sentence if words else 0
+    if words and words[-1].sentence != main_sentence:
+        covered = [0.0] * (words[-1].sentence + 1)
+        for word, likeness, weight in zip(words, soft, weights, strict=True):
+            covered[word.sentence] += weight * (likeness**2 + 1e-6)
+        main_sentence = covered.index(max(covered))
+    return Side(statement, words, literal, soft, weights, unmatched, main_sentence)
+
+
+def _pairs(new: list[Word], old: list[Word], literal: _Likenesses) -> list[tuple[int, int]]:
     """Pairs matching words one to one. A repeated word goes with the one whose neighbours also match."""
-    padded = np.pad(literal, 1)
-    scores = 4 * literal + padded[:-2, :-2] + padded[2:, 2:]
-    candidates = [(one, other) for one, other in np.argwhere(literal >= MATCHED).tolist()]
-    candidates.sort(key=lambda pair: (-scores[pair], new[pair[0]].is_negated != old[pair[1]].is_negated))
-    paired: dict[int, int] = {}
+
+    def rank(pair: tuple[int, int]) -> tuple[float, bool]:
+        at, old_at = pair
+        around = literal.get((at - 1, old_at - 1), 0) + literal.get((at + 1, old_at + 1), 0)
+        return -round(4 * literal[pair] + around, 3), new[at].is_negated != old[old_at].is_negated
+
+    candidates = sorted([pair for pair, likeness in literal.items() if likeness >= MATCHED])
+    if len(candidates) == len(paired := dict(candidates)) == len(set(paired.values())):
+        return candidates
+    paired = {}
     taken: set[int] = set()
-    for one, other in candidates:
+    for one, other in sorted(candidates, key=rank):
         if one not in paired and other not in taken:
             paired[one] = other
             taken.add(other)

@@ -78,7 +78,7 @@ def plainly_contradicts(alignment: Alignment, found: Differences) -> bool:
     lost = [word for word in salient(old.unmatched) if word.sentence == old.main_sentence]
     if not (added or lost):
         # "Only when" may well restate "not unless".
-        if "only" in set(new.statement.tokens) ^ set(old.statement.tokens):
+        if "only" in new.statement.token_set ^ old.statement.token_set:
             return False
         is_reversed = found.opposite or found.swapped_roles or has_opposite_small_word(alignment)
         return found.negation != is_reversed

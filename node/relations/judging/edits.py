@@ -25,11 +25,11 @@ def differs_in_qualifier(alignment: Alignment) -> bool:
         return True
     if not alignment.is_near_copy:
         return False
-    new_tokens = set(new.statement.tokens)
-    added = new_tokens.difference(old.statement.tokens)
+    new_tokens = new.statement.token_set
+    added = new_tokens - old.statement.token_set
     if "only" in added or added & lexicon.UNCERTAIN_VERBS or has_opposite_small_word(alignment):
         return True
-    if any(_differs_in_case(new, one, old, other) for one, other in alignment.matched_words()):
+    if any(_differs_in_case(new, one, old, other) for one, other in alignment.matched_words):
         return True
     # A shortening may leave out whole sentences, but not what limits the one that it keeps.
     has_condition = not lexicon.CONDITIONS.isdisjoint(new_tokens)
@@ -62,7 +62,7 @@ def adds_a_fact(alignment: Alignment) -> bool:
     if not lost and (added > 1 or any(word.key in lexicon.SETTINGS for word in new.unmatched)):
         return True
     last_sentence = new.words[-1].sentence if new.words else 0
-    is_tacked_on = all(word.sentence < last_sentence for word, _ in alignment.matched_words())
+    is_tacked_on = all(word.sentence < last_sentence for word, _ in alignment.matched_words)
     return added > lost + (1 if is_tacked_on else 3)
 
 

@@ -5,6 +5,7 @@ contradicted, and the weights would learn that.
 """
 
 import math
+import operator
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from hivenode.node.relations.judging import lexicon
 from hivenode.node.relations.judging.alignment import MATCHED, Alignment, Side
 from hivenode.node.relations.judging.differences import Differences
-from hivenode.node.relations.judging.meaning import Meaning, Vectors, unit
+from hivenode.node.relations.judging.meaning import Meaning, unit
 from hivenode.node.relations.judging.negation import flipped_words, is_negative
 from hivenode.node.relations.judging.reading import Word
 from hivenode.node.relations.judging.values import changed_values, unmatched_names
@@ -25,7 +26,7 @@ _TYPICAL_COSINE = 0.5
 
 def features(alignment: Alignment, found: Differences, behind: float) -> Features:
     """`behind` is how much closer than this old memory the new one's closest neighbour is."""
-    values = changed_values(alignment)
+    values = changed_values(alignment, found.opposite)
     measured: Features = {"bias": 1, "behind_closest": behind}
     measured["change_of_closest"] = (found.tells_of_change or found.changes_a_warning) and not behind
     measured |= _kinds_of_difference(alignment, found)
@@ -33,7 +34,7 @@ def features(alignment: Alignment, found: Differences, behind: float) -> Feature
     measured |= _shape(alignment)
     if alignment.meanings:
         measured |= _by_model(alignment, *alignment.meanings, values)
-    return {name: float(value) for name, value in measured.items()}
+    return measured
 
 
 def _kinds_of_difference(alignment: Alignment, found: Differences) -> Features:
@@ -42,8 +43,8 @@ def _kinds_of_difference(alignment: Alignment, found: Differences) -> Features:
         {word.quantity.unit for word in side.unmatched if word.quantity and word.is_count}
         for side in (new, old)
     )
-    added_tokens = set(new.statement.tokens).difference(old.statement.tokens)
-    lost_tokens = set(old.statement.tokens).difference(new.statement.tokens)
+    added_tokens = new.statement.token_set - old.statement.token_set
+    lost_tokens = old.statement.token_set - new.statement.token_set
     return {
         "no_difference": not any(found),
         "clash": found.is_clash,
@@ -71,65 +72,73 @@ def _kinds_of_difference(alignment: Alignment, found: Differences) -> Features:
         "lost_name": bool(unmatched_names(old, new)) and any(word.weight >= 1 for word in new.unmatched),
         "lost_number": any(word.is_count and word.sentence == old.main_sentence for word in old.unmatched),
         "changed_in_same_unit": bool(new_units & old_units),
-        "shared_number": any(word.quantity for word, _ in alignment.matched_words()),
-        "shared_name": any(word.is_name for word, _ in alignment.matched_words()),
+        "shared_number": any(word.quantity for word, _ in alignment.matched_words),
+        "shared_name": any(word.is_name for word, _ in alignment.matched_words),
     }
 
 
 def _coverage(alignment: Alignment, found: Differences, values: set[Word]) -> Features:
     """How much of each statement the other lacks. The frame is all but the changed values."""
     new, old = alignment.new, alignment.old
-    in_main = np.array([word.sentence == old.main_sentence for word in old.words])
-    new_missing, old_missing = new.weights * (1 - new.soft), old.weights * (1 - old.soft) * in_main
-    new_frame, old_frame = new_missing * _is_frame(new, values), old_missing * _is_frame(old, values)
-    new_literal, old_literal = _mean(new.literal, new.weights), _mean(old.literal, old.weights * in_main)
+    new_missing = [weight * (1 - soft) for weight, soft in zip(new.weights, new.soft, strict=True)]
+    old_main = [
+        weight * (word.sentence == old.main_sentence)
+        for word, weight in zip(old.words, old.weights, strict=True)
+    ]
+    old_missing = [weight * (1 - soft) for weight, soft in zip(old_main, old.soft, strict=True)]
+    new_frame, old_frame = _in_frame(new, new_missing, values), _in_frame(old, old_missing, values)
+    new_literal, old_literal = _mean(new.literal, new.weights), _mean(old.literal, old_main)
     new_salient = [at for at, word in enumerate(new.words) if word.weight >= 1] or [0]
-    old_salient = [at for at, word in enumerate(old.words) if word.weight >= 1 and in_main[at]] or [0]
+    old_salient = [at for at, word in enumerate(old.words) if word.weight >= 1 and old_main[at]] or [0]
+    is_shortening = not any(found) and len(new.words) < 0.6 * len(old.words)
     return {
         "matched_words": math.log1p(len(alignment.pairs)),
         "new_covered": _mean(new.soft, new.weights),
         "both_covered": min(new_literal, _mean(old.literal, old.weights)),
         "both_lacking": 1 - max(new_literal, old_literal),
         "new_within_old": alignment.is_near_copy and not any(found),
-        "shortening": not any(found) and len(new.words) < 0.6 * len(old.words),
-        "covered_shortening": (len(new.words) < 0.6 * len(old.words)) * (not any(found)) * new_literal,
+        "shortening": is_shortening,
+        "covered_shortening": is_shortening * new_literal,
         "old_within_new": old_literal > 0.85 and not found.is_clash,
-        "new_worst_word": new_missing.max(),
-        "new_worst_frame_word": new_frame.max(),
-        "clash_with_new_frame": found.is_clash * new_frame.max(),
+        "new_worst_word": max(new_missing),
+        "new_worst_frame_word": max(new_frame),
+        "clash_with_new_frame": found.is_clash * max(new_frame),
         "clash_in_copy": found.is_clash * new_literal,
-        "old_frame_missing": math.log1p(old_frame.sum()),
+        "old_frame_missing": math.log1p(sum(old_frame)),
         "old_first_word_missing": 1 - old.soft[old_salient[0]],
         "new_last_word_missing": 1 - new.soft[new_salient[-1]],
-        "new_modifier_missing": (new_missing * _is_modifier(new)).max(),
-        "old_modifier_missing": (old_missing * _is_modifier(old)).max(),
+        "new_modifier_missing": _worst_modifier(new, new_missing),
+        "old_modifier_missing": _worst_modifier(old, old_missing),
     }
 
 
-def _is_frame(side: Side, values: set[Word]) -> Vectors:
-    return np.array([word not in values for word in side.words], np.float32)
+def _in_frame(side: Side, amounts: list[float], values: set[Word]) -> list[float]:
+    """An amount for each word, with zero for the changed values."""
+    return [0.0 if word in values else amount for word, amount in zip(side.words, amounts, strict=True)]
 
 
-def _is_modifier(side: Side) -> Vectors:
-    """For each word, whether it stands just before a matched one, as "read" does in "read timeout"."""
+def _worst_modifier(side: Side, missing: list[float]) -> float:
+    """The most that is missing of a word just before a matched one, as "read" is in "read timeout"."""
     found = [
-        not (word.quantity or following.quantity or following.after) and side.literal[at + 1] >= MATCHED
+        missing[at]
         for at, (word, following) in enumerate(pairwise(side.words))
+        if side.literal[at + 1] >= MATCHED and not (word.quantity or following.quantity or following.after)
     ]
-    return np.array([*found, False], np.float32)
+    return max([0.0, *found])
 
 
 def _shape(alignment: Alignment) -> Features:
     """Where statements that are built alike differ. One place suggests a new value, two a new subject."""
-    same_links = np.mean([new.after == old.after for new, old in alignment.matched_words()] or [False])
+    are_linked_alike = [new.after == old.after for new, old in alignment.matched_words] or [False]
+    same_links = sum(are_linked_alike) / len(are_linked_alike)
     is_parallel = alignment.keeps_order and same_links >= 0.75
-    substitutions = alignment.substitutions()
+    substitutions = alignment.substitutions() if is_parallel else []
     return {
-        "same_links": float(same_links),
-        "parallel_but_for_one_place": bool(is_parallel and len(substitutions) == 1),
-        "parallel_but_for_several": bool(is_parallel and len(substitutions) > 1),
+        "same_links": same_links,
+        "parallel_but_for_one_place": len(substitutions) == 1,
+        "parallel_but_for_several": len(substitutions) > 1,
         "parallel_but_for_the_end": bool(
-            is_parallel and len(substitutions) == 1 and substitutions[0][0][-1] is alignment.new.words[-1]
+            len(substitutions) == 1 and substitutions[0][0][-1] is alignment.new.words[-1]
         ),
     }
 
@@ -139,30 +148,36 @@ def _by_model(
 ) -> Features:
     new, old = alignment.new, alignment.old
     sides = ((new, new_meaning.words), (old, old_meaning.words))
-    frames = [unit(_is_frame(side, values) @ vectors) for side, vectors in sides]
-    rests = [unit((side.weights * (side.literal < MATCHED)) @ vectors) for side, vectors in sides]
+    frames = [
+        unit(np.array([word not in values for word in side.words]) @ vectors) for side, vectors in sides
+    ]
+    rests = [unit((side.weights * np.less(side.literal, MATCHED)) @ vectors) for side, vectors in sides]
     both_have_rest = bool(new.unmatched and old.unmatched)
     # A word matters to a statement as far as its vector points the same way as the whole's.
-    importance = np.maximum(old_meaning.words @ old_meaning.whole, 0) ** 2
-    in_context = [float(alignment.contextual[pair]) for pair in alignment.pairs] or [_TYPICAL_COSINE]
+    new_gist, old_gist = (
+        (np.maximum(meaning.words @ meaning.whole, 0) ** 2).tolist() for meaning in (new_meaning, old_meaning)
+    )
+    contextual = new_meaning.words @ old_meaning.words.T
+    in_context = [float(contextual[pair]) for pair in alignment.pairs] or [_TYPICAL_COSINE]
     return {
         "cosine": float(new_meaning.whole @ old_meaning.whole),
         "rare_words_swapped": min(_rarest_unmatched(new, new_meaning), _rarest_unmatched(old, old_meaning)),
         "new_rare_word": _rarest_unmatched(new, new_meaning),
-        "new_gist_covered": _mean(new.soft, np.maximum(new_meaning.words @ new_meaning.whole, 0) ** 2),
+        "new_gist_covered": _mean(new.soft, new_gist),
         "weakest_match": min(in_context),
         "frame_cosine": float(frames[0] @ frames[1]),
         "both_have_unmatched": both_have_rest,
         "unmatched_cosine": float(rests[0] @ rests[1]) if both_have_rest else _TYPICAL_COSINE,
         "matched_cosine": sum(in_context) / len(in_context),
-        "old_gist_covered": _mean(old.soft, importance),
+        "old_gist_covered": _mean(old.soft, old_gist),
     }
 
 
 def _rarest_unmatched(side: Side, meaning: Meaning) -> float:
     """A rare word that is like nothing in the other statement is likely to be a name."""
-    return float((meaning.rarities * (1 - side.soft)).max())
+    return float((meaning.rarities * np.subtract(1, side.soft)).max())
 
 
-def _mean(values: Vectors, weights: Vectors) -> float:
-    return float(values @ weights / max(weights.sum(), 1e-6))
+def _mean(values: list[float], weights: list[float]) -> float:
+    total: float = sum(map(operator.mul, values, weights))
+    return total / max(sum(weights), 1e-6)

@@ -7,18 +7,22 @@ from hivenode.node.relations.judging.reading import Word
 
 def flipped_words(alignment: Alignment) -> list[tuple[Word, Word]]:
     """The matched words that one statement affirms and the other denies."""
+    if not (alignment.new.statement.negations or alignment.old.statement.negations):
+        return []
     in_new = {(word.key, word.is_denied) for word in alignment.new.words}
     in_old = {(word.key, word.is_denied) for word in alignment.old.words}
     # A word that a statement has twice, once affirmed and once denied, agrees with either.
     return [
         (new, old)
-        for new, old in alignment.matched_words()
+        for new, old in alignment.matched_words
         if (old.key, new.is_denied) not in in_old and (new.key, old.is_denied) not in in_new
     ]
 
 
 def differs_in_negation(alignment: Alignment) -> bool:
     new, old = alignment.new, alignment.old
+    if not (new.statement.negations or old.statement.negations):
+        return False
     flipped = [
         (one, other)
         for one, other in flipped_words(alignment)
@@ -41,17 +45,19 @@ def differs_in_negation(alignment: Alignment) -> bool:
 def _deny_one_word(alignment: Alignment) -> bool:
     return any(
         (one.is_denial and other.is_denial) or one.after == other.after == "not"
-        for one, other in alignment.matched_words()
+        for one, other in alignment.matched_words
     )
 
 
 def may_differ_in_negation(alignment: Alignment) -> bool:
     """A wider test, which is enough to rule out a restatement, and too little to suspect a contradiction."""
     new, old = alignment.new, alignment.old
+    if not (new.statement.negations or old.statement.negations):
+        return False
     if new.statement.negations and not _has_any_negative(old) and not _is_requirement(new, old):
         return True
     denies_shared_word = any(
-        other.is_negated and other.after == "not" for _, other in alignment.matched_words()
+        other.is_negated and other.after == "not" for _, other in alignment.matched_words
     )
     if denies_shared_word and not _has_any_negative(new):
         return True
@@ -61,7 +67,7 @@ def may_differ_in_negation(alignment: Alignment) -> bool:
         and (other.is_count or other.is_name)
         and not one.is_denied
         and not new.statement.negations
-        for one, other in alignment.matched_words()
+        for one, other in alignment.matched_words
     ):
         return True
     # The very word that one denies stands affirmed in the other, with nothing negative in its clause.
@@ -103,17 +109,19 @@ def _is_requirement(denying: Side, affirming: Side) -> bool:
 
 def is_negative(side: Side) -> bool:
     """Whether a statement denies, warns or tells of trouble anywhere."""
-    return side.statement.negations > 0 or any(word.key in lexicon.TROUBLE_WORDS for word in side.words)
+    return side.statement.negations > 0 or not side.statement.keys.isdisjoint(lexicon.TROUBLE_WORDS)
 
 
 def has_given_up(side: Side) -> bool:
     """Whether a statement tells of a dead end, which a rewording may well put as a change."""
-    return any(word.key in lexicon.GIVING_UP_WORDS for word in side.words)
+    return not side.statement.keys.isdisjoint(lexicon.GIVING_UP_WORDS)
 
 
 def differs_in_stance(alignment: Alignment) -> bool:
     """Whether the old statement tells of trouble or of giving up, and the new one of none."""
     new, old = alignment.new, alignment.old
+    if not (is_negative(old) or has_given_up(old)):
+        return False
     # "Until it is fixed" does not say that it is fixed.
     conditions = {word.clause for word in old.words if word.after in lexicon.CONDITIONS}
     said = {word.spelling for word in old.words if word.clause not in conditions}

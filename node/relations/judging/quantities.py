@@ -70,6 +70,9 @@ _PHRASES = {
         "noon": ("12:00", ""),
     }.items()
 }
+_EACH = ("a", "an", "per", "every", "each")
+# No other word of letters alone starts a quantity.
+_OPENERS = frozenset([*_NUMBER_WORDS, *_PERIODS, *_EACH, *(phrase[0] for phrase in _PHRASES)])
 _FIGURE = re.compile(r"([$€£]?)v?(-?\d{1,30}(?:[,_]\d{3})*(?:[.:]\d{1,30})*)(?:-?([a-z]{1,12}))?")
 
 
@@ -90,13 +93,16 @@ class Quantity(NamedTuple):
 
 def quantity_at(tokens: Sequence[str], at: int) -> tuple[Quantity, int] | None:
     """The quantity that starts at one of a text's lower-case tokens, and how many tokens it takes."""
-    token, following = tokens[at], [*tokens[at + 1 : at + 4], "", "", ""]
+    token = tokens[at]
+    if token not in _OPENERS and (token.isalpha() or (len(token) == 1 and not token.isdigit())):
+        return None
+    following = [*tokens[at + 1 : at + 4], "", "", ""]
     for phrase, (digits, suffix) in _PHRASES.items():
         if token == phrase[0] and tuple(tokens[at : at + len(phrase)]) == phrase:
             return _measured(digits, suffix, is_implied=False), len(phrase)
     if token in _PERIODS:
         return _measured("1", _PERIODS[token], is_implied=True), 1
-    if token in ("a", "an", "per", "every", "each") and len(following[0]) > 2:
+    if token in _EACH and len(following[0]) > 2:
         is_period = _UNITS.get(following[0], ("",))[0] in ("s", "month") and following[0][-1] != "s"
         return (_measured("1", following[0], is_implied=True), 2) if is_period else None
 

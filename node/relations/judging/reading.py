@@ -4,10 +4,15 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
+
+from propcache import cached_property
 
 from hivenode.node.relations.judging import lexicon
 from hivenode.node.relations.judging.quantities import Quantity, quantity_at
+from hivenode.node.search.thesaurus import STAND_INS
 from hivenode.node.text.analyser import stem
 
 # Only the start of a longer text is read, which bounds the time that any text takes.
@@ -15,6 +20,8 @@ _READ_CHARS = 600
 _READ_TOKENS = 130
 # A text that is cut can never be judged the same, so less of it is worth reading.
 _TOKENS_IF_CUT = 60
+# The commonest few thousand words make up most of any text, and each is taken apart only once.
+_REMEMBERED_SPELLINGS = 4_096
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = f"(?:[^\\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
@@ -38,6 +45,7 @@ _CONTRASTS = {
     ("opposed", "to"),
     ("other", "than"),
 }
+_BOUND_OPENERS = frozenset(phrase[0] for phrase in lexicon.BOUNDS)
 
 
 @dataclass(slots=True, eq=False)
@@ -66,20 +74,26 @@ class Word:
     """Whether it is itself a word such as "forbidden"."""
     is_short_acronym: bool = False
     """Whether it is like "PR" or "API", which writers use for ordinary words."""
-
-    @property
-    def is_count(self) -> bool:
-        return self.quantity is not None and not self.quantity.is_implied
-
-    @property
-    def weight(self) -> float:
-        if self.is_name or self.is_count:
-            return 1.5
-        return 0.3 if self.key in lexicon.LIGHT_WORDS or self.is_denial else 1.0
+    is_count: bool = False
+    """Whether it is a quantity that is meant as one, which "weekly" and "one" often are not."""
+    weight: float = 1.0
+    """How much of the statement's sense it carries."""
 
 
-@dataclass(slots=True)
+class _Spelling(NamedTuple):
+    """What a word is wherever it stands. `Word` explains each field."""
+
+    key: str
+    parts: frozenset[str]
+    is_name: bool
+    is_code: bool
+    is_short_acronym: bool
+
+
+@dataclass
 class Statement:
+    """A new statement is compared with several old ones, so it keeps what each comparison asks of it."""
+
     text: str
     """As much of the text as was read."""
     tokens: list[str]
@@ -94,6 +108,48 @@ class Statement:
         """Whether all of it was read, in the one language whose negations the judge knows."""
         return self.is_whole and self.is_english
 
+    @cached_property
+    def token_set(self) -> frozenset[str]:
+        return frozenset(self.tokens)
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset([word.key for word in self.words])
+
+    @cached_property
+    def has_quantity(self) -> bool:
+        return any(word.quantity for word in self.words)
+
+    @cached_property
+    def parts(self) -> frozenset[str]:
+        return frozenset().union(*[word.parts for word in self.words])
+
+    @cached_property
+    def salient_parts(self) -> frozenset[str]:
+        return frozenset().union(*[word.parts for word in self.words if word.weight >= 1])
+
+    @cached_property
+    def compounds(self) -> dict[str, int]:
+        """Each two words in a row, spelt as one, with the place of the first."""
+        return {one.spelling + other.spelling: at for at, (one, other) in enumerate(pairwise(self.words))}
+
+    @cached_property
+    def places_by_handle(self) -> dict[str, list[int]]:
+        """For each handle that a word of another statement may have, the words here that it may be like."""
+        places: dict[str, list[int]] = {}
+        for at, word in enumerate(self.words):
+            for handle in (*handles(word), *lexicon.SYNONYMS.get(word.key, ()), *STAND_INS.get(word.key, ())):
+                places.setdefault(handle, []).append(at)
+        return places
+
+
+def handles(word: Word) -> tuple[str, ...]:
+    """Two words can be alike only if they have one of these in common, or a word list joins them."""
+    found = (word.key, *word.parts)
+    if word.quantity:
+        return (*found, word.quantity.written)
+    return (*found, "not") if word.is_denial else found
+
 
 def read(whole_text: str) -> Statement:
     # A lone surrogate cannot be encoded, so it is replaced before the tokenizer meets it.
@@ -102,7 +158,9 @@ def read(whole_text: str) -> Statement:
     matches = list(_TOKEN.finditer(text))
     is_whole = max(len(whole_text), len(text)) < _READ_CHARS and len(matches) <= _READ_TOKENS
     matches = matches if is_whole else matches[:_TOKENS_IF_CUT]
-    tokens = [_CONTRACTION.sub("", match[0].lower()) for match in matches]
+    tokens = [match[0].lower() for match in matches]
+    if "'" in text:
+        tokens = [_CONTRACTION.sub("", token) if "'" in token else token for token in tokens]
     words, negations = _words(matches, tokens)
     return Statement(
         text=text[: matches[-1].end()] if matches else "",
@@ -127,20 +185,17 @@ def _words(matches: list[re.Match[str]], tokens: list[str]) -> tuple[list[Word],
         if at < resume_at or token in _PUNCTUATION or token == "/":
             continue
         following = tokens[at + 1] if at + 1 < len(tokens) else ""
-        place = (sentence, clause, after)
         if found := quantity_at(tokens, at):
             quantity, resume_at = found[0], at + found[1]
             span = (matches[at].start(), matches[resume_at - 1].end())
             key = quantity.amount + quantity.unit
-            words.append(Word(key, token, frozenset([key]), span, *place, quantity, is_negated=is_negated))
-            after = ""
-        elif bound := _bound_at(tokens, at):
+            words.append(Word(key, token, frozenset([key]), span, sentence, clause, after, quantity))
+            words[-1].is_count, words[-1].is_negated, after = not quantity.is_implied, is_negated, ""
+        elif token in _BOUND_OPENERS and (bound := _bound_at(tokens, at)):
             limit, resume_at = bound
             span = (matches[at].start(), matches[resume_at - 1].end())
-            words.append(
-                Word(stem(limit), limit, frozenset([stem(limit)]), span, *place, is_negated=is_negated)
-            )
-            after = ""
+            words.append(Word(stem(limit), limit, frozenset([stem(limit)]), span, sentence, clause, after))
+            words[-1].is_negated, after = is_negated, ""
         elif token in _SENTENCE_ENDS or token in _CLAUSE_ENDS or token in lexicon.CLAUSE_OPENERS:
             # "Never push or merge" denies both verbs, and "never do this: push" denies what follows.
             is_pending = after == "not" and previous != "no" and token in (",", ":")
@@ -165,7 +220,9 @@ def _words(matches: list[re.Match[str]], tokens: list[str]) -> tuple[list[Word],
         ):
             after = after if token in lexicon.ARTICLES or after == "not" else token
         elif token not in ("instead", "rather"):
-            word = _word(matches[at], token, place, opens_sentence=previous in _OPENINGS)
+            spelt = _spelling(matches[at][0], token, previous in _OPENINGS)
+            word = Word(spelt.key, token, spelt.parts, matches[at].span(), sentence, clause, after)
+            _, _, word.is_name, word.is_code, word.is_short_acronym = spelt
             is_past = (token, following) == ("used", "to") and previous not in lexicon.AUXILIARIES
             if meant := "formerly" if is_past else lexicon.PHRASAL_VERBS.get((token, following)):
                 word.key, word.parts, resume_at = stem(meant), frozenset([stem(meant)]), at + 2
@@ -178,6 +235,10 @@ def _words(matches: list[re.Match[str]], tokens: list[str]) -> tuple[list[Word],
         previous = token
     for word in words:
         word.is_denied = word.clause in negative_clauses
+        if word.is_name or word.is_count:
+            word.weight = 1.5
+        elif word.is_denial or word.key in lexicon.LIGHT_WORDS:
+            word.weight = 0.3
     return words, negations
 
 
@@ -200,8 +261,9 @@ def _ends_preference(tokens: list[str], at: int) -> bool:
     return False
 
 
-def _word(match: re.Match[str], token: str, place: tuple[int, int, str], *, opens_sentence: bool) -> Word:
-    written = match[0][: len(token)]
+@lru_cache(_REMEMBERED_SPELLINGS)
+def _spelling(matched: str, token: str, opens_sentence: bool) -> _Spelling:
+    written = matched[: len(token)]
     bare = token.replace("-", "").replace("'", "")
     is_code = (
         len(token) > 1 and (not bare.isalpha() or token[0] == "-" or _is_slug(token)) and token.isascii()
@@ -215,9 +277,8 @@ def _word(match: re.Match[str], token: str, place: tuple[int, int, str], *, open
         # An acronym's plural, as in "PRs", is too short for the stemmer.
         key = _stem(token[:-1] if written[:-1].isupper() and written[-1] == "s" and len(token) > 2 else bare)
     parts = frozenset(_stem(part.lower()) for part in _PART.findall(written)) or frozenset([key])
-    word = Word(key, token, parts, match.span(), *place, is_name=is_code or has_capital, is_code=is_code)
-    word.is_short_acronym = not is_code and len(key) <= 3 and written[:2].isupper()
-    return word
+    is_short_acronym = not is_code and len(key) <= 3 and written[:2].isupper()
+    return _Spelling(key, parts, is_code or has_capital, is_code, is_short_acronym)
 
 
 def _is_slug(token: str) -> bool:
@@ -230,18 +291,15 @@ def _stem(word: str) -> str:
 
 
 def _is_english(text: str, tokens: list[str]) -> bool:
-    if sum(not letter.isascii() and letter.isalnum() for letter in text) > 2:
+    if not text.isascii() and sum(not letter.isascii() and letter.isalnum() for letter in text) > 2:
         return False
-    foreign = sum(token in lexicon.FOREIGN_WORDS for token in tokens)
-    return 2 * foreign <= sum(token in lexicon.FUNCTION_WORDS for token in tokens)
+    foreign = sum(map(lexicon.FOREIGN_WORDS.__contains__, tokens))
+    return not foreign or 2 * foreign <= sum(map(lexicon.FUNCTION_WORDS.__contains__, tokens))
 
 
 def overlap(one: Statement, other: Statement) -> float:
     """The share of their words that two statements have in common, from 0 to 1."""
     # In a statement as short as "we use tabs", even a light word is a fair part of what is said.
-    least_weight = 1 if max(len(one.words), len(other.words)) > 3 else 0
-    ones, others = (
-        {part for word in each.words if word.weight >= least_weight for part in word.parts}
-        for each in (one, other)
-    )
+    is_short = max(len(one.words), len(other.words)) <= 3
+    ones, others = (one.parts, other.parts) if is_short else (one.salient_parts, other.salient_parts)
     return len(ones & others) / math.sqrt(len(ones) * len(others) or 1)

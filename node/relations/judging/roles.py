@@ -15,10 +15,10 @@ _EXCHANGE_WORDS = 8
 def has_swapped_roles(alignment: Alignment) -> bool:
     return (
         _turns_on_a_word(alignment)
-        or _exchanges_two_words(alignment)
+        or (not alignment.keeps_order and _exchanges_two_words(alignment))
         or _takes_over_a_clause(alignment)
         or _reverses_time(alignment)
-        or any({new.after, old.after} in _OPPOSITE_LINKS for new, old in alignment.matched_words())
+        or any({new.after, old.after} in _OPPOSITE_LINKS for new, old in alignment.matched_words)
     )
 
 
@@ -70,7 +70,9 @@ def _between(words: list[Word], first: int, last: int) -> list[str]:
 
 def _reverses_time(alignment: Alignment) -> bool:
     """Whether one says "A before B", and the other "B, then A" or "A after B"."""
-    new, old = _comes_first(alignment.new.words), _comes_first(alignment.old.words)
+    if not (new := _comes_first(alignment.new.words)):
+        return False
+    old = _comes_first(alignment.old.words)
     both = [(new[at], old[old_at]) for at, old_at in alignment.pairs if at in new and old_at in old]
     return (True, False) in both and (False, True) in both and len(set(both)) < 4
 

@@ -6,6 +6,7 @@ Yes to both is a restatement, and yes to the first alone is a contradiction.
 
 import math
 from collections.abc import Mapping
+from operator import mul
 from typing import Literal, NamedTuple
 
 Verdict = Literal["same", "conflicts", "near", "unrelated"]
@@ -56,5 +57,5 @@ def verdict(evidence: Evidence, weights: Weights) -> Verdict:
 
 
 def _chance(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
-    total = sum(weight * features[name] for name, weight in weights.items())
+    total = sum(map(mul, weights.values(), map(features.__getitem__, weights)))
     return (1 + math.tanh(total / 2)) / 2

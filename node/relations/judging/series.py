@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from operator import eq
 
 from hivenode.node.relations.judging import lexicon
 from hivenode.node.relations.judging.reading import Statement, Word
@@ -22,9 +23,8 @@ def is_series(new: Statement, old: Statement, others: Sequence[Statement]) -> bo
     siblings = _count_siblings(new, old, others)
     if siblings >= _SIBLINGS_OF_A_LIST:
         return True
-    old_keys = {word.key for word in old.words}
     for at, label in enumerate(new.words):
-        if label.key in old_keys or not _can_label(label):
+        if label.key in old.keys or not _can_label(label):
             continue
         noun = _noun_before(new, at)
         if not any(
@@ -42,6 +42,8 @@ def is_series(new: Statement, old: Statement, others: Sequence[Statement]) -> bo
 
 
 def _can_label(word: Word) -> bool:
+    if word.spelling.isalpha():
+        return False
     if _shape(word) == "#":
         return True
     if word.quantity:
@@ -54,14 +56,17 @@ def _noun_before(statement: Statement, at: int) -> str:
 
 
 def _shape(word: Word) -> str:
+    if word.spelling.isalpha():
+        return word.spelling
     is_opaque = not word.spelling.isdigit() and _OPAQUE_NAME.fullmatch(word.spelling)
     return "#" if is_opaque else _DIGITS.sub("0", word.spelling)
 
 
 def _count_siblings(new: Statement, old: Statement, others: Sequence[Statement]) -> int:
     """How many further statements fill the same template with yet other numbers."""
-    template = list(map(_shape, new.words))
     return sum(
-        other.tokens not in (new.tokens, old.tokens) and list(map(_shape, other.words)) == template
+        len(other.words) == len(new.words)
+        and other.tokens not in (new.tokens, old.tokens)
+        and all(map(eq, map(_shape, other.words), map(_shape, new.words)))
         for other in others
     )
