@@ -22,8 +22,10 @@ from hivenode.node.memories.claims import write_claim
 from hivenode.node.memories.neighbours import named_neighbours, remarks_on
 from hivenode.node.memories.presenter import MemoryPresenter
 from hivenode.node.memories.stances import WEIGHTLESS, retract_with_restatements, take_stance, warnings
+from hivenode.node.relations.corroboration import Outcome as Corroboration
 from hivenode.node.relations.corroboration import has_window
 from hivenode.node.relations.matcher import Matcher
+from hivenode.node.relations.matching import Finding
 from hivenode.node.schema.fields import WriteFields
 from hivenode.node.schema.memories import (
     Decide,
@@ -86,34 +88,30 @@ async def _state_memory(
     """Write a memory, judge it against its neighbours, and reply with it and with them."""
     anchor_set = await _anchors_for_claim(request, kind, hive, checkouts, time.monotonic() + SEARCH_SECONDS)
 
-    def write(writer: GuardedWriter) -> tuple[MemoryView, Remembered]:
-        view = _write_anchored(writer, request, kind, anchor_set)
-        return view, _reply(writer, view, Remembered, similar=[])
+    def write(writer: GuardedWriter) -> tuple[MemoryView, list[str], list[str]]:
+        return _write_anchored(writer, request, kind, anchor_set), writer.redacted, writer.remarks()
 
-    view, reply = await hive.write(request, write)
+    view, redacted, remarks = await hive.write(request, write)
+    findings: list[Finding] = []
+    outcome: Corroboration = "nothing"
+    statuses: AnchorStatuses | None = None
+
+    async def reply() -> Remembered:
+        with hive.reading() as reader:
+            presenter, now = MemoryPresenter(reader, now_ms(), anchors=statuses), reader.get(view.id) or view
+            similar = named_neighbours(presenter, now, findings) if findings else []
+            said = remarks + remarks_on(now, similar, outcome) + warnings(hive)
+            return presenter.judged(now, Remembered, redacted=redacted, remarks=said, similar=similar)
+
     try:
         findings, outcome = await matcher.judge_now(hive, view)
         statuses = AnchorStatuses(checkouts, hive, request.worktree, view.project)
-
-        async def with_neighbours() -> Remembered:
-            with hive.reading() as reader:
-                presenter, now = (
-                    MemoryPresenter(reader, now_ms(), anchors=statuses),
-                    reader.get(view.id) or view,
-                )
-                similar = named_neighbours(presenter, now, findings)
-                remarks = reply.remarks + remarks_on(now, similar, outcome)
-                return presenter.judged(
-                    now, Remembered, redacted=reply.redacted, remarks=remarks, similar=similar
-                )
-
-        if findings or anchor_sets(view):
-            reply = await statuses.applied_to(with_neighbours)
+        return await statuses.applied_to(reply)
     except Exception:
         # The memory is on disk, so the reply must not say that the write failed.
         log.exception("a new memory could not be judged, and is left to the background pass")
-    reply.remarks += warnings(hive)
-    return reply
+        findings, statuses = [], None
+        return await reply()
 
 
 @handler

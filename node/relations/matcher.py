@@ -113,7 +113,13 @@ class Matcher:
             has_all_words = await index.catch_up_within(_INDEX_SECONDS)
             with hive.reading() as reader:
                 neighbours = neighbours_of(reader, index.catalog, embedder.vectors, view)
-            [judged] = await _compare(hive, judge, [(view, neighbours)])
+                # Words take about a millisecond, which a thread would only lengthen.
+                if judge.uses_model:
+                    judged = None
+                else:
+                    judged = _concluded(reader, view, neighbours, _compare(judge, view, neighbours))
+            if judged is None:
+                [judged] = await _judge_in_thread(hive, judge, [(view, neighbours)])
             outcome: Outcome = "nothing"
             if judged.has_news:
                 job = partial(record, judged=view, findings=judged.findings)
@@ -136,7 +142,7 @@ class Matcher:
                 else []
             )
         older = [each for each in near if view and each.view.is_live and is_before(each.view, view)]
-        judged = await _compare(hive, await self._judge(), [(view, older)] if view else [])
+        judged = await _judge_in_thread(hive, await self._judge(), [(view, older)] if view else [])
         return next((finding.other.id for each in judged for finding in each.findings), None)
 
     async def nearly_caught_up(self) -> None:
@@ -230,7 +236,7 @@ class Matcher:
                 with hive.reading() as reader:
                     work += self._work_for(reader, change)
                 await asyncio.sleep(0)
-        news = [judged for judged in await _compare(hive, judge, work) if judged.has_news]
+        news = [judged for judged in await _judge_in_thread(hive, judge, work) if judged.has_news]
         end = ready[-1].number
         if news or end - self._saved_position >= _SAVE_EVERY_CHANGES:
             await hive.write(WriteFields(), partial(_record_all, news, judge.version, end))
@@ -256,24 +262,31 @@ class Matcher:
         return [(new, [each for each in others if is_before(each.view, new)]) for new, others in found]
 
 
-async def _compare(
+async def _judge_in_thread(
     hive: ScopedHive, judge: Judge, work: list[tuple[MemoryView, list[Neighbour]]]
 ) -> list[Judged]:
     def compare_all() -> list[list[Judgement]]:
-        return [
-            judge.compare(view.text, [(each.view.text, each.cosine) for each in neighbours])
-            for view, neighbours in taking_turns(work)
-        ]
+        return [_compare(judge, view, neighbours) for view, neighbours in taking_turns(work)]
 
     has_any = any(neighbours for _, neighbours in work)
     compared = await asyncio.to_thread(compare_all) if has_any else [[] for _ in work]
-    results = []
     with hive.reading() as reader:
-        for (view, neighbours), judgements in zip(work, compared, strict=True):
-            pairs = [(each.view, judgement) for each, judgement in zip(neighbours, judgements, strict=True)]
-            findings = findings_from(reader, view, pairs)
-            results.append(Judged(view, findings, changes_anything(reader, view, findings)))
-    return results
+        return [
+            _concluded(reader, view, neighbours, judgements)
+            for (view, neighbours), judgements in zip(work, compared, strict=True)
+        ]
+
+
+def _compare(judge: Judge, view: MemoryView, neighbours: list[Neighbour]) -> list[Judgement]:
+    return judge.compare(view.text, [(each.view.text, each.cosine) for each in neighbours])
+
+
+def _concluded(
+    reader: ScopedReader, view: MemoryView, neighbours: list[Neighbour], judgements: list[Judgement]
+) -> Judged:
+    pairs = [(each.view, judgement) for each, judgement in zip(neighbours, judgements, strict=True)]
+    findings = findings_from(reader, view, pairs)
+    return Judged(view, findings, changes_anything(reader, view, findings))
 
 
 def _record_all(news: list[Judged], version: bytes, position: int, writer: GuardedWriter) -> None:
