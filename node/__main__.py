@@ -1,7 +1,6 @@
 """The node's process. `hivenode serve` and `hivenode start` run this; it is not a command for users."""
 
 import argparse
-import asyncio
 import gc
 import logging
 import os
@@ -25,6 +24,7 @@ from hivenode.node.schema.operation import Failure, Problem
 
 _LOG_BYTES = 2 << 20
 _OLD_LOGS = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 log = logging.getLogger("hivenode.node")
 
@@ -75,14 +75,19 @@ def _run(options: argparse.Namespace) -> Problem | None:
         _start_logging(home, also_to_stderr=options.foreground)
         _adopt_environment(home)
         # Imported only now, so that a second node gives up before it has loaded anything.
+        import uvloop
+
         from hivenode.node.lifetime import run_node
 
         # A full garbage collection stops every request, and would spend most of its time on the loaded
         # modules. Freezing leaves them out of it.
         gc.freeze()
+        # A request makes thousands of objects that die with it. By default they would be searched for cycles
+        # several times on the way.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         # Not `asyncio.run`, which would wait for an index commit that is safe to abandon.
         running = run_node(home, lock, options.listen or None, is_foreground=options.foreground)
-        if restart := asyncio.new_event_loop().run_until_complete(running):
+        if restart := uvloop.new_event_loop().run_until_complete(running):
             _restart(restart.listen)
     except HivenodeError as error:
         return Problem(error.code, error.message)

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -23,10 +24,8 @@ class StoreReplaced(Exception):
 async def _open_store(home: Home, identity: Identity) -> AnchoredStore:
     """Open and prepare a store in such a way that no damage to it can end this process."""
     if probe.may_be_cut_short(home.store_folder):
-        reading = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", probe.__name__, home.store_folder, stderr=asyncio.subprocess.DEVNULL
-        )
-        if await reading.wait():
+        command = [sys.executable, "-P", "-m", probe.__name__, str(home.store_folder)]
+        if await asyncio.to_thread(subprocess.call, command, stderr=subprocess.DEVNULL):
             raise home.store_is_cut_short()
     store = AnchoredStore(home.store_folder, identity.hive)
     try:

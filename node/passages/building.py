@@ -8,10 +8,13 @@ import asyncio
 import gc
 import os
 import pkgutil
+import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
@@ -70,32 +73,31 @@ async def build(job: BuildJob, on_shard: Callable[[str, int], None]) -> None:
 
 
 async def _in_child(job: BuildJob, on_shard: Callable[[str, int], None]) -> None:
-    data, pipe = msgspec.msgpack.encode(job), asyncio.subprocess.PIPE
+    data, pipe = msgspec.msgpack.encode(job), subprocess.PIPE
     # Nothing here multiplies matrices, so NumPy need not start its threads.
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-    process = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-P",
-        "-m",
-        __name__,
-        str(len(data)),
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
-        env=environment,
-    )
-    assert process.stdin and process.stdout and process.stderr
+    command = [sys.executable, "-P", "-m", __name__, str(len(data))]
+    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
     try:
-        process.stdin.write(data)
-        async for line in process.stdout:
-            name, count = line.decode().split()
-            on_shard(name, int(count))
-        complaint = (await process.stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
-        if await process.wait():
-            raise OSError(complaint[:200] or "the process that reads it was killed")
+        stdin, _ = await asyncio.get_running_loop().connect_write_pipe(asyncio.Protocol, process.stdin)
+        with closing(stdin):
+            stdout, stderr = await _reader_of(process.stdout), await _reader_of(process.stderr)
+            stdin.write(data)
+            async for line in stdout:
+                name, count = line.decode().split()
+                on_shard(name, int(count))
+            complaint = (await stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
+            if await asyncio.to_thread(process.wait):
+                raise OSError(complaint[:200] or "the process that reads it was killed")
     finally:
-        process.stdin.close()
-        await process.communicate()
+        process.kill()
+        await asyncio.to_thread(process.wait)
+
+
+async def _reader_of(pipe: IO[bytes] | None) -> asyncio.StreamReader:
+    reader = asyncio.StreamReader()
+    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+    return reader
 
 
 def _build_here(job: BuildJob) -> Iterator[tuple[str, int]]:

@@ -41,6 +41,14 @@ class _Tunnel(socket.socket):
 
     def close(self) -> None:
         super().close()
+        self._end_process()
+
+    def detach(self) -> int:
+        """uvloop closes the descriptor itself, and calls this in place of `close`."""
+        self._end_process()
+        return super().detach()
+
+    def _end_process(self) -> None:
         self._process.kill()
         threading.Thread(target=self._process.wait, daemon=True).start()
 
