@@ -74,6 +74,16 @@ class Arrivals(msgspec.Struct):
     def __bool__(self) -> bool:
         return bool(self.logs or self.bodies or self.refolded)
 
+    def include(self, later: "Arrivals") -> None:
+        """Add what a later transaction changed."""
+        self.logs |= later.logs
+        self.absent |= later.absent
+        self.bodies |= later.bodies
+        self.authority_changed |= later.authority_changed
+        self.reappointed |= later.reappointed
+        self.refolded |= later.refolded
+        self.destroyed += later.destroyed
+
 
 class Replica:
     def __init__(self, hive: HiveContext, storage: Storage) -> None:

@@ -46,7 +46,7 @@ from hivenode.node.search.engine import SearchEngine
 from hivenode.node.search.semantic.model import Model
 
 _ADDED, _ERASED = EVENTS.index("added"), EVENTS.index("erased")
-# One step of the background pass reads this many changes. A request that meets a step is slower for it.
+# One step of the background pass judges this many memories. A request that meets a step is slower for it.
 _SLICE, _SLICE_WHEN_BUSY = 50, 4
 # The pass waits this long after a commit, so that a burst of writes is judged together.
 _PAUSE_SECONDS = 0.2
@@ -208,8 +208,8 @@ class Matcher:
         self._passing = judge
         self._position = self._saved_position = min(position, last)
 
-    async def _step(self, size: int) -> bool:
-        """Undo some matches or judge some memories. Returns whether there may be more to do at once."""
+    async def _step(self, most: int) -> bool:
+        """Undo some matches or judge up to `most` memories. Returns whether there may be more to do now."""
         hive, embedder = self._hive, self._engine.embedder
         with hive.reading() as reader:
             undone = reader.undone_matches(hive.device, _SLICE)
@@ -218,7 +218,7 @@ class Matcher:
             return True
         self._use(judge := await self._judge())
         with hive.reading() as reader:
-            changes, last = reader.changes_after(self._position, ReadFields(), size)
+            changes, last = reader.changes_after(self._position, ReadFields(), _SLICE)
         await embedder.reach(last)
         await self._engine.index.caught_up()
         if judge is not await self._judge():
@@ -232,12 +232,14 @@ class Matcher:
 
         work: list[tuple[MemoryView, list[Neighbour]]] = []
         for change in ready:
+            end = change.number
             if change.event == _ADDED and self._done.pop(change.memory, None) is not judge:
                 with hive.reading() as reader:
                     work += self._work_for(reader, change)
                 await asyncio.sleep(0)
+                if (most := most - 1) == 0:
+                    break
         news = [judged for judged in await _judge_in_thread(hive, judge, work) if judged.has_news]
-        end = ready[-1].number
         if news or end - self._saved_position >= _SAVE_EVERY_CHANGES:
             await hive.write(WriteFields(), partial(_record_all, news, judge.version, end))
             self._saved_position = end

@@ -3,22 +3,17 @@
 LMDB keeps writing to a file that has been moved, deleted or replaced, and nobody would open that file again.
 """
 
-import asyncio
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import lmdb
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.crdt.views.replica import Arrivals, Replica
+from hivenode.crdt.views.replica import Arrivals
 from hivenode.node.home.files import sync_folder
 from hivenode.node.home.locks import is_at
 from hivenode.node.store.commits import Store
 from hivenode.node.store.tables import DATA_FILE
-
-T = TypeVar("T")
 
 
 class AnchoredStore(Store):
@@ -76,7 +71,7 @@ class AnchoredStore(Store):
     def refuse_writes(self, reason: str) -> None:
         self._refusal = reason
 
-    def _require_in_place(self) -> None:
+    def _require_writable(self) -> None:
         try:
             reason = self._refusal or (not self.is_in_place() and f"{self._path} was moved or deleted")
         except OSError as error:
@@ -86,15 +81,8 @@ class AnchoredStore(Store):
         if reason:
             raise HivenodeError("unavailable", f"nothing was stored: {reason}, so the node stops; try again")
 
-    def write(self, job: Callable[[Replica], T]) -> asyncio.Future[T]:
-        def checked(replica: Replica) -> T:
-            self._require_in_place()
-            return job(replica)
-
-        return super().write(checked)
-
     async def compact(self) -> None:
-        self._require_in_place()
+        self._require_writable()
         await super().compact()
 
     def is_the_last_copy(self) -> bool:

@@ -94,6 +94,15 @@ class _Outcome(NamedTuple):
     error: Exception | None = None
 
 
+def _answer(job: _Job, outcome: _Outcome) -> None:
+    if job.future.cancelled():
+        pass
+    elif outcome.error:
+        job.future.set_exception(outcome.error)
+    else:
+        job.future.set_result(outcome.value)
+
+
 class Store:
     def __init__(self, folder: Path, hive: bytes, map_bytes: int = FIRST_MAP_BYTES) -> None:
         # What every `Replica` of this store is given: the hive's id, the table of kinds and the size of a
@@ -262,7 +271,8 @@ class Store:
                 async with self._turn:
                     outcomes = await self._commit_growing(jobs)
                 for job, outcome in zip(jobs, outcomes, strict=True):
-                    self._finish(job, outcome)
+                    _answer(job, outcome)
+                self._announce([outcome.arrivals for outcome in outcomes if outcome.arrivals])
         finally:
             self._committing = None
 
@@ -281,6 +291,10 @@ class Store:
             return [_Outcome(error=HivenodeError("unavailable", message)) for _ in jobs]
 
     def _commit(self, jobs: list[_Job]) -> list[_Outcome]:
+        try:
+            self._require_writable()
+        except HivenodeError as refusal:
+            return [_Outcome(error=HivenodeError(refusal.code, refusal.message)) for _ in jobs]
         if len(jobs) == 1:
             return [self._attempt(jobs[0], None)]
         with self._env.begin(write=True) as txn:
@@ -299,20 +313,22 @@ class Store:
         except Exception as error:
             return _Outcome(error=error)
 
-    def _finish(self, job: _Job, outcome: _Outcome) -> None:
-        if job.future.cancelled():
-            pass
-        elif outcome.error:
-            job.future.set_exception(outcome.error)
-        else:
-            job.future.set_result(outcome.value)
-        if outcome.arrivals:
-            for listener in self.listeners:
-                listener(outcome.arrivals)
-            if outcome.arrivals.refolded:
-                self._has_new_backlog.set()
-            self._has_committed.set()
-            self._has_committed = asyncio.Event()
+    def _require_writable(self) -> None:
+        """Raise if the next commit must not be made. A subclass may have reasons."""
+
+    def _announce(self, of_jobs: list[Arrivals]) -> None:
+        """Tell the listeners, once, what all the jobs of a commit added."""
+        if not of_jobs:
+            return
+        arrivals = Arrivals()
+        for of_job in of_jobs:
+            arrivals.include(of_job)
+        for listener in self.listeners:
+            listener(arrivals)
+        if arrivals.refolded:
+            self._has_new_backlog.set()
+        self._has_committed.set()
+        self._has_committed = asyncio.Event()
 
     async def compact(self) -> None:
         """Replace the file with one that holds no deleted bytes. Reads and writes go on meanwhile."""

@@ -46,6 +46,14 @@ async def test_waiting_writes_share_a_commit_and_a_refusal_undoes_only_itself(wo
             assert replica.entries.heads(workshop.author.key)[0][0] == 2
 
 
+async def test_listeners_hear_once_of_all_that_a_commit_added(workshop):
+    async with workshop.store() as store:
+        heard = []
+        store.listeners.append(heard.append)
+        await asyncio.gather(*(store.write(workshop.claim(text)) for text in ("first", "second", "third")))
+        assert [(each.logs, len(each.bodies)) for each in heard] == [({workshop.author.key}, 3)]
+
+
 async def test_every_commit_is_flushed(workshop):
     async with workshop.store() as store:
         flags = store._env.flags()
