@@ -96,6 +96,7 @@ BODY_KINDS = KindTable(
         side_view_groups=(relation_view.GROUP,),
         lookups=relation_view.RelationLookup,
         side_view_keys=relation_view.lookup_keys,
+        shown_with=relation_view.confirmed_ends,
     ),
     BodyKind[Anchors](
         bodies=Anchors,

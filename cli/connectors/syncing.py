@@ -19,7 +19,6 @@ from hivenode.cli.terminal import progress
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.schema.feed import Feed
-from hivenode.node.schema.health import Status
 from hivenode.node.schema.hives import HiveList
 from hivenode.node.schema.names import ProjectList
 
@@ -45,12 +44,9 @@ def _circumstances(connector: Connector) -> str:
     run, settings = connector.run, connector.settings
     listed = run.in_hive(None).call(HiveList()).hives
     hives = [(each.id, each.projects, each.membership) for each in listed]
-    # Relating two memories is no event, so for relations any new entry counts as a change.
-    related = [each for each in listed if connector.has_relations and not each.is_missing]
-    entries = [run.in_hive(each.id).call(Status()).set_digest for each in related]
     projects = run.call(ProjectList()).projects
     aliases = sorted((each.name, each.aliases) for each in projects if each.aliases)
-    known = (VERSION, date.today(), hives, entries, aliases, sorted(main_names(run, settings).items()))
+    known = (VERSION, date.today(), hives, aliases, sorted(main_names(run, settings).items()))
     return hashlib.sha256(msgspec.json.encode(known)).hexdigest()
 
 

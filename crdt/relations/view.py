@@ -23,6 +23,10 @@ class RelationView(msgspec.Struct, frozen=True, array_like=True):
     # The devices whose last word on the pair was `same`. Each may have supported one memory for the other.
     matched_on: tuple[bytes, ...]
 
+    @property
+    def is_link(self) -> bool:
+        return self.relation not in ("distinct", "replaces")
+
     def end_opposite(self, memory: bytes) -> bytes:
         return self.other if memory == self.memory else self.memory
 
@@ -44,10 +48,16 @@ def relation_subject(hive: bytes, one: bytes, other: bytes) -> bytes:
 
 def lookup_keys(stored: bytes) -> Iterator[LookupKey]:
     view = decode_relation(stored)
-    if view.relation not in ("distinct", "replaces"):
+    if view.is_link:
         yield from ((RelationLookup.LINKED, end.hex()) for end in (view.memory, view.other))
     if view.relation != "same":
         yield from ((RelationLookup.UNDONE, device.hex()) for device in view.matched_on)
+
+
+def confirmed_ends(stored: bytes) -> tuple[bytes, ...]:
+    """The two memories, if an agent or a person has linked them."""
+    view = decode_relation(stored)
+    return (view.memory, view.other) if view.is_confirmed and view.is_link else ()
 
 
 def relation_between(views: StoredViews, hive: bytes, one: bytes, other: bytes) -> RelationView | None:

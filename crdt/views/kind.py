@@ -46,6 +46,8 @@ class BodyKind(Generic[B]):
     lookup_keys: Callable[[MemoryView], Iterable[LookupKey]] = lambda view: ()
     # The same for one of its side views, which it is given as they are stored.
     side_view_keys: Callable[[bytes], Iterable[LookupKey]] = lambda stored: ()
+    # The memories that are shown with one of its side views. When that changes, each counts as updated.
+    shown_with: Callable[[bytes], Iterable[bytes]] = lambda stored: ()
     # The one memory that an entry is about, for a kind that fills `Fold.kept_by_memory`.
     memory_of: Callable[[Entry, B], bytes | None] = lambda entry, body: None
     # The replica notices for itself when entries start or stop counting, or change in weight. A kind whose
@@ -109,6 +111,9 @@ class KindTable:
 
     def side_view_keys(self, group: str, stored: bytes) -> set[LookupKey]:
         return set(self._row_by_group[group].side_view_keys(stored)) if stored else set()
+
+    def shown_with(self, group: str, stored: bytes) -> set[bytes]:
+        return set(self._row_by_group[group].shown_with(stored)) if stored else set()
 
 
 def _members(bodies: type[Body] | UnionType | None) -> tuple[type[Body], ...]:

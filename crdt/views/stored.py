@@ -191,10 +191,18 @@ class StoredViews:
         self._storage.put(Table.META, _TOTALS, _encode(totals))
         self.folds.replace(subject, before, fold, generation, is_whole=only is None)
 
-    def _save_view(self, totals: Totals, memory: bytes, view: MemoryView | None, event_if_gone: str) -> None:
+    def _save_view(
+        self,
+        totals: Totals,
+        memory: bytes,
+        view: MemoryView | None,
+        event_if_gone: str = "removed",
+        *,
+        even_if_same: bool = False,
+    ) -> None:
         record = self._storage.get(Table.MEMORIES, memory) or b""
         previous, old, new = int.from_bytes(record[:8]), record[8:], _encode(view) if view else b""
-        if new == old:
+        if new == old and not even_if_same:
             return
         old_view = _decode_view(old) if old else None
         was_hidden, is_hidden = bool(old_view and old_view.is_hidden), bool(view and view.is_hidden)
@@ -253,6 +261,9 @@ class StoredViews:
                 self._storage.put(Table.SIDE_VIEWS, key, new)
             else:
                 self._storage.delete(Table.SIDE_VIEWS, key)
+            for memory in sorted(self._kinds.shown_with(group, old) | self._kinds.shown_with(group, new)):
+                if new != old and (view := self.get(memory)) and not view.is_hidden:
+                    self._save_view(totals, memory, view, even_if_same=True)
 
     def rename_lookup_keys(self, lookup: IntEnum, new_name: Callable[[str, str | None], str]) -> None:
         """List a lookup's views under new names, for an upgrade.

@@ -54,3 +54,17 @@ def test_cursor_from_before_a_restore_is_stale_and_skips_nothing(desk, tmp_path)
     for after, code in ((cursor, "stale"), ("nonsense", "invalid")):
         with pytest.raises(Refusal, match=code):
             desk.post("feed", after=after)
+
+
+def test_a_link_and_its_end_update_both_memories_on_every_device(desk, laptop):
+    texts = ["deploys need a tag", "releases are weekly"]
+    one, other = (desk.remember(text)["id"] for text in texts)
+    for relation, links in (("extends", 1), ("supports", 1), ("distinct", 0)):
+        synced(desk, laptop)
+        cursor = laptop.post("feed", after="now")["cursor"]
+        desk.post("relate", new=one, old=other, relation=relation)
+        synced(desk, laptop)
+        page = laptop.post("feed", after=cursor)
+        assert sorted(changes(page)) == [("updated", text) for text in texts]
+        assert [len(event["memory"]["related"]) for event in page["events"]] == [links, links]
+    assert laptop.found("tag") == texts[:1] and laptop.post("doctor")["ok"]
