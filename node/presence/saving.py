@@ -18,7 +18,7 @@ class SavedPresence(msgspec.Struct):
     # When it was saved, by the wall clock and by the steady one, which starts afresh with the machine.
     wall_ms: int = 0
     steady_ms: int = 0
-    # The latest erases that the sessions' intents have been cleared for.
+    # The latest erases that the sessions' texts have been cleared for.
     erasures: bytes = b""
     # Each session with its token's id, the idlest first.
     sessions: list[tuple[bytes, LocalSession]] = []

@@ -71,6 +71,15 @@ class LocalSession:
         times = self.observed_ms | dict.fromkeys(newest_first, now_ms())
         self.observed_ms = {path: times[path] for path in self.observed if path in times}
 
+    def clear_texts(self) -> None:
+        """Drop the intent, the branch and the files. A session that was editing still says that it is.
+
+        The worktree stays, since the paths in later calls are relative to it.
+        """
+        self.declares_mutation = self.declares_mutation or bool(self.observed)
+        self.intent = self.branch = None
+        self.declared, self.observed, self.observed_ms = [], [], {}
+
     def describe(self, here: Here, project: str | None) -> None:
         """Update the session from a `here` request. Fields that the request leaves out stay as they were.
 

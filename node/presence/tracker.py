@@ -82,7 +82,7 @@ class PresenceTracker:
             self._sessions[SessionKey(token, session.name, session.agent)] = session
         self._collect()
         if saved.sessions and saved.erasures != b"".join(self._erasures):
-            self._clear_intents()
+            self._clear_texts()
 
     def _saved(self) -> SavedPresence:
         return SavedPresence(
@@ -93,18 +93,18 @@ class PresenceTracker:
             [(*owner, work_class) for owner, work_class in self._classes.items()],
         )
 
-    def _clear_intents(self) -> None:
-        """An erase does not say what text it removes, so any intent might hold that text."""
+    def _clear_texts(self) -> None:
+        """An erase does not say what text it removes, so any intent, branch or path might hold it."""
         for session in self._sessions.values():
-            session.intent = None
+            session.clear_texts()
         if self._file:
             self._file.write_now(self._saved())
 
     def notice_new_authority(self) -> None:
-        """Apply a change of members or settings, and clear every session's intent after a new erase."""
+        """Apply a change of members or settings, and clear every session's texts after a new erase."""
         if (erasures := self._collect().last_erasures) != self._erasures:
             self._erasures = erasures
-            self._clear_intents()
+            self._clear_texts()
             if self._sessions:
                 self.announce()
 

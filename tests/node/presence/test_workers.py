@@ -72,3 +72,12 @@ def test_edits_by_shell_commands_are_observed(desk, repository):
     assert "Collision" in run("cd src && echo x >> a.py")
     run("""sh -c 'for f in "naïve name.py"; do echo x > "$f"; done; find . -name old.py -delete'""")
     eventually(lambda: set(sessions(desk)["shell"]["files"]) == {"src/a.py", "naïve name.py", "src/old.py"})
+
+
+def test_an_erase_clears_what_a_session_said_it_works_on(desk):
+    said = {"intent": "quokka", "branch": "quokka", "files": ["quokka.py"], "edited": ["quokka.md"]}
+    desk.post("here", session="s", worktree="/w", **said)
+    eventually(lambda: desk.holders("quokka"))
+    desk.cli("owner", "erase", desk.remember("the code name is quokka")["id"], "--yes")
+    assert "quokka" not in desk.home.presence_file.read_text() + str(sessions(desk))
+    assert desk.post("here", session="s", edited=["/w/a.py"])["session"]["files"] == ["a.py"]
