@@ -1,17 +1,20 @@
 """Entities, projects and their aliases."""
 
 from collections import Counter, defaultdict
+from functools import partial
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.names.aliases import Aliases, Space
 from hivenode.crdt.views.naming import casefolded
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
-from hivenode.node.handlers import admin_handler, handler, read_handler
-from hivenode.node.memories.finding import find_memories
+from hivenode.node.handlers import admin_handler, handler
+from hivenode.node.memories.finding import Searched
+from hivenode.node.memories.paging import find_page
 from hivenode.node.names.aliases import write_alias
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Search
@@ -41,12 +44,16 @@ def _entity_names(reader: ScopedReader, aliases: Aliases, name: str) -> tuple[st
     return spelled, sorted(group - {main})
 
 
-@read_handler
-def entity_list(reader: ScopedReader, request: EntityList) -> Entities:
+@handler
+async def entity_list(request: EntityList, hive: ScopedHive, moves: Moves) -> Entities:
+    return await hive.read_in_thread(partial(_entities, request, moves))
+
+
+def _entities(request: EntityList, moves: Moves, reader: ScopedReader) -> Entities:
     projects, aliases = reader.projects(request), reader.aliases("entity")
     by_name: dict[str, set[bytes]] = defaultdict(set)
     for name, project, memory in reader.listings(MemoryLookup.ENTITY):
-        if is_among(project, projects):
+        if is_among(project, projects) and not moves.has_moved(memory.hex(), project):
             by_name[name].add(memory)
     about: dict[str, set[bytes]] = defaultdict(set)
     for name, memories in by_name.items():
@@ -59,9 +66,12 @@ def entity_list(reader: ScopedReader, request: EntityList) -> Entities:
 
 
 @handler
-async def entity_show(request: EntityShow, hive: ScopedHive, engine: SearchEngine) -> EntityMemories:
+async def entity_show(
+    request: EntityShow, hive: ScopedHive, engine: SearchEngine, moves: Moves
+) -> EntityMemories:
     where = {field: getattr(request, field) for field in ("project", "all_projects", "is_global", "limit")}
-    found = await find_memories(Search(entities=[request.name], **where), hive, engine)
+    search = Search(entities=[request.name], **where)
+    found, _ = await find_page(search, [Searched(hive, engine)], lambda _, view: not moves.stays(view))
     if not found.results and not found.omitted:
         raise HivenodeError(
             "not_found", "no live memory here names that entity; `hivenode entity list` shows them"

@@ -33,6 +33,7 @@ def test_counts_usage_and_handoffs_go_by_the_copies(desk):
     for name in ("rota", "plan", "menu"):
         desk.post("note_write", name=name, text="text", **shop)
         task = desk.post("task_add", text=f"write the {name}", **shop)
+        desk.remember(f"Ines owns the {name}", entities=["Ines"], **shop)
     used = desk.remember("the queue is NATS", **shop)
     desk.post("used", ids=[used["id"]], session="one")
     handoff = desk.post("handoff", **shop)
@@ -41,11 +42,13 @@ def test_counts_usage_and_handoffs_go_by_the_copies(desk):
     for operation, field in (("note_list", "notes"), ("task_list", "tasks"), ("task_board", "tasks")):
         page = desk.post(operation, limit=1, **shop)
         assert (len(page[field]), page["omitted"]) == (1, 2), operation
+    assert desk.post("entity_show", name="Ines", limit=1, **shop)["omitted"] == 2
+    assert [each["memories"] for each in desk.post("entity_list", **shop)["entities"]] == [3]
     assert desk.post("note_list", offset=2, limit=1)["omitted"] == 0
     usage = desk.post("usage", **shop)
     assert ([(each["memory"]["hive"], each["used"]) for each in usage["memories"]], usage["never"]) == (
         [("team", 1)],
-        0,
+        3,
     )
     desk.post("task_done", id=task["id"])
     handed = desk.post("show", id=handoff["id"])["hands_over"]
