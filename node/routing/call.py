@@ -37,8 +37,7 @@ class Call:
         handler = HANDLERS[type(request)]
         self.node.require_usable(handler, target)
         if self.hives.further:
-            moves = Moves(partial(self.reach.has_moved, target), self.reach.current_id)
-            target = target._replace(moves=moves)
+            target = target._replace(moves=self.moves(target))
         try:
             reply: R = await handler.function(request, *self.node.parts_for(handler, target))
         except HivenodeError as error:
@@ -51,6 +50,9 @@ class Call:
             raise HivenodeError(error.code, advice) from error
         self.note_shown(target, request, reply)
         return reply
+
+    def moves(self, target: Target) -> Moves:
+        return Moves(partial(self.reach.has_moved, target), self.reach.current_id)
 
     def note_shown(self, target: Target, request: object, reply: object) -> None:
         if isinstance(request, Caller) and request.session:

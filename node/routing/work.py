@@ -1,14 +1,10 @@
 """Routes the reads of tasks and handoffs that must count and order across hives."""
 
-from functools import partial
-
 from msgspec.structs import replace
 
-from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.clock import now_ms
 from hivenode.node.handoffs.listing import handoffs_of
-from hivenode.node.hives.reach import Target
 from hivenode.node.memories.presenter import MemoryPresenter
 from hivenode.node.routing import reads
 from hivenode.node.routing.call import Call
@@ -19,16 +15,12 @@ from hivenode.node.tasks.lanes import TaskSource, lanes_of
 
 
 async def lanes(call: Call, request: TaskLanes) -> Lanes:
-    def has_moved(target: Target, view: MemoryView) -> bool:
-        return call.reach.has_moved(target, view.id.hex(), view.project)
-
     targets = call.reading_whole(request)
     if request.parent:
         parent = call.reach.current_id(request.parent)
         request, targets = replace(request, parent=parent), [call.reach.holding(parent)]
-    return await lanes_of(
-        request, [TaskSource(each.hive.scoped(each.scope), partial(has_moved, each)) for each in targets]
-    )
+    sources = [TaskSource(each.hive.scoped(each.scope), call.moves(each)) for each in targets]
+    return await lanes_of(request, sources)
 
 
 async def task(call: Call, request: TaskShow) -> ShownTask:

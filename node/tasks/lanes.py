@@ -1,6 +1,6 @@
 """Answers `task_lanes`, which sorts the tasks of one or more hives by how far they have got."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple, get_args
 
@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from hivenode.crdt.tasks.holders import holders, running_offer
 from hivenode.crdt.tasks.view import TaskLookup, task_detail
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.access.moves import Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -23,8 +24,7 @@ from hivenode.node.tasks.replies import CallerName, caller_name, parent_of, pres
 
 class TaskSource(NamedTuple):
     hive: ScopedHive
-    # Whether a task has a copy in another hive, which stands for it.
-    has_moved: Callable[[MemoryView], bool] = lambda view: False
+    moves: Moves = Moves()
 
 
 class _Placed(NamedTuple):
@@ -73,7 +73,7 @@ def _place(request: TaskLanes, source: TaskSource, at_ms: int, reader: ScopedRea
         if request.parent
         else (view for status in ("open", "closed") for view in reader.look_up(TaskLookup.STATUS, status))
     )
-    own = (view for view in views if is_among(view.project, projects) and not source.has_moved(view))
+    own = (view for view in views if is_among(view.project, projects) and source.moves.stays(view))
     return [_placed(view, at_ms) for view in own]
 
 
