@@ -164,6 +164,11 @@ class Authority(msgspec.Struct, frozen=True):
     def is_member(self, device: bytes) -> bool:
         return device in self.devices and device not in self.revokes
 
+    def share_a_principal(self, one: bytes, other: bytes) -> bool:
+        """Whether two devices were both admitted as one person's. Either may have been revoked since."""
+        devices = self.devices
+        return one in devices and other in devices and devices[one].principal == devices[other].principal
+
     def has_one_principal(self) -> bool:
         """Whether no two current members have different principals."""
         return len({device.principal for key, device in self.devices.items() if key not in self.revokes}) < 2

@@ -82,9 +82,8 @@ class Eligibility(NamedTuple):
 
     def _is_own(self, reader: ScopedReader, view: MemoryView) -> bool:
         """Whether a voice on a device of the caller's principal stands for the memory."""
-        devices = reader.authority.devices
-        own = devices[self.device].principal if self.device in devices else None
-        return any(voice.stands and devices[voice.device].principal == own for voice in view.belief.voices)
+        backers = (voice.device for voice in view.belief.voices if voice.stands)
+        return any(reader.authority.share_a_principal(each, self.device) for each in backers)
 
 
 class Selection:

@@ -121,11 +121,9 @@ def _why_it_stays(reader: ScopedReader, view: MemoryView, this_device: bytes) ->
     # This device cannot sign another's objection, and a copy without it would look undisputed.
     if view.state == "contested":
         return view.state
-    devices = reader.authority.devices
-    own = devices[this_device].principal if this_device in devices else None
     # A preference belongs to whoever states it, so this device cannot state another person's.
-    if view.kind == "preference" and all(
-        devices[each.device].principal != own for each in view.belief.voices
+    if view.kind == "preference" and not any(
+        reader.authority.share_a_principal(each.device, this_device) for each in view.belief.voices
     ):
         return "other people's preferences"
     return None

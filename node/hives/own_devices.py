@@ -31,8 +31,11 @@ class OwnDevices:
 
     def _is_own(self, device: bytes) -> bool:
         authority, key = self._first.authority(), self._first.author.key
-        are_members = authority.is_member(device) and authority.is_member(key)
-        return are_members and authority.devices[device].principal == authority.devices[key].principal
+        return (
+            authority.is_member(device)
+            and authority.is_member(key)
+            and authority.share_a_principal(device, key)
+        )
 
     async def frame_for(self, device: bytes) -> OwnHives | None:
         placements = self._hives.choices.placements

@@ -308,8 +308,8 @@ class Hives:
 
     def own_devices(self) -> list[bytes]:
         """The person's devices, with this one among them."""
-        known, key = self.first.authority().devices, self.first.author.key
-        return [each for each in known if key in known and known[each].principal == known[key].principal]
+        authority, key = self.first.authority(), self.first.author.key
+        return [each for each in authority.devices if authority.share_a_principal(each, key)]
 
     def left_out(self, hive: bytes, devices: list[str]) -> Placements:
         """The placements with this device in a hive, and some others of the person's devices out of it.

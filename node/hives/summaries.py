@@ -16,9 +16,8 @@ _NAMED_READERS = 8
 
 def readers_of(authority: Authority, this_device: bytes, *, with_revoked: bool = False) -> list[str]:
     """The devices' names. Another person's device has that person beside it."""
-    own = authority.devices[this_device].principal if this_device in authority.devices else None
     return [
-        device.name + f" ({device.principal})" * (device.principal != own)
+        device.name + f" ({device.principal})" * (not authority.share_a_principal(key, this_device))
         for key, device in authority.devices.items()
         if with_revoked or authority.is_member(key)
     ]

@@ -50,8 +50,7 @@ def withdrawable_from(authority: Authority, device: bytes) -> set[bytes]:
     seat = authority.seat(device).device
     if authority.settings.replace_authority != "principal" or seat not in authority.devices:
         return {seat}
-    principal = authority.devices[seat].principal
-    return {key for key, each in authority.devices.items() if each.principal == principal}
+    return {each for each in authority.devices if authority.share_a_principal(each, seat)}
 
 
 def remark_on_reach(writer: GuardedWriter, mates: list[MemoryView]) -> None:
