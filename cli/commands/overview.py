@@ -93,7 +93,6 @@ def _ask(home: Home, request: Request[R]) -> R | None:
 
 def _ask_node(home: Home, found: Overview) -> tuple[State, str]:
     from hivenode.node.schema.health import Status
-    from hivenode.node.schema.peers import Devices
     from hivenode.node.schema.review import Review
 
     with suppress(HivenodeError):
@@ -110,10 +109,8 @@ def _ask_node(home: Home, found: Overview) -> tuple[State, str]:
         return "revoked", "this device was revoked. To come back, run `hivenode join CODE` in a new home."
     if queue := _ask(home, Review(limit=1)):
         found.review = len(queue.items) + queue.omitted
-    listed = _ask(home, Devices()) if node.warnings else None
-    if listed and (joiners := [each for each in listed.devices if each.membership == "waiting"]):
-        admit = f"`hivenode owner admit {joiners[0].device[:12]}`"
-        return "join_request", f"{joiners[0].name!r} asks to join. The owner lets it in with {admit}."
+    if node.join_requests:
+        return "join_request", f"{node.join_requests[0]}."
     found.warnings = node.warnings
     if found.review:
         return "review", "`hivenode review` shows what waits for the owner."

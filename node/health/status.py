@@ -23,7 +23,7 @@ def unconfirmed_names(hive: Hive, replica: Replica) -> list[str]:
     return [replica.authority.devices[device].name for device in hive.purger.unconfirmed(replica)]
 
 
-def _warnings(hive: Hive, listener: Listener, replica: Replica) -> list[str]:
+def _warnings(hive: Hive, replica: Replica) -> list[str]:
     authority, entries = replica.authority, replica.entries
     warnings = [hive.membership.why_not_ready(replica)] if not hive.membership.is_ready(replica) else []
     if not warnings and hive.mesh.is_shut_out():
@@ -45,10 +45,7 @@ def _warnings(hive: Hive, listener: Listener, replica: Replica) -> list[str]:
         for key, device in authority.devices.items()
         if authority.is_member(key) and len(entries.heads(key)) > 1
     ]
-    warnings += [
-        request_note(replica, joiner) for joiner in waiting(hive.card_store, hive.author.key, replica)
-    ]
-    return warnings + listener.warnings
+    return warnings
 
 
 class StatusReporter:
@@ -85,6 +82,8 @@ async def status(request: Status, hive: ScopedHive, reporter: StatusReporter) ->
 def _whole_status(hive: Hive, listener: Listener) -> NodeStatus:
     with hive.store.read() as replica:
         totals = replica.views.totals()
+        joiners = waiting(hive.card_store, hive.author.key, replica)
+        join_requests = [request_note(replica, joiner) for joiner in joiners]
         return NodeStatus(
             hive=replica.hive.id.hex(),
             device=hive.author.key.hex(),
@@ -102,5 +101,6 @@ def _whole_status(hive: Hive, listener: Listener) -> NodeStatus:
             peers=peers_of(hive.mesh, hive.author.key, replica),
             semantic=hive.search.embedder.status(),
             settings=as_typed(replica.authority.settings),
-            warnings=_warnings(hive, listener, replica),
+            warnings=[*_warnings(hive, replica), *join_requests, *listener.warnings],
+            join_requests=join_requests,
         )

@@ -54,10 +54,12 @@ def request_note(replica: Replica, joiner: Device) -> str:
         joiner.principal or replica.authority.lineage[0].principal,
         joiner.suggested_principal,
     )
+    # On the owner's device this hive may have another name, so the command gives its id.
+    command = f"hivenode owner admit {joiner.device[:12]} --hive {replica.hive.id.hex()[:12]}"
     # The name and the principal are other people's text, so they are quoted and stay out of the command.
     note = (
         f"{joiner.name!r} asks to join as a device of {principal!r}, invited by {joiner.invited_by}: "
-        f"run `hivenode owner admit {joiner.device[:12]}` on the device that has the owner key"
+        f"run `{command}` on the device that has the owner key"
     )
     if suggested and join_requests.comparable(suggested) != join_requests.comparable(principal):
         note += f"; {joiner.invited_by} suggested {suggested!r}, which only the owner's --principal can give"

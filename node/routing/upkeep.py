@@ -46,6 +46,7 @@ async def status(call: Call, request: Status) -> NodeStatus:
                 for each in own.warnings
                 if each not in call.node.listener.warnings
             ]
+            reply.join_requests += [_about(call, target.hive, each) for each in own.join_requests]
     if not call.scope.id:
         reply.hives = summaries(call.hives, call.scope)
         reply.warnings += [

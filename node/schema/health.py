@@ -95,6 +95,9 @@ class NodeStatus(Struct, kw_only=True):
     semantic: Semantic
     settings: dict[str, str]
     warnings: list[str]
+    join_requests: Annotated[
+        list[str], Meta(description="Those of the warnings that are requests to join.")
+    ] = []
     hives: Annotated[list[HiveSummary], Meta(description="Empty if the node has only one.")] = []
     remote_api: Annotated[str | None, Meta(description="Where other machines reach the API, if they do.")] = (
         None

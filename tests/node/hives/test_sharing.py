@@ -114,8 +114,10 @@ def test_joining_shows_the_projects_and_needs_consent(desk, new_device):
         terminal.answer("Join it, and accept those?", "y")
         assert terminal.finish() == 0 and "blog stays in its own hive" in terminal.screen
     assert "not admitted yet" in other.refused("remember", "too early", "--project", "shop")["message"]
-    assert "`hivenode owner admit" in (note := desk.status()["warnings"][0]) and "--hive team`" in note
-    desk.cli("owner", "admit", "other", "--hive", "team")
+    status = desk.status()
+    (note,) = status["join_requests"]
+    assert note in status["warnings"] and note.startswith("in the hive team: ")
+    desk.cli(*note.split("`")[1].split()[1:])
     other.post("sync")
     assert other.remember("in time", project="shop")["hive"].startswith("team-")
     devices = desk.cli("devices", "--hive", "team")["devices"]

@@ -30,7 +30,9 @@ def test_owner_sees_a_members_request_and_admits_it_by_the_command_shown(desk, l
     joiner = new_device("joiner")
     said = joiner.run("join", laptop.post("invite", principal="contractor")["code"], "--name", "build box")
     assert f"owner key:\n  hivenode owner admit {joiner.status()['device']}" in said.stdout
-    [note] = laptop.status()["warnings"]
+    status = laptop.status()
+    [note] = status["warnings"]
+    assert status["join_requests"] == [note] and f"--hive {status['hive'][:12]}`" in note
     assert "'build box' asks to join as a device of 'contractor', invited by laptop" in note
     laptop.stop()
     laptop.start()
