@@ -14,6 +14,7 @@ from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.handlers import admin_handler
 from hivenode.node.hives.reach import Reach, Target
 from hivenode.node.hives.registry import Hives
+from hivenode.node.hives.summaries import summary_of
 from hivenode.node.home.layout import FIRST
 from hivenode.node.inbox import finding
 from hivenode.node.inbox.entries import Entry
@@ -23,6 +24,7 @@ from hivenode.node.peers import join_requests
 from hivenode.node.peers.replies import waiting
 from hivenode.node.review.teaching import add_messages
 from hivenode.node.schema.fields import omitted_after, page_of
+from hivenode.node.schema.hives import HiveSummary
 from hivenode.node.schema.inbox import GROUPS, Inbox, InboxItem, InboxPage
 from hivenode.node.sources.scoped import ScopedSources
 
@@ -35,8 +37,8 @@ _MOST_REFILLS = 10
 class _HiveInbox:
     """One hive's part of the inbox, for one request."""
 
-    def __init__(self, target: Target, reach: Reach, surveys: Surveys) -> None:
-        self._target, self._reach = target, reach
+    def __init__(self, target: Target, hives: Hives, reach: Reach, surveys: Surveys) -> None:
+        self._target, self._hives, self._reach = target, hives, reach
         self._hive = target.hive.scoped(target.scope)
         self._known, self._surveys = surveys.known_checkouts, surveys.of(target.hive)
         self.checks_code = bool(self._known.tops) and not target.scope.is_remote
@@ -100,7 +102,15 @@ class _HiveInbox:
         shown = {(item.group, item.id) for item in items}
         for survey in self._surveys.all():
             survey.forget([entry for entry in entries if (entry.group, entry.id) not in shown])
+        for item in items:
+            item.goes_to = self._other_hive_of(item.memories[0].project) if item.memories else None
         return items
+
+    def _other_hive_of(self, project: str | None) -> HiveSummary | None:
+        """The project's hive, if it has changed hives. What is local stays so."""
+        hive, own = self._target.hive, self._reach.hive_of(project)
+        has_changed = project and own != hive.id and hive is not self._hives.local
+        return summary_of(self._hives, own) if has_changed else None
 
     async def _check_code(self, worktree: str, entries: Sequence[Entry]) -> AnchorStatuses:
         own = [entry for entry in entries if entry.worktree == worktree]
@@ -120,7 +130,7 @@ async def inbox(
 ) -> InboxPage:
     reach = Reach(hives, replace(caller.scope, hive=FIRST))
     surveys.keep_only(list(hives.all()))
-    parts = [_HiveInbox(target, reach, surveys) for target in reach.everywhere()]
+    parts = [_HiveInbox(target, hives, reach, surveys) for target in reach.everywhere()]
     found = await asyncio.gather(*(part.entries() for part in parts))
     listed = [(entry, part) for part, entries in zip(parts, found, strict=True) for entry in entries]
     listed.sort(key=lambda each: (GROUPS.index(each[0].group), each[0].since_ms, each[0].id))

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from hivenode.node import limits
 from hivenode.node.schema.fields import Limit, Offset
+from hivenode.node.schema.hives import HiveSummary
 from hivenode.node.schema.memories import Memory
 from hivenode.node.schema.operation import Request, operation
 from hivenode.node.schema.peers import Device
@@ -55,6 +56,9 @@ class InboxItem(Struct, kw_only=True):
     device: Annotated[Device | None, Meta(description="The device that asks to join.")] = None
     person: Annotated[str | None, Meta(description="The person whom a task is for.")] = None
     worktree: Annotated[str | None, Meta(description="The checkout in which the code has changed.")] = None
+    goes_to: Annotated[
+        HiveSummary | None, Meta(description="The hive that would take a correction, if that is another one.")
+    ] = None
 
 
 class InboxPage(Struct, kw_only=True):

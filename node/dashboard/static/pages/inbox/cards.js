@@ -144,11 +144,11 @@ function verdictButtons(item, { toggle }) {
 
 /**
  * @param {Hive.InboxItem} item
- * @param {{isCurrent: boolean, isBusy: boolean, problem: Child, hives: Hive.HiveSummary[]}} state
+ * @param {{isCurrent: boolean, isBusy: boolean, problem: Child}} state
  * @param {Handlers} handlers
  */
-export function card(item, { isCurrent, isBusy, problem, hives }, handlers) {
-  const choices = choicesFor(item, hives);
+export function card(item, { isCurrent, isBusy, problem }, handlers) {
+  const choices = choicesFor(item);
   const buttonsFor = (/** @type {Hive.InboxMemory | undefined} */ memory) => choices
     .filter((choice) => choice.side === memory)
     .map((choice) => keyedButton(choice.key, choice.label, { onclick: () => handlers.take(choice) }));

@@ -5,7 +5,7 @@ import { ask } from "../../shared/dialogs.js";
 import { h } from "../../shared/dom.js";
 import { field } from "../../shared/parts.js";
 import { prose } from "../../shared/text.js";
-import { reason as reasonField } from "../memories/forms.js";
+import { askForCorrection, writableKind } from "../memories/forms.js";
 import { confirmMemory, hasDates, moveWarning } from "../memories/restating.js";
 
 /** @typedef {import("../../shared/dom.js").Child} Child */
@@ -79,30 +79,15 @@ function retracting({ id, backed_elsewhere }, label) {
   return atOnce("x", label, done, async () => [await call("retract", { id })]);
 }
 
-/** What a memory passes on to the one that takes its place. @param {Hive.InboxMemory} memory @returns {Omit<Hive.Remember, "text">} */
-function inherited({ kind, volatile, valid_from, valid_until, informed, instead }) {
-  return { kind: /** @type {Hive.Remember["kind"]} */ (kind), volatile, valid_from, valid_until, informed, instead };
-}
-
-/** @param {Hive.InboxMemory} memory @param {Child} warning @param {string | null} [worktree] @returns {Choice} */
-const correcting = (memory, warning, worktree) => ({
+/** With the checkout, the new memory is anchored to the code as it now is. @param {Hive.InboxItem} item @param {Hive.InboxMemory} memory @returns {Choice} */
+const correcting = ({ worktree, goes_to }, memory) => ({
   key: "e",
   label: "Correct it…",
-  take: (settle) => ask({
-    title: "Correct this memory",
-    verb: "Replace it",
-    about: [memory.id],
-    controls: [
-      warning,
-      field("What is right now", h("textarea", { name: "text", rows: 4, required: true, autofocus: true, dir: "auto" }, memory.text)),
-      reasonField("Why", memory),
-    ],
-    // With the checkout, the new memory is anchored to the code as it now is.
-    send: ({ text = "", why }) => settle(async () => [
-      text.trim() === memory.text
-        ? await confirmMemory(memory, worktree, why)
-        : await call("remember", { ...inherited(memory), text, why, replaces: memory.id, worktree }),
-    ], memory.backed_elsewhere ? GOES_TO_OWNER : "Corrected."),
+  take: (settle) => askForCorrection({ chosen: memory, head: memory, home: goes_to }, (request) => {
+    const { text, why, valid_from, valid_until, volatile } = request;
+    const isUnchanged = text.trim() === memory.text && (valid_from ?? valid_until ?? volatile) === undefined;
+    const write = () => (isUnchanged ? confirmMemory(memory, worktree, why) : call("remember", { ...request, worktree }));
+    return settle(async () => [await write()], memory.backed_elsewhere ? GOES_TO_OWNER : "Corrected.");
   }),
 });
 
@@ -111,9 +96,10 @@ const correcting = (memory, warning, worktree) => ({
  * @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @param {string | null} [why]
  */
 async function stateAgain({ hive, memories }, held, why) {
-  const { text, project, tags, entities, key } = held;
+  const { text, kind, project, tags, entities, key, volatile, valid_from, valid_until, informed, instead } = held;
+  const kept = { text, kind: writableKind(kind), tags, entities, key, volatile, valid_from, valid_until, informed, instead };
   const place = { project, global: !project, local: hive === "local" };
-  return [await call("remember", { ...inherited(held), ...place, text, why, tags, entities, key, replaces: memories[1]?.id })];
+  return [await call("remember", { ...kept, ...place, why, replaces: memories[1]?.id })];
 }
 
 /** @param {Hive.InboxItem} item @param {Hive.InboxMemory} held @param {Child} warning @returns {Choice} */
@@ -141,13 +127,13 @@ function releasing(item, held, warning) {
   return [afterWarning(held, warning, "y", "It replaces the other", done, () => stateAgain(item, held, held.why))];
 }
 
-/** @param {Hive.InboxItem} item @param {Hive.HiveSummary[]} hives @returns {Choice[]} */
-export function choicesFor(item, hives) {
-  const { group, reason, memories, worktree } = item;
+/** @param {Hive.InboxItem} item @returns {Choice[]} */
+export function choicesFor(item) {
+  const { group, reason, memories, worktree, goes_to } = item;
   const [memory, ...others] = memories;
   if (!memory || reason === "mined_proposal") return [];
   const { id } = memory;
-  const warning = moveWarning(memory, hives);
+  const warning = moveWarning(goes_to);
   switch (group) {
     case "conflicts":
       return ofConflict(item);
@@ -157,7 +143,7 @@ export function choicesFor(item, hives) {
       return [
         afterWarning(memory, hasDates(memory) && warning, "y", "It still holds", "Confirmed, against the code as it now is.",
           async () => [await confirmMemory(memory, worktree)]),
-        correcting(memory, warning, worktree),
+        correcting(item, memory),
         retracting(memory, "It no longer holds"),
       ];
     case "disputes":

@@ -9,13 +9,12 @@ import { offsetAsked, pager } from "../../shared/paging.js";
 import { empty, notice } from "../../shared/parts.js";
 import { number, sentence } from "../../shared/text.js";
 import { toast } from "../../shared/toast.js";
+import { isRoutine } from "../memories/receipt.js";
 import { card } from "./cards.js";
 import { choose, chosenIds, copyCommand, selectionBar, unchoose, verdictOn, verdictsFor } from "./selection.js";
 import { GROUPS } from "./waiting.js";
 
 const PAGE_SIZE = 20;
-// With several hives, every write has this remark.
-const WHO_CAN_READ = /^It (is in the|stays on this)/;
 /** @type {[string[], string][]} */
 const KEYS = [[["j", "k"], "next, previous"], [["o"], "open"], [["c"], "copy the command"]];
 
@@ -57,8 +56,6 @@ export function open({ asked, redraw, setAddress }) {
   const group = GROUPS.find(({ name }) => name === asked.group)?.name;
   /** @type {Hive.InboxPage | undefined} */
   let reply;
-  /** They say where a memory would go if it were stated again. @type {Hive.HiveSummary[]} */
-  let hives = [];
   /** The current item's key. It is undefined until the first item is known. @type {string | undefined} */
   let current;
   /** The item that is being settled. One is settled at a time, so a key that is pressed twice cannot reach the next unseen. */
@@ -108,7 +105,7 @@ export function open({ asked, redraw, setAddress }) {
       const remarks = (await writing()).flatMap((each) => each.remarks);
       warnings = [...new Set(remarks.filter((remark) => remark.startsWith("Warning")))];
       await redraw();
-      const news = remarks.filter((remark) => !warnings.includes(remark) && !WHO_CAN_READ.test(remark));
+      const news = remarks.filter((remark) => !warnings.includes(remark) && !isRoutine(remark));
       if (items().some((each) => keyOf(each) === keyOf(item))) {
         failure = { key: keyOf(item), message: ["That was recorded, but this item still waits.", ...news].join(" ") };
       } else {
@@ -128,7 +125,7 @@ export function open({ asked, redraw, setAddress }) {
   function cardOf(item) {
     const key = keyOf(item);
     const problem = failure?.key === key && sentence(failure.message);
-    return card(item, { isCurrent: key === current, isBusy: key === busy, problem, hives }, {
+    return card(item, { isCurrent: key === current, isBusy: key === busy, problem }, {
       take: (choice) => busy || choice.take(settler(item)),
       toggle(verdict) {
         if (verdictOn(item) === verdict) unchoose([item.id]);
@@ -181,14 +178,14 @@ export function open({ asked, redraw, setAddress }) {
 
   async function refresh() {
     const turn = ++fetches;
-    const [fetched, listed] = await Promise.all([fetchPage(), call("hive_list", {})]).catch((error) => {
+    const fetched = await fetchPage().catch((error) => {
       // A key repaints the page without asking, and must not bring back what a signed-out browser may not see.
       if (isRefusal(error, "unauthorized")) reply = undefined;
       throw error;
     });
     // A slow reply must not bring back what a later one has shown to be settled.
     if (turn < newestFetch) return;
-    [reply, hives, newestFetch] = [fetched, listed.hives, turn];
+    [reply, newestFetch] = [fetched, turn];
     if (fetched.is_complete) unchoose(fetched.settled);
     showWaiting(totalOf(fetched.counts));
     // If the current item is settled elsewhere, no other takes its place, since a key could then hit that one unseen.

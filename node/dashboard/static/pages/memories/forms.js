@@ -19,7 +19,7 @@ const VOICES_NAMED = 4;
 export const writableKind = (kind) => WRITABLE_KINDS.find((each) => each === kind);
 
 /** @param {string} label @param {Hive.Memory} [corrected] Its reason is offered, unless it is a fact, whose reason is the evidence for its old wording. */
-export const reason = (label, corrected) =>
+const reason = (label, corrected) =>
   field(label, h("input", {
     name: "why", value: corrected?.kind === "fact" ? null : corrected?.why, "data-reason-of": corrected?.id,
     required: corrected?.kind === "decision", maxlength: 8000, autocomplete: "off", dir: "auto",
@@ -38,7 +38,13 @@ const subject = (memory) =>
 /** @param {string} id */
 const look = (id) => call("show", { id, any_checkout: true });
 
-const listHives = async () => (await call("hive_list", {})).hives;
+/** The hive that now has a memory's project, if that is another than the memory's. @param {Hive.Memory} memory */
+async function newHiveOf({ project, hive }) {
+  if (!project || hive === "local") return null;
+  const { hives } = await call("hive_list", {});
+  const home = hives.find((each) => each.projects.includes(project)) ?? hives[0];
+  return home?.name === hive ? null : home;
+}
 
 /**
  * Opens a form once what it needs has been read, unless the person has moved on meanwhile.
@@ -87,11 +93,16 @@ async function withHead(id) {
   const latest = chosen.head === chosen.id ? chosen : await look(chosen.head);
   // The node leaves alone a replacement that has fallen, or that is another project's.
   const stands = !["refuted", "superseded"].includes(latest.state) && latest.project === chosen.project;
-  return { chosen, head: stands ? latest : chosen };
+  const head = stands ? latest : chosen;
+  return { chosen, head, home: await newHiveOf(head) };
 }
 
-/** The node carries over whatever the form does not show, such as the key, the tags and the anchors. @param {Hive.Memory} memory */
-export const correct = ({ id }) => openAfter(Promise.all([withHead(id), listHives()]), ([{ chosen, head }, hives]) => ask({
+/**
+ * The form for a correction. The node carries over whatever it does not show, such as the key, the tags and the anchors.
+ * @param {{chosen: Hive.Memory, head: Hive.Memory, home?: Hive.HiveSummary | null}} place
+ * @param {(request: Hive.Remember) => Promise<unknown>} send
+ */
+export const askForCorrection = ({ chosen, head, home }, send) => ask({
   title: "Correct this memory",
   verb: "Save the correction",
   about: [chosen.id, head.id],
@@ -99,34 +110,35 @@ export const correct = ({ id }) => openAfter(Promise.all([withHead(id), listHive
     subject(chosen),
     head !== chosen && [notice("it has been corrected already, so yours replaces the version below"), subject(head)],
     releaseWarning(head),
-    moveWarning(head, hives),
+    moveWarning(home),
     statement("What is right", head.text),
     reason("Why", head),
     h("details.memory-more", { open: Boolean(head.valid_from || head.valid_until || head.volatile) },
       h("summary", {}, "Dates"), lifetimeControls(head)),
   ],
-  async send(fields) {
-    report("Corrected", await call("remember", {
-      text: fields.text ?? "",
-      why: fields.why,
-      kind: writableKind(head.kind),
-      replaces: chosen.id,
-      informed: head.informed,
-      worktree: head.checked_in,
-      ...lifetimeGiven(fields, head),
-    }));
-  },
-}));
+  send: (fields) => send({
+    text: fields.text ?? "",
+    why: fields.why,
+    kind: writableKind(head.kind),
+    replaces: chosen.id,
+    informed: head.informed,
+    ...lifetimeGiven(fields, head),
+  }),
+});
+
+/** @param {Hive.Memory} memory */
+export const correct = ({ id }) => openAfter(withHead(id), (place) => askForCorrection(place, async (request) =>
+  report("Corrected", await call("remember", { ...request, worktree: place.head.checked_in }))));
 
 /** Anchors a memory to its code as that now is. @param {Hive.Explained} memory */
-export const vouch = (memory) => openAfter(listHives(), (hives) => ask({
+export const vouch = (memory) => openAfter(newHiveOf(memory), (home) => ask({
   title: "This memory still holds",
   verb: "It still holds",
   about: [memory.id],
   controls: [
     subject(memory),
     h("p", {}, "It will be anchored to the code as that now is in ", h("code", {}, memory.checked_in), "."),
-    hasDates(memory) && moveWarning(memory, hives),
+    hasDates(memory) && moveWarning(home),
   ],
   send: async () => report("Anchored afresh", await confirmMemory(memory, memory.checked_in)),
 }));

@@ -12,10 +12,11 @@ import { toast } from "../../shared/toast.js";
 /** @typedef {{deed: string, id: string, remarks: string[], similar: {id: string, judged?: string}[]}} Receipt */
 
 const SHORT_IDS = /\b([0-9a-f]{10})\b/g;
-// The remark on who can read a write comes with each one, once a node has several hives.
-const ROUTINE = /^It (is in the|stays on this device)/;
 /** @type {[Hive.Relate["relation"], string][]} */
 const SETTLEMENTS = [["same", "They say the same"], ["replaces", "Mine corrects it"], ["distinct", "They are separate"]];
+
+/** The remark on who can read a write comes with each one, once a node has several hives. @param {string} remark */
+export const isRoutine = (remark) => /^It (is in the|stays on this device)/.test(remark);
 
 /** @type {Receipt | null} */
 let latest = null;
@@ -30,7 +31,7 @@ addEventListener("hashchange", () => {
  */
 export function report(deed, { id, state, remarks, similar = [] }) {
   const { page, fields } = currentAddress();
-  if (page === "inbox" && !similar.length && remarks.every((remark) => ROUTINE.test(remark))) {
+  if (page === "inbox" && !similar.length && remarks.every(isRoutine)) {
     toast(`${deed}. It is now ${spaced(state)}.`);
     void redraw();
     return;

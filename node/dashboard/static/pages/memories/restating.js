@@ -20,13 +20,10 @@ export function confirmMemory(memory, worktree, why) {
 
 /**
  * A new statement goes to the hive that now has the project, whose readers may never have seen the old one.
- * @param {Hive.Memory} memory @param {Hive.HiveSummary[]} hives The first of them is the first hive.
+ * @param {Hive.HiveSummary | null | undefined} home That hive, if it is not the old statement's.
  */
-export function moveWarning({ project, hive }, hives) {
-  if (!project || hive === "local") return null;
-  const home = hives.find((each) => each.projects.includes(project)) ?? hives[0];
-  if (!home || home.name === hive) return null;
-  return h("p.notice", {},
+export function moveWarning(home) {
+  return home && h("p.notice", {},
     "Its project has changed hives since this was written. Saving puts the text in the hive ", named(home.name),
     home.readers.length > 0 && [", which ", home.readers.map((reader, at) => [at > 0 && ", ", named(reader)]), " can read"], ".");
 }
