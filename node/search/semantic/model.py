@@ -1,6 +1,7 @@
 """A sentence-embedding model in ONNX form, from a folder or the Hugging Face cache."""
 
 import hashlib
+import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -55,6 +56,8 @@ class Model:
     """A loaded model. Loading is slow, and never downloads. Once it is loaded, threads can share it."""
 
     def __init__(self, name: str) -> None:
+        # Otherwise the runtime keeps an id for this machine, and reports on its use to Microsoft.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         import tokenizers
 

@@ -75,6 +75,14 @@ def test_init_fetches_and_a_node_finds_the_model_without_the_caches_variables(hu
     assert (semantic(device)["state"], hub.requests) == ("ready", [])
 
 
+def test_the_models_runtime_keeps_no_telemetry(hub, new_device, tmp_path):
+    user = tmp_path / "user"
+    user.mkdir()
+    unset = dict.fromkeys(("XDG_CACHE_HOME", "ORT_DISABLE_TELEMETRY", "CI"))
+    assert "meaning is ready" in new_device("desk").run("init", env={"HOME": str(user), **unset}).stderr
+    assert not list(user.rglob(".onnxruntime"))
+
+
 def test_node_fetches_nothing_unasked_and_picks_up_a_repaired_download(hub, upgraded):
     upgraded.start().post("sync")
     assert (semantic(upgraded)["state"], hub.requests) == ("off", [])
