@@ -16,6 +16,8 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 _SECRET_BYTES = 1 << 20
 _PATIENCE_SECONDS = 1.5
 _LOGGED_EVERY_SECONDS = 10
+# Whether the terminal's last line shows progress, and the lock for writing or clearing that line.
+_has_progress_line, _writing = threading.Event(), threading.Lock()
 
 
 def inert(text: str) -> str:
@@ -73,8 +75,16 @@ def read_stdin(most_bytes: int) -> str:
 
 
 def hint(*lines: str) -> None:
-    for line in lines:
-        print(inert(line), file=sys.stderr, flush=True)
+    with _writing:
+        _clear_progress_line()
+        for line in lines:
+            print(inert(line), file=sys.stderr, flush=True)
+
+
+def _clear_progress_line() -> None:
+    if _has_progress_line.is_set():
+        _has_progress_line.clear()
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
 def is_interactive() -> bool:
@@ -138,19 +148,18 @@ def progress(describe: Callable[[], str]) -> Iterator[None]:
             pause = 0.5 if in_place else _LOGGED_EVERY_SECONDS
             with suppress(HivenodeError):
                 line = inert(f"{describe()} ({time.monotonic() - started:.0f} s)")
-                written = f"\r\x1b[K{line}" if in_place else line + "\n"
-                with writing:
-                    if not finished.is_set():
-                        shown.set()
-                        print(written, end="", file=sys.stderr, flush=True)
+                with _writing:
+                    if finished.is_set():
+                        return
+                    if in_place:
+                        _has_progress_line.set()
+                    print(f"\r\x1b[K{line}" if in_place else line + "\n", end="", file=sys.stderr, flush=True)
 
-    # Without the lock, a line could be written just after the last one was cleared, and would then stay.
-    shown, writing = threading.Event(), threading.Lock()
     threading.Thread(target=report, daemon=True).start()
     try:
         yield
     finally:
-        with writing:
+        # Without the lock, a line could be written just after the last one was cleared, and would then stay.
+        with _writing:
             finished.set()
-        if in_place and shown.is_set():
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            _clear_progress_line()

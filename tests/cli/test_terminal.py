@@ -4,6 +4,7 @@ import io
 import threading
 
 from hivenode.cli import terminal
+from tests.harness import eventually
 
 
 def test_progress_that_is_being_written_as_the_wait_ends_is_cleared(monkeypatch):
@@ -29,3 +30,13 @@ def test_progress_that_is_being_written_as_the_wait_ends_is_cleared(monkeypatch)
 
     has_written.wait()
     assert screen.getvalue().endswith("\r\x1b[K")
+
+
+def test_a_hint_during_a_wait_gets_a_line_of_its_own(monkeypatch):
+    monkeypatch.setattr("sys.stderr", screen := io.StringIO())
+    screen.isatty = lambda: True
+    monkeypatch.setattr(terminal, "_PATIENCE_SECONDS", 0)
+    with terminal.progress(lambda: "looking"):
+        eventually(screen.getvalue)
+        terminal.hint("Downloading.")
+    assert " s)\r\x1b[KDownloading.\n" in screen.getvalue()
