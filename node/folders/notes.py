@@ -6,22 +6,18 @@ import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import pyromark
-
 from hivenode.node.access.redaction.bulk import cleaned
 from hivenode.node.passages.documents import Document, Part, cut
 from hivenode.node.right_of_way import taking_turns
 from hivenode.node.text.erased import ErasedStrings
+from hivenode.node.text.front_matter import between_rules
 
 FILE_BYTES = 5 << 20
 HEADING_JOINER = " > "
 _PASSAGE_CHARS, _HEADING_CHARS = 1_000, 200
-_PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
 # The parser is asked only where the headings are. Without inline marks it has far less to report.
 _WITHOUT_INLINE_MARKS = bytes.maketrans(b"[]_&\\", b"xxxxx")
-_PROPERTIES = re.compile(
-    r"\s*---[ \t]*\n((?:[\w\"'{#][^\n]*\n(?:[^\n]*\n){0,500}?)??)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
-)
+_FRONT_MATTER_LINES = 500
 _TITLE = re.compile(r"^(?:title|aliases):[ \t]*(.{1,200})", re.MULTILINE | re.IGNORECASE)
 
 
@@ -66,13 +62,15 @@ def _text_and_time(file: str) -> tuple[str, int]:
 
 
 def _note(name: str, text: str, time_ms: int, group: str) -> Document:
-    title, parts, line = name.rpartition("/")[2].rpartition(".")[0], [], 1
-    if properties := _PROPERTIES.match(text):
-        title = " ".join([title, *_TITLE.findall(properties[1])])
-        parts = [Part(piece, "", 1, time_ms) for _, piece in cut(properties[1], _PASSAGE_CHARS)]
-        text, line = text[properties.end() :], 1 + properties[0].count("\n")
+    head, rest = between_rules(text)
+    # A banner is indexed as properties are. What starts with a gap, or is very long, is the note's own text.
+    if head is None or head[:1].isspace() or head.count("\n") > _FRONT_MATTER_LINES:
+        head, rest = "", text
+    title = " ".join([name.rpartition("/")[2].rpartition(".")[0], *_TITLE.findall(head)])
+    parts = [Part(piece, "", 1, time_ms) for _, piece in cut(head, _PASSAGE_CHARS)]
+    line = 1 + text.count("\n", 0, len(text) - len(rest))
     heading = ""
-    for heading, body, first_line in _sections(text, line):
+    for heading, body, first_line in _sections(rest, line):
         counted = 0
         for at, piece in cut(body, _PASSAGE_CHARS):
             kept = piece.lstrip("\n")
@@ -109,7 +107,13 @@ def _sections(text: str, line: int) -> Iterator[tuple[str, str, int]]:
 
 
 def _headings(data: bytes) -> Iterator[tuple[int, int, int]]:
-    """Each heading's level, and where it starts and ends."""
-    for event, extent in _PARSER.events_with_range(data.translate(_WITHOUT_INLINE_MARKS).decode()):
+    """Each heading's level, and where it starts and ends.
+
+    markdown-it takes ten times as long as pyromark over this, which would double the time to add a folder.
+    """
+    import pyromark
+
+    text = data.translate(_WITHOUT_INLINE_MARKS).decode()
+    for event, extent in pyromark.events_with_range(text, options=pyromark.Options.ENABLE_TABLES):
         if type(event) is dict and type(ended := event.get("End")) is dict and "Heading" in ended:
             yield int(ended["Heading"][1]), extent["start"], extent["end"]

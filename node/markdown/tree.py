@@ -10,7 +10,7 @@ from hivenode.node import limits
 from hivenode.node.markdown.parser import BoundedParser
 from hivenode.node.right_of_way import taking_turns
 from hivenode.node.schema.markdown import MarkdownElement, MarkdownTree
-from hivenode.node.text.described import split_front_matter
+from hivenode.node.text.described import written_properties
 
 _Children = list[MarkdownElement | str]
 
@@ -26,7 +26,7 @@ def trees_of(texts: Iterable[str]) -> list[MarkdownTree]:
     parser, trees = BoundedParser(), []
     for text in texts:
         parser.has_simplified = False
-        properties, body = split_front_matter(text)
+        properties, body = written_properties(text)
         blocks = [*_front_matter(parser, properties), *_nested(parser.parse(body))]
         trees.append(MarkdownTree(blocks, parser.has_simplified))
     return trees

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from textwrap import dedent
 from typing import Any
 
-from ruamel.yaml import YAML
+from hivenode.node.text.front_matter import (
+    as_yaml_mapping,
+    between_rules,
+    opens_front_matter,
+    split_front_matter,
+)
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_OPENS_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n[\w-]+:")
 # A property with its indented lines. Clients accept what YAML does not, such as a colon in a description.
 _LOOSE_PROPERTY = re.compile(r"(?m)^([\w-]+):[ \t]*(?:[>|][+-]?$)?(.*(?:\n[ \t-].*)*)")
-# YAML's reader is slow on long or deeply nested text, which no real front matter is.
-_YAML_CHARS, _YAML_BRACKETS = 16_000, 100
+# YAML's reader is slow on a long text, which no real front matter is.
+_YAML_CHARS = 16_000
 _CODE_OR_COMMENT = re.compile(r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)")
 _HEADING = re.compile(r"(?m)^(?:#{1,6}|={1,6})[ \t]+(.+)$|^(\w.*)\n(?:={3,}|-{3,}|~{3,})[ \t]*$")
 _PROSE_START = re.compile(r"[*_`\"'>]{0,3} ?\w")
@@ -26,28 +28,25 @@ def shortened(text: str, most_chars: int = _SUMMARY_CHARS) -> str:
 
 
 def _properties_in(head: str) -> dict[Any, Any]:
-    if len(head) <= _YAML_CHARS and head.count("[") + head.count("{") <= _YAML_BRACKETS:
-        # The reader raises many sorts of error besides its own.
-        with suppress(Exception):
-            if isinstance(loaded := YAML(typ="base").load(head), dict):
-                return loaded
+    if len(head) <= _YAML_CHARS and (loaded := as_yaml_mapping(head)) is not None:
+        return loaded
     return {name: value.strip().strip("\"'") for name, value in _LOOSE_PROPERTY.findall(head)}
 
 
-def split_front_matter(text: str) -> tuple[list[tuple[str, str]], str]:
+def written_properties(text: str) -> tuple[list[tuple[str, str]], str]:
     """Each property's name and its value as it is written, and then the rest of the text.
 
     Nothing is lost: a line that is neither a property nor part of one, such as a comment, has no name.
     """
-    match = _FRONT_MATTER.match(text)
-    if not (match and _OPENS_FRONT_MATTER.match(text) and len(head := match[1] or "") <= _YAML_CHARS):
+    head, body = split_front_matter(text)
+    if len(head) > _YAML_CHARS:
         return [], text
     # Splitting gives what lies before the first property, and then each name, value and what follows it.
-    _, *parts = _LOOSE_PROPERTY.split(head)
-    properties = []
+    before, *parts = _LOOSE_PROPERTY.split(head)
+    properties = [("", before.strip())] if before.strip() else []
     for name, value, stray in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         properties += [(name, dedent(value).strip()), *([("", stray.strip())] if stray.strip() else [])]
-    return properties, text[match.end() :]
+    return properties, body
 
 
 def _flattened(properties: Mapping[Any, Any], depth: int = 2) -> dict[str, Any]:
@@ -61,11 +60,10 @@ class Described:
     def __init__(self, text: str, properties: Mapping[Any, Any] | None = None) -> None:
         """`properties` is for a format, such as TOML, that keeps them apart from the text."""
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-        match = _FRONT_MATTER.match(text)
-        self.is_cut_off = match is None and bool(_OPENS_FRONT_MATTER.match(text))
-        self.body = text[match.end() :] if match else text
+        head, self.body = between_rules(text)
+        self.is_cut_off = head is None and opens_front_matter(text)
         self._prose = _CODE_OR_COMMENT.sub("", self.body)
-        self._properties = _flattened(properties or (_properties_in(match[1] or "") if match else {}))
+        self._properties = _flattened(properties or (_properties_in(head) if head else {}))
 
     def has(self, name: str) -> bool:
         return bool(self._properties.get(name))

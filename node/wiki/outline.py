@@ -9,11 +9,11 @@ from hivenode.crdt.wiki.names import loose_key
 from hivenode.crdt.wiki.pages import without_links
 from hivenode.node.right_of_way import taking_turns
 from hivenode.node.text.entities import found_names
+from hivenode.node.text.front_matter import split_front_matter
 
 _STATEMENT_CHARS, _LEAD_CHARS, _HEADING_CHARS, _CONCEPT_WORDS = 600, 200, 120, 6
 # How many entities, and how many concepts, are taken from one document when the caller names none.
 _GUESSES = 20
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n[\w-]+:[^\n]*\n(?:[^\n]*\n){0,200}?---[ \t]*(?:\n|\Z)")
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b(?:vs|Dr|Mr|Ms|St|cf)\.)(?<!\b(?:e\.g|i\.e|Mrs)\.)(?<=[.!?])\s+(?=[^\sa-z])|(?<=[\u3002\uff01\uff1f])"
 )
@@ -81,7 +81,7 @@ def one_line(text: str) -> str:
 def statements_of(content: str) -> list[Statement]:
     """Each sentence, list item and table row. Blocks of code stay in the raw input alone."""
     statements, headings = [], dict[str, str]()
-    blocks = list(taking_turns(_blocks(_FRONT_MATTER.sub("", content))))
+    blocks = list(taking_turns(_blocks(split_front_matter(content)[1])))
     has_title = sum(tag == "h1" for tag, _ in blocks) == 1 and blocks[0][0] == "h1"
     for tag, text in taking_turns(blocks):
         line = one_line(_IMAGE_OR_TAG.sub(lambda match: "" if match[1] else match[0], text))

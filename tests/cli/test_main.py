@@ -128,3 +128,10 @@ def test_agent_commands_load_neither_the_owner_key_nor_the_node(shared):
     loaded = set(subprocess.check_output(arguments, text=True).split())
     assert "hivenode.cli.memories.reading" in loaded
     assert not loaded & {"hivenode.cli.owner", "aiohttp", "cryptography", "lmdb", "numpy", "whoosh", "rich"}
+
+
+def test_a_node_starts_without_the_libraries_of_features_that_are_off():
+    script = "import sys, hivenode.node.lifetime; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    markdown, model = {"markdown_it", "pyromark", "ruamel"}, {"huggingface_hub", "onnxruntime", "tokenizers"}
+    assert not loaded & {*markdown, *model, "mcp", "neo4j", "pycrdt", "sqlite3", "watchfiles"}

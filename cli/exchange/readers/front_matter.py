@@ -6,19 +6,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from hivenode.cli.exchange.readers.findings import fields_of
+from hivenode.node.text.front_matter import as_yaml_mapping, between_rules
 
-_CLOSED = re.compile(r"\s*---[ \t]*\n(.{0,400000}?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _PROPERTY = re.compile(r"(\w[\w .-]{0,40}):(?:[ \t]+(.*))?")
 # YAML takes the `#42` of `title: Issue #42` for a comment. A real comment has a space after its mark.
 _HASH_IN_VALUE = re.compile(
     r"^(\w[\w .-]{0,40}:[ \t]++)(?![\"'\[{|>&])((?:(?:(?!# ).)*? )?#\w.*)$", re.MULTILINE
 )
-# YAML's reader takes time that grows with the square of the nesting, and no property nests this deep.
-_TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]{0,200}){40}")
 
 
 @dataclass
@@ -61,27 +56,25 @@ def _as_text(value: object, seen: set[int]) -> str:
 def is_cut_off(text: str) -> bool:
     """Whether a file ends inside its front matter, as one does that is still being written."""
     lines = [line.rstrip() for line in text[:10_000].split("\n") if line.strip()]
-    if len(lines) < 2 or lines[0] != "---" or _CLOSED.match(text) or not _PROPERTY.fullmatch(lines[1]):
+    if (
+        len(lines) < 2
+        or lines[0] != "---"
+        or between_rules(text)[0] is not None
+        or not _PROPERTY.fullmatch(lines[1])
+    ):
         return False
     return lines[1][0].islower() and all(_PROPERTY.fullmatch(line) or line[0] in " -" for line in lines[1:-1])
 
 
 def read_page(text: str) -> Page:
     """Text between two rules that is not made of properties, such as a letterhead, is part of the body."""
-    match = _CLOSED.match(text)
-    if match is None:
+    head, body = between_rules(text)
+    if head is None:
         return Page({}, text)
-    head, body = match[1] or "", text[match.end() :]
     quoted = _HASH_IN_VALUE.sub(lambda line: f"{line[1]}{json.dumps(line[2], ensure_ascii=False)}", head)
-    try:
-        loaded = None if _TOO_DEEP.search(head) else YAML(typ="base").load(quoted)
-    except (YAMLError, RecursionError, TypeError):
-        loaded = None
+    loaded = as_yaml_mapping(quoted)
     # To YAML, `Warning: do not restart #2` ends in a comment. Under a capitalised name, it is prose.
-    is_prose = (
-        isinstance(loaded, dict) and "#" in head and not any(str(name)[:1].islower() for name in loaded)
-    )
-    if isinstance(loaded, dict) and not is_prose:
+    if loaded is not None and ("#" not in head or any(str(name)[:1].islower() for name in loaded)):
         return Page(loaded, body)
     properties, prose = _loose_properties(head)
     if prose and not any(name[0].islower() for name in properties) and "Tags" not in properties:
