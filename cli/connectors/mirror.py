@@ -1,11 +1,5 @@
-"""A folder of files that syncing wrote, among which a person may keep their own.
+"""A connector's folder of files. Its manifest says whose it is, and how far the tool has read it."""
 
-A manifest in the folder has the hash of each file as it was written. Only a file that still has that hash is
-ever replaced or deleted. New hashes are recorded before their files are written, so a sync that is killed
-leaves no file that the next one would take for a person's.
-"""
-
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,25 +8,20 @@ import platformdirs
 
 from hivenode.cli.connectors.connector import Changes
 from hivenode.cli.connectors.settings import Settings
+from hivenode.cli.written_files import Edited, Hashes, Obstructed, Step, file_hash, step_for, take_steps
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.files import write_private
 from hivenode.node.home.layout import Home
 
 MANIFEST = ".hivenode-mirror.json"
-_DRAFT = ".hivenode-draft"
 
 
 class Manifest(msgspec.Struct):
     owner: str
-    # The hashes that each file may have. It has two while it is being replaced.
-    files: dict[str, list[str]] = {}
+    files: Hashes = {}
     # Whether the tool has yet to read the latest files, and whether it holds text that they no longer have.
     is_unread: bool = False
     has_lost_text: bool = False
-
-
-def file_hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def default_folder(name: str, settings: Settings) -> str:
@@ -108,53 +97,29 @@ class Mirror:
 
     def update(self, pages: dict[str, str]) -> Changes:
         """Make the mirror's files be these, by their paths."""
-        manifest, changes, root = self.manifest(), Changes(), self.folder.resolve()
+        manifest, changes, steps = self.manifest(), Changes(), list[Step]()
         wanted = {path: text.encode() for path, text in pages.items()}
-        due: list[str] = []
         for path in sorted(wanted.keys() | manifest.files.keys()):
-            file, new, known = root / path, wanted.get(path), manifest.files.get(path, [])
+            file, new, known = self.folder / path, wanted.get(path), manifest.files.get(path, [])
             if new is not None and known == [file_hash(new)] and file.is_file():
                 continue
-            if file.resolve() != file or file.is_dir() or file.parent.is_file():
+            try:
+                steps.append(step_for(self.folder, manifest.files, path, new))
+            except Obstructed:
                 changes.warnings.append(f"Something of yours is in the way of {file}. Move it, and sync.")
-                continue
-            old = file.read_bytes() if file.exists() else None
-            if old is not None and old != new and file_hash(old) not in known:
+            except Edited:
                 changes.warnings.append(
                     f"{file} is yours or has your edits, so it was left as it is. It may hold text that the "
                     "hive no longer has. Delete it, and sync."
                 )
-                continue
-            due.append(path)
-            manifest.has_lost_text |= bool(known) and (old is None or _loses_text(old, new or b""))
-            manifest.files[path] = known if new is None else [*known, file_hash(new)]
+        for path, old, new in steps:
+            manifest.is_unread = True
+            manifest.has_lost_text |= path in manifest.files and (old is None or _loses_text(old, new or b""))
             changes.added += old is None and new is not None
             changes.updated += old is not None and new is not None
             changes.removed += new is None
-        if due:
-            manifest.is_unread = True
-            self._save(manifest)
-            for path in due:
-                self._put(manifest, path, wanted.get(path))
-            self._save(manifest)
-        (self.folder / _DRAFT).unlink(missing_ok=True)
+        take_steps(self.folder, manifest.files, steps, lambda: self._save(manifest))
         return changes
-
-    def _put(self, manifest: Manifest, path: str, content: bytes | None) -> None:
-        file, draft = self.folder / path, self.folder / _DRAFT
-        if content is None:
-            file.unlink(missing_ok=True)
-            del manifest.files[path]
-            # A folder's name can be a forgotten page's domain.
-            with suppress(OSError):
-                for parent in Path(path).parents[:-1]:
-                    (self.folder / parent).rmdir()
-        else:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            draft.touch(mode=0o600)
-            draft.write_bytes(content)
-            draft.replace(file)
-            manifest.files[path] = [file_hash(content)]
 
     def remove(self) -> list[str]:
         if not (self.folder / MANIFEST).exists():

@@ -12,8 +12,9 @@ import msgspec
 from hivenode.cli.connectors import pages
 from hivenode.cli.connectors.connector import Changes, Connector, Row
 from hivenode.cli.connectors.material import Material, is_wiki_page, read_fields
-from hivenode.cli.connectors.mirror import MANIFEST, Mirror, file_hash
+from hivenode.cli.connectors.mirror import MANIFEST, Mirror
 from hivenode.cli.exchange.okf import as_yaml, words
+from hivenode.cli.written_files import file_hash
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.exchange import Portable
 from hivenode.node.schema.memories import Search

@@ -19,9 +19,10 @@ from tomlkit.exceptions import TOMLKitError
 from hivenode.cli.connectors import pages
 from hivenode.cli.connectors.connector import Changes, Row
 from hivenode.cli.connectors.material import Material
-from hivenode.cli.connectors.mirror import MANIFEST, Mirror, file_hash
+from hivenode.cli.connectors.mirror import MANIFEST, Mirror
 from hivenode.cli.connectors.program import ProgramConnector, quoted
 from hivenode.cli.connectors.settings import require_plain_address
+from hivenode.cli.written_files import file_hash
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.files import write_private
 from hivenode.node.schema.exchange import Portable

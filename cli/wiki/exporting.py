@@ -1,6 +1,5 @@
 """`wiki export`, which writes a domain as a folder that Obsidian opens."""
 
-import hashlib
 from pathlib import Path
 from typing import Annotated
 
@@ -11,54 +10,36 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import ReadOptions
 from hivenode.cli.terminal import counted
 from hivenode.cli.wiki.reading import DomainArgument, issue_lines
+from hivenode.cli.written_files import Edited, Hashes, Obstructed, step_for, take_steps
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.files import write_private
 from hivenode.node.schema.wiki import WikiExport
 
-# This file has the hash of each file that the last export wrote. Only those are ever replaced or removed.
 _MANIFEST = ".hivenode-wiki.json"
-
-
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def _written_before(folder: Path) -> dict[str, str]:
-    try:
-        hashes = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=dict[str, str])
-    except (FileNotFoundError, msgspec.DecodeError):
-        return {}
-    return {
-        path: each
-        for path, each in hashes.items()
-        if (folder / path).resolve().is_relative_to(folder.resolve())
-    }
 
 
 def _write_vault(folder: Path, files: dict[str, bytes]) -> list[str]:
     """Returns the paths that were removed, since the domain no longer has them."""
-    before = _written_before(folder)
-    present = {path: (folder / path).read_bytes() for path in {*before, *files} if (folder / path).exists()}
-    foreign = sorted(
-        path for path, data in present.items() if data != files.get(path) and _hash(data) != before.get(path)
+    manifest = folder / _MANIFEST
+    try:
+        hashes = msgspec.json.decode(manifest.read_bytes(), type=Hashes)
+    except (FileNotFoundError, msgspec.DecodeError):
+        hashes = {}
+    steps = []
+    for path in sorted({*hashes, *files}):
+        try:
+            steps.append(step_for(folder, hashes, path, files.get(path)))
+        except (Obstructed, Edited):
+            raise HivenodeError(
+                "conflict",
+                f"{folder / path} was not written by an export, or was edited since; move it, or choose "
+                "another folder",
+            ) from None
+    folder.mkdir(parents=True, exist_ok=True)
+    take_steps(
+        folder, hashes, steps, lambda: write_private(manifest, msgspec.json.encode(hashes, order="sorted"))
     )
-    if foreign:
-        raise HivenodeError(
-            "conflict",
-            f"{folder / foreign[0]} was not written by an export, or was edited since; move it, or choose "
-            "another folder",
-        )
-    for path, data in files.items():
-        if present.get(path) != data:
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            write_private(folder / path, data)
-    removed = sorted(present.keys() - files.keys())
-    for path in removed:
-        (folder / path).unlink()
-    write_private(
-        folder / _MANIFEST, msgspec.json.encode({path: _hash(data) for path, data in files.items()})
-    )
-    return removed
+    return [step.path for step in steps if step.new is None and step.old is not None]
 
 
 def wiki_export(
