@@ -8,18 +8,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from hivenode.cli.connectors.settings import Settings
-from hivenode.cli.exchange.exporting import exported, exported_conversations
+from hivenode.cli.exchange.exporting import exported
+from hivenode.cli.exchange.sessions import exported_conversations
 from hivenode.cli.invocation import Invocation
 from hivenode.crdt.notes.links import links_in
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.wiki.names import wiki_name
 from hivenode.crdt.wiki.pages import read_page
 from hivenode.node.home.layout import LOCAL
+from hivenode.node.memories.bookkeeping import is_bookkeeping_name
 from hivenode.node.schema.exchange import Export, Portable
 from hivenode.node.schema.feed import Feed
 from hivenode.node.schema.names import EntityList
 from hivenode.node.schema.sources import Conversation
-from hivenode.node.skills.layout import is_skill_note
 
 
 def is_wiki_page(memory: Portable) -> bool:
@@ -27,14 +28,10 @@ def is_wiki_page(memory: Portable) -> bool:
     return name is not None and name.is_page
 
 
-def _as_mirrored(memory: Portable) -> Portable | None:
-    """A wiki's page as `wiki read` merges it.
-
-    Its records stay out, and so do skills, which are instructions.
-    """
-    if not (name := wiki_name(memory.name or "")):
-        return None if is_skill_note(memory.name or "") else memory
-    return replace(memory, text=read_page(name, memory.text).markdown()) if name.is_page else None
+def _as_mirrored(memory: Portable) -> Portable:
+    """A wiki's page as `wiki read` merges it."""
+    name = wiki_name(memory.name or "")
+    return replace(memory, text=read_page(name, memory.text).markdown()) if name else memory
 
 
 @dataclass
@@ -126,9 +123,9 @@ def read_relations(run: Invocation, settings: Settings) -> dict[str, list[tuple[
 def read_material(run: Invocation, settings: Settings, changed: set[str] | None) -> Material:
     with_local = settings.local or settings.hive == LOCAL
     memories = {
-        str(memory.id): mirrored
+        str(memory.id): _as_mirrored(memory)
         for memory in exported(run, Export(**read_fields(settings)))
-        if (with_local or not memory.local) and (mirrored := _as_mirrored(memory))
+        if (with_local or not memory.local) and not is_bookkeeping_name(memory.name or "")
     }
     conversations = exported_conversations(run, read_fields(settings)) if settings.conversations else []
     return Material(memories, conversations, main_names(run, settings), changed)

@@ -8,6 +8,7 @@ import msgspec
 from typer import Argument, Option
 
 from hivenode.cli.exchange.exporting import require_writable_file
+from hivenode.cli.exchange.sessions import read_session, session_ids
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import LimitOption, ReadOptions, chosen_project
 from hivenode.cli.render import local_time, more, preview
@@ -22,9 +23,7 @@ from hivenode.node.schema.sources import (
     ConversationImport,
     ConversationList,
     ConversationMessage,
-    Conversations,
     ConversationSettings,
-    ConversationShow,
 )
 
 _SHOWN_ID, _TITLE_CHARS = 13, 80
@@ -102,18 +101,6 @@ def conversation_list(
     run.reply(listed, lines + more(listed.omitted))
 
 
-def _whole(run: Invocation, session: str, first: int = 1, count: int | None = None) -> Conversations:
-    """A session's messages, from as many pages as it takes."""
-    found = run.call_quietly(ConversationShow(id=session, first=first, limit=-1 if count is None else count))
-    (shown,) = found.conversations
-    while found.omitted and (count is None or len(shown.messages) < count):
-        limit = -1 if count is None else count - len(shown.messages)
-        page = run.call_quietly(ConversationShow(id=shown.id, first=first + len(shown.messages), limit=limit))
-        shown.messages += page.conversations[0].messages
-        found.omitted = page.omitted
-    return found
-
-
 def message_lines(message: ConversationMessage) -> Iterator[str]:
     first, *rest = message.text.expandtabs(4).split("\n")
     yield f"{message.number:>4} {message.role}: {first}" + (
@@ -151,7 +138,7 @@ def conversation_show(
       hivenode conversation show 09e2b092 --around 40
     """
     count = 11 if around and limit is None else limit
-    found = _whole(run, id, max(around - (count or 0) // 2, 1) if around else 1, count)
+    found = read_session(run, id, max(around - (count or 0) // 2, 1) if around else 1, count)
     (shown,) = found.conversations
     lines = [line for message in shown.messages for line in message_lines(message)]
     run.reply(found, [*_heading(shown), "", *lines, *more(found.omitted)])
@@ -189,16 +176,13 @@ def conversation_export(
     """
     is_markdown = (chosen or path.suffix.lower()) in ("markdown", ".md")
     require_writable_file(path, b"# A session of " if is_markdown else b'{"id":"')
-    sessions, has_more, written = list(ids or ()), not ids, 0
-    while has_more:
-        page = run.call(ConversationList(limit=-1, offset=len(sessions), **read_options.fields()))
-        sessions, has_more = sessions + [each.id for each in page.conversations], bool(page.omitted)
+    sessions, written = ids or session_ids(run, read_options.fields()), 0
     with (
         progress(lambda: f"exporting: {written:,} of {len(sessions):,}"),
         drafting(path.absolute().parent) as (draft, stream),
     ):
         for session in dict.fromkeys(sessions):
-            (shown,) = _whole(run, session).conversations
+            (shown,) = read_session(run, session).conversations
             stream.write(_as_markdown(shown).encode() if is_markdown else msgspec.json.encode(shown) + b"\n")
             written += 1
         sync_stream(stream)

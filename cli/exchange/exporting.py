@@ -1,11 +1,12 @@
 """The `export` command, which writes memories as JSON Lines or Markdown, or a hive as a journal."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from typer import Argument, Option
 
+from hivenode.cli.exchange.sessions import exported_conversations
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import ReadOptions
 from hivenode.cli.peers.syncing import missing_hives
@@ -14,7 +15,6 @@ from hivenode.cli.waiting import why_empty
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.files import write_private
 from hivenode.node.schema.exchange import Export, Portable
-from hivenode.node.schema.sources import Conversation, ConversationList, ConversationShow
 
 
 def exported(run: Invocation, request: Export) -> list[Portable]:
@@ -39,25 +39,6 @@ def exported(run: Invocation, request: Export) -> list[Portable]:
     return sorted(
         (by_id[each] for each in kept), key=lambda memory: (memory.created or "", memory.text, memory.id)
     )
-
-
-def exported_conversations(run: Invocation, read_fields: dict[str, Any]) -> list[Conversation]:
-    """Fetch the archived sessions with all their messages, oldest first."""
-    ids: list[str] = []
-    has_more = True
-    while has_more:
-        listed = run.call(ConversationList(limit=-1, offset=len(ids), **read_fields))
-        ids, has_more = ids + [each.id for each in listed.conversations], bool(listed.omitted)
-    conversations: list[Conversation] = []
-    with progress(lambda: f"reading conversations: {len(conversations):,} of {len(ids):,}"):
-        for session in dict.fromkeys(ids):
-            page = run.call_quietly(ConversationShow(id=session))
-            (whole,) = page.conversations
-            while page.omitted and page.conversations[0].messages:
-                page = run.call_quietly(ConversationShow(id=session, first=len(whole.messages) + 1))
-                whole.messages += page.conversations[0].messages
-            conversations.append(whole)
-    return sorted(conversations, key=lambda each: (each.started, each.id))
 
 
 def require_writable_file(path: Path, opening: bytes) -> None:

@@ -15,7 +15,7 @@ from hivenode.node.conversations.transcripts.reading import Reading
 log = logging.getLogger(__name__)
 
 
-class ConversationImport:
+class TranscriptImport:
     def __init__(self, archive: Archive, path: Path, project: str | None) -> None:
         """With `project`, every session goes into that project, wherever it was held."""
         self._archive, self._path, self._project = archive, path, project

@@ -8,7 +8,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
 from hivenode.node.access.withheld import Mask
 from hivenode.node.clock import from_iso, now_ms, to_iso
-from hivenode.node.conversations import importing
+from hivenode.node.conversations.importing import TranscriptImport
 from hivenode.node.conversations.records import Header, Message
 from hivenode.node.handlers import admin_handler, handler
 from hivenode.node.schema.fields import ReadFields, bounded
@@ -114,9 +114,7 @@ async def conversation_show(request: ConversationShow, sources: ScopedSources) -
 async def conversation_import(request: ConversationImport, sources: Sources) -> ImportedConversations:
     await sources.scrub()
     archive = sources.archive
-    run = importing.ConversationImport(
-        archive, Path(request.path), request.project and request.project.strip()
-    )
+    run = TranscriptImport(archive, Path(request.path), request.project and request.project.strip())
     sources.imports.append(run)
     try:
         await run.run()

@@ -10,7 +10,7 @@ from hivenode.node import limits
 from hivenode.node.access.withheld import Withheld
 from hivenode.node.conversations.archive import Archive
 from hivenode.node.conversations.following import TranscriptFollower
-from hivenode.node.conversations.importing import ConversationImport
+from hivenode.node.conversations.importing import TranscriptImport
 from hivenode.node.events.journal import EventJournal
 from hivenode.node.folders.registry import Folders
 from hivenode.node.home.layout import Home
@@ -29,7 +29,7 @@ class Sources:
         self.follower = TranscriptFollower(self.archive)
         self.events = EventJournal(home.event_files, lambda: library.erased)
         # The imports of conversations that are under way.
-        self.imports: list[ConversationImport] = []
+        self.imports: list[TranscriptImport] = []
         # Set once what is on disk has been read. Hooks do not wait for that, and everything else does.
         self.is_loaded = asyncio.Event()
         if not (home.passages_folder.exists() or home.conversations_folder.exists()):
