@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict, TypeVar, Unpack
 
 from hivenode.cli import daemon
-from hivenode.cli.project import current_project, repository_settings, worktree_field, worktree_of
+from hivenode.cli.project import current_project, worktree_field, worktree_of
 from hivenode.cli.remote import TOKEN_VARIABLE, Remote
 from hivenode.cli.transport import post_remotely
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
+from hivenode.node.repository import settings_of
 from hivenode.node.schema import context, feed, handoffs, health, memories, notes, tasks, tools
 from hivenode.node.schema.context import Injected
 from hivenode.node.schema.feed import Events
@@ -137,7 +138,7 @@ class Client:
                 f"{place.absolute()} is not in a git repository that has a commit or a remote; "
                 "name the project with `Client(project=...)`",
             )
-        home = home or os.environ.get("HIVENODE_HOME") or repository_settings(place)[1]
+        home = home or os.environ.get("HIVENODE_HOME") or settings_of(place).home
         return cls(
             home, agent=agent, role=role, session=session, project=project, token=token, worktree=place
         )

@@ -14,11 +14,11 @@ import msgspec
 import typer
 
 from hivenode.cli import daemon
-from hivenode.cli.project import repository_settings
 from hivenode.cli.terminal import hint, is_interactive, progress, say
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.environment import given_variables, saved_variables, shown
 from hivenode.node.home.layout import Home
+from hivenode.node.repository import settings_of
 from hivenode.node.schema.operation import Request
 
 R = TypeVar("R")
@@ -45,7 +45,7 @@ class Invocation:
 
     @functools.cached_property
     def home(self) -> Home:
-        return Home(self.home_path or os.environ.get("HIVENODE_HOME") or repository_settings(Path())[1])
+        return Home(self.home_path or os.environ.get("HIVENODE_HOME") or settings_of(Path()).home)
 
     @functools.cached_property
     def hive_home(self) -> Home:

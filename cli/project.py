@@ -1,4 +1,4 @@
-"""Finds the project that a folder belongs to, and what its repository's git settings ask of hivenode.
+"""Finds the project that a folder belongs to, and its worktree.
 
 A project is one name for a repository, across its worktrees, clones and machines.
 """
@@ -7,9 +7,7 @@ import os
 from pathlib import Path
 
 from hivenode.crdt.limits import PATH_CHARS
-from hivenode.node.repository import git as git
-from hivenode.node.repository import name_of, settings_of
-from hivenode.node.repository import remote_name as remote_name
+from hivenode.node.repository import git, name_of
 
 # Where this process found each project. Calls to the node pass that on, so that the node can tell when a
 # repository's name changes, as it does with its first remote.
@@ -32,12 +30,6 @@ def project_in(folder: Path) -> str | None:
 def folder_of(project: str | None) -> Path | None:
     """The folder in which this process found a project."""
     return _FOLDERS.get(project) if isinstance(project, str) else None
-
-
-def repository_settings(folder: Path) -> tuple[bool, str | None]:
-    """Whether agents may use hivenode in this repository, and the home that it names."""
-    settings = settings_of(folder)
-    return settings.is_enabled, settings.home
 
 
 def worktree_of(folder: Path) -> tuple[Path, str | None]:

@@ -11,12 +11,13 @@ import msgspec
 
 from hivenode.cli import daemon
 from hivenode.cli.agents.workspace import candidate_folders, existing_folder, folder_argument
-from hivenode.cli.project import current_project, repository_settings, worktree_of
+from hivenode.cli.project import current_project, worktree_of
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
 from hivenode.node.mcp.replies import for_model
 from hivenode.node.mcp.tools import goes_into_a_project, request_for, tool_named
+from hivenode.node.repository import settings_of
 from hivenode.node.schema.context import Injected
 from hivenode.node.schema.hooks import SessionOf
 from hivenode.node.schema.loadable import Find
@@ -64,7 +65,7 @@ class ToolCalls:
         self._unhooked: set[tuple[Path, str]] = set()
 
     def _home_for(self, folder: Path) -> Home | None:
-        is_enabled, own_home = repository_settings(folder)
+        is_enabled, _, own_home = settings_of(folder)
         return None if not is_enabled else Home(own_home) if own_home else self._usual_home
 
     def _session(self, home: Home, named: str | None) -> tuple[str, Path | None]:

@@ -23,13 +23,13 @@ from pathlib import Path
 from typing import Any
 
 from hivenode.cli.agents.tool_calls import ToolCall, text_in
-from hivenode.cli.project import current_project, git, worktree_of
+from hivenode.cli.project import current_project, worktree_of
 from hivenode.cli.remote import Remote, remote_for
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.release import VERSION
 from hivenode.node import limits
 from hivenode.node.home.locks import NO_LOCKS, has_locks, is_locked, is_node_running
-from hivenode.node.repository import settings_of
+from hivenode.node.repository import git, settings_of
 from hivenode.node.text.logs import condensed
 
 # Each event, with what clients call it unless they say otherwise.

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from hivenode.cli.capture.recogniser import SENSITIVITIES, Sensitivity
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.project import repository_settings
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
-from hivenode.node.repository import git
+from hivenode.node.repository import git, settings_of
 
 SENSITIVITY_SETTING = "hivenode.captureSensitivity"
 OPTED_OUT = "this repository has opted out of hivenode"
@@ -26,10 +25,10 @@ def chosen_sensitivity() -> Sensitivity:
 
 
 def is_opted_out() -> bool:
-    return not repository_settings(Path())[0]
+    return not settings_of(Path()).is_enabled
 
 
 def capture_home(run: Invocation) -> Home:
     """The home that this repository's commits go to. One that it names wins over the one in its hook."""
-    own_home = repository_settings(Path())[1]
+    own_home = settings_of(Path()).home
     return Home(own_home) if own_home else run.home

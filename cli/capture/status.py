@@ -13,10 +13,11 @@ from hivenode.cli.capture.recogniser import Decision, Sensitivity
 from hivenode.cli.capture.recording import Found, record, with_decisions
 from hivenode.cli.capture.settings import HOW_TO_OPT_IN, OPTED_OUT, chosen_sensitivity, is_opted_out
 from hivenode.cli.invocation import Invocation
-from hivenode.cli.project import current_project, repository_settings
+from hivenode.cli.project import current_project
 from hivenode.cli.terminal import counted, progress
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
+from hivenode.node.repository import settings_of
 
 _RECENT_COMMITS = 50
 _INSTALL = "run `hivenode capture install`"
@@ -49,7 +50,7 @@ def capture_status(run: Invocation) -> None:
       hivenode capture status
     """
     file = hook.hook_file()
-    command, own_home = hook.command_in(file), repository_settings(Path())[1]
+    command, own_home = hook.command_in(file), settings_of(Path()).home
     home = Home(own_home) if own_home else command.home if command else run.home
     status = CaptureStatus(
         installed=hook.is_installed(),

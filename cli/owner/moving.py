@@ -13,9 +13,10 @@ from hivenode.cli.owner.erasing import erase_acts
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
 from hivenode.cli.peers.syncing import wait_for_sync
-from hivenode.cli.project import project_in, remote_name
+from hivenode.cli.project import project_in
 from hivenode.cli.terminal import confirm, counted, hint, is_interactive, progress
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.repository import remote_name
 from hivenode.node.schema.hives import HiveAssign, HiveMove, HiveSummary, Moved, MoveSource
 
 EraseOption = Annotated[
