@@ -9,31 +9,21 @@ import json
 import re
 from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
 from hivenode.cli.connectors.material import Material, is_wiki_page
 from hivenode.cli.exchange import okf
 from hivenode.cli.exchange.okf import words
 from hivenode.cli.terminal import inert_document
 from hivenode.crdt.notes.links import links_in
-from hivenode.crdt.wiki.names import slug_of
+from hivenode.crdt.wiki.names import file_name, slug_of
 from hivenode.node.schema.exchange import Portable
-from hivenode.node.text.markdown import outside_code
+from hivenode.node.text.front_matter import split_front_matter
+from hivenode.node.text.markdown import fenced, inert_markdown
 
 # Marks that are plain in Markdown, and that Obsidian takes for a tag, a comment, a highlight or a field.
 _OBSIDIAN_MARKS = re.compile(r"#|%%|==|\^|::")
-# A link to a note, an image, HTML, or the address of a file that the mirror lacks.
-_MARKUP = re.compile(r"!?\[\[[^\[\]\n]*\]\]|!\[|<|(?<=\])\((?!https?://|mailto:|#)")
-_ESCAPED = {"<": "&lt;", "![": "&#33;[", "(": "&#40;"}
-_PROPERTIES = re.compile(r"\A---\n(.*?)\n---(?:\n|\Z)", re.DOTALL)
+_LINK = re.compile(r"!?\[\[[^\[\]\n]*\]\]")
 _HEADING = re.compile(r"^# (.+)", re.MULTILINE)
-# The languages of blocks that Obsidian or its common plugins run.
-_RUN_BLOCK = re.compile(
-    r"\s*(?:dataview|datacore|js-engine|meta-bind|button|run-|(?:base|query|tasks)\b)", re.I
-)
 _NOT_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_PARSER = MarkdownIt().enable("table")
 
 
 def file_stem(text: str, id_: str) -> str:
@@ -56,7 +46,7 @@ def path(memory: Portable) -> str:
     folder = "replaced" if memory.state == "superseded" else memory.kind
     if is_wiki_page(memory):
         _, domain, sort, *_ = str(memory.name).lower().split("/")
-        folder = f"wiki/{domain}/{sort}"
+        folder = f"wiki/{file_name(domain)}/{sort}"
     return f"{folder}/{_stem(memory)}.md"
 
 
@@ -66,38 +56,26 @@ def link(memory: Portable) -> str:
 
 def as_text(text: str) -> str:
     shown = inert_document(text)
-    return okf.fenced(shown) if _OBSIDIAN_MARKS.search(shown) else okf.as_text(shown)
-
-
-def _is_active(token: Token) -> bool:
-    """Whether opening a page with this in it could run something, or load something from elsewhere."""
-    return (
-        token.type in ("html_block", "html_inline", "image")
-        or (token.type == "fence" and bool(_RUN_BLOCK.match(token.info)))
-        or (token.type == "code_inline" and token.content.lstrip().startswith(("$=", "=")))
-        or any(map(_is_active, token.children or ()))
-    )
+    return fenced(shown) if _OBSIDIAN_MARKS.search(shown) else okf.as_text(shown)
 
 
 def _note_body(note: Portable, material: Material) -> str:
     def rewritten(match: re.Match[str]) -> str:
         found = match[0]
-        if not found.endswith("]]"):
-            return _ESCAPED[found]
         # In a table, the bar before a link's title is escaped.
         bar = "\\|" if "\\|" in found else "|"
         inside = found.lstrip("!").replace("\\|", "|")
         name, _, label = inside[2:-2].partition("|")
-        shown = (label or name).replace("<", "&lt;")
+        shown = label or name
         heading = "".join(name.partition("#")[1:]).replace("<", "")
         if name.startswith("#"):
             return f"[[{heading}{bar}{shown}]]"
         target = next((material.note_named(each, note) for each in links_in(inside)), None)
         return f"[[{_stem(target)}{heading}{bar}{shown}]]" if target else shown
 
-    text = _PROPERTIES.sub(lambda match: okf.fenced(match[1]) + "\n", inert_document(note.text))
-    body = outside_code(text, lambda prose: _MARKUP.sub(rewritten, prose)).rstrip()
-    return okf.fenced(inert_document(note.text)) if any(map(_is_active, _PARSER.parse(body))) else body
+    head, body = split_front_matter(inert_document(note.text))
+    shown = inert_markdown(body, lambda prose: _LINK.sub(rewritten, prose)).rstrip()
+    return f"{fenced(head.rstrip())}\n{shown}" if head else shown
 
 
 def _obsidian_tag(tag: str) -> str:

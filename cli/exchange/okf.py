@@ -17,6 +17,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.schema.exchange import Portable
 from hivenode.node.schema.sources import Conversation
+from hivenode.node.text.markdown import fenced
 
 _NOTICE = "<!-- Written by `hivenode export`, which replaces these files. -->\n"
 _OPENING = f'---\nokf_version: "0.2"\n---\n\n{_NOTICE}'
@@ -47,11 +48,6 @@ def as_yaml(fields: dict[str, Any]) -> str:
 
 def front_matter(fields: dict[str, Any]) -> str:
     return f"---\n{as_yaml(fields)}---\n"
-
-
-def fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
 
 
 def as_text(text: str) -> str:
@@ -217,10 +213,10 @@ def write_bundle(folder: Path, memories: list[Portable], conversations: list[Con
 
 def portable_fields(fields: dict[str, Any], body: str) -> dict[str, Any]:
     """The reverse of `_page`."""
-    fenced, own, generated = _FENCED.match(body), fields["hivenode"], fields.get("generated")
+    block, own, generated = _FENCED.match(body), fields["hivenode"], fields.get("generated")
     return {
         "kind": fields.get("type"),
-        "text": fenced[2] if fenced else body.strip().partition("\n\n")[0].strip(),
+        "text": block[2] if block else body.strip().partition("\n\n")[0].strip(),
         "tags": fields.get("tags"),
         "created": generated.get("at") if isinstance(generated, dict) else None,
         "project": None,

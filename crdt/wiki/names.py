@@ -21,6 +21,7 @@ PAGE_KINDS = {ENTITIES: "entity", CONCEPTS: "concept", SUMMARIES: "summary"}
 _SLUG_BYTES, _HASH_DIGITS = 72, 12
 _NAME = re.compile(r"wiki/([^/]+)/(?:(entities|concepts|summaries|raw)/([^/]+)|settings)")
 _PLAIN_SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9]")
 # These signs tell C from C++ and C#.
 _SIGN = re.compile(r"(?<=[\w+])\+(?![^\W_])|(?<=\w)#(?!\w)")
 
@@ -62,6 +63,11 @@ def slug_of(title: str) -> str:
         start = slug.encode()[: _SLUG_BYTES - _HASH_DIGITS - 1].decode(errors="ignore").rstrip("-")
         return f"{start}-{short_hash(slug or folded.strip())}".lstrip("-")
     return slug
+
+
+def file_name(slug: str) -> str:
+    """A slug as the name of a file or a folder. No slug has an underscore, so two never get the same name."""
+    return f"{slug}_" if _RESERVED_ON_WINDOWS.fullmatch(slug) else slug
 
 
 def loose_key(title: str) -> str:

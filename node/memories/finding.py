@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memories.lookups import MemoryLookup
+from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.statuses import AnchorStatuses
@@ -52,6 +53,18 @@ async def find_memories(
 ) -> Results:
     (found,), _ = await find_in_each(request, [Searched(hive, engine, statuses)])
     return found.results
+
+
+async def find_views(request: Search, hive: ScopedHive, engine: SearchEngine) -> list[MemoryView]:
+    """What a search finds, in order, for a caller that does not show it. Presenting is most of the cost."""
+    run = await start_search(request, Searched(hive, engine))
+
+    def read_on(reader: ScopedReader) -> list[MemoryView] | None:
+        return run.views(reader, has_paused=True) if run.read_some(reader) else None
+
+    while (views := await hive.read_in_thread(read_on)) is None:
+        pass
+    return views[: bounded(request.limit)]
 
 
 async def find_in_each(

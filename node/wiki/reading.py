@@ -7,7 +7,7 @@ from functools import cache
 import msgspec
 
 from hivenode.crdt.notes.view import NoteLookup, NoteView
-from hivenode.crdt.wiki.names import CONCEPTS, ENTITIES, RAW, SUMMARIES, WikiName, wiki_name
+from hivenode.crdt.wiki.names import CONCEPTS, ENTITIES, RAW, SUMMARIES, WikiName, wiki_name, wiki_name_of
 from hivenode.crdt.wiki.pages import Page, domain_tag, read_page, targets_in
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
@@ -15,7 +15,7 @@ from hivenode.node.access.scope import Projects, is_among
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import handler, read_handler
-from hivenode.node.memories.finding import find_memories
+from hivenode.node.memories.finding import find_views
 from hivenode.node.memories.page_text import text_to_show, with_corrections
 from hivenode.node.schema.fields import bounded, omitted_after, page_of
 from hivenode.node.schema.memories import Search
@@ -46,7 +46,7 @@ from hivenode.node.text.analyser import terms
 from hivenode.node.wiki.beliefs import Beliefs, beliefs_about
 from hivenode.node.wiki.domains import Domain, Wiki, kind_of
 from hivenode.node.wiki.health import report
-from hivenode.node.wiki.rendering import for_vault, gist_of, index_of, log_of, with_beliefs
+from hivenode.node.wiki.rendering import file_of, for_vault, gist_of, index_of, log_of, with_beliefs
 
 _DERIVED_PAGES = {"index": index_of, "log": log_of}
 _SEARCH_CANDIDATES = 200
@@ -172,7 +172,7 @@ async def wiki_search(request: WikiSearch, hive: ScopedHive, engine: SearchEngin
     def members(reader: ScopedReader) -> list[tuple[str, str | None]]:
         return [(each.name, each.project) for each in Wiki(reader).find(request.domain, request).members]
 
-    proposed: list[tuple[float, str]] = []
+    proposed: list[tuple[float, WikiName]] = []
     for name, project in await hive.read_in_thread(members):
         search = Search(
             query=request.query,
@@ -182,18 +182,17 @@ async def wiki_search(request: WikiSearch, hive: ScopedHive, engine: SearchEngin
             is_global=not project,
             limit=_SEARCH_CANDIDATES,
         )
-        found = (await find_memories(search, hive, engine)).results
         proposed += [
-            (5 / (5 + at), each.name or "")
-            for at, each in enumerate(found)
-            if bool(each.project) == bool(project)
+            (5 / (5 + at), theirs)
+            for at, view in enumerate(await find_views(search, hive, engine))
+            if bool(view.project) == bool(project) and (theirs := wiki_name_of(view))
         ]
 
     def rank(reader: ScopedReader) -> WikiHits:
         domain, asked = Wiki(reader).find(request.domain, request), set(terms(request.query, is_query=True))
         scores: dict[WikiName, float] = {}
-        for score, note in sorted(proposed):
-            if (theirs := wiki_name(note)) and (name := theirs._replace(domain=domain.name)) in domain.names:
+        for score, theirs in sorted(proposed):
+            if (name := theirs._replace(domain=domain.name)) in domain.names:
                 scores[name] = _weighted(domain, name, asked, score)
         best = sorted(scores, key=lambda name: (-scores[name], name))[: bounded(request.limit)]
         return WikiHits([_hit(domain, name, asked, scores[name]) for name in best])
@@ -259,7 +258,7 @@ async def wiki_export(request: WikiExport, hive: ScopedHive, engine: SearchEngin
                 if name.is_page
                 else domain.text(name)
             )
-            texts[name.path] = with_beliefs(read_page(name, text), about) if about else text
+            texts[file_of(name)] = with_beliefs(read_page(name, text), about) if about else text
         files = {f"{path}.md": for_vault(domain, text) for path, text in texts.items()}
         return WikiFiles(files=files, **msgspec.structs.asdict(report(domain, limits.RESULTS)))
 

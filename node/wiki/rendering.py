@@ -1,10 +1,9 @@
 """Pages as Markdown: an entity's with its beliefs, a domain's index and log, and the files of an export."""
 
-import re
 from dataclasses import replace
 
 from hivenode.crdt.notes.view import NoteView
-from hivenode.crdt.wiki.names import PAGE_KINDS, RAW, WikiName, short_hash
+from hivenode.crdt.wiki.names import PAGE_KINDS, RAW, WikiName, file_name, short_hash
 from hivenode.crdt.wiki.pages import (
     ABOUT,
     FACTS,
@@ -20,22 +19,13 @@ from hivenode.node.clock import to_iso
 from hivenode.node.memories.page_text import with_corrections
 from hivenode.node.schema.fields import SHORT_ID
 from hivenode.node.schema.wiki import WikiBelief
-from hivenode.node.text.markdown import outside_code
+from hivenode.node.text.markdown import inert_markdown
 from hivenode.node.wiki.beliefs import Beliefs
 from hivenode.node.wiki.domains import Domain
 from hivenode.node.wiki.outline import one_line
 
 BELIEVED, RULED_OUT = "What the hive believes", "Ruled out"
 _BELIEF_CHARS, _INDEX_CHARS = 500, 140
-_ON_THE_WEB = r"(?i:https?://|mailto:)"
-# The marks that begin HTML, an image, or the address of a file that the vault lacks.
-_ACTIVE = re.compile(
-    rf"<(?=[A-Za-z/!?])(?!{_ON_THE_WEB})|(?<=!)\[(?!\[)|(?<=\])\((?!{_ON_THE_WEB})"
-    rf"|^\[(?=[^\[\]\n^]{{1,200}}\]:[ \t]*+(?!{_ON_THE_WEB}))",
-    re.MULTILINE,
-)
-# Obsidian's plugins run the code in blocks that name these languages.
-_RUN_BY_PLUGINS = re.compile(r"(```|~~~)[ \t]*(?=dataview|js-engine|templater)", re.IGNORECASE)
 
 
 def _clipped(text: str, length: int) -> str:
@@ -100,12 +90,16 @@ def log_of(domain: Domain) -> str:
     return Page(f"Log of {domain.name}", {"": sorted(entries)}).markdown()
 
 
+def file_of(name: WikiName) -> str:
+    """A page's path in an export, without its suffix."""
+    return f"{name.folder}/{file_name(name.slug)}" if name.slug else name.folder
+
+
 def for_vault(domain: Domain, markdown: str) -> str:
     """Markdown whose links all lead to a file of the export, and which loads and runs nothing when opened."""
 
     def relink(target: str, label: str) -> str:
         name = domain.resolve(target)
-        return link_to(name.path, label) if name else label
+        return link_to(file_of(name), label) if name else label
 
-    calmed = outside_code(markdown, lambda prose: _ACTIVE.sub(r"\\\g<0>", with_links(prose, relink)))
-    return _RUN_BY_PLUGINS.sub(r"\1text ", calmed).replace("`$=", "`\\$=")
+    return inert_markdown(markdown, lambda prose: with_links(prose, relink))

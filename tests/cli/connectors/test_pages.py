@@ -1,6 +1,7 @@
 """What is written into a mirror's folder, without a node."""
 
 import os
+import re
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -44,12 +45,22 @@ def test_a_memory_is_shown_as_text(text):
         "a ``` b\n\n<img src=x>",
         "```dataviewjs\nx\n```",
         "`$= x`",
+        "`` $= x ``",
+        "`= this.file`",
+        "```templater\nx\n```",
+        "```data&#118;iewjs\nx\n```",
+        "\\\\<img src=x>",
         "[[gone|<img src=x>]]",
     ],
 )
 def test_a_note_runs_and_loads_nothing(text):
     html = MarkdownIt().render(body(note(1, "plan", text)))
-    assert not any(each in html for each in ("<script", "<img", "language-dataviewjs", "<code>$="))
+    assert not re.search(r"<script|<img|language-(?!text)|(?<!<pre>)<code>\$?=", html)
+
+
+def test_a_note_keeps_its_markup_beside_what_is_disarmed():
+    text = "# A\n\n`==` \\<b> <b>\n\n```dataview\nLIST\n```"
+    assert body(note(1, "plan", text)) == "# A\n\n`==` \\<b> \\<b>\n\n```text dataview\nLIST\n```\n"
 
 
 def test_a_link_leads_to_its_own_projects_note_and_code_is_left_alone():
@@ -120,7 +131,7 @@ def test_code_of_every_form_is_left_alone(code):
 
 
 def test_links_within_a_note_stay_and_those_to_other_files_become_text():
-    assert body(note(1, "plan", "[[#Plan]] [a](Runbook.md)")) == "[[#Plan|#Plan]] [a]&#40;Runbook.md)\n"
+    assert body(note(1, "plan", "[[#Plan]] [a](Runbook.md)")) == "[[#Plan|#Plan]] [a]\\(Runbook.md)\n"
 
 
 def test_titles_and_tags_keep_their_marks_and_signs():

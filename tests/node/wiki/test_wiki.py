@@ -370,10 +370,13 @@ def test_odd_names_links_and_lengths(desk, tmp_path):
         "[a][g] [b](x_(2).md) [![c](https://example.com/c.svg)](d.md) [e](mailto:e@x.test)\n\n[g]: ../g.md"
     )
     content = f"{links}\n\n    fns[0](arg) <T>\n\n" + "".join(f"- Redis fact {n}\n" for n in range(60))
-    entities = [{"name": "Redis", "related": ["CI/CD"]}, "CI/CD"]
+    entities = [{"name": "Redis", "related": ["CI/CD", "CON"]}, "CI/CD", "CON"]
     reply = desk.post("wiki_compile", domain="ops", title="T", content=content, entities=entities)
     assert "40 of 60" in reply["remarks"][0] and not issues(desk)
-    (raw,) = (text for path, text in exported(desk, tmp_path / "vault").items() if path.startswith("raw/"))
+    files = exported(desk, tmp_path / "vault")
+    # Windows reserves the name con.md.
+    assert "entities/con_.md" in files and "[[entities/con_|CON]]" in files["entities/redis.md"]
+    (raw,) = (text for path, text in files.items() if path.startswith("raw/"))
     html = MarkdownIt().render(raw)
     assert all(each.startswith(("mailto:", "https:")) for each in re.findall('href="(.*?)"', html))
     assert "mailto:" in html and "<img" not in html and "\n    fns[0](arg) <T>\n" in raw
