@@ -157,3 +157,7 @@ def test_what_a_killed_syntho_wrote_is_not_taken_for_a_persons(tmp_path):
     os.utime(wiki / "After.md", (time.time() + 600,) * 2)
     syntho._delete_compiled()
     assert sorted(each.read_text() for each in tmp_path.rglob("*.md")) == ["mine", "mine too"]
+
+
+def test_a_domain_that_windows_reserves_gets_another_folder():
+    assert pages.path(note(1, "wiki/aux/entities/con")) == "wiki/aux_/entities/con-111111111111.md"

@@ -10,7 +10,7 @@ export const hasDates = ({ valid_from, valid_until }) => Boolean(valid_from || v
 
 /**
  * Stands for a memory, and anchors it to its code as that now is. Support stays in the memory's own hive, but it would lift its dates.
- * @param {Hive.Memory} memory @param {string | null | undefined} worktree @param {string} [why]
+ * @param {Hive.Memory} memory @param {string | null | undefined} worktree @param {string | null} [why]
  */
 export function confirmMemory(memory, worktree, why) {
   const { id, text } = memory;
