@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from hivenode.crdt.errors import HivenodeError
-from hivenode.node.home.files import open_private, write_private
+from hivenode.node.home.files import open_private, remove_abandoned_drafts, write_private
 from hivenode.node.home.locks import NODE_LOCK, is_at, is_node_running, lock
 from hivenode.node.home.scratch import remove_abandoned_scratch
 
@@ -169,6 +169,9 @@ class Home:
         """Delete unclaimed snapshots and what killed commands left, which an erase would otherwise miss."""
         shutil.rmtree(self.snapshot_folder, ignore_errors=True)
         remove_abandoned_scratch(self.path)
+        # The next write into these folders may be a long way off.
+        for folder in (self.path, self.hives_folder, self.tools_folder):
+            remove_abandoned_drafts(folder)
 
     def is_running(self) -> bool:
         """Whether a node holds this home's locks. `api.json` is no proof: a crash or a copy leaves one."""
