@@ -1,0 +1,338 @@
+"""The six operations, each with the promises that a kill must not break."""
+
+import itertools
+import os
+import shutil
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from hivenode.node.search.index import TAIL_DOCUMENTS
+from hivenode.node.search.manifest import MANIFEST_FILE
+from tests.faults.erasing import Eraser
+from tests.faults.kills.scene import Scene, stored_texts
+from tests.faults.processes import children_of
+from tests.harness import eventually, synced
+from tests.node.hives.people import create_hive, found_in, hives_of
+from tests.node.sources.transcripts import ClaudeTranscript
+
+
+class Writes(Scene):
+    """Three callers write at once to one of two linked devices, in three hives."""
+
+    kills_per_life = 5
+
+    def set_up(self):
+        self.devices.append(self.desk.admit(self.new_device("laptop")))
+        create_hive(self.desk, "team", "shop")
+        for device in self.devices:
+            eventually(lambda: device.run("remember", "ready", "--project", "shop").returncode == 0)  # noqa: B023
+            device.remember("ready here", local=True)
+        self._words = (f"word{number}x" for number in itertools.count())
+
+    def begin_life(self):
+        self._shared, self._lines = set(), []
+
+    def prepare(self):
+        self.victim = self.chance.choice(self.devices)
+        self._local, self._batches = set(), []
+        verbs = (self._remember, self._remember_many, self._add_task, self._append, self._remember_locally)
+        self._plans = [[(self.chance.choice(verbs), next(self._words)) for _ in range(8)] for _ in range(3)]
+
+    def work(self):
+        with ThreadPoolExecutor(len(self._plans)) as pool:
+            return all(pool.map(lambda plan: [verb(word) for verb, word in plan], self._plans))
+
+    def _remember(self, word):
+        self.victim.remember(word, project="shop")
+        self._shared.add(word)
+
+    def _remember_many(self, word):
+        self._batches.append(batch := {f"{word} part{number}" for number in range(5)})
+        self.victim.remember_all(batch)
+        self._shared |= batch
+
+    def _add_task(self, word):
+        self.victim.post("task_add", text=word, project="shop")
+        self._shared.add(word)
+
+    def _append(self, word):
+        self.victim.post("note_append", name="log", text=word)
+        self._lines.append(word)
+
+    def _remember_locally(self, word):
+        self.victim.remember(word, local=True)
+        self._local.add(word)
+
+    def _texts(self, device):
+        tasks = device.post("task_list", project="shop", limit=1_000)["tasks"]
+        return {*stored_texts(device, project="shop"), *(each["text"] for each in tasks)}
+
+    def check(self):
+        stored = self._texts(self.victim)
+        assert self._shared | self._local <= stored
+        assert all(batch <= stored or batch.isdisjoint(stored) for batch in self._batches)
+        synced(*self.devices)
+        for device in self.devices:
+            assert self._shared <= self._texts(device)
+            if self._lines:
+                note = device.post("note_read", name="log")["text"]
+                assert {note.count(line) for line in self._lines} == {1}
+
+
+class FirstSync(Scene):
+    """A new member fetches the hive, and it or its peer dies. They must finish with no command given."""
+
+    kills_per_life = 1
+
+    def set_up(self):
+        self._laptop = self.desk.admit(self.new_device("laptop"))
+        self._laptop.stop()
+        self.devices.append(self._laptop)
+        self._texts = sorted(f"fact{number}x" for number in range(600))
+        self.desk.remember_all(self._texts)
+
+    def prepare(self):
+        self.victim = self.chance.choice([self._laptop, self._laptop, self.desk])
+
+    def work(self):
+        self._laptop.post("sync")
+        return self._laptop.status()["memories"] == len(self._texts)
+
+    def check(self):
+        eventually(lambda: self._laptop.digests() == self.desk.digests())
+        assert stored_texts(self._laptop) == self._texts
+
+
+class IndexCommit(Scene):
+    """The node, or the child that writes its index, dies while a full tail joins an earlier segment."""
+
+    kills_per_life = 1
+
+    def set_up(self):
+        desk, self._count = self.desk, TAIL_DOCUMENTS + 20
+        desk.remember_all(f"fact{number}x" for number in range(20))
+        # An erase commits the index at once, however little it holds.
+        Eraser(desk).erase(desk.remember("soon to be erased"))
+        desk.post("sync")
+        earlier = shutil.copytree(desk.home.index_folder, self.folder / "earlier-index")
+        desk.remember_all(f"fact{number}x" for number in range(20, self._count))
+        desk.stop()
+        shutil.rmtree(desk.home.index_folder)
+        earlier.rename(desk.home.index_folder)
+        self._manifest = desk.home.index_folder / MANIFEST_FILE
+        self._earlier_manifest = self._manifest.read_bytes()
+        self._earlier_files = set(desk.home.index_folder.iterdir())
+
+    def prepare(self):
+        """Wait until the writer has begun to change the files, since a kill before that proves little."""
+        eventually(lambda: set(self.desk.home.index_folder.iterdir()) != self._earlier_files)
+        self._writers = children_of(self.desk.pid)
+        self._is_struck = False
+
+    def work(self):
+        while not self._is_struck:
+            with suppress(FileNotFoundError):
+                if self._manifest.read_bytes() != self._earlier_manifest:
+                    return True
+            time.sleep(0.005)
+        return False
+
+    def strike(self):
+        if self.chance.random() < 0.25 and (writers := {*self._writers} & {*children_of(self.desk.pid)}):
+            with suppress(ProcessLookupError):
+                os.kill(writers.pop(), signal.SIGKILL)
+        else:
+            self.desk.kill()
+        self._is_struck = True
+
+    def check(self):
+        assert self.desk.post("search", limit=0)["omitted"] == self._count
+        for number in (0, self._count - 1, *self.chance.sample(range(self._count), 5)):
+            assert self.desk.found(f"fact{number}x", limit=1) == [f"fact{number}x"]
+
+
+class Erase(Scene):
+    """The owner's device or its peer dies as it erases a text that the store, index and sources all hold."""
+
+    def set_up(self):
+        self.devices.append(self.desk.admit(self.new_device("laptop")))
+        self._kept = sorted(f"fact{number}x" for number in range(100))
+        self.desk.remember_all(self._kept, tags=["kept"])
+        self._eraser, self._vault = Eraser(self.desk), self.folder / "vault"
+        self._vault.mkdir()
+        self.desk.post("conversation_settings", on=True)
+
+    def begin_life(self):
+        self._erased = []
+        for note in self._vault.iterdir():
+            note.unlink()
+
+    def prepare(self):
+        desk, self.victim = self.desk, self.chance.choice(self.devices)
+        self._marker = f"zqx{os.urandom(4).hex()}zqx"
+        text = f"the marker is {self._marker}"
+        self._memory = desk.remember(text, tags=["secret"])
+        (self._vault / f"{self.number}.md").write_text(f"Remember that {text}.")
+        transcript = ClaudeTranscript(self.folder / "transcripts", os.urandom(4).hex())
+        transcript.user("Which marker?").assistant(f"I think {text}.")
+        self.victim.post("sync")
+        self.victim.post("source_add", path=str(self._vault))
+        self.victim.post("conversation_settings", on=True)
+        self.victim.post("conversation_import", path=str(transcript.path))
+        self.victim.post("event_add", title=text, operation="deploy", outcome="failure")
+        assert self.victim.found(text, tag="secret") == [text]
+        self._is_signed = self._is_purged = False
+
+    def work(self):
+        self._eraser.erase(self._memory)
+        self._is_signed = True
+        self.victim.post("sync")
+        self._is_purged = True
+        return True
+
+    def check_files(self):
+        for marker in [*self._erased, *[self._marker] * self._is_purged]:
+            assert self.victim.holders(marker) == []
+
+    def check(self):
+        if not self._is_signed and self.desk.found(tag="secret"):
+            self._eraser.erase(self._memory)
+        assert self.desk.found(tag="secret") == []
+        for device in self.devices:
+            # The nodes must finish by themselves, so nothing asks them to sync until they have.
+            eventually(lambda: not device.holders(self._marker))  # noqa: B023
+        synced(*self.devices)
+        self._erased.append(self._marker)
+        for device in self.devices:
+            assert not any(map(device.holders, self._erased))
+            assert stored_texts(device, scope="memory") == self._kept
+
+
+class Move(Scene):
+    """The node dies while it carries a project into a further hive, and the move is then run again."""
+
+    kills_per_life = 1
+
+    def set_up(self):
+        desk = self.desk
+        self._team = desk.home.of_hive(bytes.fromhex(create_hive(desk, "team")["id"]))
+        desk.remember("the diary is confidential", project="diary")
+        desk.remember("all projects share this confidential one")
+        self._texts = [f"fact{number}x" for number in range(120)]
+        desk.remember_all(self._texts, project="shop")
+        for number in range(5):
+            old = desk.remember(f"port{number} is 5432", project="shop")
+            self._texts.append(
+                desk.remember(f"port{number} is 5433", project="shop", replaces=old["id"])["text"]
+            )
+        parent = desk.post("task_add", text="ship it", project="shop")
+        desk.post("task_add", text="test it", project="shop", parent=parent["id"])
+        desk.post("note_write", name="plan", text="first this", project="shop")
+        self._before = stored_texts(desk, project="shop")
+        assert set(self._texts) < set(self._before)
+
+    def work(self):
+        self._is_moved = False
+        self.desk.post("hive_move", project="shop", hive="team")
+        self._is_moved = True
+        return True
+
+    def _require_all_in_sight(self):
+        assert stored_texts(self.desk, project="shop") == self._before
+        tasks = self.desk.post("task_list", project="shop")["tasks"]
+        assert sorted(each["text"] for each in tasks) == ["ship it", "test it"]
+        assert self.desk.post("note_read", name="plan", project="shop")["text"] == "first this"
+        return tasks
+
+    def _carried(self):
+        found = found_in(self.desk, project="shop", limit=1_000)
+        return [text for text in self._texts if found[text] == "team"]
+
+    def check(self):
+        desk = self.desk
+        self._require_all_in_sight()
+        carried, is_assigned = self._carried(), hives_of(desk)["team"]["projects"] == ["shop"]
+        assert is_assigned or not carried, "later writes would go to the first hive"
+        assert carried == self._texts or not self._is_moved
+        desk.post("hive_move", project="shop", hive="team")
+        assert self._carried() == self._texts
+        tasks = {each["text"]: each for each in self._require_all_in_sight()}
+        assert tasks["test it"]["parent"] == tasks["ship it"]["id"]
+        desk.remember("written afterwards", project="shop")
+        assert all(file.is_relative_to(self._team.path) for file in desk.holders("written afterwards"))
+        assert not any(file.is_relative_to(self._team.path) for file in desk.holders("confidential"))
+
+
+class ReadingSources(Scene):
+    """The node dies while it reads a changed folder and some conversations, and records events."""
+
+    def set_up(self):
+        self._vault = self.folder / "vault"
+        self._vault.mkdir()
+        self.desk.post("source_add", path=str(self._vault))
+        self.desk.post("conversation_settings", on=True)
+        # By the note's name, the word that only its present text has.
+        self._notes = {}
+
+    def begin_life(self):
+        self._acknowledged = []
+
+    def prepare(self):
+        self._gone, self._new = [], []
+        self._transcripts = {}
+        for word in (f"talk{os.urandom(4).hex()}x" for _ in range(3)):
+            transcript = ClaudeTranscript(self.folder / "transcripts", word)
+            self._transcripts[word] = transcript.user("What now?").assistant(f"Try {word} next.")
+        # One round in five changes enough for a child process to do the reading.
+        lines = 800 if self.number % 5 == 4 else 5
+        for name in (f"{number}.md" for number in self.chance.sample(range(30), 10)):
+            self._gone += filter(None, [self._notes.pop(name, None)])
+            if self.chance.random() < 0.2:
+                (self._vault / name).unlink(missing_ok=True)
+            else:
+                self._notes[name] = word = f"note{os.urandom(4).hex()}x"
+                (self._vault / name).write_text(
+                    f"# {word}\n\n" + "This line fills the page of a long note.\n\n" * lines
+                )
+
+    def work(self):
+        self.desk.post("source_add", path=str(self._vault))
+        for word, transcript in self._transcripts.items():
+            self.desk.post("conversation_import", path=str(transcript.path))
+            self.desk.post("event_add", title=word, operation="deploy", outcome="failure")
+            self._acknowledged.append(word)
+        return True
+
+    def _is_in_a_file(self, word):
+        """The activity log rightly has the words that were searched for."""
+        return bool({*self.desk.holders(word)} - {self.desk.home.activity_file})
+
+    def _is_found(self, word):
+        return word in str(self.desk.post("search", query=word, scope="sources", limit=1)["results"])
+
+    def check(self):
+        desk = self.desk
+        eventually(
+            lambda: (
+                not any(map(self._is_in_a_file, self._gone))
+                and all(map(self._is_found, self._notes.values()))
+            )
+        )
+        assert all(map(self._is_found, self._acknowledged))
+        events = desk.post("event_list", all_projects=True, limit=1_000)["events"]
+        assert set(self._acknowledged) <= {each["title"] for each in events}
+        for word, transcript in self._transcripts.items():
+            desk.post("conversation_import", path=str(transcript.path))
+            assert self._is_found(word)
+
+
+SCENES = {
+    "writes": Writes,
+    "first sync": FirstSync,
+    "index commits": IndexCommit,
+    "erase": Erase,
+    "moving a project": Move,
+    "reading sources": ReadingSources,
+}
