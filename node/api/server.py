@@ -33,6 +33,7 @@ from hivenode.node.dashboard.permissions import (
 from hivenode.node.handlers import HANDLERS
 from hivenode.node.health.metrics import CONTENT_TYPE, Metrics
 from hivenode.node.hives.reach import Target
+from hivenode.node.home.files import is_full_disk
 from hivenode.node.node import Node
 from hivenode.node.right_of_way import RIGHT_OF_WAY
 from hivenode.node.routing import router
@@ -91,7 +92,9 @@ class Api:
             return failure(error.code, with_advice(error))
         except ConnectionError:
             return failure("invalid", "the request was cut off; send it again")
-        except Exception:
+        except Exception as error:
+            if is_full_disk(error):
+                return failure("unavailable", f"the disk of {self._node.home.path} is full; free some space")
             log.exception("%s failed", request.path[:100])
             return failure("internal", f"the node met a fault; the details are in {self._node.home.log_file}")
 

@@ -8,14 +8,18 @@ import errno
 import os
 import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from hivenode.node.home.locks import is_at, lock
 
 DRAFT_PREFIX = ".hivenode-partial-"
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def open_private(file: Path, flags: int = 0) -> int:
@@ -29,6 +33,18 @@ def write_private(file: Path, data: bytes) -> None:
         sync_stream(stream)
         draft.replace(file)
     sync_folder(file.parent)
+
+
+def write_copies(files: Sequence[Path], data: bytes) -> None:
+    """Replace several files with one content. If the disk lacks room for them all, none changes."""
+    with ExitStack() as stack:
+        drafts = [stack.enter_context(drafting(file.parent)) for file in files]
+        for _, stream in drafts:
+            stream.write(data)
+            sync_stream(stream)
+        for (draft, _), file in zip(drafts, files, strict=True):
+            draft.replace(file)
+            sync_folder(file.parent)
 
 
 @contextmanager
