@@ -14,6 +14,9 @@ REDIAL_SECONDS = (0.25, 30.0)  # The first and the longest pause.
 ADDED_ADDRESSES = 256
 INVITE_SECONDS = 7 * 86_400
 
+# Background work that the disk has refused is tried again this soon, since room may be made at any time.
+DISK_RETRY_SECONDS = 10
+
 # The local API.
 REQUEST_BYTES = 32 << 20
 REQUEST_STRINGS = 500_000  # A full batch has 300,000. Each costs memory before any limit on a list applies.

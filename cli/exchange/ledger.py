@@ -128,6 +128,10 @@ def open_ledger(file: Path, *, creates: bool) -> Iterator[Ledger]:
             database.executescript(_SCHEMA)
             yield Ledger(database)
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise HivenodeError(
+                "unavailable", f"{file} cannot be written ({error}); check the disk"
+            ) from None
         raise HivenodeError(
             "invalid",
             f"{file} cannot be used ({error}); try again, or delete it, which loses no memory, only the "

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -22,7 +23,7 @@ from hivenode.node.conversations.records import (
     read_record,
     write_record,
 )
-from hivenode.node.conversations.settings import read_settings
+from hivenode.node.conversations.settings import ArchiveSettings, read_settings
 from hivenode.node.conversations.transcripts.reading import Reading
 from hivenode.node.home.files import remove_abandoned_drafts
 from hivenode.node.home.layout import Home
@@ -70,8 +71,12 @@ class Archive:
                 file.unlink(missing_ok=True)
         self.kept = kept
 
-    def save_settings(self) -> None:
-        self.home.write(self.home.archive_settings_file, self.settings)
+    @contextmanager
+    def changing_settings(self) -> Iterator[ArchiveSettings]:
+        """A copy of the settings to change in the block. It takes effect only once it is saved."""
+        yield (settings := deepcopy(self.settings))
+        self.home.write(self.home.archive_settings_file, settings)
+        self.settings = settings
 
     async def change(self, job: Callable[[], T]) -> T:
         """Run a job that writes records, in a thread. Such jobs take turns."""
@@ -166,8 +171,8 @@ class Archive:
 
     async def delete(self, names: Iterable[str]) -> None:
         chosen = set(names)
-        self.settings.deleted = sorted(chosen.union(self.settings.deleted))
-        self.save_settings()
+        with self.changing_settings() as settings:
+            settings.deleted = sorted(chosen.union(settings.deleted))
         await self.change(lambda: self.remove(chosen))
         await self.tidy()
 

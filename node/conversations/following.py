@@ -14,6 +14,7 @@ from hivenode.node.conversations.archive import Archive
 from hivenode.node.conversations.places import keep_what_is_allowed, place_of
 from hivenode.node.conversations.records import Header, name_of
 from hivenode.node.conversations.transcripts.files import read_transcript
+from hivenode.node.limits import DISK_RETRY_SECONDS
 from hivenode.node.repository import ROOT_PREFIX
 from hivenode.node.schema.hooks import Hook
 
@@ -48,6 +49,8 @@ class TranscriptFollower:
         self._waiting: dict[str, _Waiting] = {}
         self._has_news = asyncio.Event()
         self._reading = asyncio.Lock()
+        # When to tidy the archive again, by `time.monotonic`, if the last try failed.
+        self._retry_at: float | None = None
         # Set whenever records may have changed.
         self.has_read = asyncio.Event()
 
@@ -79,12 +82,9 @@ class TranscriptFollower:
                 self._waiting.setdefault(header.id, _Waiting(Path(header.transcript), None, [0]))
         while True:
             self._has_news.clear()
-            try:
-                await self.read(only_due=True)
-                if self._archive.is_behind or self._archive.over_the_limits():
-                    await self._archive.tidy()
-            except HivenodeError as error:
-                log.warning("%s", error)
+            await self.read(only_due=True)
+            if self._retry_at or self._archive.is_behind or self._archive.over_the_limits():
+                await self.try_to_tidy()
             while (seconds := self._seconds_to_wait()) > 0:
                 self._has_news.clear()
                 try:
@@ -94,8 +94,24 @@ class TranscriptFollower:
                     break
 
     def _seconds_to_wait(self) -> float:
-        soonest = (waiting.times[0] - time.monotonic() for waiting in self._waiting.values() if waiting.times)
-        return min(soonest, default=_TIDY_SECONDS)
+        times = [self._retry_at, *(waiting.times[0] for waiting in self._waiting.values() if waiting.times)]
+        return min((each - time.monotonic() for each in times if each), default=_TIDY_SECONDS)
+
+    async def try_to_tidy(self) -> int:
+        """Tidy the archive, and return how many records were dropped.
+
+        If the disk refuses, readers go on with the index as it is, and `run` tries again later.
+        """
+        if self._retry_at and time.monotonic() < self._retry_at:
+            return 0
+        self._retry_at = None
+        try:
+            return await self._archive.tidy()
+        except HivenodeError as error:
+            log.warning("%s", error)
+            self._retry_at = time.monotonic() + DISK_RETRY_SECONDS
+            self._has_news.set()
+            return 0
 
     async def read(self, *, only_due: bool = False, only: str | None = None) -> bool:
         """Read the transcripts that are waiting, or only one session's. Returns whether there were any."""
@@ -111,6 +127,7 @@ class TranscriptFollower:
                         await self._archive.change(lambda: self._read(session, waiting))  # noqa: B023
                 except HivenodeError as error:
                     log.warning("%s", error)
+                    waiting.times = waiting.times or [now + DISK_RETRY_SECONDS]
                 except Exception:
                     log.exception("a transcript could not be read")
                 finally:

@@ -75,8 +75,8 @@ class TranscriptImport:
         held = keep_what_is_allowed(reading, self._place_of)
         # Naming a session's own file takes back its deletion. Importing a folder or a database does not.
         if file == self._path and file.suffix != ".db" and name in archive.settings.deleted:
-            archive.settings.deleted.remove(name)
-            archive.save_settings()
+            with archive.changing_settings() as settings:
+                settings.deleted.remove(name)
 
         def adjust(header: Header) -> None:
             header.project = self._project or header.project or held.project or reading.project

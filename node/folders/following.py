@@ -35,6 +35,8 @@ class FollowedFolder:
         self.listing = Listing({}, {})
         # Why the index may be behind the folder.
         self.problem: str | None = None
+        # Whether that problem lies with the node's own disk, and not with the folder.
+        self.is_unwritten = False
         self._library = library
         self._refreshing = asyncio.Lock()
         self._is_due = asyncio.Event()
@@ -73,7 +75,7 @@ class FollowedFolder:
     async def refresh(self, *, whole: bool = True) -> None:
         """Return once the index has what the folder now holds, or `problem` says why not."""
         async with self._refreshing:
-            touched, self._touched = self._touched, set()
+            touched, self._touched, self.is_unwritten = self._touched, set(), False
             try:
                 if whole or not self._look_again_at(touched):
                     self.listing = await asyncio.to_thread(
@@ -92,7 +94,7 @@ class FollowedFolder:
             except Exception as error:
                 if not self.problem:
                     log.warning("a folder's index could not be written: %s", error)
-                self.problem = f"its index could not be written ({error})"
+                self.problem, self.is_unwritten = f"its index could not be written ({error})", True
 
     async def scrub(self, new: ErasedStrings, erased: ErasedStrings) -> None:
         async with self._refreshing:

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -58,12 +59,18 @@ class Folders:
             if is_new:
                 self._require_addable(path)
             folder = self._open(path, project) if is_new else self.followed[path]
-            folder.project = project
-            await folder.refresh()
-            if folder.problem and is_new:
-                await self._library.drop(self.followed.pop(path).index)
-                raise HivenodeError("invalid", f"{path} is not followed, because {folder.problem}")
-            self.save()
+            earlier_project, folder.project = folder.project, project
+            try:
+                await folder.refresh()
+                if folder.problem and is_new:
+                    raise _not_followed(folder)
+                if is_new or project != earlier_project:
+                    self._save(self.followed.values())
+            except (HivenodeError, OSError):
+                folder.project = earlier_project
+                if is_new:
+                    await self._library.drop(self.followed.pop(path).index)
+                raise
             self.start()
             return folder
 
@@ -93,13 +100,19 @@ class Folders:
                 raise HivenodeError(
                     "not_found", f"{path} is not followed; `hivenode source list` says what is"
                 )
+            self._save(folder for folder in self.followed.values() if folder.path != path)
             folder = self.followed.pop(path)
-            self.save()
             if task := self._tasks.pop(path, None):
                 task.cancel()
                 await asyncio.wait([task])
             await self._library.drop(folder.index)
 
-    def save(self) -> None:
-        saved = [_Saved(str(path), folder.project) for path, folder in self.followed.items()]
-        self._home.write(self._home.folders_file, saved)
+    def _save(self, folders: Iterable[FollowedFolder]) -> None:
+        self._home.write(self._home.folders_file, [_Saved(str(each.path), each.project) for each in folders])
+
+
+def _not_followed(folder: FollowedFolder) -> HivenodeError:
+    message = f"{folder.path} is not followed, because {folder.problem}"
+    if folder.is_unwritten:
+        return HivenodeError("unavailable", f"{message}; check the disk")
+    return HivenodeError("invalid", message)

@@ -7,6 +7,7 @@ import msgspec
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.hives.placements import Assignment, Placements
+from hivenode.node.home.files import write_copies
 from hivenode.node.home.layout import LOCAL, Home
 
 log = logging.getLogger(__name__)
@@ -53,8 +54,7 @@ def write_choices(home: Home, choices: Choices) -> None:
             raise HivenodeError("quota", f"at most {limits.PLACEMENTS:,} projects can be assigned")
     try:
         home.hives_folder.mkdir(mode=0o700, exist_ok=True)
-        for file in home.placement_files:
-            home.write(file, choices)
+        write_copies(home.placement_files, msgspec.json.format(msgspec.json.encode(choices)) + b"\n")
     except OSError as error:
         raise HivenodeError(
             "unavailable", f"{home.placement_files[0]} cannot be written ({error}); check the disk"

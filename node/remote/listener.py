@@ -69,10 +69,11 @@ class RemoteListener:
             await self.close()
             try:
                 self._settings = await self._open(settings)
-            except HivenodeError:
+                self._home.write(self._home.api_listen_file, self._settings)
+            except (HivenodeError, OSError):
+                await self.close()
                 await self._open_saved()
                 raise
-            self._home.write(self._home.api_listen_file, self._settings)
 
     async def try_to_open(self) -> None:
         async with self._changing:

@@ -159,16 +159,16 @@ async def conversation_delete(
 @admin_handler
 async def conversation_settings(request: ConversationSettings, sources: Sources) -> ArchiveState:
     await sources.caught_up()
-    archive, settings = sources.archive, sources.archive.settings
-    if request.on is not None:
-        settings.switch(request.on, now_ms())
-    settings.days, settings.megabytes = request.days or settings.days, request.megabytes or settings.megabytes
-    if request.share:
-        settings.shared.setdefault(request.share.strip(), now_ms())
-    settings.shared.pop((request.unshare or "").strip(), None)
     if request != ConversationSettings():
-        archive.save_settings()
-    return archive_state(sources, dropped=await archive.tidy())
+        with sources.archive.changing_settings() as settings:
+            if request.on is not None:
+                settings.switch(request.on, now_ms())
+            settings.days = request.days or settings.days
+            settings.megabytes = request.megabytes or settings.megabytes
+            if request.share:
+                settings.shared.setdefault(request.share.strip(), now_ms())
+            settings.shared.pop((request.unshare or "").strip(), None)
+    return archive_state(sources, dropped=await sources.follower.try_to_tidy())
 
 
 def archive_state(sources: Sources, dropped: int = 0) -> ArchiveState:

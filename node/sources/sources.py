@@ -74,10 +74,10 @@ class Sources:
             shutil.rmtree(folder, ignore_errors=True)
 
     async def caught_up(self, *, only_due: bool = False) -> None:
-        """Return once the transcripts that hooks have handed over are searchable."""
+        """Return once the transcripts that hooks have handed over are searchable, if the disk allows it."""
         await self.is_loaded.wait()
         if await self.follower.read(only_due=only_due) or self.archive.is_behind:
-            await self.archive.tidy()
+            await self.follower.try_to_tidy()
 
     async def count_holding(self, text: str) -> int:
         """How many notes, conversations and events hold a string."""
