@@ -135,7 +135,9 @@ class ActivityLog:
     async def run(self) -> None:
         try:
             while True:
-                await self._has_news.wait()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(limits.DISK_RETRY_SECONDS if self._is_torn else None):
+                        await self._has_news.wait()
                 await asyncio.sleep(_SAVE_SECONDS)
                 self._has_news.clear()
                 await self._try_to_save()

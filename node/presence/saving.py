@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from contextlib import suppress
 
 import msgspec
 
@@ -31,6 +32,8 @@ class PresenceFile:
 
     def __init__(self, home: Home) -> None:
         self._home = home
+        # Whether the last write failed.
+        self.is_behind = False
         self._unwritten: bytes | None = None
         self._writing = threading.Lock()
 
@@ -42,9 +45,13 @@ class PresenceFile:
             return SavedPresence()
 
     def write_now(self, saved: SavedPresence) -> None:
+        """If this cannot be written the file is deleted, since what it has may have been erased."""
         with self._writing:
             self._unwritten = None
             self._write(_encoded(saved))
+            if self.is_behind:
+                with suppress(OSError):
+                    self._home.presence_file.unlink()
 
     async def write(self, saved: SavedPresence) -> None:
         """A hook must not wait for the disk, so this writes in a thread.
@@ -65,7 +72,9 @@ class PresenceFile:
                 write_private(self._home.presence_file, data)
             else:
                 self._home.presence_file.unlink(missing_ok=True)
+            self.is_behind = False
         except OSError as error:
+            self.is_behind = True
             log.warning("sessions are not saved: %s", error)
 
 

@@ -271,7 +271,8 @@ class PresenceTracker:
                         await self._is_unsaved.wait()
                 count = len(self._sessions)
                 self._collect()
-                if self._file and (self._is_unsaved.is_set() or len(self._sessions) < count):
+                has_changed = self._is_unsaved.is_set() or len(self._sessions) < count
+                if self._file and (has_changed or self._file.is_behind):
                     self._is_unsaved.clear()
                     await self._file.write(self._saved())
                 await asyncio.sleep(_SAVE_GAP_SECONDS)
