@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hivenode.node.limits import DISK_RETRY_SECONDS
 from hivenode.node.passages.catalog import PassageCatalog
 from hivenode.node.passages.shards import Shard
 from hivenode.node.passages.vector_files import (
@@ -19,7 +20,7 @@ from hivenode.node.passages.vector_files import (
     write_vectors,
 )
 from hivenode.node.right_of_way import RIGHT_OF_WAY
-from hivenode.node.search.semantic.loader import RETRY_SECONDS, ModelLoader
+from hivenode.node.search.semantic.loader import ModelLoader
 from hivenode.node.search.semantic.vectors import Vectors, quantised
 
 _SLICE = 16
@@ -66,7 +67,7 @@ class PassageEmbedder:
                 # A shard may simply have been replaced meanwhile.
                 if not self._has_news.is_set():
                     log.warning("passages get no vectors for now: %s", error)
-                    await asyncio.sleep(RETRY_SECONDS)
+                    await asyncio.sleep(DISK_RETRY_SECONDS)
                     self._has_news.set()
 
     async def _take_in(self, vectors: Vectors) -> None:

@@ -15,8 +15,9 @@ from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.stored import EVENTS
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.limits import DISK_RETRY_SECONDS
 from hivenode.node.schema.health import Semantic
-from hivenode.node.search.semantic.loader import RETRY_SECONDS, ModelLoader
+from hivenode.node.search.semantic.loader import ModelLoader
 from hivenode.node.search.semantic.model import Model
 from hivenode.node.search.semantic.vectors import Vectors, quantised
 from hivenode.node.store.commits import Store
@@ -76,7 +77,7 @@ class Embedder:
                 log.warning("search is by words alone: %s", error)
                 self._problem = str(error)
             self._has_moved.set()
-            await asyncio.sleep(RETRY_SECONDS)
+            await asyncio.sleep(DISK_RETRY_SECONDS)
 
     async def has_moved(self) -> None:
         """Return when the embedder has next made progress, or has gained or lost its model."""
