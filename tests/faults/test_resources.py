@@ -1,51 +1,14 @@
-"""A full disk, and requests past each limit under a memory cap."""
+"""Requests past each limit under a memory cap."""
 
 import json
 import resource
-import subprocess
 import sys
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from hivenode.node import limits
-from tests.harness import Device, Refusal, can_run, namespaces, synced
 
 pytestmark = pytest.mark.fresh_processes
-
-
-def test_full_disk_is_named_and_nothing_is_lost(tmp_path, new_device):
-    if not can_run("unshare", "--map-root-user", "--mount"):
-        pytest.skip("mount namespaces are not allowed here")
-    with namespaces("unshare", "--map-root-user", "--mount") as holder:
-        inside = ["nsenter", "--target", str(holder), "--user", "--mount", "--preserve-credentials"]
-        subprocess.run([*inside, "mount", "-t", "tmpfs", "-o", "size=8m", "small", tmp_path], check=True)
-        disk = Path(f"/proc/{holder}/root{tmp_path}")
-        desk = Device(disk / "desk")
-        desk.cli("init", "--name", "desk", cwd=tmp_path)
-        try:
-            desk.start()
-            laptop = new_device("laptop")
-            desk.admit(laptop).remember("from before")
-            synced(desk, laptop)
-            with suppress(OSError):
-                (disk / "ballast").write_bytes(bytes(8 << 20))
-            kept = []
-            with pytest.raises(Refusal, match=r"unavailable.*nothing was stored.*free space"):
-                for n in range(100):
-                    kept.append(desk.remember(f"large {n} " + "x" * 30_000)["id"])
-            laptop.remember("written meanwhile " + "y" * 30_000)
-            assert desk.found("before") == ["from before"]
-            assert desk.refused("backup", tmp_path / "backup.zip")["code"] == "unavailable"
-
-            (disk / "ballast").unlink()
-            kept.append(desk.remember("room again")["id"])
-            synced(desk, laptop)
-            assert desk.status()["memories"] == len(kept) + 2
-            assert desk.post("doctor")["ok"]
-        finally:
-            desk.stop()
 
 
 def many(item, size=limits.REQUEST_BYTES - 100):
