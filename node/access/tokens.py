@@ -68,7 +68,7 @@ class Quotas:
     """
 
     def __init__(self) -> None:
-        # For each token, the writes spent and when that was counted.
+        # For each token, the writes spent and when that was counted. The latest to be counted is last.
         self._spent: dict[bytes, tuple[float, float]] = {}
 
     @contextmanager
@@ -94,7 +94,10 @@ class Quotas:
 
     def _add(self, token_id: bytes, quota: int, writes: int) -> float:
         now = time.monotonic()
-        spent, since = self._spent.get(token_id, (0.0, now))
+        spent, since = self._spent.pop(token_id, (0.0, now))
         spent = max(max(spent - (now - since) * quota / _HOUR_SECONDS, 0) + writes, 0)
         self._spent[token_id] = spent, now
+        # Any token that has been idle for an hour has its whole quota again, and may well be gone.
+        while now - self._spent[idlest := next(iter(self._spent))][1] > _HOUR_SECONDS:
+            del self._spent[idlest]
         return spent

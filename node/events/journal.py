@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,6 +20,7 @@ from hivenode.node.schema.events import RecordedEvent
 from hivenode.node.text.erased import ERASED, ErasedStrings
 
 FILE_BYTES = 8_000_000
+MOST_WAITING = 500
 _FREE_TEXT = ("title", "text", "operation", "failure", "task", "session", "agent", "project")
 
 T = TypeVar("T")
@@ -32,6 +34,7 @@ class EventJournal:
     def __init__(self, files: tuple[Path, Path], erased: Callable[[], ErasedStrings]) -> None:
         self._files, self._erased = files, erased
         self._worker = ThreadPoolExecutor(1, "event journal")
+        self._room_to_wait = threading.Semaphore(MOST_WAITING)
 
     @property
     def exists(self) -> bool:
@@ -50,7 +53,10 @@ class EventJournal:
         return await self._run(lambda: self._append(event))
 
     def add_later(self, describe: Callable[[], RecordedEvent | None]) -> None:
-        """Add an event that a request gave rise to. The request waits neither for it, nor for its making."""
+        """Add an event that a request gave rise to. The request waits neither for it, nor for its making.
+
+        If the disk is so slow that many are waiting, the event is dropped, since each holds its request.
+        """
 
         def add() -> None:
             try:
@@ -58,8 +64,11 @@ class EventJournal:
                     self._append(event)
             except OSError as error:
                 log.warning("an event could not be recorded: %s", error)
+            finally:
+                self._room_to_wait.release()
 
-        self._worker.submit(add)
+        if self._room_to_wait.acquire(blocking=False):
+            self._worker.submit(add)
 
     async def read(self, job: Callable[[list[RecordedEvent]], T]) -> T:
         """Run a job on every event, in the order in which they were added."""
