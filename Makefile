@@ -18,7 +18,7 @@ TYPESCRIPT_VERSION := 7.1.2
 TYPESCRIPT := .real/typescript-$(TYPESCRIPT_VERSION)
 TSC := $(TYPESCRIPT)/node_modules/.bin/tsc
 
-.PHONY: install run test test-real tailscale lint format fuzz fuzz-bugs fuzz-gossip crashes bench docs lock clean
+.PHONY: install run test test-real tailscale lint format fuzz fuzz-bugs fuzz-gossip crashes soak bench docs lock clean
 
 install: $(LINKED)
 
@@ -68,8 +68,16 @@ fuzz-gossip: install
 	$(BIN)/python -m fuzz.gossip --nodes 100
 	$(BIN)/python -m fuzz.gossip --nodes 1000
 
+KILLS ?= 1000
 crashes: install
-	KILLS=200 $(BIN)/pytest -qs tests/faults/test_crashes.py
+	$(BIN)/python -m compileall -q build
+	KILLS=$(KILLS) $(BIN)/pytest -qs tests/faults/test_crashes.py
+
+# RATE is the most sessions in a second, and MODEL is a value for HIVENODE_MODEL.
+MINUTES ?= 60
+soak: install
+	$(BIN)/python -m compileall -q build
+	$(BIN)/python -m tests.faults.soak --minutes $(MINUTES) $(if $(RATE),--rate $(RATE)) $(if $(MODEL),--model $(MODEL))
 
 # LOCOMO is the path of a LoCoMo file, REPOSITORY that of a Python project's clone, and HIVE_AI a Python that has
 # hive-ai. Each adds its rows.

@@ -1,0 +1,71 @@
+"""`python -m tests.faults.soak`, which `make soak` runs. It needs Linux."""
+
+import argparse
+import sys
+import time
+
+from tests.faults.checkups import require_sound
+from tests.faults.soak.gauges import Sample, allowed_growth, excesses, floors, sample
+from tests.faults.soak.traffic import Traffic
+from tests.harness import throwaway_devices
+from tests.node.hives.people import sync
+
+_SAMPLES = 120
+
+
+def soak(traffic, seconds, sessions_per_second):
+    """Returns the samples of each node that stays up."""
+    samples, pids = {device: [] for device in traffic.staying}, [device.pid for device in traffic.staying]
+    began = next_session = time.monotonic()
+    for number in range(1, _SAMPLES + 1):
+        while time.monotonic() < began + seconds * number / _SAMPLES:
+            time.sleep(max(next_session - time.monotonic(), 0))
+            # A machine that falls behind does not make up for it with a burst.
+            next_session = time.monotonic() + 1 / sessions_per_second
+            traffic.next_session()
+        for device, taken in samples.items():
+            taken.append(sample(device))
+            if number % 10 == 0:
+                print(f"{traffic.sessions:6} sessions, {device.name:6} {taken[-1]}", flush=True)
+    assert pids == [device.pid for device in traffic.staying], "a node has restarted"
+    return samples
+
+
+def require_healthy(devices):
+    sync(*(device.start() for device in devices))
+    assert len({device.digests() for device in devices}) == 1
+    for device in devices:
+        require_sound(device)
+        log = "".join(file.read_text() for file in device.path.glob("node.log*"))
+        assert " ERROR " not in log, log[log.index(" ERROR ") :][:3_000]
+
+
+def report(device, samples):
+    before, after = floors(samples)
+    allowed = allowed_growth(before, after)
+    print(f"\n{device.name:18}{'after warm-up':>15}{'at the end':>12}{'may grow by':>13}")
+    for name, first, last in zip(Sample._fields, before, after, strict=True):
+        print(f"{name:18}{first:15,}{last:12,}" + (f"{allowed[name]:13,}" if name in allowed else ""))
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--rate", type=float, default=1, help="the most sessions in a second")
+    parser.add_argument("--model", default="off", help="a value for HIVENODE_MODEL")
+    options = parser.parse_args()
+    with throwaway_devices(options.model) as make:
+        traffic = Traffic(make("desk", founds=True), make("laptop"), make("visitor"))
+        samples = soak(traffic, 60 * options.minutes, options.rate)
+        for device, taken in samples.items():
+            report(device, taken)
+            state = device.status()["semantic"]["state"]
+            assert (state == "off") == (options.model == "off"), device.status()["semantic"]
+        require_healthy([*traffic.staying, traffic.visitor])
+    if grown := [f"{name} of {device.name}" for device, taken in samples.items() for name in excesses(taken)]:
+        sys.exit(f"\nThese grew by more than the stored data explains: {', '.join(grown)}.")
+    print(f"\nFlat, over {traffic.sessions:,} sessions.")
+
+
+if __name__ == "__main__":
+    main()
