@@ -246,6 +246,11 @@ def _spawn(home: Home, listen: str | None) -> Endpoint:
     with suppress(ValueError, IndexError):
         problem = msgspec.json.decode(home.output_file.read_bytes().splitlines()[-1], type=Failure).error
         raise HivenodeError(problem.code, problem.message)
+    # On a full disk the node could not even say why.
+    if not os.statvfs(home.path).f_bavail:
+        raise HivenodeError(
+            "unavailable", f"the node did not start: the disk of {home.path} is full; free some space"
+        )
     raise HivenodeError("unavailable", f"the node did not start; see {home.output_file} and {home.log_file}")
 
 

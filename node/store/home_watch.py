@@ -10,11 +10,13 @@
 
 import asyncio
 import logging
+import os
 from contextlib import suppress
 
 import lmdb
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.home.files import is_full_disk
 from hivenode.node.home.layout import Endpoint, Home
 from hivenode.node.home.node_lock import NodeLock
 from hivenode.node.home.scratch import RESTORING, remove_abandoned_scratch, scratch_folder, scratch_folders
@@ -38,7 +40,15 @@ class HomeWatch:
 
     def publish(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._home.write(self._home.endpoint_file, endpoint)
+        try:
+            self._home.write(self._home.endpoint_file, endpoint)
+        except OSError as error:
+            if not is_full_disk(error):
+                raise
+            # Nobody can call a node without this file, so the log gives up its room.
+            os.truncate(self._home.log_file, 0)
+            self._home.write(self._home.endpoint_file, endpoint)
+            log.warning("the disk is full, so this log was emptied to let the node start")
 
     def withdraw(self) -> None:
         self._endpoint = None

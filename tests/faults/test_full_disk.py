@@ -326,12 +326,17 @@ def test_commands_name_the_disk_and_leave_nothing_half_written(desk, disk, tmp_p
         desk.cli(*command, **options(command))
 
 
-@pytest.mark.parametrize("ending", ["stop", "kill"])
-def test_a_node_starts_on_a_full_disk(desk, disk, ending):
+def test_a_node_starts_on_a_full_disk_or_says_why_not(desk, disk):
     create_hive(desk, "team", "shop")
     desk.remember("from before", project="shop")
-    getattr(desk, ending)()
+    for end in (desk.kill, desk.stop):
+        end()
+        # A node that stops on a full disk leaves this empty, so that starting frees no room.
+        desk.home.output_file.write_bytes(b"")
+        disk.fill()
+        assert desk.start().found("before", project="shop") == ["from before"]
+    desk.stop()
+    for file in (desk.home.output_file, desk.home.log_file):
+        file.write_bytes(b"")
     disk.fill()
-    assert [each["text"] for each in desk.cli("search", "before", "--project", "shop")["results"]] == [
-        "from before"
-    ]
+    require_clear(*map(desk.refused("status").get, ("code", "message")))
