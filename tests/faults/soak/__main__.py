@@ -1,6 +1,7 @@
 """`python -m tests.faults.soak`, which `make soak` runs. It needs Linux."""
 
 import argparse
+import signal
 import sys
 import time
 
@@ -18,7 +19,9 @@ def soak(traffic, seconds, sessions_per_second):
     samples, pids = {device: [] for device in traffic.staying}, [device.pid for device in traffic.staying]
     began = next_session = time.monotonic()
     for number in range(1, _SAMPLES + 1):
-        while time.monotonic() < began + seconds * number / _SAMPLES:
+        if time.monotonic() > (due := began + seconds * number / _SAMPLES):
+            continue
+        while time.monotonic() < due:
             time.sleep(max(next_session - time.monotonic(), 0))
             # A machine that falls behind does not make up for it with a burst.
             next_session = time.monotonic() + 1 / sessions_per_second
@@ -54,6 +57,8 @@ def main():
     parser.add_argument("--rate", type=float, default=1, help="the most sessions in a second")
     parser.add_argument("--model", default="off", help="a value for HIVENODE_MODEL")
     options = parser.parse_args()
+    # The nodes are stopped on the way out.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("The soak was ended early."))
     with throwaway_devices(options.model) as make:
         traffic = Traffic(make("desk", founds=True), make("laptop"), make("visitor"))
         samples = soak(traffic, 60 * options.minutes, options.rate)
