@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from hivenode.crdt.limits import BATCH_BYTES
 from hivenode.node.search.index import TAIL_DOCUMENTS
 from hivenode.node.search.manifest import MANIFEST_FILE
 from tests.faults.erasing import Eraser
@@ -16,6 +17,13 @@ from tests.faults.processes import children_of
 from tests.harness import eventually, synced
 from tests.node.hives.people import create_hive, found_in, hives_of
 from tests.node.sources.transcripts import ClaudeTranscript
+
+
+def _require_searchable(device, count, chance):
+    """Search has as many numbered facts as were written, and finds some of them by their words."""
+    assert device.post("search", limit=0)["omitted"] == count
+    for word in (f"fact{number}x" for number in (0, count - 1, *chance.sample(range(count), 5))):
+        assert device.found(word, limit=1)[0].startswith(word)
 
 
 class Writes(Scene):
@@ -90,19 +98,20 @@ class FirstSync(Scene):
         self._laptop = self.desk.admit(self.new_device("laptop"))
         self._laptop.stop()
         self.devices.append(self._laptop)
-        self._texts = sorted(f"fact{number}x" for number in range(600))
-        self.desk.remember_all(self._texts)
+        # Long texts make several batches of few entries, so that a kill can come between two commits.
+        self._count, padding = 400, "=" * (BATCH_BYTES // 80)
+        self.desk.remember_all(f"fact{number}x {padding}" for number in range(self._count))
 
     def prepare(self):
         self.victim = self.chance.choice([self._laptop, self._laptop, self.desk])
 
     def work(self):
         self._laptop.post("sync")
-        return self._laptop.status()["memories"] == len(self._texts)
+        return self._laptop.status()["memories"] == self._count
 
     def check(self):
         eventually(lambda: self._laptop.digests() == self.desk.digests())
-        assert stored_texts(self._laptop) == self._texts
+        _require_searchable(self._laptop, self._count, self.chance)
 
 
 class IndexCommit(Scene):
@@ -148,9 +157,7 @@ class IndexCommit(Scene):
         self._is_struck = True
 
     def check(self):
-        assert self.desk.post("search", limit=0)["omitted"] == self._count
-        for number in (0, self._count - 1, *self.chance.sample(range(self._count), 5)):
-            assert self.desk.found(f"fact{number}x", limit=1) == [f"fact{number}x"]
+        _require_searchable(self.desk, self._count, self.chance)
 
 
 class Erase(Scene):
@@ -253,9 +260,9 @@ class Move(Scene):
     def check(self):
         desk = self.desk
         self._require_all_in_sight()
-        carried, is_assigned = self._carried(), hives_of(desk)["team"]["projects"] == ["shop"]
-        assert is_assigned or not carried, "later writes would go to the first hive"
-        assert carried == self._texts or not self._is_moved
+        if any(file.is_relative_to(self._team.path) for file in desk.holders("fact0x")):
+            assert hives_of(desk)["team"]["projects"] == ["shop"], "later writes would go to the first hive"
+        assert self._carried() == self._texts or not self._is_moved
         desk.post("hive_move", project="shop", hive="team")
         assert self._carried() == self._texts
         tasks = {each["text"]: each for each in self._require_all_in_sight()}
