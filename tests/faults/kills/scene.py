@@ -24,6 +24,7 @@ class Scene:
         self.folder = desk.path.parent
         self.number = 0
         self._saved = False
+        self._is_struck = False
         self._work_seconds = None
 
     def set_up(self):
@@ -38,6 +39,14 @@ class Scene:
     def work(self):
         """Do the operation, and return whether it finished. It may also raise one of `CUT_OFF`."""
         raise NotImplementedError
+
+    def wait_for(self, is_done):
+        """For work that the node does by itself. Returns whether it was done before the kill."""
+        while not self._is_struck:
+            if is_done():
+                return True
+            time.sleep(0.01)
+        return False
 
     def strike(self):
         self.victim.kill()
@@ -55,12 +64,13 @@ class Scene:
             self._rehearse()
         if self.number % self.kills_per_life == 0:
             self._restore_homes()
-        self.number += 1
+        self.number, self._is_struck = self.number + 1, False
         self.prepare()
         with ThreadPoolExecutor(1) as pool:
             working = pool.submit(self._timed_work)
             wait([working], self.chance.uniform(0, self._work_seconds))
             self.strike()
+            self._is_struck = True
         seconds = working.result()
         # An estimate that is too short never lets the operation finish, so each kill inside lengthens it.
         self._work_seconds = seconds or 1.05 * self._work_seconds

@@ -4,7 +4,6 @@ import itertools
 import os
 import shutil
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -106,8 +105,8 @@ class FirstSync(Scene):
         self.victim = self.chance.choice([self._laptop, self._laptop, self.desk])
 
     def work(self):
-        self._laptop.post("sync")
-        return self._laptop.status()["memories"] == self._count
+        # `sync` would also wait for the judging of what has arrived, which takes longer than the sync.
+        return self.wait_for(lambda: self._laptop.status()["memories"] == self._count)
 
     def check(self):
         eventually(lambda: self._laptop.digests() == self.desk.digests())
@@ -138,14 +137,11 @@ class IndexCommit(Scene):
         """Wait until the writer has begun to change the files, since a kill before that proves little."""
         eventually(lambda: set(self.desk.home.index_folder.iterdir()) != self._earlier_files)
         self._writers = children_of(self.desk.pid)
-        self._is_struck = False
 
     def work(self):
-        while not self._is_struck:
-            with suppress(FileNotFoundError):
-                if self._manifest.read_bytes() != self._earlier_manifest:
-                    return True
-            time.sleep(0.005)
+        # A node whose writer has died deletes the index.
+        with suppress(FileNotFoundError):
+            return self.wait_for(lambda: self._manifest.read_bytes() != self._earlier_manifest)
         return False
 
     def strike(self):
@@ -154,7 +150,6 @@ class IndexCommit(Scene):
                 os.kill(writers.pop(), signal.SIGKILL)
         else:
             self.desk.kill()
-        self._is_struck = True
 
     def check(self):
         _require_searchable(self.desk, self._count, self.chance)
