@@ -222,8 +222,9 @@ class Device:
     def holders(self, text):
         """The files that hold a lower-case text, in any case."""
         found = []
-        for path in self.path.rglob("*"):
-            with suppress(FileNotFoundError, IsADirectoryError):
+        # Unlike `rglob`, this passes over a folder that the node deletes meanwhile.
+        for path in (Path(top, name) for top, _, names in os.walk(self.path) for name in names):
+            with suppress(FileNotFoundError):
                 found += [path] if text.encode() in path.read_bytes().lower() else []
         return found
 

@@ -140,7 +140,8 @@ def test_edits_renames_and_deletions_show_also_after_the_node_was_down(desk, vau
     (vault / "ideas").rename(vault / "archive")
     eventually(lambda: cited(desk, "quokka") == ["archive/pets.MD"])
     shutil.rmtree(vault / "new")
-    eventually(lambda: not (cited(desk, "wombat") or desk.holders("wombat")))
+    # The activity log rightly keeps the query.
+    eventually(lambda: not (cited(desk, "wombat") or {*desk.holders("wombat")} - {desk.home.activity_file}))
 
     desk.kill()
     status = (vault / "ops/deploy.md").stat()
