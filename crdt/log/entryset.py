@@ -52,6 +52,7 @@ is enough to place the entry, and the body can be added later. No entry is ever 
 import struct
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from itertools import islice
 
 import msgspec
 
@@ -204,9 +205,13 @@ class EntrySet:
         return None if key is None else _PLACE.unpack(key)
 
     def at(self, place: Place) -> Entry:
-        record = self._storage.get(Table.ENTRIES, _PLACE.pack(*place))
+        record = self.record_at(place)
         assert record is not None
         return load(record[:32], record[32:])
+
+    def record_at(self, place: Place) -> bytes | None:
+        """The entry at a place as it is stored: its id, and then its bytes."""
+        return self._storage.get(Table.ENTRIES, _PLACE.pack(*place))
 
     def get(self, entry_id: bytes) -> Entry | None:
         place = self.place(entry_id)
@@ -303,6 +308,10 @@ class EntrySet:
     def under(self, subject: bytes) -> list[Entry]:
         """Every entry that is about the subject, whether or not it counts."""
         return [self.at(_subject_place(key)) for key, _ in self._storage.scan(Table.SUBJECTS, subject)]
+
+    def places_under(self, subject: bytes, most: int) -> list[Place]:
+        """The places of some of a subject's entries, or of them all if it has no more than `most`."""
+        return [_subject_place(key) for key, _ in islice(self._storage.scan(Table.SUBJECTS, subject), most)]
 
     def newest_under(self, subject: bytes) -> dict[bytes, Entry]:
         """Each log's greatest entry under a subject, without reading the others."""

@@ -17,7 +17,7 @@ class Table(StrEnum):
     META = "meta"
     # Views, which can be rebuilt from the set.
     FOLDS = "folds"  # subject, and perhaps a memory id: the entries that still matter; see `fold_records`
-    MEMORIES = "memories"  # memory id: number of its last change, and its view
+    MEMORIES = "memories"  # memory id: number of its last change, and its view; see `packing`
     # The names of the next two are stored, so they stay as they are although the code's terms differ.
     LOOKUPS = "marks"  # lookup, hash of a name and memory id: the name, and the memory's project
     SIDE_VIEWS = "aliases"  # group and subject: a small view that search does not find

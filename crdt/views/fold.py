@@ -74,3 +74,11 @@ class Fold(msgspec.Struct):
     opened_by: bytes | None = None
     # Whether anything here is erased. A view that has gone is then reported as erased, and not removed.
     has_erasures: bool = False
+
+    def lone_view(self) -> MemoryView | None:
+        """Its one view, if that and one entry that is kept for it are all that there is to store."""
+        if len(self.views) != 1 or self.kept or self.side_views or self.awaited or self.checkpoint:
+            return None
+        [view] = self.views
+        is_lone = len(self.kept_by_memory) == 1 and len(self.kept_by_memory.get(view.id, ())) == 1
+        return view if is_lone else None

@@ -3,7 +3,7 @@
 One text can be a memory in a thousand projects, all under one subject. So a subject has one record for each
 memory that agents speak about, and one shared record for everything else: the owner's acts, and the entries
 of other kinds. A write then costs the same however many neighbours its memory has. Most subjects hold a
-single memory and need no shared record.
+single memory and need no shared record, and a lone entry needs no record at all (see `stored.py`).
 """
 
 from collections.abc import Iterable
@@ -55,6 +55,13 @@ class StoredFolds:
         first = next(self._storage.scan(Table.FOLDS, subject), None)
         return _decode(first[1]).generation if first else None
 
+    def add(self, subject: bytes, memory: bytes, record: FoldRecord) -> None:
+        self._storage.put(Table.FOLDS, subject + memory, _encode(record))
+
+    def drop(self, subject: bytes, parts: Iterable[bytes]) -> None:
+        for part in parts:
+            self._storage.delete(Table.FOLDS, subject + part)
+
     def replace(
         self, subject: bytes, old: dict[bytes, FoldRecord], fold: Fold, generation: int, *, is_whole: bool
     ) -> None:
@@ -76,8 +83,7 @@ class StoredFolds:
             shared.checkpoint, shared.lacking = fold.checkpoint.fingerprint, sorted(fold.checkpoint.lacking)
         if shared != FoldRecord():
             shared.generation, new[_SHARED] = generation, shared
-        for part in old.keys() - new.keys():
-            self._storage.delete(Table.FOLDS, subject + part)
+        self.drop(subject, old.keys() - new.keys())
         for part, record in new.items():
             if record != old.get(part):
-                self._storage.put(Table.FOLDS, subject + part, _encode(record))
+                self.add(subject, part, record)

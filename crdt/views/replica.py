@@ -20,7 +20,7 @@ little as it can, and still store what a full fold would. `ingest` is the only w
    ones, are folded now. The rest go into the backlog (`backlog.py`), so that writers need not wait for them.
 3. It folds each subject that has fresh entries. It first tries the quick way: the fresh entries, plus the
    few that the last fold kept as able to matter (`fold_records.py`). If that could give another result, it
-   folds every entry of the subject.
+   folds every entry of the subject. The commonest entry, the first of its subject, has no last fold to read.
 
 For example, when an agent supports a memory that has been stated a thousand times by two voices, step 3 reads
 about three entries. When the owner revokes a device, step 2 puts the cut part of its log in the backlog.
@@ -40,13 +40,13 @@ from propcache import cached_property
 
 from hivenode.crdt.governance.authority import Authority, act_counts, counted_reach
 from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, GOVERNANCE_LOG, Entry, Verified
-from hivenode.crdt.log.entryset import Addition, EntrySet, Reach
+from hivenode.crdt.log.entryset import Addition, EntrySet, Place, Reach
 from hivenode.crdt.log.keys import digest
 from hivenode.crdt.log.storage import Storage, Table
 from hivenode.crdt.views.backlog import Backlog
 from hivenode.crdt.views.fold import Checkpoint, Fold
 from hivenode.crdt.views.hive_context import HiveContext
-from hivenode.crdt.views.stored import StoredViews
+from hivenode.crdt.views.stored import Lone, StoredViews
 from hivenode.crdt.views.subject import fold_subject, memory_of, needs_every_entry
 
 # Under this key is a running hash of the authority acts held. It names the authority that they fold to.
@@ -90,7 +90,7 @@ class Replica:
         self.hive = hive
         self.storage = storage
         self.entries = EntrySet(hive.id, storage)
-        self.views = StoredViews(storage, hive.kinds)
+        self.views = StoredViews(storage, hive.kinds, self.entries)
         self.arrivals = Arrivals()
         # For each revoked device that has been asked about, the part of its log that still counts.
         self._counted: dict[bytes, Reach] = {}
@@ -145,6 +145,8 @@ class Replica:
 
         orphans = 0
         fresh: dict[bytes, list[Entry]] = defaultdict(list)
+        # The subjects whose only entry is fresh, each with that entry's place.
+        firsts: dict[bytes, Place] = {}
         # Acts go first, so that each body is judged by the authority that the whole batch leaves.
         for entry in sorted(batch, key=lambda entry: not entry.is_act):
             # An erased body is dropped before it can reach the disk.
@@ -156,23 +158,40 @@ class Replica:
             elif addition is not Addition.KNOWN:
                 self._note_arrival(entry, addition)
                 fresh[entry.subject].append(entry)
+                places = self.entries.places_under(entry.subject, most=3)
+                if len(places) == 1:
+                    firsts[entry.subject] = places[0]
+                elif len(places) == 2 and not firsts.pop(entry.subject, None):
+                    self.views.spell_out(entry.subject, places)
         self._counted.clear()
 
         urgent = (
             self._erase(before) | self._note_changed_authority(before, counted_before) if governs else set()
         )
-        for subject in (fresh.keys() | urgent) - {AUTHORITY_SUBJECT}:
-            if (
-                subject in urgent
-                or self.is_out_of_date(subject)
-                or not self._fold_quickly(subject, fresh[subject])
-            ):
-                self._save(subject, self.refold(subject))
+        fresh.pop(AUTHORITY_SUBJECT, None)
+        for subject in urgent - {AUTHORITY_SUBJECT}:
+            fresh.pop(subject, None)
+            self._save(subject, self.refold(subject))
+        self._fold_fresh(fresh, firsts)
         if governs:
             # After a recovery the old views can name devices that are no longer known, so none may remain.
             is_reappointed = before.lineage != self.authority.lineage
             self.refold_backlog(None if is_reappointed else self.hive.refolded_at_once)
         return orphans
+
+    def _fold_fresh(self, fresh: dict[bytes, list[Entry]], firsts: dict[bytes, Place]) -> None:
+        lones = []
+        for subject, entries in fresh.items():
+            if subject in firsts:
+                # The same entry can be fresh twice: without its body, and then with it.
+                fold = self.fold(subject, entries[-1:])
+                if view := fold.lone_view():
+                    lones.append(Lone(entries[-1], firsts[subject], view))
+                else:
+                    self._save(subject, fold)
+            elif self.is_out_of_date(subject) or not self._fold_quickly(subject, entries):
+                self._save(subject, self.refold(subject))
+        self.views.save_new(lones)
 
     def _note_arrival(self, entry: Entry, addition: Addition) -> None:
         (self.arrivals.absent if entry.body is None else self.arrivals.bodies).add(entry.id)
@@ -256,6 +275,7 @@ class Replica:
         named = map(self.entries.get, before.erased_entries.keys() ^ after.erased_entries.keys())
         subjects |= {entry.subject for entry in named if entry and not entry.is_act}
         for subject in subjects:
+            self.views.spell_out(subject, self.entries.places_under(subject, most=1))
             for entry in filter(after.erases, self.entries.under(subject)):
                 self.entries.destroy_body(entry)
                 if entry.body and not entry.is_act:

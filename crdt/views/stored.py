@@ -1,4 +1,15 @@
-"""The stored views, which can be rebuilt from the set, and the numbered list of their changes."""
+"""The stored views, which can be rebuilt from the set, and the numbered list of their changes.
+
+Lone entries
+------------
+
+An entry is *lone* if it is the only one under its subject, and it alone makes one view. That is true of most
+claims, so they are stored in a short form: the view is packed against the entry (`packing.py`), and the
+subject has no fold record, because the packed view says all that the record would.
+
+The short form holds only while the entry is alone and has its body. So the replica calls `spell_out` when a
+second entry joins the subject, and before it destroys a body. That writes the plain view and the record.
+"""
 
 import hashlib
 import struct
@@ -9,17 +20,21 @@ from typing import NamedTuple
 
 import msgspec
 
+from hivenode.crdt.log.entry import Entry
+from hivenode.crdt.log.entryset import EntrySet, Place
 from hivenode.crdt.log.keys import digest
 from hivenode.crdt.log.storage import Storage, Table
 from hivenode.crdt.views.fold import Fold
-from hivenode.crdt.views.fold_records import StoredFolds
+from hivenode.crdt.views.fold_records import FoldRecord, StoredFolds
 from hivenode.crdt.views.kind import KindTable
 from hivenode.crdt.views.lookups import LookupKey
+from hivenode.crdt.views.packing import pack, packed_against, unpack
+from hivenode.crdt.views.subject import memory_of
 from hivenode.crdt.views.view import MemoryView
 
 # Raise this whenever the fold or a stored shape changes, and each node folds its subjects again.
-# Once in a release is enough: 0.1.0 has 5, and 0.2.0 has 6.
-VERSION = 6
+# Once in a release is enough: 0.1.0 has 5, and 0.2.0 has 7.
+VERSION = 7
 # Views as old as this still decode, so they serve readers until the backlog reaches them. Older views, and
 # those of a later release, are rebuilt before the node answers.
 OLDEST_READABLE_VERSION = 5
@@ -30,6 +45,7 @@ _CHANGE = struct.Struct(">16sQQB4s")
 _TOTALS = b"views"
 # The project code of a memory that was erased before this replica ever saw it.
 _UNKNOWN_PROJECT = 1
+_MOST_UNPACKED = 256
 
 
 class Totals(msgspec.Struct, array_like=True):
@@ -67,6 +83,14 @@ class Listing(NamedTuple):
     memory: bytes
 
 
+class Lone(NamedTuple):
+    """A lone entry, with its place and its view."""
+
+    entry: Entry
+    place: Place
+    view: MemoryView
+
+
 _encode = msgspec.msgpack.Encoder().encode
 _decode_view = msgspec.msgpack.Decoder(MemoryView).decode
 _decode_totals = msgspec.msgpack.Decoder(Totals).decode
@@ -74,28 +98,51 @@ _decode_listing = msgspec.msgpack.Decoder[tuple[str, str | None]](tuple[str, str
 
 
 class StoredViews:
-    def __init__(self, storage: Storage, kinds: KindTable) -> None:
+    def __init__(self, storage: Storage, kinds: KindTable, entries: EntrySet) -> None:
         self._storage = storage
+        self._entries = entries
         self._kinds = kinds
         self.folds = StoredFolds(storage)
+        # Packed views that this transaction has read or saved. One request often reads a view several times.
+        self._unpacked: dict[bytes, MemoryView] = {}
 
     def get(self, memory: bytes) -> MemoryView | None:
+        if view := self._unpacked.get(memory):
+            return view
         record = self._storage.get(Table.MEMORIES, memory)
-        return None if record is None else _decode_view(record[8:])
+        if record is None:
+            return None
+        stored = record[8:]
+        encoded = unpack(stored, memory, self._entries)
+        view = _decode_view(encoded)
+        if encoded is not stored:
+            self._keep_unpacked(view)
+        return view
+
+    def _keep_unpacked(self, view: MemoryView) -> None:
+        if len(self._unpacked) == _MOST_UNPACKED:
+            self._unpacked.clear()
+        self._unpacked[view.id] = view
+
+    def _encoded(self, memory: bytes, record: bytes) -> bytes:
+        """The view in a record of the MEMORIES table, in MessagePack."""
+        return unpack(record[8:], memory, self._entries)
 
     def all(self, after: bytes | None = None) -> Iterator[MemoryView]:
         start = b"" if after is None else after + b"\0"
-        return (_decode_view(record[8:]) for _, record in self._storage.scan(Table.MEMORIES, start=start))
+        return (
+            _decode_view(self._encoded(*pair)) for pair in self._storage.scan(Table.MEMORIES, start=start)
+        )
 
     def starting_with(self, hex_prefix: str) -> Iterator[MemoryView]:
         lowest = bytes.fromhex(hex_prefix.ljust(32, "0"))
         for memory, record in self._storage.scan(Table.MEMORIES, start=lowest):
             if not memory.hex().startswith(hex_prefix):
                 return
-            yield _decode_view(record[8:])
+            yield _decode_view(self._encoded(memory, record))
 
     def memories_under(self, subject: bytes) -> list[bytes]:
-        return sorted(memory for record in self.folds.records(subject).values() for memory in record.memories)
+        return sorted(memory for record in self._records(subject).values() for memory in record.memories)
 
     def under(self, subject: bytes) -> list[MemoryView]:
         return [view for memory in self.memories_under(subject) if (view := self.get(memory))]
@@ -136,7 +183,9 @@ class StoredViews:
     def left_by(self, change: Change) -> MemoryView | None:
         """The view that a change produced, unless a later change has replaced it."""
         record = self._storage.get(Table.MEMORIES, change.memory)
-        return _decode_view(record[8:]) if record and int.from_bytes(record[:8]) == change.number else None
+        if record is None or int.from_bytes(record[:8]) != change.number:
+            return None
+        return _decode_view(self._encoded(change.memory, record))
 
     def totals(self) -> Totals:
         record = self._storage.get(Table.META, _TOTALS)
@@ -150,7 +199,37 @@ class StoredViews:
 
         With `only`, the statements about all other memories are left out.
         """
-        return [entry_id for record in self.folds.records(subject, only).values() for entry_id in record.kept]
+        return [entry_id for record in self._records(subject, only).values() for entry_id in record.kept]
+
+    def _records(self, subject: bytes, only: Collection[bytes] | None = None) -> dict[bytes, FoldRecord]:
+        """The subject's fold records: those that are stored, or the one that a lone entry stands for."""
+        records = self.folds.records(subject, only)
+        if records or (only is not None and not only):
+            return records
+        return {
+            memory: record
+            for place in self._entries.places_under(subject, most=1)
+            for memory, record in self._unwritten_record(place).items()
+            if only is None or memory in only
+        }
+
+    def _unwritten_record(self, place: Place) -> dict[bytes, FoldRecord]:
+        """If the entry at a place is stored as a lone one, the record that it stands for, by its memory."""
+        entry = self._entries.at(place)
+        memory = memory_of(self._kinds, self._entries.hive, entry)
+        stored = self._storage.get(Table.MEMORIES, memory) if memory else None
+        if memory and stored and packed_against(stored[8:]) == place:
+            # When it was folded is not known, so it has the earliest generation.
+            return {memory: FoldRecord([entry.id], [memory])}
+        return {}
+
+    def spell_out(self, subject: bytes, places: Iterable[Place]) -> None:
+        """If one of these entries of a subject is stored as a lone one, store its view and record in full."""
+        for place in places:
+            for memory, fold_record in self._unwritten_record(place).items():
+                record = self._storage.get(Table.MEMORIES, memory) or b""
+                self._storage.put(Table.MEMORIES, memory, record[:8] + self._encoded(memory, record))
+                self.folds.add(subject, memory, fold_record)
 
     def lacking(self, subject: bytes) -> list[bytes]:
         """The ids of the entries that the subject's checkpoint is waiting for."""
@@ -167,7 +246,7 @@ class StoredViews:
 
     def adds_up(self) -> bool:
         """Whether the stored checksum matches the stored views. This reads every view."""
-        total = sum(_hash(record[8:]) for _, record in self._storage.scan(Table.MEMORIES))
+        total = sum(_hash(self._encoded(*pair)) for pair in self._storage.scan(Table.MEMORIES))
         total += sum(_hash(record) for _, record in self._storage.scan(Table.SIDE_VIEWS))
         return (total % 2**256).to_bytes(32) == self.checksum()
 
@@ -179,31 +258,50 @@ class StoredViews:
         With `only`, the fold covered just those memories, and the views of the others stay as they are.
         """
         views = {view.id: view for view in fold.views}
-        totals, before = self.totals(), self.folds.records(subject, only)
+        totals, lone = self.totals(), self._lone_in(subject, fold)
+        written = self.folds.records(subject, only)
+        before = written or self._records(subject, only)
         earlier = (memory for record in before.values() for memory in record.memories)
+        event_if_gone = "erased" if fold.has_erasures else "removed"
         for memory in dict.fromkeys([*earlier, *views]):
             # An erase can list an id with any subject, so the view may be another subject's by now.
             if memory not in views and (stored := self.get(memory)) and stored.subject != subject:
                 continue
-            self._save_view(totals, memory, views.get(memory), "erased" if fold.has_erasures else "removed")
+            self._save_view(totals, memory, views.get(memory), event_if_gone, lone)
         if fold.side_views or any(record.has_side_views for record in before.values()):
             self._save_side_views(totals, subject, fold.side_views)
         self._storage.put(Table.META, _TOTALS, _encode(totals))
-        self.folds.replace(subject, before, fold, generation, is_whole=only is None)
+        if lone:
+            self.folds.drop(subject, written)
+        else:
+            self.folds.replace(subject, written, fold, generation, is_whole=only is None)
+
+    def _lone_in(self, subject: bytes, fold: Fold) -> Lone | None:
+        view = fold.lone_view()
+        if view and len(places := self._entries.places_under(subject, most=2)) == 1:
+            return Lone(self._entries.at(places[0]), places[0], view)
+        return None
+
+    def save_new(self, lones: Collection[Lone]) -> None:
+        """Do what `save` would for lone entries of subjects that have nothing stored yet, only faster."""
+        if lones:
+            totals = self.totals()
+            for lone in lones:
+                self._save_view(totals, lone.view.id, lone.view, "removed", lone)
+            self._storage.put(Table.META, _TOTALS, _encode(totals))
 
     def _save_view(
-        self,
-        totals: Totals,
-        memory: bytes,
-        view: MemoryView | None,
-        event_if_gone: str = "removed",
-        *,
-        even_if_same: bool = False,
+        self, totals: Totals, memory: bytes, view: MemoryView | None, event_if_gone: str, lone: Lone | None
     ) -> None:
         record = self._storage.get(Table.MEMORIES, memory) or b""
-        previous, old, new = int.from_bytes(record[:8]), record[8:], _encode(view) if view else b""
-        if new == old and not even_if_same:
+        old, new = record and self._encoded(memory, record), _encode(view) if view else b""
+        if new == old:
+            if new and packed_against(record[8:]) != (lone.place if lone else None):
+                self._put_view(memory, record[:8], new, lone)
             return
+        self._unpacked.pop(memory, None)
+        if view and lone:
+            self._keep_unpacked(view)
         old_view = _decode_view(old) if old else None
         was_hidden, is_hidden = bool(old_view and old_view.is_hidden), bool(view and view.is_hidden)
         was_shown = bool(old_view) and not was_hidden
@@ -215,7 +313,6 @@ class StoredViews:
         if is_hidden or (old_view and (not view or (old_view.text, old_view.why) != (view.text, view.why))):
             self._storage.delete(Table.VECTORS, memory)
 
-        totals.last_change += 1
         event = (
             event_if_gone
             if view is None
@@ -227,13 +324,29 @@ class StoredViews:
         )
         known = next((either for either in (view, old_view) if either and either.state != "erased"), None)
         project = project_code(known.project) if known else _UNKNOWN_PROJECT
-        key = totals.last_change.to_bytes(8)
-        change = _CHANGE.pack(memory, previous, project, EVENTS.index(event), totals.checksum[-4:])
-        self._storage.put(Table.CHANGES, key, change)
+        key = self._add_change(totals, memory, record, project, event)
         if view is None:
             self._storage.delete(Table.MEMORIES, memory)
         else:
-            self._storage.put(Table.MEMORIES, memory, key + new)
+            self._put_view(memory, key, new, lone)
+
+    def _add_change(self, totals: Totals, memory: bytes, record: bytes, project: bytes, event: str) -> bytes:
+        """Number a change to the memory that had this record, and return the change's key."""
+        totals.last_change += 1
+        key, previous = totals.last_change.to_bytes(8), int.from_bytes(record[:8])
+        change = _CHANGE.pack(memory, previous, project, EVENTS.index(event), totals.checksum[-4:])
+        self._storage.put(Table.CHANGES, key, change)
+        return key
+
+    def _report_update(self, totals: Totals, view: MemoryView) -> None:
+        """Number a change to what is shown with a view. The view itself stays as it is stored."""
+        record = self._storage.get(Table.MEMORIES, view.id) or b""
+        key = self._add_change(totals, view.id, record, project_code(view.project), "updated")
+        self._storage.put(Table.MEMORIES, view.id, key + record[8:])
+
+    def _put_view(self, memory: bytes, change_key: bytes, encoded: bytes, lone: Lone | None) -> None:
+        stored = pack(encoded, memory, lone.place, lone.entry.id + lone.entry.encode()) if lone else encoded
+        self._storage.put(Table.MEMORIES, memory, change_key + stored)
 
     def _move_lookup_keys(self, memory: bytes, old_view: MemoryView | None, view: MemoryView | None) -> None:
         old = self._kinds.lookup_keys(old_view) if old_view else set()
@@ -263,7 +376,7 @@ class StoredViews:
                 self._storage.delete(Table.SIDE_VIEWS, key)
             for memory in sorted(self._kinds.shown_with(group, old) | self._kinds.shown_with(group, new)):
                 if new != old and (view := self.get(memory)) and not view.is_hidden:
-                    self._save_view(totals, memory, view, even_if_same=True)
+                    self._report_update(totals, view)
 
     def rename_lookup_keys(self, lookup: IntEnum, new_name: Callable[[str, str | None], str]) -> None:
         """List a lookup's views under new names, for an upgrade.
@@ -299,6 +412,7 @@ class StoredViews:
         self._storage.put(Table.META, _TOTALS, _encode(totals))
 
     def clear(self) -> None:
+        self._unpacked.clear()
         for table in (Table.FOLDS, Table.MEMORIES, Table.LOOKUPS, Table.SIDE_VIEWS):
             self._storage.clear(table)
         self._storage.put(Table.META, _TOTALS, _encode(Totals(VERSION, self.totals().last_change)))

@@ -11,6 +11,8 @@ from hivenode.node.right_of_way import RightOfWay, Turns
 
 DATA_FILE = "data.mdb"
 
+_MOSTLY_APPENDED = frozenset([Table.ENTRIES, Table.CHANGES])
+
 Tables = dict[Table, Any]
 Touched = set[tuple[Table, bytes]]
 
@@ -70,7 +72,10 @@ class Transaction:
         return self._txn.get(key, None, self._tables[table])
 
     def put(self, table: Table, key: bytes, value: bytes) -> None:
-        self._txn.put(key, value, db=self._tables[table])
+        handle = self._tables[table]
+        # LMDB fills a page to its end only when it is told to append, which it refuses for any but a last key.
+        if not (table in _MOSTLY_APPENDED and self._txn.put(key, value, append=True, db=handle)):
+            self._txn.put(key, value, db=handle)
         if self._touched is not None:
             self._touched.add((table, key))
 

@@ -98,6 +98,18 @@ def test_todays_command_takes_over_from_a_running_old_node(old_desk, new_old_dev
     assert desk.cli("owner", "admit", "late")["membership"] == "member"
 
 
+def test_an_old_node_opens_a_home_that_todays_has_written_to(old_desk):
+    desk = old_desk.upgraded().start()
+    desk.remember(FACT)
+    before = desk.status()["set_digest"]
+    desk.stop()
+    assert old_desk.start().found(QUESTION) == [FACT] and old_desk.status()["set_digest"] == before
+    old_desk.remember("written after going back")
+    old_desk.stop()
+    assert desk.start().found("going back") == ["written after going back"]
+    assert desk.post("doctor")["ok"]
+
+
 def test_todays_hook_works_with_a_running_old_node(old_desk):
     """A hook never restarts the node, so this is how things stand from an upgrade until the next command."""
     check_hooks_work(old_desk.upgraded(), old_desk.start())

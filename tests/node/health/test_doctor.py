@@ -43,7 +43,8 @@ DERIVED = {
 
 @pytest.mark.parametrize("damage", DERIVED)
 def test_damaged_views_are_found_and_rebuilt(desk, damage):
-    desk.remember("the port is 5433", key="port")
+    # A memory that is stated only once has a packed view, in which there is no text to alter.
+    desk.post("support", id=desk.remember("the port is 5433", key="port")["id"], agent="other")
     before, (check, job) = desk.digests(), DERIVED[damage]
     edit_store(desk, job)
     done = desk.run("doctor", "--json")
