@@ -1,10 +1,13 @@
 """Ed25519 signatures and domain-separated hashes."""
 
 import hashlib
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from hivenode.crdt.log import sodium
 
 _FIELD = 2**255 - 19
 _ORDER_EIGHT_Y = 0x05FC536D880238B13933C6D305ACDFD5F098EFF289F4C345B027B2C28F95E826
@@ -37,8 +40,12 @@ class Signer:
         self._private = Ed25519PrivateKey.from_private_bytes(seed)
         self.key = self._private.public_key().public_bytes_raw()
 
+    @cached_property
+    def _sign(self) -> Callable[[bytes], bytes]:
+        return sodium.signer_for(self._private.private_bytes_raw()) or self._private.sign
+
     def sign(self, domain: str, data: bytes) -> bytes:
-        return self._private.sign(separated(domain, data))
+        return self._sign(separated(domain, data))
 
 
 _public_key = lru_cache(maxsize=4096)(Ed25519PublicKey.from_public_bytes)
@@ -47,8 +54,11 @@ _public_key = lru_cache(maxsize=4096)(Ed25519PublicKey.from_public_bytes)
 def is_signed(key: bytes, signature: bytes, domain: str, data: bytes) -> bool:
     if not is_sound(key):
         return False
+    message = separated(domain, data)
+    if sodium.is_surely_signed(key, signature, message):
+        return True
     try:
-        _public_key(key).verify(signature, separated(domain, data))
+        _public_key(key).verify(signature, message)
     except InvalidSignature:
         return False
     return True
