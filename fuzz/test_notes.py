@@ -2,6 +2,7 @@
 
 from unittest.mock import patch
 
+import pycrdt
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,8 +10,9 @@ from fuzz import checks
 from fuzz.work import changed, damaged
 from fuzz.world import World
 from hivenode.crdt import limits
-from hivenode.crdt.notes import diff
+from hivenode.crdt.notes import diff, updates
 from hivenode.crdt.notes.bodies import Edit
+from hivenode.crdt.notes.edits import read_edit
 from hivenode.crdt.notes.updates import insertion
 from hivenode.crdt.notes.verbs import NoteEditor, document_of
 from hivenode.crdt.notes.view import NoteView
@@ -83,11 +85,11 @@ def test_a_write_with_too_many_parts_becomes_several_edits(monkeypatch):
 @given(st.lists(st.tuples(*[st.integers(0, 3)] * 4), max_size=12))
 def test_origins_that_contradict_each_other_harm_nothing(origins):
     home = World("A1").homes[0]
-    updates = [insertion(client, "abcd", None) for client in range(1, 5)]
+    written = [insertion(client, "abcd", None) for client in range(1, 5)]
     for client, (left, at, right, before) in enumerate(origins, 5):
         item = bytes([0xC4, left + client - 4, at, right + 1, before, 4]) + b"wxyz"
-        updates.append(bytes([1, 1, client, 0]) + item + bytes([1, right + 1, 1, before, 1]))
-    for update in updates:
+        written.append(bytes([1, 1, client, 0]) + item + bytes([1, right + 1, 1, before, 1]))
+    for update in written:
         with home.write() as replica:
             note = NoteEditor(replica, "plan", None)
             parents = document_of(replica, note.subject).heads
@@ -96,6 +98,52 @@ def test_origins_that_contradict_each_other_harm_nothing(origins):
             )
     assert write(home, "still fine") == "still fine"
     checks.check_views_match_rebuild(home)
+
+
+def wild_update(random, client, sizes):
+    """Insertions between any two characters, in order or not, and deletions anywhere."""
+    items, own, builds_on_itself = [], 0, random.random() < 0.3
+    for _ in range(random.randint(1, 6)):
+        known, text = (
+            [*sizes.items(), *[(client, own)] * (bool(own) and builds_on_itself)],
+            random.randbytes(2).hex().encode(),
+        )
+        left, right = (bytes([who, random.randrange(size)]) for who, size in random.choices(known, k=2))
+        after_own = bytes([client, own - 1]) if own and builds_on_itself else left
+        places = [b"\x84" + left, b"\x44" + right, b"\xc4" + left + right, b"\x84" + after_own]
+        items.append(random.choice(places) + b"\4" + text)
+        own += 4
+    cut = random.sample(sorted(sizes), random.randint(0, len(sizes)))
+    ranges = [bytes([who, 2, random.randrange(2), 1, random.randrange(2, sizes[who]), 1]) for who in cut]
+    sizes[client] = own
+    return bytes([1, len(items), client, 0]) + b"".join(items) + bytes([len(cut)]) + b"".join(ranges)
+
+
+@given(st.randoms(use_true_random=True), st.integers(1, 4))
+def test_an_update_in_slices_does_what_it_does_whole(random, parts_at_once):
+    """0.1.0 applies each update whole."""
+    whole, sliced = (pycrdt.Doc().get(updates.ROOT, type=pycrdt.Text) for _ in range(2))
+    runs, sizes = {}, {50: 4}
+    later = [wild_update(random, client, sizes) for client in random.sample(range(1, 100, 2), 6)]
+    for data in [insertion(50, "abcd", None), *later]:
+        update = updates.read_update(data, runs)
+        whole.doc.apply_update(data)
+        with patch.object(updates, "_PARTS_AT_ONCE", parts_at_once):
+            slices = list(updates.in_slices(data, update, runs))
+        for part in slices:
+            sliced.doc.apply_update(part)
+        runs[update.client] = update.run
+        assert str(sliced) == str(whole)
+
+
+def test_a_wide_edit_is_applied_in_slices():
+    home, text = World("A1").homes[0], "".join(f"step {number} is due\n" for number in range(64))
+    write(home, text)
+    with home.write() as replica:
+        runs = dict(document_of(replica, NoteEditor(replica, "plan", None).subject).runs)
+    assert write(home, text.replace("due", "done")) == text.replace("due", "done")
+    data = read_edit(home.hive.id, home.head()).update
+    assert len(list(updates.in_slices(data, updates.read_update(data, runs), runs))) == 8
 
 
 def test_a_wide_edit_leaves_concurrent_ones_in_place():

@@ -9,7 +9,7 @@ from hivenode.crdt.log.keys import digest
 from hivenode.crdt.log.storage import GiveWay
 from hivenode.crdt.notes.diff import Splice
 from hivenode.crdt.notes.edits import OrderedEdit, ancestry, in_order, read_edit
-from hivenode.crdt.notes.updates import ROOT, InsertedText, Update, read_update
+from hivenode.crdt.notes.updates import ROOT, InsertedText, Update, in_slices, read_update
 from hivenode.crdt.notes.view import NoteDetail, NoteView
 from hivenode.crdt.views.naming import memory_id
 from hivenode.crdt.views.plain_view import Authorship
@@ -75,7 +75,9 @@ class NoteDocument:
             if update:
                 if self._on_text and not update.only_appends:
                     self._on_text(self.text())
-                self._text.doc.apply_update(step.edit.update)
+                for part in in_slices(step.edit.update, update, self.runs):
+                    self._text.doc.apply_update(part)
+                    give_way()
                 if update.client is not None:
                     self.runs[update.client] = update.run
             for parent in step.edit.parents:
