@@ -12,8 +12,11 @@ from hivenode.node.peers.network_watcher import NetworkWatcher
 from hivenode.node.peers.replies import peers_of
 from hivenode.node.schema.health import Sync, Synced
 
-# How long `sync` waits for an admission that may be on its way.
-_ADMISSION_SECONDS = 5
+# An inviter holds a joiner's call, and welcomes it the moment that the owner admits the device. `sync` waits
+# only as long as such a welcome could be on its way, since the owner may take days.
+_WELCOME_SECONDS = 0.3
+# How long it waits for a call from a peer, on a device that has lost its store and with it every address.
+_CALL_SECONDS = 5
 
 
 @admin_handler
@@ -21,9 +24,7 @@ async def sync(request: Sync, hive: Hive, network_watcher: NetworkWatcher) -> Sy
     if hive.mesh.is_missing_someone():
         await network_watcher.look()
     reached: Collection[bytes] = await hive.refill.sync()
-    if not hive.membership.is_member() and await hive.mesh.until(
-        hive.membership.is_member, _ADMISSION_SECONDS
-    ):
+    if not hive.membership.is_member() and await _is_let_in_shortly(hive):
         reached = await hive.refill.sync()
 
     def linked_peers_have_confirmed() -> bool:
@@ -53,6 +54,15 @@ async def sync(request: Sync, hive: Hive, network_watcher: NetworkWatcher) -> Sy
             unconfirmed=unconfirmed_names(hive, replica),
             wanted_bodies=wanted_bodies,
         )
+
+
+async def _is_let_in_shortly(hive: Hive) -> bool:
+    mesh = hive.mesh
+    if mesh.joining:
+        seconds = 0 if mesh.problem(mesh.joining.code.inviter) else _WELCOME_SECONDS
+    else:
+        seconds = _CALL_SECONDS if hive.refill.is_due else 0
+    return await mesh.until(lambda: bool(mesh.links) or hive.membership.is_member(), seconds)
 
 
 async def _send_what_matching_signs(hive: Hive) -> None:
