@@ -13,6 +13,8 @@ from hivenode.node.home.layout import LOCAL, Identity
 from hivenode.node.peers import invites
 from hivenode.node.peers.address import split_address
 from hivenode.node.peers.cards import CardStore
+from hivenode.node.peers.contacts import described
+from hivenode.node.peers.dial import NotLetIn
 from hivenode.node.peers.invite_code import LISTED_PROJECTS, InviteCode, parse_invite_code
 from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.membership import Membership
@@ -122,6 +124,32 @@ async def await_joiner(request: AwaitJoiner, store: Store, mesh: Mesh) -> Joiner
     return Joiner(joiner())
 
 
+async def _ask_to_join(mesh: Mesh, joining: invites.JoinAttempt) -> None:
+    """Send an invite's secret to the inviter, and return once the inviter has the request to join.
+
+    From then on the node keeps calling by itself. If the inviter refuses or cannot be reached, this raises
+    HivenodeError and the attempt is not saved.
+    """
+    previous, mesh.joining = mesh.joining, joining
+    failure = await mesh.call_afresh(joining.code.inviter)
+    if failure is None:
+        await mesh.store.write(lambda replica: invites.save_joining(replica, joining))
+        return
+    mesh.joining = previous
+    mesh.wake()
+    if isinstance(failure, NotLetIn):
+        raise HivenodeError(
+            "unauthorized",
+            "the code has expired or was used already, or this device was revoked; get a new one with "
+            "`hivenode invite`",
+        )
+    raise HivenodeError(
+        "unavailable",
+        f"the inviting device cannot be reached ({described(failure)}); check that its node "
+        "is running, and that both are on the tailnet or it was started with `--listen`",
+    )
+
+
 @admin_handler
 async def join(
     request: Join, identity: Identity, store: Store, mesh: Mesh, author: Author, membership: Membership
@@ -137,7 +165,7 @@ async def join(
     if request.address is not None:
         split_address(request.address)
         code = msgspec.structs.replace(code, addresses=[request.address])
-    await mesh.join(invites.JoinAttempt(code, request.name or identity.name))
+    await _ask_to_join(mesh, invites.JoinAttempt(code, request.name or identity.name))
     if request.address is not None:
         await mesh.directory.add(request.address, code.inviter)
     mesh.wake()

@@ -25,6 +25,7 @@ from hivenode.node.home.layout import Home, Identity
 from hivenode.node.peers import invites
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.directory import write_added
+from hivenode.node.peers.exchanging import exchange_everything
 from hivenode.node.peers.mesh import Mesh
 from hivenode.node.peers.snapshot import PeerSnapshot, peer_snapshot_file, read_peer_snapshot
 from hivenode.node.peers.snapshot_writer import PeerSnapshotWriter
@@ -125,7 +126,7 @@ class Refill:
 
     async def sync(self) -> set[bytes]:
         """Sync with every peer that can be reached. If there is one, any refill is then complete."""
-        reached = await self._mesh.sync()
+        reached = await exchange_everything(self._mesh)
         if reached:
             await self.end()
             self.is_lost = False
