@@ -172,7 +172,7 @@ class SyncSession:
         entries = replica.entries
         match frame:
             case Entries():
-                return self._receive_entries(entries, frame)
+                return self.receive_entries(entries, [parse(data) for data in frame.entries])
             case Heads():
                 self._receive_heads(entries, frame)
             case Probe():
@@ -205,8 +205,8 @@ class SyncSession:
         if orphans:
             self._trade_heads()
 
-    def _receive_entries(self, entries: EntrySet, frame: Entries) -> list[Entry]:
-        parsed = [parse(data) for data in frame.entries]
+    def receive_entries(self, entries: EntrySet, parsed: list[Entry]) -> list[Entry]:
+        """Do what `receive` does with an Entries frame, for a caller that has parsed its entries already."""
         self.entries_moved += len(parsed)
         # The ids are noted before they are stored, or a poll between the commit and `finish_frame` would
         # send the entries back.
@@ -328,6 +328,11 @@ def take_batch(entries: Iterator[Entry]) -> list[bytes]:
         if len(batch) == limits.BATCH_ENTRIES or size >= limits.BATCH_BYTES:
             break
     return batch
+
+
+def is_full(frame: Entries) -> bool:
+    """Whether `take_batch` had no room for another entry, so that more frames are likely to follow."""
+    return len(frame.entries) >= limits.BATCH_ENTRIES or sum(map(len, frame.entries)) >= limits.BATCH_BYTES
 
 
 def _probe_ids(entries: EntrySet, log: bytes) -> Iterator[bytes]:

@@ -31,7 +31,7 @@ a revoke is stored, the link ends without sending that revoke or any later entry
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.errors import UpgradeNeeded
@@ -47,10 +47,11 @@ from hivenode.crdt.sync.frames import (
     SignedCard,
     Upgrade,
 )
-from hivenode.crdt.sync.session import SyncSession
+from hivenode.crdt.sync.session import SyncSession, is_full
 from hivenode.crdt.views.replica import Arrivals, Replica
 from hivenode.node import limits
 from hivenode.node.clock import now_ms
+from hivenode.node.large_syncs import LARGE_SYNCS
 from hivenode.node.peers.cards import CardStore
 from hivenode.node.peers.frame_socket import FrameSocket
 from hivenode.node.peers.progress import Counts, Progress, counts_of
@@ -66,6 +67,13 @@ _RECEIPT_SECONDS = 1
 _Checked = dict[Entry, Verified]
 
 
+class _Fetched(NamedTuple):
+    frame: Frame
+    # For an Entries frame, its entries.
+    parsed: list[Entry]
+    checked: _Checked
+
+
 class OwnDeviceTalk(Protocol):
     async def frame_for(self, device: bytes) -> OwnHives | None:
         """What a peer may be told of this node's further hives, if anything."""
@@ -75,6 +83,11 @@ class OwnDeviceTalk(Protocol):
 
 def _verify_all(entries: list[Entry]) -> _Checked:
     return {entry: verify(entry) for entry in entries}
+
+
+def _note_size(frame: Frame) -> None:
+    if isinstance(frame, Entries) and is_full(frame):
+        LARGE_SYNCS.note_full_frame()
 
 
 class PeerLink:
@@ -129,7 +142,7 @@ class PeerLink:
         # Whether this node is storing the peer's entries. `settle` must not blame the peer for that time.
         self._is_storing = False
         # The next frame for `_read`, or the error that ended `_fetch`.
-        self._inbox: asyncio.Queue[tuple[Frame, _Checked] | Exception] = asyncio.Queue(1)
+        self._inbox: asyncio.Queue[_Fetched | Exception] = asyncio.Queue(1)
 
     @property
     def is_closed(self) -> bool:
@@ -191,11 +204,13 @@ class PeerLink:
         try:
             while True:
                 frame, checked = await self._frame_socket.receive(), {}
-                if isinstance(frame, Entries) and len(frame.entries) > _INLINE_SIGNATURES:
+                parsed = list(map(parse, frame.entries)) if isinstance(frame, Entries) else []
+                _note_size(frame)
+                if len(parsed) > _INLINE_SIGNATURES:
                     with self._store.read() as replica:
-                        news = list(filter(replica.entries.is_news, map(parse, frame.entries)))
+                        news = list(filter(replica.entries.is_news, parsed))
                     checked = await asyncio.to_thread(_verify_all, news)
-                await self._inbox.put((frame, checked))
+                await self._inbox.put(_Fetched(frame, parsed, checked))
         except Exception as error:
             # The error goes through the inbox so that the good frames before it are handled first.
             await self._inbox.put(error)
@@ -208,18 +223,17 @@ class PeerLink:
             try:
                 if isinstance(fetched, Exception):
                     raise fetched
-                frame, checked = fetched
-                await self._take(frame, checked)
+                await self._take(*fetched)
             except UpgradeNeeded:
                 await self._frame_socket.send(Upgrade())
                 raise
             self._has_work.set()
-            if isinstance(frame, Compared):
+            if isinstance(fetched.frame, Compared):
                 self._has_news.set()
             # Frames that are already buffered would otherwise keep the event loop to themselves.
             await asyncio.sleep(0)
 
-    async def _take(self, frame: Frame, checked: _Checked) -> None:
+    async def _take(self, frame: Frame, parsed: list[Entry], checked: _Checked) -> None:
         if isinstance(frame, Upgrade):
             raise ConnectionError("it runs an older release that cannot read this hive's entries; upgrade it")
         if isinstance(frame, Cards):
@@ -234,7 +248,10 @@ class PeerLink:
             return
         with self._store.read() as replica:
             self._require_member(replica)
-            fresh = [] if isinstance(frame, Beats) else self.session.receive(replica, frame)
+            if isinstance(frame, Entries):
+                fresh = self.session.receive_entries(replica.entries, parsed)
+            else:
+                fresh = [] if isinstance(frame, Beats) else self.session.receive(replica, frame)
         if isinstance(frame, Beats):
             self._presence.receive(frame.beats)
             members = (beat for beat in frame.beats if beat.device in replica.authority.devices)
@@ -304,6 +321,7 @@ class PeerLink:
                 await self._share_hives()
                 self._presence.publish(only_news=True)
                 await self._share_beats()
+            _note_size(frame)
             await self._frame_socket.send(frame)
             await asyncio.sleep(0)
 

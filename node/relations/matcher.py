@@ -29,6 +29,7 @@ from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.access.writer import GuardedWriter
+from hivenode.node.large_syncs import LARGE_SYNCS
 from hivenode.node.relations.corroboration import Outcome, undo_matches
 from hivenode.node.relations.judging.judge import Judge, Judgement
 from hivenode.node.relations.matching import (
@@ -168,6 +169,7 @@ class Matcher:
     async def run(self) -> None:
         self._is_stuck = False
         while True:
+            await LARGE_SYNCS.ended()
             committed, started = self._hive.commit_signal(), time.monotonic()
             is_busy = not self._waiters and started - RIGHT_OF_WAY.last_request < _BUSY_SECONDS
             try:

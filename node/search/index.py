@@ -53,6 +53,7 @@ from numpy.typing import NDArray
 from hivenode.crdt.views.replica import Arrivals, Replica
 from hivenode.crdt.views.stored import Change
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.large_syncs import LARGE_SYNCS
 from hivenode.node.repository import ROOT_PREFIX
 from hivenode.node.right_of_way import RIGHT_OF_WAY
 from hivenode.node.search import writer
@@ -117,6 +118,8 @@ class Index:
         # False from the node's start until `caught_up` first finishes. Hooks wait longer during that time.
         self.has_caught_up_once = False
         self._open()
+        # Whether a caller of `caught_up` has more to index, and is letting the event loop take a turn first.
+        self._is_between_slices = False
         store.listeners.append(self._on_commit)
 
     def _on_commit(self, arrivals: Arrivals) -> None:
@@ -184,6 +187,7 @@ class Index:
     async def _follow(self) -> None:
         while True:
             await self._has_changes.wait()
+            await LARGE_SYNCS.ended()
             self._has_changes.clear()
             await self.caught_up()
             if self._met_a_note:
@@ -206,6 +210,8 @@ class Index:
                 await self._has_room.wait()
             elif self._analysis and not self._analysis[1].done():
                 await asyncio.wait([self._analysis[1]])
+            elif self._is_between_slices:
+                await asyncio.sleep(0)
             else:
                 self._index_slice()
                 if may_look_ahead and self._outdated and self._analysis and self.position >= target:
@@ -214,8 +220,16 @@ class Index:
                     # let this end.
                     target, may_look_ahead = self._analysis[0], False
                 if self.position < target:
-                    await asyncio.sleep(0)
+                    await self._let_the_loop_turn()
         self._commits_read, self.has_caught_up_once = commits, True
+
+    async def _let_the_loop_turn(self) -> None:
+        """A request takes many turns of the loop, so each turn has one slice, however many callers wait."""
+        self._is_between_slices = True
+        try:
+            await asyncio.sleep(0)
+        finally:
+            self._is_between_slices = False
 
     async def catch_up_within(self, seconds: float) -> bool:
         """Catch up for at most this long, or not at all if there is too much to index in that time.

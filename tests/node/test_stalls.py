@@ -3,11 +3,13 @@
 import asyncio
 import threading
 from contextlib import asynccontextmanager
+from itertools import pairwise
 
 import msgspec
 import pytest
 
 from hivenode.crdt.views.stored import StoredViews
+from hivenode.node import large_syncs
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.redaction import Redactor
 from hivenode.node.access.scope import UNBOUNDED
@@ -194,3 +196,30 @@ async def test_an_oversized_import_is_refused_before_it_is_searched_for_secrets(
         monkeypatch.delattr(Redactor, "clean")
         [outcome] = (await call("import_many", tag="t", items=[{"text": "password " * 300_000}])).outcomes
         assert outcome.result == "refused" and "split it" in outcome.reason
+
+
+async def test_the_index_takes_one_slice_in_each_turn_of_the_loop_however_many_wait(workshop):
+    async with workshop.store() as store:
+        await workshop.remember_all(store, [f"fact {number}" for number in range(8 * index._SLICE)])
+        words = index.Index(workshop.folder / "index", store)
+        waiting, positions = asyncio.gather(*(words.caught_up() for _ in range(3))), []
+        while not waiting.done():
+            await asyncio.sleep(0)
+            positions.append(words.position)
+        # Each caller may take one slice as it arrives.
+        assert max(after - before for before, after in pairwise(positions)) == index._SLICE
+
+
+async def test_background_indexing_waits_for_a_large_sync_and_a_search_does_not(workshop, monkeypatch):
+    monkeypatch.setattr(large_syncs, "_QUIET_SECONDS", 60)
+    monkeypatch.setattr(index, "LARGE_SYNCS", large_syncs.LargeSyncs())
+    async with running_node(workshop) as call:
+        words = call.node.hive.search.index
+        index.LARGE_SYNCS.note_full_frame()
+        following = asyncio.ensure_future(words.run())
+        for text in (FACT, "another fact"):
+            await call.node.hive.store.write(workshop.claim(text))
+        assert words.position == 0
+        assert [found.text for found in (await call("search", query="staging")).results] == [FACT]
+        following.cancel()
+        await asyncio.wait([following])

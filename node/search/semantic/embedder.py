@@ -15,6 +15,7 @@ from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views.replica import Replica
 from hivenode.crdt.views.stored import EVENTS
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.large_syncs import LARGE_SYNCS
 from hivenode.node.limits import DISK_RETRY_SECONDS
 from hivenode.node.schema.health import Semantic
 from hivenode.node.search.semantic.loader import ModelLoader
@@ -121,6 +122,7 @@ class Embedder:
         model = vectors.model
         while True:
             self._has_moved.set()
+            await LARGE_SYNCS.ended()
             missing: dict[bytes, MemoryView] = {}
             with self._store.read() as replica:
                 changes = list(islice(replica.views.changes_after(self._position), _SLICE))
