@@ -61,7 +61,11 @@ def _is_skipped(replica: Replica, entry: Entry) -> bool:
         return entry.id not in replica.views.kept(entry.subject, only=())
     if isinstance(body, Claim) or (memory := replica.memory_of(entry)) is None:
         return False
-    view = replica.views.get(memory)
+    try:
+        view = replica.views.get(memory)
+    except ValueError:
+        # The check of the views reports one that cannot be read.
+        return False
     return view is None or view.subject != entry.subject
 
 

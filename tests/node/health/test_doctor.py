@@ -10,6 +10,7 @@ import pytest
 from hivenode.crdt.log.entry import parse, verify
 from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.log.storage import Table
+from hivenode.crdt.views.packing import packed_against
 from tests.crdt import forge
 from tests.harness import edit_store, eventually, synced
 
@@ -34,9 +35,16 @@ def rewrite(table, old, new):
     return job
 
 
+def spoil_packed_views(replica):
+    for memory, record in list(replica.storage.scan(Table.MEMORIES)):
+        if packed_against(record[8:]):
+            replica.storage.put(Table.MEMORIES, memory, record[:-20])
+
+
 DERIVED = {
     "altered view": ("views", rewrite(Table.MEMORIES, b"5433", b"6543")),
     "unreadable view": ("views", rewrite(Table.MEMORIES, b"\xa8asserted", b"\xc1")),
+    "unreadable packed view": ("views", spoil_packed_views),
     "lost marks": ("views", lambda replica: replica.storage.clear(Table.LOOKUPS)),
 }
 
@@ -45,6 +53,7 @@ DERIVED = {
 def test_damaged_views_are_found_and_rebuilt(desk, damage):
     # A memory that is stated only once has a packed view, in which there is no text to alter.
     desk.post("support", id=desk.remember("the port is 5433", key="port")["id"], agent="other")
+    desk.remember("said only once")
     before, (check, job) = desk.digests(), DERIVED[damage]
     edit_store(desk, job)
     done = desk.run("doctor", "--json")
