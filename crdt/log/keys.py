@@ -1,8 +1,7 @@
 """Ed25519 signatures and domain-separated hashes."""
 
 import hashlib
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -37,12 +36,9 @@ class Signer:
     """A private key, made from 32 random bytes."""
 
     def __init__(self, seed: bytes) -> None:
-        self._private = Ed25519PrivateKey.from_private_bytes(seed)
-        self.key = self._private.public_key().public_bytes_raw()
-
-    @cached_property
-    def _sign(self) -> Callable[[bytes], bytes]:
-        return sodium.signer_for(self._private.private_bytes_raw()) or self._private.sign
+        private = Ed25519PrivateKey.from_private_bytes(seed)
+        self.key = private.public_key().public_bytes_raw()
+        self._sign = sodium.signer_for(seed) or private.sign
 
     def sign(self, domain: str, data: bytes) -> bytes:
         return self._sign(separated(domain, data))

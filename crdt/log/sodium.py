@@ -2,12 +2,12 @@
 
 Libraries disagree about some signatures that only a key's holder can make, and on purpose. Two nodes that
 disagreed about one would never converge, so OpenSSL's rule is the hive's: S is reduced, and R is exactly the
-encoding of SB - hA. libsodium uses the same equation, and also refuses an R of small order. So what it accepts
-is valid, and what it refuses is left to OpenSSL.
+encoding of SB - hA. libsodium uses the same equation, and also refuses an R of small order. So what it
+accepts is valid, and what it refuses is left to OpenSSL.
 
-A libsodium that multiplied the equation by the cofactor, or were lax about encodings, would accept more. So it
-is first tried on one signature of each such sort, and is not used if it accepts any. Nor is it needed: PyNaCl
-is not installed on every platform.
+A libsodium that multiplied the equation by the cofactor, or were lax about encodings, would accept more. So
+it is first tried on one signature of each such sort, and is not used if it accepts any. Nor is it needed:
+PyNaCl is not installed on every platform.
 """
 
 from collections.abc import Callable

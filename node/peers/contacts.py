@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Contact:
-    # The links to the device, oldest first. One that is closed stays here until the mesh has finished with it.
+    # The links to the device, oldest first. One that is closed stays until the mesh has finished with it.
     links: list[PeerLink] = field(default_factory=list)
     # The task of this node's call to the device. It lasts as long as the link that the call makes.
     call: asyncio.Task[None] | None = None

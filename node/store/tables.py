@@ -73,7 +73,7 @@ class Transaction:
 
     def put(self, table: Table, key: bytes, value: bytes) -> None:
         handle = self._tables[table]
-        # LMDB fills a page to its end only when it is told to append, which it refuses for any but a last key.
+        # LMDB fills a page to its end only when told to append, which it refuses for any but a last key.
         if not (table in _MOSTLY_APPENDED and self._txn.put(key, value, append=True, db=handle)):
             self._txn.put(key, value, db=handle)
         if self._touched is not None:

@@ -1,4 +1,4 @@
-"""A claim that is alone under its subject is stored in a short form, which no reader can tell from the full."""
+"""A claim that is alone under its subject is stored in a short form, which reads as the full one does."""
 
 import hashlib
 
