@@ -10,6 +10,7 @@ from pathlib import Path
 import lmdb
 
 from hivenode.crdt.log.storage import Table
+from hivenode.node.right_of_way import RIGHT_OF_WAY
 from hivenode.node.store.tables import Tables, Touched, Transaction, open_environment, open_tables
 
 # One step copies about this much. A write waits for one step at most.
@@ -34,7 +35,7 @@ class StoreCopy:
         """Copy a little more. Returns True once the copy equals the source, and is on disk and closed."""
         self._env.set_mapsize(2 * source_env.info()["map_size"])
         with source_env.begin() as reading, self._env.begin(write=True) as writing:
-            source = Transaction(reading, source_tables)
+            source = Transaction(reading, source_tables, yields_to=RIGHT_OF_WAY)
             if self._remaining:
                 writing.cursor(self._tables[self._remaining[0]]).putmulti(
                     self._next_pairs(source), append=True

@@ -13,6 +13,7 @@ from hivenode.node.relations.neighbours import neighbours_of
 from hivenode.node.schema.memories import Search
 from hivenode.node.search.index import Index
 from hivenode.node.store.commits import Store
+from hivenode.node.store.copying import StoreCopy
 from hivenode.node.store.tables import Transaction
 from tests.node.conftest import by_words_only
 
@@ -166,3 +167,15 @@ async def test_write_and_search_read_no_more_in_a_large_hive_than_in_a_small_one
                 replica.view_digest()
             costs.append(reads)
         assert costs[1] <= costs[0] < 400
+
+
+async def test_a_copy_pauses_while_the_loop_reads(workshop):
+    async with workshop.store() as store:
+        copy = StoreCopy(workshop.folder / "copy", ())
+        step = threading.Thread(target=copy.step, args=(store._env, store._tables))
+        with store.read():
+            step.start()
+            step.join(0.1)
+            assert step.is_alive()
+        step.join()
+        copy.discard()
