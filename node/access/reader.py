@@ -38,7 +38,8 @@ from hivenode.node.schema.fields import ReadFields
 
 
 class ScopedReader:
-    def __init__(self, replica: Replica, scope: Scope = UNBOUNDED) -> None:
+    def __init__(self, replica: Replica, scope: Scope = UNBOUNDED, *, is_snapshot: bool = False) -> None:
+        """`is_snapshot` says that nothing writes to the replica while this reads it."""
         self._replica = replica
         self._views = replica.views
         self._scope = scope
@@ -49,6 +50,8 @@ class ScopedReader:
             self._readable = assigned if self._readable is None else assigned & self._readable
         # Subjects as they were, by subject and time.
         self._past: dict[tuple[bytes, int], dict[bytes, MemoryView]] = {}
+        # In a snapshot, the answers of `may_have_links`.
+        self._has_links: dict[bytes, bool] | None = {} if is_snapshot else None
 
     @property
     def scope(self) -> Scope:
@@ -221,6 +224,15 @@ class ScopedReader:
                 yield link, source, target
 
     # A relation or a suspicion is only a pair of ids. A handler must `get` the other end before it shows one.
+
+    def may_have_links(self, memory: bytes) -> bool:
+        """False only if it has no relation or suspicion. A search asks this more than once of each result."""
+        if self._has_links is None:
+            return True
+        if (has_any := self._has_links.get(memory)) is None:
+            has_any = any(self.suspicions_about(memory)) or any(self.relations_of(memory))
+            self._has_links[memory] = has_any
+        return has_any
 
     def relations_of(self, memory: bytes) -> Iterator[RelationView]:
         return relations_under(self._views, RelationLookup.LINKED, memory)

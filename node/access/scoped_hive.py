@@ -69,14 +69,16 @@ class ScopedHive:
     def reading(self) -> Iterator[ScopedReader]:
         """A reader for a short read on the event loop. The block must not span an `await`."""
         with self._store.read() as replica:
-            yield ScopedReader(replica, self.scope)
+            yield ScopedReader(replica, self.scope, is_snapshot=True)
 
     async def read_in_thread(self, job: Callable[[ScopedReader], T]) -> T:
         """Run `job` with a reader, in a thread.
 
         Use this for any read whose cost grows with what users have stored or with what the caller asks for.
         """
-        return await self._store.read_in_thread(lambda replica: job(ScopedReader(replica, self.scope)))
+        return await self._store.read_in_thread(
+            lambda replica: job(ScopedReader(replica, self.scope, is_snapshot=True))
+        )
 
     async def visit_views(self, visit: Callable[[MemoryView], object]) -> None:
         """Pass each view that the caller can see to a function, in a thread."""

@@ -36,6 +36,8 @@ class Link(NamedTuple):
 
 def direct_links(reader: ScopedReader, memory: bytes, *, with_hidden: bool = False) -> list[Link]:
     """The links that name a memory itself, whatever the state of either end."""
+    if not reader.may_have_links(memory):
+        return []
     links, get = [], reader.get_even_if_hidden if with_hidden else reader.get
     for signed in islice(reader.relations_of(memory), limits.RELATIONS):
         if (relation := _SHOWN_AS.get(signed.relation)) and (other := get(signed.end_opposite(memory))):
