@@ -76,7 +76,8 @@ async def find_in_each(
     only for the candidates that the indexes put among the best of all the hives.
     """
     runs = [await start_search(request, each) for each in hives]
-    leading = [score for run in runs for score in run.leading_scores()] if takes_only_the_best else []
+    has_rivals = takes_only_the_best and len(runs) > 1
+    leading = [score for run in runs for score in run.leading_scores()] if has_rivals else []
     limit = bounded(request.limit)
     bar = sorted(leading)[-limit] if 0 < limit < len(leading) else 0
     found = []

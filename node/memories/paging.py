@@ -75,12 +75,15 @@ async def _listing(
 
 
 async def _first(most: int, request: Search, searched: Searched) -> _Listing:
+    with searched.hive.reading() as reader:
+        last_change = reader.last_change()
     run = await start_search(request, searched, most)
 
     def read_on(reader: ScopedReader) -> _Listing | None:
         if not run.read_some(reader):
             return None
-        views = run.listed(reader, run.views(reader, has_paused=True))
+        # The page itself is read again in any case, so the views before it need that only after a change.
+        views = run.listed(reader, run.views(reader, has_paused=reader.last_change() != last_change))
         ranks = _ranks(request, run, reader, views)
         return _Listing(run, list(zip(ranks, views, strict=True))[:most], run.omitted(len(views[most:])))
 

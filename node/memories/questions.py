@@ -40,19 +40,21 @@ _PAST = re.compile(
 _DID_USE_TO = re.compile(
     r"\bdid\b.{1,80}?\b(used? to(?= (?:be|have|live|use|listen|point|run|do)\b| ?\?*$))", re.IGNORECASE
 )
-_KINDS = {
-    kind: re.compile(rf"\b(?:{words})\b(?![-_/]|\.\w)", re.IGNORECASE)
-    for kind, words in {
-        "decision": "decisions?|decided?",
-        "preference": "preferences?|prefer(?:s|red)?",
-        "dead_end": "dead[ _-]?ends?|ruled out|failed attempts?|(?:didn['\u2019]?t|did not) work",
-        "idea": "(?<!any )(?<!no )ideas?|hypothes[ei]s",
-        "task": "tasks?|to-?dos?",
-        "note": "notes?",
-        "instruction": "instructions?",
-        "artifact": "art[ie]facts?",
-    }.items()
+_KIND_WORDS = {
+    "decision": "decisions?|decided?",
+    "preference": "preferences?|prefer(?:s|red)?",
+    "dead_end": "dead[ _-]?ends?|ruled out|failed attempts?|(?:didn['\u2019]?t|did not) work",
+    "idea": "(?<!any )(?<!no )ideas?|hypothes[ei]s",
+    "task": "tasks?|to-?dos?",
+    "note": "notes?",
+    "instruction": "instructions?",
+    "artifact": "art[ie]facts?",
 }
+_KINDS = {
+    kind: re.compile(rf"\b(?:{words})\b(?![-_/]|\.\w)", re.IGNORECASE) for kind, words in _KIND_WORDS.items()
+}
+# Most queries name no kind, which this finds out in one pass.
+_ANY_KIND = re.compile(rf"\b(?:{'|'.join(_KIND_WORDS.values())})", re.IGNORECASE)
 _FRAMING = frozenset(
     terms(" ".join(FRAME_WORDS) + " list show all give open new change learn save remember record take tried")
 )
@@ -103,7 +105,8 @@ def read_question(request: Search, now_ms: int, has_any_before: Callable[[str, i
     query = (request.query or "")[: limits.QUERY_CHARS]
     # Phrases and exclusions are taken as they are written. This keeps the other words in their places.
     plain = _QUOTED.sub(lambda match: "\0" * len(match[0]), query)
-    kinds = [] if request.kind else [kind for kind, words in _KINDS.items() if words.search(plain)]
+    may_name_a_kind = not request.kind and _ANY_KIND.search(plain)
+    kinds = [kind for kind, words in _KINDS.items() if words.search(plain)] if may_name_a_kind else []
     question = Question(words=query, kinds=kinds)
     if request.as_of is not None or request.valid_at is not None or request.state is not None:
         return question

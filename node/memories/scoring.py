@@ -8,11 +8,11 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.memories.questions import Question
 from hivenode.node.schema.fields import STATES
 from hivenode.node.schema.kinds import KIND_TAGS
-from hivenode.node.search.bm25 import Bm25, Scores
+from hivenode.node.search.bm25 import MOST_PRUNED_CLAUSES, Bm25, Gains, Scores
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import label_term
 from hivenode.node.search.plan import Plan, make_plan
-from hivenode.node.search.ranking import Filter, everything, with_operators
+from hivenode.node.search.ranking import OVERTAKES, Filter, everything, with_operators
 from hivenode.node.search.semantic.fusion import Fusion, fuse
 from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.text.analyser import has_only_stop_words
@@ -33,6 +33,9 @@ class Scoring:
         self.plan: Plan | None = None
         self.bm25: Bm25 | None = None
         self.fusion: Fusion | None = None
+        # If only the best candidates were scored: the gains of all of them, and how many were left out.
+        self.unpruned: Gains | None = None
+        self.pruned_count = 0
 
     def of_everything(self, ranking_words: str = "") -> Scores:
         """Every document that passes the filter. Those that have the `ranking_words` score higher."""
@@ -46,7 +49,10 @@ class Scoring:
         gains[shares.numbers] = shares.values
         return Scores(scores.numbers, 0.01 + gains[scores.numbers])
 
-    def of_question(self, question: Question, *, operators: bool) -> Scores:
+    def of_question(self, question: Question, *, operators: bool, most: int = 0) -> Scores:
+        """With `most`, it may leave out the candidates that cannot be among so many of the most relevant."""
+        if not (question.kinds or question.looks_back or question.has_only_a_frame()):
+            return self._of_words(question.words, operators=operators, most=most)
         if not question.has_only_a_frame():
             scores = self._of_words(question.words, operators=operators)
             return Scores(scores.numbers, scores.values * self._lifts(question, scores.numbers))
@@ -74,27 +80,34 @@ class Scoring:
         self.bm25 = Bm25(self._catalog, self.plan, self._population)
         return self.plan, self.bm25
 
-    def _of_words(self, words: str, *, operators: bool) -> Scores:
+    def _of_words(self, words: str, *, operators: bool, most: int = 0) -> Scores:
         catalog, vectors = self._catalog, self._vectors
         plan, bm25 = self._by_words(words, operators=operators)
-        is_unindexed = plan.phrases and has_only_stop_words(plan.wanted)
-        scores = everything(catalog, self._population) if is_unindexed else bm25.shares()
-        scores = self._only.narrow(catalog, with_operators(catalog, plan, scores))
-        if scores.values.max(initial=0) < _LEAST_SHARE:
-            scores = Scores(scores.numbers[:0], scores.values[:0])
         is_for_model = plan.asked and not plan.phrases
-        if (
+        if not (
             vectors
             and is_for_model
             and vectors.model.can_read(plan.wanted, is_foreign=plan.is_surely_foreign)
         ):
+            vectors = None
+        is_unindexed = plan.phrases and has_only_stop_words(plan.wanted)
+        matches = everything(catalog, self._population) if is_unindexed else Scores(*bm25.gains())
+        # The filters look only at a document's number, so they can go before its gains are added up.
+        gains = Gains(*self._only.narrow(catalog, with_operators(catalog, plan, matches)))
+        if most and not vectors and len(plan.clauses) <= MOST_PRUNED_CLAUSES:
+            scores, count = gains.leaders(most, OVERTAKES)
+        else:
+            scores, count = gains.summed(), 0
+        if scores.values.max(initial=0) < _LEAST_SHARE:
+            scores = Scores(scores.numbers[:0], scores.values[:0])
+        elif count > len(scores.numbers):
+            self.unpruned, self.pruned_count = gains, count - len(scores.numbers)
+        if vectors:
             self.fusion = fuse(self._reader, catalog, vectors, self._only, plan.wanted, scores)
             return self.fusion.scores
         return scores
 
-    def _lifts(self, question: Question, numbers: NDArray[np.intp]) -> NDArray[np.float64] | float:
-        if not (question.kinds or question.looks_back):
-            return 1.0
+    def _lifts(self, question: Question, numbers: NDArray[np.intp]) -> NDArray[np.float64]:
         lifts = np.where(self._is_of_a_kind(question, numbers), _KIND_LIFT, 1.0)
         if question.looks_back:
             lifts[self._is_of_the_time(question, numbers)] *= _TIME_LIFT

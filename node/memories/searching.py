@@ -45,7 +45,7 @@ from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import BASE_WITHOUT_CONFIDENCE, searchable_text
 from hivenode.node.search.passages import best_place, matching_passage
 from hivenode.node.search.plan import Plan
-from hivenode.node.search.ranking import Match, best_first, confidence_factor
+from hivenode.node.search.ranking import Match, best_first, best_of_leaders, confidence_factor
 from hivenode.node.search.semantic.fusion import OFFSET
 from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.search.where.matching import Matched
@@ -60,6 +60,8 @@ _OUT_OF_DATE_FACTOR = 0.5
 # The index knows neither that factor nor the one for use, so a search that may apply them reads this many
 # more candidates than its limit.
 _SPARE_FOR_FACTORS = 5
+# This many more are ranked at first, in case some are rejected or turn out to say the same.
+_SPARE_FOR_REJECTS = 4
 # How many candidates are read in one snapshot. Only phrases and as-of searches reject so many.
 _SLICE = 200
 # Up to this many results, the trip to a thread would be a large part of the search.
@@ -119,6 +121,8 @@ class SearchRun:
         self._found: dict[bytes, tuple[MemoryView, Match]] = {}
         # The memories that one of those stands for, since they say the same.
         self._merged: set[bytes] = set()
+        # Those that had no relation or suspicion when they were read.
+        self._unlinked: set[bytes] = set()
         # Those whose code has changed or gone.
         self._lowered: set[bytes] = set()
         # A search of the past, or for a chosen state, lists each memory by itself.
@@ -129,9 +133,14 @@ class SearchRun:
             only = replace(only, shown=only.shown & _INJECTED, fresh_at_ms=now_ms if without_stale else None)
         if matched:
             only = replace(only, among=catalog.made_by(matched.changes))
+        # How many candidates must pass before reading stops.
+        self._enough = self._limit + (0 if request.as_of is None else _SPARE)
+        self._enough += _SPARE_FOR_FACTORS if (self._anchors or self._uses) and self._limit else 0
+        expected = self._enough + _SPARE_FOR_REJECTS
         scoring, sort = Scoring(reader, catalog, vectors, only), request.sort
         if request.query and request.query.strip():
-            scores = scoring.of_question(question, operators=not for_prompt)
+            may_prune = sort == "relevance" and not for_prompt
+            scores = scoring.of_question(question, operators=not for_prompt, most=expected * may_prune)
         else:
             scores = scoring.of_everything(matched.words if matched else "")
         self._plan, self._bm25, self._fusion = scoring.plan, scoring.bm25, scoring.fusion
@@ -142,17 +151,18 @@ class SearchRun:
         elif for_prompt:
             keep = scores.values >= _SHARE_OF_BEST * self._best_fit(reader, catalog, scores, now_ms)
             scores = Scores(scores.numbers[keep], scores.values[keep])
-        # How many candidates must pass before reading stops.
-        self._enough = self._limit + (0 if request.as_of is None else _SPARE)
-        self._enough += _SPARE_FOR_FACTORS if (self._anchors or self._uses) and self._limit else 0
         by_number = {
             number: utility
             for memory, utility in utilities.items()
             if (number := catalog.number_of(reader.last_change_of(memory))) is not None
         }
-        self._matches = best_first(catalog.rows, scores, sort, self._enough, now_ms, by_number)
+        self._matches = (
+            best_of_leaders(catalog.rows, scores, expected, scoring.unpruned, now_ms)
+            if scoring.unpruned
+            else best_first(catalog.rows, scores, sort, expected, now_ms, by_number)
+        )
         # How many candidates have not been read from the store yet.
-        self._unread = len(scores.numbers)
+        self._unread = len(scores.numbers) + scoring.pruned_count
         # A prompt's results are asked for a second time once their anchors have been checked.
         self._has_read = False
 
@@ -212,7 +222,12 @@ class SearchRun:
         return pages >= _WIKI_PAGES
 
     def _best_wording(self, reader: ScopedReader, view: MemoryView) -> MemoryView:
-        mates = restatements(reader, view) if self._uses_relations and view.is_live else []
+        if not self._uses_relations:
+            return view
+        if not reader.may_have_links(view.id):
+            self._unlinked.add(view.id)
+            return view
+        mates = restatements(reader, view) if view.is_live else []
         group = [mate for mate in mates if mate.id not in self._merged and self._passes(reader, mate)]
         if not group:
             return view
@@ -365,7 +380,9 @@ class SearchRun:
         if not (self._uses_relations and self._request.sort == "relevance"):
             return views
         admits = partial(self._may_oppose, reader)
-        return list(beside_their_opponents(reader, views, self._limit, self.criteria.at_ms, admits))
+        return list(
+            beside_their_opponents(reader, views, self._limit, self.criteria.at_ms, admits, self._unlinked)
+        )
 
     def results(self, reader: ScopedReader, views: list[MemoryView]) -> Results:
         criteria = self.criteria

@@ -1,6 +1,6 @@
 """How relations shape a list of results: restatements become one, and conflicts stand together."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.access.reader import ScopedReader
@@ -22,12 +22,18 @@ def best_wording(group: list[MemoryView], asked: Collection[str]) -> MemoryView:
 
 
 def beside_their_opponents(
-    reader: ScopedReader, views: list[MemoryView], limit: int, at_ms: int, admits: _Admits
+    reader: ScopedReader,
+    views: list[MemoryView],
+    limit: int,
+    at_ms: int,
+    admits: _Admits,
+    unlinked: Container[bytes],
 ) -> Iterator[MemoryView]:
     """Yield each memory together with those that seem to conflict with it, newest first.
 
     An opponent need not match the query. Where the limit cuts through such a set, the memory that matched
-    stays, and its `related` still names the others.
+    stays, and its `related` still names the others. The memories in `unlinked` are known to have no relation
+    or suspicion.
     """
     matched = {view.id: view for view in views}
     placed: set[bytes] = set()
@@ -36,7 +42,8 @@ def beside_their_opponents(
         if view.id in placed:
             continue
         sides = [view]
-        for other in opponents(reader, view, at_ms, admits) if room > 1 else ():
+        may_have_opponents = room > 1 and (view.replaces or view.id not in unlinked)
+        for other in opponents(reader, view, at_ms, admits) if may_have_opponents else ():
             group = [other, *restatements(reader, other)]
             if placed.isdisjoint(each.id for each in group) and len(sides) < room:
                 # If the query has found one of its wordings, that one is shown.
@@ -44,4 +51,4 @@ def beside_their_opponents(
                 placed.update(each.id for each in group)
         placed.add(view.id)
         room -= len(sides)
-        yield from newest_first(sides)
+        yield from newest_first(sides) if sides[1:] else sides

@@ -1,18 +1,15 @@
 """Finds the few memories that are nearest to one memory, by meaning and by words, for the judge."""
 
-import math
 from itertools import islice
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
-from hivenode.node.search.catalog import Catalog, unpack
+from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.ranking import Filter
 from hivenode.node.search.semantic.vectors import Vectors
+from hivenode.node.search.similar import sharing_rare_words
 from hivenode.node.text.analyser import terms
 
 # Tasks are judged by nobody, but a writer is told of a task that is like its own.
@@ -24,9 +21,6 @@ _BY_MEANING, _BY_WORDS = 4, 2
 # Some of the nearest turn out to be notes, refuted or out of scope, so this many are read.
 _READ = 16
 _READ_CHARS = 2_000
-_RAREST_TERMS = 10
-# This runs on every write, so it gives up on words that very many memories have.
-_MOST_POSTINGS = 4_000
 
 
 class Neighbour(NamedTuple):
@@ -60,27 +54,5 @@ def neighbours_of(
 
 def _by_words(catalog: Catalog, view: MemoryView, projects: Projects) -> list[bytes]:
     """The memories that have most of this one's rarest words, best first."""
-    words = sorted(set(terms(view.text[:_READ_CHARS])))
-    rarest = sorted(
-        (lists for lists in map(catalog.lists, words) if lists.size), key=lambda lists: lists.size
-    )
-    # A word that only this memory has finds nothing, and must not crowd out those that do.
-    alone = sum(lists.size == 1 for lists in rarest)
-    chosen = rarest[: alone + _RAREST_TERMS]
-    while len(chosen) > alone + 2 and sum(lists.size for lists in chosen) > _MOST_POSTINGS:
-        chosen.pop()
-    if not chosen:
-        return []
-    holders = [unpack([lists])[0] for lists in chosen]
-    rarities = [math.log(2 + catalog.live_count / lists.size) for lists in chosen]
-    numbers: NDArray[np.intp] = np.concatenate([each[-_MOST_POSTINGS:] for each in holders])
-    weights = np.repeat(rarities, [min(len(each), _MOST_POSTINGS) for each in holders])
-    if (admits := Filter(projects=projects, shown=_SHOWN).population(catalog).admits) is not None:
-        is_admitted = admits[catalog.groups[numbers]]
-        numbers, weights = numbers[is_admitted], weights[is_admitted]
-    distinct, places, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-    # One shared word is chance, unless the text has hardly any others.
-    scores = np.bincount(places, weights) * (counts >= min(2, (len(words) + 1) // 2))
-    scores = scores / np.sqrt(np.maximum(catalog.rows["length"][distinct], len(words)))
-    best = np.lexsort((distinct, scores))[::-1][:_READ]
-    return list(catalog.rows["memory"][distinct[best[scores[best] > 0]]].tolist())
+    admits = Filter(projects=projects, shown=_SHOWN).population(catalog).admits
+    return sharing_rare_words(catalog, set(terms(view.text[:_READ_CHARS])), admits, _READ)

@@ -2,6 +2,9 @@
 
 Rarity and mean length are measured within the population that is searched. So a memory in another project, or
 of a kind or state that is not shown, has no effect on any score.
+
+A query's postings become `Gains`, which add up to `Scores`. A search that shows only its best few asks for
+the `leaders`, and so does not add up or rank the many documents that cannot be among them.
 """
 
 from functools import lru_cache
@@ -12,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hivenode.node.search.catalog import Catalog, Population, unpack
+from hivenode.node.search.catalog import Catalog, Population
 from hivenode.node.search.plan import Clause, Plan
+from hivenode.node.search.postings import NO_POSTINGS, run_bounds
 from hivenode.node.search.segments import GREATEST_COUNT, LENGTH_SHIFT, NUMBER_SHIFT
 
 # Memories are short, so repetition and length matter less than in BM25's usual tuning.
@@ -23,13 +27,64 @@ _B = 0.2
 _TELLING_TERMS = 6
 # How many pairs of length and count a posting can hold.
 _SHAPES = 1 << NUMBER_SHIFT
+# With a posting for more than one document in this many, adding into an array of all of them beats a sort.
+_DENSE = 8
+# Fewer postings than this are added up sooner than they are pruned.
+_WORTH_PRUNING = 1_000
+# `Gains.leaders` is only for a query with up to this many clauses.
+MOST_PRUNED_CLAUSES = 255
 
 
 class Scores(NamedTuple):
-    """Documents in ascending order, each with its score."""
+    """Documents, each with its score. They are in ascending order, unless they are `Gains.leaders`."""
 
     numbers: NDArray[np.intp]
     values: NDArray[np.float64]
+
+
+class Gains(NamedTuple):
+    """What postings add to their documents' scores. They are in runs, each in order of document."""
+
+    numbers: NDArray[np.intp]
+    values: NDArray[np.float64]
+
+    def summed(self) -> Scores:
+        numbers, values = self
+        if not len(numbers):
+            return Scores(numbers, values)
+        if _DENSE * len(numbers) > numbers.max():
+            sums = np.bincount(numbers, values).astype(np.float64, copy=False)
+            numbers = (sums > 0).nonzero()[0]
+            return Scores(numbers, sums.take(numbers))
+        # A stable sort only has to merge the runs.
+        order = numbers.argsort(kind="stable")
+        numbers = numbers.take(order)
+        is_first = run_bounds(numbers)[:-1]
+        sums = np.bincount(is_first.cumsum(), values.take(order)).astype(np.float64, copy=False)
+        return Scores(numbers[is_first], sums[1:])
+
+    def leaders(self, most: int, share: float) -> tuple[Scores, int]:
+        """The documents with at least `share` of the `most`-th best score, and how many have any score.
+
+        They are in no order, and may come with some others. Most matches have only one of the query's terms.
+        So those that have several are added up first, and set a bar that the others must reach by themselves.
+        """
+        numbers, values = self
+        if len(numbers) < _WORTH_PRUNING:
+            return (scores := self.summed()), len(scores.numbers)
+        # A count that wraps round at 256 could pass for 1, so `MOST_PRUNED_CLAUSES` is less than that.
+        counts = np.zeros(numbers.max() + 1, np.uint8)
+        np.add.at(counts, numbers, np.uint8(1))
+        is_alone = counts.take(numbers) == 1
+        several = (~is_alone).nonzero()[0]
+        sums = Gains(numbers.take(several), values.take(several)).summed()
+        bar = share * np.partition(sums.values, -most)[-most] if len(sums.values) >= most else 0
+        high, alone = (sums.values >= bar).nonzero()[0], ((values >= bar) & is_alone).nonzero()[0]
+        leaders = Scores(
+            np.concatenate([sums.numbers.take(high), numbers.take(alone)]),
+            np.concatenate([sums.values.take(high), values.take(alone)]),
+        )
+        return leaders, len(numbers) - len(several) + len(sums.numbers)
 
 
 class Bm25:
@@ -37,13 +92,14 @@ class Bm25:
 
     def __init__(self, catalog: Catalog, plan: Plan, population: Population) -> None:
         self._clauses = clauses = plan.clauses
-        self._size = catalog.size
-        self._numbers, postings = unpack([clause.lists for clause in clauses])
+        postings = np.concatenate([NO_POSTINGS, *(clause.lists for clause in clauses)])
+        self._numbers = postings >> NUMBER_SHIFT
         holders = sizes = [clause.lists.size for clause in clauses]
         # The clauses' postings lie end to end in `_numbers` and `_gains`. This is where each clause's begin.
         self._starts = list(accumulate(sizes, initial=0))
         mean_length = max(population.length / max(population.documents, 1), 1)
-        self._gains = _saturations(float(f"{mean_length:.2g}")).take(postings.astype(np.uint16))
+        self._gains = _saturations(float(f"{mean_length:.2g}")).take(postings & (_SHAPES - 1))
+        self._has_outsiders = population.admits is not None
         if population.admits is not None and clauses:
             admitted = population.admits.take(catalog.groups.take(self._numbers))
             holders = [
@@ -63,15 +119,16 @@ class Bm25:
             rarity = min(rarities[clause.term], rarities.get(clause.meant or clause.term, np.inf))
             self._gains[start:end] *= clause.weight * rarity / full_score
 
+    def gains(self) -> Gains:
+        """Those of the population's documents."""
+        if not self._has_outsiders:
+            return Gains(self._numbers, self._gains)
+        inside = (self._gains > 0).nonzero()[0]
+        return Gains(self._numbers.take(inside), self._gains.take(inside))
+
     def shares(self) -> Scores:
         """Each document's score, as a share of the full score."""
-        if 16 * len(self._numbers) < self._size:
-            numbers, inverse = np.unique(self._numbers, return_inverse=True)
-            values = np.bincount(inverse, self._gains).astype(np.float64, copy=False)
-            return Scores(numbers[values > 0], values[values > 0])
-        values = np.bincount(self._numbers, self._gains).astype(np.float64, copy=False)
-        numbers = (values > 0).nonzero()[0]
-        return Scores(numbers, values.take(numbers))
+        return self.gains().summed()
 
     def shares_of_wholes(self, whole_of: NDArray[np.int32], wholes: int) -> NDArray[np.float64]:
         """The scores of texts that are made of several documents. Each clause counts its best one."""

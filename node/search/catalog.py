@@ -5,8 +5,7 @@ Theory of operation
 
 A search by words reads only the catalog, and Whoosh takes no part in it. The catalog says which documents
 have a term and which of them a caller may see. `bm25.py` scores those documents, and `ranking.py` orders
-them. `index.py` fills the catalog, from the arrays that are saved beside Whoosh's segments and from the
-newest changes.
+them. `index.py` fills the catalog, from Whoosh's segments and from the newest changes.
 
 A *document* is one version of one memory (`documents.py`). Documents are numbered straight across the
 segments, and the last segment is always the open tail, to which new ones are added. For example:
@@ -18,8 +17,9 @@ segments, and the last segment is always the open tail, to which new ones are ad
     `groups`         1  0  2    1  1      2
 
 A *posting* says that a document has a term, and gives the document's number within its segment
-(`segments.py`). Here a posting for number 1 in the second segment means document 3 + 1 = 4. That number then
-indexes `rows`, which has the dates and confidence that filters and ranking need, and `groups`.
+(`segments.py`). Here a posting for number 1 in the second segment means document 3 + 1 = 4, which is the
+number that `lists` gives (`postings.py`). It indexes `rows`, which has the dates and confidence that filters
+and ranking need, and `groups`.
 
 A *group* is a combination of project, kind and state. Nearly every filter asks only about those three, so it
 is decided once for each group and not for each document. The documents of the groups that pass are a
@@ -29,13 +29,14 @@ just that population.
 Postings are never changed. When a memory changes, its old document moves to group 0, which no population
 admits, as document 1 has above. Such a *dead* document keeps its number until a Whoosh commit drops it.
 
-A commit can drop documents and merge segments, so `rearrange` then numbers everything again. A document's
+A commit keeps the documents' order, but those after a dropped one move up (`replace_stored`). A document's
 number is therefore good only until the next `await`, while the number of its change names it for good. The
 catalog has no lock, and belongs to the event loop.
 """
 
+from array import array
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,7 +44,8 @@ from numpy.typing import NDArray
 from propcache import cached_property
 
 from hivenode.node.search.documents import FOR_EVER, IndexedDocument
-from hivenode.node.search.segments import NUMBER_SHIFT, ROW, SPELLING, StoredSegment, Tail, term_hash
+from hivenode.node.search.postings import Postings, SettledPostings
+from hivenode.node.search.segments import NUMBER_SHIFT, ROW, SPELLING, StoredSegment, Tail
 from hivenode.node.search.vocabulary import Vocabulary
 
 Group = tuple[int, int, int]
@@ -51,18 +53,8 @@ Group = tuple[int, int, int]
 
 # The number of the group that dead documents are in.
 _DEAD = 0
-# The cache of posting lists is emptied when it may hold more pieces than this.
-_REMEMBERED_PIECES = 150_000
-
-
-class PostingLists(NamedTuple):
-    """One term's postings, in one piece for each segment that has the term."""
-
-    pieces: list[Any]
-    # For each piece, the number of its segment's first document.
-    firsts: list[int]
-    # How many postings there are in all, including those of dead documents.
-    size: int
+# A population is made afresh once it holds the counts of this many terms.
+_COUNTED_TERMS = 500
 
 
 class Population(NamedTuple):
@@ -73,6 +65,8 @@ class Population(NamedTuple):
     # How many documents it has, and the sum of their lengths in words.
     documents: int
     length: int
+    # What `Catalog.holders` has counted in it, by term.
+    counted: dict[str, int]
 
 
 class Catalog:
@@ -91,8 +85,8 @@ class Catalog:
         self._numbers: NDArray[np.int32] = np.zeros(0, np.int32)
         # For each segment, the number of its first document.
         self._firsts = [0]
-        # A cache, by term, of the postings in every segment but the open tail.
-        self._settled: dict[str, PostingLists] = {}
+        # The postings of every segment but the open tail.
+        self._settled = SettledPostings()
         # Each group's number. They are given out from 1, as groups are first seen.
         self._group_numbers: dict[Group, int] = {}
         # By project code, its groups, so that a search in one project need not look at the others.
@@ -101,6 +95,8 @@ class Catalog:
         self._group_sizes, self._group_lengths = [0], [0]
         # A cache for `population`: by a filter's name, the groups that it admits, as a list and as a mask.
         self._admitted: dict[object, tuple[list[int], NDArray[np.bool_]]] = {}
+        # By the same names, the populations themselves, until a document comes or goes.
+        self._populations: dict[object, Population] = {}
 
     @property
     def tail(self) -> Tail:
@@ -115,16 +111,20 @@ class Catalog:
         return Vocabulary(word for segment in self.segments for word in segment.spellings())
 
     def start_tail(self) -> None:
-        self.segments.append(Tail())
-        self._firsts.append(self.size)
-        self._settled.clear()
+        self._arrange([*self.segments, Tail()])
+
+    def _arrange(self, segments: list[StoredSegment | Tail]) -> None:
+        self.segments = segments
+        *self._firsts, self.size = accumulate((segment.size for segment in segments), initial=0)
+        self._settled.cover(segments[:-1])
+        self._populations.clear()
 
     def add(self, document: IndexedDocument) -> None:
         number, group = self.size, self._group_number(document.group)
         if number == len(self.rows):
-            self.rows, self.groups = _grown(self.rows, number), _grown(self.groups, number)
+            self.rows, self.groups = _with_room([self.rows], number), _with_room([self.groups], number)
         if document.change >= len(self._numbers):
-            self._numbers = _grown(self._numbers, document.change)
+            self._numbers = _with_room([self._numbers], document.change)
         self.rows[number], self.groups[number], self._numbers[document.change] = (
             document.row,
             group,
@@ -133,6 +133,7 @@ class Catalog:
         self._group_sizes[group] += 1
         self._group_lengths[group] += len(document.words)
         self.size += 1
+        self._populations.clear()
         self.has_windows |= document.has_window
         self.tail.add(document.words, document.extras)
         # The vocabulary is built on first use, and is kept up to date only from then on.
@@ -166,43 +167,54 @@ class Catalog:
             self._group_sizes[group] -= 1
             self._group_lengths[group] -= int(self.rows["length"][number])
             self.groups[number], self._numbers[change] = _DEAD, 0
+            self._populations.clear()
 
     def rows_of(self, segment: StoredSegment | Tail) -> NDArray[Any]:
         first = self._firsts[self.segments.index(segment)]
         return self.rows[first : first + segment.size]
 
-    def dead_changes(self, up_to: StoredSegment | Tail) -> NDArray[np.uint64]:
-        """The change numbers of the dead documents in every segment up to and including this one."""
+    def dead_numbers(self, up_to: StoredSegment | Tail) -> NDArray[np.intp]:
+        """The dead documents in every segment up to and including this one."""
         end = self._firsts[self.segments.index(up_to)] + up_to.size
-        return self.rows["change"][:end][self.groups[:end] == _DEAD]  # type: ignore[no-any-return]
+        return np.flatnonzero(self.groups[:end] == _DEAD)
 
     def rearrange(
-        self,
-        parts: Sequence[tuple[StoredSegment | Tail, NDArray[Any]]],
-        dead: NDArray[np.uint64] | None = None,
+        self, parts: Sequence[tuple[StoredSegment | Tail, NDArray[Any]]], dead: NDArray[np.uint64]
     ) -> None:
-        """Replace the segments with `parts`, each a segment and its rows, and number the documents again.
-
-        When the index is loaded, `dead` lists the changes whose documents are dead. After a commit it is left
-        out, and each document stays as live or dead as it was.
-        """
-        self.segments = [segment for segment, _ in parts]
-        self._settled.clear()
-        *self._firsts, self.size = accumulate((segment.size for segment in self.segments), initial=0)
-        # Joined as bytes, because NumPy would copy rows one field at a time.
-        self.rows = rows = np.concatenate([part.view(np.uint8) for _, part in parts]).view(ROW)
+        """Load some segments, each with its rows. `dead` lists the changes whose documents are dead."""
+        self._settled = SettledPostings()
+        self._arrange([segment for segment, _ in parts])
+        self.rows = _with_room([part for _, part in parts], self.size)
+        rows = self.rows[: self.size]
         self.has_windows = bool(rows["valid_from_ms"].any() or (rows["valid_until_ms"] < FOR_EVER).any())
         changes = rows["change"].astype(np.intp)
-        if dead is None:
-            groups = self.groups[self._numbers[changes] - 1] * (self._numbers[changes] > 0)
-        else:
-            groups = self._groups_of(rows) * ~np.isin(rows["change"], dead)
-        self.groups = groups.astype(np.int32)
-        self._numbers = np.zeros(max(len(self._numbers), changes.max(initial=0) + 1), np.int32)
+        groups = self._groups_of(rows) * ~np.isin(rows["change"], dead)
+        self.groups = _with_room([groups], self.size)
+        self._numbers = np.zeros(changes.max(initial=0) + 1, np.int32)
         self._numbers[changes[groups > 0]] = np.flatnonzero(groups) + 1
         count = len(self._group_sizes)
         self._group_sizes = [0, *np.bincount(groups, minlength=count)[1:].tolist()]
         self._group_lengths = [0, *np.bincount(groups, rows["length"], count)[1:].astype(int).tolist()]
+
+    def replace_stored(self, tail: Tail, stored: Sequence[StoredSegment], dropped: NDArray[np.intp]) -> None:
+        """Take a commit's segments in place of all those up to and including the tail that it stored.
+
+        They have the same documents in the same order, but for the dead ones whose numbers are in `dropped`.
+        """
+        size = self.size
+        if len(dropped):
+            self._settled = SettledPostings()
+        self._arrange([*stored, *self.segments[self.segments.index(tail) + 1 :]])
+        if not len(dropped):
+            return
+        first = int(dropped[0])
+        moved = np.delete(np.arange(first, size), dropped - first)
+        # A search that is under way still reads the old rows, so these are copies.
+        self.rows, self.groups = (
+            _with_room([old[:first], old.take(moved)], self.size) for old in (self.rows, self.groups)
+        )
+        live = first + np.flatnonzero(self.groups[first : self.size])
+        self._numbers[self.rows["change"][live]] = live + 1
 
     def _groups_of(self, rows: NDArray[Any]) -> NDArray[np.int32]:
         """Each row's group number. Rows are packed into integer keys so that each group is looked up once."""
@@ -221,9 +233,12 @@ class Catalog:
         The choice of groups is cached under `name` until a group is added, so one name must always come with
         the same projects and the same test.
         """
+        if (known := self._populations.get(name)) and len(known.counted) < _COUNTED_TERMS:
+            return known
         if name not in self._admitted:
             if len(self._admitted) > 256:
                 self._admitted.clear()
+                self._populations.clear()
             codes = self._groups_by_project.keys() if projects is None else set(projects)
             groups = (group for code in codes for group in self._groups_by_project.get(code, ()))
             numbers = [self._group_numbers[group] for group in groups if admits(group)]
@@ -232,9 +247,9 @@ class Catalog:
             self._admitted[name] = numbers, table
         numbers, table = self._admitted[name]
         size = sum(map(self._group_sizes.__getitem__, numbers))
-        return Population(
-            None if size == self.size else table, size, sum(map(self._group_lengths.__getitem__, numbers))
-        )
+        length = sum(map(self._group_lengths.__getitem__, numbers))
+        self._populations[name] = known = Population(None if size == self.size else table, size, length, {})
+        return known
 
     def by_project(self) -> dict[int, tuple[int, bytes]]:
         """For each project's code, how many memories it has, and the id of one of them."""
@@ -243,72 +258,80 @@ class Catalog:
         memories = self.rows["memory"][live[firsts]].tolist()
         return dict(zip(codes.tolist(), zip(counts.tolist(), memories, strict=True), strict=True))
 
-    def lists(self, term: str) -> PostingLists:
-        """A term's postings in every segment, including those of dead documents."""
-        settled = self._settled.get(term) or self._settle(term)
-        if (fresh := self.tail.lists.get(term)) is None:
-            return settled
-        return PostingLists(
-            [*settled.pieces, fresh], [*settled.firsts, self._firsts[-1]], settled.size + len(fresh)
-        )
+    def count(self, term: str) -> int:
+        """How many postings a term has, including those of dead documents."""
+        return self._settled.count(term) + len(self.tail.lists.get(term, ()))
 
-    def lists_of_any(self, terms: Iterable[str]) -> PostingLists:
-        """The postings of several terms as if they were one, so that a document counts once."""
-        found = [lists for term in terms if (lists := self.lists(term)).size]
-        if len(found) < 2:
-            return found[0] if found else PostingLists([], [], 0)
-        by_segment: dict[int, list[Any]] = {}
-        for lists in found:
-            for piece, first in zip(lists.pieces, lists.firsts, strict=True):
-                by_segment.setdefault(first, []).append(piece)
-        pieces = []
-        for own in by_segment.values():
-            # Of a document's postings, the one with the highest count sorts last, and is kept.
-            postings = np.sort(np.frombuffer(b"".join(own), np.uint32))
-            pieces.append(postings[np.diff(postings >> NUMBER_SHIFT, append=1 << NUMBER_SHIFT) > 0])
-        return PostingLists(pieces, list(by_segment), sum(map(len, pieces)))
+    def lists(self, term: str, *forms: str) -> Postings:
+        """A term's postings in every segment, in order and including those of dead documents.
+
+        Its `forms` in other languages count as the term itself.
+        """
+        settled, lists = self._settled.postings(term), self.tail.lists
+        fresh: Sequence[int] = lists.get(term, ())
+        if forms:
+            if len(more := self._settled.only_in_forms(term, settled, forms)):
+                settled = np.concatenate([settled, more])
+                # A stable sort only has to merge the two runs.
+                settled.sort(kind="stable")
+            if not lists.keys().isdisjoint(forms):
+                every = chain(*filter(None, map(lists.get, forms)), fresh)
+                fresh = array("I", sorted({posting >> NUMBER_SHIFT: posting for posting in every}.values()))
+        return np.concatenate([settled, self._in_the_tail(fresh)]) if fresh else settled
+
+    def _in_the_tail(self, postings: Any) -> Postings:
+        return np.add(np.frombuffer(postings, np.uint32), self._firsts[-1] << NUMBER_SHIFT, dtype=np.int64)
+
+    def newest_postings(
+        self, counted: Sequence[tuple[int, str]], most: int
+    ) -> tuple[Postings, list[int], list[int]]:
+        """The last `most` postings of each of some terms, which are given with their `count`.
+
+        They come in runs. Beside them is each run's size, and the place of its term among those given.
+        """
+        runs, fresh, owners, fresh_owners = [], [], [], []
+        for at, (count, term) in enumerate(counted):
+            if own := self.tail.lists.get(term, b"")[-most:]:
+                fresh.append(own)
+                fresh_owners.append(at)
+            if len(own) < min(count, most):
+                is_short = count <= most
+                runs.append(
+                    self._settled.postings(term) if is_short else self._settled.newest(term, most - len(own))
+                )
+                owners.append(at)
+        postings = np.concatenate([*runs, self._in_the_tail(b"".join(fresh))])
+        return postings, list(map(len, runs + fresh)), owners + fresh_owners
+
+    def has_any(self, terms: Iterable[str]) -> NDArray[np.bool_]:
+        """By document number, whether it has any of the terms."""
+        has_one = np.zeros(self.size, np.bool_)
+        for term in terms:
+            has_one[self.lists(term) >> NUMBER_SHIFT] = True
+        return has_one
 
     def have_any(self, numbers: NDArray[np.intp], terms: Iterable[str]) -> NDArray[np.bool_]:
         """For each of these documents, whether it has any of the terms. `np.isin` is many times slower."""
-        has_one = np.zeros(self.size, np.bool_)
-        has_one[unpack([self.lists(term) for term in terms])[0]] = True
-        return has_one.take(numbers)
+        return self.has_any(terms).take(numbers)
 
     def holders(self, term: str, population: Population, *, up_to: int) -> int:
         """How many documents of a population have a term. `up_to` may be returned for any greater count."""
-        lists = self.lists(term)
-        if population.admits is None or not lists.size:
-            return lists.size
-        if lists.size - (self.size - population.documents) >= up_to:
-            return up_to
-        return int(np.count_nonzero(population.admits.take(self.groups.take(unpack([lists])[0]))))
-
-    def _settle(self, term: str) -> PostingLists:
-        """Look up a term's postings in every segment but the open tail, and cache them."""
-        hashed, pieces, firsts, size = term_hash(term), [], [], 0
-        for segment, first in zip(self.segments[:-1], self._firsts, strict=False):
-            if piece := segment.postings(term, hashed):
-                pieces.append(piece)
-                firsts.append(first)
-                size += len(piece)
-        if len(self._settled) * len(self.segments) > _REMEMBERED_PIECES:
-            self._settled.clear()
-        self._settled[term] = lists = PostingLists(pieces, firsts, size)
-        return lists
+        if (count := population.counted.get(term)) is None:
+            count = self.count(term)
+            if population.admits is not None and count:
+                if count - (self.size - population.documents) >= up_to:
+                    return up_to
+                groups = self.groups.take(self.lists(term) >> NUMBER_SHIFT)
+                count = int(np.count_nonzero(population.admits.take(groups)))
+            population.counted[term] = count
+        return count
 
 
-def unpack(lists: Sequence[PostingLists]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
-    """Join posting lists end to end, and return the postings' document numbers and the postings."""
-    pieces = [piece for each in lists for piece in each.pieces]
-    postings = np.frombuffer(b"".join(pieces), np.uint32)
-    numbers = np.array([first for each in lists for first in each.firsts], np.intp).repeat(
-        list(map(len, pieces))
+def _with_room(parts: Sequence[NDArray[Any]], size: int) -> NDArray[Any]:
+    """The parts end to end, in an array that is somewhat longer than `size`. Unused room takes no memory."""
+    new = np.zeros(size + size // 8 + 4_096, parts[0].dtype)
+    # Joined as bytes, because NumPy would copy rows one field at a time.
+    np.concatenate(
+        [part.view(np.uint8) for part in parts], out=new.view(np.uint8)[: sum(part.nbytes for part in parts)]
     )
-    numbers += postings >> NUMBER_SHIFT
-    return numbers, postings
-
-
-def _grown(old: NDArray[Any], beyond: int) -> NDArray[Any]:
-    new = np.zeros(beyond + beyond // 8 + 4_096, old.dtype)
-    new[: len(old)].view(np.uint8)[:] = old.view(np.uint8)
     return new

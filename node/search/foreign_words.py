@@ -13,10 +13,10 @@ from hivenode.node.text.languages import (
     Guess,
     folded,
     guess_languages,
-    is_surely_english,
+    has_an_english_stop_word,
     script_of,
     stop_word_in,
-    term_in,
+    terms_in,
 )
 
 # A stemmer misses many forms, as it does "déploiement" for "déployer". So two stems also count as one word
@@ -35,22 +35,34 @@ _WITHOUT_LONG_VOWELS = str.maketrans("", "", "\u0627\u0648\u064a\u0621\u0626\u06
 _ROOT_LETTERS = 3
 # A query of up to this many words that are all stop words is searched for as it is.
 _BARE_WORDS = 2
+_LABELS = [(code, language_label(code)) for code in LANGUAGES]
 
 
 @lru_cache(maxsize=4)
 def _languages_of(query: str) -> tuple[list[str], list[Guess], bool]:
     """A query's words, their languages, and whether they are surely English. Each hive asks for the same."""
     words = list(dict.fromkeys(prose_words(query)))
-    return words, guess_languages(words), is_surely_english(words)
+    guesses = guess_languages(words)
+    return words, guesses, not guesses and has_an_english_stop_word(words)
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=2_048)
 def _terms_of(word: str, languages: tuple[str, ...], is_alone: bool) -> tuple[str, ...]:
     """A word's term in each of the languages that it could be a content word of."""
     script, stopped = script_of(word), () if len(word) > 3 or is_alone else stop_word_in(word)
-    return tuple(
-        term_in(code, word) for code in languages if LANGUAGES[code].script == script and code not in stopped
-    )
+    codes = [code for code in languages if LANGUAGES[code].script == script and code not in stopped]
+    return tuple(terms_in(codes, word))
+
+
+@lru_cache(maxsize=4_096)
+def _plain_terms(word: str) -> list[str]:
+    return terms(word)[:1]
+
+
+def _languages_in(catalog: Catalog, population: Population) -> tuple[str, ...]:
+    if not catalog.holders(MAY_BE_FOREIGN, population, up_to=1):
+        return ()
+    return tuple([code for code, label in _LABELS if catalog.holders(label, population, up_to=1)])
 
 
 class ForeignWords:
@@ -58,17 +70,12 @@ class ForeignWords:
         self._catalog = catalog
         # The plain terms of the query's stop words.
         self.stopped: set[str] = set()
-        # For each plain term, the query's words that give it, and their terms in the population's languages.
-        self._words: dict[str, str] = {}
-        self.stems: dict[str, list[str]] = defaultdict(list)
+        # For each plain term, the query's words that give it.
+        self._words: dict[str, list[str]] = defaultdict(list)
         self.is_surely_foreign = self._is_surely_english = False
-        has_any = catalog.holders(MAY_BE_FOREIGN, population, up_to=1)
-        present = [
-            code
-            for code in LANGUAGES
-            if has_any and catalog.holders(language_label(code), population, up_to=1)
-        ]
+        present = self._present = _languages_in(catalog, population)
         words, guesses, is_english = _languages_of(query)
+        self._is_alone = len(words) == 1
         self._is_bare = len(words) <= _BARE_WORDS
         if not (present or guesses):
             return
@@ -81,24 +88,34 @@ class ForeignWords:
             if guess.is_sure or (code in present and not self._is_bare)
         }
         if self.is_surely_foreign and not self._is_bare:
-            present = [code for code in present if code in spoken] or present
-        content = [word for word in words if spoken.isdisjoint(stop_word_in(word))]
+            self._present = tuple(code for code in present if code in spoken) or present
+        content = [word for word in words if spoken.isdisjoint(stop_word_in(word))] if spoken else words
         content = content or (words if self._is_bare else [])
         self.stopped = {term for word in set(words).difference(content) for term in terms(word)}
-        languages = tuple(present)
         for word in content:
-            for plain in terms(word)[:1]:
+            for plain in _plain_terms(word):
                 self.stopped.discard(plain)
-                self._words[plain] = folded(word)
-                self.stems[plain] += _terms_of(word, languages, len(words) == 1)
+                self._words[plain].append(word)
+
+    def stems(self, plain: str) -> list[str]:
+        """The terms, in the population's languages, of the query's words that give a plain term."""
+        stems: list[str] = []
+        for word in self._words.get(plain, ()):
+            stems += _terms_of(word, self._present, self._is_alone)
+        return stems
 
     def near(self, plain: str, *, is_missing: bool) -> list[str]:
         """The terms that are probably other forms of a query's word, which may have no exact match."""
         found: list[str] = []
         least = _SHARED_LETTERS_ALONE if is_missing and self._is_bare else _SHARED_LETTERS
-        for term in () if self._is_surely_english else self.stems.get(plain, ()):
+        stems = [] if self._is_surely_english else self.stems(plain)
+        for term in stems:
             code, _, stem = term.partition(JOINER)
-            language, word, vocabulary = code + JOINER, self._words[plain], self._catalog.vocabulary
+            language, word, vocabulary = (
+                code + JOINER,
+                folded(self._words[plain][-1]),
+                self._catalog.vocabulary,
+            )
             for spelling in {stem, word}:
                 neighbours = vocabulary.starting_with(language + spelling[:least], _NEIGHBOURS)
                 found += [
@@ -108,7 +125,7 @@ class ForeignWords:
                 ]
             if len(self._words) <= _INNER_WORDS:
                 found += _with_the_same_core(term, vocabulary)
-        return [term for term in dict.fromkeys(found) if term not in self.stems[plain]]
+        return [term for term in dict.fromkeys(found) if term not in stems]
 
 
 def _with_the_same_core(term: str, vocabulary: Vocabulary) -> list[str]:

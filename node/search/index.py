@@ -3,16 +3,16 @@
 Theory of operation
 -------------------
 
-Whoosh stores the index, and searches it only for a `where` (`where/`). It writes, prunes and merges the
-segments on disk, always in a child process (`writer.py`). Beside each segment, that process saves the same
-postings as plain arrays, in a `.packed` file. The node loads only those arrays (`catalog.py`), and our own
-code scores them with BM25 in NumPy (`bm25.py`). The only other parts of Whoosh in use are its English
-stemmer, its stop words and its table of accents (`text/`).
+The files are a Whoosh index. Whoosh keeps its list of segments and their deleted documents, commits each new
+generation (`writer.py`), and searches it for a `where` (`where/`). The segments are plain arrays
+(`segment_files.py`), which Whoosh reads through a codec (`codec.py`). The node maps the same files into
+memory (`catalog.py`), and our own code scores them with BM25 in NumPy (`bm25.py`). The only other parts of
+Whoosh in use are its English stemmer, its stop words and its table of accents (`text/`).
 
-A Whoosh commit is far too slow to make for each write, so a document passes through three stages. It can be
-found in all of them:
+A commit is far too slow to make for each write, so a document passes through three stages. It can be found in
+all of them:
 
-    the open tail (memory)  -->  a closed tail (memory)  -->  a segment (disk, and loaded into memory)
+    the open tail (memory)  -->  a closed tail (memory)  -->  a segment (disk, and mapped into memory)
 
 For example, an agent supports a memory, and the store numbers that change 812. The memory's previous change
 was 640. The index marks document 640 dead, adds document 812 to the open tail, and moves its `position` to
@@ -42,25 +42,23 @@ import sys
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from whoosh.index import open_dir
 
 from hivenode.crdt.views.replica import Arrivals, Replica
 from hivenode.crdt.views.stored import Change
 from hivenode.crdt.views.view import MemoryView
+from hivenode.node.free_memory import release_free_memory
 from hivenode.node.large_syncs import LARGE_SYNCS
 from hivenode.node.repository import ROOT_PREFIX
 from hivenode.node.right_of_way import RIGHT_OF_WAY
-from hivenode.node.search import writer
+from hivenode.node.search import codec, writer
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import IndexedDocument, document, searchable_text
-from hivenode.node.search.manifest import PACKED_SUFFIX, Manifest, is_intact, read_manifest, remove_unlisted
-from hivenode.node.search.segments import ROW, SEGMENT_DOCUMENTS, PackedSegment, StoredSegment, Tail
+from hivenode.node.search.manifest import Manifest, is_intact, read_manifest, remove_unlisted
+from hivenode.node.search.segments import ROW, StoredSegment, Tail
 from hivenode.node.store.commits import Store
 from hivenode.node.text import analyser
 
@@ -69,16 +67,22 @@ TAIL_DOCUMENTS = 2_000
 # A bulk write waits this long to become searchable, so that the hook that follows it sees it.
 BULK_INDEX_SECONDS = 2
 
-# Files that were written with any other layout are discarded.
-_LAYOUT = f"analyser {analyser.VERSION}, rows {ROW.descr}, {sys.byteorder}"
+# Files that were written with any other layout are discarded. Whoosh's list of segments names the codec's
+# module, and the number after it is the version of a segment's file.
+_LAYOUT = f"{codec.__name__} 1, analyser {analyser.VERSION}, rows {ROW.descr}, {sys.byteorder}"
 # Indexing pauses while this many closed tails wait for Whoosh, which bounds memory in a first sync or a
 # rebuild.
 _WAITING_TAILS = 5
+# A tail is closed at this size even if it cannot be committed yet.
+_LONGEST_TAIL = 25_000
 # The event loop does nothing else while it indexes this many memories, or this much text. A text that is
 # longer by itself is analysed in a thread.
 _SLICE, _SLICE_CHARS = 25, 8_000
 # No machine indexes faster, so a wait for a longer backlog would be in vain.
 _MOST_CHANGES_PER_SECOND = 20_000
+# `_follow` pauses once it has caught up, so that it is not woken for each write of a burst. It pauses longer
+# after a note, so that the note is not indexed again for each line that is appended to it.
+_PAUSE_SECONDS, _NOTE_PAUSE_SECONDS = 0.02, 1
 _QUIET_SECONDS = 60
 _RETRY_SECONDS = 30
 # A commit that fails this long after the last failure counts as a first failure again.
@@ -133,9 +137,8 @@ class Index:
         if not self._manifest.checksums:
             shutil.rmtree(self._folder, ignore_errors=True)
         # Every document, committed or not. Searches read this.
-        self.catalog = Catalog()
-        parts = [*map(self._load, self._manifest.segments), (Tail(), np.zeros(0, ROW))]
-        self.catalog.rearrange(parts, np.frombuffer(self._manifest.dead, np.uint64))
+        self.catalog = self._load()
+        release_free_memory()
         # The number of the last change that has been indexed.
         self.position = self._manifest.position
         # The answer of `projects_without_a_remote`, which is worked out on first use and then kept up to
@@ -172,14 +175,19 @@ class Index:
             return None
         return manifest
 
-    def _load(self, name: str) -> tuple[StoredSegment | Tail, NDArray[Any]]:
-        packed = msgspec.msgpack.decode(
-            (self._folder / (name + PACKED_SUFFIX)).read_bytes(), type=PackedSegment
-        )
-        return StoredSegment(name, packed), np.frombuffer(packed.rows, ROW)
+    def _load(self) -> Catalog:
+        parts, dead = [], [np.zeros(0, np.uint64)]
+        segments = open_dir(str(self._folder))._segments() if self._manifest.segments else []  # noqa: SLF001
+        for segment in segments:
+            file = codec.file_of(self._folder, segment)
+            parts.append((file, rows := file.rows()))
+            dead.append(rows["change"][list(segment.deleted_docs())])
+        catalog = Catalog()
+        catalog.rearrange([*parts, (Tail(), np.zeros(0, ROW))], np.concatenate(dead))
+        return catalog
 
     async def run(self) -> None:
-        # Unlike `gather`, a group that is cancelled waits for both tasks, and so for the writer's process.
+        # Unlike `gather`, a group that is cancelled waits for both tasks, and so for a running commit.
         async with asyncio.TaskGroup() as group:
             group.create_task(self._follow())
             group.create_task(self._persist())
@@ -190,22 +198,33 @@ class Index:
             await LARGE_SYNCS.ended()
             self._has_changes.clear()
             await self.caught_up()
-            if self._met_a_note:
-                # Pause, so that a note is not indexed again for each line that is appended to it. A search
-                # does not wait for this, because it calls `caught_up` itself.
-                self._met_a_note = False
-                await asyncio.sleep(1)
+            # A search or a write does not wait for this pause, because it catches up by itself.
+            seconds, self._met_a_note = _NOTE_PAUSE_SECONDS if self._met_a_note else _PAUSE_SECONDS, False
+            await asyncio.sleep(seconds)
 
     async def caught_up(self) -> None:
         """Return once every change committed before the call is searchable."""
+        if not self._catch_up_at_once():
+            await self._catch_up()
+
+    def _catch_up_at_once(self) -> bool:
+        """Index one slice if there is need and room, and return whether every change is then searchable."""
+        if self._must_wait():
+            return self._commits == self._commits_read and not self._is_damaged
+        if self._commits != self._commits_read and not self._analysis and self._index_slice():
+            self._commits_read, self.has_caught_up_once = self._commits, True
+        return self._commits == self._commits_read
+
+    def _must_wait(self) -> bool:
+        return self._is_damaged or (len(self._full) >= _WAITING_TAILS and self._can_write)
+
+    async def _catch_up(self) -> None:
         commits = self._commits
-        if commits == self._commits_read and not self._is_damaged:
-            return
         with self._store.read() as replica:
             target = replica.views.totals().last_change
         may_look_ahead = True
         while self.position < target or self._is_damaged:
-            if self._is_damaged or (len(self._full) >= _WAITING_TAILS and self._can_write):
+            if self._must_wait():
                 self._has_room.clear()
                 await self._has_room.wait()
             elif self._analysis and not self._analysis[1].done():
@@ -237,28 +256,32 @@ class Index:
         This is for a caller that would rather search a stale index than wait for a rebuild or a large sync.
         Returns whether it caught up.
         """
+        if self._catch_up_at_once():
+            return True
         with self._store.read() as replica:
             backlog = replica.views.totals().last_change - self.position
         if backlog <= seconds * _MOST_CHANGES_PER_SECOND:
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
-                    await self.caught_up()
+                    await self._catch_up()
                     return True
         return False
 
-    def _index_slice(self) -> None:
-        catalog, room = self.catalog, _SLICE_CHARS
+    def _index_slice(self) -> bool:
+        """Index the next few changes, and return whether they were the last."""
+        catalog, room, is_last = self.catalog, _SLICE_CHARS, False
         with self._store.read() as replica:
-            for change in islice(replica.views.changes_after(self.position), _SLICE):
-                if (length := self._index_change(replica, change)) is None:
+            for done, change in enumerate(replica.views.changes_after(self.position)):
+                if done == _SLICE or room <= 0 or (length := self._index_change(replica, change)) is None:
                     break
-                self.position = change.number
-                if catalog.tail.size == SEGMENT_DOCUMENTS:
+                self.position, room = change.number, room - length
+                if catalog.tail.size == _LONGEST_TAIL:
                     self._close_tail()
-                if (room := room - length) <= 0:
-                    break
+            else:
+                is_last = True
         if catalog.tail.size >= self._tail_documents and self._can_write:
             self._has_work.set()
+        return is_last
 
     def _index_change(self, replica: Replica, change: Change) -> int | None:
         """Index one change, and return how many characters of the slice's allowance that used.
@@ -270,14 +293,14 @@ class Index:
             self._replace(change, self._analysis[1].result())
             self._analysis = None
             return _SLICE_CHARS
-        if replica.views.last_change_of(change.memory) > change.number:
-            self._outdated.setdefault(change.memory, change.previous)
-            return 0
         try:
             view = replica.views.left_by(change)
         except ValueError:
             log.error("a stored view cannot be read; run `hivenode doctor --fix`")
             view = None
+        if view is None and replica.views.last_change_of(change.memory) > change.number:
+            self._outdated.setdefault(change.memory, change.previous)
+            return 0
         if view is None or view.is_hidden:
             self._replace(change, None)
             return 0
@@ -385,7 +408,7 @@ class Index:
             async with self._files:
                 await self._commit(scrubs=scrubs)
             self._can_write = True
-        except (OSError, ValueError) as error:
+        except Exception as error:
             log.error("the search index could not be written: %s", error)
             self._is_damaged |= self._can_write or bool(self._manifest.segments)
             self._can_write = time.monotonic() - self._failed_at > _FORGIVEN_SECONDS
@@ -399,41 +422,24 @@ class Index:
     async def _commit(self, *, scrubs: bool) -> None:
         """Have Whoosh commit the oldest closed tail, and then give the catalog the segments that resulted."""
         catalog, (tail, position) = self.catalog, self._full[0]
-        lists = {term: postings.tobytes() for term, postings in tail.lists.items()}
-        rows, dead = catalog.rows_of(tail).tobytes(), catalog.dead_changes(up_to=tail).tobytes()
-        await _run_writer(
-            writer.CommitJob(str(self._folder), self._manifest, rows, lists, dead, position, scrubs)
-        )
-        manifest = read_manifest(self._folder)
+        rows, dead = catalog.rows_of(tail), catalog.dead_numbers(up_to=tail)
+        job = writer.CommitJob(self._folder, self._manifest, tail, rows, dead, position, scrubs)
+        manifest, written, dropped = await _run_writer(job)
         held = {segment.name: segment for segment in catalog.segments if isinstance(segment, StoredSegment)}
-        parts = [
-            (held[name], catalog.rows_of(held[name])) if name in held else self._load(name)
-            for name in manifest.segments
-        ]
-        newer = catalog.segments[catalog.segments.index(tail) + 1 :]
         with RIGHT_OF_WAY:
-            catalog.rearrange([*parts, *((segment, catalog.rows_of(segment)) for segment in newer)])
+            catalog.replace_stored(
+                tail, [written.get(name) or held[name] for name in manifest.segments], dropped
+            )
         self._manifest = manifest
         del self._full[0]
 
 
-async def _run_writer(job: writer.CommitJob) -> None:
-    """Run `writer.py` in a child process. If it fails, raise OSError with the last line that it printed."""
-    data, pipe = msgspec.msgpack.encode(job), asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", writer.__name__, str(len(data)), stdin=pipe, stderr=pipe
-    )
-    assert process.stdin and process.stderr
+async def _run_writer(job: writer.CommitJob) -> writer.Committed:
+    """Commit in a thread. A caller that is cancelled waits for it, so nothing writes once the index stops."""
+    committing = asyncio.get_running_loop().run_in_executor(None, writer.commit, job)
     try:
-        process.stdin.write(data)
-        complaint = await process.stderr.read()
-        if await process.wait():
-            raise OSError(
-                complaint.decode(errors="replace").strip().rpartition("\n")[2][:200]
-                or "its writer was killed"
-            )
+        return await asyncio.shield(committing)
     finally:
-        # The writer ends when its input closes. Waiting for that also closes the pipes.
-        process.stdin.close()
-        await process.stderr.read()
-        await process.wait()
+        while not committing.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([committing])

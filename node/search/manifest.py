@@ -6,12 +6,12 @@ that does not match its manifest is deleted unread.
 
 import shutil
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
 MANIFEST_FILE = "seal.json"
-PACKED_SUFFIX = ".packed"
 
 
 class Manifest(msgspec.Struct):
@@ -20,8 +20,6 @@ class Manifest(msgspec.Struct):
     # The last change that the index covers.
     position: int = 0
     segments: list[str] = []
-    # The changes, as 64-bit integers, whose documents are in those segments and dead.
-    dead: bytes = b""
     checksums: dict[str, int] = {}
 
 
@@ -37,9 +35,13 @@ def checksum(file: Path) -> int:
     return total
 
 
-def is_intact(folder: Path, manifest: Manifest) -> bool:
+def is_intact(folder: Path, manifest: Manifest, names: Iterable[str] | None = None) -> bool:
+    """Whether these files match their checksums. None stands for all of them."""
+    expected = manifest.checksums
     try:
-        return all(checksum(folder / name) == expected for name, expected in manifest.checksums.items())
+        return all(
+            checksum(folder / name) == expected[name] for name in (expected if names is None else names)
+        )
     except OSError:
         return False
 

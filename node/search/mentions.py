@@ -11,28 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivenode.crdt.kinds import BODY_KINDS
-from hivenode.node.search.catalog import Catalog, unpack
+from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.ranking import Filter
 from hivenode.node.text.analyser import terms
-
-
-def _holders(catalog: Catalog, term: str) -> NDArray[np.bool_]:
-    has_it = np.zeros(catalog.size, np.bool_)
-    has_it[unpack([catalog.lists(term)])[0]] = True
-    return has_it
 
 
 def _found(
     catalog: Catalog, among: Filter, labels: Iterable[str], names: Iterable[str]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """The documents that have a label or every word of a name, and by number whether one has a label."""
-    is_labelled = np.zeros(catalog.size, np.bool_)
-    for label in labels:
-        is_labelled |= _holders(catalog, label)
+    is_labelled = catalog.has_any(labels)
     is_found = is_labelled.copy()
     for name in names:
         if words := terms(" ".join(re.split(r"[\s_-]+", name.lower())), is_query=True):
-            is_found |= np.logical_and.reduce([_holders(catalog, word) for word in words])
+            is_found |= np.logical_and.reduce([catalog.has_any([word]) for word in words])
     numbers, admits = np.flatnonzero(is_found), among.population(catalog).admits
     return numbers if admits is None else numbers[admits[catalog.groups[numbers]]], is_labelled
 

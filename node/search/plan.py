@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from hivenode.crdt.names.aliases import Aliases
 from hivenode.node import limits
-from hivenode.node.search.catalog import Catalog, Population, PostingLists
+from hivenode.node.search.catalog import Catalog, Population
 from hivenode.node.search.foreign_words import ForeignWords
+from hivenode.node.search.postings import Postings
 from hivenode.node.search.thesaurus import STAND_INS
 from hivenode.node.text.analyser import flags, run_of, spellings, stem, terms
 from hivenode.node.text.english import FRAME_WORDS, STOP_WORDS
@@ -28,7 +29,7 @@ _ALIAS_WEIGHT, _TYPO_WEIGHT, _PREFIX_WEIGHT, _FORM_WEIGHT = 0.8, 0.7, 0.3, 0.5
 
 class Clause(NamedTuple):
     term: str
-    lists: PostingLists
+    lists: Postings
     weight: float = 1.0
     # The query's term that this stands in for.
     meant: str | None = None
@@ -97,12 +98,10 @@ def make_plan(
     foreign = ForeignWords(wanted, catalog, population)
     typed = [term for term in dict.fromkeys(terms(wanted, is_query=True)) if term not in foreign.stopped]
     topical = ([term for term in typed if term not in ignored] or typed)[: limits.QUERY_TERMS]
-    clauses = {
-        term: Clause(term, catalog.lists_of_any([term, *forms]), forms=forms)
-        if term in foreign.stems and (forms := catalog.vocabulary.among(foreign.stems[term]))
-        else Clause(term, catalog.lists(term))
-        for term in (*topical, *flags(wanted)[:_GUESSED_WORDS])
-    }
+    clauses = {}
+    for term in (*topical, *flags(wanted)[:_GUESSED_WORDS]):
+        forms = catalog.vocabulary.among(stems) if (stems := foreign.stems(term)) else []
+        clauses[term] = Clause(term, catalog.lists(term, *forms), forms=forms)
 
     def guess(term: str, weight: float, meant: str) -> None:
         if term not in clauses:
@@ -113,12 +112,12 @@ def make_plan(
         for other, weight in STAND_INS.get(term, {}).items():
             guess(other, weight, term)
         if forms := foreign.near(term, is_missing=not clauses[term].lists.size):
-            clauses[forms[0]] = Clause(forms[0], catalog.lists_of_any(forms), _FORM_WEIGHT, term, forms[1:])
+            clauses[forms[0]] = Clause(forms[0], catalog.lists(*forms), _FORM_WEIGHT, term, forms[1:])
     for name in aliases.names():
         if (own := terms(name)) and set(own).issubset(typed):
             for term in sorted({term for other in aliases.group(name) for term in terms(other)}):
                 guess(term, _ALIAS_WEIGHT, own[0])
-    words = set() if foreign.is_surely_foreign else spellings(wanted) - STOP_WORDS
+    words = spellings(wanted) - STOP_WORDS if scarce and not foreign.is_surely_foreign else set()
     for word in sorted(words) if len(words) <= _GUESSED_WORDS else ():
         if (meant := stem(word)) in scarce:
             for other in () if holders(meant) else catalog.vocabulary.one_slip_from(word):

@@ -1,6 +1,7 @@
 """Filters and order. Filters apply before any cut, so they cannot change which match is best."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,7 +13,7 @@ from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.stored import project_code
 from hivenode.node.access.scope import Projects
 from hivenode.node.schema.fields import STATES, Sort
-from hivenode.node.search.bm25 import Scores
+from hivenode.node.search.bm25 import Gains, Scores
 from hivenode.node.search.catalog import Catalog, Group, Population
 from hivenode.node.search.documents import HAS_GAPS
 from hivenode.node.search.plan import Plan
@@ -21,7 +22,7 @@ from hivenode.node.text.english import STOP_WORDS
 
 _CONFIDENCE_SHARE = 0.2
 # A match whose relevance is below this share of another's cannot overtake it, whatever their confidences.
-_OVERTAKES = (1 - _CONFIDENCE_SHARE) / (1 + _CONFIDENCE_SHARE)
+OVERTAKES = (1 - _CONFIDENCE_SHARE) / (1 + _CONFIDENCE_SHARE)
 
 
 class Filter(msgspec.Struct, frozen=True, kw_only=True):
@@ -90,6 +91,8 @@ def everything(catalog: Catalog, population: Population) -> Scores:
 
 def with_operators(catalog: Catalog, plan: Plan, scores: Scores) -> Scores:
     """Drop the candidates that lack a word of a phrase or have an excluded word, to save reading them."""
+    if not (plan.phrases or plan.excluded):
+        return scores
     needed = {term for phrase in plan.phrases for term in terms(phrase.lower(), is_query=True)} - STOP_WORDS
     barred = {own[0] for unwanted in plan.excluded if len(own := terms(unwanted)) == 1}
     for term in barred | {term for term in needed if term.isalpha()}:
@@ -108,7 +111,7 @@ class Match(NamedTuple):
 def confidence_factor(confidence: Any) -> Any:
     """What a match's relevance is multiplied by. It stays near 1, so confidence only settles close calls."""
     # Rounded, so that seconds of decay do not shuffle memories that are otherwise equal.
-    return 1 + _CONFIDENCE_SHARE * np.round(confidence, 3)
+    return 1 + _CONFIDENCE_SHARE * (np.rint(confidence * 1_000) / 1_000)
 
 
 def _decayed(rows: NDArray[Any], now_ms: int) -> Any:
@@ -148,7 +151,7 @@ def best_first(
         wanted = min(max(expected, 4 * done, 1), len(numbers))
         floor = np.partition(order, -wanted)[-wanted]
         if sort == "relevance":
-            near = (order >= floor * _OVERTAKES).nonzero()[0]
+            near = (order >= floor * OVERTAKES).nonzero()[0]
         else:
             above, tied = (order > floor).nonzero()[0], (order == floor).nonzero()[0]
             # Nearly all memories can tie, as they do on importance, so most are dropped before the sort.
@@ -165,3 +168,14 @@ def best_first(
         columns = (found["memory"][top], numbers[near[top]], relevance[top], factors[top])
         yield from map(Match, *(column.tolist() for column in columns))
         done = wanted
+
+
+def best_of_leaders(
+    rows: NDArray[Any], leaders: Scores, most: int, gains: Gains, now_ms: int
+) -> Iterator[Match]:
+    """Yield the matches by relevance, where `leaders` are only those that can be among the first `most`.
+
+    The others are added up only if the caller reads on past those.
+    """
+    yield from islice(best_first(rows, leaders, "relevance", most, now_ms, {}), most)
+    yield from islice(best_first(rows, gains.summed(), "relevance", 4 * most, now_ms, {}), most, None)

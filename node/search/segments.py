@@ -7,8 +7,8 @@ in it, which are all that BM25 needs.
 import hashlib
 from array import array
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 
 import msgspec
 import numpy as np
@@ -33,13 +33,14 @@ ROW = np.dtype(
         ("state", "<u2"),
     ]
 )
-# A term with this prefix only records how a word is spelled. A packed segment keeps the word, and no
-# postings.
+# A term with this prefix only records how a word is spelled. Only `where` reads its postings.
 SPELLING = "="
-# An erase rewrites whole segments, so they stay small. A posting has room for 65,536.
-SEGMENT_DOCUMENTS = 25_000
 NUMBER_SHIFT, LENGTH_SHIFT = 16, 3
+# A posting has room for this many.
+SEGMENT_DOCUMENTS = 1 << (32 - NUMBER_SHIFT)
 GREATEST_LENGTH, GREATEST_COUNT = (1 << (NUMBER_SHIFT - LENGTH_SHIFT)) - 1, (1 << LENGTH_SHIFT) - 1
+
+_Bytes = bytes | memoryview
 
 
 def term_hash(term: str) -> int:
@@ -56,19 +57,23 @@ def _new_list() -> "array[int]":
 
 
 class Tail:
-    """The newest documents, searchable at once. A Whoosh commit takes far too long to make one per write."""
+    """The newest documents, searchable at once. A commit takes far too long to make one per write."""
 
     def __init__(self) -> None:
         self.size = 0
         self.lists: dict[str, array[int]] = defaultdict(_new_list)
 
     def add(self, words: list[str], extras: Iterable[str]) -> None:
+        """Add a document. Its `extras` count once, and are none of its `words`."""
         lists, base = self.lists, posting_base(self.size, len(words))
-        counts = dict.fromkeys(words, 1)
-        if len(counts) < len(words):
-            counts = {term: min(count, GREATEST_COUNT) for term, count in Counter(words).items()}
-        for term, count in (counts | dict.fromkeys(extras, 1)).items():
-            lists[term].append(base | count)
+        once = base | 1
+        for term in dict.fromkeys(extras):
+            lists[term].append(once)
+        for term in words:
+            if not (postings := lists[term]) or postings[-1] < base:
+                postings.append(once)
+            elif postings[-1] < base | GREATEST_COUNT:
+                postings[-1] += 1
         self.size += 1
 
     def postings(self, term: str, hashed: int) -> "array[int] | None":
@@ -79,7 +84,7 @@ class Tail:
 
 
 class PackedSegment(msgspec.Struct, array_like=True):
-    """One Whoosh segment, decoded once by the process that wrote it."""
+    """A segment as plain arrays. The hashes of its terms are in order, and each has its postings' offset."""
 
     rows: bytes
     hashes: bytes
@@ -88,25 +93,16 @@ class PackedSegment(msgspec.Struct, array_like=True):
     spellings: str
 
 
-def pack(rows: bytes, lists: Mapping[str, "array[int]"], spellings: Iterable[str]) -> PackedSegment:
-    ordered = sorted(
-        ((term_hash(term), postings) for term, postings in lists.items()), key=lambda pair: pair[0]
-    )
-    offsets = np.cumsum([0, *(len(postings) for _, postings in ordered)], dtype=np.uint32)
-    hashes = array("Q", (hashed for hashed, _ in ordered))
-    return PackedSegment(
-        rows, hashes.tobytes(), offsets.tobytes(), b"".join(p for _, p in ordered), " ".join(spellings)
-    )
-
-
 class StoredSegment:
     def __init__(self, name: str, packed: PackedSegment) -> None:
-        self.name = name
-        self.size = len(packed.rows) // ROW.itemsize
-        self._hashes = memoryview(packed.hashes).cast("Q")
-        self._offsets = memoryview(packed.offsets).cast("I")
-        self._postings = memoryview(packed.postings).cast("I")
+        self._take(name, len(packed.rows) // ROW.itemsize, packed.hashes, packed.offsets, packed.postings)
         self._spellings = packed.spellings
+
+    def _take(self, name: str, size: int, hashes: _Bytes, offsets: _Bytes, postings: _Bytes) -> None:
+        self.name, self.size = name, size
+        self._hashes = memoryview(hashes).cast("Q")
+        self._offsets = memoryview(offsets).cast("I")
+        self._postings = memoryview(postings).cast("I")
 
     def postings(self, term: str, hashed: int) -> memoryview | None:
         at = bisect_left(self._hashes, hashed)

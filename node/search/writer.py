@@ -1,188 +1,153 @@
-"""One Whoosh commit, in a process of its own. Nothing else writes Whoosh's files.
+"""One Whoosh commit, which runs in a thread. Nothing else writes the index's files.
 
-Whoosh is pure Python, and in a thread it would hold the interpreter's lock against every search for as long
-as a merge takes. The node sends one job on stdin, and this process ends at once if the node does.
+A commit adds a tail as the last segment, and merges neighbours. So the documents on disk are always in the
+order in which they were indexed, and a commit changes their numbers only by dropping dead ones.
 """
 
-import os
-import sys
-import threading
-from array import array
+import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
+from whoosh import index
 
+from hivenode.node.free_memory import release_free_memory
 from hivenode.node.home.files import write_private
-from hivenode.node.search.manifest import (
-    MANIFEST_FILE,
-    PACKED_SUFFIX,
-    Manifest,
-    checksum,
-    is_intact,
-    remove_unlisted,
-)
-from hivenode.node.search.segments import (
-    GREATEST_COUNT,
-    NUMBER_SHIFT,
-    ROW,
-    SEGMENT_DOCUMENTS,
-    SPELLING,
-    PackedSegment,
-    pack,
-    posting_base,
-)
+from hivenode.node.search import codec
+from hivenode.node.search.manifest import MANIFEST_FILE, Manifest, checksum, is_intact, remove_unlisted
+from hivenode.node.search.segment_files import SUFFIX, Contents, SegmentFile, contents_of, encoded, without
+from hivenode.node.search.segments import SEGMENT_DOCUMENTS, Tail
 
-# Small segments are merged once there are this many.
-_SMALL_SEGMENTS = 8
+# A merge holds its postings in memory several times over, so segments of long notes stop at this size.
+_MERGED_BYTES = 16_000_000
 
 
-class CommitJob(msgspec.Struct):
-    folder: str
+class CommitJob(NamedTuple):
+    folder: Path
     manifest: Manifest
-    # The new documents, and their posting lists.
-    rows: bytes
-    lists: dict[str, bytes]
-    # The changes whose documents are dead, as 64-bit integers.
-    dead: bytes
+    # The new documents.
+    tail: Tail
+    rows: NDArray[Any]
+    # The numbers of the dead documents in order, counted across the stored segments and then the tail.
+    dead: NDArray[np.intp]
     # The last change that the index covers after this commit.
     position: int
-    # Whether to rewrite every segment that has a deleted document, whose terms stay in the file until then.
+    # Whether to rewrite every segment that has a dead document, whose terms stay in the file until then.
     scrubs: bool
 
 
-def commit(job: CommitJob) -> None:
-    from whoosh import columns, fields, formats, index
-
-    folder, dead = Path(job.folder), np.frombuffer(job.dead, np.uint64)
-    if not is_intact(folder, job.manifest):
-        raise ValueError("a file does not match its checksum")
-    if job.manifest.checksums:
-        whoosh = index.open_dir(job.folder)
-    else:
-        folder.mkdir(exist_ok=True)
-        # The terms are already analysed and each row has its length, so Whoosh needs no analyser and keeps no
-        # lengths.
-        terms, row = (
-            fields.FieldType(formats.Frequency(), analyzer=None),
-            fields.COLUMN(columns.FixedBytesColumn(ROW.itemsize)),
-        )
-        whoosh = index.create_in(job.folder, fields.Schema(terms=terms, row=row))
-
-    with whoosh.writer(limitmb=64) as writer:
-        writer.merge = False
-        for segment in writer.segments:
-            changes = _rows(_read_packed(folder, segment.segment_id()).rows)["change"]
-            for number in np.flatnonzero(np.isin(changes, dead)).tolist():
-                segment.delete_document(number)
-        rows = _rows(job.rows)
-        for row, terms, is_dead in zip(
-            rows, _term_lists(job.lists, len(rows)), np.isin(rows["change"], dead), strict=True
-        ):
-            if not is_dead:
-                writer.add_document(terms=terms or None, row=row.tobytes())
-    while chosen := _to_rewrite(whoosh._segments(), scrubs=job.scrubs):  # noqa: SLF001
-        _rewrite(whoosh, chosen)
-    _write_manifest(whoosh, job, dead)
+class Committed(NamedTuple):
+    manifest: Manifest
+    # The segments that the commit wrote, by name.
+    written: dict[str, SegmentFile]
+    # The numbers of the dead documents that are no longer stored.
+    dropped: NDArray[np.intp]
 
 
-def _rows(data: bytes) -> Any:
-    return np.frombuffer(data, ROW)
+class _Part(NamedTuple):
+    """A stored segment or the tail."""
+
+    # Whoosh's record of it. The tail has none.
+    segment: Any
+    first: int
+    size: int
+    # The numbers of its dead documents, counted from its first.
+    dead: NDArray[np.intp]
+    file_bytes: int
 
 
-def _read_packed(folder: Path, name: str) -> PackedSegment:
-    return msgspec.msgpack.decode((folder / (name + PACKED_SUFFIX)).read_bytes(), type=PackedSegment)
-
-
-def _term_lists(lists: dict[str, bytes], size: int) -> list[list[str]]:
-    documents: list[list[str]] = [[] for _ in range(size)]
-    for term, postings in lists.items():
-        for posting in memoryview(postings).cast("I"):
-            documents[posting >> NUMBER_SHIFT] += [term] * (posting & GREATEST_COUNT)
-    return documents
-
-
-def _to_rewrite(segments: list[Any], *, scrubs: bool) -> set[str]:
-    """The names of the segments to merge into one next. It is empty when nothing more needs rewriting."""
-    chosen = [s for s in segments if s.has_deletions() and (scrubs or 2 * s.doc_count() < s.doc_count_all())]
-    small = [s for s in segments if 2 * s.doc_count() < SEGMENT_DOCUMENTS]
-    names: set[str] = set()
-    room = SEGMENT_DOCUMENTS
-    for segment in sorted(
-        chosen or (small if len(small) >= _SMALL_SEGMENTS else []), key=lambda s: s.doc_count()
-    ):
-        if segment.doc_count() <= room or not names:
-            names.add(segment.segment_id())
-            room -= segment.doc_count()
-    return names
-
-
-def _rewrite(whoosh: Any, names: set[str]) -> None:
-    from whoosh.reading import SegmentReader
-
-    def merge(writer: Any, segments: list[Any]) -> list[Any]:
-        for segment in segments:
-            if segment.segment_id() in names and segment.doc_count():
-                with SegmentReader(writer.storage, writer.schema, segment) as reader:
-                    writer.add_reader(reader)
-        return [segment for segment in segments if segment.segment_id() not in names]
-
-    whoosh.writer(limitmb=64).commit(mergetype=merge)
-
-
-def _decoded(whoosh: Any, segment: Any) -> PackedSegment:
-    from whoosh.reading import SegmentReader
-
-    with SegmentReader(whoosh.storage, whoosh.schema, segment) as reader:
-        rows = b"".join(reader.column_reader("row", translate=False))
-        stems = [posting_base(number, length) for number, length in enumerate(_rows(rows)["length"].tolist())]
-        lists, spellings = {}, []
-        for term in map(bytes.decode, reader.lexicon("terms")):
-            if term.startswith(SPELLING):
-                spellings.append(term[1:])
+def commit(job: CommitJob) -> Committed:
+    folder, old = job.folder, job.manifest
+    _require_intact(job, [name for name in old.checksums if not name.endswith(SUFFIX)])
+    folder.mkdir(exist_ok=True)
+    whoosh = index.open_dir(str(folder)) if old.checksums else index.create_in(str(folder), codec.schema())
+    segments, checksums, dropped = [], {}, [job.dead[:0]]
+    with whoosh.writer() as writer:
+        for run in _runs(_parts(job, writer.segments)):
+            if len(run) == 1 and not _needs_rewriting(run[0], scrubs=job.scrubs):
+                segments.append(segment := run[0].segment)
+                for number in run[0].dead.tolist() if len(run[0].dead) > segment.deleted_count() else ():
+                    segment.delete_document(number)
+                name = segment.make_filename(SUFFIX)
+                checksums[name] = old.checksums[name]
                 continue
-            matcher, lists[term] = reader.postings("terms", term), array("I")
-            while matcher.is_active():
-                lists[term].append(stems[matcher.id()] | int(matcher.weight()))
-                matcher.next()
-    return pack(rows, lists, spellings)
-
-
-def _write_manifest(whoosh: Any, job: CommitJob, dead: Any) -> None:
-    folder, names = Path(job.folder), []
-    for segment in whoosh._segments():  # noqa: SLF001
-        names.append(segment.segment_id())
-        if names[-1] not in job.manifest.segments:
-            (folder / (names[-1] + PACKED_SUFFIX)).write_bytes(
-                msgspec.msgpack.encode(_decoded(whoosh, segment))
-            )
-    held = [_rows(_read_packed(folder, name).rows)["change"] for name in names]
-    files = [name + suffix for name in names for suffix in (".seg", PACKED_SUFFIX)]
-    files += [path.name for path in folder.glob("*.toc")]
-    manifest = msgspec.structs.replace(
-        job.manifest,
-        position=job.position,
-        segments=names,
-        dead=dead[np.isin(dead, np.concatenate(held) if held else [])].tobytes(),
-        checksums={name: job.manifest.checksums.get(name) or checksum(folder / name) for name in files},
-    )
+            dropped += [part.first + part.dead for part in run]
+            if size := _live_count(run):
+                segments.append(segment := codec.new_segment(whoosh.indexname, size))
+                name = segment.make_filename(SUFFIX)
+                checksums[name] = _write(job, run, name)
+        # Whoosh takes the segments of the new generation from its merge policy, and deletes the others.
+        writer.mergetype = lambda *_: segments
+    checksums |= {path.name: checksum(path) for path in folder.glob("*.toc")}
+    names = [segment.segment_id() for segment in segments]
+    manifest = msgspec.structs.replace(old, position=job.position, segments=names, checksums=checksums)
     write_private(folder / MANIFEST_FILE, msgspec.json.encode(manifest))
     remove_unlisted(folder, manifest)
+    written = {
+        name: codec.file_of(folder, segment)
+        for name, segment in zip(names, segments, strict=True)
+        if name not in old.segments
+    }
+    release_free_memory()
+    return Committed(manifest, written, np.concatenate(dropped))
 
 
-def _end_with_the_node() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+def _require_intact(job: CommitJob, names: list[str]) -> None:
+    """A commit checks only the files that it reads, so that its cost does not grow with the index."""
+    if not is_intact(job.folder, job.manifest, names):
+        raise ValueError("a file does not match its checksum")
 
 
-def main() -> None:
-    os.nice(10)
-    os.umask(0o077)
-    job = msgspec.msgpack.decode(sys.stdin.buffer.read(int(sys.argv[1])), type=CommitJob)
-    threading.Thread(target=_end_with_the_node, daemon=True).start()
-    commit(job)
+def _parts(job: CommitJob, segments: list[Any]) -> list[_Part]:
+    parts, first = [], 0
+    for segment in (*segments, None):
+        size = segment.doc_count_all() if segment else job.tail.size
+        start, end = job.dead.searchsorted([first, first + size])
+        file_bytes = (job.folder / segment.make_filename(SUFFIX)).stat().st_size if segment else 0
+        parts.append(_Part(segment, first, size, job.dead[start:end] - first, file_bytes))
+        first += size
+    return parts
 
 
-if __name__ == "__main__":
-    main()
+def _live_count(run: list[_Part]) -> int:
+    return sum(part.size - len(part.dead) for part in run)
+
+
+def _runs(parts: list[_Part]) -> list[list[_Part]]:
+    """Group the parts that are to be one segment.
+
+    A part joins the one before it unless that is twice as large, as a carry does in binary addition. So there
+    are only a few small segments, and a document is written a few times on its way into a full one.
+    """
+    runs: list[list[_Part]] = []
+    for part in parts:
+        run = [part]
+        while (
+            runs
+            and _live_count(runs[-1]) < 2 * _live_count(run)
+            and _live_count(both := runs[-1] + run) <= SEGMENT_DOCUMENTS
+            and sum(each.file_bytes for each in both) <= _MERGED_BYTES
+        ):
+            run = runs.pop() + run
+        runs.append(run)
+    return runs
+
+
+def _needs_rewriting(part: _Part, *, scrubs: bool) -> bool:
+    return part.segment is None or len(part.dead) > (0 if scrubs else part.size // 2)
+
+
+def _write(job: CommitJob, run: list[_Part], name: str) -> int:
+    """Write the live documents of some parts as one file, and return its checksum."""
+    data = encoded([without(_contents(job, part), part.dead) for part in run])
+    (job.folder / name).write_bytes(data)
+    return zlib.crc32(data)
+
+
+def _contents(job: CommitJob, part: _Part) -> Contents:
+    if part.segment is None:
+        return contents_of(job.tail, job.rows)
+    _require_intact(job, [part.segment.make_filename(SUFFIX)])
+    return codec.file_of(job.folder, part.segment).contents()

@@ -33,6 +33,8 @@ _PROSE = f"(?:[^\\W\\d_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"
 _PROSE_WORD = re.compile(
     f"(?<![^\\W{_UNSPACED}])(?<![./\\\\\u0900-\u0963\u0971-\u0dff]){_PROSE}{{1,{_TERM_CHARS}}}+(?![./:\\\\]?[^\\W{_UNSPACED}])"
 )
+# The same for a text in ASCII, which it reads three times as fast.
+_ASCII_PROSE_WORD = re.compile(rf"(?<![\w./\\])[A-Za-z]{{1,{_TERM_CHARS}}}+(?![./:\\]?\w)", re.ASCII)
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
 _HANGUL = re.compile("[\uac00-\ud7af]+")
 _SEPARATOR = re.compile(r"[-_./:'\\]+")
@@ -81,7 +83,7 @@ def _plain(text: str) -> str:
 
 def prose_words(text: str) -> list[str]:
     """The words of a text that can show its language, as they are written."""
-    return _PROSE_WORD.findall(_plain(text))
+    return _ASCII_PROSE_WORD.findall(text) if text.isascii() else _PROSE_WORD.findall(_plain(text))
 
 
 def _run_terms(run: str, is_query: bool) -> list[str]:
@@ -120,7 +122,7 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple([term for _, word in _PIECE.findall(chunk) for term in _word_terms(word)])
 
 
-_cached_chunk_terms = lru_cache(maxsize=1 << 16)(_chunk_terms)
+_cached_chunk_terms = lru_cache(maxsize=1 << 14)(_chunk_terms)
 
 
 def _without_case_or_accents(text: str) -> str:
@@ -134,7 +136,7 @@ def _term(spelling: str) -> str:
     return stem(folded) if folded.isascii() and folded.isalpha() else folded
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 15)
 def stem(word: str) -> str:
     return str(_stem(IRREGULAR.get(word, word)))
 

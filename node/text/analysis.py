@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hivenode.node.text.analyser import prose_words, terms
-from hivenode.node.text.languages import guess_languages, script_of, stop_word_in, term_in
+from hivenode.node.text.languages import guess_languages, script_of, stop_word_in, terms_in
 
 
 class Analysis(NamedTuple):
@@ -21,7 +21,7 @@ def analyse(text: str) -> Analysis:
     stems: set[str] = set()
     for guess in guesses:
         own = {word for word in words if script_of(word) == guess.script}
-        stems.update(term_in(code, word) for code in guess.languages for word in own)
+        stems.update(term for word in own for term in terms_in(guess.languages, word))
         if guess.is_sure:
             # Otherwise "why does the worker die?" would find every German sentence. A longer stop word stays,
             # since it may well be an English term too.

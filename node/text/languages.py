@@ -13,8 +13,9 @@ import re
 import threading
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 import Stemmer
@@ -95,9 +96,9 @@ _MARKS = re.compile("[\u0300-\u036f\u05b0-\u05c7\u093c]")
 # A text is indexed under this many languages of one script at most.
 _MOST_GUESSES = 5
 _ENGLISH_WORDS = STOP_WORDS | {"no", "ok", "go", "up"}
+_LONGER_ENGLISH_WORDS = frozenset(word for word in _ENGLISH_WORDS if len(word) > 1)
 # This many stop words show a language even beside more English, as where a memory quotes an error.
 _ENOUGH_VOTES = 3
-_THREAD = threading.local()
 
 
 class Guess(NamedTuple):
@@ -131,52 +132,64 @@ def _languages_by_stop_word() -> dict[str, frozenset[str]]:
     # The library's English list has every country's two-letter code, and those are other languages' words.
     for word in (*_ENGLISH_WORDS, *(word for word in stopwordsiso.stopwords(_ENGLISH) if len(word) > 2)):
         found[word].add(_ENGLISH)
-    return {word: frozenset(codes) for word, codes in found.items()}
+    # Many words have the same languages, and share one set.
+    shared = cache(lambda codes: codes)
+    return {word: shared(frozenset(codes)) for word, codes in found.items()}
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def stop_word_in(word: str) -> frozenset[str]:
     """The languages in which a word is a stop word."""
     lists = _languages_by_stop_word()
     codes = lists.get(folded(word), frozenset())
     # Serbian is written in two scripts. Its list is in the Latin one, into which its stemmer turns a word.
-    if script_of(word) == "CYRILLIC" and "sr" in lists.get(_stem("sr", word), ()):
+    if script_of(word) == "CYRILLIC" and "sr" in lists.get(
+        terms_in(["sr"], word)[0].partition(JOINER)[2], ()
+    ):
         return codes | {"sr"}
     return codes
 
 
 def guess_languages(words: Iterable[str]) -> list[Guess]:
     """A guess for each script in which the words may be something other than English."""
+    words = list(words)
     by_script: dict[str, set[str]] = defaultdict(set)
-    for word in words:
-        by_script[script_of(word)].add(word)
+    if "".join(words).isascii():
+        by_script[_LATIN] = set(words)
+    else:
+        for word in words:
+            by_script[script_of(word)].add(word)
     return [guess for script, own in by_script.items() if (guess := _guess(script, own))]
 
 
 def is_surely_english(words: Iterable[str]) -> bool:
     words = set(words)
-    return any(word.lower() in STOP_WORDS for word in words) and not guess_languages(words)
+    return has_an_english_stop_word(words) and not guess_languages(words)
+
+
+def has_an_english_stop_word(words: Iterable[str]) -> bool:
+    return not STOP_WORDS.isdisjoint(map(str.lower, words))
 
 
 def _guess(script: str, words: set[str]) -> Guess | None:
-    english = len({word.lower() for word in words if len(word) > 1} & _ENGLISH_WORDS)
+    english = len(_LONGER_ENGLISH_WORDS.intersection(map(str.lower, words)))
     # A capitalised word with accents may be no more than a name in an English sentence.
-    accented = [word for word in words if not word.isascii() and (not english or word[0].islower())]
+    accented = [word for word in filterfalse(str.isascii, words) if not english or word[0].islower()]
     # In plain ASCII, a lone letter is more often a variable or an initial than a word.
-    voting = [stop_word_in(word) for word in words if len(word) > 1 or accented]
-    scores = Counter(code for codes in voting for code in codes)
-    if script == _LATIN:
-        own = Counter(code for codes in voting if _ENGLISH not in codes for code in codes)
-        most = max(own.values(), default=0)
-        if (
-            english
-            and not accented
-            and (
-                most < min(english, _ENOUGH_VOTES)
-                or (most < _ENOUGH_VOTES and max(scores.values()) == scores[_ENGLISH])
-            )
+    voting = [stop_word_in(word) for word in filter(stop_word_in, words) if len(word) > 1 or accented]
+    foreign = [codes for codes in voting if _ENGLISH not in codes]
+    may_be_english = script == _LATIN and english and not accented
+    # Nearly every English text ends here, before any votes are counted.
+    if may_be_english and len(foreign) < min(english, _ENOUGH_VOTES):
+        return None
+    scores = Counter(chain.from_iterable(voting))
+    if may_be_english:
+        most = max(Counter(chain.from_iterable(foreign)).values())
+        if most < min(english, _ENOUGH_VOTES) or (
+            most < _ENOUGH_VOTES and max(scores.values()) == scores[_ENGLISH]
         ):
             return None
+    if script == _LATIN:
         letters = {letter for word in accented for letter in word.lower() if not letter.isascii()}
         for code, language in LANGUAGES.items() if letters else ():
             scores[code] += len(letters.intersection(language.letters)) - len(
@@ -185,7 +198,7 @@ def _guess(script: str, words: set[str]) -> Guess | None:
     codes = [
         code
         for code, each in LANGUAGES.items()
-        if each.script == script and (scores[code] > 0 or script != _LATIN)
+        if each.script == script and (scores.get(code, 0) > 0 or script != _LATIN)
     ]
     codes.sort(key=scores.__getitem__, reverse=True)
     if not codes or (english and scores[codes[0]] < min(english, _ENOUGH_VOTES)):
@@ -195,16 +208,24 @@ def _guess(script: str, words: set[str]) -> Guess | None:
     return Guess(script, close, script != _LATIN or best >= scores[_ENGLISH] + 2)
 
 
-@lru_cache(maxsize=1 << 16)
-def _stem(code: str, word: str) -> str:
-    # A stemmer must not be shared between threads.
-    stemmers = _THREAD.__dict__
-    if code not in stemmers:
-        stemmers[code] = Stemmer.Stemmer(LANGUAGES[code].stemmer, 0)
-    lowered = word.replace("\u0130", "i").replace("I", "\u0131" if code == "tr" else "i").lower()
-    return folded(stemmers[code].stemWord(lowered))
+class _Stemmers(dict[str, Callable[[str], str]]):
+    def __missing__(self, code: str) -> Callable[[str], str]:
+        self[code] = Stemmer.Stemmer(LANGUAGES[code].stemmer, 0).stemWord
+        return self[code]
 
 
-def term_in(code: str, word: str) -> str:
-    """A word's term in one language."""
-    return f"{code}{JOINER}{_stem(code, word)}"
+class _PerThread(threading.local):
+    """A stemmer must not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.stemmers = _Stemmers()
+
+
+_THREAD = _PerThread()
+
+
+def terms_in(codes: Iterable[str], word: str) -> list[str]:
+    """A word's term in each of some languages."""
+    stemmers, word = _THREAD.stemmers, word.replace("\u0130", "i")
+    lowered, turkish = word.lower(), word.replace("I", "\u0131").lower()
+    return [f"{code}{JOINER}{folded(stemmers[code](turkish if code == 'tr' else lowered))}" for code in codes]

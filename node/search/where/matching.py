@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from whoosh.index import open_dir
-from whoosh.reading import SegmentReader
 
 from hivenode.node import limits
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scoped_hive import ScopedHive
+from hivenode.node.search.codec import PackedReader
 from hivenode.node.search.documents import searchable_text
 from hivenode.node.search.index import Index
 from hivenode.node.search.segments import StoredSegment
@@ -61,7 +61,7 @@ def _changes(
     def reader_of(name: str) -> Any:
         whoosh = open_dir(str(folder))
         segment = next(each for each in whoosh._segments() if each.segment_id() == name)  # noqa: SLF001
-        return SegmentReader(whoosh.storage, whoosh.schema, segment)
+        return PackedReader(whoosh.storage, whoosh.schema, segment)
 
     deadline, changes = time.monotonic() + limits.WHERE_SECONDS, [np.zeros(0, np.uint64)]
     for source, rows in parts:

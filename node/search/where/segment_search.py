@@ -13,11 +13,9 @@ from whoosh.searching import Searcher
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
 from hivenode.node.right_of_way import taking_turns
+from hivenode.node.search.codec import FIELD
 from hivenode.node.search.segments import NUMBER_SHIFT, Tail
 from hivenode.node.text.languages import JOINER
-
-# The index's one field of terms.
-FIELD = "terms"
 
 
 class _Unscored(scoring.WeightingModel):  # type: ignore[misc]

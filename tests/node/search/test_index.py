@@ -7,6 +7,7 @@ import pytest
 
 from hivenode.node.memories.finding import find_memories
 from hivenode.node.schema.memories import Search
+from hivenode.node.search import codec
 from hivenode.node.search.index import Index
 from tests.node.conftest import by_words_only
 
@@ -84,6 +85,9 @@ DAMAGE = {
     "flipped byte": flip_a_byte,
     "empty contents": lambda folder: next(folder.glob("*.toc")).write_bytes(b""),
     "missing segment": lambda folder: next(folder.glob("*.seg")).unlink(),
+    "of an earlier release": lambda folder: (folder / "seal.json").write_text(
+        (folder / "seal.json").read_text().replace(f"{codec.__name__} 1, ", "")
+    ),
     "damaged seal": lambda folder: (folder / "seal.json").write_text("{"),
 }
 
@@ -130,6 +134,17 @@ async def test_folder_deleted_under_a_running_index(workshop):
         shutil.rmtree(workshop.folder / "index")
         await workshop.remember_all(store, texts(120, seed=1))
         await written(index)
+        assert await answers(workshop, store, index) == await expected(workshop, store)
+
+
+async def test_damaged_segment_is_never_merged_into_a_sound_one(workshop, caplog):
+    async with workshop.store() as store, running(workshop, store, tail_documents=20) as index:
+        await workshop.remember_all(store, texts(20))
+        await written(index)
+        flip_a_byte(workshop.folder / "index")
+        await workshop.remember_all(store, texts(20, seed=1))
+        await written(index)
+        assert "does not match its checksum" in caplog.text
         assert await answers(workshop, store, index) == await expected(workshop, store)
 
 
