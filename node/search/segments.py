@@ -103,10 +103,17 @@ class StoredSegment:
         self._hashes = memoryview(hashes).cast("Q")
         self._offsets = memoryview(offsets).cast("I")
         self._postings = memoryview(postings).cast("I")
+        # For each value of a hash's top bits, where the hashes with it start. There are only a few of each,
+        # so a lookup reads one place in memory where a search of them all would read a dozen.
+        bits = max(len(self._hashes).bit_length() - 2, 1)
+        self._shift = 64 - bits
+        tops = (np.frombuffer(hashes, np.uint64) >> self._shift).astype(np.intp)
+        self._starts = np.bincount(tops + 1, minlength=(1 << bits) + 1).cumsum(dtype=np.uint32).data
 
     def postings(self, term: str, hashed: int) -> memoryview | None:
-        at = bisect_left(self._hashes, hashed)
-        if at == len(self._hashes) or self._hashes[at] != hashed:
+        end = self._starts[(top := hashed >> self._shift) + 1]
+        at = bisect_left(self._hashes, hashed, self._starts[top], end)
+        if at == end or self._hashes[at] != hashed:
             return None
         return self._postings[self._offsets[at] : self._offsets[at + 1]]
 
