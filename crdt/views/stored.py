@@ -351,6 +351,9 @@ class StoredViews:
     def _move_lookup_keys(self, memory: bytes, old_view: MemoryView | None, view: MemoryView | None) -> None:
         old = self._kinds.lookup_keys(old_view) if old_view else set()
         new = self._kinds.lookup_keys(view) if view else set()
+        if old_view and view and old_view.project != view.project:
+            # Each listing holds the project, so those under unchanged keys must be written again too.
+            old -= new
         self._relist(memory, view.project if view else None, old, new)
 
     def _relist(self, listed: bytes, project: str | None, old: set[LookupKey], new: set[LookupKey]) -> None:

@@ -3,6 +3,9 @@
 import pytest
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.crdt.handoffs.bodies import Handoff
+from hivenode.crdt.handoffs.fold import handoff_subject
+from hivenode.crdt.handoffs.view import HandoffLookup
 from hivenode.crdt.views.view import MemoryView
 
 TEXT = "The cache is Redis"
@@ -87,3 +90,15 @@ def test_memories_are_found_by_the_start_of_their_id(a1):
     for prefix in ["", *"0123456789abcdef", ids[7][:3], ids[7]]:
         found = [view.id.hex() for view in a1.read().views.starting_with(prefix)]
         assert found == [memory for memory in ids if memory.startswith(prefix)]
+
+
+def test_a_view_that_changes_its_project_is_listed_under_the_new_one(world, a1):
+    """A handoff's id does not depend on its project, so erasing its first entry can bring up another's."""
+    subject = handoff_subject(a1.hive.id, a1.key, bytes(16))
+    with a1.write() as replica:
+        first, _ = (
+            a1.author.append(replica, subject, Handoff(agent="claude", nonce=bytes(16), project=project))
+            for project in ("shop", "diary")
+        )
+    world.erase(a1, entries=[first])
+    assert [each.project for each in a1.read().views.listings(HandoffLookup.DAY)] == ["diary"]
