@@ -2,6 +2,24 @@
 
 from typing import NamedTuple
 
+# By the start of a file's path, the theme of the histories that are likeliest to catch a bug in it.
+_THEMES = {
+    "memories/lookups": "owner",
+    "memories/": "memories",
+    "governance/settings": "owner",
+    "governance/rulings": "owner",
+    "anchors/": "relations",
+    "relations/": "relations",
+    "tools/": "relations",
+    "tasks/": "work",
+    "handoffs/": "work",
+    "notes/": "work",
+    "views/latest": "work",
+    "proposals/": "ledger",
+    "hives/": "hives",
+    "upgrades": "upgrades",
+}
+
 
 class Bug(NamedTuple):
     name: str
@@ -10,6 +28,14 @@ class Bug(NamedTuple):
     wrong: str
     # Whether every test run plants it. These are of different parts, and the first few seeds catch them.
     is_sampled: bool = False
+    # The theme to look in, if the path does not tell.
+    found_in: str | None = None
+
+    @property
+    def theme(self):
+        return self.found_in or next(
+            (theme for start, theme in _THEMES.items() if self.path.startswith(start)), None
+        )
 
     def planted_in(self, source):
         if source.count(self.right) != 1:
@@ -54,6 +80,7 @@ BUGS = [
         "governance/authority.py",
         "return strictest if strictest in remaining else remaining[-1]",
         "return remaining[-1]",
+        found_in="owner",
     ),
     Bug(
         "unforget beats a concurrent forget",
@@ -92,6 +119,7 @@ BUGS = [
         "memories/fold.py",
         "hold = None if is_approved else backing.hold()",
         "hold = backing.hold()",
+        found_in="owner",
     ),
     Bug(
         "every agent on a device adds its whole weight",
@@ -223,6 +251,7 @@ BUGS = [
         "memories/fold.py",
         "pinned=memory in rulings.pinned,",
         "pinned=False,",
+        found_in="owner",
     ),
     Bug(
         "concurrent decisions on a proposal are no conflict",
@@ -271,6 +300,7 @@ BUGS = [
         "views/stored.py",
         "for each in (old, new))",
         'for each in (b"", new))',
+        found_in="relations",
     ),
     Bug(
         "a later fold loses a memory's anchors",
@@ -319,11 +349,409 @@ BUGS = [
         "governance/authority.py",
         "(bodies[act.id].ends, act.position)",
         "(not bodies[act.id].ends, act.position)",
+        found_in="owner",
     ),
     Bug(
         "a withdrawal ends a link that it never saw",
         "tools/fold.py",
         "withdrawal.is_after(each) for withdrawal in withdrawals",
         "withdrawals",
+    ),
+    Bug(
+        "a respelling may reorder the text",
+        "memories/statement.py",
+        "claim.respells and not REORDERING.search(claim.text)",
+        "claim.respells",
+    ),
+    Bug(
+        "a respelling is ignored",
+        "memories/attributes.py",
+        "max(speaking, key=_by_weight_then_date, default=self.original).claim.text",
+        "self.original.claim.text",
+    ),
+    Bug(
+        "a respelling is dropped as a repetition",
+        "memories/verbs.py",
+        "existing and not claim.respells and",
+        "existing and",
+    ),
+    Bug(
+        "a weightless first author gives the spelling",
+        "memories/attributes.py",
+        "(not each.has_weight, each.statement.time_ms, each.statement.position)",
+        "(each.statement.time_ms, each.statement.position)",
+    ),
+    Bug(
+        "a weightless backer's reason wins by being newer",
+        "memories/attributes.py",
+        "max(speaking, key=_by_weight_then_date).claim.why",
+        "max(speaking, key=_by_date).claim.why",
+    ),
+    Bug(
+        "any backer sets the importance",
+        "memories/attributes.py",
+        "if e.claim.importance and e.backer == author]",
+        "if e.claim.importance]",
+    ),
+    Bug(
+        "the newest backer says what was chosen instead",
+        "memories/attributes.py",
+        'self._most_backed(speaking, attrgetter("instead")).instead',
+        "max(speaking, key=_by_date).claim.instead",
+    ),
+    Bug(
+        "an author who names no key repeats nobody's",
+        "memories/attributes.py",
+        "if each.claim.key], authors_repeat=True",
+        "if each.claim.key], authors_repeat=False",
+    ),
+    Bug(
+        "an importer's correction is not an import",
+        "memories/voices.py",
+        "(bool(statement.replacement) or _is_imported_claim(statement))",
+        "_is_imported_claim(statement)",
+    ),
+    Bug(
+        "a policy rejects what another backer's claim holds for review",
+        "memories/fold.py",
+        "all(authority.has_policy(claim.policy)",
+        "any(authority.has_policy(claim.policy)",
+        found_in="owner",
+    ),
+    Bug(
+        "a policy that has ended still rejects",
+        "governance/authority.py",
+        " and self.policies[policy].is_in_force",
+        "",
+        found_in="owner",
+    ),
+    Bug(
+        "turning the gate off beats turning it on concurrently",
+        "governance/settings.py",
+        'are refused", _one_of("off", "on"), "on"',
+        'are refused", _one_of("off", "on"), "off"',
+    ),
+    Bug(
+        "turning review off beats turning it on concurrently",
+        "governance/settings.py",
+        'for review", _one_of("off", "on"), "on"',
+        'for review", _one_of("off", "on"), "off"',
+    ),
+    Bug(
+        "anyone's anchors count",
+        "anchors/fold.py",
+        "if device in backers or not backers",
+        "if device",
+    ),
+    Bug(
+        "a refuted memory loses its anchors",
+        "anchors/fold.py",
+        "if device in backers or not backers",
+        "if device in backers",
+    ),
+    Bug(
+        "a device's first anchors outlast its later ones",
+        "anchors/fold.py",
+        "seat(pair[0].author).position(pair[0])):",
+        "seat(pair[0].author).position(pair[0]), reverse=True):",
+    ),
+    Bug(
+        "a handoff loses its branch",
+        "handoffs/fold.py",
+        "if body.branch else",
+        "if False else",
+    ),
+    Bug(
+        "handoffs are ordered by their dates alone",
+        "handoffs/order.py",
+        "max(view.created_ms, times.get(view.detail.follows, -1) + 1)",
+        "view.created_ms",
+    ),
+    Bug(
+        "of concurrent relations the boldest stands",
+        "relations/fold.py",
+        "min(standing or contenders,",
+        "max(standing or contenders,",
+    ),
+    Bug(
+        "an unknown relation loses to same",
+        "relations/fold.py",
+        'RELATIONS.index("same") - 0.5',
+        'RELATIONS.index("same") + 0.5',
+    ),
+    Bug(
+        "a memory can be related to itself",
+        "relations/fold.py",
+        "None if body.memory == body.other else",
+        "None if False else",
+    ),
+    Bug(
+        "a device that has undone its match is still listed",
+        "relations/fold.py",
+        "body.relation for statement, body in said}",
+        "body.relation for statement, body in reversed(said)}",
+    ),
+    Bug(
+        "a late match makes a memory fresher",
+        "relations/verbs.py",
+        "support, time_ms=stated_ms)",
+        "support)",
+    ),
+    Bug(
+        "a match overrides the stance that a voice has taken",
+        "relations/verbs.py",
+        "if own and not isinstance(",
+        "if False and not isinstance(",
+    ),
+    Bug(
+        "undoing a match recants other support too",
+        "relations/verbs.py",
+        " and body.restatement == restatement:",
+        ":",
+    ),
+    Bug(
+        "undoing a match leaves its support",
+        "relations/verbs.py",
+        "body.restatement == restatement:",
+        "body.restatement == memory:",
+    ),
+    Bug(
+        "a memory can be linked to itself",
+        "tools/fold.py",
+        "if body.memory == body.other:",
+        "if False:",
+    ),
+    Bug(
+        "a withdrawal ends no other device's link",
+        "tools/fold.py",
+        "for statement, body in last if body.withdraws]",
+        "for statement, body in last if False]",
+    ),
+    Bug(
+        "terms stand although others have replaced them",
+        "tasks/dispatching.py",
+        " and not is_followed(e, all_terms)",
+        "",
+    ),
+    Bug(
+        "a task that is kept for a person is dispatched",
+        "tasks/dispatching.py",
+        " and not terms.person",
+        "",
+    ),
+    Bug(
+        "a person beats a concurrent dispatch",
+        "tasks/dispatching.py",
+        "person=None if dispatch else next(",
+        "person=next(",
+    ),
+    Bug(
+        "an offer for other terms goes to a worker that these rule out",
+        "tasks/dispatching.py",
+        "and (event.is_after(terms) or wanted.allows(event.body.to))",
+        "and True",
+    ),
+    Bug(
+        "an offer outlasts a claim",
+        "tasks/dispatching.py",
+        "if not isinstance(event.body, Decline)]",
+        "if not isinstance(event.body, Decline | Lease)]",
+    ),
+    Bug(
+        "a task goes back to the worker who let it go",
+        "tasks/dispatching.py",
+        "else _released(terms, events)",
+        "else ()",
+    ),
+    Bug(
+        "an offer forgets who has had a turn",
+        "tasks/dispatching.py",
+        "(*standing[0][1].passed, standing[0][1].to)",
+        "(standing[0][1].to,)",
+    ),
+    Bug(
+        "a worker gets a second turn",
+        "tasks/verbs.py",
+        "for each in dispatch.passed)",
+        "for each in ())",
+    ),
+    Bug(
+        "a task is offered to a device that is ruled out",
+        "tasks/bodies.py",
+        "and worker.device not in map(seat_of, self.not_devices)",
+        "and True",
+    ),
+    Bug(
+        "a task that is held is offered",
+        "tasks/holders.py",
+        " and holders(view, at_ms)[0] is None",
+        "",
+    ),
+    Bug(
+        "a task is offered while another offer runs",
+        "tasks/holders.py",
+        " and running_offer(view, at_ms) is None",
+        "",
+    ),
+    Bug(
+        "an offer or a decline ends a lease",
+        "tasks/fold.py",
+        "if not is_followed(event, last)]",
+        "if not is_followed(event, events)]",
+    ),
+    Bug(
+        "a worker who was cut short is recorded as giving up",
+        "tasks/fold.py",
+        " and lease.voice not in cut_short",
+        "",
+    ),
+    Bug(
+        "a routing policy stands although another replaced it",
+        "views/latest.py",
+        "return is_unseen_by_the_others,",
+        "return True,",
+    ),
+    Bug(
+        "an empty routing policy does not remove the last",
+        "tasks/routing.py",
+        "if body.preferred_device or body.allowed_agents:",
+        "if True:",
+    ),
+    Bug(
+        "a proposal loses its task",
+        "proposals/fold.py",
+        "task=self._candidate.task_id,",
+        "task=None,",
+    ),
+    Bug(
+        "a device may have one draft too many",
+        "proposals/quotas.py",
+        "for draft in drafts) >= most:",
+        "for draft in drafts) > most:",
+    ),
+    Bug(
+        "a device may write one proposal too many in an hour",
+        "proposals/quotas.py",
+        "if len(times_ms) >= most:",
+        "if len(times_ms) > most:",
+    ),
+    Bug(
+        "a grant forgets that it spares superseded proposals",
+        "governance/authority.py",
+        "tuple(cuts), grant.spares_superseded)",
+        "tuple(cuts))",
+        found_in="ledger",
+    ),
+    Bug(
+        "a subject in the backlog is folded the quick way",
+        "views/replica.py",
+        "return bool(self.backlog) and self.views.folds.generation(subject) != self.backlog.generation",
+        "return False",
+    ),
+    Bug(
+        "a further change of authority does not start a new generation",
+        "views/backlog.py",
+        "self._record.generation += 1",
+        "self._record.generation = 1",
+    ),
+    Bug(
+        "an awaited entry refolds only its own memory",
+        "views/replica.py",
+        " or not {entry.id for entry in fresh}.isdisjoint(awaited)",
+        "",
+    ),
+    Bug(
+        "an upgrade leaves slots under their old names",
+        "upgrades.py",
+        "views.rename_lookup_keys(MemoryLookup.SLOT, slot_name)",
+        "pass",
+    ),
+    Bug(
+        "an upgrade does not list decisions by their positions",
+        "upgrades.py",
+        "views.fill_lookup(MemoryLookup.POSITION)",
+        "pass",
+    ),
+    Bug(
+        "an upgrade does not list what was turned down",
+        "upgrades.py",
+        "views.fill_lookup(MemoryLookup.TURNED_DOWN)",
+        "pass",
+    ),
+    Bug(
+        "an upgrade does not list tasks under their new keys",
+        "upgrades.py",
+        'for status in ("open", "closed"):',
+        "for status in ():",
+    ),
+    Bug(
+        "a listener takes every hello to be for one of its hives",
+        "sync/greeting.py",
+        "            check_hello(hello, challenge, hive, listener)\n",
+        "",
+        found_in="hives",
+    ),
+    Bug(
+        "a listener with no store cannot recognise the genesis",
+        "sync/greeting.py",
+        "if act.id == replica.hive.id:",
+        "if False:",
+        found_in="hives",
+    ),
+    Bug(
+        "a stranger fills a listener that has no store",
+        "sync/greeting.py",
+        "if not before and not replica.authority.is_member(self._dialler):",
+        "if False:",
+        found_in="hives",
+    ),
+    Bug(
+        "a hive takes in another hive's genesis",
+        "log/entryset.py",
+        "act.id != self.hive or ",
+        "",
+        found_in="hives",
+    ),
+    Bug(
+        "a slow clock loses an assignment",
+        "hives/placements.py",
+        "max(now_ms, old.time_ms + 1) if old else now_ms",
+        "now_ms",
+    ),
+    Bug(
+        "a slow clock loses an exclusion",
+        "hives/placements.py",
+        "max([now_ms, *(each.time_ms + 1 for each in self.exclusions if each.hive == hive)])",
+        "now_ms",
+    ),
+    Bug(
+        "of two exclusions with one date each device keeps the other's",
+        "hives/placements.py",
+        "(each.time_ms, each.is_out)",
+        "each.time_ms",
+    ),
+    Bug(
+        "an assignment forgets the hive that the project has left",
+        "hives/placements.py",
+        "project, earlier[:_EARLIER])",
+        "project)",
+    ),
+    Bug(
+        "a device's own exclusion loses to that of other devices",
+        "hives/placements.py",
+        "in (OTHER_DEVICES, device)",
+        "in (device, OTHER_DEVICES)",
+    ),
+    Bug(
+        "a device that is left out is told the hive's projects",
+        "hives/placements.py",
+        "if each.hive in closed else each for",
+        "if False else each for",
+    ),
+    Bug(
+        "a device that is left out is told the hive's name",
+        "hives/placements.py",
+        "in self.names if each.hive not in closed)",
+        "in self.names)",
     ),
 ]

@@ -1,10 +1,11 @@
 """Work that every replica in one process would repeat. Neither cache can change a history."""
 
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from unittest.mock import patch
 
-from hivenode.crdt.log import body, entry
+from fuzz.releases import first_release
+from hivenode.crdt.log import body, entry, entryset
 from hivenode.crdt.log.keys import Signer, is_signed
 from hivenode.crdt.sync import greeting
 from hivenode.crdt.views import kind
@@ -27,15 +28,22 @@ def remembered_signatures():
         patch.object(Signer, "sign", sign_and_remember),
         patch.object(entry, "is_signed", is_known_or_signed),
         patch.object(greeting, "is_signed", is_known_or_signed),
+        ExitStack() as stack,
     ):
+        for module in (old.entry, old.greeting) if (old := first_release()) else ():
+            stack.enter_context(patch.object(module, "is_signed", is_known_or_signed))
         yield
 
 
 @contextmanager
 def cached_decoding():
-    """Bodies are frozen, so replicas can share the decoding of the same bytes."""
+    """Entries and bodies are frozen, so replicas can share the decoding of the same bytes."""
     with (
+        patch.object(entryset, "load", cache(entry.load)),
         patch.object(kind, "decode_with", cache(body.decode_with)),
         patch.object(body, "is_shallow_map", cache(body.is_shallow_map)),
+        ExitStack() as stack,
     ):
+        if old := first_release():
+            stack.enter_context(patch.object(old.bodies, "_decode", cache(old.bodies._decode)))
         yield

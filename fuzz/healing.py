@@ -9,10 +9,12 @@
 4. A replica holds every write that it or a linked replica acknowledged, with its body if it counts. Only
    restoring a backup can lose a write, and only an erase a body. If the erase is disowned, a body that a
    linked replica still has comes back.
-5. Every replica agrees with the reference, those that ran an earlier release included.
+5. Every replica agrees with the reference, those that have been upgraded from 0.1.0 included.
 6. No dispatched task is lost. Once its leases and offers have run out, a worker who comes to any replica is
    offered it, and all the linked replicas agree on that offer, and then on the worker's claim. An install
    that has been replaced may leave the offer to its successor.
+
+All of that holds in the further hive too, and `placing` says what holds between the hives.
 """
 
 from itertools import combinations
@@ -28,6 +30,13 @@ from hivenode.crdt.tasks.view import TaskLookup, task_detail
 
 
 def heal(scenario):
+    for each in scenario.with_further():
+        _heal_hive(each)
+    if scenario.person:
+        scenario.person.heal()
+
+
+def _heal_hive(scenario):
     world = scenario.world
     for home in world.homes:
         home.cannot_reach.clear()
@@ -44,11 +53,13 @@ def heal(scenario):
         if link.is_damaged:
             link.close()
     world.connect_all()
+    scenario.check()
     # An outdated home has relayed what it could not read. Now it learns to.
     for home in world.homes:
         if home.is_outdated:
             _check_sets_are_equal([end.link for end in home.ends])
-            home.install(is_outdated=False)
+            home.upgrade()
+            home.finish_backlog()
             world.connect_all()
 
     scenario.check()
@@ -56,10 +67,9 @@ def heal(scenario):
     _check_linked_homes_agree(world)
     _check_nothing_is_lost(scenario)
     for home in {home.digests(): home for home in world.homes}.values():
-        government = Government(home.entries())
-        checks.check_against_reference(home, government)
-        replay = checks.check_order_is_irrelevant(world, home, world.random.choice([1, 3, 500]))
-        checks.check_erased_is_gone(replay, government, scenario.bodies)
+        batch_size, refolded_at_once = world.random.choice([(1, None), (3, None), (500, None), (1, 1)])
+        replay = checks.check_order_is_irrelevant(world, home, batch_size, refolded_at_once)
+        checks.check_erased_is_gone(replay, scenario.expectations.of(home).government, scenario.bodies)
     _check_no_task_is_lost(world)
 
 
@@ -78,7 +88,8 @@ def _check_no_task_is_lost(world):
         newcomer = WorkerName(seat, standing.wanted.agent or "claude", "newcomer")
         dispatch = task_detail(view).dispatch
         assert task in listed
-        if has_had_a_turn(dispatch, newcomer):
+        is_ruled_out = any(home.authority.seat(each).device == seat for each in standing.wanted.not_devices)
+        if is_ruled_out or has_had_a_turn(dispatch, newcomer):
             continue
         with home.write() as replica:
             is_offered = offer(replica, home.author, task, newcomer, [], {"agent": "dispatch"})

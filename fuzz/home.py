@@ -1,19 +1,16 @@
 """One node's home: a device key, a clock and a store, used the way the node uses them."""
 
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
-from fuzz.releases import earlier_release
+from fuzz.releases import TODAY
 from fuzz.storage import MemoryStorage
-from hivenode.crdt.kinds import BODY_KINDS
 from hivenode.crdt.log.entry import parse, verify
-from hivenode.crdt.memories import verbs
 from hivenode.crdt.memories.bodies import Claim, Outcome, Recant, Retract, Support
 from hivenode.crdt.memories.text import NORMALISATION, subject_of
 from hivenode.crdt.names.aliases import alias_subject
 from hivenode.crdt.names.bodies import Alias
-from hivenode.crdt.views.authoring import Author
-from hivenode.crdt.views.hive_context import HiveContext
-from hivenode.crdt.views.replica import Replica
+from hivenode.crdt.upgrades import upgrade_views
+from hivenode.crdt.views import stored
 
 HOUR_MS = 3_600_000
 START_MS = 1_800_000_000_000
@@ -44,8 +41,10 @@ class Home:
         self.name = name
         self.key = signer.key
         self.clock = Clock()
-        self.author = Author(signer, self.clock, random)
-        self.hive = HiveContext(hive_id, BODY_KINDS)
+        self._hive_id, self._signer, self._random = hive_id, signer, random
+        self.start(TODAY)
+        # The same device's homes in its other hives.
+        self.siblings = []
         self.storage = storage or MemoryStorage()
         # This home's side of each open link.
         self.ends = []
@@ -53,18 +52,27 @@ class Home:
         # Faults. The frames for a home that this one cannot reach wait until it can.
         self.cannot_reach = set()
         self.withholds_bodies = False
-        self.is_outdated = False
 
     def __repr__(self):
         return f"<{self.name}>"
 
+    def start(self, release):
+        """Run a release on the store as it is, with nothing cached."""
+        self.release = release
+        self.author = release.Author(self._signer, self.clock, self._random)
+        self.hive = release.context(self._hive_id)
+
+    @property
+    def is_outdated(self):
+        return self.release is not TODAY
+
     def read(self):
-        return Replica(self.hive, self.storage)
+        return self.release.Replica(self.hive, self.storage)
 
     @contextmanager
     def write(self):
         """One transaction. Sessions hear of it after the commit, and links to ex-members close."""
-        with self._release(), self.storage.transaction():
+        with self.storage.transaction():
             replica = self.read()
             yield replica
         self.commits += 1
@@ -76,37 +84,50 @@ class Home:
 
     @contextmanager
     def rebuilt(self):
-        """The replica as it would be with its views rebuilt. Nothing is kept."""
-        with self._release(), self.storage.transaction(commit=False):
-            # A new Hive has no folded authority to reuse.
-            replica = Replica(HiveContext(self.hive.id, BODY_KINDS), self.storage)
+        """The replica as it would be if today's release rebuilt its views. Nothing is kept."""
+        with self.storage.transaction(commit=False):
+            # A new context has no folded authority to reuse.
+            replica = TODAY.Replica(TODAY.context(self.hive.id), self.storage)
             replica.rebuild_views()
             yield replica
 
-    def _release(self):
-        return earlier_release() if self.is_outdated else nullcontext()
-
-    def install(self, *, is_outdated):
-        """Restart on an earlier release or on this one, which rebuilds the views."""
-        self.hang_up()
-        self.is_outdated = is_outdated
-        self.hive = HiveContext(self.hive.id, BODY_KINDS)
+    def go_back_to(self, release):
+        """Become the home that an earlier release would have made of the same entries."""
+        entries = list(map(verify, self.entries()))
+        self.restore(MemoryStorage(), release)
+        assert self.ingest(entries) == 0
         with self.write() as replica:
+            # A node stamps its views with their version as it first starts.
             replica.rebuild_views()
+
+    def upgrade(self):
+        """Restart on today's release, as `Store.prepare` does. The backlog is left for `finish_backlog`."""
+        self.hang_up()
+        self.start(TODAY)
+        with self.write() as replica:
+            if replica.views.totals().version < stored.OLDEST_READABLE_VERSION:
+                replica.rebuild_views()
+            else:
+                upgrade_views(replica.views)
+                replica.refold_everything_later()
+
+    def finish_backlog(self):
+        with self.write() as replica:
+            replica.refold_backlog(None)
 
     def hang_up(self):
         for end in list(self.ends):
             end.link.close()
 
-    def restore(self, backup):
+    def restore(self, backup, release=TODAY):
         self.hang_up()
         self.storage = backup.copy()
-        self.hive = HiveContext(self.hive.id, BODY_KINDS)
+        self.start(release)
         self.commits += 1
 
     def ingest(self, entries):
         with self.write() as replica:
-            return replica.ingest(list(entries))
+            return replica.ingest(list(map(self.release.taken_in, entries)))
 
     def take_from(self, *others, bodies=True):
         """Copy the entries that this home lacks, with no link and no greeting."""
@@ -116,7 +137,8 @@ class Home:
 
     def remember(self, text, **fields):
         with self.write() as replica:
-            return verbs.remember(replica, self.author, claim(text, **fields))
+            body = self.release.body(claim(text, **fields))
+            return self.release.memory_verbs.remember(replica, self.author, body)
 
     def support(self, memory, *, agent="cli", channel="sense", **fields):
         return self._take_stance(Support(memory=memory, agent=agent, channel=channel, **fields))
@@ -137,7 +159,7 @@ class Home:
 
     def _take_stance(self, stance):
         with self.write() as replica:
-            return verbs.take_stance(replica, self.author, stance)
+            return self.release.memory_verbs.take_stance(replica, self.author, self.release.body(stance))
 
     @property
     def authority(self):
@@ -149,7 +171,8 @@ class Home:
     def entries(self):
         """Every entry, parents first."""
         held = self.read().entries
-        return [entry for log in held.logs() for _, entry in held.between({}, held.whole(log))]
+        entries = [entry for log in held.logs() for _, entry in held.between({}, held.whole(log))]
+        return list(map(self.release.given_out, entries)) if self.is_outdated else entries
 
     def ids(self):
         return {entry.id for entry in self.entries()}

@@ -1,9 +1,6 @@
 """A connection between two homes: the greeting, then two sessions and the bytes in flight between them."""
 
-from hivenode.crdt.log.entry import parse, verify
-from hivenode.crdt.sync import greeting
-from hivenode.crdt.sync.frames import Entries, decode_frame, encode_frame
-from hivenode.crdt.sync.session import SyncSession
+from hivenode.crdt.log.entry import parse
 
 _FRAMES_IN_A_BURST = 1_000
 _FLIGHTS = 50
@@ -14,27 +11,39 @@ def dial(dialler, listener, random):
     hive = dialler.hive.id
     if listener in dialler.cannot_reach or not dialler.authority.is_member(listener.key):
         return None
-    challenge = greeting.challenge(random(16))
-    hello = greeting.answer(_carried(challenge), dialler.author.signer, hive, listener.key, random(16))
-    greeting.check_hello(_carried(hello), challenge, listener.hive.id, listener.key)
+    challenge = listener.release.greeting.challenge(random(16))
+    hello = dialler.release.greeting.answer(
+        _carried(challenge, listener, dialler), dialler.author.signer, hive, listener.key, random(16)
+    )
+    _check_hello(_carried(hello, dialler, listener), challenge, listener)
     if not listener.authority.is_member(hello.device):
         _present(dialler, listener)
     return Link(dialler, listener) if listener.authority.is_member(hello.device) else None
 
 
+def _check_hello(hello, challenge, listener):
+    """A device that is in several hives has one port, and must tell from the hello which hive is meant."""
+    greeting = listener.release.greeting
+    if listener.is_outdated:
+        greeting.check_hello(hello, challenge, listener.hive.id, listener.key)
+    else:
+        hives = sorted(home.hive.id for home in (listener, *listener.siblings))
+        assert greeting.hive_of(hello, challenge, hives, listener.key) == listener.hive.id
+
+
 def _present(dialler, listener):
-    presentation = greeting.Presentation(dialler.key)
-    for frame in greeting.credentials(dialler.read(), dialler.key):
-        presentation.add(listener.read(), _carried(frame))
+    presentation = listener.release.greeting.Presentation(dialler.key)
+    for frame in dialler.release.greeting.credentials(dialler.read(), dialler.key):
+        presentation.add(listener.read(), _carried(frame, dialler, listener))
     try:
         with listener.write() as replica:
             presentation.ingest(replica)
-    except greeting.NotConvinced:
+    except listener.release.greeting.NotConvinced:
         return
 
 
-def _carried(frame):
-    return decode_frame(encode_frame(frame))
+def _carried(frame, sender, receiver):
+    return receiver.release.frames.decode_frame(sender.release.frames.encode_frame(frame))
 
 
 class End:
@@ -44,7 +53,7 @@ class End:
         self.link = link
         self.home = home
         self.peer = None
-        self.session = SyncSession()
+        self.session = home.release.Session()
         # Encoded frames that this end has sent and the peer has not yet received.
         self.in_flight = []
         self.sent = []
@@ -53,15 +62,18 @@ class End:
 
     def send(self):
         """Poll the session until it has nothing to say."""
+        frames = self.home.release.frames
         for _ in range(_FRAMES_IN_A_BURST):
             frame = self.session.poll(self.home.read()) if self.link.is_open else None
             if frame is None:
                 return
-            if self.home.withholds_bodies and isinstance(frame, Entries):
-                frame = Entries([e.encode() if e.is_act else e.envelope for e in map(parse, frame.entries)])
+            if self.home.withholds_bodies and isinstance(frame, frames.Entries):
+                frame = frames.Entries(
+                    [e.encode() if e.is_act else e.envelope for e in map(parse, frame.entries)]
+                )
                 self.link.is_damaged = True
             self.sent.append(frame)
-            self.in_flight.append(encode_frame(frame))
+            self.in_flight.append(frames.encode_frame(frame))
         raise AssertionError(f"{self.home} never stops sending")
 
     def deliver(self, index=0):
@@ -75,10 +87,11 @@ class End:
         return bool(self.in_flight) and self.peer.home not in self.home.cannot_reach
 
     def receive(self, data):
-        frame = decode_frame(data)
+        release = self.home.release
+        frame = release.frames.decode_frame(data)
         if frame is None:
             return
-        news = [verify(entry) for entry in self.session.receive(self.home.read(), frame)]
+        news = [release.entry.verify(entry) for entry in self.session.receive(self.home.read(), frame)]
         orphans = self.home.ingest(news) if news else 0
         self.orphans += orphans
         self.session.finish_frame(self.home.read(), orphans)

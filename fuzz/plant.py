@@ -1,6 +1,7 @@
 """Show that the simulator can fail: `python -m fuzz.plant` plants each bug in a copy of the core."""
 
 import argparse
+import compileall
 import os
 import re
 import shutil
@@ -14,18 +15,30 @@ from fuzz.bugs import BUGS
 from fuzz.simulate import FAILED
 
 CHECKOUT = Path(__file__).parent.parent
-_HISTORIES = 1_000
+_HISTORIES = 4_000
 
 
-def _simulate(bug, histories):
+def _simulate(bug, histories, first_seed=0):
     with TemporaryDirectory() as folder:
+        # The copy keeps the files' dates, so only the file with the bug is compiled again.
+        compileall.compile_dir(CHECKOUT / "crdt", quiet=1)
         # `hivenode` is a namespace package, so the first `crdt` on the path is the one that runs.
         core = Path(folder, "hivenode", "crdt")
-        shutil.copytree(CHECKOUT / "crdt", core, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(CHECKOUT / "crdt", core)
         if bug:
             (core / bug.path).write_text(bug.planted_in((core / bug.path).read_text()))
+        theme = ["--theme", bug.theme] if bug and bug.theme else []
         run = subprocess.run(
-            [sys.executable, "-m", "fuzz.simulate", "--seed", "0", "--histories", str(histories)],
+            [
+                sys.executable,
+                "-m",
+                "fuzz.simulate",
+                "--seed",
+                str(first_seed),
+                "--histories",
+                str(histories),
+                *theme,
+            ],
             cwd=CHECKOUT,
             env={**os.environ, "PYTHONPATH": folder},
             capture_output=True,
@@ -51,29 +64,31 @@ def catch(bug, histories):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m fuzz.plant", description=__doc__)
+    parser.add_argument("words", nargs="*", help="plant only the bugs whose names have one of these phrases")
     parser.add_argument(
-        "words", nargs="?", default="", help="plant only the bugs whose names have these words"
-    )
-    parser.add_argument(
-        "--histories", type=int, default=_HISTORIES, help="how many seeds to try for each bug"
+        "--histories",
+        type=int,
+        default=_HISTORIES,
+        help="how many seeds to try for each bug, counting those of other themes",
     )
     options = parser.parse_args()
-    bugs = [bug for bug in BUGS if options.words in bug.name]
+    bugs = [bug for bug in BUGS if any(words in bug.name for words in options.words or [""])]
     if not bugs:
         parser.error("no bug has those words in its name; fuzz/bugs.py lists them")
-    missed, last_seed = 0, 0
+    missed, seeds = 0, set()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for bug, caught in zip(bugs, pool.map(lambda bug: catch(bug, options.histories), bugs), strict=True):
             if caught:
                 seed, check = caught
-                last_seed = max(seed, last_seed)
+                seeds.add(seed)
                 print(f"caught  {bug.name}: seed {seed}, {check}", flush=True)
             else:
                 missed += 1
                 print(f"MISSED  {bug.name}: {options.histories:,} histories hold", flush=True)
-    if (control := _simulate(None, last_seed + 1)).returncode:
-        sys.exit(f"those seeds fail without any bug:\n{control.stdout}{control.stderr}")
-    print(f"{len(bugs) - missed} of {len(bugs)} caught; with no bug, seeds 0 to {last_seed} hold")
+    for seed in sorted(seeds):
+        if (control := _simulate(None, 1, seed)).returncode:
+            sys.exit(f"seed {seed} fails without any bug:\n{control.stdout}{control.stderr}")
+    print(f"{len(bugs) - missed} of {len(bugs)} caught; with no bug, those {len(seeds)} seeds hold")
     return 1 if missed else 0
 
 

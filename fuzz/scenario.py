@@ -8,16 +8,20 @@ After every step, on each replica:
 4. Nothing that a counted verdict has seen waits for review.
 5. A refused write has changed nothing.
 6. A link that kept its frames in order has delivered no entry before its parents.
-7. What counts, each memory's state, confidence, attributes and pin, each proposal's status, each relation
-   and link, and each task's holder and offers are what the reference works out, unless the replica runs an
-   earlier release. The reference's confidence ignores relations, links and anchors, as a release that skips
-   them does.
+7. What counts, each memory's state, confidence, attributes, anchors and pin, each proposal's status, each
+   relation, link and routing policy, and each task's holder, terms and offers are what the reference works
+   out. The reference's confidence ignores relations, links and anchors, as 0.1.0 does.
+8. A replica that runs 0.1.0 has views of its own. In place of the first and the last point, it must count the
+   same entries as the reference, and agree with today's release as far as `mixed` says.
 
+A scenario is one hive. Some of its devices can also be in a further hive, which is a scenario of its own.
 `healing` says what holds in the end.
 """
 
 from fuzz import checks, speech
-from fuzz.reference.government import Government
+from fuzz.expected import Expectations
+from fuzz.placing import Person
+from fuzz.releases import first_release
 from fuzz.world import World
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import Erase
@@ -28,8 +32,8 @@ _MOST_HOMES = 6
 
 
 class Scenario:
-    def __init__(self, random):
-        self.world = World(*random.choice(_FOUNDERS).split(), seed=random.getrandbits(32))
+    def __init__(self, random, world=None):
+        self.world = world or World(*random.choice(_FOUNDERS).split(), seed=random.getrandbits(32))
         self.homes = self.world.homes
         # The ids that each home was told are written, and every body that was.
         self.acknowledged = {}
@@ -40,6 +44,13 @@ class Scenario:
         self.before_theft = None
         self._backups = {}
         self._checked = {}
+        self.expectations = Expectations(self.world.hive_id)
+        # The scenario of the further hive and the person who is in both, once a step has needed them.
+        self.further = self.person = None
+        # Whether a home has ever run 0.1.0.
+        self.is_mixed = False
+        if random.randrange(4) and first_release():
+            self.go_back(self.homes[-1])
         for home in self.homes:
             self.adopt(home)
         for _ in range(random.randint(1, 4)):
@@ -51,17 +62,50 @@ class Scenario:
     def has_room(self):
         return len(self.homes) < _MOST_HOMES
 
+    def with_further(self):
+        return [self, self.further] if self.further else [self]
+
+    def further_hive(self, random):
+        """The first two devices found it, with their own keys and clocks, and admit a colleague."""
+        if self.further is None:
+            own = self.homes[:2]
+            signers = {home.name: home.author.signer for home in own}
+            world = World(*signers, "C1", seed=random.getrandbits(32), signers=signers)
+            for home, sibling in zip(own, world.homes, strict=False):
+                self._upgrade(home)
+                # An older backup would take the device back to a release that has one hive.
+                self.back_up(home)
+                home.siblings, sibling.siblings, sibling.clock = [sibling], [home], home.clock
+                sibling.start(sibling.release)
+            self.further, self.person = Scenario(random, world), Person(self.homes[:3])
+        return self.further
+
+    def go_back(self, home):
+        home.go_back_to(first_release())
+        self.is_mixed = True
+
+    def _upgrade(self, home):
+        if home.is_outdated:
+            home.upgrade()
+            home.finish_backlog()
+
+    def up_to_date_home(self, random):
+        """A home that can write every kind. If all run 0.1.0, one is upgraded."""
+        home = random.choice([home for home in self.homes if not home.is_outdated] or self.homes)
+        self._upgrade(home)
+        return home
+
     def adopt(self, home):
         self.acknowledged[home] = set()
         self.back_up(home)
         return home
 
     def back_up(self, home):
-        self._backups[home] = home.storage.copy(), home.is_outdated, set(self.acknowledged[home])
+        self._backups[home] = home.storage.copy(), home.release, set(self.acknowledged[home])
 
     def restore(self, home):
-        storage, home.is_outdated, acknowledged = self._backups[home]
-        home.restore(storage)
+        storage, release, acknowledged = self._backups[home]
+        home.restore(storage, release)
         self.acknowledged[home] = set(acknowledged)
 
     def say(self, home, random, speak=speech.say):
@@ -69,7 +113,7 @@ class Scenario:
         try:
             speak(home, random)
         except HivenodeError as error:
-            assert error.code in ("forgotten", "invalid", "unauthorized", "stale", "conflict")
+            assert error.code in ("forgotten", "invalid", "unauthorized", "stale", "conflict", "quota")
             assert home.storage.dump() == before
         else:
             # A replacement is two entries. A reinstall may have only repeated its predecessor.
@@ -90,17 +134,11 @@ class Scenario:
             self.ever_erased.update(erasure.entries, (subject for subject, _ in erasure.subjects))
 
     def check(self):
-        for home in self.homes:
+        # The homes on 0.1.0 go last, since they can use the views of another that holds the same entries.
+        for home in sorted(self.homes, key=lambda home: home.is_outdated):
             if self._checked.get(home) != home.commits:
                 self._checked[home] = home.commits
-                self.check_home(home)
+                checks.check_home(home, self.expectations.of(home), self.bodies)
             assert not any(end.orphans for end in home.ends if not end.link.is_damaged)
-
-    def check_home(self, home):
-        government = Government(home.entries())
-        checks.check_views_match_rebuild(home)
-        checks.check_forgotten_is_hidden(home, government)
-        checks.check_erased_is_gone(home, government, self.bodies)
-        checks.check_verdicts_close_reviews(home, government)
-        if not home.is_outdated:
-            checks.check_against_reference(home, government)
+        if self.further:
+            self.further.check()

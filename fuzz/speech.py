@@ -28,7 +28,12 @@ _VERBS = ["remember"] * 3 + ["support", "retract", "replace"] * 2 + ["import", "
 
 def speaker(random):
     role, channel = random.choice(_GROUNDS)
-    return {"agent": random.choice(["claude", "codex"]), "role": role, "channel": channel}
+    agent, session = random.choice(["claude", "codex"]), random.choice([None, "one"])
+    return {"agent": agent, "role": role, "channel": channel, "session": session}
+
+
+def _a_reason(random):
+    return f"see ticket {random.randrange(10**6):06}"
 
 
 def attributes(random, memories):
@@ -39,7 +44,7 @@ def attributes(random, memories):
         {"tags": ("infrastructure",), "respells": True},
         {"tags": ("caching", "production"), "volatile": True},
         {"volatile": True},
-        {"why": f"see ticket {random.randrange(10**6):06}"},
+        {"why": _a_reason(random)},
         *[{"key": random.choice(["cache/engine", "Cache/Port", "cache/port"])}] * 3,
         {"valid_from_ms": start_ms},
         {"valid_until_ms": end_ms},
@@ -49,7 +54,7 @@ def attributes(random, memories):
         {"informed": (link,)},
         {"instead": link},
         {"held": random.choice(["no_reason", "capsule"])},
-        {"held": "resembles_forgotten", "why": f"see ticket {random.randrange(10**6):06}"},
+        {"held": "resembles_forgotten", "why": _a_reason(random)},
         {"held": "reversal", "reverses": link},
     ]
     chosen = [random.choice(options) for _ in range(random.randint(0, 3))]
@@ -66,7 +71,9 @@ def importer(random):
             speaker(random),
         ]
     )
-    return who | {"origin": Origin(random.choice(["notes.md", "commit 1a2b3c4"]))}
+    return who | {
+        "origin": random.choice([Origin("notes.md"), Origin("commit 1a2b3c4", "ann", MOMENTS_MS[0])])
+    }
 
 
 def say(home, random):
@@ -101,8 +108,20 @@ TOPICS = [
     lambda random: random.choice([{}, {"origin": Origin("notes.md")}]),
     lambda random: {"key": random.choice(["cache/engine", "cache/port", None])},
     lambda random: {"respells": random.choice([True, False, False])},
+    lambda random: {
+        "importance": random.choice([0, 100, 900]),
+        "instead": random.randbytes(16),
+        "why": _a_reason(random),
+    },
     lambda random: attributes(random, [random.randbytes(16)]),
 ]
+
+
+def _respell(home, text, random, **fields):
+    """A new spelling is never a mere repeat. One with a mark that reorders text must not be shown."""
+    heads = home.read().entries.heads(home.key)
+    home.remember(random.choice([text.swapcase(), text.title(), f"\u202e{text}"]), **fields)
+    assert home.is_outdated or home.read().entries.heads(home.key) != heads
 
 
 def say_about(text, project, who, topic, home, random):
@@ -111,8 +130,17 @@ def say_about(text, project, who, topic, home, random):
     memory = memory_id(home.subject(text), "fact", project)
     if verb == "remember" or not home.view(memory):
         fields = topic(random)
-        home.remember(text.swapcase() if fields.get("respells") else text, project=project, **who, **fields)
+        if fields.get("respells"):
+            _respell(home, text, random, project=project, **who, **fields)
+        else:
+            home.remember(text, project=project, **who, **fields)
     elif verb == "replace":
         home.remember(random.choice(TEXTS), project=project, replaces=(memory,), **who)
     else:
         getattr(home, verb)(memory, **who)
+
+
+def import_line(text, home, random, *, replaces=()):
+    home.remember(
+        text, agent="import", channel="told", project="docs", origin=Origin("notes.md"), replaces=replaces
+    )

@@ -1,21 +1,22 @@
 """An in-memory `Storage` that is as strict as the real one, and counts its reads."""
 
 from bisect import bisect_left, insort
+from collections import defaultdict
 from contextlib import contextmanager
 
 from hivenode.crdt.log.storage import Table
 
 _KEY_BYTES = 511  # LMDB's limit.
-_TABLES = tuple(Table)
 
 
 class MemoryStorage:
     def __init__(self):
         # Gets, scans, and the pairs that scans yield.
         self.reads = 0
-        self._tables = {table: {} for table in _TABLES}
-        self._sorted_keys = {table: [] for table in _TABLES}
-        self._edits = dict.fromkeys(_TABLES, 0)
+        # An earlier release may use a table that this one does not.
+        self._tables = defaultdict(dict, {table: {} for table in Table})
+        self._sorted_keys = defaultdict(list)
+        self._edits = defaultdict(int)
         self._undo = None
 
     @contextmanager
@@ -35,8 +36,8 @@ class MemoryStorage:
     def copy(self):
         assert self._undo is None, "only committed state can be copied"
         other = MemoryStorage()
-        other._tables = {table: pairs.copy() for table, pairs in self._tables.items()}
-        other._sorted_keys = {table: keys.copy() for table, keys in self._sorted_keys.items()}
+        other._tables |= {table: pairs.copy() for table, pairs in self._tables.items()}
+        other._sorted_keys |= {table: keys.copy() for table, keys in self._sorted_keys.items()}
         return other
 
     def dump(self):

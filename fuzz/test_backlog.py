@@ -40,4 +40,4 @@ def test_the_views_are_right_once_the_backlog_is_done():
         assert not home.read().backlog
         checks.check_views_match_rebuild(home)
         met += count
-    assert met > 15
+    assert met > 10

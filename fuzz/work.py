@@ -3,11 +3,8 @@
 from fuzz.home import claim
 from hivenode.crdt.handoffs.bodies import Handoff
 from hivenode.crdt.handoffs.fold import handoff_subject
-from hivenode.crdt.memories import verbs
 from hivenode.crdt.notes.bodies import Edit
 from hivenode.crdt.notes.updates import insertion
-from hivenode.crdt.notes.verbs import NoteEditor, document_of
-from hivenode.crdt.notes.versions import document_at
 from hivenode.crdt.tasks.bodies import Close, Lease, Reopen
 
 NOTE = "plan"
@@ -31,21 +28,20 @@ def damaged(update, random):
 
 
 def edit_note(home, random):
+    project = random.choice([None] * 7 + ["app"])
     with home.write() as replica:
-        note, who = NoteEditor(replica, NOTE, None), {"agent": "claude"}
+        note, who = home.release.NoteEditor(replica, NOTE, project), {"agent": "claude"}
         steps, text = note.steps(), note.view.text if note.view else ""
         match random.choice(["write"] * 4 + ["append"] * 3 + ["base", "snapshot", "damage", "reuse"]):
             case "append":
                 note.append(home.author, words(random), who)
             case "base" if steps:
                 base = random.choice(steps).id.hex()
-                note.write(
-                    home.author, changed(document_at(steps, base, lambda: None).text(), random), base, who
-                )
+                note.write(home.author, changed(home.release.text_at(note, base), random), base, who)
             case "snapshot":
                 note.start_afresh(home.author, text, who)
             case "damage" | "reuse" as fault if steps:
-                document = document_of(replica, note.subject)
+                document = home.release.document(replica, note)
                 client = random.choice([7, *document.runs])
                 is_damaged = fault == "damage"
                 update = (
@@ -53,7 +49,12 @@ def edit_note(home, random):
                 )
                 update = damaged(update, random) if is_damaged and update else update
                 edit = Edit(
-                    name=NOTE, generation=note.generation, parents=document.heads, update=update, **who
+                    name=NOTE,
+                    project=project,
+                    generation=note.generation,
+                    parents=document.heads,
+                    update=update,
+                    **who,
                 )
                 home.author.append(replica, note.subject, edit)
             case _:
@@ -62,7 +63,8 @@ def edit_note(home, random):
 
 def work_on_task(home, random):
     with home.write() as replica:
-        task = verbs.remember(replica, home.author, claim("Chose tabs over spaces", kind="task"))
+        body = home.release.body(claim("Chose tabs over spaces", kind="task"))
+        task = home.release.memory_verbs.remember(replica, home.author, body)
         fields = {"memory": task.id, "agent": random.choice(["claude", "codex"])}
         event = random.choice([Lease(seconds=60, **fields)] * 2 + [Close(**fields), Reopen(**fields)])
         home.author.append(replica, task.subject, event)
@@ -71,10 +73,19 @@ def work_on_task(home, random):
 def hand_over(home, random):
     # With few nonces, a device also hands over twice under one subject.
     nonce = bytes([random.randint(0, 1)]) * 16
+    views = home.views()
+    named = tuple(view.id for view in views[:1])
+    fields = {
+        "text": f"stopped at step {random.randrange(10**6):06}",
+        "branch": random.choice([None, "fix/tax"]),
+        "follows": next((view.id for view in views if view.kind == "handoff"), None),
+    }
+    if random.randrange(3) == 0:
+        fields |= {"project": "app", "to": "codex", "tasks": named, "decisions": named, "changed": named}
     with home.write() as replica:
-        body = Handoff(agent="claude", nonce=nonce, text=f"stopped at step {random.randrange(10**6):06}")
+        body = Handoff(agent="claude", nonce=nonce, **fields)
         home.author.append(replica, handoff_subject(home.hive.id, home.key, nonce), body)
 
 
 def work(home, random):
-    random.choice([edit_note] * 6 + [work_on_task] * 3 + [hand_over])(home, random)
+    random.choice([edit_note] * 6 + [work_on_task] * 3 + [hand_over] * 2)(home, random)

@@ -20,7 +20,7 @@ from hivenode.crdt.governance.bodies import (
 )
 from hivenode.crdt.log.entry import AUTHORITY_SUBJECT, verify
 from hivenode.crdt.log.keys import Signer
-from hivenode.crdt.views.authoring import ActSlot, Author, found_hive, next_act_slot
+from hivenode.crdt.views.authoring import ActSlot, Author, found_hive
 
 _DIALLING_ROUNDS = 20
 
@@ -28,14 +28,16 @@ _DIALLING_ROUNDS = 20
 class World:
     """Each name makes a device whose principal is the name's first letter. All start in agreement."""
 
-    def __init__(self, *names, seed=0):
+    def __init__(self, *names, seed=0, signers=None):
+        """`signers` has, by name, the keys of the devices that are already in another hive."""
+        self._signers = dict(signers or {})
         self.random = Random(seed)
         self.owner_clock = Clock()
         self.root = self.new_author()
         owner = self.new_author()
         # Every owner key there has been, for a thief may hold any of them.
         self.owners = {owner.key: owner}
-        first, signer = names[0], self.new_signer()
+        first, signer = names[0], self._signer_for(names[0])
         founding = found_hive(self.root, owner, first[0], signer.key, first)
         self.hive_id = founding[0].id
         self.homes = [self._home(first, signer)]
@@ -47,6 +49,9 @@ class World:
     def new_signer(self):
         return Signer(self.random.randbytes(32))
 
+    def _signer_for(self, name):
+        return self._signers.pop(name, None) or self.new_signer()
+
     def new_author(self):
         return Author(self.new_signer(), self.owner_clock, self.random.randbytes)
 
@@ -55,7 +60,7 @@ class World:
 
     def outsider(self, name="outsider"):
         """An empty home that nobody has admitted."""
-        return self._home(name, self.new_signer())
+        return self._home(name, self._signer_for(name))
 
     def join(self, name, sponsor, replaces=None):
         home = self.outsider(name)
@@ -68,9 +73,13 @@ class World:
         """A second process with a copy of the home, key included."""
         twin = self._home(f"{home.name}'", home.author.signer, home.storage.copy())
         twin.clock.now_ms = home.clock.now_ms
-        twin.is_outdated = home.is_outdated
+        twin.start(home.release)
         self.homes.append(twin)
         return twin
+
+    def emptied(self, home):
+        """The same device after it has lost its store. It is not among `homes`."""
+        return self._home(home.name, home.author.signer)
 
     def share(self):
         """Give every home every entry, without the network."""
@@ -79,11 +88,16 @@ class World:
         for home in others:
             home.take_from(first)
 
-    def replayed(self, entries, batch_size=1):
-        """A new home that was given these entries in a random order, parents first."""
+    def replayed(self, entries, batch_size=1, refolded_at_once=None):
+        """A new home that was given these entries in a random order, parents first.
+
+        With `refolded_at_once`, entries keep meeting subjects that a change of authority has yet to reach.
+        """
         home, ordered = self.outsider("replay"), shuffled(entries, self.random)
+        home.hive.refolded_at_once = refolded_at_once
         for start in range(0, len(ordered), batch_size):
             assert home.ingest(ordered[start : start + batch_size]) == 0
+        home.finish_backlog()
         return home
 
     # The owner, at one home.
@@ -91,7 +105,8 @@ class World:
     def govern(self, home, body, subject=AUTHORITY_SUBJECT, owner=None):
         """Sign with the key that this home believes is in force, unless given another."""
         owner = owner or self.owners[home.authority.lineage[0].owner]
-        act = owner.act(next_act_slot(home.read(), subject), body)
+        slot = home.release.authoring.next_act_slot(home.read(), subject)
+        act = owner.act(slot, home.release.known_part(body))
         assert home.ingest([act]) == 0
         return act
 
@@ -100,7 +115,11 @@ class World:
         owner = self.new_author()
         self.owners[owner.key] = owner
         self.owner_clock.now_ms = max(self.owner_clock.now_ms, home.authority.lineage[0].time_ms + 1)
-        slot = ActSlot(after.seq + 1, (after.id,)) if after else next_act_slot(home.read())
+        slot = (
+            ActSlot(after.seq + 1, (after.id,))
+            if after
+            else home.release.authoring.next_act_slot(home.read())
+        )
         act = self.root.act(slot, Appoint(owner=owner.key, principal=principal))
         assert home.ingest([act]) == 0
         return act

@@ -1,4 +1,4 @@
-"""Mixes hives, moves, restarts and partitions: `python -m fuzz.hives.simulate [--seed N] [--histories N]`.
+"""Mixes hives, moves, restarts and partitions: `python -m fuzz.hives.simulate`.
 
 No entry is ever in the wrong hive. After every step:
 
@@ -15,8 +15,11 @@ the steps, but not how the nodes' threads and sockets interleave.
 
 import argparse
 import asyncio
+import itertools
+import math
 import re
 import tempfile
+import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -217,15 +220,23 @@ async def simulate(seed, steps=STEPS):
     return history.counts
 
 
+def main():
+    parser = argparse.ArgumentParser(prog="python -m fuzz.hives.simulate")
+    parser.add_argument("--seed", type=int, default=Random().randrange(10**9), help="the first seed")
+    parser.add_argument("--histories", type=int, help="by default 1, or no limit with --minutes")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="start no history after this long")
+    options, total, count = parser.parse_args(), Counter(), 0
+    most = 1 if options.histories is None and options.minutes == math.inf else options.histories
+    deadline = time.monotonic() + options.minutes * 60
+    for seed in itertools.islice(itertools.count(options.seed), most):
+        print(f"seed {seed}", end="\r", flush=True)
+        total += asyncio.run(simulate(seed))
+        count += 1
+        if time.monotonic() > deadline:
+            break
+    print(f"{count:,} histories hold: {', '.join(f'{name} {n:,}' for name, n in total.most_common())}")
+    print(f"go on with --seed {options.seed + count}")
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--seed", type=int, default=Random().randrange(10**9))
-    parser.add_argument("--histories", type=int, default=1)
-    options, total = parser.parse_args(), Counter()
-    for each in range(options.seed, options.seed + options.histories):
-        print(f"seed {each}", end="\r", flush=True)
-        total += asyncio.run(simulate(each))
-    print(
-        f"{options.histories:,} histories hold: "
-        f"{', '.join(f'{name} {n:,}' for name, n in total.most_common())}"
-    )
+    main()

@@ -19,7 +19,7 @@ from hivenode.crdt.governance.bodies import (
     Verdict,
 )
 from hivenode.crdt.governance.policies import policy_id
-from hivenode.crdt.kinds import decode_act
+from hivenode.crdt.kinds import decode_act, decode_device_body
 from hivenode.crdt.log.entry import AUTHORITY_SUBJECT
 from hivenode.crdt.proposals.bodies import Evaluate
 
@@ -41,12 +41,25 @@ class Government:
             self.ancestors[entry.id] = set(entry.parents).union(*map(self.ancestors.get, entry.parents))
         acts = [(entry, decode_act(entry.body)) for entry in entries if entry.is_act]
         self.acts = sorted(self._counted(acts, root=entries[0].author), key=lambda pair: pair[0].position)
+        self._counted_acts = {act.id for act, _ in self.acts}
+        self._acts_under = defaultdict(list)
+        for act, body in self.acts:
+            self._acts_under[act.subject].append((act, body))
         self._read_devices()
         self.revokes = [revoke for _, revoke in self.said(Revoke)]
         erasures = [erasure for _, erasure in self.said(Erase)]
         self.erased_subjects = {subject for erasure in erasures for subject, _ in erasure.subjects}
         self.erased_memories = {m for erasure in erasures for _, ids in erasure.subjects for m in ids}
         self.erased_entries = {entry_id for erasure in erasures for entry_id in erasure.entries}
+        self._numbers = {}
+        in_order = sorted(
+            (entry for entry in entries if not entry.is_act and self.counts(entry)), key=self.order
+        )
+        self._read = [(entry, decode_device_body(entry.body)) for entry in in_order if not self.erases(entry)]
+
+    def read(self, kinds):
+        """The devices' entries of these kinds that count and are not erased, with their bodies, in order."""
+        return [(entry, body) for entry, body in self._read if isinstance(body, kinds)]
 
     def _counted(self, acts, root):
         appointments = [(act, body) for act, body in acts if isinstance(body, Appoint) and act.author == root]
@@ -74,7 +87,7 @@ class Government:
 
     def said(self, kinds, subject=AUTHORITY_SUBJECT):
         """The counted acts of these kinds, by ascending (seq, id)."""
-        return [(act, body) for act, body in self.acts if isinstance(body, kinds) and act.subject == subject]
+        return [(act, body) for act, body in self._acts_under.get(subject, ()) if isinstance(body, kinds)]
 
     def latest(self, acts):
         """The bodies of the acts that are ancestors of no other."""
@@ -96,7 +109,7 @@ class Government:
 
     def counts(self, entry):
         if entry.is_act:
-            return any(act.id == entry.id for act, _ in self.acts)
+            return entry.id in self._counted_acts
         return entry.author in self._principals and all(
             any(self._keeps(seq, last, entry) for seq, last in revoke.keep)
             for revoke in self.revokes
@@ -118,18 +131,24 @@ class Government:
         acts = [(act, body) for act, body in self.said((Pin, Unpin), subject) if body.memory == memory]
         return {type(body) for body in self.latest(acts)} == {Pin}
 
+    def cited_grant(self, event):
+        """The act and the body of the counted grant that an event names, or that repeats the one it names."""
+        grants = [(act, body) for act, body in self.said(Grant) if not body.withdraws]
+        return next((pair for pair in grants if event.grant in (pair[0].id, *pair[1].repeats)), (None, None))
+
     def grants(self, entry, event):
         """Whether an event names a counted grant of its role, and every later withdrawal keeps it."""
         holder = entry.author, event.agent, "evaluator" if isinstance(event, Evaluate) else "decider"
         acts = {
             act.id: body for act, body in self.said(Grant) if (body.device, body.agent, body.role) == holder
         }
-        if event.grant not in acts or acts[event.grant].withdraws:
+        cited, _ = self.cited_grant(event)
+        if cited is None or cited.id not in acts:
             return False
         return all(
             any(entry.id == last or entry.id in self.ancestors.get(last, ()) for _, last in withdrawal.keep)
             for act, withdrawal in acts.items()
-            if withdrawal.withdraws and act not in self.ancestors[event.grant]
+            if withdrawal.withdraws and act not in self.ancestors[cited.id]
         )
 
     def verdicts(self, subject, memory):
@@ -157,9 +176,15 @@ class Government:
         )
 
     def number(self, key):
-        default, lowest, highest = _NUMBERS[key]
-        values = self._values(key, lambda text: text[0].isdigit() and lowest <= Fraction(text) <= highest)
-        return Fraction(values[-1]) if values else default
+        if key not in self._numbers:
+            default, lowest, highest = _NUMBERS[key]
+            values = self._values(key, lambda text: text[0].isdigit() and lowest <= Fraction(text) <= highest)
+            self._numbers[key] = Fraction(values[-1]) if values else default
+        return self._numbers[key]
+
+    def is_on(self, key):
+        """Of concurrent acts on a switch, one that turns it on wins."""
+        return "on" in self._values(key, lambda text: text in ("on", "off"))
 
     def principals_withdraw(self):
         values = self._values("replace_authority", lambda text: text in ("device", "principal"))

@@ -5,7 +5,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fuzz.reference.attributes import Description
-from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.log.entry import Entry
 from hivenode.crdt.memories.bodies import Claim, Recant, Retract, Support
 from hivenode.crdt.memories.text import subject_of
@@ -36,10 +35,7 @@ class Word(NamedTuple):
 def judge(government, hive):
     """By memory id, its `Argument`, or `forgotten` or `erased`."""
     words = defaultdict(list)
-    for entry in sorted(government.entries.values(), key=government.order):
-        if entry.is_act or not government.counts(entry) or government.erases(entry):
-            continue
-        body = decode_device_body(entry.body)
+    for entry, body in government.read(Claim | Support | Retract | Recant):
         word = Word(entry, body, government.seat(entry.author), government.order(entry))
         if isinstance(body, Claim) and subject_of(hive, body.text) == entry.subject:
             memory = memory_id(entry.subject, body.memory_kind, body.project, entry.id)

@@ -5,7 +5,6 @@ It does not know the ledger's limits or what makes an event's text malformed, si
 
 from typing import NamedTuple
 
-from hivenode.crdt.kinds import decode_act, decode_device_body
 from hivenode.crdt.proposals.bodies import (
     AcceptOrReject,
     Evaluate,
@@ -29,11 +28,7 @@ class _Point(NamedTuple):
 
 def judge_proposals(government, hive):
     """(status, heads, how many evaluations count) by proposal id, for those that are not hidden."""
-    said = [
-        (entry, decode_act(entry.body) if entry.is_act else decode_device_body(entry.body))
-        for entry in government.entries.values()
-        if government.counts(entry) and not government.erases(entry)
-    ]
+    said = [*government.read(Propose | Evaluate | LifecycleEvent), *government.acts]
     judged = {}
     for entry, body in said:
         is_candidate = isinstance(body, Propose) and entry.subject == proposal_id(
@@ -97,7 +92,7 @@ class _Life:
     def _after(self, before, name, entry, event):
         if isinstance(event, AcceptOrReject):
             # Deciding a superseded proposal again is how the owner breaks a cycle of supersessions.
-            grant = None if entry.is_act else decode_act(self.government.entries[event.grant].body)
+            grant = None if entry.is_act else self.government.cited_grant(event)[1]
             if grant and grant.spares_superseded and self._undoes_a_supersession(event):
                 return None
             is_open = before.status in ("draft", "conflicted", "superseded")

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.relations.bodies import Relate
 
 _MOST_CAUTIOUS_FIRST = [
@@ -19,9 +18,8 @@ _MOST_CAUTIOUS_FIRST = [
 def judge_relations(government):
     """By the pair's subject: the relation, whether it is confirmed, and the devices that last said `same`."""
     said = defaultdict(list)
-    for entry in sorted(government.entries.values(), key=government.order):
-        is_read = not entry.is_act and government.counts(entry) and not government.erases(entry)
-        if is_read and isinstance(body := decode_device_body(entry.body), Relate):
+    for entry, body in government.read(Relate):
+        if body.memory != body.other:
             said[entry.subject].append((entry, body))
     return {subject: _standing(government, words) for subject, words in said.items()}
 

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from hivenode.crdt.kinds import decode_device_body
 from hivenode.crdt.log.keys import digest
-from hivenode.crdt.tasks.bodies import Close, Decline, Lease, Offer, Reopen, TaskBody, Terms
+from hivenode.crdt.tasks.bodies import Close, Decline, Lease, Offer, Reopen, TaskBody, Terms, WorkerName
 
 
 class Standing(NamedTuple):
@@ -15,14 +14,18 @@ class Standing(NamedTuple):
     wanted: object = None
     # Who each offer that stands went to, and whether it was declined, the winner first.
     offers: tuple = ()
+    # The workers who have had their turn.
+    passed: tuple = ()
+    parent: bytes | None = None
+    person: str | None = None
+    # Once it is closed, the other workers who had claimed it and were not cut short.
+    unfinished: tuple = ()
 
 
 def judge_tasks(government):
     said = defaultdict(list)
-    for entry in sorted(government.entries.values(), key=government.order):
-        is_read = not entry.is_act and government.counts(entry) and not government.erases(entry)
-        if is_read and isinstance(body := decode_device_body(entry.body), TaskBody):
-            said[entry.subject, body.memory].append((entry, body))
+    for entry, body in government.read(TaskBody):
+        said[entry.subject, body.memory].append((entry, body))
     return {key: _Task(government, events).standing() for key, events in said.items()}
 
 
@@ -49,6 +52,18 @@ class _Task:
     def _is_answered(self, event, *sorts):
         return any(self._is_after(other, event) for sort in sorts for other in self._last(sort))
 
+    def _worker(self, event):
+        return WorkerName(self._seat(event), event[1].agent, event[1].session)
+
+    def _unfinished(self, closing, last):
+        """A lease that was its voice's last word and still ran at the closing was cut short."""
+        return tuple(
+            self._worker(e)
+            for e in self._last(Lease)
+            if (self._seat(e), e[1].agent) != (self._seat(closing), closing[1].agent)
+            and not (e in last and e[0].time_ms + e[1].seconds * 1_000 > closing[0].time_ms)
+        )
+
     def standing(self):
         last = self._last(Lease, Close, Reopen)
         unanswered = [e for e in last if not any(self._is_after(other, e) for other in last)]
@@ -57,14 +72,29 @@ class _Task:
         holders = [
             (self._seat(e), e[1].agent) for e in unanswered if isinstance(e[1], Lease) and not is_closed
         ]
-        dispatches = [e for e in self._last(Terms) if e[1].wanted and not self._is_answered(e, Terms, Close)]
+        closing = next(e for e in unanswered if isinstance(e[1], Close)) if is_closed else None
+        all_terms = [e for e in self._last(Terms) if not self._is_answered(e, Terms)]
+        standing = Standing(
+            is_closed,
+            tuple(holders),
+            parent=next((body.parent for _, body in all_terms if body.parent), None),
+            unfinished=self._unfinished(closing, last) if closing else (),
+        )
+        dispatches = [
+            e for e in all_terms if e[1].wanted and not e[1].person and not self._is_answered(e, Close)
+        ]
         if not dispatches:
-            return Standing(is_closed, tuple(holders))
+            return standing._replace(person=next((body.person for _, body in all_terms if body.person), None))
         terms = dispatches[0]
         offers = [
-            (e[1].to, self._is_answered(e, Decline))
+            e
             for e in self._last(Offer)
             if not self._is_answered(e, Offer, Terms, Lease, Close, Reopen)
             and (self._is_after(e, terms) or terms[1].wanted.allows(e[1].to))
         ]
-        return Standing(is_closed, tuple(holders), terms[1].wanted, tuple(offers))
+        released = [e for e in self._last(Lease) if self._is_after(e, terms) and self._is_answered(e, Reopen)]
+        return standing._replace(
+            wanted=terms[1].wanted,
+            offers=tuple((e[1].to, self._is_answered(e, Decline)) for e in offers),
+            passed=(*offers[0][1].passed, offers[0][1].to) if offers else tuple(map(self._worker, released)),
+        )

@@ -1,12 +1,17 @@
 """Homes are restored and copied, keep bad time, run other releases, and misbehave."""
 
+from contextlib import suppress
+
 import msgspec
 
 from fuzz.home import HOUR_MS, claim
+from fuzz.link import dial
+from fuzz.releases import first_release
 from fuzz.speech import TEXTS
+from hivenode.crdt.errors import PeerFault
 from hivenode.crdt.governance.bodies import Forget
 from hivenode.crdt.log.body import encode as encode_body
-from hivenode.crdt.log.entry import sign
+from hivenode.crdt.log.entry import sign, verify
 
 _YEAR_MS = 365 * 24 * HOUR_MS
 
@@ -36,8 +41,31 @@ def clone_and_write(scenario, random):
 
 
 def change_release(scenario, random):
-    home = random.choice(scenario.homes)
-    home.install(is_outdated=not home.is_outdated)
+    """An upgraded node takes in entries at once, while most of its views are still those of 0.1.0."""
+    home, peer = random.sample(scenario.homes, 2)
+    if home.is_outdated:
+        home.upgrade()
+        home.take_from(peer)
+        home.finish_backlog()
+    elif first_release() and not home.siblings:
+        scenario.go_back(home)
+
+
+def lose_store(scenario, random):
+    """A device with an empty store believes a member who presents the hive's acts, and no stranger."""
+    world, (lost, member) = scenario.world, random.sample(scenario.homes, 2)
+    empty, stranger = world.emptied(lost), world.outsider()
+    stranger.ingest(verify(entry) for entry in member.entries() if entry.is_act)
+    with suppress(PeerFault):
+        assert dial(stranger, empty, random.randbytes) is None
+    assert not empty.entries()
+    if all(member.authority.is_member(home.key) for home in (lost, member)):
+        try:
+            link = dial(member, empty, random.randbytes)
+        except PeerFault as fault:
+            raise AssertionError("a member was refused") from fault
+        assert link
+        link.close()
 
 
 def withhold_bodies(scenario, random):

@@ -1,6 +1,7 @@
 """The owner acts, at any home and so often concurrently."""
 
 from fuzz.speech import TEXTS, speaker
+from fuzz.work import NOTE, edit_note
 from hivenode.crdt.governance.bodies import Erase, Forget, SetPolicy, Unforget
 from hivenode.crdt.governance.policies import policy_id
 from hivenode.crdt.log.entry import AUTHORITY_SUBJECT
@@ -16,6 +17,11 @@ _SETTINGS = [
     ("principal_cap", "0.5"),
     ("min_version", "0.0.1"),
     ("device_cap", "nonsense"),
+]
+_OPPOSITES = [
+    ("replace_authority", "device", "principal"),
+    ("gate", "on", "off"),
+    ("review_teaching", "on", "off"),
 ]
 
 
@@ -71,7 +77,7 @@ def forget_or_unforget(scenario, random):
 
 def pin_or_unpin(scenario, random):
     home, verb = random.choice(scenario.homes), random.choice([scenario.world.pin, scenario.world.unpin])
-    if (views := home.views()) and not home.is_outdated:
+    if views := home.views():
         scenario.acknowledge(home, verb(home, random.choice(views)))
 
 
@@ -91,12 +97,27 @@ def tune(scenario, random):
         home.remember(random.choice(TEXTS), **fields, **speaker(random))
 
     for _ in range(random.randint(1, 3)):
-        for home in random.sample(scenario.homes, random.randint(1, 2)):
+        for home in [scenario.up_to_date_home(random) for _ in range(random.randint(1, 2))]:
             body = SetPolicy(reason="no_reason", project=project, ends=random.random() < 0.4)
             scenario.acknowledge(home, scenario.world.govern(home, body))
             scenario.say(random.choice([home, *scenario.homes]), random, write)
         if random.choice([True, False]):
             scenario.world.settle()
+
+
+def reject_in_vain(scenario, random):
+    """The owner rejects a held write, and another agent then makes the same one."""
+    home, text = random.choice(scenario.homes), random.choice(TEXTS)
+    for agent in ("claude", "codex"):
+        scenario.say(
+            home,
+            random,
+            lambda home, _, agent=agent: home.remember(text, agent=agent, project="lab", held="vague"),
+        )
+        held = [view for view in home.views() if (view.project, view.state) == ("lab", "held")]
+        for view in held:
+            scenario.acknowledge(home, scenario.world.reject(home, view))
+    scenario.world.settle()
 
 
 def _matter(home, random):
@@ -118,17 +139,25 @@ def erase(scenario, random):
         scenario.acknowledge(home, scenario.world.erase(home, texts=[random.choice(TEXTS)]))
 
 
+def erase_the_note(scenario, random):
+    """The name then moves on to a new subject."""
+    home = random.choice(scenario.homes)
+    note = home.release.NoteEditor(home.read(), NOTE, None)
+    scenario.acknowledge(home, scenario.world.govern(home, Erase(subjects=((note.subject, (note.id,)),))))
+    scenario.say(home, random, edit_note)
+
+
 def disagree(scenario, random):
     """Opposite acts on one thing at two homes, neither of which has heard of the other's."""
     world, (one, other) = scenario.world, random.sample(scenario.homes, 2)
     text, matter = random.choice(TEXTS), _matter(one, random)
-    match random.choice(["forget", "set", "verdict", "pin"]):
+    match random.choice(["forget", "set", "set", "verdict", "pin"]):
         case "set":
-            key = "replace_authority"
-            acts = world.set(one, key, "device"), world.set(other, key, "principal")
+            key, strict, lax = random.choice(_OPPOSITES)
+            acts = world.set(one, key, strict), world.set(other, key, lax)
         case "verdict" if matter:
             acts = world.reject(one, *matter), world.approve(other, *matter)
-        case "pin" if matter and not (one.is_outdated or other.is_outdated):
+        case "pin" if matter:
             acts = world.unpin(one, matter[0]), world.pin(other, matter[0])
         case _:
             acts = world.forget(one, text), world.unforget(other, text)

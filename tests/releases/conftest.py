@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from tests.releases.installing import RELEASES, Release, ReleasedDevice, is_in_history
+from tests.releases.commits import RELEASES, is_in_history
+from tests.releases.installing import Release, ReleasedDevice
 
 
 def require_history():

@@ -1,28 +1,21 @@
 """Real earlier releases, installed from git history with no network."""
 
 import subprocess
+import sys
 import sysconfig
 import tempfile
 import venv
 from pathlib import Path
 
-from tests.harness import CHECKOUT, Device
-
-# Each release, oldest first, with the commit that was released.
-RELEASES = {
-    "0.1.0": "8f7c70d6ed168de22b05d11d3481b88c3f7c45f8",
-}
+from hivenode.crdt.release import VERSION
+from tests.harness import CHECKOUT, HIVENODE, Device
+from tests.releases.commits import RELEASES
 
 _WHERE_THE_CODE_IS = """
 import hivenode.cli, hivenode.crdt.release, hivenode.node
 print(hivenode.crdt.release.VERSION, hivenode.cli.__file__, hivenode.crdt.__file__, hivenode.node.__file__,
       sep="\\n")
 """
-
-
-def is_in_history(commit):
-    asked = ["git", "-C", CHECKOUT, "cat-file", "-e", f"{commit}^{{commit}}"]
-    return (CHECKOUT / ".git").exists() and subprocess.run(asked, capture_output=True).returncode == 0
 
 
 class Environment:
@@ -55,6 +48,12 @@ class Release(Environment):
         ).splitlines()
         assert found == version, f"the commit listed for {version} holds {found}"
         assert all(Path(file).is_relative_to(self.site) for file in files), f"other code is in use: {files}"
+
+
+class ComingRelease:
+    """The checkout's own code, as the release that it will be. It has no commit to install it from."""
+
+    version, python, hivenode = VERSION, sys.executable, HIVENODE
 
 
 class ReleasedDevice(Device):

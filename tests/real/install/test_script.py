@@ -14,7 +14,7 @@ from tests.harness import CHECKOUT, PASSPHRASE, eventually, git
 from tests.real.clients.headless import ClaudeCode
 from tests.real.clients.installer import install_clients
 from tests.real.install.supervisor import supervising
-from tests.releases.installing import RELEASES
+from tests.releases.commits import RELEASES
 
 FACT = "staging db port is 5433"
 RECOVERY_CODE = r"Recovery code: +(?:\w{5}-){7}\w{5}"
