@@ -12,9 +12,20 @@ from tests.harness import Refusal
 _WORDING = {"about", "not_in_context_because", "remarks"}
 # These describe the running process, its links and its own encodings, and not what is stored.
 _NOT_STORED = {
-    "status": {"addresses", "peers", "pid", "semantic", "unindexed", "version", "view_digest", "warnings"},
+    "status": {
+        "addresses",
+        "peers",
+        "pid",
+        "remote_api",
+        "semantic",
+        "unindexed",
+        "version",
+        "view_digest",
+        "warnings",
+    },
     "devices": {"connected"},
     "export": {"after"},
+    "source_list": {"problem"},
 }
 # These follow the clock. They are compared where the request fixes the time with `as_of`.
 _AGEING = {"confidence", "importance", "outcome", "stale", "utility"}
@@ -25,8 +36,12 @@ def ask(device, operation, **request):
         reply = device.post(operation, **request)
     except Refusal as refusal:
         reply = {"refused": refusal.code, "status": refusal.status}
+    return {"operation": operation, "request": request, "reply": _lasting_part(reply, operation, request)}
+
+
+def _lasting_part(reply, operation, request):
     ignored = _WORDING | _NOT_STORED.get(operation, set()) | (set() if "as_of" in request else _AGEING)
-    return {"operation": operation, "request": request, "reply": _without(reply, ignored)}
+    return _without(reply, ignored)
 
 
 def _without(value, names):
@@ -74,6 +89,22 @@ def about_the_device(device):
     return [ask(device, operation) for operation in ("status", "devices", "token_list")]
 
 
+def about_later_features(device):
+    """What 0.1.0 cannot be asked: about further hives, sources, and the kinds and files that came later."""
+    lists = ("conversation_list", "event_list", "tool_links", "task_board", "skill_list", "wiki_status")
+    # The activity comes first, because it lists the questions too.
+    answers = [ask(device, name, all_projects=True) for name in ("activity", *lists)]
+    answers += [ask(device, name) for name in ("hive_list", "source_list", "tool_list")]
+    for session in device.post("conversation_list", all_projects=True)["conversations"]:
+        answers.append(ask(device, "conversation_show", id=session["id"]))
+    return [
+        *answers,
+        ask(device, "handoff_list", all_projects=True, all=True),
+        ask(device, "task_policy", project="shop"),
+        ask(device, "tool_settings", agent="planner"),
+    ]
+
+
 def differences(then, now, where):
     """Yield a sentence for each thing that `now` has lost or changed."""
     if isinstance(then, dict) and isinstance(now, dict):
@@ -98,5 +129,6 @@ def disagreements(device, answers):
     for answer in answers:
         operation, request = answer["operation"], answer["request"]
         now = ask(device, operation, **request)["reply"]
-        found += differences(answer["reply"], now, f"{operation}({json.dumps(request)})")
+        then = _lasting_part(answer["reply"], operation, request)
+        found += differences(then, now, f"{operation}({json.dumps(request)})")
     return found

@@ -1,21 +1,26 @@
-"""Freezes a release: `python -m tests.frozen.freeze 0.1.0`.
+"""Freezes the coming release: `python -m tests.frozen.freeze`.
 
-It installs the release from git history, and has that code write whichever of its files are missing. It
-never replaces one. The keys and tokens in these files are throwaway ones, made here.
+The checkout's own code writes the files, and each run replaces those of the last. Given a version that has
+been released, it installs that release from git history instead, and only adds the files that are missing.
+The keys and tokens in these files are throwaway ones, made here.
 """
 
 import argparse
 import json
 import os
+import shutil
 import tempfile
+import time
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.frozen import answers, story
-from tests.frozen.stores import CHECKSUMS, FOLDER, HOME, answers_file, checksum_lines, thaw
+from hivenode.crdt.release import VERSION
+from tests.frozen import answers, furnishing, story
+from tests.frozen.stores import CHECKSUMS, FOLDER, HOME, answers_file, checksum_lines, clock_variables, thaw
 from tests.harness import PASSPHRASE, eventually
-from tests.releases.installing import RELEASES, Release, ReleasedDevice
+from tests.releases.commits import RELEASES
+from tests.releases.installing import ComingRelease, Release, ReleasedDevice
 from tests.releases.surface import describe
 
 # Locks, logs and the running node's address say nothing about what is stored, and name this machine's paths.
@@ -44,10 +49,11 @@ def _tokens(desk):
 
 
 def _freeze_hive(release, folder):
-    with _devices(release, "desk", "laptop", "retired") as (desk, laptop, retired):
+    with _devices(release, "desk", "laptop", "retired", "colleague") as (desk, laptop, retired, colleague):
         founded = desk.cli("init", "--name", "desk")
         desk.admit(laptop, "--principal", "guest")
         story.play(desk, laptop, desk.admit(retired), through=release.version)
+        furnishing.furnish(desk, colleague, through=release.version)
         # The erase has written the index. This memory comes after it, so the home's index lags its store.
         eventually((desk.home.index_folder / "seal.json").exists)
         desk.remember("the straggler came last")
@@ -60,6 +66,10 @@ def _freeze_hive(release, folder):
         desk.cli("capsule", "export", folder / "shop.capsule", "--project", "shop", "--encrypt", env=sealed)
         desk.cli("owner", "export-key", folder / "exported.key")
         desk.stop()
+        if desk.home.setup_file.exists():
+            # It names the installed command, and so the folder of whoever ran this.
+            record = desk.home.setup_file.read_text().replace(release.hivenode, "/opt/hivenode/bin/hivenode")
+            desk.home.setup_file.write_text(record)
         with zipfile.ZipFile(folder / HOME, "x", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(desk.path.rglob("*")):
                 if path.is_file() and not any(map(path.match, _LEFT_OUT)):
@@ -68,8 +78,11 @@ def _freeze_hive(release, folder):
 
 def _record_answers(release, archive):
     with _devices(release, "desk") as [device]:
+        # The tests ask a day after the freeze, when every lease and session has run out.
+        device.env |= clock_variables(time.time())
         thaw(archive, device).start()
-        recorded = [*answers.about_the_device(device), *answers.about_the_hive(device)]
+        recorded = answers.about_later_features(device) if release.version != "0.1.0" else []
+        recorded += [*answers.about_the_device(device), *answers.about_the_hive(device)]
         events = device.post("feed", limit=-1)["events"]
     # A rebuild of the views appends to the feed, so this asks for exactly the events that there were.
     changes = [{name: event[name] for name in ("cursor", "id", "change")} for event in events]
@@ -90,8 +103,7 @@ def _record_surface(release, file):
     file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def freeze(release):
-    folder = FOLDER / release.version
+def freeze(release, folder):
     folder.mkdir(exist_ok=True)
     if not (folder / HOME).exists():
         _freeze_hive(release, folder)
@@ -109,15 +121,24 @@ def freeze(release):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("version", choices=RELEASES, help="one that tests/releases/installing.py lists")
+    parser.add_argument("version", nargs="?", choices=[*RELEASES, VERSION], default=VERSION)
     version = parser.parse_args().version
     with tempfile.TemporaryDirectory() as scratch:
         for name in [
-            name for name in os.environ if name.startswith(("HIVENODE_", "XDG_", "GIT_", "CLAUDE_"))
+            name
+            for name in os.environ
+            if name.startswith(("HIVENODE_", "XDG_", "GIT_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_"))
         ]:
             del os.environ[name]
         os.environ.update(HOME=scratch, HIVENODE_TAILSCALE="off", HIVENODE_MODEL="off")
-        freeze(Release(version, Path(scratch) / "release"))
+        folder = FOLDER / version
+        if version in RELEASES:
+            freeze(Release(version, Path(scratch) / "release"), folder)
+        else:
+            freeze(ComingRelease(), Path(scratch) / version)
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.move(Path(scratch) / version, folder)
+    print(f"{version} is frozen in {folder}")
 
 
 if __name__ == "__main__":

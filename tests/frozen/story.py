@@ -9,10 +9,25 @@ import subprocess
 from pathlib import Path
 
 from hivenode.crdt.release import release_order
+from tests.harness import eventually
 
 # It is in two memories. One is erased, and the other loses one entry.
 ERASED_WORD = "zqxjkv7werased"
 FORGOTTEN_TEXT = "hide me"
+
+# Its repeated lines give an anchor twins.
+_UPLOAD_MODULE = """RETRIES = 3
+
+
+def send(connection):
+    connection.wait(seconds=1)
+    return connection.flush()
+
+
+def resend(connection):
+    connection.wait(seconds=1)
+    return connection.flush()
+"""
 
 _RUN_EACH = """
 import json, sys
@@ -152,9 +167,14 @@ def _relations_and_anchors(desk, laptop, retired):
     checkout = desk.path.parent / "checkout"
     checkout.mkdir(exist_ok=True)
     subprocess.run(["git", "init", "-q"], cwd=checkout, check=True)
-    (checkout / "upload.py").write_text("RETRIES = 3\n")
+    subprocess.run(
+        ["git", "config", "remote.origin.url", "https://example.invalid/shop.git"], cwd=checkout, check=True
+    )
+    (checkout / "upload.py").write_text(_UPLOAD_MODULE)
     about = {"project": "shop", "worktree": str(checkout)}
     old = desk.remember("Uploads are retried three times", files=["upload.py:1"], **about)["id"]
+    desk.remember("Sending waits a second first", files=["upload.py:5"], worktree=str(checkout))
+    desk.remember("`resend` in upload.py flushes the connection", **about)
     for agent, text, relation in (
         ("claude", "An upload gets three more tries", "same"),
         ("codex", "The uploads are retried three times", "distinct"),
@@ -170,6 +190,7 @@ def _policies_and_links(desk):
     held = [desk.post("decide", text=f"use cache number {n}", project="lab")["id"] for n in range(5)]
     _owner_commands(desk, ("reject", *held), ("tune",))
     desk.post("decide", text="use cache number 5", project="lab")
+    _owner_commands(desk, ("tune", "--undo"))
     first, second = (desk.post("task_add", text=text)["id"] for text in ("order a rack", "wire the rack"))
     for operation, kind in (("tool_link", "blocks"), ("tool_link", "follows"), ("tool_unlink", "follows")):
         desk.post(operation, source=first, kind=kind, target=second, agent="planner")
@@ -181,12 +202,41 @@ def _dispatched_work(desk):
     goal = desk.post("task_add", text="Launch the new checkout", project="shop", person="owner")["id"]
     part = desk.post("dispatch", text="Test the new checkout in Safari", parent=goal)["task"]["id"]
     desk.post("task_decline", id=part, agent="codex", session="tester", why="there is no Safari here")
-    desk.post("here", agent="codex", session="tester", leave=True)
+    # The next offer lists the worker who has had a turn.
+    desk.post("here", agent="claude", session="second", project="shop")
+    eventually(lambda: "second" in json.dumps(desk.post("task_board", id=part, project="shop")))
+    for agent, session in (("codex", "tester"), ("claude", "second")):
+        desk.post("here", agent=agent, session=session, leave=True)
+    limits = {"device": desk.name, "to": "codex", "class": "qa", "system": "linux", "offer_seconds": 60}
+    desk.post("dispatch", text="Time the checkout", project="shop", **limits)
+    desk.post("dispatch", text="Profile the basket, but not on laptop", project="shop")
+
+
+def _later_fields(desk):
+    """The fields that this release added to the first one's kinds, and some that the first chapter lacks."""
+    misspelt = desk.remember("the status page is on github", agent="claude")
+    desk.remember("The status page is on GitHub", agent="claude", replaces=misspelt["id"])
+    desk.post("handoff", text="the tax is wrong", project="shop", branch="fix/tax")
+    desk.post("handoff", text="rounding is still wrong", project="shop", branch="fix/tax")
+    task = desk.post("task_add", text="shorten the reviews")["id"]
+    desk.post("task_claim", id=task)
+    about = {"kind": "prompt", "subject": "review.md", "revision": "v3", "why": "so"}
+    first = desk.post("proposal_submit", change="say less", task=task, commit="1a2b3c4", **about)["id"]
+    desk.post("task_done", id=task)
+    desk.post("proposal_decide", id=first, head=first, decision="reject", no_evaluation=True, why="so")
+    again = desk.post("proposal_submit", change="say even less", retries=first, **about)["id"]
+    desk.post("proposal_submit", change="say nothing", supersedes=again, **about)
+    desk.post("proposal_submit", change="say more", project="shop", **about)
+    evidence = [{"label": "run", "content": "0.9", "visibility": "internal", "retention_days": 30}]
+    found = {"method": "replay", "result": "pass", "evidence": evidence, "links": ["https://example.com/run"]}
+    desk.post("proposal_evaluate", id=again, why="so", **found)
+    _owner_commands(desk, ("grant", "desk", "cli", "evaluator", "--withdraw"))
 
 
 def _second_release(desk, laptop, retired):
     _relations_and_anchors(desk, laptop, retired)
     _dispatched_work(desk)
+    _later_fields(desk)
 
 
 CHAPTERS = {

@@ -1,22 +1,37 @@
 """What each release stored opens whole in today's code, and goes on working."""
 
 import json
-import time
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import pytest
 
+from hivenode.cli.capture.places import hooked_folders
+from hivenode.cli.connectors import settings as connector_settings
+from hivenode.cli.exchange.ledger import open_ledger
+from hivenode.cli.setup.changes import FileChanges
+from hivenode.cli.skills.records import read_records
+from hivenode.node.schema.operation import HIVE_HEADER
 from tests.frozen.answers import differences, disagreements
-from tests.frozen.stores import CHECKSUMS, FOLDER, HOME, answers_file, checksum_lines, thaw
+from tests.frozen.furnishing import ERASED_FROM_SOURCES, IN_A_FOLDER, IN_FURTHER_HIVES
+from tests.frozen.stores import (
+    CHECKSUMS,
+    FOLDER,
+    FROZEN,
+    HOME,
+    answers_file,
+    checksum_lines,
+    clock_variables,
+    thaw,
+)
 from tests.frozen.story import ERASED_WORD, FORGOTTEN_TEXT
 from tests.harness import PASSPHRASE, Refusal
-from tests.releases.installing import RELEASES
+from tests.node.hives.people import hives_of
 
 # A frozen hive's other members are gone for good, and `doctor` rightly says so.
 # It also notes that 0.1.0 signed the decider's grant.
 EXPECTED_FINDINGS = {"erasures", "silent_peers", "grants"}
 
-each_release = pytest.mark.parametrize("version", RELEASES)
+each_release = pytest.mark.parametrize("version", FROZEN)
 
 
 def recorded(archive):
@@ -32,9 +47,8 @@ def started(new_device, monkeypatch):
 
     def start(archive):
         frozen_at = next(each["request"]["as_of"] for each in recorded(archive) if "as_of" in each["request"])
-        shift_seconds = (datetime.fromisoformat(frozen_at) + timedelta(days=1)).timestamp() - time.time()
-        monkeypatch.setenv("CLOCK_SHIFT_NS", str(int(shift_seconds * 1e9)))
-        monkeypatch.setenv("PYTHONPATH", str(FOLDER / "clock"))
+        for name, value in clock_variables(datetime.fromisoformat(frozen_at).timestamp()).items():
+            monkeypatch.setenv(name, value)
         return thaw(archive, new_device("desk")).start()
 
     return start
@@ -54,7 +68,10 @@ def check_is_whole(device, archive):
     """The node gives its release's answers, verifies every entry, finds words, and takes writes and acts."""
     assert disagreements(device, recorded(archive)) == []
     checkup = device.post("doctor")
-    assert checkup["entries"] == device.status()["entries"]
+    statuses = [
+        device.request("POST", "/v1/status", "{}", {HIVE_HEADER: name})[1] for name in hives_of(device)
+    ]
+    assert checkup["entries"] == sum(status["entries"] for status in statuses)
     assert [finding for finding in checkup["findings"] if finding["check"] not in EXPECTED_FINDINGS] == []
 
     assert device.found("which port does staging use?", project="shop")[0] == "staging db port is 6543"
@@ -72,6 +89,28 @@ def check_is_whole(device, archive):
     assert device.cli("owner", "pin", memory["id"])["pinned"]
 
 
+def check_further_hives(device):
+    for hive, text in IN_FURTHER_HIVES.items():
+        found = device.post("search", query=text, project="billing")["results"][0]
+        assert (found["text"], found["hive"]) == (text, hive)
+    assert device.remember("credit notes have their own numbers", project="billing")["hive"] == "team"
+
+
+def check_sources_and_records(device):
+    """Most of these readers take a file that they cannot decode as missing, so each must find something."""
+    assert any(IN_A_FOLDER in text for text in device.found("balancer"))
+    assert device.holders(ERASED_FROM_SOURCES) == []
+    home = device.home
+    assert [folder.name for folder in hooked_folders(home)] == ["website"]
+    assert [record.name for record in read_records(home).values()] == ["deploy"]
+    assert connector_settings.load(home)["obsidian"].project == "billing"
+    assert any("cursor" in file for file in FileChanges(home)._undos)
+    assert "HIVENODE_REMIND_EVERY" in json.dumps(device.cli("env", "list"))
+    [imported] = device.post("search", query="lunch")["results"]
+    with open_ledger(home.imports_file, creates=False) as ledger:
+        assert ledger.of_memory(imported["id"])
+
+
 @each_release
 def test_frozen_files_are_unchanged(version):
     folder = FOLDER / version
@@ -87,9 +126,13 @@ def test_home_opens_whole_with_its_index_cursors_and_tokens(started, version):
     assert device.found("stragglers") == ["the straggler came last"]
     assert device.holders(ERASED_WORD) == []
 
+    if version != "0.1.0":
+        check_further_hives(device)
+        check_sources_and_records(device)
+
     [feed] = [answer["reply"] for answer in recorded(archive) if answer["operation"] == "feed"]
     later = device.post("feed", after=feed["events"][-1]["cursor"], limit=-1)["events"]
-    assert later[-1]["memory"]["text"] == "it still takes writes and acts"
+    assert "it still takes writes and acts" in [event["memory"]["text"] for event in later if event["memory"]]
 
     tokens = secrets_of(version)["tokens"]
     assert device.endpoint["token"] == tokens["full"]
@@ -106,6 +149,8 @@ def test_backup_opens_whole_and_its_keys_and_capsule_still_work(started, version
     folder = FOLDER / version
     device = started(folder / "backup.zip")
     check_is_whole(device, folder / "backup.zip")
+    if version != "0.1.0":
+        check_further_hives(device)
 
     sealed = {"HIVENODE_CAPSULE_PASSPHRASE": PASSPHRASE}
     assert "staging db port is 6543" in str(

@@ -6,7 +6,7 @@ import os
 import msgspec
 import pytest
 
-from hivenode.crdt.kinds import BODY_KINDS
+from fuzz.census import KINDS
 from hivenode.crdt.log.body import encode
 from hivenode.crdt.log.entry import sign
 from hivenode.crdt.log.keys import Signer
@@ -17,8 +17,6 @@ from tests.frozen import story
 from tests.frozen.answers import about_the_hive, disagreements
 from tests.frozen.story import ERASED_WORD, same_set
 from tests.harness import CHECKOUT, Refusal, edit_store, eventually, make_key_quick_to_open
-
-KINDS = {body.__struct_config__.tag for body in (*BODY_KINDS.act_bodies, *BODY_KINDS.device_bodies)}
 
 
 def bodies_in(device):

@@ -5,9 +5,10 @@ import re
 import pytest
 
 from hivenode.crdt.release import VERSION, release_order
+from tests.frozen.stores import FROZEN
 from tests.harness import CHECKOUT, git
+from tests.releases.commits import RELEASES
 from tests.releases.conftest import require_history
-from tests.releases.installing import RELEASES
 
 
 def unfrozen(repository, current, listed):
@@ -22,9 +23,13 @@ def test_every_release_is_frozen():
     require_history()
     missing = unfrozen(CHECKOUT, VERSION, RELEASES)
     assert not missing, (
-        f"{missing[0]} has been released: add its commit to RELEASES in tests/releases/installing.py, "
-        f"and run `python -m tests.frozen.freeze {missing[0]}`"
+        f"{missing[0]} has been released: add its commit to RELEASES in tests/releases/commits.py, "
+        f"and run `python -m tests.frozen.freeze {missing[0]}` if it has no frozen files"
     )
+
+
+def test_only_the_coming_release_is_frozen_without_a_commit():
+    assert set(FROZEN) - {VERSION} == set(RELEASES)
 
 
 def test_version_is_above_every_release():

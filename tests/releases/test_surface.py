@@ -5,9 +5,8 @@ import subprocess
 import sys
 
 from hivenode.crdt.release import VERSION
-from tests.frozen.stores import FOLDER
+from tests.frozen.stores import FOLDER, FROZEN
 from tests.releases.compatibility import breaks
-from tests.releases.installing import RELEASES
 from tests.releases.surface import describe
 
 # Correcting a wrong result is not a break. Each such change is listed as the comparison words it, with why.
@@ -21,7 +20,7 @@ def test_every_released_surface_is_still_there(new_device):
     today = describe(sys.executable, new_device("desk"), new_device("laptop"))
     found = [
         f"since {version}, {problem}"
-        for version in RELEASES
+        for version in FROZEN
         for problem in breaks(json.loads((FOLDER / version / "surface.json").read_text()), today)
     ]
     unexplained = [problem for problem in found if problem not in CORRECTIONS]
