@@ -1,5 +1,6 @@
 """Bringing the views that an earlier release stored into today's form."""
 
+from hivenode.crdt.handoffs.view import HandoffLookup
 from hivenode.crdt.memories.lookups import MemoryLookup, slot_name
 from hivenode.crdt.tasks.view import TaskLookup
 from hivenode.crdt.views.stored import StoredViews
@@ -15,4 +16,7 @@ def upgrade_views(views: StoredViews) -> None:
         # Tasks have gained keys, which a fold would take to be listed already.
         for status in ("open", "closed"):
             views.list_again(list(views.look_up(TaskLookup.STATUS, status)))
+        # A handoff whose project had changed was left listed with the earlier one.
+        handoffs = [views.get(each.memory) for each in views.listings(HandoffLookup.DAY)]
+        views.list_again(filter(None, handoffs))
     views.set_current_version()

@@ -9,6 +9,9 @@ from fuzz.proposing import AGENT, contest_a_supersession, proposals
 from fuzz.releases import first_release
 from fuzz.world import World
 from hivenode.crdt.governance.bodies import Grant
+from hivenode.crdt.handoffs.bodies import Handoff
+from hivenode.crdt.handoffs.fold import handoff_subject
+from hivenode.crdt.handoffs.view import HandoffLookup
 from tests.releases.conftest import require_history
 
 
@@ -47,3 +50,16 @@ def test_its_decider_revives_a_proposal_only_on_its_own_release(mixed):
     old.finish_backlog()
     checks.check_views_match_rebuild(old)
     assert old.digests() == new.digests()
+
+
+def test_an_upgrade_corrects_a_handoff_that_it_listed_with_the_wrong_project(mixed):
+    world, _, old = mixed
+    subject = handoff_subject(old.hive.id, old.key, bytes(16))
+    with old.write() as replica:
+        first, _ = (
+            old.author.append(replica, subject, Handoff(agent="claude", nonce=bytes(16), project=project))
+            for project in ("shop", "diary")
+        )
+    world.erase(old, entries=[first])
+    old.upgrade()
+    assert [each.project for each in old.read().views.listings(HandoffLookup.DAY)] == ["diary"]
