@@ -1,5 +1,6 @@
 """The `hivenode` command. Only the module of the command being run is imported."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -183,6 +184,9 @@ def _run(run: Invocation, arguments: list[str]) -> int | Problem:
     except OSError as error:
         return Problem("unavailable", f"{error}; check the disk, permissions and any sandbox")
     except Exception as error:
+        if isinstance(error, RuntimeError) and getattr(error.__context__, "errno", None) == errno.ELOOP:
+            # This is how `Path.resolve` reports it before Python 3.13.
+            return Problem("invalid", f"{error.__context__}; repair the link, or name another path")
         if os.environ.get("HIVENODE_DEBUG"):
             raise
         return Problem("internal", f"hivenode met a fault ({error!r}); set HIVENODE_DEBUG=1 for the details")

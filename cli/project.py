@@ -36,7 +36,7 @@ def worktree_of(folder: Path) -> tuple[Path, str | None]:
     """The top of the worktree around a folder, or else the folder itself; and its branch."""
     top = git(folder, "rev-parse", "--show-toplevel")
     branch = git(folder, "branch", "--show-current") if top else []
-    return Path(top[0] if top else folder).resolve(), next(iter(branch), None)
+    return Path(os.path.realpath(top[0] if top else folder)), next(iter(branch), None)
 
 
 def worktree_field(folder: Path = Path()) -> str | None:

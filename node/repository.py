@@ -7,6 +7,7 @@ first commit, such as `git:3f2a9c0d1e4b5a67`. Hooks import this module, so it us
 import re
 import subprocess
 from contextlib import suppress
+from os.path import realpath
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -46,7 +47,7 @@ def settings_of(folder: Path) -> RepositorySettings:
 
 def top_of(folder: Path) -> Path:
     """The top of the worktree around a folder, or else the folder itself."""
-    return Path(next(iter(git(folder, "rev-parse", "--show-toplevel")), folder)).resolve()
+    return Path(realpath(next(iter(git(folder, "rev-parse", "--show-toplevel")), str(folder))))
 
 
 def name_of(folder: Path, hops: int = _LOCAL_HOPS) -> ProjectName | None:

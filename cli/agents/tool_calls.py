@@ -6,6 +6,7 @@ The hook uses this before every read and edit, so it imports little.
 import re
 from contextlib import suppress
 from itertools import islice
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 
@@ -105,4 +106,6 @@ class ToolCall:
         return self._paths([name for name in names if name][:1])
 
     def _paths(self, names: list[str]) -> list[Path]:
-        return [(self._folder / name.strip()).resolve() for name in names[: limits.FILES] if "\0" not in name]
+        # Before Python 3.13, `Path.resolve` raises for a link that leads to itself.
+        paths = (self._folder / name.strip() for name in names[: limits.FILES])
+        return [Path(realpath(path)) for path in paths if "\0" not in str(path)]

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from functools import cache, partial
 from pathlib import Path
 
@@ -31,7 +32,8 @@ class TranscriptImport:
 
     async def run(self) -> None:
         path = self._path
-        if not path.exists():
+        # Unlike `Path.exists`, this does not raise for a name that is too long or a folder that is closed.
+        if not os.path.exists(path):  # noqa: PTH110
             raise HivenodeError("not_found", f"there is no {path}; check the path")
         try:
             files = await self._archive.change(lambda: transcripts_under(path)) if path.is_dir() else [path]

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -75,10 +76,12 @@ class Folders:
             return folder
 
     def _require_addable(self, path: Path) -> None:
+        # Unlike `Path.exists`, this does not raise for a name that is too long or a folder that is closed.
+        if not os.path.exists(path):  # noqa: PTH110
+            raise HivenodeError("not_found", f"{path} is not a folder; check the path")
         if not path.is_dir():
-            advice = "name its folder, or use `hivenode import`" if path.exists() else "check the path"
             raise HivenodeError(
-                "invalid" if path.exists() else "not_found", f"{path} is not a folder; {advice}"
+                "invalid", f"{path} is not a folder; name its folder, or use `hivenode import`"
             )
         if path.is_relative_to(self._home.path.resolve()):
             raise HivenodeError("invalid", f"{path} is part of the node's own home; name a folder of notes")

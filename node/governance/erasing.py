@@ -96,7 +96,9 @@ async def plan_erasure(
         }
     needle = None if request.containing is None else casefolded(request.containing)
     if needle is not None and len(needle) < limits.SHORTEST_NEEDLE:
-        raise HivenodeError("invalid", f"the string must have at least {limits.SHORTEST_NEEDLE} characters")
+        raise HivenodeError(
+            "invalid", f"the string must have at least {limits.SHORTEST_NEEDLE} characters; give more of it"
+        )
     if not (subjects or entries or needle):
         raise HivenodeError("invalid", "nothing is named; give an id, an entry or a string")
 

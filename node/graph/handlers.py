@@ -72,7 +72,8 @@ class _Survey:
                 break
             if each in self._names:
                 nodes[each] = self._names[each]
-            elif each not in nodes and (view := reader.get(bytes.fromhex(each))):
+            # With `recent`, an older neighbour can lead to a name that no counted memory has.
+            elif ":" not in each and each not in nodes and (view := reader.get(bytes.fromhex(each))):
                 nodes[each] = node_of(view)
                 found.update(step.edge for step in edges.leaving(view))
         for node in nodes.values():

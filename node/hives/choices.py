@@ -51,7 +51,10 @@ def read_choices(home: Home) -> Choices:
 def write_choices(home: Home, choices: Choices) -> None:
     for placements in (choices.placements, choices.own):
         if max(map(len, msgspec.structs.astuple(placements))) > limits.PLACEMENTS:
-            raise HivenodeError("quota", f"at most {limits.PLACEMENTS:,} projects can be assigned")
+            raise HivenodeError(
+                "quota",
+                f"at most {limits.PLACEMENTS:,} projects can be assigned; keep further ones in the first hive",
+            )
     try:
         home.hives_folder.mkdir(mode=0o700, exist_ok=True)
         write_copies(home.placement_files, msgspec.json.format(msgspec.json.encode(choices)) + b"\n")

@@ -72,7 +72,7 @@ async def hive_create(request: HiveCreate, hives: Hives) -> HiveChanged:
     async with hives.changing:
         name = _new_name(hives, request.name)
         if hive in hives.meshes or hives.damage_of(hive):
-            raise HivenodeError("conflict", "this node has that hive already")
+            raise HivenodeError("conflict", "this node has that hive already; `hivenode hive list` shows it")
         await hives.add(hive, hives.device_name(), request.acts)
         hives.change_choices(placements=hives.left_out(hive, request.without).with_name(hive, name))
     return HiveChanged(summary_of(hives, hive))

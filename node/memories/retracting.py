@@ -46,7 +46,9 @@ class _BulkRetraction:
         self._by = request.by and request.by.strip()
         self._agent = request.agent or reader.scope.agent or DEFAULT_AGENT
         if reader.scope.agent and self._by not in (None, reader.scope.agent):
-            raise HivenodeError("unauthorized", f"this token takes back only what {reader.scope.agent} wrote")
+            raise HivenodeError(
+                "unauthorized", f"this token takes back only what {reader.scope.agent} wrote; leave out `by`"
+            )
 
     def matches(self, view: MemoryView) -> bool:
         has_tags = not self._tags or self._tags <= comparable_tags(view.tags)

@@ -69,7 +69,8 @@ def with_current_ids(call: Call, request: Any) -> Any:
     """The request with the id of each memory that has moved changed to that of its copy."""
     changed: dict[str, Any] = {}
     for field in ("id", "ids", "replaces", "instead", "informed", "new", "old", "parent"):
-        if given := getattr(request, field, None):
+        # A hook's `replaces` is a flag, and not an id.
+        if (given := getattr(request, field, None)) and not isinstance(given, bool):
             current = call.reach.current_id
             changed[field] = current(given) if isinstance(given, str) else list(map(current, given))
     if isinstance(request, RememberMany):

@@ -1,5 +1,6 @@
 """Answers the `source` operations."""
 
+from os.path import realpath
 from pathlib import Path
 
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -48,7 +49,7 @@ def _all_described(sources: Sources) -> list[Source]:
 async def source_add(request: SourceAdd, sources: Sources) -> FollowedSources:
     await sources.scrub()
     folder = await sources.folders.add(
-        Path(request.path).resolve(), request.project and request.project.strip()
+        Path(realpath(request.path)), request.project and request.project.strip()
     )
     added = _described(folder, sources)
     return FollowedSources(
@@ -68,7 +69,7 @@ async def source_list(request: SourceList, sources: Sources, caller: ScopedHive)
 async def source_remove(request: SourceRemove, sources: Sources) -> FollowedSources:
     await sources.is_loaded.wait()
     path = Path(request.path)
-    await sources.folders.remove(path if path in sources.folders.followed else path.resolve())
+    await sources.folders.remove(path if path in sources.folders.followed else Path(realpath(path)))
     return FollowedSources(_all_described(sources))
 
 

@@ -83,7 +83,8 @@ class Sources:
         """How many notes, conversations and events hold a string."""
         if len(casefolded(text)) < limits.SHORTEST_NEEDLE:
             raise HivenodeError(
-                "invalid", f"the string must have at least {limits.SHORTEST_NEEDLE} characters"
+                "invalid",
+                f"the string must have at least {limits.SHORTEST_NEEDLE} characters; give more of it",
             )
         await self.caught_up()
         strings = ErasedStrings([fingerprint_of(text, b"")])

@@ -280,7 +280,11 @@ async def wiki_adopt(request: WikiAdopt, hive: ScopedHive) -> WikiAdopted:
         pages = []
         for note, given in request.notes.items():
             if not (theirs := wiki_name(writer.document(note))) or not theirs.slug:
-                raise HivenodeError("invalid", f"{note!r} is not the name of a wiki's page or raw input")
+                raise HivenodeError(
+                    "invalid",
+                    f"{note[:200]!r} is not the name of a wiki's page or raw input; "
+                    "use the names that `wiki_notes` gives",
+                )
             name, text = theirs._replace(domain=domain.name), writer.document(given)
             if name.is_page:
                 page = read_page(name, relinked(text, theirs.domain, domain.name))
