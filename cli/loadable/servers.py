@@ -21,7 +21,7 @@ from hivenode.node.text.described import Described
 _NAME = re.compile(r"-{0,2}[A-Za-z_][\w-]{0,63}")
 _CREDENTIAL = re.compile(r"(?i)key|token|secret|passw|auth|credential|cookie|dsn|_pat$|_ur[il]$")
 _HARMLESS = re.compile(r"(?i)(?:\w*path|home|lang|tz|debug|node_env|\w*log_level|accept|content-type)")
-_VARIABLE = re.compile(r"\$\{(?:env:)?([A-Z_][A-Z0-9_]*)(?::-[^}]*)?\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?([A-Z_][A-Z0-9_]*)(?::-[^}]{0,500})?\}")
 # A flag, or the name in `NAME=value`, `--env=NAME=value` or `Header: value`.
 _ARGUMENT_NAME = re.compile(r"(--[a-z][a-z_-]*)(?:=|$)|(?:--env=)?([A-Z][A-Z0-9_]*)=.|([A-Z][A-Za-z-]*): ")
 _PARAMETER = re.compile(r"[?&]([A-Za-z_-]+)=")

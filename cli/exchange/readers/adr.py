@@ -200,7 +200,7 @@ def _without_fields(record: Record, block: Block) -> str:
             lines = [f"{name}: {value}" for name, value in zip(names, values, strict=False)]
     elif block.type == "paragraph" and _FIELD_LINE.match(block.text):
         # Several fields may share a line.
-        lines = re.split(r"\n| [|·] (?=[*_]*\w+[*_]*:)", block.text)
+        lines = re.split(r"\n| [|·] (?=[*_]{0,3}\w{1,60}[*_]{0,3}:)", block.text)
     others = []
     for line in lines:
         if match := _FIELD_LINE.match(

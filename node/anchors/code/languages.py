@@ -188,7 +188,7 @@ SQL = Language(
 )
 TOML = Language(
     (
-        Rule("type", r"\[+\s*(?P<name>[^\]]+?)\s*\]+\s*(?:#.*)?$"),
+        Rule("type", r"\[++\s*+(?P<name>[^\]]*[^\]\s])\s*+\]++\s*+(?:#.*)?$"),
         Rule("value", r"[\"']?(?P<name>[\w.-]+)[\"']?\s*[=:]"),
     ),
     _HASH,

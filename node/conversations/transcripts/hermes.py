@@ -35,9 +35,9 @@ def sessions_in(file: Path, only: str | None) -> Iterator[Reading]:
 
 def _decoded(message: Fields) -> Fields:
     content = message.get("content")
-    with suppress(ValueError, TypeError):
+    with suppress(ValueError, TypeError, RecursionError):
         if isinstance(content, str) and content.startswith(_AS_JSON):
             message["content"] = msgspec.json.decode(content.removeprefix(_AS_JSON))
-    with suppress(ValueError, TypeError):
+    with suppress(ValueError, TypeError, RecursionError):
         message["tool_calls"] = msgspec.json.decode(message.get("tool_calls") or "[]")
     return message

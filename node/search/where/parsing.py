@@ -42,7 +42,7 @@ _OPERATORS = ("AND", "OR", "NOT")
 _TOKEN = re.compile(r"""[()]|[A-Za-z]\w*:|[\[{][^\[\]{}]*[\]}]|"[^"]*"|'[^']*'|[<>]=?|[^\s()"\[\]{}<>]+|\S""")
 # Whoosh's fuzzy terms, boosts and operators for ranking mean nothing to a filter.
 _UNSUPPORTED = re.compile(r"[~^][\d.]*$|^(?:ANDNOT|ANDMAYBE|REQUIRE)$")
-_RANGE = re.compile(r"([\[{])\s*(.*?)\s*\bto\b\s*(.*?)\s*([\]}])", re.IGNORECASE)
+_RANGE = re.compile(r"([\[{])(.*?)\bto\b(.*)([\]}])", re.IGNORECASE)
 
 
 def _refuse(cause: str, advice: str = _EXAMPLE) -> NoReturn:
@@ -107,8 +107,8 @@ class Where:
             except (ValueError, OverflowError) as error:
                 _refuse(f"{text[:40]!r}: {error}", "write dates like `created:[2026-03-01 TO 2026-03-31]`")
 
-        if ranged := _RANGE.fullmatch(value):
-            opening, first, last, closing = ranged.groups()
+        if ranged := _RANGE.fullmatch(" ".join(value.split())):
+            opening, first, last, closing = map(str.strip, ranged.groups())
         elif sign := re.match("[<>]=?", value):
             date, (opening, closing) = value[sign.end() :], "[]" if "=" in sign[0] else "{}"
             if not date:
