@@ -5,6 +5,8 @@ import hashlib
 import re
 
 _CHECK_BYTES = 3
+# The longest invite code, with every address and project at its limit, has about 110,000.
+_MOST_CHARS = 250_000
 
 
 def spell(purpose: str, data: bytes) -> str:
@@ -13,6 +15,8 @@ def spell(purpose: str, data: bytes) -> str:
 
 def unspell(purpose: str, text: str) -> bytes:
     """The bytes that `spell` was given. Raises ValueError if anything is missing or mistyped."""
+    if len(text) > _MOST_CHARS:
+        raise ValueError("too long")
     letters = re.sub(r"[\s\ufeff-]", "", text)
     raw = base64.b32decode(letters + "=" * (-len(letters) % 8), casefold=True, map01=b"L")
     data = raw[:-_CHECK_BYTES]

@@ -20,6 +20,8 @@ DISK_RETRY_SECONDS = 10
 # The local API.
 REQUEST_BYTES = 32 << 20
 REQUEST_STRINGS = 500_000  # A full batch has 300,000. Each costs memory before any limit on a list applies.
+# Any JSON at all can take twenty times its size in memory, so these requests are smaller.
+SETTING_REQUEST_BYTES, MCP_REQUEST_BYTES = 1 << 20, 4 << 20
 REQUEST_ITEMS = 1_000
 RESULTS = 1_000
 RESULT_CHARS = 200_000  # All the text in one list of results.

@@ -54,6 +54,10 @@ class RemoteMcp:
         if request.method != "POST":
             return web.Response(status=405, headers={"Allow": "POST, DELETE"})
         body = await read_body(request)
+        if len(body) > limits.MCP_REQUEST_BYTES:
+            raise HivenodeError(
+                "too_large", f"an MCP request can be {limits.MCP_REQUEST_BYTES >> 20} MiB at most; send less"
+            )
         caller = {"scope": scope, "session": session, "project": request.query.get("project")}
         response = await _through_asgi(await self._started(), request, body, caller)
         if response.status == 200 and _is_a_handshake(body):

@@ -89,6 +89,11 @@ async def import_many(request: ImportMany, hive: ScopedHive, engine: SearchEngin
     ideas = _KnownIdeas()
 
     async def one(item: Portable) -> ImportOutcome:
+        # A huge item never joins the queue of writes. Every other write would wait while it was searched for
+        # secrets, and its refusal there would keep it in memory until the next full collection.
+        if len(msgspec.json.encode(item)) > _ITEM_BYTES:
+            reason = f"it is over {_ITEM_BYTES >> 20} MiB, more than any note holds; split it"
+            return ImportOutcome("refused", reason=reason)
         try:
             return await hive.write(
                 WriteFields(), partial(import_item, request, item, ideas=ideas, is_reread=True)
@@ -132,11 +137,6 @@ def import_item(
     is_reread: bool = False,
 ) -> ImportOutcome:
     """`is_reread` says that the item's source may have been read before, and is beyond any erase."""
-    # A huge item is refused first, because every other write would wait while it was searched for secrets.
-    if len(msgspec.json.encode(item)) > _ITEM_BYTES:
-        raise HivenodeError(
-            "too_large", f"it is over {_ITEM_BYTES >> 20} MiB, more than any note holds; split it"
-        )
     if item.kind in KIND_TAGS:
         item = msgspec.structs.replace(item, kind="fact", tags=[*item.tags, KIND_TAGS[item.kind]])
     # A memory that had no weight in the hive that it came from gains none by being imported.

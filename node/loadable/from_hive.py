@@ -52,7 +52,8 @@ def hive_candidates(reader: ScopedReader, request: Find) -> tuple[dict[str, Cand
     notes = list(islice(shown, MOST_NOTES + 1))
     found = {view.id.hex(): _from_note(view) for view in taking_turns(notes[:MOST_NOTES])}
     installed = {each.item.title.casefold() for each in request.offered if each.item.kind == "skill"}
-    for skill in islice(every_skill(reader, projects), _MOST_SKILLS):
+    skills = list(islice(every_skill(reader, projects), _MOST_SKILLS + 1))
+    for skill in skills[:_MOST_SKILLS]:
         if not (skill.faults or skill.name in installed):
             item = Loadable(
                 kind="shared_skill",
@@ -63,4 +64,7 @@ def hive_candidates(reader: ScopedReader, request: Find) -> tuple[dict[str, Cand
             )
             found[skill.id] = candidate(item, Described(main_text(skill.files)[:READ_CHARS]))
     too_many = f"Only {MOST_NOTES:,} of the notes were read; `hivenode search` covers them all."
-    return found, [too_many] * (len(notes) > MOST_NOTES)
+    too_many_skills = (
+        f"Only {_MOST_SKILLS} of the shared skills were read; `hivenode skill list` has them all."
+    )
+    return found, [too_many] * (len(notes) > MOST_NOTES) + [too_many_skills] * (len(skills) > _MOST_SKILLS)

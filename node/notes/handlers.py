@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memories.text import normalise
 from hivenode.crdt.notes.document import NoteDocument
@@ -108,7 +109,9 @@ def note_read(reader: ScopedReader, request: NoteRead) -> Note:
 
 def _filter_of(reader: ScopedReader, request: NoteList, moves: Moves) -> Callable[[Listing], bool]:
     words = casefolded(request.matching or "").split()
-    names = None if request.names is None else set(map(casefolded, request.names))
+    # No note's name is this long, however it is spelled, and folding a huge one takes much memory.
+    possible = (name for name in request.names or () if len(name) <= 10 * limits.NAME_CHARS)
+    names = None if request.names is None else set(map(casefolded, possible))
     linking = None
     if request.linking_to:
         linking = {view.id for view in reader.look_up(NoteLookup.LINK, casefolded(request.linking_to))}

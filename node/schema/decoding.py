@@ -16,6 +16,10 @@ _decoder = cache(msgspec.json.Decoder)
 
 
 def decode_request(shape: type[Request[Any]], body: bytes) -> Request[Any]:
+    if len(body) > shape.most_bytes:
+        raise HivenodeError(
+            "too_large", f"this request can be {shape.most_bytes >> 20} MiB at most; send less"
+        )
     if _has_too_many_strings(body):
         raise HivenodeError(
             "too_large", f"a request can hold {limits.REQUEST_STRINGS:,} strings at most; send it in parts"

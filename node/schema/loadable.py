@@ -8,19 +8,21 @@ from hivenode.node.schema.fields import NOT_BLANK, Limit, ReadFields
 from hivenode.node.schema.operation import Request, operation
 
 MOST_OFFERED = 5_000
+# The node analyses these fields at every call. The command line offers nothing that is nearly as long.
+Analysed = Annotated[str, Meta(max_length=64_000)]
 
 
 class Loadable(Struct, kw_only=True):
     kind: Annotated[
-        str,
+        Analysed,
         Meta(
             description="`skill`, `command`, `subagent`, `mcp_server`, `document`, `connector`, `note`, "
             "`wiki_page` or `shared_skill`. Later releases may add kinds."
         ),
     ]
-    title: str
+    title: Analysed
     load: Annotated[str, Meta(description="How to load it.")]
-    summary: str = ""
+    summary: Analysed = ""
     scope: Annotated[str, Meta(description="The scope that it states, or else where it applies.")] = ""
     risk: Annotated[str | None, Meta(description="The risk that it states.")] = None
     side_effects: list[str] = []
@@ -33,8 +35,8 @@ class Candidate(Struct):
     """Something that could be loaded, with further words that it is found by. Those are never shown."""
 
     item: Loadable
-    keywords: Annotated[str, Meta(description="Such as its tags and headings.")] = ""
-    body: str = ""
+    keywords: Annotated[Analysed, Meta(description="Such as its tags and headings.")] = ""
+    body: Analysed = ""
 
 
 class Loadables(Struct, kw_only=True):

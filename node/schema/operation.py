@@ -1,9 +1,11 @@
 """The table of operations. The HTTP routes, the OpenAPI document and the client all come from it."""
 
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
+
+from hivenode.node import limits
 
 # In a call to the node, this header names the hive that the call is for. It is percent-encoded.
 HIVE_HEADER = "Hivenode-Hive"
@@ -13,6 +15,8 @@ R = TypeVar("R")
 
 class Request(msgspec.Struct, Generic[R], forbid_unknown_fields=True, omit_defaults=True):
     """The input of an operation whose reply is `R`."""
+
+    most_bytes: ClassVar[int] = limits.REQUEST_BYTES
 
 
 class Perform(Protocol):

@@ -1,10 +1,11 @@
 """What a tool keeps for itself: its settings on this node, and its own kinds of link in the hive."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta, Struct
 
 from hivenode.crdt import limits as format_limits
+from hivenode.node import limits
 from hivenode.node.schema.fields import Caller, Id, Limit, Name, ReadFields, WriteFields
 from hivenode.node.schema.operation import Request, operation
 
@@ -107,6 +108,8 @@ class ReadSettings(Caller, Request[ToolSettings], kw_only=True):
 @operation("tool_set", SettingChange, writes=True)
 class SetSetting(Caller, Request[SettingChange], kw_only=True):
     """Set one of the caller's own settings."""
+
+    most_bytes: ClassVar[int] = limits.SETTING_REQUEST_BYTES
 
     key: Name
     value: Annotated[Any, Meta(description="Any JSON value. It is kept as it is, and not redacted.")]

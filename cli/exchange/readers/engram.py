@@ -47,7 +47,8 @@ def _dumps(path: Path, findings: Findings) -> Iterator[tuple[str, dict[str, Any]
                 with gzip.open(chunk) as stream:
                     yield chunk.name, fields_of(json.loads(stream.read(VALUE_BYTES)))
             except (OSError, EOFError, ValueError, RecursionError, zlib.error):
-                findings.report_damage(chunk.name, "it is damaged, half written or too large; sync it again")
+                cause = f"it is damaged, half written or over {VALUE_BYTES >> 20} MiB; sync it again"
+                findings.report_damage(chunk.name, cause)
     elif is_engram_database(file := path / "engram.db" if path.is_dir() else path):
         try:
             with closing(_opened(file)) as database:

@@ -9,6 +9,8 @@ from hivenode.cli.exchange.readers.findings import Findings
 
 # One JSON value is read whole. A file of lines may be of any length.
 VALUE_BYTES = 128 << 20
+# Without this, the interpreter's stack would decide what the readers can walk.
+_DEPTH = 64
 
 _decoder = json.JSONDecoder()
 
@@ -50,9 +52,21 @@ def _members(file: Path, whole: object, findings: Findings) -> Iterator[tuple[st
     for at, value in enumerate(whole if isinstance(whole, list) else [whole]):
         place = f"{file.name}[{at}]" if isinstance(whole, list) else file.name
         if isinstance(value, dict):
-            yield place, value
+            yield from _unless_too_deep(place, value, findings)
         else:
             findings.report_damage(place, "it is not a JSON object")
+
+
+def _unless_too_deep(
+    place: str, value: dict[str, Any], findings: Findings
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    level: list[Any] = [value]
+    for _ in range(_DEPTH):
+        members = (each for outer in level for each in (outer.values() if isinstance(outer, dict) else outer))
+        if not (level := [each for each in members if isinstance(each, (dict, list))]):
+            yield place, value
+            return
+    findings.report_damage(place, f"it is nested more than {_DEPTH} deep; check it")
 
 
 def objects_on_lines(file: Path, findings: Findings) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -60,13 +74,18 @@ def objects_on_lines(file: Path, findings: Findings) -> Iterator[tuple[str, dict
     with file.open("rb") as stream:
         for number, data in enumerate(iter(lambda: stream.readline(VALUE_BYTES), b""), 1):
             place, at = f"{file.name}:{number}", 0
+            if len(data) == VALUE_BYTES and not data.endswith(b"\n"):
+                while data and not data.endswith(b"\n"):
+                    data = stream.readline(1 << 20)
+                findings.report_damage(place, f"line {number} is over {VALUE_BYTES >> 20} MiB; split it")
+                continue
             try:
                 line = data.decode("utf-8-sig").strip()
                 while at < len(line):
                     value, at = _decoder.raw_decode(line, at)
                     if not isinstance(value, dict):
                         raise ValueError("it is not an object")
-                    yield place, value
+                    yield from _unless_too_deep(place, value, findings)
                     at += len(line[at : at + 8]) - len(line[at : at + 8].lstrip())
             except UnicodeDecodeError:
                 findings.report_damage(place, f"line {number} is not UTF-8 text; convert the file first")

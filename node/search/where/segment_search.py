@@ -132,7 +132,9 @@ def starting_with(start: str, typed: str) -> Computed:
             islice((each for each in found if JOINER not in each or start[0] == " "), limits.WHERE_TERMS + 1)
         )
         if len(own) > limits.WHERE_TERMS:
-            raise HivenodeError("too_large", f"too many words start with {typed!r}; give more letters")
+            raise HivenodeError(
+                "too_large", f"more than {limits.WHERE_TERMS:,} words start with {typed!r}; give more letters"
+            )
         return sorted({number for each in own for number in searcher.numbers(query.Term(FIELD, each))})
 
     return Computed(find)
