@@ -1,12 +1,22 @@
 """What keeps a fuzzed node to loopback and to the test's own folders."""
 
 import json
+import re
 
 LEFT_OUT = {
     "stop": "It ends the node, and can start it again at another address.",
     "load_model": "It looks for the model's files outside the home, and takes no input.",
     "join": "It dials the addresses in a code. `fuzz/test_decoders.py` damages codes.",
     "hive_join": "It dials the addresses in a code too.",
+}
+_PLACE = re.compile(r"(?i)\b(path|folder|file|host|address|url|listen|program|worktree|transcript)(e?s)?\b")
+# The descriptions of these fields speak of places, but the node only stores or compares their values.
+_ONLY_TEXT = {
+    "conversation_import.project",
+    "graph.name",
+    "neighbours.name",
+    "search.collection",
+    "skill_share.base",
 }
 
 
@@ -39,3 +49,28 @@ def pinned_values(folder, checkout, peer_address):
         "wait_seconds": [0, 0.001, -1],
         "wait": [False],
     }
+
+
+def _text_fields(schemas, schema, name=""):
+    """The name and description of each field that takes text, at any depth."""
+    if "$ref" in schema:
+        for field, part in schemas[schema["$ref"].rpartition("/")[2]].get("properties", {}).items():
+            yield from _text_fields(schemas, part, field)
+    for part in [*schema.get("anyOf", []), *filter(None, [schema.get("items")])]:
+        yield from _text_fields(schemas, {"description": schema.get("description", "")} | part, name)
+    if schema.get("type") == "string":
+        yield name, schema.get("description", "")
+
+
+def unpinned_places(document, pinned):
+    """The fields that sound as if they named a place, and that could be given any text."""
+    found = set()
+    for path, methods in document["paths"].items():
+        operation, schema = (
+            path.removeprefix("/v1/"),
+            methods["post"]["requestBody"]["content"]["application/json"]["schema"],
+        )
+        for name, description in _text_fields(document["components"]["schemas"], schema):
+            if operation not in LEFT_OUT and name not in pinned and _PLACE.search(f"{name} {description}"):
+                found.add(f"{operation}.{name}")
+    return found - pinned.keys() - _ONLY_TEXT

@@ -118,9 +118,10 @@ def _repetitions_in(pattern, before, random):
             yield Repetition("a ", piece, "a")
 
 
-def repetitions_for(patterns, seed):
-    """Long texts that would make the patterns backtrack, if any can."""
-    random = Random(seed)
+@cache
+def repetitions_for(globs, seed):
+    """Long texts that would make the patterns of some source files backtrack, if any can."""
+    patterns, random = patterns_in(*globs), Random(seed)
     found = [each for pattern in patterns for each in _repetitions_in(pattern, "", random)]
     whole = [Repetition("", text) for pattern in patterns if (text := spelled(pattern, random))]
     in_lines = [each._replace(line_chars=290) for each in found]

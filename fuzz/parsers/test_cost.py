@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from random import Random
 
 import pytest
-from hypothesis import settings
 
-from fuzz.parsers.patterns import Repetition, patterns_in, repetitions_for
+from fuzz.parsers.effort import EXAMPLES, IS_QUICK
+from fuzz.parsers.patterns import Repetition, repetitions_for
 from fuzz.parsers.readers import READERS
 
 NESTINGS = [
@@ -19,6 +19,7 @@ NESTINGS = [
 ]
 # A text of this length that is read within this time is not tried at full length.
 TRIAL_CHARS, TRIAL_SECONDS = 6_000, 0.02
+SEED = 0 if IS_QUICK else Random().getrandbits(32)
 
 
 class TooSlow(BaseException):
@@ -52,14 +53,15 @@ def fault_at_full_length(reader, repetition):
     return fault_in(reader, repetition.text(reader.most_chars), 0.5 + 30e-6 * reader.most_chars)
 
 
-@pytest.mark.parametrize("name", READERS)
+# A few repetitions of hundreds would show little, so `make test` only checks that this fuzzer still runs.
+@pytest.mark.parametrize("name", ["where", "prompt"] if IS_QUICK else READERS)
 def test_a_long_repetition_takes_linear_time(name):
-    reader, random = READERS[name], Random(0 if settings().derandomize else None)
-    repetitions = [*NESTINGS, *repetitions_for(patterns_in(*reader.sources), random.random())]
+    reader, random = READERS[name], Random(SEED)
+    repetitions = [*NESTINGS, *repetitions_for(reader.sources, SEED)]
     # The first call may load tables.
     fault_in(reader, "a", 60)
     faults = {}
-    for each in random.sample(repetitions, min(len(repetitions), settings().max_examples // 20)):
+    for each in random.sample(repetitions, min(len(repetitions), EXAMPLES)):
         is_suspect = fault_in(reader, each.text(min(TRIAL_CHARS, reader.most_chars)), TRIAL_SECONDS)
         if is_suspect and (fault := fault_at_full_length(reader, each)):
             faults.setdefault(fault, each)

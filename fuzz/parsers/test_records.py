@@ -11,10 +11,11 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.damage import damage, damaged
+from fuzz.parsers.effort import each_test
 from fuzz.parsers.json_damage import DEEP, as_json, changed, changes
 from hivenode.cli.agents.tool_calls import ToolCall
 from hivenode.cli.exchange.formats import read_path
@@ -23,7 +24,6 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.node.conversations.transcripts.files import read_transcript
 from tests.harness import CHECKOUT
 
-fewer_examples = settings(max_examples=settings().max_examples // 4)
 CASES = CHECKOUT / "tests/cases"
 DATE = "2026-01-05T10:00:00Z"
 
@@ -107,14 +107,14 @@ def check_transcript(file):
 
 
 @pytest.mark.parametrize("name", IMPORTS)
-@fewer_examples
+@each_test
 @given(changes, st.just([]) | damage)
 def test_an_import_is_read_or_refused(name, edits, byte_edits):
     check_import(lines_file(IMPORTS[name], edits, byte_edits), name)
 
 
 @pytest.mark.parametrize("client", TRANSCRIPTS)
-@fewer_examples
+@each_test
 @given(changes, st.just([]) | damage)
 def test_a_transcript_is_read_or_refused(client, edits, byte_edits):
     check_transcript(lines_file(TRANSCRIPTS[client], edits, byte_edits))
@@ -143,7 +143,7 @@ def database_file(sample, tables):
 
 
 @pytest.mark.parametrize("name", DATABASES)
-@fewer_examples
+@each_test
 @given(changes)
 def test_a_database_is_read_or_refused(name, edits):
     file = database_file(DATABASES[name], changed(DATABASES[name], edits))
@@ -164,6 +164,7 @@ TOOL_CALLS = [
 ]
 
 
+@each_test
 @given(st.sampled_from(TOOL_CALLS), changes)
 def test_a_hooks_report_of_a_tool_call_is_read(report, edits):
     call = ToolCall(json.loads(as_json(changed(report, edits))), Path.cwd())
@@ -174,6 +175,7 @@ def test_a_hooks_report_of_a_tool_call_is_read(report, edits):
 SERVER = {"command": "npx", "args": ["-y", "a-mcp"], "env": {"KEY": "a"}, "url": "https://a.invalid/mcp"}
 
 
+@each_test
 @given(changes)
 def test_an_mcp_servers_entry_is_described(edits):
     entry = json.loads(as_json(changed(SERVER | {"headers": {"A": "b"}, "description": "Finds"}, edits)))

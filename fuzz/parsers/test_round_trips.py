@@ -9,10 +9,11 @@ from tempfile import mkdtemp
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.damage import damage, damaged
+from fuzz.parsers.effort import each_test
 from fuzz.parsers.test_texts import ODD_PIECES
 from hivenode.cli import jsonc
 from hivenode.cli.exchange.capsule_file import CapsuleContents, pack, unpack
@@ -28,7 +29,6 @@ from hivenode.node.feed.cursors import FeedCursors
 from hivenode.node.repository import remote_name
 from hivenode.node.schema.exchange import Portable
 
-fewer_examples = settings(max_examples=settings().max_examples // 3)
 _pieces = [
     *(each for each in ODD_PIECES if len(each) < 100),
     "a",
@@ -63,7 +63,7 @@ def with_comments(value, random):
     return f"{gap()}{marks[0]}{','.join(members)}{last_comma}{gap()}{marks[1]}{gap()}"
 
 
-@fewer_examples
+@each_test
 @given(st.dictionaries(keys, values), keys, values, st.randoms(use_true_random=True))
 def test_an_edit_of_json_with_comments_changes_only_its_own_value(document, key, value, random):
     text = with_comments(document, random)
@@ -76,7 +76,7 @@ def test_an_edit_of_json_with_comments_changes_only_its_own_value(document, key,
         assert jsonc.get(jsonc.append(text, [key], value), []) == document | {key: [*members, value]}
 
 
-@fewer_examples
+@each_test
 @given(texts, damage)
 def test_a_capsule_is_read_as_it_was_packed_or_not_at_all(text, edits):
     signer, file = Signer(bytes(32)), Path("a.capsule")
@@ -90,7 +90,7 @@ def test_a_capsule_is_read_as_it_was_packed_or_not_at_all(text, edits):
         assert error.code in ("invalid", "unauthorized")
 
 
-@fewer_examples
+@each_test
 @given(st.dictionaries(keys, values), damage)
 def test_a_damaged_line_of_a_journal_costs_only_itself(fields, edits):
     line, file = encoded_line(fields), Path("journal.jsonl")
@@ -99,7 +99,7 @@ def test_a_damaged_line_of_a_journal_costs_only_itself(fields, edits):
     assert first == Line(1, fields) and last.fields == fields
 
 
-@fewer_examples
+@each_test
 @given(texts.map("a{}a".format), texts.map("a{}a".format))
 def test_a_memory_comes_back_from_an_okf_bundle(text, why):
     folder = Path(mkdtemp(dir=".")).absolute()
@@ -108,7 +108,7 @@ def test_a_memory_comes_back_from_an_okf_bundle(text, why):
     assert (item.text, item.why, item.tags, item.project) == (text, why, [why], why)
 
 
-@fewer_examples
+@each_test
 @given(texts)
 def test_a_wiki_page_that_is_read_and_written_again_stays_as_it_is(text):
     name = wiki_name("wiki/shop/entities/postgres")
@@ -117,7 +117,7 @@ def test_a_wiki_page_that_is_read_and_written_again_stays_as_it_is(text):
     assert slug_of(slug_of(text)) == slug_of(text)
 
 
-@fewer_examples
+@each_test
 @given(st.integers(1, 2**63), st.binary(min_size=4, max_size=4), st.integers(0, 23), st.characters())
 def test_a_feed_cursor_names_its_change_and_a_mistyped_one_is_refused(number, stamp, at, typed):
     cursors, reader = FeedCursors(b"secret"), SimpleNamespace(stamp_of={number: stamp}.get)
@@ -128,7 +128,7 @@ def test_a_feed_cursor_names_its_change_and_a_mistyped_one_is_refused(number, st
             cursors.number(reader, cursor[:at] + typed + cursor[at + 1 :])
 
 
-@fewer_examples
+@each_test
 @given(st.lists(st.text("abc-_1", min_size=1), min_size=1, max_size=3), st.text("abc%:!1", min_size=1))
 def test_every_spelling_of_a_git_remote_is_one_project_without_its_password(parts, password):
     path = "/".join(parts)

@@ -7,9 +7,10 @@ from contextlib import suppress
 from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from fuzz.parsers.effort import each_test
 from fuzz.parsers.patterns import patterns_in, spelled
 from fuzz.parsers.readers import READERS
 from tests.harness import CHECKOUT
@@ -70,7 +71,7 @@ def texts_for(reader):
 def test_a_text_is_read_or_refused(name):
     reader = READERS[name]
 
-    @settings(max_examples=settings().max_examples // 5)
+    @each_test
     @given(texts_for(reader))
     def check(text):
         with suppress(*reader.refusals):

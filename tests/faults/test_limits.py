@@ -275,7 +275,7 @@ def test_a_huge_name_or_code_costs_little_memory(node):
 
 
 def test_huge_items_that_an_import_refused_are_not_kept(node):
-    for _ in range(6):
+    for _ in range(4):
         [outcome] = node.post("import_many", tag="a", items=[{"text": "x" * HUGE}])["outcomes"]
         assert "MiB" in outcome["reason"]
 

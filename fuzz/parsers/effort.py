@@ -1,0 +1,7 @@
+"""How many examples these tests try. There are over a hundred of them, so `make test` gives each only a few."""
+
+from hypothesis import settings
+
+IS_QUICK = settings().derandomize
+EXAMPLES = 6 if IS_QUICK else settings().max_examples // 3
+each_test = settings(max_examples=EXAMPLES)
