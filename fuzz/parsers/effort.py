@@ -1,4 +1,4 @@
-"""How many examples these tests try. There are over a hundred of them, so `make test` gives each only a few."""
+"""How many examples these tests try. The tests are many, so `make test` gives each only a few."""
 
 from hypothesis import settings
 

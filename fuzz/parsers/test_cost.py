@@ -74,7 +74,7 @@ def test_a_long_repetition_takes_linear_time(name):
         ("where", Repetition("", " ", "a")),
         ("source_toml", Repetition("[[", " ", line_chars=290)),
         ("server_entry", Repetition("", "${A:-")),
-        ("import_record", Repetition("Status: accepted | ", "_")),
+        ("import_note", Repetition("# ADR 1: Use tabs\n\nStatus: accepted | ", "_")),
     ],
 )
 def test_a_repetition_that_was_once_slow_is_quick(name, repetition):

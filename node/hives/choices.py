@@ -53,7 +53,7 @@ def write_choices(home: Home, choices: Choices) -> None:
         if max(map(len, msgspec.structs.astuple(placements))) > limits.PLACEMENTS:
             raise HivenodeError(
                 "quota",
-                f"at most {limits.PLACEMENTS:,} projects can be assigned; keep further ones in the first hive",
+                f"at most {limits.PLACEMENTS:,} projects can be assigned; use another home for more",
             )
     try:
         home.hives_folder.mkdir(mode=0o700, exist_ok=True)

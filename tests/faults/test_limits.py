@@ -51,7 +51,7 @@ def documented_limits():
 
 
 def case(row, named):
-    """The function goes past a limit. `named` is in the docs' row, and in what the function raises or returns."""
+    """The function goes past a limit. `named` is in the docs' row, and in the refusal."""
 
     def register(function):
         CASES.append(pytest.param(row, named, function, id=f"{row}: {named}"))
