@@ -4,6 +4,7 @@ The invariant: a reader's processor time grows no faster than its text. The allo
 the slowest reader needs, and well below what one pass from each character would take.
 """
 
+import gc
 import signal
 from contextlib import contextmanager, suppress
 from random import Random
@@ -31,6 +32,8 @@ def processor_limit(seconds):
     def interrupt(_, frame):
         raise TooSlow(f"{frame.f_code.co_filename}:{frame.f_lineno}")
 
+    # Collecting the whole test run's garbage is not the reader's work.
+    gc.disable()
     before = signal.signal(signal.SIGVTALRM, interrupt)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
@@ -38,6 +41,7 @@ def processor_limit(seconds):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+        gc.enable()
 
 
 def fault_in(reader, text, seconds):
