@@ -28,11 +28,18 @@ _SIGN_ALONE = re.compile(r"(?<![\w+#])[+#]+|[+#]+(?=\w)|(?<=\d)[+#]+")
 _FENCED = re.compile(r"\s*(`{3,})text\n(.*?)\n\1(?:\n|\Z)", re.DOTALL)
 
 
+def _represent_text(representer: Any, text: str) -> Any:
+    # Outside double quotes, YAML takes these characters for line breaks, and reads them back as spaces.
+    style = '"' if re.search("[\x85\u2028\u2029]", text) else None
+    return representer.represent_scalar("tag:yaml.org,2002:str", text, style=style)
+
+
 @cache
 def _yaml() -> YAML:
     yaml = YAML(typ="safe", pure=True)
     yaml.width, yaml.default_flow_style = 1 << 20, False
     yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.yaml_representers = yaml.representer.yaml_representers | {str: _represent_text}
     # So that readers of YAML 1.1 also take `no` for text.
     yaml.resolver.add_implicit_resolver(
         "tag:yaml.org,2002:bool", re.compile("^(?:yes|no|on|off|y|n)$", re.IGNORECASE), None

@@ -29,3 +29,9 @@ def test_a_path_that_the_system_cannot_follow_is_not_found(shared, tmp_path, ope
 def test_a_command_names_a_link_that_leads_to_itself(shared, tmp_path):
     (loop := tmp_path / "loop").symlink_to(loop)
     assert shared.refused("skill", "share", loop)["code"] != "internal"
+
+
+def test_an_imported_item_with_a_huge_project_costs_only_itself(shared):
+    items = [{"text": "Use tabs", "project": "x" * 70_000}, {"text": "Use spaces"}]
+    refused, imported = shared.post("import_many", tag="a", items=items)["outcomes"]
+    assert "500 characters" in refused["reason"] and imported["id"]

@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fuzz.damage import damage, damaged
@@ -101,6 +101,7 @@ def test_a_damaged_line_of_a_journal_costs_only_itself(fields, edits):
 
 @each_test
 @given(texts.map("a{}a".format), texts.map("a{}a".format))
+@example("a", "a \x85a \u2028 a\u2029a")
 def test_a_memory_comes_back_from_an_okf_bundle(text, why):
     folder = Path(mkdtemp(dir=".")).absolute()
     write_bundle(folder, [Portable(id="a" * 32, text=text, why=why, tags=[why], project=why)], [])

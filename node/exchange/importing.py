@@ -137,6 +137,10 @@ def import_item(
     is_reread: bool = False,
 ) -> ImportOutcome:
     """`is_reread` says that the item's source may have been read before, and is beyond any erase."""
+    if len((item.project or "").strip()) > limits.PROJECT_CHARS:
+        raise HivenodeError(
+            "too_large", f"`project` has more than {limits.PROJECT_CHARS} characters; shorten it"
+        )
     if item.kind in KIND_TAGS:
         item = msgspec.structs.replace(item, kind="fact", tags=[*item.tags, KIND_TAGS[item.kind]])
     # A memory that had no weight in the hive that it came from gains none by being imported.
