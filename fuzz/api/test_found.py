@@ -31,7 +31,8 @@ def test_a_command_names_a_link_that_leads_to_itself(shared, tmp_path):
     assert shared.refused("skill", "share", loop)["code"] != "internal"
 
 
-def test_an_imported_item_with_a_huge_project_costs_only_itself(shared):
-    items = [{"text": "Use tabs", "project": "x" * 70_000}, {"text": "Use spaces"}]
+@pytest.mark.parametrize(("kind", "field"), [("fact", "project"), ("note", "name")])
+def test_an_imported_item_with_a_huge_field_costs_only_itself(shared, kind, field):
+    items = [{"text": "Use tabs", "kind": kind, field: "x" * 70_000}, {"text": "Use spaces"}]
     refused, imported = shared.post("import_many", tag="a", items=items)["outcomes"]
-    assert "500 characters" in refused["reason"] and imported["id"]
+    assert f"`{field}` has more than" in refused["reason"] and imported["id"]

@@ -168,6 +168,8 @@ def _session(writer: GuardedWriter, request: ImportMany) -> str | None:
 def _note(writer: GuardedWriter, request: ImportMany, item: Portable) -> ImportOutcome:
     if not (name := writer.clean(item.name)):
         raise HivenodeError("invalid", "a note needs a `name`")
+    if len(" ".join((item.name or "").split())) > limits.NAME_CHARS:
+        raise HivenodeError("too_large", f"`name` has more than {limits.NAME_CHARS} characters; shorten it")
     note, stored = note_in(writer.reader, name, writer.project(ProjectWriteFields(project=item.project)))
     text = writer.document(item.text)
     if stored and not is_undone_note(stored):
