@@ -330,7 +330,7 @@ class StoredViews:
         else:
             self._put_view(memory, key, new, lone)
 
-    def _add_change(self, totals: Totals, memory: bytes, record: bytes, project: bytes, event: str) -> bytes:
+    def _add_change(self, totals: Totals, memory: bytes, record: bytes, project: int, event: str) -> bytes:
         """Number a change to the memory that had this record, and return the change's key."""
         totals.last_change += 1
         key, previous = totals.last_change.to_bytes(8), int.from_bytes(record[:8])

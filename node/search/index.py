@@ -211,7 +211,8 @@ class Index:
         """Index one slice if there is need and room, and return whether every change is then searchable."""
         if self._must_wait():
             return self._commits == self._commits_read and not self._is_damaged
-        if self._commits != self._commits_read and not self._analysis and self._index_slice():
+        has_work = self._commits != self._commits_read
+        if has_work and not (self._analysis or self._is_between_slices) and self._index_slice():
             self._commits_read, self.has_caught_up_once = self._commits, True
         return self._commits == self._commits_read
 

@@ -1,6 +1,8 @@
 """Throwaway nodes, a keep-alive client, and timing."""
 
 import http.client
+import os
+import re
 import statistics
 import time
 from pathlib import Path
@@ -21,14 +23,27 @@ class Caller:
         return reply
 
 
-def settle(device):
-    """Wait until the index's writer has been idle for a while."""
+def private_megabytes(device):
+    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{device.pid}/status").read_text())[1]) / 1_000
+
+
+def cpu_seconds(device):
+    fields = Path(f"/proc/{device.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def settle(device, most_seconds=180):
+    """Wait until the node has indexed and judged all that it holds, and so has gone idle.
+
+    Judging a million memories takes far longer than the wait, so those are measured while it goes on.
+    """
     device.post("sync")
-    quiet_since = time.monotonic()
-    while time.monotonic() - quiet_since < 1:
-        if any(path.read_text() for path in Path(f"/proc/{device.pid}/task").glob("*/children")):
-            quiet_since = time.monotonic()
-        time.sleep(0.1)
+    for _ in range(most_seconds):
+        before = cpu_seconds(device)
+        time.sleep(1)
+        if cpu_seconds(device) - before < 0.05:
+            return
+    report("The background pass", "still running")
 
 
 def milliseconds(action, *arguments, **options):

@@ -1,149 +1,20 @@
 """Speed on real nodes: `python -m tests.bench.speed [MEMORIES] [--hive-ai PYTHON]`. It needs Linux."""
 
 import argparse
-import asyncio
-import multiprocessing
-import os
-import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-import msgspec
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.bench import baselines
 from tests.bench.corpus import Corpus
-from tests.bench.rig import Caller, milliseconds, p50, p95, report, settle
+from tests.bench.rig import Caller, cpu_seconds, milliseconds, p50, private_megabytes, report, settle
+from tests.bench.searching import searching
 from tests.bench.stalls import stalling
+from tests.bench.syncing import first_sync
+from tests.bench.writing import writing
 from tests.harness import HIVENODE, eventually, synced, throwaway_devices
-
-WRITES_PER_SECOND = 100
-
-
-def private_megabytes(device):
-    status = Path(f"/proc/{device.pid}/status").read_text()
-    return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1_000
-
-
-def write_times(calls, corpus):
-    """In alternating runs, so that a slow spell of the disk falls on all alike."""
-    times = [[] for _ in calls]
-    for _ in range(10):
-        for call, own in zip(calls, times, strict=True):
-            own += [milliseconds(call, "remember", text=text, channel="sense") for text in corpus.texts(50)]
-    return list(map(p50, times))
-
-
-def writes_per_second(endpoint, texts, clients=16):
-    host, port = endpoint["url"].removeprefix("http://").split(":")
-    head = (
-        f"POST /v1/remember HTTP/1.1\r\nHost: {host}:{port}\r\nAuthorization: Bearer {endpoint['token']}\r\n"
-    )
-
-    async def client(own):
-        reader, writer = await asyncio.open_connection(host, port)
-        for text in own:
-            body = msgspec.json.encode({"text": text, "channel": "sense"})
-            writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
-            headers = await reader.readuntil(b"\r\n\r\n")
-            assert headers.startswith(b"HTTP/1.1 200")
-            await reader.readexactly(int(re.search(rb"Content-Length: (\d+)", headers)[1]))
-        writer.close()
-
-    async def run():
-        await asyncio.gather(*(client(texts[number::clients]) for number in range(clients)))
-
-    return len(texts) / milliseconds(asyncio.run, run()) * 1_000
-
-
-def write_steadily(endpoint, texts):
-    call = Caller(endpoint)
-    for text in texts:
-        call("remember", text=text, channel="sense")
-        time.sleep(1 / WRITES_PER_SECOND)
-
-
-def searching(desk, texts, corpus):
-    queries, call, fts5 = corpus.queries(500), Caller(desk.endpoint), baselines.fts5(texts)
-    ours, theirs = [], []
-    # In alternating runs, so that a slow spell of the machine falls on both alike.
-    for start in range(0, len(queries), 50):
-        ours += [milliseconds(call, "search", query=query) for query in queries[start : start + 50]]
-        theirs += [milliseconds(fts5, query) for query in queries[start : start + 50]]
-    ours, theirs = p50(ours), p50(theirs)
-    report(
-        "Search over HTTP, p50",
-        f"{ours:.2f} ms",
-        f"FTS5 {theirs:.1f} ms: {theirs / ours:.1f}x",
-        theirs >= 8 * ours,
-    )
-    writer = multiprocessing.Process(target=write_steadily, args=(desk.endpoint, corpus.texts(3_000)))
-    writer.start()
-    busy = [milliseconds(call, "search", query=query) for query in corpus.queries(3_000)]
-    writer.kill()
-    report(
-        f"The same under {WRITES_PER_SECOND} writes a second, p95",
-        f"{p95(busy):.2f} ms",
-        f"{p95(busy) / ours:.1f}x our p50",
-        p95(busy) < 3 * ours,
-    )
-    report(
-        "`context`, p50",
-        f"{p50([milliseconds(call, 'context', query=q) for q in corpus.queries(200)]):.1f} ms",
-    )
-
-
-def writing(desk, small, corpus):
-    with baselines.bare_handler() as bare:
-        ours, at_first, least = write_times(
-            [Caller(each) for each in (desk.endpoint, small.endpoint, bare)], corpus
-        )
-        report(
-            "Durable write, p50",
-            f"{ours:.2f} ms",
-            f"bare {least:.2f} ms: {ours / least:.1f}x",
-            ours <= 3 * least,
-        )
-        report(
-            "The same against 1,000 memories",
-            f"{ours / at_first:.2f}x",
-            f"{at_first:.2f} ms there",
-            ours <= 1.5 * at_first,
-        )
-        most, rate = (writes_per_second(each, corpus.texts(5_000)) for each in (bare, desk.endpoint))
-    report(
-        "Writes from 16 clients",
-        f"{rate:,.0f} a second",
-        f"bare {most:,.0f}: {rate / most:.0%}",
-        3 * rate >= most,
-    )
-    return ours
-
-
-def first_sync(desk, laptop):
-    entries, rate = desk.status()["entries"], baselines.verifies_per_second()
-    laptop.cli("join", desk.post("invite")["code"], "--name", "laptop")
-    desk.cli("owner", "admit", "laptop")
-    call, started, done, most = Caller(laptop.endpoint), time.perf_counter(), {}, 0
-    first = call("status")["entries"]
-    while "searchable" not in done:
-        time.sleep(0.2)
-        status, most = call("status"), max(most, private_megabytes(laptop))
-        if status["entries"] > entries:
-            done.setdefault("stored", time.perf_counter() - started)
-            if not status["unindexed"]:
-                done["searchable"] = time.perf_counter() - started
-    for stage, share in (("stored", 0.4), ("searchable", 0.2)):
-        speed = (entries - first) / done[stage]
-        report(
-            f"First sync, {stage}",
-            f"{speed:,.0f} a second",
-            f"verify {rate:,.0f}: {speed / rate:.0%}",
-            speed >= share * rate,
-        )
-    return most
 
 
 def propagation(desk, laptop, write_ms):
@@ -221,13 +92,9 @@ def command_line(desk, corpus):
 
 
 def idling(device):
-    def seconds():
-        fields = Path(f"/proc/{device.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-    before = seconds()
+    before = cpu_seconds(device)
     time.sleep(30)
-    report("CPU of an idle node with a peer", f"{(seconds() - before) / 30:.2%}")
+    report("CPU of an idle node with a peer", f"{(cpu_seconds(device) - before) / 30:.2%}")
 
 
 def long_note(device, corpus):
@@ -244,6 +111,12 @@ def long_note(device, corpus):
     device.stop()
     cold = milliseconds(Caller(device.start().endpoint), "note_append", name="log", text="one more")
     report("The first append after a restart", f"{cold:.0f} ms")
+
+
+def on_disk(device):
+    size = sum(path.stat().st_size for path in device.path.rglob("*"))
+    each = size / device.status()["memories"] / 1_000
+    report("The home on disk", f"{size / 1e6:.0f} MB", f"{each:.2f} kB a memory", each <= 1.5)
 
 
 def beside_hive_ai(device, python, corpus):
@@ -277,14 +150,14 @@ def main():
         settle(desk)
         laptop = new("laptop")
         most = max(most, private_megabytes(desk), first_sync(desk, laptop))
-        report("Private memory, the most seen", f"{most:.0f} MB", "target 300", most < 300)
+        report("Private memory, the most seen", f"{most:.0f} MB", "target 150", most <= 150)
         settle(laptop)
         eventually(lambda: desk.status()["peers"][0]["connected"])
         propagation(desk, laptop, write_ms)
         idling(desk)
         laptop.stop()
         starting(desk, empty)
-        report("The home on disk", f"{sum(p.stat().st_size for p in desk.path.rglob('*')) / 1e6:.0f} MB")
+        on_disk(desk)
         to_erase = desk.post("search", query=texts[0])["results"][0]["id"]
         report(
             "`owner erase`", f"{milliseconds(desk.cli, 'owner', 'erase', to_erase, '--yes') / 1_000:.0f} s"

@@ -5,15 +5,12 @@ Ed25519 signatures with `cryptography`, which is measured just before and just a
 """
 
 import argparse
-import os
-import re
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 from tests.bench import baselines
 from tests.bench.corpus import Corpus
-from tests.bench.rig import Caller, p50, report, settle
+from tests.bench.rig import Caller, cpu_seconds, p50, private_megabytes, report, settle
 from tests.harness import throwaway_devices
 
 # The least share of the baseline's rate, for each stage.
@@ -29,30 +26,21 @@ class Sync(NamedTuple):
     most_private_megabytes: float
 
 
-def _private_megabytes(device):
-    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{device.pid}/status").read_text())[1]) / 1_000
-
-
-def _cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def sync_once(desk, joiner):
     entries, rate_before = desk.status()["entries"], baselines.verifies_per_second()
     joiner.cli("join", desk.post("invite")["code"], "--name", joiner.name)
     desk.cli("owner", "admit", joiner.name)
-    call, pids, started = Caller(joiner.endpoint), (joiner.pid, desk.pid), time.perf_counter()
-    fetched, cpu_before = entries - call("status")["entries"], list(map(_cpu_seconds, pids))
+    call, both, started = Caller(joiner.endpoint), (joiner, desk), time.perf_counter()
+    fetched, cpu_before = entries - call("status")["entries"], list(map(cpu_seconds, both))
     rates, microseconds, most = {}, [], 0
     while "searchable" not in rates:
         time.sleep(0.2)
-        status, most = call("status"), max(most, _private_megabytes(joiner))
+        status, most = call("status"), max(most, private_megabytes(joiner))
         if status["entries"] > entries:
             rate = fetched / (time.perf_counter() - started)
             if "stored" not in rates:
                 rates["stored"] = rate
-                spent = (_cpu_seconds(pid) - before for pid, before in zip(pids, cpu_before, strict=True))
+                spent = (cpu_seconds(each) - before for each, before in zip(both, cpu_before, strict=True))
                 microseconds = [seconds / fetched * 1e6 for seconds in spent]
             if not status["unindexed"]:
                 rates["searchable"] = rate

@@ -3,16 +3,13 @@
 import itertools
 import os
 import shutil
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from hivenode.crdt.limits import BATCH_BYTES
 from hivenode.node.search.index import TAIL_DOCUMENTS
 from hivenode.node.search.manifest import MANIFEST_FILE
 from tests.faults.erasing import Eraser
 from tests.faults.kills.scene import Scene, stored_texts
-from tests.faults.processes import children_of
 from tests.harness import eventually, synced
 from tests.node.hives.people import create_hive, found_in, hives_of
 from tests.node.sources.transcripts import ClaudeTranscript
@@ -136,20 +133,12 @@ class IndexCommit(Scene):
     def prepare(self):
         """Wait until the writer has begun to change the files, since a kill before that proves little."""
         eventually(lambda: set(self.desk.home.index_folder.iterdir()) != self._earlier_files)
-        self._writers = children_of(self.desk.pid)
 
     def work(self):
-        # A node whose writer has died deletes the index.
-        with suppress(FileNotFoundError):
-            return self.wait_for(lambda: self._manifest.read_bytes() != self._earlier_manifest)
-        return False
+        return self.wait_for(lambda: self._manifest.read_bytes() != self._earlier_manifest)
 
     def strike(self):
-        if self.chance.random() < 0.25 and (writers := {*self._writers} & {*children_of(self.desk.pid)}):
-            with suppress(ProcessLookupError):
-                os.kill(writers.pop(), signal.SIGKILL)
-        else:
-            self.desk.kill()
+        self.desk.kill()
 
     def check(self):
         _require_searchable(self.desk, self._count, self.chance)
