@@ -1,5 +1,6 @@
 """The `mcp` command, which starts the node and serves MCP to an agent's client."""
 
+import gc
 import os
 import threading
 from contextlib import suppress
@@ -30,6 +31,8 @@ def mcp(
     Example:
       hivenode mcp
     """
+    # Loading makes a great many objects and hardly any garbage, so collecting meanwhile only costs time.
+    gc.disable()
     from hivenode.cli.agents.calls import ToolCalls
 
     calls = ToolCalls(run.home, agent, workspace)
@@ -44,6 +47,8 @@ def mcp(
     starting.start()
     from hivenode.cli.agents.mcp_server import serve
 
+    gc.freeze()
+    gc.enable()
     run.has_replied = True
     serve(calls)
     starting.join(_START_WAIT_SECONDS)

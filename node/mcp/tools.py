@@ -1,6 +1,7 @@
 """The MCP tools. Each exposes some fields of one or more operations, which give it its schema."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -27,6 +28,13 @@ from hivenode.node.schema.decoding import decode_request
 from hivenode.node.schema.operation import OPERATIONS, Request
 
 
+@cache
+def _fields_of(request: type) -> Mapping[str, inspect.Field]:
+    info = inspect.type_info(request)
+    assert isinstance(info, inspect.StructType)
+    return {field.encode_name: field for field in info.fields}
+
+
 class Action(NamedTuple):
     """One thing that a tool can do: an operation, and those of its fields that a model may give."""
 
@@ -39,10 +47,8 @@ class Action(NamedTuple):
     # Whether its reply is a list, whose long texts are cut unless the call says `full`.
     is_list: bool = False
 
-    def infos(self) -> dict[str, inspect.Field]:
-        info = inspect.type_info(self.request)
-        assert isinstance(info, inspect.StructType)
-        return {field.encode_name: field for field in info.fields}
+    def infos(self) -> Mapping[str, inspect.Field]:
+        return _fields_of(self.request)
 
     def names(self) -> list[str]:
         return self.fields.replace("!", "").split()
