@@ -455,9 +455,9 @@ run_uv_install() {
     until "$uv" --color never tool install --python "$python" --reinstall-package hivenode \
         ${is_foreign:+--force} ${only_wheels:+--no-build} ${overrides:+--overrides "$overrides"} \
         "$1" >"$scratch/uv.log" 2>&1; do
-        if [ -z "$overrides" ] && uv_found_no_wheel 'onnxruntime'; then
+        if [ -z "$overrides" ] && uv_found_no_wheel 'onnxruntime|faiss-cpu'; then
             overrides=$scratch/overrides.txt
-            say "onnxruntime; sys_platform == 'none'" "tokenizers; sys_platform == 'none'" >"$overrides"
+            printf "%s; sys_platform == 'none'\n" faiss-cpu onnxruntime tokenizers >"$overrides"
             note "The model's runtime has no build for this platform, so search goes by words."
         elif [ -n "$only_wheels" ] && uv_found_no_wheel .; then
             only_wheels=''
@@ -471,7 +471,7 @@ run_uv_install() {
 
 uv_found_no_wheel() {
     tr -s ' \n' ' ' <"$scratch/uv.log" >"$scratch/uv.line"
-    grep -Eq 'no (usable )?wheels' "$scratch/uv.line" && grep -q "$1" "$scratch/uv.line"
+    grep -Eq 'no (usable )?wheels' "$scratch/uv.line" && grep -Eq "$1" "$scratch/uv.line"
 }
 
 install_program() {

@@ -112,7 +112,7 @@ def test_home_may_be_given_before_or_after_the_command(shared):
 def test_first_steps_leave_the_models_runtime_to_a_child_process():
     script = "import sys, hivenode.cli.model.commands; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert not loaded & {"huggingface_hub", "numpy", "onnxruntime", "tokenizers"}
+    assert not loaded & {"faiss", "huggingface_hub", "numpy", "onnxruntime", "tokenizers"}
 
 
 @pytest.mark.parametrize("first", [["--version"], ["--home", "x", "stop"], ["--home=x", "stop"]])
