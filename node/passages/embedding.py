@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,10 @@ log = logging.getLogger(__name__)
 
 
 class PassageEmbedder:
-    def __init__(self, loader: ModelLoader) -> None:
+    def __init__(self, loader: ModelLoader, folder: Path) -> None:
         self.vectors: Vectors | None = None
         self._loader = loader
+        self._folder = folder
         self._catalog = PassageCatalog()
         self._has_news = asyncio.Event()
         # For each shard whose file has been read, the numbers in it of the passages that lack a vector.
@@ -51,7 +53,7 @@ class PassageEmbedder:
 
     async def run(self) -> None:
         await self._has_news.wait()
-        self.vectors = vectors = Vectors(await self._loader.load())
+        self.vectors = vectors = Vectors(await self._loader.load(), self._folder)
         while True:
             try:
                 if self._has_news.is_set():
@@ -78,8 +80,7 @@ class PassageEmbedder:
             kept = {passage for shard in fresh for passage in shard.rows["memory"].tolist()}
             for shard in retired:
                 del self._missing[shard]
-                for passage in set(shard.rows["memory"].tolist()) - kept:
-                    vectors.drop(passage)
+                vectors.drop_all(list(set(shard.rows["memory"].tolist()) - kept))
         head = head_for(vectors.model.id, vectors.model.dimensions)
         for shard in fresh:
             saved = await asyncio.to_thread(read_vectors, shard)
@@ -91,6 +92,7 @@ class PassageEmbedder:
             own = [numbers[passage] for passage in saved.records["id"].tolist()]
             _put(vectors, shard, own, saved.records)
             self._missing[shard] = sorted(set(numbers.values()).difference(own))
+            await vectors.update_sketch()
 
     async def _embed_some(self, vectors: Vectors, shard: Shard) -> None:
         model, numbers, began = vectors.model, self._missing[shard][-_SLICE:], time.monotonic()
@@ -107,10 +109,14 @@ class PassageEmbedder:
             stream.write(data)
         _put(vectors, shard, numbers, np.frombuffer(data, record_type(head_for(model.id, model.dimensions))))
         del self._missing[shard][-_SLICE:]
+        await vectors.update_sketch()
         if time.monotonic() - RIGHT_OF_WAY.last_request < _BUSY_SECONDS:
             await asyncio.sleep(time.monotonic() - began)
 
 
 def _put(vectors: Vectors, shard: Shard, numbers: list[int], records: NDArray[Any]) -> None:
-    if numbers:
-        vectors.put_all(records["id"].tolist(), shard.rows["project"][numbers], records["vector"])
+    # A file can have more than one record of a passage.
+    if places := list({passage: at for at, passage in enumerate(records["id"].tolist())}.values()):
+        vectors.put_all(
+            records["id"][places], shard.rows["project"][numbers][places], records["vector"][places]
+        )

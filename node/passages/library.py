@@ -16,7 +16,7 @@ class PassageLibrary:
         self.indexes: list[SourceIndex] = []
         # A reader must not keep this across an `await`, since its shards' files may then be gone.
         self.catalog = PassageCatalog()
-        self.embedder = PassageEmbedder(loader)
+        self.embedder = PassageEmbedder(loader, folder)
         # What must be left out of everything that a source stores from now on.
         self.erased = ErasedStrings()
         self._publishing = asyncio.Lock()

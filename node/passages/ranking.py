@@ -17,7 +17,7 @@ from hivenode.node.schema.fields import STATES
 from hivenode.node.search.bm25 import Bm25, Scores
 from hivenode.node.search.plan import Plan, make_plan
 from hivenode.node.search.ranking import Filter, with_operators
-from hivenode.node.search.semantic.vectors import Vectors
+from hivenode.node.search.semantic.vectors import Vectors, centred_cosines
 from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_model
 from hivenode.node.text.analyser import prose_words
 from hivenode.node.text.periods import Period
@@ -133,20 +133,17 @@ def _add_meaning(
     Returns them, with those that are near in meaning.
     """
     catalog, query = passages.catalog, vectors.model.embed_query(plan.wanted)
-    there = vectors.rows_in(only.projects).nonzero()[0]
-    centre = vectors.centre(there)
-    nearest = map(passages.number_of, vectors.nearest(query - centre, there, _LEADERS))
+    centre = vectors.centre(only.projects)
+    nearest = map(passages.number_of, vectors.nearest(query - centre, only.projects, _LEADERS))
     near = np.array(sorted(number for number in nearest if number is not None), np.intp)
     numbers = np.union1d(
         _with_neighbours(passages, leaders), only.narrow(catalog, Scores(near, np.zeros(len(near)))).numbers
     )
     if not vectors.model.is_multilingual and catalog.lists(MAY_BE_FOREIGN).size:
         numbers = numbers[~catalog.have_any(numbers, [beyond_an_english_model(plan.wanted)])]
-    rows = {number: vectors.row_of(passages.id_of(number)) for number in numbers.tolist()}
-    measured = np.array([number for number, row in rows.items() if row is not None], np.intp)
-    units = vectors.units(np.array([row for row in rows.values() if row is not None], np.intp))
-    offsets, offset = units - centre, query - centre
-    centred = offsets @ offset / (np.linalg.norm(offsets, axis=1) * np.linalg.norm(offset))
+    rows = vectors.rows_of(catalog.rows["memory"][numbers])
+    measured, units = numbers[rows >= 0], vectors.units(rows[rows >= 0])
+    centred = centred_cosines(units, query, centre)
     # A passage that has no vector yet, or that the model cannot read, is taken to mean what its words
     # suggest.
     own[np.setdiff1d(leaders, measured)] *= 1 + _MEANING_WEIGHT / 2

@@ -13,4 +13,4 @@ from hivenode.node.store.commits import Store
 class SearchEngine:
     def __init__(self, home: Home, store: Store, loader: ModelLoader) -> None:
         self.index = Index(home.index_folder, store)
-        self.embedder = Embedder(loader, store)
+        self.embedder = Embedder(loader, store, home.path)

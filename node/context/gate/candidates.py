@@ -12,7 +12,7 @@ from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.passages import best_place
 from hivenode.node.search.plan import Plan, make_plan
 from hivenode.node.search.ranking import Filter
-from hivenode.node.search.semantic.vectors import Vectors
+from hivenode.node.search.semantic.vectors import Vectors, centred_cosines
 from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_model
 
 # This many candidates come from words, and as many from meaning.
@@ -133,12 +133,12 @@ def _meanings(prompt: Prompt, plan: Plan, sources: Sources, by_words: list[bytes
     if not vectors or not vectors.model.can_read(prompt.text, is_foreign=plan.is_surely_foreign):
         return {}
     queries = [vectors.model.embed_query(passage) for passage in prompt.passages]
-    there = vectors.rows_in(only.projects).nonzero()[0]
-    nearest = [memory for query in queries for memory in vectors.nearest(query, there, _READ)]
+    nearest = [memory for query in queries for memory in vectors.nearest(query, only.projects, _READ)]
+    proposed = [*nearest, *by_words]
     memories = {
         number: memory
-        for memory in (*nearest, *by_words)
-        if (number := sources.number_of(memory)) is not None and vectors.row_of(memory) is not None
+        for memory, row in zip(proposed, vectors.rows_of(proposed).tolist(), strict=True)
+        if row >= 0 and (number := sources.number_of(memory)) is not None
     }
     numbers, admits = np.array(sorted(memories), np.intp), only.population(catalog).admits
     if admits is not None:
@@ -146,13 +146,13 @@ def _meanings(prompt: Prompt, plan: Plan, sources: Sources, by_words: list[bytes
     if not vectors.model.is_multilingual and catalog.lists(MAY_BE_FOREIGN).size:
         numbers = numbers[~catalog.have_any(numbers, [beyond_an_english_model(prompt.text)])]
     kept = [memories[number] for number in only.narrow(catalog, Scores(numbers, np.zeros(len(numbers))))[0]]
-    units = vectors.units(np.array(list(map(vectors.row_of, kept)), np.intp))
-    centre, rescaled = vectors.centre(there), vectors.model.rescaled
-    cosines, offsets, offset = rescaled(units @ np.array(queries).T), units - centre, queries[0] - centre
+    units = vectors.units(vectors.rows_of(kept))
+    centre, rescaled = vectors.centre(only.projects), vectors.model.rescaled
+    cosines = rescaled(units @ np.array(queries).T)
     columns = (
         cosines.max(axis=1),
         cosines[:, 0],
-        offsets @ offset / (np.linalg.norm(offsets, axis=1) * np.linalg.norm(offset)),
+        centred_cosines(units, queries[0], centre),
         rescaled(units @ centre),
         rescaled(np.full(len(kept), queries[0] @ centre)),
     )

@@ -8,12 +8,15 @@ import logging
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
+
+import numpy as np
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views.replica import Replica
-from hivenode.crdt.views.stored import EVENTS
+from hivenode.crdt.views.stored import EVENTS, Change
 from hivenode.crdt.views.view import MemoryView
 from hivenode.node.large_syncs import LARGE_SYNCS
 from hivenode.node.limits import DISK_RETRY_SECONDS
@@ -39,10 +42,11 @@ def _meaning(view: MemoryView) -> str:
 
 
 class Embedder:
-    def __init__(self, loader: ModelLoader, store: Store) -> None:
+    def __init__(self, loader: ModelLoader, store: Store, folder: Path) -> None:
         self.vectors: Vectors | None = None
         self.loader = loader
         self._store = store
+        self._folder = folder
         self._position = 0
         # Why vectors are not being made, although the model has loaded.
         self._problem: str | None = None
@@ -69,7 +73,7 @@ class Embedder:
                     await self._has_moved.wait()
 
     async def run(self) -> None:
-        self.vectors = Vectors(await self.loader.load())
+        self.vectors = Vectors(await self.loader.load(), self._folder)
         while True:
             self._problem = None
             try:
@@ -105,7 +109,7 @@ class Embedder:
                 async with asyncio.timeout(_WRITE_WAITS_SECONDS):
                     await self.reach(self._position + (status.pending or 0))
             status = self.status()
-        if (vectors := self.vectors) and vectors.row_of(view.id) is None:
+        if (vectors := self.vectors) and vectors.rows_of([view.id])[0] < 0:
             vectors.put(view.id, view.project, await asyncio.shield(self._make(vectors.model, view)))
         return status.state == "off" or (bool(vectors) and (status.pending or 0) <= _FEW_CHANGES)
 
@@ -124,25 +128,32 @@ class Embedder:
             self._has_moved.set()
             await LARGE_SYNCS.ended()
             missing: dict[bytes, MemoryView] = {}
+            found: dict[bytes, bytes] = {}
+            gone = []
             with self._store.read() as replica:
                 changes = list(islice(replica.views.changes_after(self._position), _SLICE))
                 for change in changes:
+                    stored = replica.storage.get(Table.VECTORS, change.memory)
+                    if stored and stored.startswith(model.id):
+                        found[change.memory] = stored[len(model.id) :]
+                        continue
                     # A memory gets its vector at its first change, even if later ones have replaced that
                     # view.
                     is_first = EVENTS[change.event] == "added"
                     view = replica.views.get(change.memory) if is_first else replica.views.left_by(change)
-                    stored = replica.storage.get(Table.VECTORS, change.memory)
-                    if stored and stored.startswith(model.id):
-                        if view:
-                            vectors.put(view.id, view.project, stored[len(model.id) :])
-                    elif view and not view.is_hidden:
+                    if view and not view.is_hidden:
                         missing[view.id] = view
                     elif EVENTS[change.event] not in ("added", "updated"):
-                        vectors.drop(change.memory)
+                        gone.append(change.memory)
+            latest = {change.memory: change for change in changes}
+            if gone:
+                vectors.drop_all(gone)
+            _put(vectors, found, latest)
             if missing:
                 made = await self._make_all(model, list(missing.values()))
-                for view, data in await self._store.write(partial(_keep, model.id, made)):
-                    vectors.put(view.id, view.project, data)
+                kept = await self._store.write(partial(_keep, model.id, made))
+                _put(vectors, {view.id: data for view, data in kept}, latest)
+            await vectors.update_sketch()
             self._position = changes[-1].number if changes else self._position
             await (asyncio.sleep(0) if changes else self._store.next_commit())
 
@@ -157,6 +168,16 @@ class Embedder:
             await asyncio.to_thread(lambda: {view.id: _embed(model, view) for view in rest}) if rest else {}
         )
         return [(view, early.get(view.id) or made_now[view.id]) for view in views]
+
+
+def _put(vectors: Vectors, data: dict[bytes, bytes], latest: dict[bytes, Change]) -> None:
+    if changes := [latest[memory] for memory in data]:
+        vectors.put_all(
+            list(data),
+            np.array([change.project_code for change in changes], np.uint64),
+            np.frombuffer(b"".join(data.values()), np.int8).reshape(len(data), -1),
+            [change.number for change in changes],
+        )
 
 
 def _embed(model: Model, view: MemoryView) -> bytes:
