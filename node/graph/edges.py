@@ -125,14 +125,9 @@ class Edges:
 
     def _to_memories(self, view: MemoryView) -> Iterator[Step]:
         reader, own = self.reader, view.id.hex()
-        informed = sorted({memory for voice in view.informed for memory in voice.memories})
-        others: list[tuple[EdgeKind, MemoryView | None]] = [
-            *(("replaces", other) for other in reader.each(view.replaces)),
-            *(("informed_by", other) for other in reader.each(informed)),
-            *(("links", self._linked(view, name)) for name in links_in(view.text)[:_LINKS]),
-            ("instead", reader.get(view.instead) if view.instead else None),
-        ]
-        for kind, other in others:
+        # Most memories name no other, and a survey of the whole hive comes here for each.
+        is_plain = not (view.replaces or view.informed or view.instead or "[[" in view.text)
+        for kind, other in () if is_plain else self._named_by(view):
             if other and self.admits(other):
                 yield Step(GraphEdge(own, other.id.hex(), kind), node_of(other), other)
         for link in direct_links(reader, view.id) if view.is_live else ():
@@ -143,6 +138,16 @@ class Edges:
                 ends = (link.other.id.hex(), own) if is_reversed else (own, link.other.id.hex())
                 yield Step(GraphEdge(*ends, link.relation), node_of(link.other), link.other)
 
+    def _named_by(self, view: MemoryView) -> list[tuple[EdgeKind, MemoryView | None]]:
+        reader = self.reader
+        informed = sorted({memory for voice in view.informed for memory in voice.memories})
+        return [
+            *(("replaces", other) for other in reader.each(view.replaces)),
+            *(("informed_by", other) for other in reader.each(informed)),
+            *(("links", self._linked(view, name)) for name in links_in(view.text)[:_LINKS]),
+            ("instead", reader.get(view.instead) if view.instead else None),
+        ]
+
     def _linked(self, view: MemoryView, name: str) -> MemoryView | None:
         """The note that a link means: the same project's, or else a global one, or else any in reach."""
         reach = self.reader.with_global([view.project]) if view.project else None
@@ -152,25 +157,26 @@ class Edges:
         return min(notes, key=lambda note: (bool(note.project) != bool(view.project), note.id), default=None)
 
     def _to_names(self, view: MemoryView) -> Iterator[Step]:
-        entities, tags, found = list(view.entities), without_kind_tags(view.tags), []
+        entities, tags, found = list(view.entities), without_kind_tags(view.tags) if view.tags else [], []
         if name := wiki_name_of(view):
             page = read_page(name, view.text)
             entities, tags = [page.title] * (name.folder == ENTITIES), page.tags
         else:
-            found = found_names(view.text[:_SEARCHED_CHARS])[:_FOUND_NAMES]
-            notes = {name for name in links_in(view.text[:_SEARCHED_CHARS]) if self._linked(view, name)}
-            found = [each for each in found if casefolded(each) not in notes]
-        tags = (
-            sorted(comparable_tags(tag for tag in tags if not tag.startswith(BATCH_PREFIX))) if tags else []
-        )
-        ends: list[tuple[EdgeKind, GraphNode]] = [
-            *(("about", self.entity(each)) for each in entities),
-            *(("tagged", label_node("tag", tag)) for tag in tags),
-            *(
-                ("anchored", label_node("file", each.path))
-                for group in anchor_sets(view)
-                for each in group.anchors
-            ),
-            *(("mentions", self.entity(each)) for each in found),
-        ]
-        return (Step(GraphEdge(view.id.hex(), node.id, kind), node) for kind, node in ends)
+            found = found_names(text := view.text[:_SEARCHED_CHARS])[:_FOUND_NAMES]
+            if links := links_in(text):
+                notes = {name for name in links if self._linked(view, name)}
+                found = [each for each in found if casefolded(each) not in notes]
+
+        def step(kind: EdgeKind, node: GraphNode) -> Step:
+            return Step(GraphEdge(view.id.hex(), node.id, kind), node)
+
+        for entity in entities:
+            yield step("about", self.entity(entity))
+        if tags:
+            for tag in sorted(comparable_tags(tag for tag in tags if not tag.startswith(BATCH_PREFIX))):
+                yield step("tagged", label_node("tag", tag))
+        for group in anchor_sets(view):
+            for anchor in group.anchors:
+                yield step("anchored", label_node("file", anchor.path))
+        for entity in found:
+            yield step("mentions", self.entity(entity))

@@ -42,12 +42,14 @@ class _Survey:
     def count(self, reader: ScopedReader, views: list[MemoryView]) -> None:
         edges = Edges(reader, reader.projects(self._request))
         for view in taking_turns(filter(edges.admits, views)):
-            own = view.id.hex()
-            self._degrees[own] += 0
-            for edge, node, _ in (step for step in edges.leaving(view) if step.edge.source == own):
-                self._degrees.update((own, edge.target))
-                if ":" in node.id:
-                    self._names.setdefault(node.id, node)
+            own, degrees = view.id.hex(), self._degrees
+            degrees.setdefault(own, 0)
+            for edge, node, _ in edges.leaving(view):
+                if edge.source == own:
+                    degrees[own] += 1
+                    degrees[edge.target] += 1
+                    if ":" in node.id:
+                        self._names.setdefault(node.id, node)
 
     def _wanted(self, edges: Edges) -> Iterator[str]:
         """The hubs, a few orphans, each well connected memory with its neighbours, and then the rest."""

@@ -16,10 +16,12 @@ _NAME_CHARS, _RUN_WORDS = 60, 4
 _NOT_PROSE = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`|(?<!\S)\S{0,200}?(?:://|@|[/\\]\S{1,200}[/\\])\S*|\]\([^()\s]*\)", re.DOTALL
 )
+# Whatever is not prose has one of these, which are much quicker to look for.
+_SIGN_OF_NOT_PROSE = re.compile(r"[`/\\@\]]")
 _QUOTED = re.compile(r'(?<!\w)["\u201c\u00ab\u300c]([^\W\d_][\w -]{1,40}\w)["\u201d\u00bb\u300d]')
 # A word of an alphabet that has capitals, such as `Node.js`, `C++`, `O'Neill` or `GPT-4`.
 _LETTERS = "A-Za-z0-9_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0370-\u052f\u1e00-\u1eff"
-_WORD = re.compile(rf"[{_LETTERS}]+(?:[.'\u2019-][{_LETTERS}]+)*(?:\+\+|#(?!\w))?")
+_WORD = re.compile(rf"([{_LETTERS}]+(?:[.'\u2019-][{_LETTERS}]+)*(?:\+\+|#(?!\w))?)")
 _POSSESSIVE = re.compile(r"['\u2019]s$")
 # `Redis-backed` names Redis.
 _ADJECTIVE = re.compile(r"(?<=\w\w)(?:-[a-z]{3,})+$")
@@ -44,7 +46,9 @@ def found_names(text: str) -> list[str]:
         names.append(label if target.lower().startswith("wiki/") else target.rpartition("/")[2])
         return " , "
 
-    prose = _NOT_PROSE.sub(" , ", with_links(text, take_link))
+    prose = with_links(text, take_link)
+    if _SIGN_OF_NOT_PROSE.search(prose):
+        prose = _NOT_PROSE.sub(" , ", prose)
     names += [phrase for phrase in _QUOTED.findall(prose) if _is_a_term(phrase)]
     names += _proper_names(prose)
     distinct: dict[str, str] = {}
@@ -60,18 +64,22 @@ def _is_a_term(phrase: str) -> bool:
 
 
 def _proper_names(prose: str) -> Iterator[str]:
-    words = list(_WORD.finditer(prose))
-    in_lower_case = {word[0] for word in words if word[0].islower()}
+    # The gap before each word and the word itself, in turn, and then whatever follows the last word.
+    parts = _WORD.split(prose)
+    words = parts[1::2]
+    in_lower_case = set(filter(str.islower, words))
     run: list[str] = []
-    opens_sentence, end = True, 0
-    for at, match in enumerate(words):
-        gap, end = prose[end : match.start()], match.end()
-        spelled = None if match[0].islower() else _as_name(match[0])
-        if run and (gap != " " or not spelled or _POSSESSIVE.search(words[at - 1][0])):
-            following = match[0] if gap == " " else ""
+    opens_sentence = True
+    for at, word in enumerate(words):
+        if not run and word in in_lower_case:
+            continue
+        gap = parts[2 * at]
+        spelled = None if word in in_lower_case else _as_name(word)
+        if run and (gap != " " or not spelled or _POSSESSIVE.search(words[at - 1])):
+            following = word if gap == " " else ""
             is_plural = run[-1].endswith("s") and following in ("are", "were", "have")
             is_subject = (
-                bool(_VERB.fullmatch(following) or _POSSESSIVE.search(words[at - 1][0])) and not is_plural
+                bool(_VERB.fullmatch(following) or _POSSESSIVE.search(words[at - 1])) and not is_plural
             )
             yield from _judged(run, opens_sentence, is_subject, in_lower_case)
             run = []
