@@ -2,10 +2,14 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 from hivenode.crdt.log.storage import Table
+from hivenode.node.access.judgements import save_position
+from hivenode.node.relations.judging.judge import Judge
 from hivenode.node.search.semantic import model
+from hivenode.node.search.semantic.vectors import SKETCHED_FROM
 from tests.harness import edit_store, eventually
 
 
@@ -51,6 +55,29 @@ def test_vectors_belong_to_their_model_and_go_with_their_text(desk, model_folder
     desk.cli("owner", "erase", to_erase["id"], "--yes")
     vector = second[bytes.fromhex(to_erase["id"])][8:]
     assert not any(vector in path.read_bytes() for path in desk.path.rglob("*") if path.is_file())
+
+
+def test_large_hive_finds_by_meaning_after_a_kill_and_forgets(desk, model_folder):
+    desk.remember_all(f"filler {number}" for number in range(SKETCHED_FROM))
+    loaded, chance = model.Model(str(model_folder)), np.random.default_rng(1)
+
+    def give_vectors(replica):
+        for view in list(replica.views.all()):
+            replica.storage.put(Table.VECTORS, view.id, loaded.id + chance.bytes(384))
+        # The node need not look for restatements among them.
+        save_position(replica, Judge(loaded).version, replica.views.totals().last_change)
+
+    edit_store(desk, give_vectors)
+    desk.cli("start", env={"HIVENODE_MODEL": str(model_folder)})
+    dog = desk.remember("the office dog is called Biscuit")
+    desk.remember("our cat answers to Marmalade", project="theirs")
+    desk.kill()
+    desk.cli("start", env={"HIVENODE_MODEL": str(model_folder)})
+    eventually(lambda: desk.status()["semantic"]["state"] == "ready")
+    assert len(desk.found("pet's name")) == 2
+    assert desk.found("pet's name", project="mine") == [dog["text"]]
+    desk.cli("owner", "forget", dog["id"])
+    assert desk.found("pet's name") == ["our cat answers to Marmalade"]
 
 
 def test_without_a_model_search_is_by_words_and_status_says_why(desk, tmp_path):
