@@ -430,6 +430,6 @@ class SearchRun:
             confidence_factor=round(factor, DIGITS),
             lexical=round(sum(gain for _, gain in parts), DIGITS),
             terms=[TermScore(clause.term, round(gain, DIGITS), clause.meant) for clause, gain in parts],
-            similarity=self._fusion.similarities.get(match.number) if self._fusion and match else None,
+            similarity=self._fusion.similarity(match.number) if self._fusion and match else None,
             lifted=bool(view.replaces) and any(view.id in old.replaced_by for old, _ in self._found.values()),
         )

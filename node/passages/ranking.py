@@ -17,7 +17,7 @@ from hivenode.node.schema.fields import STATES
 from hivenode.node.search.bm25 import Bm25, Scores
 from hivenode.node.search.plan import Plan, make_plan
 from hivenode.node.search.ranking import Filter, with_operators
-from hivenode.node.search.semantic.vectors import Vectors, centred_cosines
+from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_model
 from hivenode.node.text.analyser import prose_words
 from hivenode.node.text.periods import Period
@@ -142,10 +142,10 @@ def _add_meaning(
     if not vectors.model.is_multilingual and catalog.lists(MAY_BE_FOREIGN).size:
         numbers = numbers[~catalog.have_any(numbers, [beyond_an_english_model(plan.wanted)])]
     rows = vectors.rows_of(catalog.rows["memory"][numbers])
-    measured, units = numbers[rows >= 0], vectors.units(rows[rows >= 0])
-    centred = centred_cosines(units, query, centre)
+    measured = numbers[rows >= 0]
+    cosines, centred = vectors.cosines(rows[rows >= 0], query, centre)
     # A passage that has no vector yet, or that the model cannot read, is taken to mean what its words
     # suggest.
     own[np.setdiff1d(leaders, measured)] *= 1 + _MEANING_WEIGHT / 2
     own[measured] += _MEANING_WEIGHT * np.maximum(centred, 0)
-    return np.union1d(leaders, measured[vectors.model.rescaled(units @ query) >= _RELATED])
+    return np.union1d(leaders, measured[vectors.model.rescaled(cosines.astype(np.float32)) >= _RELATED])

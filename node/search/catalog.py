@@ -154,6 +154,12 @@ class Catalog:
         number = int(self._numbers[change]) if change < len(self._numbers) else 0
         return number - 1 if number else None
 
+    def numbers_of(self, changes: NDArray[np.uint32]) -> NDArray[np.intp]:
+        """The same for many changes, with -1 for None."""
+        numbers, is_known = np.full(len(changes), -1, np.intp), changes < len(self._numbers)
+        numbers[is_known] += self._numbers[changes[is_known]]
+        return numbers
+
     def made_by(self, changes: NDArray[np.uint64]) -> NDArray[np.bool_]:
         """By document number, whether it is the live document of one of these changes."""
         is_made = np.zeros(self.size + 1, np.bool_)

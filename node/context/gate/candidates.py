@@ -12,7 +12,7 @@ from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.passages import best_place
 from hivenode.node.search.plan import Plan, make_plan
 from hivenode.node.search.ranking import Filter
-from hivenode.node.search.semantic.vectors import Vectors, centred_cosines
+from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_model
 
 # This many candidates come from words, and as many from meaning.
@@ -146,13 +146,13 @@ def _meanings(prompt: Prompt, plan: Plan, sources: Sources, by_words: list[bytes
     if not vectors.model.is_multilingual and catalog.lists(MAY_BE_FOREIGN).size:
         numbers = numbers[~catalog.have_any(numbers, [beyond_an_english_model(prompt.text)])]
     kept = [memories[number] for number in only.narrow(catalog, Scores(numbers, np.zeros(len(numbers))))[0]]
-    units = vectors.units(vectors.rows_of(kept))
+    units = vectors.units(rows := vectors.rows_of(kept))
     centre, rescaled = vectors.centre(only.projects), vectors.model.rescaled
     cosines = rescaled(units @ np.array(queries).T)
     columns = (
         cosines.max(axis=1),
         cosines[:, 0],
-        centred_cosines(units, queries[0], centre),
+        vectors.cosines(rows, queries[0], centre)[1],
         rescaled(units @ centre),
         rescaled(np.full(len(kept), queries[0] @ centre)),
     )

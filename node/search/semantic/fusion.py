@@ -12,7 +12,7 @@ from hivenode.node.access.reader import ScopedReader
 from hivenode.node.search.bm25 import Scores
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.ranking import Filter
-from hivenode.node.search.semantic.vectors import Vectors, centred_cosines, greatest
+from hivenode.node.search.semantic.vectors import Vectors, greatest
 from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_model
 
 _CANDIDATES = 200
@@ -31,32 +31,35 @@ _LEAST = 0.01
 
 class Fusion(NamedTuple):
     scores: Scores
-    # Each measured document's cosine with the query, by document number.
-    similarities: dict[int, float]
+    # The documents that the model has measured, in ascending order, and each one's cosine with the query.
+    measured: NDArray[np.intp]
+    cosines: NDArray[np.float64]
+
+    def similarity(self, number: int) -> float | None:
+        [place], [is_there] = _places(self.measured, np.array([number]))
+        return round(float(self.cosines[place]), 4) if is_there else None
 
 
 def fuse(
     reader: ScopedReader, catalog: Catalog, vectors: Vectors, only: Filter, text: str, shares: Scores
 ) -> Fusion:
-    query, centre = vectors.model.embed_query(text), vectors.centre(only.projects)
-    nearest = _nearest(reader, catalog, vectors, only, query - centre)
     leading = greatest(shares.values, _CANDIDATES)
     leaders = shares.numbers[leading]
-    rows_by_number = dict(
-        zip(leaders.tolist(), vectors.rows_of(catalog.rows["memory"][leaders]).tolist(), strict=True)
-    )
-    rows_by_number |= nearest
-    measured = np.array(sorted(number for number, row in rows_by_number.items() if row >= 0), np.intp)
+    documents = catalog.rows.take(leaders)
+    leaders_rows = vectors.rows_of_changed(documents["memory"], documents["change"])
+    query, centre = vectors.model.embed_query(text), vectors.centre(only.projects)
+    near, near_rows = _nearest(reader, catalog, vectors, only, query - centre)
+    measured, firsts = np.unique(np.concatenate([near, leaders[leaders_rows >= 0]]), return_index=True)
+    rows = np.concatenate([near_rows, leaders_rows[leaders_rows >= 0]])[firsts]
     if not vectors.model.is_multilingual and catalog.lists(MAY_BE_FOREIGN).size:
-        measured = measured[~catalog.have_any(measured, [beyond_an_english_model(text)])]
-    numbers = measured.tolist()
-    units = vectors.units(np.array([rows_by_number[number] for number in numbers], np.intp))
-    cosines = units @ query
+        is_readable = ~catalog.have_any(measured, [beyond_an_english_model(text)])
+        measured, rows = measured[is_readable], rows[is_readable]
+    cosines, centred = vectors.cosines(rows, query, centre)
     is_related = cosines >= _RELATED
     # A memory that has no vector yet, or that the model cannot read, is taken to mean what its words suggest.
     unmeasured = leading[~_places(measured, leaders)[1]]
     if not is_related.any() and not len(unmeasured) and shares.values[leading[:1]].sum() < _WORDS_ALONE:
-        return Fusion(Scores(measured[:0], np.zeros(0)), {})
+        return Fusion(Scores(measured[:0], np.zeros(0)), measured, cosines)
 
     # The share to the power of 1.5. A query can match a large part of the hive, so this is done in place.
     fused = np.sqrt(shares.values)
@@ -64,39 +67,35 @@ def fuse(
     fused *= _WORDS_WEIGHT
     fused += OFFSET
     fused[unmeasured] += np.minimum(shares.values[unmeasured], 1) / 2
-    centred = centred_cosines(units, query, centre).astype(np.float64)
     places, has_words = _places(shares.numbers, measured)
     fused[places[has_words]] = np.maximum(fused[places[has_words]] + centred[has_words], _LEAST)
     is_added = is_related & ~has_words
-    scores = Scores(
-        np.insert(shares.numbers, places[is_added], measured[is_added]),
-        np.insert(fused, places[is_added], np.maximum(OFFSET + centred[is_added], _LEAST)),
-    )
-    return Fusion(scores, dict(zip(numbers, cosines.astype(np.float64).round(4).tolist(), strict=True)))
+    # The order of the scores does not matter from here on, so those without words go last.
+    numbers = np.concatenate([shares.numbers, measured[is_added]])
+    fused = np.concatenate([fused, np.maximum(OFFSET + centred[is_added], _LEAST)])
+    return Fusion(Scores(numbers, fused), measured, cosines)
 
 
 def _nearest(
     reader: ScopedReader, catalog: Catalog, vectors: Vectors, only: Filter, vector: NDArray[np.float32]
-) -> dict[int, int]:
-    """Those of the nearest memories that pass the filter. It gives each one's row by its document's number."""
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Those of the nearest memories that pass the filter: their documents' numbers, and their rows."""
     admits = only.population(catalog).admits
     for effort in (1, _EFFORT_IF_FILTERED):
         rows = vectors.nearest_rows(vector, only.projects, _CANDIDATES, effort=effort)
-        found = {}
-        for row, change in zip(rows.tolist(), vectors.changes[rows].tolist(), strict=True):
-            # The embedder may not have come to the memory's last change yet.
-            if (number := catalog.number_of(change)) is None:
-                [memory] = vectors.ids_of(np.array([row]))
-                number = catalog.number_of(reader.last_change_of(memory))
-            if number is not None:
-                found[number] = row
-        numbers = np.array(sorted(found), np.intp)
+        numbers = catalog.numbers_of(vectors.changes[rows])
+        # The embedder may not have come to a memory's last change yet.
+        if (unsure := np.flatnonzero(numbers < 0)).size:
+            changes = list(map(reader.last_change_of, vectors.ids_of(rows[unsure])))
+            numbers[unsure] = catalog.numbers_of(np.array(changes, np.uint32))
+        kept = np.flatnonzero(numbers >= 0)
         if admits is not None:
-            numbers = numbers[admits[catalog.groups[numbers]]]
-        numbers = only.narrow(catalog, Scores(numbers, np.zeros(len(numbers)))).numbers
-        if len(rows) < _CANDIDATES or 2 * len(numbers) > len(rows):
+            kept = kept[admits[catalog.groups[numbers[kept]]]]
+        # Each goes through the filter with its row for a score.
+        passed = only.narrow(catalog, Scores(numbers[kept], rows[kept].astype(np.float64)))
+        if len(rows) < _CANDIDATES or 2 * len(passed.numbers) > len(rows):
             break
-    return {number: found[number] for number in numbers.tolist()}
+    return passed.numbers, passed.values.astype(np.intp)
 
 
 def _places(

@@ -92,6 +92,8 @@ class Vectors:
         self._projects: NDArray[np.uint64] = np.zeros(0, np.uint64)
         # By row, the last change that its memory is known to have had, or 0. It saves asking the store.
         self.changes: NDArray[np.uint32] = np.zeros(0, np.uint32)
+        # The reverse: by change, its memory's row plus one, or 0 if that is not known.
+        self._rows_by_change: NDArray[np.int32] = np.zeros(1, np.int32)
         self._selections: dict[Projects, Selection] = {}
         self._sketch: Sketch | None = None
         # The size at which a sketch is next made.
@@ -125,6 +127,8 @@ class Vectors:
         )
         self._scales[rows] = 1 / np.linalg.norm(matrix.astype(np.float32), axis=1)
         self._projects[rows], self.changes[rows] = project_codes, changes
+        self._rows_by_change = with_room(self._rows_by_change, int(np.max(changes)) + 2)
+        self._rows_by_change[self.changes[rows]] = rows + 1
 
     def drop_all(self, ids: Ids) -> None:
         rows = self.rows_of(ids)
@@ -181,11 +185,10 @@ class Vectors:
             rows = np.array([*self._changed, *range(self._sketched, end)], np.intp)
             among = selection.bits if selection.size < end else None
             proposed = self._sketch.best(vector, shortlist, among)
-            rows = np.sort(np.concatenate([proposed, rows[selection.has(rows)]]))
-            rows = rows[np.diff(rows, prepend=-1) > 0]
+            rows = distinct(np.concatenate([proposed, rows[selection.has(rows)]]))
         else:
             rows = selection.rows()
-        return rows[greatest(self._products(rows, vector), count)]
+        return rows[greatest(self._products(rows, vector)[0], count)]
 
     def nearest(self, vector: NDArray[np.float32], projects: Projects, count: int) -> list[bytes]:
         return self.ids_of(self.nearest_rows(vector, projects, count))
@@ -217,20 +220,46 @@ class Vectors:
         units *= self._scales[rows, None]
         return units
 
-    def _products(self, rows: NDArray[np.intp], vector: NDArray[np.float32]) -> NDArray[np.float32]:
-        products = self._scales[rows]
+    def cosines(
+        self, rows: NDArray[np.intp], query: NDArray[np.float32], centre: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The rows' cosines with a query: as they are, and after taking the centre away from both."""
+        plain, to_centre = self._products(rows, query, centre).astype(np.float64)
+        offset = query - centre
+        # A row has unit length, so these products give its distance from the centre.
+        squares = np.maximum(1 - 2 * to_centre + float(centre @ centre), 1e-9) * float(offset @ offset)
+        return plain, (plain - to_centre - float(centre @ offset)) / np.sqrt(squares)
+
+    def _products(self, rows: NDArray[np.intp], *vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each of the vectors, its product with each row's vector of unit length."""
+        products = np.empty((len(vectors), len(rows)), np.float32)
         for at in range(0, len(rows), _BLOCK):
-            block = self._matrix.rows.take(rows[at : at + _BLOCK], axis=0)
-            products[at : at + _BLOCK] *= block.astype(np.float32) @ vector
-        return products
+            block = self._matrix.rows.take(rows[at : at + _BLOCK], axis=0).astype(np.float32)
+            for own, vector in zip(products, vectors, strict=True):
+                np.matmul(block, vector, out=own[at : at + _BLOCK])
+        return products * self._scales[rows]
 
     def rows_of(self, ids: Ids) -> NDArray[np.intp]:
         """Each id's row, or -1 if it has no vector."""
         rows = self._ids.numbers_of(ids)
         return np.where(self._scales[rows] > 0, rows, -1) if self._ids.size else rows
 
+    def rows_of_changed(self, ids: NDArray[np.void], changes: NDArray[np.uint64]) -> NDArray[np.intp]:
+        """The same in a fraction of the time, given a change that each memory has had."""
+        # The last place is always 0, and stands for every change beyond it.
+        rows = self._rows_by_change.take(changes.astype(np.intp), mode="clip").astype(np.intp) - 1
+        if self._ids.size and (unsure := np.flatnonzero((rows < 0) | (self._scales[rows] == 0))).size:
+            rows[unsure] = self.rows_of(ids[unsure])
+        return rows
+
     def ids_of(self, rows: NDArray[np.intp]) -> list[bytes]:
         return self._ids.ids[rows].tolist()  # type: ignore[no-any-return]
+
+
+def distinct(values: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The values in ascending order, once each. `np.unique` is several times slower."""
+    values = np.sort(values)
+    return np.concatenate([values[:1], values[1:][values[1:] > values[:-1]]])
 
 
 def greatest(values: NDArray[Any], count: int) -> NDArray[np.intp]:
@@ -244,12 +273,3 @@ def greatest(values: NDArray[Any], count: int) -> NDArray[np.intp]:
         above = values[places]
         places = places[above >= np.partition(above, -count)[-count]]
     return places[np.argsort(-values[places], kind="stable")[:count]]
-
-
-def centred_cosines(
-    units: NDArray[np.float32], query: NDArray[np.float32], centre: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """The cosines of vectors with a query, after taking away what all the memories have in common."""
-    offsets, offset = units - centre, query - centre
-    lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets) * (offset @ offset))
-    return offsets @ offset / lengths  # type: ignore[no-any-return]

@@ -106,6 +106,24 @@ def test_selection_grows_with_each_vector():
         assert np.allclose(vectors.centre(shop), filled(rows[: number + 1]).centre(shop))
 
 
+def test_change_finds_its_row_and_the_id_does_when_the_change_is_unknown():
+    vectors, ids = Vectors(SimpleNamespace(dimensions=WIDTH)), as_array(list(map(id_of, range(5))))
+    changes = np.array([7, 9, 8, 500, 501], np.uint64)
+    assert vectors.rows_of_changed(ids, changes).tolist() == [-1] * 5
+    vectors.put_all(ids[:4], np.zeros(4, np.uint64), random_rows(4), [7, 2, 8, 3])
+    vectors.drop_all(ids[2:3])
+    assert vectors.rows_of_changed(ids, changes).tolist() == [0, 1, -1, 3, -1]
+
+
+def test_centred_cosine_is_that_of_the_offsets():
+    vectors, rows = filled(random_rows(50)), np.arange(50)
+    units, centre = vectors.units(rows), vectors.centre(None)
+    offsets = (units - centre) / np.linalg.norm(units - centre, axis=1, keepdims=True)
+    assert np.allclose(
+        vectors.cosines(rows, units[0], centre), [units @ units[0], offsets @ offsets[0]], atol=1e-5
+    )
+
+
 def test_ids_keep_their_numbers_as_the_table_grows():
     table, ids = IdTable(), list(map(id_of, np.random.default_rng(1).permutation(10_000).tolist()))
     for end in range(700, 10_000, 700):
