@@ -1,6 +1,7 @@
 """Search with the model: `python -m tests.bench.meaning [MEMORIES] [--home HOME [--derive-from HOME]]`.
 
-It needs Linux. It measures a real node's speed and private memory, and how much of the exact top ten it finds.
+It needs Linux. It measures a real node's speed and private memory, and how much of the exact top ten it
+finds.
 
 Embedding 100,000 memories takes minutes. `--home` uses a copy of a stopped home with the benchmarks' corpus,
 which may have its vectors already. With `--derive-from`, the vectors that it lacks are not made by the model,
@@ -34,7 +35,7 @@ from tests.bench.speed import private_megabytes
 from tests.harness import edit_store, throwaway_devices
 
 QUERIES, COMPARED_QUERIES, RUN = 400, 200, 20
-# About one memory in twenty passes it.
+# Only a small share of the memories pass it.
 FILTER = "file OR string"
 
 

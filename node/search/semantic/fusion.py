@@ -18,7 +18,7 @@ from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_mo
 _CANDIDATES = 200
 # If the filter rejects most of the nearest memories, the furthest of them matter, and are sought this much
 # harder.
-_EFFORT_IF_FILTERED = 4
+_EFFORT_IF_FILTERED = 6
 _WORDS_WEIGHT = 1.3
 # A memory that shares no word with the query must be at least this similar to it.
 _RELATED = 0.25

@@ -1,11 +1,12 @@
 """A rough copy of many vectors, which quickly picks the few hundred that are worth comparing exactly.
 
 It is faiss's "fast scan" of product-quantised codes. Each run of six dimensions is replaced by the nearest of
-16 patterns, which are learned from a sample. A vector of 384 dimensions then takes 32 bytes, and the processor
-looks up 32 vectors' patterns in one instruction. Every code is read in each search, so a search among few of
-them is as good as a search among all.
+16 patterns, which are learned from a sample. A vector of 384 dimensions then takes 32 bytes, and the
+processor looks up 32 vectors' patterns in one instruction. Every code is read in each search, so a search
+among few of them is as good as a search among all.
 
-Nothing is taken out of a sketch. A row whose vector changes is added again, and a search says which rows count.
+Nothing is taken out of a sketch. A row whose vector changes is added again, and a search says which rows
+count.
 """
 
 import logging

@@ -7,10 +7,10 @@ Each id has a *row*, which is its own for as long as the node runs. The row hold
 dimension (`matrix.py`), and indexes the arrays of lengths and projects here. All of this is a copy of what is
 stored, and is made again at each start.
 
-A search is among the rows of some projects, a `Selection`. If those are few, the query is multiplied with each
-of them. Otherwise a sketch (`sketch.py`) proposes a shortlist, and the query is multiplied with those and with
-the newest rows, which the sketch does not have yet. So every similarity is exact, and all that the sketch can
-do wrong is to leave out a candidate, nearly always one of the furthest.
+A search is among the rows of some projects, a `Selection`. If those are few, the query is multiplied with
+each of them. Otherwise a sketch (`sketch.py`) proposes a shortlist, and the query is multiplied with those
+and with the newest rows, which the sketch does not have yet. So every similarity is exact, and all that the
+sketch can do wrong is to leave out a candidate, nearly always one of the furthest.
 
 It belongs to the event loop.
 """
@@ -40,7 +40,7 @@ _CENTRE_SAMPLE, _SKETCH_SAMPLE = 1_024, 4_096
 # more, all zero.
 _FEW = 20
 # A shortlist has this many rows for each one that is wanted, and this many more.
-_SHORTLIST_FACTOR, _SHORTLIST_SPARE = 3, 200
+_SHORTLIST_FACTOR, _SHORTLIST_SPARE = 1.5, 220
 # Searching a sketch costs about as much as multiplying this many rows, and this share of all of them.
 _SKETCH_COST, _SKETCH_COST_SHARE = 2_000, 1 / 100
 # Rows join the sketch once this many are waiting.
@@ -138,7 +138,7 @@ class Vectors:
             self._selections.clear()
 
     async def update_sketch(self) -> None:
-        """Whoever puts vectors calls this afterwards, one call at a time. It affects only a search's speed."""
+        """Whoever puts vectors calls this afterwards, one call at a time. It only speeds up searches."""
         if max(self._ids.size, self._sketch.size if self._sketch else 0) >= self._sketch_due:
             end, changed = self._ids.size, len(self._changed)
             self._sketch_due = _SKETCH_GROWTH * end
@@ -180,7 +180,7 @@ class Vectors:
         `effort` multiplies the length of the shortlist, for a caller to whom the furthest of them matter too.
         """
         selection, end = self._selection(projects), self._ids.size
-        shortlist = effort * (_SHORTLIST_FACTOR * count + _SHORTLIST_SPARE)
+        shortlist = effort * int(_SHORTLIST_FACTOR * count + _SHORTLIST_SPARE)
         if self._sketch and selection.size > max(shortlist, _SKETCH_COST + end * _SKETCH_COST_SHARE):
             rows = np.array([*self._changed, *range(self._sketched, end)], np.intp)
             among = selection.bits if selection.size < end else None
