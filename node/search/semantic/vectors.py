@@ -36,6 +36,8 @@ SKETCHED_FROM = 8_192
 _BLOCK = 256
 # How many vectors a centre is the mean of, and how many a sketch learns from.
 _CENTRE_SAMPLE, _SKETCH_SAMPLE = 1_024, 4_096
+# A large sketch has more to learn, so its sample has at least one vector in this many.
+_LONGEST_SAMPLE_STEP = 40
 # The mean of a handful of vectors is unreliable, so it is pulled towards zero as if there were this many
 # more, all zero.
 _FEW = 20
@@ -158,7 +160,8 @@ class Vectors:
         rows = np.flatnonzero(self._scales[:end])
         if library() is None or len(rows) < _SKETCH_COST:
             return None
-        sketch = Sketch(self.units(rows[:: len(rows) // _SKETCH_SAMPLE + 1]))
+        step = min(len(rows) // _SKETCH_SAMPLE + 1, _LONGEST_SAMPLE_STEP)
+        sketch = Sketch(self.units(rows[::step]), len(rows))
         for block in np.array_split(rows, len(rows) // _SKETCH_SAMPLE + 1):
             sketch.add(block, self.units(block))
         return sketch
@@ -184,7 +187,7 @@ class Vectors:
         if self._sketch and selection.size > max(shortlist, _SKETCH_COST + end * _SKETCH_COST_SHARE):
             rows = np.array([*self._changed, *range(self._sketched, end)], np.intp)
             among = selection.bits if selection.size < end else None
-            proposed = self._sketch.best(vector, shortlist, among)
+            proposed = self._sketch.best(vector, shortlist, among, selection.size / end / effort)
             rows = distinct(np.concatenate([proposed, rows[selection.has(rows)]]))
         else:
             rows = selection.rows()

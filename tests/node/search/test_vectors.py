@@ -10,6 +10,7 @@ import pytest
 
 from hivenode.crdt.views.stored import project_code
 from hivenode.node.search.semantic import matrix as matrix_module
+from hivenode.node.search.semantic import sketch as sketch_module
 from hivenode.node.search.semantic import vectors as vectors_module
 from hivenode.node.search.semantic.id_table import IdTable, as_array
 from hivenode.node.search.semantic.matrix import Matrix
@@ -94,6 +95,18 @@ def test_new_changed_and_dropped_vectors_count_at_once(changes):
     assert (vectors.centre(shop) != centre).any()
     put(vectors, 600, rows[600:601])
     assert nearest(rows[600], shop)[0] == id_of(600)
+
+
+def test_divided_sketch_reads_the_nearest_lists_and_all_of_them_for_a_small_scope(monkeypatch):
+    pytest.importorskip("faiss")
+    monkeypatch.setattr(sketch_module, "DIVIDED_FROM", SKETCHED_FROM)
+    monkeypatch.setattr(sketch_module, "_LISTS", 16)
+    rows = random_rows(COUNT)
+    vectors, query = filled(rows), rows[1].astype(np.float32)
+    assert vectors.nearest_to(id_of(1), None, 1) == [id_of(1)]
+    assert len(vectors._sketch.best(query, COUNT, None, 1)) < COUNT * 0.6
+    shop = vectors._selection(frozenset(["shop"]))
+    assert sorted(vectors._sketch.best(query, COUNT, shop.bits, 1 / 3)) == list(range(0, COUNT, 3))
 
 
 def test_selection_grows_with_each_vector():
