@@ -310,6 +310,11 @@ class Store:
                 return _Outcome(value, replica.arrivals)
         except lmdb.Error:
             raise
+        except HivenodeError as refusal:
+            # A traceback leads to the job, whose future will hold the refusal. That cycle would keep the
+            # request in memory until a full garbage collection, and nobody reads a refusal's traceback.
+            refusal.__traceback__ = refusal.__cause__ = refusal.__context__ = None
+            return _Outcome(error=refusal)
         except Exception as error:
             return _Outcome(error=error)
 

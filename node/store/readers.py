@@ -30,8 +30,13 @@ class Readers:
             raise
         self._running.add(running)
         running.add_done_callback(self._finish)
-        # A thread cannot be interrupted, so its read counts as open even if its caller is cancelled.
-        return await asyncio.shield(running)
+        try:
+            # A thread cannot be interrupted, so its read counts as open even if its caller is cancelled.
+            return await asyncio.shield(running)
+        finally:
+            # The future holds any error, whose traceback holds this frame. That cycle would keep the request
+            # in memory until a full garbage collection.
+            del running
 
     def _finish(self, running: asyncio.Future[Any]) -> None:
         self._running.discard(running)

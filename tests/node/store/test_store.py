@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import threading
+import weakref
 
 import pytest
 from msgspec.structs import replace
@@ -45,6 +47,41 @@ async def test_waiting_writes_share_a_commit_and_a_refusal_undoes_only_itself(wo
         with store.read() as replica:
             assert sorted(view.text for view in replica.views.all()) == ["first", "second"]
             assert replica.entries.heads(workshop.author.key)[0][0] == 2
+
+
+@pytest.mark.parametrize("way", ["write", "read_in_thread"])
+@pytest.mark.parametrize("has_cause", [False, True])
+async def test_a_refused_request_is_freed_without_a_garbage_collection(workshop, way, has_cause):
+    class Request:
+        def refuse(self, replica):
+            if has_cause:
+                try:
+                    int("nothing")
+                except ValueError as error:
+                    raise HivenodeError("invalid", "refused") from error
+            raise HivenodeError("invalid", "refused")
+
+    async def ask(store, request):
+        try:
+            await getattr(store, way)(request.refuse)
+        except HivenodeError as error:
+            return error.message
+
+    async with workshop.store() as store:
+        requests = weakref.WeakSet()
+        gc.disable()
+        try:
+            for together in (1, 2):
+                batch = [Request() for _ in range(together)]
+                requests.update(batch)
+                assert await asyncio.gather(*[ask(store, each) for each in batch]) == ["refused"] * together
+            del batch
+            # The threads hold their last jobs until they end.
+            await store.close()
+            await asyncio.sleep(0)
+            assert not requests
+        finally:
+            gc.enable()
 
 
 async def test_listeners_hear_once_of_all_that_a_commit_added(workshop):
