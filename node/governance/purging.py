@@ -73,8 +73,6 @@ class Purger:
         self._card_store = card_store
         self._activity = activity
         self._sources = sources
-        # The texts that have been erased since the last purge began.
-        self._erased_texts: list[str] = []
         # Both `run` and the `sync` operation call `purge`, and they must take turns.
         self._purging = asyncio.Lock()
         # Set when the authority changes, since the change may be an erase.
@@ -82,7 +80,8 @@ class Purger:
         store.listeners.append(self._on_commit)
 
     def _on_commit(self, arrivals: Arrivals) -> None:
-        self._erased_texts += destroyed_texts(arrivals)
+        if arrivals.destroyed:
+            self._sources.withheld.note_erased(self._store, destroyed_texts(arrivals))
         if arrivals.authority_changed:
             self._is_due.set()
 
@@ -108,8 +107,6 @@ class Purger:
                 purged = int.from_bytes(replica.storage.get(Table.LOCAL, _PURGED) or b"")
                 latest, cleared = b"".join(erasures), replica.storage.get(Table.LOCAL, _LOG_CLEARED) or b""
             try:
-                texts, self._erased_texts = self._erased_texts, []
-                await self._sources.withheld.spare_moved(self._store, texts)
                 await self._sources.scrub()
                 # An erase that destroys no entry may still be meant for what was typed on this device.
                 if latest != cleared or destroyed != purged:

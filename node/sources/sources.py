@@ -101,7 +101,7 @@ class Sources:
         """Return once no file of the sources holds anything that has been erased, and none will again."""
         await self.is_loaded.wait()
         async with self._scrubbing:
-            fingerprints = self._scrubbed | self.withheld.erased()
+            fingerprints = self._scrubbed | await self.withheld.erased()
             if fingerprints == self._scrubbed:
                 return
             # From here on nothing new holds them. Each part then waits for its writes that are under way.

@@ -252,6 +252,11 @@ class Store:
         """Return after the next commit that adds something."""
         await self._has_committed.wait()
 
+    async def announced(self) -> None:
+        """Return once the listeners have heard of every commit that a read could see before the call."""
+        async with self._turn:
+            pass
+
     def write(self, job: Callable[[Replica], T]) -> asyncio.Future[T]:
         """Queue `job` for the next commit. The future has its result once that commit is on disk.
 

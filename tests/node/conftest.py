@@ -27,8 +27,8 @@ class Workshop:
         self.folder = folder
         self.seed = os.urandom(32)
         seeds = (os.urandom(32), os.urandom(32), self.seed)
-        root, owner, self.author = (Author(Signer(seed), now_ms, os.urandom) for seed in seeds)
-        self.acts = found_hive(root, owner, "owner", self.author.key, "desk")
+        root, self.owner, self.author = (Author(Signer(seed), now_ms, os.urandom) for seed in seeds)
+        self.acts = found_hive(root, self.owner, "owner", self.author.key, "desk")
 
     @asynccontextmanager
     async def store(self, **options):
