@@ -7,6 +7,7 @@ from hivenode.node import limits
 from hivenode.node.handlers import admin_handler
 from hivenode.node.health.status import unconfirmed_names
 from hivenode.node.hive import Hive
+from hivenode.node.large_syncs import LARGE_SYNCS
 from hivenode.node.peers.membership import SHUT_OUT
 from hivenode.node.peers.network_watcher import NetworkWatcher
 from hivenode.node.peers.replies import peers_of
@@ -36,7 +37,8 @@ async def sync(request: Sync, hive: Hive, network_watcher: NetworkWatcher) -> Sy
     await hive.mesh.until(linked_peers_have_confirmed, limits.CONFIRM_SECONDS)
     await hive.store.refolded()
     await hive.search.index.caught_up()
-    await hive.search.embedder.nearly_caught_up()
+    with LARGE_SYNCS.awaited():
+        await hive.search.embedder.nearly_caught_up()
     await _send_what_matching_signs(hive)
     wanted_bodies = await hive.store.read_in_thread(lambda replica: len(replica.wanted()))
     with hive.store.read() as replica:

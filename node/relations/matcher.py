@@ -109,7 +109,8 @@ class Matcher:
         self._under_way.append(view.id)
         try:
             has_time = len(self._under_way) <= _MOST_AT_ONCE
-            has_all_vectors = has_time and await embedder.prepare(view)
+            with LARGE_SYNCS.awaited():
+                has_all_vectors = has_time and await embedder.prepare(view)
             judge = await self._judge() if has_time else self._by_words
             has_all_words = await index.catch_up_within(_INDEX_SECONDS)
             with hive.reading() as reader:
@@ -152,7 +153,7 @@ class Matcher:
             target = reader.last_change()
         self._waiters += 1
         try:
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), LARGE_SYNCS.awaited():
                 async with asyncio.timeout(_AWAITED_SECONDS):
                     while not self._is_stuck and await self._is_nearly_at(target):
                         self._has_moved.clear()

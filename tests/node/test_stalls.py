@@ -4,8 +4,10 @@ import asyncio
 import threading
 from contextlib import asynccontextmanager
 from itertools import pairwise
+from types import SimpleNamespace
 
 import msgspec
+import numpy as np
 import pytest
 
 from hivenode.crdt.views.stored import StoredViews
@@ -21,10 +23,13 @@ from hivenode.node.home.layout import Home, Identity
 from hivenode.node.memories import searching
 from hivenode.node.node import Node
 from hivenode.node.presence.presenter import PresencePresenter
+from hivenode.node.relations import matcher
+from hivenode.node.relations.judging import judge
 from hivenode.node.review import duplicates as similar
 from hivenode.node.schema.decoding import decode_request
 from hivenode.node.search import index
 from hivenode.node.search.passages import best_place
+from hivenode.node.search.semantic import embedder
 
 FACT = "the staging database is on port 5433"
 
@@ -223,3 +228,27 @@ async def test_background_indexing_waits_for_a_large_sync_and_a_search_does_not(
         assert [found.text for found in (await call("search", query="staging")).results] == [FACT]
         following.cancel()
         await asyncio.wait([following])
+
+
+@pytest.mark.parametrize("operation", ["remember", "sync"])
+async def test_work_that_a_caller_awaits_does_not_wait_for_a_large_sync(workshop, monkeypatch, operation):
+    """The large sync and each caller's patience are made endless here, so nothing needs timing."""
+    monkeypatch.setattr(large_syncs, "_LONGEST_WAIT_SECONDS", 3_600)
+    monkeypatch.setattr(large_syncs.LARGE_SYNCS, "_quiet_at", float("inf"))
+    monkeypatch.setattr(embedder, "_WRITE_WAITS_SECONDS", None)
+    monkeypatch.setattr(embedder, "_AWAITED_SECONDS", None)
+    monkeypatch.setattr(matcher, "_AWAITED_SECONDS", None)
+    monkeypatch.setattr(judge, "is_the_fitted_model", lambda model: False)
+    async with running_node(workshop) as call:
+        hive, loader = call.node.hive, call.node.shared.model_loader
+        loader._model = SimpleNamespace(id=b"fake", dimensions=8, embed=lambda text: np.ones(8, np.float32))
+        loader.problem = None
+        loader.is_settled.set()
+        jobs = [asyncio.ensure_future(part.run()) for part in (hive.search.embedder, hive.matcher)]
+        await workshop.remember_all(hive.store, [f"fact {n}" for n in range(embedder._FEW_CHANGES + 1)])
+        assert hive.search.embedder.status().pending > embedder._FEW_CHANGES
+        await asyncio.wait_for(call(operation, **({"text": FACT} if operation == "remember" else {})), 60)
+        assert hive.search.embedder.status().pending == 0
+        for job in jobs:
+            job.cancel()
+        await asyncio.wait(jobs)
