@@ -336,10 +336,12 @@ class Mesh:
     async def call_afresh(self, device: bytes) -> Exception | None:
         """Drop any call that is not a link yet, and call again. Returns why that failed, if it did."""
         contact = self._contacts[device]
-        if contact.call and not contact.is_linked:
-            contact.call.cancel()
-            await asyncio.wait([contact.call])
-            contact.call, contact.is_ringing = None, False
+        if (call := contact.call) and not contact.is_linked:
+            call.cancel()
+            await asyncio.wait([call])
+            # A call that had begun has cleared itself away, and the next one may be under way already.
+            if contact.call is call:
+                contact.call, contact.is_ringing = None, False
         await self.call_now([device])
         return None if contact.is_linked else contact.failure
 
