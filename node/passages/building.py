@@ -8,13 +8,14 @@ import asyncio
 import gc
 import os
 import pkgutil
+import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import IO
+from typing import NamedTuple
 
 import msgspec
 
@@ -73,31 +74,51 @@ async def build(job: BuildJob, on_shard: Callable[[str, int], None]) -> None:
 
 
 async def _in_child(job: BuildJob, on_shard: Callable[[str, int], None]) -> None:
-    data, pipe = msgspec.msgpack.encode(job), subprocess.PIPE
+    data = msgspec.msgpack.encode(job)
     # Nothing here multiplies matrices, so NumPy need not start its threads.
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-P", "-m", __name__, str(len(data))]
-    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
-    try:
-        stdin, _ = await asyncio.get_running_loop().connect_write_pipe(asyncio.Protocol, process.stdin)
-        with closing(stdin):
-            stdout, stderr = await _reader_of(process.stdout), await _reader_of(process.stderr)
-            stdin.write(data)
-            async for line in stdout:
+    async with _channel() as stdin, _channel() as stdout, _channel() as stderr:
+        with stdin.far_end as given, stdout.far_end as printed, stderr.far_end as complained:
+            process = subprocess.Popen(
+                command,
+                stdin=given.fileno(),
+                stdout=printed.fileno(),
+                stderr=complained.fileno(),
+                env=environment,
+            )
+        try:
+            stdin.writer.write(data)
+            async for line in stdout.reader:
                 name, count = line.decode().split()
                 on_shard(name, int(count))
-            complaint = (await stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
+            complaint = (await stderr.reader.read()).decode(errors="replace").strip().rpartition("\n")[2]
             if await asyncio.to_thread(process.wait):
                 raise OSError(complaint[:200] or "the process that reads it was killed")
-    finally:
-        process.kill()
-        await asyncio.to_thread(process.wait)
+        finally:
+            process.kill()
+            await asyncio.to_thread(process.wait)
 
 
-async def _reader_of(pipe: IO[bytes] | None) -> asyncio.StreamReader:
-    reader = asyncio.StreamReader()
-    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
-    return reader
+class _Channel(NamedTuple):
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+    far_end: socket.socket
+
+
+@asynccontextmanager
+async def _channel() -> AsyncIterator[_Channel]:
+    """A pair of sockets in place of a pipe.
+
+    uvloop closes a pipe's descriptor twice, and by the second time the number may be another thread's file.
+    """
+    near_end, far_end = socket.socketpair()
+    with far_end:
+        reader, writer = await asyncio.open_unix_connection(sock=near_end)
+        try:
+            yield _Channel(reader, writer, far_end)
+        finally:
+            writer.transport.abort()
 
 
 def _build_here(job: BuildJob) -> Iterator[tuple[str, int]]:
