@@ -29,9 +29,10 @@ Two tasks do this work:
   rewrites every segment that has a dead document, since the document's terms are in the files until then.
 
 The index holds nothing that the views do not, so the remedy for any trouble is to delete it and start again
-from the first change. That happens at the start if the files do not match their manifest (`manifest.py`), and
-after a commit fails. If two commits fail within an hour, the disk is probably at fault. The index then keeps
-all its tails in memory, so that search goes on working, and tries the disk again from time to time.
+from the first change. That happens at the start if the files do not match their manifest (`manifest.py`),
+when another program writes to a mapped file, and after a commit fails. If two commits fail within an hour,
+the disk is probably at fault. The index then keeps all its tails in memory, so that search goes on working,
+and tries the disk again from time to time.
 """
 
 import asyncio
@@ -58,6 +59,7 @@ from hivenode.node.search import codec, writer
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import IndexedDocument, document, searchable_text
 from hivenode.node.search.manifest import Manifest, is_intact, read_manifest, remove_unlisted
+from hivenode.node.search.segment_files import SegmentFile
 from hivenode.node.search.segments import ROW, StoredSegment, Tail
 from hivenode.node.store.commits import Store
 from hivenode.node.text import analyser
@@ -83,6 +85,8 @@ _MOST_CHANGES_PER_SECOND = 20_000
 # `_follow` pauses once it has caught up, so that it is not woken for each write of a burst. It pauses longer
 # after a note, so that the note is not indexed again for each line that is appended to it.
 _PAUSE_SECONDS, _NOTE_PAUSE_SECONDS = 0.02, 1
+# A look at the mapped files takes a system call for each, so a burst of requests shares one.
+_LOOK_SECONDS = 0.05
 _QUIET_SECONDS = 60
 _RETRY_SECONDS = 30
 # A commit that fails this long after the last failure counts as a first failure again.
@@ -108,6 +112,8 @@ class Index:
         self._can_write = True
         # When a commit last failed, by `time.monotonic`.
         self._failed_at = -math.inf
+        # When the mapped files were last looked at, by the same clock.
+        self._looked_at = -math.inf
         # Held during a commit, so that the files are not checked while they change.
         self._files = asyncio.Lock()
         # One future for each caller that waits in `scrub`.
@@ -132,12 +138,11 @@ class Index:
 
     def _open(self) -> None:
         """Load the index from its files, or start an empty one if they are missing or cannot be trusted."""
-        # Describes the files on disk, as the last commit left them.
-        self._manifest = self._sound_manifest() or Manifest(_LAYOUT, self._store.epoch)
+        # The manifest describes the files on disk, as the last commit left them. The catalog has every
+        # document, committed or not, and is what searches read.
+        self._manifest, self.catalog = self._saved() or (Manifest(_LAYOUT, self._store.epoch), Catalog())
         if not self._manifest.checksums:
             shutil.rmtree(self._folder, ignore_errors=True)
-        # Every document, committed or not. Searches read this.
-        self.catalog = self._load()
         release_free_memory()
         # The number of the last change that has been indexed.
         self.position = self._manifest.position
@@ -154,8 +159,8 @@ class Index:
         self._full: list[tuple[Tail, int]] = []
         self._has_changes.set()
 
-    def _sound_manifest(self) -> Manifest | None:
-        """The saved manifest, or None unless it fits this store's views and the files match it."""
+    def _saved(self) -> tuple[Manifest, Catalog] | None:
+        """What is on disk, or None unless it fits this store's views, matches its manifest and loads."""
         if not self._folder.exists():
             return None
         try:
@@ -170,15 +175,15 @@ class Index:
             if not is_intact(self._folder, manifest):
                 raise ValueError("a file does not match its checksum")
             remove_unlisted(self._folder, manifest)
-        except (OSError, ValueError) as error:
-            log.warning("rebuilding the search index: %s", error)
+            return manifest, self._load()
+        except Exception as error:
+            # Unpickling what another version of Whoosh wrote can raise anything.
+            log.warning("rebuilding the search index: %s", str(error))
             return None
-        return manifest
 
     def _load(self) -> Catalog:
         parts, dead = [], [np.zeros(0, np.uint64)]
-        segments = open_dir(str(self._folder))._segments() if self._manifest.segments else []  # noqa: SLF001
-        for segment in segments:
+        for segment in open_dir(str(self._folder))._segments():  # noqa: SLF001
             file = codec.file_of(self._folder, segment)
             parts.append((file, rows := file.rows()))
             dead.append(rows["change"][list(segment.deleted_docs())])
@@ -209,12 +214,29 @@ class Index:
 
     def _catch_up_at_once(self) -> bool:
         """Index one slice if there is need and room, and return whether every change is then searchable."""
+        self._look_at_mapped_files()
         if self._must_wait():
             return self._commits == self._commits_read and not self._is_damaged
         has_work = self._commits != self._commits_read
         if has_work and not (self._analysis or self._is_between_slices) and self._index_slice():
             self._commits_read, self.has_caught_up_once = self._commits, True
         return self._commits == self._commits_read
+
+    def _look_at_mapped_files(self) -> None:
+        """Start again if one has been written to. A read past its new end would kill the process."""
+        if (now := time.monotonic()) < self._looked_at + _LOOK_SECONDS:
+            return
+        self._looked_at = now
+        with RIGHT_OF_WAY:
+            has_changed = any(
+                isinstance(segment, SegmentFile) and segment.has_changed()
+                for segment in self.catalog.segments
+            )
+        if has_changed:
+            log.warning("rebuilding the search index: another program has changed one of its files")
+            # A caller that cannot wait for the new index must not read the old one.
+            self.catalog = Catalog()
+            self.rebuild()
 
     def _must_wait(self) -> bool:
         return self._is_damaged or (len(self._full) >= _WAITING_TAILS and self._can_write)

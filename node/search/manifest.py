@@ -11,6 +11,8 @@ from pathlib import Path
 
 import msgspec
 
+from hivenode.node.home.files import write_private
+
 MANIFEST_FILE = "seal.json"
 
 
@@ -21,10 +23,24 @@ class Manifest(msgspec.Struct):
     position: int = 0
     segments: list[str] = []
     checksums: dict[str, int] = {}
+    # In the file, the checksum of the fields above.
+    own_checksum: int = 0
+
+
+def _with_own_checksum(manifest: Manifest) -> Manifest:
+    fields = msgspec.json.encode(msgspec.structs.replace(manifest, own_checksum=0))
+    return msgspec.structs.replace(manifest, own_checksum=zlib.crc32(fields))
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_private(folder / MANIFEST_FILE, msgspec.json.encode(_with_own_checksum(manifest)))
 
 
 def read_manifest(folder: Path) -> Manifest:
-    return msgspec.json.decode((folder / MANIFEST_FILE).read_bytes(), type=Manifest)
+    manifest = msgspec.json.decode((folder / MANIFEST_FILE).read_bytes(), type=Manifest)
+    if manifest != _with_own_checksum(manifest):
+        raise ValueError("its manifest is damaged, or is of an earlier release")
+    return manifest
 
 
 def checksum(file: Path) -> int:

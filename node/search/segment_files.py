@@ -5,6 +5,7 @@ maps it into memory, so its postings are read in place and are not the node's pr
 """
 
 import mmap
+import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,8 +52,16 @@ class SegmentFile(StoredSegment):
     def __init__(self, file: Path, size: int) -> None:
         with file.open("rb") as stream:
             mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            self._file, self._stamp = file, _stamp(os.fstat(stream.fileno()))
         self._stored = stored = msgspec.msgpack.decode(mapped, type=_Stored)
         self._take(file.stem, size, stored.hashes, stored.offsets, stored.postings)
+
+    def has_changed(self) -> bool:
+        """Whether the file has been written to. Deleting it, as a merge does, leaves the map as it was."""
+        try:
+            return _stamp(self._file.stat()) != self._stamp
+        except OSError:
+            return False
 
     def rows(self) -> NDArray[Any]:
         return np.frombuffer(zlib.decompress(self._stored.rows, bufsize=self.size * ROW.itemsize), ROW)
@@ -73,6 +82,10 @@ class SegmentFile(StoredSegment):
             np.diff(np.frombuffer(stored.offsets, np.uint32)),
             np.frombuffer(stored.postings, np.uint32),
         )
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
 
 
 def contents_of(tail: Tail, rows: NDArray[Any]) -> Contents:

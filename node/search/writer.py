@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from whoosh import index
 
 from hivenode.node.free_memory import release_free_memory
-from hivenode.node.home.files import write_private
 from hivenode.node.search import codec
-from hivenode.node.search.manifest import MANIFEST_FILE, Manifest, checksum, is_intact, remove_unlisted
+from hivenode.node.search.manifest import Manifest, checksum, is_intact, remove_unlisted, write_manifest
 from hivenode.node.search.segment_files import SUFFIX, Contents, SegmentFile, contents_of, encoded, without
 from hivenode.node.search.segments import SEGMENT_DOCUMENTS, Tail
 
@@ -83,7 +82,7 @@ def commit(job: CommitJob) -> Committed:
     checksums |= {path.name: checksum(path) for path in folder.glob("*.toc")}
     names = [segment.segment_id() for segment in segments]
     manifest = msgspec.structs.replace(old, position=job.position, segments=names, checksums=checksums)
-    write_private(folder / MANIFEST_FILE, msgspec.json.encode(manifest))
+    write_manifest(folder, manifest)
     remove_unlisted(folder, manifest)
     written = {
         name: codec.file_of(folder, segment)

@@ -1,14 +1,17 @@
 import asyncio
+import os
 import random
 import shutil
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 
 from hivenode.node.memories.finding import find_memories
 from hivenode.node.schema.memories import Search
 from hivenode.node.search import codec
+from hivenode.node.search import index as index_module
 from hivenode.node.search.index import Index
+from hivenode.node.search.manifest import read_manifest
 from tests.node.conftest import by_words_only
 
 WORDS = ["cache", "redis", "deploy", "port", "queue", "build", "lint", "backup", "token", "proxy", "缓存服务"]
@@ -74,10 +77,13 @@ async def test_commits_merges_and_updates_never_change_an_answer(workshop):
 
 
 def flip_a_byte(folder):
+    """As a failing disk would, it leaves the file's size and time as they are."""
     segment = next(folder.glob("*.seg"))
-    data = bytearray(segment.read_bytes())
+    data, before = bytearray(segment.read_bytes()), segment.stat()
     data[len(data) // 2] ^= 1
-    segment.write_bytes(data)
+    with segment.open("r+b") as stream:
+        stream.write(data)
+    os.utime(segment, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 DAMAGE = {
@@ -99,6 +105,30 @@ async def test_damaged_index_is_rebuilt_unread(workshop, damage):
         async with running(workshop, store):
             pass
         DAMAGE[damage](workshop.folder / "index")
+        async with running(workshop, store) as index:
+            assert index.position == 0
+            assert await answers(workshop, store, index) == await expected(workshop, store)
+
+
+async def test_no_flipped_bit_in_the_manifest_goes_unnoticed(workshop):
+    async with workshop.store() as store, running(workshop, store):
+        await workshop.remember_all(store, texts(60))
+    folder = workshop.folder / "index"
+    sound, data = read_manifest(folder), (folder / "seal.json").read_bytes()
+    for at, byte in enumerate(data):
+        (folder / "seal.json").write_bytes(data[:at] + bytes([byte ^ 1]) + data[at + 1 :])
+        with suppress(ValueError):
+            assert read_manifest(folder) == sound
+
+
+# Whoosh does not close a file that it refuses.
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+async def test_index_that_another_version_of_whoosh_wrote_is_rebuilt(workshop, monkeypatch):
+    async with workshop.store() as store:
+        with monkeypatch.context() as patch:
+            patch.setattr("whoosh.index._CURRENT_TOC_VERSION", -999)
+            async with running(workshop, store):
+                await workshop.remember_all(store, texts(60))
         async with running(workshop, store) as index:
             assert index.position == 0
             assert await answers(workshop, store, index) == await expected(workshop, store)
@@ -134,6 +164,24 @@ async def test_folder_deleted_under_a_running_index(workshop):
         shutil.rmtree(workshop.folder / "index")
         await workshop.remember_all(store, texts(120, seed=1))
         await written(index)
+        assert await answers(workshop, store, index) == await expected(workshop, store)
+
+
+@pytest.mark.parametrize("share_left", [0, 1], ids=["emptied", "overwritten"])
+async def test_segment_changed_under_a_running_index_is_not_read(workshop, monkeypatch, share_left):
+    monkeypatch.setattr(index_module, "_LOOK_SECONDS", 0)
+    async with workshop.store() as store, running(workshop, store) as index:
+        await workshop.remember_all(store, texts(120))
+        await written(index)
+        for segment in (workshop.folder / "index").glob("*.seg"):
+            before = segment.stat()
+            segment.write_bytes(bytes(before.st_size * share_left))
+            # The file system's clock may not have moved since the commit.
+            os.utime(segment, (before.st_atime, before.st_mtime + 1))
+        # A hook does not wait for the new index, and reads whatever there is.
+        mapped = index.catalog
+        await index.catch_up_within(0)
+        assert index.catalog is not mapped
         assert await answers(workshop, store, index) == await expected(workshop, store)
 
 
