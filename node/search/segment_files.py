@@ -100,7 +100,7 @@ def contents_of(tail: Tail, rows: NDArray[Any]) -> Contents:
     )
 
 
-def _in_turns(terms: list[str]) -> Iterator[list[str]]:
+def _in_turns(terms: list[str] | NDArray[np.intp]) -> Iterator[Any]:
     return taking_turns(terms[at : at + _TERMS_IN_A_TURN] for at in range(0, len(terms), _TERMS_IN_A_TURN))
 
 
@@ -140,12 +140,14 @@ def encoded(parts: Sequence[Contents]) -> bytes:
     is_new = np.ones(len(hashes), np.bool_)
     is_new[1:] = hashes[1:] != hashes[:-1]
     terms = [term for part in parts for term in part.terms]
+    # One join of them all would keep the interpreter's lock from the event loop until it ended.
+    joined = [_TERM_START.join(map(terms.__getitem__, some.tolist())) for some in _in_turns(order[is_new])]
     return msgspec.msgpack.encode(
         _Stored(
             memoryview(zlib.compress(b"".join(part.rows.view(np.uint8).data for part in parts), 1)),
             hashes[is_new].data,
             np.append(starts[:-1][is_new], starts[-1]).astype(np.uint32).data,
             postings.data,
-            memoryview(_TERM_START.join([b"", *map(terms.__getitem__, order[is_new].tolist())])),
+            memoryview(_TERM_START.join([b"", *joined])),
         )
     )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from whoosh import index
+from whoosh.filedb.filestore import FileStorage
 
 from hivenode.node.free_memory import release_free_memory
 from hivenode.node.search import codec
@@ -57,11 +57,22 @@ class _Part(NamedTuple):
     file_bytes: int
 
 
+class _Storage(FileStorage):  # type: ignore[misc]
+    def temp_storage(self, name: str) -> Any:
+        """Whoosh's own method leaves an exception in a reference cycle, with the frames of all its callers.
+
+        Those would hold a commit's tail and mapped files until the next full garbage collection.
+        """
+        (folder := Path(self.folder, name)).mkdir(exist_ok=True)
+        return FileStorage(str(folder))
+
+
 def commit(job: CommitJob) -> Committed:
     folder, old = job.folder, job.manifest
     _require_intact(job, [name for name in old.checksums if not name.endswith(SUFFIX)])
     folder.mkdir(exist_ok=True)
-    whoosh = index.open_dir(str(folder)) if old.checksums else index.create_in(str(folder), codec.schema())
+    storage = _Storage(str(folder))
+    whoosh = storage.open_index() if old.checksums else storage.create_index(codec.schema())
     segments, checksums, dropped = [], {}, [job.dead[:0]]
     with whoosh.writer() as writer:
         for run in _runs(_parts(job, writer.segments)):

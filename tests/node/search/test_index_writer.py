@@ -1,15 +1,17 @@
 """The index's commits, which run in a thread and merge segments as arrays."""
 
 import asyncio
+import gc
 import os
 import threading
+import weakref
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hivenode.node.search import writer
+from hivenode.node.search import segment_files, writer
 from hivenode.node.search.index import Index
 from hivenode.node.search.segment_files import SegmentFile, contents_of, encoded, without
 from hivenode.node.search.segments import ROW, Tail, term_hash
@@ -59,6 +61,21 @@ async def test_merged_segments_hold_no_descriptors_and_full_ones_are_left_alone(
         assert len(set(names[3:])) == 1 and descriptors() <= before + 3
 
 
+async def test_commit_lets_go_of_its_tail_and_of_replaced_files_without_a_garbage_collection(workshop):
+    async with workshop.store() as store, running(workshop, store, tail_documents=10) as index:
+        gc.disable()
+        try:
+            await workshop.remember_all(store, texts(10))
+            await written(index)
+            earlier = list(map(weakref.ref, index.catalog.segments))
+            for seed in (1, 2):
+                await workshop.remember_all(store, texts(10, seed))
+                await written(index)
+            assert [each() for each in earlier] == [None, None]
+        finally:
+            gc.enable()
+
+
 def tail_of(documents):
     tail, rows = Tail(), np.zeros(len(documents), ROW)
     for words in documents:
@@ -84,3 +101,14 @@ def test_a_merge_gives_the_postings_of_the_live_documents_and_no_other_term(tmp_
     assert sorted(merged.terms_starting_with(b"")) == sorted(map(str.encode, tail.lists))
     for term in TERMS:
         assert list(merged.postings(term, term_hash(term)) or ()) == list(tail.lists.get(term, ()))
+
+
+def test_many_terms_are_joined_in_turns_and_stay_beside_their_hashes(tmp_path, monkeypatch):
+    turns = []
+    monkeypatch.setattr(segment_files, "taking_turns", lambda steps: turns.extend(own := list(steps)) or own)
+    terms = [f"term{number}" for number in range(1_200)]
+    contents = contents_of(*tail_of([terms]))
+    turns.clear()
+    (file := tmp_path / "many.seg").write_bytes(encoded([contents]))
+    assert [len(turn) for turn in turns[1:]] == [500, 500, 200]
+    assert SegmentFile(file, 1).contents().terms == [term.encode() for term in sorted(terms, key=term_hash)]
