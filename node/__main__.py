@@ -85,7 +85,7 @@ def _run(options: argparse.Namespace) -> Problem | None:
         # A request makes thousands of objects that die with it. By default they would be searched for cycles
         # several times on the way.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        # Not `asyncio.run`, which would wait for an index commit that is safe to abandon.
+        # Not `asyncio.run`, which would wait for threads whose work is safe to abandon.
         running = run_node(home, lock, options.listen or None, is_foreground=options.foreground)
         if restart := uvloop.new_event_loop().run_until_complete(running):
             _restart(restart.listen)

@@ -36,7 +36,7 @@ MOST_PRUNED_CLAUSES = 255
 
 
 class Scores(NamedTuple):
-    """Documents, each with its score. They are in ascending order, unless they are `Gains.leaders`."""
+    """Documents, each with its score. They are in ascending order, except from `Gains.leaders` or `fuse`."""
 
     numbers: NDArray[np.intp]
     values: NDArray[np.float64]

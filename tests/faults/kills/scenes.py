@@ -111,7 +111,7 @@ class FirstSync(Scene):
 
 
 class IndexCommit(Scene):
-    """The node, or the child that writes its index, dies while a full tail joins an earlier segment."""
+    """The node dies while it commits a full tail to an index that has an earlier segment."""
 
     kills_per_life = 1
 
