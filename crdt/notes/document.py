@@ -75,9 +75,10 @@ class NoteDocument:
             if update:
                 if self._on_text and not update.only_appends:
                     self._on_text(self.text())
-                for part in in_slices(step.edit.update, update, self.runs):
+                for at, part in enumerate(in_slices(step.edit.update, update, self.runs)):
+                    if at:
+                        give_way()
                     self._text.doc.apply_update(part)
-                    give_way()
                 if update.client is not None:
                     self.runs[update.client] = update.run
             for parent in step.edit.parents:

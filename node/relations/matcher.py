@@ -60,6 +60,8 @@ _RETRY_SECONDS = 30
 _JUDGED_AGAIN = 3
 # With more single writes than this being judged, further ones use words now and the model later.
 _MOST_AT_ONCE = 8
+# Judging so much text by words takes a millisecond or two, which a trip to a thread would only lengthen.
+_CHARS_ON_THE_LOOP = 1_500
 _REMEMBERED_WRITES = 10_000
 _INDEX_SECONDS = 0.05
 # `sync` waits for the pass only while it is about this close to done.
@@ -115,8 +117,8 @@ class Matcher:
             has_all_words = await index.catch_up_within(_INDEX_SECONDS)
             with hive.reading() as reader:
                 neighbours = neighbours_of(reader, index.catalog, embedder.vectors, view)
-                # Words take about a millisecond, which a thread would only lengthen.
-                if judge.uses_model:
+                chars = len(view.text) + sum(len(each.view.text) for each in neighbours)
+                if judge.uses_model or chars > _CHARS_ON_THE_LOOP:
                     judged = None
                 else:
                     judged = _concluded(reader, view, neighbours, _compare(judge, view, neighbours))
