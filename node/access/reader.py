@@ -7,9 +7,11 @@ them say what a handler may do with them.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import IntEnum
+from functools import partial
 from itertools import islice
+from typing import Any, TypeVar
 
 from propcache import cached_property
 
@@ -36,6 +38,11 @@ from hivenode.node.access.scope import UNBOUNDED, Projects, Scope, is_among
 from hivenode.node.home.layout import FIRST
 from hivenode.node.schema.fields import ReadFields
 
+# A scan of the whole hive must not keep an answer for each memory.
+_KEPT_ANSWERS = 1_000
+
+T = TypeVar("T")
+
 
 class ScopedReader:
     def __init__(self, replica: Replica, scope: Scope = UNBOUNDED, *, is_snapshot: bool = False) -> None:
@@ -50,8 +57,8 @@ class ScopedReader:
             self._readable = assigned if self._readable is None else assigned & self._readable
         # Subjects as they were, by subject and time.
         self._past: dict[tuple[bytes, int], dict[bytes, MemoryView]] = {}
-        # In a snapshot, the answers of `may_have_links`.
-        self._has_links: dict[bytes, bool] | None = {} if is_snapshot else None
+        # In a snapshot, the latest answers of `once`.
+        self._answers: dict[Hashable, Any] | None = {} if is_snapshot else None
 
     @property
     def scope(self) -> Scope:
@@ -225,20 +232,25 @@ class ScopedReader:
 
     # A relation or a suspicion is only a pair of ids. A handler must `get` the other end before it shows one.
 
-    def may_have_links(self, memory: bytes) -> bool:
-        """False only if it has no relation or suspicion. A search asks this more than once of each result."""
-        if self._has_links is None:
-            return True
-        if (has_any := self._has_links.get(memory)) is None:
-            has_any = any(self.suspicions_about(memory)) or any(self.relations_of(memory))
-            self._has_links[memory] = has_any
-        return has_any
+    def once(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """Work out an answer, or give the one that this snapshot gave lately. Nobody may change it.
+
+        Ranking, listing and presenting each ask for a result's links, and for those of the linked memories.
+        """
+        if self._answers is None:
+            return answer()
+        if question not in self._answers:
+            if len(self._answers) >= _KEPT_ANSWERS:
+                self._answers.clear()
+            self._answers[question] = answer()
+        found: T = self._answers[question]
+        return found
 
     def relations_of(self, memory: bytes) -> Iterator[RelationView]:
         return relations_under(self._views, RelationLookup.LINKED, memory)
 
     def relation_between(self, one: bytes, other: bytes) -> RelationView | None:
-        return relation_between(self._views, self.hive_id, one, other)
+        return self.once((one, other), partial(relation_between, self._views, self.hive_id, one, other))
 
     def undone_matches(self, device: bytes, most: int) -> list[RelationView]:
         """Some of the pairs that a device called the same, and that someone has since told apart."""

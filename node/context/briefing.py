@@ -69,11 +69,12 @@ async def _offer(composer: Composer, *, is_for_subagent: bool) -> Offer:
         tasks = section("open task", [task.id for task in open_tasks[: composer.most_items]])
         how_to, counting = section("essential", recipes), section("valued", valued)
         decisions = section("latest decision", [view.id for view in selection.read(decided)])
-        rest = Section("other", selection.items(selection.read(others)))
+        remaining = selection.read(others)
+        rest = Section("other", [] if request.unasked and others.omitted(0) else selection.items(remaining))
         lessons, unread = lessons_section(composer, reader)
         if not request.unasked:
             unread += others.omitted(0)
-        elif others.omitted(0) or len(rest.items) > _FEW:
+        elif len(rest.items) > _FEW:
             rest = Section("other", [])
 
         leading = [Section("handoff", handoffs), Section("named by the handoff", named), warnings, pinned]

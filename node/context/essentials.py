@@ -96,12 +96,18 @@ def essentials(
 
 
 def _as_a_recipe(view: MemoryView, task: frozenset[str]) -> float:
+    """A memory's score by its wording. The slower tests are left out once it cannot reach `_RECIPE_FROM`."""
     text = view.text[:_READ_CHARS]
-    names_the_task_early = not task.isdisjoint(terms(text)[:4])
-    says_how = any(not task.isdisjoint(terms(match[0])) for match in _HOW.finditer(text))
+    has_a_command = bool(_COMMAND.search(text))
     is_tagged = not task.isdisjoint(terms(" ".join((*view.tags, view.key or ""))))
+    names_the_task_early = not task.isdisjoint(terms(text)[:4])
+    if not (has_a_command or is_tagged or names_the_task_early):
+        return 0
+    says_how = any(not task.isdisjoint(terms(match[0])) for match in _HOW.finditer(text))
+    if not (has_a_command or says_how):
+        return 0
     return (
-        0.7 * bool(_COMMAND.search(text))
+        0.7 * has_a_command
         + 0.7 * says_how
         + 0.3 * names_the_task_early
         + 0.3 * is_tagged

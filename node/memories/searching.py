@@ -37,7 +37,7 @@ from hivenode.node.memories.scoring import Scoring
 from hivenode.node.memories.wordings import beside_their_opponents, best_wording
 from hivenode.node.relations.anchored import anchored_wording
 from hivenode.node.relations.corrections import predecessors, successors
-from hivenode.node.relations.links import restatements
+from hivenode.node.relations.links import direct_links, restatements
 from hivenode.node.schema.fields import bounded
 from hivenode.node.schema.memories import Memory, Results, ScoreParts, Search, TermScore
 from hivenode.node.search.bm25 import Scores
@@ -224,7 +224,7 @@ class SearchRun:
     def _best_wording(self, reader: ScopedReader, view: MemoryView) -> MemoryView:
         if not self._uses_relations:
             return view
-        if not reader.may_have_links(view.id):
+        if not direct_links(reader, view.id):
             self._unlinked.add(view.id)
             return view
         mates = restatements(reader, view) if view.is_live else []

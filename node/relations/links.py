@@ -7,6 +7,7 @@ confidence. For example, the desk says "The staging port is 5433", and the lapto
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -36,8 +37,10 @@ class Link(NamedTuple):
 
 def direct_links(reader: ScopedReader, memory: bytes, *, with_hidden: bool = False) -> list[Link]:
     """The links that name a memory itself, whatever the state of either end."""
-    if not reader.may_have_links(memory):
-        return []
+    return reader.once(("links", memory, with_hidden), partial(_read_links, reader, memory, with_hidden))
+
+
+def _read_links(reader: ScopedReader, memory: bytes, with_hidden: bool) -> list[Link]:
     links, get = [], reader.get_even_if_hidden if with_hidden else reader.get
     for signed in islice(reader.relations_of(memory), limits.RELATIONS):
         if (relation := _SHOWN_AS.get(signed.relation)) and (other := get(signed.end_opposite(memory))):
