@@ -91,6 +91,8 @@ bench: install
 	$(BIN)/python -m tests.bench.languages
 	$(BIN)/python -m tests.bench.hives
 	$(BIN)/python -m tests.bench.dispatch
+	$(BIN)/python -m tests.bench.mcp_start
+	$(BIN)/python -m tests.bench.meaning $(MEMORIES)
 	$(BIN)/python -m tests.bench.graph $(MEMORIES) $(LOCOMO)
 	$(BIN)/python -m tests.bench.dashboard $(MEMORIES)
 	$(if $(REPOSITORY),$(BIN)/python -m tests.bench.anchors $(REPOSITORY))

@@ -30,8 +30,7 @@ from hivenode.node.search.semantic.model import DEFAULT, Model
 from hivenode.node.search.semantic.vectors import Vectors, quantised
 from hivenode.node.store.commits import Store
 from tests.bench.corpus import Corpus
-from tests.bench.rig import Caller, milliseconds, p50, report, settle
-from tests.bench.speed import private_megabytes
+from tests.bench.rig import Caller, milliseconds, p50, private_megabytes, report, settle
 from tests.harness import edit_store, throwaway_devices
 
 QUERIES, COMPARED_QUERIES, RUN = 400, 200, 20
