@@ -88,8 +88,11 @@ def check_order_is_irrelevant(world, home, batch_size=1, refolded_at_once=None):
     entries = home.entries()
     replay = world.replayed(entries, batch_size, refolded_at_once)
     # An erase that was disowned later in this order has cost it bodies, which it would ask a peer for.
-    if wanted := set(replay.read().wanted()):
+    # A body that comes back can make another wanted, as an edit does the revoked edit that it builds on.
+    asked = set()
+    while wanted := set(replay.read().wanted()) - asked:
         replay.ingest(verify(entry) for entry in entries if entry.id in wanted)
+        asked |= wanted
     assert replay.authority == home.authority
     assert replay.views() == home.views()
     assert replay.digests() == home.digests()
@@ -108,9 +111,9 @@ def check_forgotten_is_hidden(views, government):
 
 
 def check_erased_is_gone(home, government, bodies):
-    """`bodies` has every body that was ever written, by its entry's id."""
+    """`bodies` has every body that was ever stored, by its entry's id. One erased as it was written is None."""
     held = government.entries.values()
-    erased = [bodies[entry.id] for entry in held if government.erases(entry)]
+    erased = [bodies[entry.id] for entry in held if government.erases(entry) and bodies[entry.id]]
     if not erased:
         return
     stored = b"\0".join(key + value for table in home.storage.dump().values() for key, value in table.items())
