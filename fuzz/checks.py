@@ -111,7 +111,7 @@ def check_forgotten_is_hidden(views, government):
 
 
 def check_erased_is_gone(home, government, bodies):
-    """`bodies` has every body that was ever stored, by its entry's id. One erased as it was written is None."""
+    """`bodies` has each entry's body by its id, or None for one that was erased as it was written."""
     held = government.entries.values()
     erased = [bodies[entry.id] for entry in held if government.erases(entry) and bodies[entry.id]]
     if not erased:
