@@ -25,6 +25,7 @@ Any other error from LMDB, such as a full disk, fails every job of that commit.
 
 The map may grow, and the file may be replaced, only while no read is open. Both therefore happen on the event
 loop, with the readers' threads paused. That is safe only because a read on the loop never spans an `await`.
+Both also hold `RIGHT_OF_WAY`, as each short read does, so that such a read is safe in any other thread.
 
 Two kinds of long work are cut into steps that take turns with ordinary writes:
 
@@ -289,7 +290,8 @@ class Store:
                     return await asyncio.get_running_loop().run_in_executor(self._writer, self._commit, jobs)
                 except lmdb.MapFullError:
                     async with self._readers.paused():
-                        self._env.set_mapsize(2 * self._env.info()["map_size"])
+                        with RIGHT_OF_WAY:
+                            self._env.set_mapsize(2 * self._env.info()["map_size"])
         except lmdb.Error as error:
             log.error("a commit failed: %s", error)
             message = f"nothing was stored: {self._folder} cannot be written ({error}); check for free space"
@@ -382,7 +384,8 @@ class Store:
                         self._touched = copy.touched
                         if await loop.run_in_executor(self._writer, copy.step, self._env, self._tables):
                             async with self._readers.paused():
-                                return when_equal()
+                                with RIGHT_OF_WAY:
+                                    return when_equal()
             except BaseException:
                 await loop.run_in_executor(self._writer, copy.discard)
                 raise

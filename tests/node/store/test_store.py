@@ -2,6 +2,7 @@ import asyncio
 import gc
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from msgspec.structs import replace
@@ -90,6 +91,32 @@ async def test_listeners_hear_once_of_all_that_a_commit_added(workshop):
         store.listeners.append(heard.append)
         await asyncio.gather(*(store.write(workshop.claim(text)) for text in ("first", "second", "third")))
         assert [(each.logs, len(each.bodies)) for each in heard] == [({workshop.author.key}, 3)]
+
+
+async def test_a_short_read_in_any_thread_outlasts_a_swap_of_the_file(workshop, monkeypatch):
+    """A handler's thread may ask another hive whether a memory has moved there."""
+    is_reading, has_swapped = threading.Event(), threading.Event()
+
+    def read_slowly():
+        with store.read() as replica:
+            is_reading.set()
+            has_swapped.wait(0.5)
+            return [view.text for view in replica.views.all()]
+
+    def begin_a_read_after_the_last_step(*arguments, step=StoreCopy.step):
+        if is_last := step(*arguments):
+            readings.append(thread.submit(read_slowly))
+            is_reading.wait()
+        return is_last
+
+    readings = []
+    monkeypatch.setattr(StoreCopy, "step", begin_a_read_after_the_last_step)
+    with ThreadPoolExecutor(1) as thread:
+        async with workshop.store() as store:
+            await store.write(workshop.claim("kept"))
+            await store.compact()
+            has_swapped.set()
+            assert [reading.result() for reading in readings] == [["kept"]]
 
 
 async def test_every_commit_is_flushed(workshop):
