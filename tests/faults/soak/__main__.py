@@ -4,6 +4,7 @@ import argparse
 import signal
 import sys
 import time
+from contextlib import contextmanager
 
 from tests.faults.checkups import require_sound
 from tests.faults.soak.gauges import Sample, allowed_growth, excesses, floors, sample
@@ -34,13 +35,28 @@ def soak(traffic, seconds, sessions_per_second):
     return samples
 
 
+@contextmanager
+def errors_shown(devices):
+    """Prints each node's first error if the block fails, since the homes are about to be deleted."""
+    try:
+        yield
+    except Exception:
+        for device in devices:
+            print(f"\nThe first error in the log of {device.name}: {first_error(device) or 'none'}")
+        raise
+
+
+def first_error(device):
+    log = "".join(file.read_text() for file in sorted(device.path.glob("node.log*"), reverse=True))
+    return log[log.index(" ERROR ") :][:5_000] if " ERROR " in log else None
+
+
 def require_healthy(devices):
     sync(*(device.start() for device in devices))
     assert len({device.digests() for device in devices}) == 1
     for device in devices:
         require_sound(device)
-        log = "".join(file.read_text() for file in device.path.glob("node.log*"))
-        assert " ERROR " not in log, log[log.index(" ERROR ") :][:3_000]
+        assert not first_error(device)
 
 
 def report(device, samples):
@@ -61,12 +77,14 @@ def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("The soak was ended early."))
     with throwaway_devices(options.model) as make:
         traffic = Traffic(make("desk", founds=True), make("laptop"), make("visitor"))
-        samples = soak(traffic, 60 * options.minutes, options.rate)
-        for device, taken in samples.items():
-            report(device, taken)
-            state = device.status()["semantic"]["state"]
-            assert (state == "off") == (options.model == "off"), device.status()["semantic"]
-        require_healthy([*traffic.staying, traffic.visitor])
+        devices = [*traffic.staying, traffic.visitor]
+        with errors_shown(devices):
+            samples = soak(traffic, 60 * options.minutes, options.rate)
+            for device, taken in samples.items():
+                report(device, taken)
+                state = device.status()["semantic"]["state"]
+                assert (state == "off") == (options.model == "off"), device.status()["semantic"]
+            require_healthy(devices)
     if grown := [f"{name} of {device.name}" for device, taken in samples.items() for name in excesses(taken)]:
         sys.exit(f"\nThese grew by more than the stored data explains: {', '.join(grown)}.")
     print(f"\nFlat, over {traffic.sessions:,} sessions.")
