@@ -5,8 +5,9 @@ qualifies by what it says, and is ranked by its importance, its use and its corr
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +63,9 @@ _READ_PER_TASK, _PER_TASK, _VALUED = 100, 3, 6
 _READ_CHARS = 600
 # A memory is a recipe if it scores this much by its wording alone.
 _RECIPE_FROM = 1.0
+# Each briefing looks at much the same memories, so their scores are kept, by change number and task.
+_WORDINGS: WeakKeyDictionary[Catalog, dict[tuple[int, frozenset[str]], float]] = WeakKeyDictionary()
+_KEPT_WORDINGS = 3_000
 
 
 def essentials(
@@ -77,21 +81,33 @@ def essentials(
     is_corroborated = rows["state"][numbers] == STATES.index("corroborated")
     worths = 2 * rows["importance"][numbers] + used[numbers] + 0.3 * is_corroborated
 
-    def best(among: NDArray[np.bool_], by: NDArray[np.float64], most: int) -> list[MemoryView]:
-        chosen = numbers[among][np.argsort(-by[among], kind="stable")[:most]]
+    def best(among: NDArray[np.bool_], by: NDArray[np.float64], most: int) -> NDArray[np.intp]:
+        return numbers[among][np.argsort(-by[among], kind="stable")[:most]]
+
+    def read(chosen: Sequence[int] | NDArray[np.intp]) -> list[MemoryView]:
         views = reader.each(rows["memory"][chosen].tolist())
         return [view for view in views if eligibility.can_bring_unasked(reader, view)]
 
     # The index cannot tell a recipe, but it can tell which memories are worth reading for one.
     promise = worths + sum(0.5 * catalog.have_any(numbers, each) for each in _RECIPE_TERMS)
-    by_task = []
+    by_task, wordings = [], _WORDINGS.setdefault(catalog, {})
+    if len(wordings) > _KEPT_WORDINGS:
+        wordings.clear()
     for task in _TASK_TERMS:
-        views = best(catalog.have_any(numbers, task), promise, _READ_PER_TASK)
-        scored = [(_as_a_recipe(view, task), _worth(view, uses), view.id) for view in views]
-        recipes = [(wording + worth, memory) for wording, worth, memory in scored if wording >= _RECIPE_FROM]
+        recipes = []
+        for number in best(catalog.have_any(numbers, task), promise, _READ_PER_TASK).tolist():
+            key = int(rows["change"][number]), task
+            if wordings.get(key, _RECIPE_FROM) < _RECIPE_FROM:
+                continue
+            for view in read([number]):
+                if key not in wordings:
+                    wordings[key] = _as_a_recipe(view, task)
+                if wordings[key] >= _RECIPE_FROM:
+                    recipes.append((wordings[key] + _worth(view, uses), view.id))
         by_task.append([memory for _, memory in sorted(recipes, reverse=True)[:_PER_TASK]])
     in_turn = dict.fromkeys(memory for rank in zip_longest(*by_task) for memory in rank if memory)
-    valued = [view.id for view in best(worths > 0, worths, _VALUED + len(in_turn)) if view.id not in in_turn]
+    most_valued = read(best(worths > 0, worths, _VALUED + len(in_turn)))
+    valued = [view.id for view in most_valued if view.id not in in_turn]
     return list(in_turn), valued[:_VALUED]
 
 

@@ -43,7 +43,7 @@ import numpy as np
 from numpy.typing import NDArray
 from propcache import cached_property
 
-from hivenode.node.search.documents import FOR_EVER, IndexedDocument
+from hivenode.node.search.documents import FOR_EVER, IndexedDocument, fresh_until_ms
 from hivenode.node.search.postings import Postings, SettledPostings
 from hivenode.node.search.segments import NUMBER_SHIFT, ROW, SPELLING, StoredSegment, Tail
 from hivenode.node.search.vocabulary import Vocabulary
@@ -55,6 +55,7 @@ Group = tuple[int, int, int]
 _DEAD = 0
 # A population is made afresh once it holds the counts of this many terms.
 _COUNTED_TERMS = 500
+_NO_TIMES = np.zeros(0, np.int64)
 
 
 class Population(NamedTuple):
@@ -81,6 +82,8 @@ class Catalog:
         self.rows: NDArray[Any] = np.zeros(0, ROW)
         # By document number, its group's number.
         self.groups: NDArray[np.int32] = np.zeros(0, np.int32)
+        # What `fresh_until_ms` has worked out so far.
+        self._fresh_until_ms = _NO_TIMES
         # By change number, its live document's number plus one, or 0 if it has no live document.
         self._numbers: NDArray[np.int32] = np.zeros(0, np.int32)
         # For each segment, the number of its first document.
@@ -109,6 +112,12 @@ class Catalog:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(word for segment in self.segments for word in segment.spellings())
+
+    def fresh_until_ms(self) -> NDArray[np.int64]:
+        """By document number, the time after which it is stale. Each hook asks this of every document."""
+        if len(new := self.rows[len(self._fresh_until_ms) : self.size]):
+            self._fresh_until_ms = np.concatenate([self._fresh_until_ms, fresh_until_ms(new)])
+        return self._fresh_until_ms
 
     def start_tail(self) -> None:
         self._arrange([*self.segments, Tail()])
@@ -188,7 +197,7 @@ class Catalog:
         self, parts: Sequence[tuple[StoredSegment | Tail, NDArray[Any]]], dead: NDArray[np.uint64]
     ) -> None:
         """Load some segments, each with its rows. `dead` lists the changes whose documents are dead."""
-        self._settled = SettledPostings()
+        self._settled, self._fresh_until_ms = SettledPostings(), _NO_TIMES
         self._arrange([segment for segment, _ in parts])
         self.rows = _with_room([part for _, part in parts], self.size)
         rows = self.rows[: self.size]
@@ -209,7 +218,7 @@ class Catalog:
         """
         size = self.size
         if len(dropped):
-            self._settled = SettledPostings()
+            self._settled, self._fresh_until_ms = SettledPostings(), _NO_TIMES
         self._arrange([*stored, *self.segments[self.segments.index(tail) + 1 :]])
         if not len(dropped):
             return

@@ -4,9 +4,10 @@ A document is one version of one memory, named by the number of the change that 
 marks it dead and adds another, so nothing is updated in place.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hivenode.crdt.anchors.view import anchor_sets
 from hivenode.crdt.handoffs.view import HandoffView
@@ -15,6 +16,7 @@ from hivenode.crdt.memories.bodies import BELIEF_KINDS
 from hivenode.crdt.memories.confidence import base_score, half_life_days, support_times
 from hivenode.crdt.memories.worth import importance
 from hivenode.crdt.notes.view import NoteView
+from hivenode.crdt.units import DAY_MS
 from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.views.stored import project_code
 from hivenode.crdt.views.view import MemoryView
@@ -114,3 +116,10 @@ def document(change: int, view: MemoryView) -> IndexedDocument:
     return IndexedDocument(
         change, group, (view.valid_from_ms, view.valid_until_ms) != (None, None), row, words, extras
     )
+
+
+def fresh_until_ms(rows: NDArray[Any]) -> NDArray[np.int64]:
+    """When each row goes stale. A contested one never does, since it may lead to a fresh correction."""
+    lifetime_ms = rows["half_life_days"].astype(np.int64) * (2 * DAY_MS)
+    can_go_stale = (lifetime_ms > 0) & (rows["state"] != _STATE_NUMBERS["contested"])
+    return np.where(can_go_stale, rows["supported_ms"] + lifetime_ms, FOR_EVER)

@@ -36,7 +36,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     # Only what is valid at this time, or only what is not.
     valid_at_ms: int | None = None
     invalid_at_ms: int | None = None
-    # Leave out what is stale at this time, unless it is contested and so may lead to a fresh correction.
+    # Leave out what is stale at this time.
     fresh_at_ms: int | None = None
     # By document number, whether the document may be shown.
     among: NDArray[np.bool_] | None = None
@@ -66,21 +66,15 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
             has_gaps = catalog.have_any(scores.numbers, [HAS_GAPS])
             tests.append(has_gaps | ~_is_valid(rows, scores.numbers, self.invalid_at_ms))
         if self.fresh_at_ms is not None:
-            tests.append(~_is_stale(rows, scores.numbers, self.fresh_at_ms))
+            tests.append(catalog.fresh_until_ms().take(scores.numbers) >= self.fresh_at_ms)
         if not tests:
             return scores
         keep = np.logical_and.reduce(tests)
-        return Scores(scores.numbers[keep], scores.values[keep])
+        return scores if keep.all() else Scores(scores.numbers[keep], scores.values[keep])
 
 
 def _is_valid(rows: NDArray[Any], numbers: NDArray[np.intp], time_ms: int) -> Any:
     return (rows["valid_from_ms"][numbers] <= time_ms) & (rows["valid_until_ms"][numbers] > time_ms)
-
-
-def _is_stale(rows: NDArray[Any], numbers: NDArray[np.intp], time_ms: int) -> Any:
-    lifetime_ms = rows["half_life_days"][numbers].astype(np.int64) * (2 * DAY_MS)
-    is_old = (lifetime_ms > 0) & (rows["supported_ms"][numbers] + lifetime_ms < time_ms)
-    return is_old & (rows["state"][numbers] != STATES.index("contested"))
 
 
 def everything(catalog: Catalog, population: Population) -> Scores:

@@ -128,3 +128,15 @@ def test_neither_a_handoff_nor_a_resume_brings_the_details_back(desk):
     assert text.count("of the importer") == 3 and [each in text for each in decoys + recipes] == [0, 0, 1, 1]
     desk.remember_all((f"I like colour {n} in diagram {n}" for n in range(150)), kind="preference")
     assert opening(desk, "long") and opening(desk, "long", resumes=True) == ""
+
+
+def test_a_memory_that_was_passed_over_becomes_a_recipe_once_it_is_tagged(desk):
+    desk.remember_all(details(20), project="shop")
+    text = "The nightly job on the runner does the whole suite with `just check`"
+    desk.remember(text, project="shop")
+    assert "nightly job" not in opening(desk, "first")
+
+    desk.remember(text, project="shop", tags=["test"])
+    desk.post("search", query="nightly")
+
+    assert "nightly job" in opening(desk, "second")

@@ -10,6 +10,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hivenode.crdt.units import DAY_MS
 from hivenode.node.memories import scoring
 from hivenode.node.memories.finding import find_memories
 from hivenode.node.schema.memories import Search
@@ -71,7 +72,7 @@ async def test_a_pruned_search_gives_the_same_reply(workshop, monkeypatch):
 
 
 def add(catalog, change, words, forms):
-    row = (change.to_bytes(16), change, 0, 0, 0, 0, 0, FOR_EVER, 0.45, 0.5, len(words), 0, 0, 0)
+    row = (change.to_bytes(16), change, 0, 0, 0, change, 0, FOR_EVER, 0.45, 0.5, len(words), 1, 0, 0)
     catalog.add(IndexedDocument(change, (0, 0, 0), False, row, words, list(forms)))
 
 
@@ -105,6 +106,8 @@ def test_kept_postings_follow_new_documents_merges_and_drops(steps):
             assert forms or catalog.count("a") == len(wanted)
             postings = catalog.lists("a", *forms).tolist()
             assert [(each >> NUMBER_SHIFT, each & GREATEST_COUNT) for each in postings] == wanted
+        if is_read:
+            assert catalog.fresh_until_ms().tolist() == [supported + 2 * DAY_MS for supported in held]
         assert list(map(catalog.number_of, held)) == [None if c in dead else n for n, c in enumerate(held)]
 
 
