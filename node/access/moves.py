@@ -13,6 +13,11 @@ class Moves(NamedTuple):
     has_moved: Callable[[str, str | None], bool] = lambda memory, project: False
     # The id of a memory's copy, or its own if it has none.
     current_id: Callable[[str], str] = lambda memory: memory
+    # Whether a project now belongs to another hive, so that any of its memories here may have moved.
+    has_left: Callable[[str | None], bool] = lambda project: False
 
     def stays(self, view: MemoryView) -> bool:
         return not self.has_moved(view.id.hex(), view.project)
+
+
+NO_MOVES = Moves()

@@ -10,13 +10,12 @@ from hivenode.crdt.views.replica import Replica
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.handlers import handler
 from hivenode.node.hive import Hive
-from hivenode.node.names.handlers import project_list
+from hivenode.node.names.handlers import projects_in
 from hivenode.node.peers.listener import Listener
 from hivenode.node.peers.membership import SHUT_OUT
 from hivenode.node.peers.replies import membership_of, peers_of, request_note, waiting
 from hivenode.node.remote.listener import RemoteListener
 from hivenode.node.schema.health import NodeStatus, Status
-from hivenode.node.schema.names import ProjectList
 
 
 def unconfirmed_names(hive: Hive, replica: Replica) -> list[str]:
@@ -62,7 +61,7 @@ class StatusReporter:
             whole.remote_api = self._remote_listener.url
             whole.warnings += filter(None, [self._remote_listener.problem])
             return whole
-        seen = await project_list(ProjectList(), caller, self._hive.search)
+        seen = await projects_in(caller, self._hive.search)
         whole = _whole_status(self._hive, self._listener)
         withheld = dict.fromkeys(("entries", "unindexed", "set_digest", "view_digest"))
         return msgspec.structs.replace(

@@ -166,15 +166,18 @@ class Reach:
             )
         return found[0] if found else targets[0]
 
+    def has_left(self, target: Target, project: str | None) -> bool:
+        """Whether this is the first hive, and the project belongs to a further one that this device has."""
+        return target.hive is self._hives.first and self.hive_of(project) in self._hives.further
+
     def has_moved(self, target: Target, memory: str, project: str | None = "") -> bool:
         """Whether a memory of the first hive has a copy in its project's hive, which stands for it.
 
         A caller that knows the memory's project can give it, which usually saves a read.
         """
-        further = self._hives.further
-        if target.hive is not self._hives.first or not further:
+        if target.hive is not self._hives.first or not self._hives.further:
             return False
-        if project != "" and self.hive_of(project) not in further:
+        if project != "" and not self.has_left(target, project):
             return False
         with target.hive.scoped(target.scope).reading() as reader:
             view = reader.get(bytes.fromhex(memory))

@@ -6,10 +6,9 @@ from hivenode.node.advice import with_hive_option
 from hivenode.node.hive import Hive
 from hivenode.node.hives.registry import Hives
 from hivenode.node.home.layout import LOCAL
-from hivenode.node.names.handlers import project_list
+from hivenode.node.names.handlers import projects_in
 from hivenode.node.peers.replies import membership_of
 from hivenode.node.schema.hives import HiveSummary, Holding
-from hivenode.node.schema.names import ProjectList
 
 _NAMED_READERS = 8
 
@@ -34,12 +33,12 @@ def who_can_read(hives: Hives, hive: Hive) -> str:
 
 
 async def memories_by_project(hive: Hive) -> dict[str, int]:
-    listed = await project_list(ProjectList(), hive.scoped(UNBOUNDED), hive.search)
+    listed = await projects_in(hive.scoped(UNBOUNDED), hive.search)
     return {project.name: project.memories for project in listed.projects}
 
 
 async def holdings_of(hive: Hive) -> list[Holding]:
-    listed = await project_list(ProjectList(), hive.scoped(UNBOUNDED), hive.search)
+    listed = await projects_in(hive.scoped(UNBOUNDED), hive.search)
     of_projects = [Holding(project.name, project.memories) for project in listed.projects]
     return [Holding(None, listed.global_memories)] * bool(listed.global_memories) + of_projects
 

@@ -7,7 +7,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.memories.lookups import MemoryLookup
 from hivenode.crdt.names.aliases import Aliases, Space
 from hivenode.crdt.views.naming import casefolded
-from hivenode.node.access.moves import Moves
+from hivenode.node.access.moves import NO_MOVES, Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -82,14 +82,31 @@ async def entity_show(
 
 
 @handler
-async def project_list(request: ProjectList, hive: ScopedHive, engine: SearchEngine) -> Projects:
+async def project_list(
+    request: ProjectList, hive: ScopedHive, engine: SearchEngine, moves: Moves
+) -> Projects:
+    return await projects_in(hive, engine, moves)
+
+
+async def projects_in(hive: ScopedHive, engine: SearchEngine, moves: Moves = NO_MOVES) -> Projects:
+    """Without `moves`, this counts all that the hive holds, even what has been copied elsewhere."""
     await engine.index.caught_up()
+    catalog = engine.index.catalog
+    counts: Counter[str | None] = Counter()
+    may_have_moved: list[tuple[str | None, bytes]] = []
     with hive.reading() as reader:
         aliases = reader.project_aliases
-        counts: Counter[str | None] = Counter()
-        for count, memory in engine.index.catalog.by_project().values():
+        for code, (count, memory) in catalog.by_project().items():
             if view := reader.get_even_if_hidden(memory):
-                counts[view.project and aliases.main_name(view.project)] += count
+                counts[name := view.project and aliases.main_name(view.project)] += count
+                if moves.has_left(view.project):
+                    may_have_moved += [(name, each) for each in catalog.memories_of(code)]
+
+    def of_moved(_: ScopedReader) -> list[str | None]:
+        return [name for name, memory in may_have_moved if moves.has_moved(memory.hex(), "")]
+
+    if may_have_moved:
+        counts.subtract(await hive.read_in_thread(of_moved))
     named = sorted(name for name in counts if name and is_among(name, reader.readable))
     return Projects(
         [

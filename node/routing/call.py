@@ -52,7 +52,8 @@ class Call:
         return reply
 
     def moves(self, target: Target) -> Moves:
-        return Moves(partial(self.reach.has_moved, target), self.reach.current_id)
+        reach = self.reach
+        return Moves(partial(reach.has_moved, target), reach.current_id, partial(reach.has_left, target))
 
     def note_shown(self, target: Target, request: object, reply: object) -> None:
         if isinstance(request, Caller) and request.session:

@@ -273,6 +273,11 @@ class Catalog:
         memories = self.rows["memory"][live[firsts]].tolist()
         return dict(zip(codes.tolist(), zip(counts.tolist(), memories, strict=True), strict=True))
 
+    def memories_of(self, project: int) -> list[bytes]:
+        """The ids of the memories of the project that has this code."""
+        rows = self.rows[: self.size]
+        return list(rows["memory"][(rows["project"] == project) & (self.groups[: self.size] > 0)].tolist())
+
     def count(self, term: str) -> int:
         """How many postings a term has, including those of dead documents."""
         return self._settled.count(term) + len(self.tail.lists.get(term, ()))

@@ -44,6 +44,10 @@ def test_counts_usage_and_handoffs_go_by_the_copies(desk):
         assert (len(page[field]), page["omitted"]) == (1, 2), operation
     assert desk.post("entity_show", name="Ines", limit=1, **shop)["omitted"] == 2
     assert [each["memories"] for each in desk.post("entity_list", **shop)["entities"]] == [3]
+    # The handoff stays behind, and is the one memory that the first hive still adds.
+    assert [(each["name"], each["memories"]) for each in desk.post("project_list")["projects"]] == [
+        ("shop", 11)
+    ]
     assert desk.post("note_list", offset=2, limit=1)["omitted"] == 0
     usage = desk.post("usage", **shop)
     assert ([(each["memory"]["hive"], each["used"]) for each in usage["memories"]], usage["never"]) == (
