@@ -8,7 +8,6 @@ which may have its vectors already. With `--derive-from`, the vectors that it la
 but mixed from those of that other stopped home.
 """
 
-import argparse
 import asyncio
 import shutil
 import threading
@@ -23,13 +22,12 @@ import numpy as np
 
 from hivenode.crdt.log.storage import Table
 from hivenode.crdt.views.stored import project_code
-from hivenode.node.access.judgements import save_position
 from hivenode.node.home.layout import Home
-from hivenode.node.relations.judging.judge import Judge
 from hivenode.node.search.semantic.model import DEFAULT, Model
 from hivenode.node.search.semantic.vectors import Vectors, quantised
 from hivenode.node.store.commits import Store
 from tests.bench.corpus import Corpus
+from tests.bench.homes import end_background_pass, size_or_home
 from tests.bench.rig import Caller, milliseconds, p50, private_megabytes, report, settle
 from tests.harness import edit_store, throwaway_devices
 
@@ -100,12 +98,6 @@ def derive_vectors(device, source, model):
     last = None
     while last := edit_store(device, partial(fill, last)):
         pass
-
-
-def end_background_pass(device, model):
-    """The pass that looks for restatements would run for long after a bulk load, and is not measured here."""
-    version = Judge(model).version
-    edit_store(device, lambda replica: save_position(replica, version, replica.views.totals().last_change))
 
 
 def cpu_milliseconds(device):
@@ -184,9 +176,7 @@ def nearest_by_project(stored, model, queries):
 
 
 def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("memories", type=int, nargs="?", default=100_000)
-    parser.add_argument("--home", type=Path)
+    parser = size_or_home()
     parser.add_argument("--derive-from", type=Path)
     options, corpus, seen = parser.parse_args(), Corpus(), []
     with throwaway_devices(DEFAULT) as new:

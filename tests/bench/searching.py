@@ -1,12 +1,12 @@
 """Search by words over HTTP, against SQLite FTS5 in process: `python -m tests.bench.searching [MEMORIES]`."""
 
-import argparse
 import multiprocessing
 import time
 
 from tests.bench import baselines
 from tests.bench.corpus import Corpus
-from tests.bench.rig import Caller, milliseconds, p50, p95, report, settle
+from tests.bench.homes import idle_desk, size_or_home
+from tests.bench.rig import Caller, milliseconds, p50, p95, private_megabytes, report
 from tests.harness import throwaway_devices
 
 WRITES_PER_SECOND = 100
@@ -54,15 +54,12 @@ def searching(desk, texts, corpus):
 
 
 def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("memories", type=int, nargs="?", default=100_000)
-    corpus = Corpus()
-    texts = corpus.texts(parser.parse_args().memories)
+    options, corpus = size_or_home().parse_args(), Corpus()
+    texts = corpus.texts(options.memories)
     with throwaway_devices() as new:
-        desk = new("desk", founds=True)
-        desk.remember_all(texts)
-        settle(desk)
+        desk = idle_desk(new, texts, options.home)
         searching(desk, texts, corpus)
+        report("Private memory", f"{private_megabytes(desk):.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Durable writes, against the bare handler: `python -m tests.bench.writing [MEMORIES]`. It needs Linux."""
 
-import argparse
 import asyncio
 import re
 
@@ -8,6 +7,7 @@ import msgspec
 
 from tests.bench import baselines
 from tests.bench.corpus import Corpus
+from tests.bench.homes import idle_desk, size_or_home
 from tests.bench.rig import Caller, milliseconds, p50, report, settle
 from tests.harness import throwaway_devices
 
@@ -109,14 +109,11 @@ def writing(desk, small, corpus):
 
 
 def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("memories", type=int, nargs="?", default=100_000)
-    corpus = Corpus()
+    options, corpus = size_or_home().parse_args(), Corpus()
     with throwaway_devices() as new:
-        desk, small = new("desk", founds=True), new("small", founds=True)
-        desk.remember_all(corpus.texts(parser.parse_args().memories))
+        desk, small = idle_desk(new, corpus.texts(options.memories), options.home), new("small", founds=True)
         small.remember_all(corpus.texts(1_000))
-        settle(desk)
+        settle(small)
         writing(desk, small, corpus)
 
 
