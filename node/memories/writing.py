@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from hivenode.crdt.anchors.view import AnchorSet, anchor_sets
@@ -92,11 +93,10 @@ async def _state_memory(
         return _write_anchored(writer, request, kind, anchor_set), writer.redacted, writer.remarks()
 
     view, redacted, remarks = await hive.write(request, write)
-    findings: list[Finding] = []
-    outcome: Corroboration = "nothing"
-    statuses: AnchorStatuses | None = None
 
-    async def reply() -> Remembered:
+    async def reply(
+        findings: list[Finding], outcome: Corroboration, statuses: AnchorStatuses | None
+    ) -> Remembered:
         with hive.reading() as reader:
             presenter, now = MemoryPresenter(reader, now_ms(), anchors=statuses), reader.get(view.id) or view
             similar = named_neighbours(presenter, now, findings) if findings else []
@@ -106,12 +106,11 @@ async def _state_memory(
     try:
         findings, outcome = await matcher.judge_now(hive, view)
         statuses = AnchorStatuses(checkouts, hive, request.worktree, view.project)
-        return await statuses.applied_to(reply)
+        return await statuses.applied_to(partial(reply, findings, outcome, statuses))
     except Exception:
         # The memory is on disk, so the reply must not say that the write failed.
         log.exception("a new memory could not be judged, and is left to the background pass")
-        findings, statuses = [], None
-        return await reply()
+        return await reply([], "nothing", None)
 
 
 @handler

@@ -115,15 +115,7 @@ class Matcher:
                 has_all_vectors = has_time and await embedder.prepare(view)
             judge = await self._judge() if has_time else self._by_words
             has_all_words = await index.catch_up_within(_INDEX_SECONDS)
-            with hive.reading() as reader:
-                neighbours = neighbours_of(reader, index.catalog, embedder.vectors, view)
-                chars = len(view.text) + sum(len(each.view.text) for each in neighbours)
-                if judge.uses_model or chars > _CHARS_ON_THE_LOOP:
-                    judged = None
-                else:
-                    judged = _concluded(reader, view, neighbours, _compare(judge, view, neighbours))
-            if judged is None:
-                [judged] = await _judge_in_thread(hive, judge, [(view, neighbours)])
+            judged = await self._judge_one(hive, judge, view)
             outcome: Outcome = "nothing"
             if judged.has_news:
                 job = partial(record, judged=view, findings=judged.findings)
@@ -134,6 +126,16 @@ class Matcher:
             return judged.findings, outcome
         finally:
             self._under_way.remove(view.id)
+
+    async def _judge_one(self, hive: ScopedHive, judge: Judge, view: MemoryView) -> Judged:
+        engine = self._engine
+        with hive.reading() as reader:
+            neighbours = neighbours_of(reader, engine.index.catalog, engine.embedder.vectors, view)
+            chars = len(view.text) + sum(len(each.view.text) for each in neighbours)
+            if not judge.uses_model and chars <= _CHARS_ON_THE_LOOP:
+                return _concluded(reader, view, neighbours, _compare(judge, view, neighbours))
+        [judged] = await _judge_in_thread(hive, judge, [(view, neighbours)])
+        return judged
 
     async def nearest_older(self, hive: ScopedHive, memory: bytes) -> bytes | None:
         """The live memory that a text most likely means, if it says that it corrects one."""
