@@ -27,7 +27,7 @@ from hivenode.node.relations import matcher
 from hivenode.node.relations.judging import judge
 from hivenode.node.review import duplicates as similar
 from hivenode.node.schema.decoding import decode_request
-from hivenode.node.search import index
+from hivenode.node.search import index, indexer
 from hivenode.node.search.passages import best_place
 from hivenode.node.search.semantic import embedder
 
@@ -113,7 +113,7 @@ async def test_a_hook_does_not_wait_for_a_long_text_to_be_indexed(workshop, monk
         await call("remember", text=FACT, channel="sense")
         await call("search")
         await call("note_write", name="manual", text="a line about zebras\n" * 2_000)
-        async with Obstacle(monkeypatch, index, "document").holding(call("search", query="zebras")):
+        async with Obstacle(monkeypatch, indexer, "document").holding(call("search", query="zebras")):
             assert FACT in (await call("hook", event="prompt", prompt="staging database")).text
         assert [memory.name for memory in (await call("search", query="zebras")).results] == ["manual"]
 
@@ -159,7 +159,7 @@ async def test_a_long_note_stays_searchable_while_its_next_version_is_analysed(w
         await call("search")
         for word in ("okapis", "tapirs"):
             await call("note_append", name="manual", text=word)
-        async with Obstacle(monkeypatch, index, "document").holding(call("search")):
+        async with Obstacle(monkeypatch, indexer, "document").holding(call("search")):
             assert "manual" in (await call("hook", event="prompt", prompt="zebras")).text
         assert (
             len((await call("search", query="tapirs")).results)
@@ -205,14 +205,14 @@ async def test_an_oversized_import_is_refused_before_it_is_searched_for_secrets(
 
 async def test_the_index_takes_one_slice_in_each_turn_of_the_loop_however_many_wait(workshop):
     async with workshop.store() as store:
-        await workshop.remember_all(store, [f"fact {number}" for number in range(8 * index._SLICE)])
+        await workshop.remember_all(store, [f"fact {number}" for number in range(8 * indexer._SLICE)])
         words = index.Index(workshop.folder / "index", store)
         waiting, positions = asyncio.gather(*(words.caught_up() for _ in range(3))), []
         while not waiting.done():
             await asyncio.sleep(0)
             positions.append(words.position)
         # Each caller may take one slice as it arrives.
-        assert max(after - before for before, after in pairwise(positions)) == index._SLICE
+        assert max(after - before for before, after in pairwise(positions)) == indexer._SLICE
 
 
 async def test_background_indexing_waits_for_a_large_sync_and_a_search_does_not(workshop, monkeypatch):

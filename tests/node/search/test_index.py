@@ -40,7 +40,7 @@ async def ended(task):
 
 async def written(index):
     await index.caught_up()
-    while index._full or index.catalog.tail.size >= index._tail_documents:
+    while index._indexer.closed_tails or index.catalog.tail.size >= index._tail_documents:
         await asyncio.sleep(0.01)
 
 
@@ -70,7 +70,7 @@ async def test_commits_merges_and_updates_never_change_an_answer(workshop):
                 assert await answers(workshop, store, index) == await expected(workshop, store)
                 if seed % 4:
                     await written(index)
-            assert 0 < len(index._manifest.segments) < 10
+            assert 0 < len(index._files.manifest.segments) < 10
         reopened = Index(workshop.folder / "index", store)
         assert reopened.position > 1_000
         assert await answers(workshop, store, reopened) == await expected(workshop, store)

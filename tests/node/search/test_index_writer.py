@@ -55,7 +55,7 @@ async def test_merged_segments_hold_no_descriptors_and_full_ones_are_left_alone(
         for seed in range(9):
             await workshop.remember_all(store, texts(10, seed))
             await written(index)
-            names.append(index._manifest.segments[0])
+            names.append(index._files.manifest.segments[0])
             assert await answers(workshop, store, index) == await expected(workshop, store)
         assert [segment.size for segment in index.catalog.segments] == [40, 40, 10, 0]
         assert len(set(names[3:])) == 1 and descriptors() <= before + 3
