@@ -247,7 +247,8 @@ async def test_work_that_a_caller_awaits_does_not_wait_for_a_large_sync(workshop
         jobs = [asyncio.ensure_future(part.run()) for part in (hive.search.embedder, hive.matcher)]
         await workshop.remember_all(hive.store, [f"fact {n}" for n in range(embedder._FEW_CHANGES + 1)])
         assert hive.search.embedder.status().pending > embedder._FEW_CHANGES
-        await asyncio.wait_for(call(operation, **({"text": FACT} if operation == "remember" else {})), 60)
+        async with asyncio.timeout(60):
+            await call(operation, **({"text": FACT} if operation == "remember" else {}))
         assert hive.search.embedder.status().pending == 0
         for job in jobs:
             job.cancel()

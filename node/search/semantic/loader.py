@@ -63,7 +63,8 @@ class ModelLoader:
             if not self._is_asked.is_set():
                 self.is_settled.set()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._is_asked.wait(), pause_seconds)
+                async with asyncio.timeout(pause_seconds):
+                    await self._is_asked.wait()
 
     async def look_again(self) -> None:
         """Unless the model is loaded, make another attempt now, and wait for its end."""
