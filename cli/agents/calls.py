@@ -16,7 +16,8 @@ from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.home.layout import Home
 from hivenode.node.mcp.replies import for_model
-from hivenode.node.mcp.tools import goes_into_a_project, request_for, tool_named
+from hivenode.node.mcp.requests import goes_into_a_project, request_for
+from hivenode.node.mcp.tools import tool_named
 from hivenode.node.repository import settings_of
 from hivenode.node.schema.context import Injected
 from hivenode.node.schema.hooks import SessionOf

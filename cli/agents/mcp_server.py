@@ -9,8 +9,9 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from hivenode.cli.agents.calls import ToolCall, ToolCalls
+from hivenode.node.mcp.schemas import input_schema
 from hivenode.node.mcp.server import Answer, make_server, named_session
-from hivenode.node.mcp.tools import TOOLS, input_schema
+from hivenode.node.mcp.tools import TOOLS
 
 _ROOTS_SECONDS = 3
 

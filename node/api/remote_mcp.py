@@ -21,7 +21,9 @@ from hivenode.node.advice import with_advice
 from hivenode.node.api.server import Api, read_body
 from hivenode.node.mcp.guidance import REMOTE_INSTRUCTIONS
 from hivenode.node.mcp.replies import for_model
-from hivenode.node.mcp.tools import TOOLS, goes_into_a_project, remote_input_schema, request_for, tool_named
+from hivenode.node.mcp.requests import goes_into_a_project, request_for
+from hivenode.node.mcp.schemas import remote_input_schema
+from hivenode.node.mcp.tools import TOOLS, tool_named
 from hivenode.node.node import Node
 from hivenode.node.presence.handlers import end_session
 from hivenode.node.schema.context import Injected

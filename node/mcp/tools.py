@@ -1,10 +1,12 @@
-"""The MCP tools. Each exposes some fields of one or more operations, which give it its schema."""
+"""The MCP tools. Each exposes some fields of one or more operations, which give it its schema.
+
+`schemas.py` describes a tool to a client, and `requests.py` turns a call of it into a request.
+"""
 
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import inspect
 
 from hivenode.crdt.errors import HivenodeError
@@ -24,8 +26,7 @@ from hivenode.node.schema import (
     tasks,
     wiki,
 )
-from hivenode.node.schema.decoding import decode_request
-from hivenode.node.schema.operation import OPERATIONS, Request
+from hivenode.node.schema.operation import Request
 
 
 @cache
@@ -226,147 +227,9 @@ TOOLS = {
         },
     ),
 }
-_HINTS = {
-    "channel": "How you know: sense (saw it), act (did it), told (by a person), introspect (reasoned it).",
-    "files": "The code that it is about, as path or path:first-last.",
-    "global": "For every project, not only this one.",
-    "local": "True of this machine alone, such as its paths. It never leaves it.",
-    "project": "The project's name, such as example.com/team/app, unless your token has only one.",
-    "full": "Do not shorten long texts.",
-    "budget": "Characters.",
-    "for_review": "Hold it for the owner, with this conversation as evidence.",
-    "where": "A filter: (tag:db OR path:src/db) AND NOT agent:ci AND created:[2026-01 TO 2026-03]",
-}
-# Every character of the list of tools is paid for in every session, so only one tool explains each of these.
-_EXPLAINED_ONCE = dict.fromkeys(("channel", "files", "global", "local"), "remember")
-# Models fill optional arguments with empty strings. Each of these names something, so it is then left out.
-_NAMING = ("replaces", "parent", "person", "device", "to", "class")
-_SCALARS = {
-    inspect.StrType: "string",
-    inspect.IntType: "integer",
-    inspect.FloatType: "number",
-    inspect.BoolType: "boolean",
-}
-
-
-def _schema(info: inspect.Type) -> dict[str, Any]:
-    """The JSON Schema of a field's type. It has no unions, because some clients skip those."""
-    match info:
-        case inspect.Metadata(type=inner):
-            return _schema(inner)
-        case inspect.UnionType(types=members):
-            structs = [each for each in members if isinstance(each, inspect.StructType)]
-            return _schema(
-                next(each for each in (*structs, *members) if not isinstance(each, inspect.NoneType))
-            )
-        case inspect.StructType(fields=fields):
-            return {"type": "object", "properties": {each.encode_name: _schema(each.type) for each in fields}}
-        case inspect.LiteralType(values=values):
-            return {"type": "string", "enum": list(values)}
-        case inspect.ListType(item_type=item):
-            return {"type": "array", "items": _schema(item)}
-        case inspect.DictType(value_type=value):
-            return {"type": "object", "additionalProperties": _schema(value)}
-    return {"type": _SCALARS[type(info)]}
-
-
-def input_schema(tool: Tool) -> dict[str, Any]:
-    named = [name for name in tool.actions if name]
-    properties: dict[str, Any] = {"action": {"type": "string", "enum": named}} if named else {}
-    required = [] if "" in tool.actions else ["action"]
-    for action in tool.actions.values():
-        for name in action.names():
-            is_explained = name in _HINTS and (
-                name not in _EXPLAINED_ONCE or tool is TOOLS[_EXPLAINED_ONCE[name]]
-            )
-            hint = {"description": _HINTS[name]} if is_explained else {}
-            properties[name] = _schema(action.infos()[name].type) | hint
-    if tool.takes_full():
-        properties["full"] = {
-            "type": "boolean",
-            **({"description": _HINTS["full"]} if tool is TOOLS["search"] else {}),
-        }
-    if tool.takes_folder():
-        # A reply that needs this says what it is.
-        properties["folder"] = {"type": "string"}
-    required += [
-        name for name in properties if all(name in action.required() for action in tool.actions.values())
-    ]
-    # `request_for` refuses any other argument, and names those that it takes.
-    return {"type": "object", "properties": properties, **({"required": required} if required else {})}
-
-
-def remote_input_schema(tool: Tool) -> dict[str, Any]:
-    """The schema for a client on another machine, whose files and folders mean nothing to the node."""
-    schema = input_schema(tool)
-    properties = {
-        name: each for name, each in schema["properties"].items() if name not in ("folder", "files", "local")
-    }
-    if tool is TOOLS["presence"]:
-        properties["files"] = schema["properties"]["files"]
-    if tool.takes_folder():
-        hint = {"description": _HINTS["project"]} if tool is TOOLS["context"] else {}
-        properties["project"] = {"type": "string", **hint}
-    return {**schema, "properties": properties}
 
 
 def tool_named(name: str) -> Tool:
     if name not in TOOLS:
         raise HivenodeError("not_found", f"there is no such tool; use one of {', '.join(TOOLS)}")
     return TOOLS[name]
-
-
-def goes_into_a_project(request: Request[Any]) -> bool:
-    """Whether a request stores something new in the project that it names.
-
-    A correction does not, because it goes where the memory that it replaces is.
-    """
-    fields = msgspec.structs.asdict(request)
-    return (
-        OPERATIONS[type(request)].writes
-        and not isinstance(request, presence.Here)
-        and "project" in fields
-        and not (fields.get("dry_run") or fields.get("parent"))
-        and not (fields.get("is_global") or fields.get("replaces"))
-    )
-
-
-def request_for(tool: Tool, arguments: Mapping[str, Any], ambient: Mapping[str, Any]) -> Request[Any]:
-    """Turn a tool's arguments into an operation's request, or raise an error that a model can act on.
-
-    `ambient` has what the server knows, such as the project, and fills whichever fields the request has.
-    """
-    given = {name: value for name, value in arguments.items() if value is not None}
-    chosen = "" if list(tool.actions) == [""] else given.pop("action", "")
-    if not isinstance(chosen, str) or chosen not in tool.actions:
-        raise HivenodeError("invalid", f"`action` must be one of {', '.join(filter(None, tool.actions))}")
-    action = tool.actions[chosen]
-    infos, takes = action.infos(), ", ".join(action.names()) or "nothing"
-    if unknown := given.keys() - action.names():
-        raise HivenodeError("invalid", f"there is no argument {min(unknown)[:80]!r} here; it takes {takes}")
-    if missing := [name for name in action.required() if name not in given]:
-        raise HivenodeError(
-            "invalid", f"`{missing[0]}` is missing. {_HINTS.get(missing[0], f'It takes {takes}.')}"
-        )
-    fields = {name: value for name, value in ambient.items() if name in infos}
-    given = {
-        name: _decoded_if_string(value, _schema(infos[name].type)["type"]) for name, value in given.items()
-    }
-    for name in _NAMING:
-        if given.get(name) == "" and name not in action.required():
-            del given[name]
-    if given.get("global") or "replaces" in given:
-        fields.pop("project", None)
-    return decode_request(action.request, msgspec.json.encode({**action.defaults, **fields, **given}))
-
-
-def _decoded_if_string(value: object, wanted: str) -> object:
-    """Decode a list, a number or a boolean that a model sent as a string, as models often do."""
-    if wanted == "string" or not isinstance(value, str):
-        return value
-    if wanted == "array" and not value.lstrip().startswith("["):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    try:
-        return msgspec.json.decode(value)
-    except ValueError:
-        return value

@@ -11,7 +11,8 @@ from hivenode.cli.agents.calls import ToolCall, ToolCalls
 from hivenode.cli.client import Client as PythonClient
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.mcp.advice import reworded
-from hivenode.node.mcp.tools import TOOLS, input_schema
+from hivenode.node.mcp.schemas import input_schema
+from hivenode.node.mcp.tools import TOOLS
 from tests.harness import git
 
 SHOP = "example.invalid/shop"
