@@ -6,7 +6,7 @@ import secrets
 import signal
 import socket
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Annotated
 
 import msgspec
@@ -16,13 +16,13 @@ from hivenode.crdt.encoding import require_pinned_encoding
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.access.scope import UNBOUNDED
-from hivenode.node.api.remote import RemoteApi
 from hivenode.node.api.server import Api
 from hivenode.node.hive import prepare_store
 from hivenode.node.hives.running import store_or_stand_in
 from hivenode.node.home.layout import Endpoint, Home
 from hivenode.node.home.node_lock import NodeLock
 from hivenode.node.node import Node
+from hivenode.node.remote.listener import RequestHandler
 from hivenode.node.routing.router import perform
 from hivenode.node.routing.summaries import share_summaries
 from hivenode.node.schema.health import Stop
@@ -102,7 +102,7 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
     await runner.setup()
     await web.SockSite(runner, api_socket).start()
     url = f"http://127.0.0.1:{network.api_port}"
-    node.remote_listener.handle = RemoteApi(api, node).handle
+    node.remote_listener.get_handler = cache(partial(_remote_handler, api, node))
     await node.remote_listener.try_to_open()
     home_watch.publish(Endpoint(url, network.token, VERSION))
     parts = (node.network_watcher, node.remote_listener, node.shared.activity, node.sources)
@@ -136,6 +136,12 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
         await node.hives.close()
         with suppress(HivenodeError):
             await node.hive.mesh.progress.save()
+
+
+def _remote_handler(api: Api, node: Node) -> RequestHandler:
+    from hivenode.node.api.remote import RemoteApi
+
+    return RemoteApi(api, node).handle
 
 
 def _last_network(home: Home) -> SavedEndpoints | None:

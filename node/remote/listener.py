@@ -26,13 +26,16 @@ from hivenode.node.sockets import bind, port_of
 _RETRY_SECONDS = 5
 _DRAIN_SECONDS = 2
 
+RequestHandler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
+
 log = logging.getLogger(__name__)
 
 
 class RemoteListener:
     def __init__(self, home: Home, network_watcher: NetworkWatcher) -> None:
-        # Answers each request. It is set before the port opens.
-        self.handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]] | None = None
+        # Gives the function that answers each request. It is set before the port opens, and is called only
+        # then, so a node that serves no other machine does not load that code.
+        self.get_handler: Callable[[], RequestHandler] | None = None
         self.url: str | None = None
         # Why the chosen address is not being served.
         self.problem: str | None = None
@@ -123,8 +126,8 @@ class RemoteListener:
                 "unavailable",
                 f"cannot listen on {settings.address} ({error.strerror}); choose another address or port",
             ) from error
-        assert self.handle
-        self._http = http = web.Server(self.handle)
+        assert self.get_handler
+        self._http = http = web.Server(self.get_handler())
         unproved: dict[Any, asyncio.TimerHandle] = {}
         self._server = await asyncio.get_running_loop().create_server(
             lambda: Connection(http, unproved, limits.REMOTE_CONNECTIONS),
