@@ -136,3 +136,20 @@ def test_a_node_starts_without_the_libraries_of_features_that_are_off():
     markdown, model = {"markdown_it", "pyromark", "ruamel"}, {"huggingface_hub", "onnxruntime", "tokenizers"}
     assert not loaded & {*markdown, *model, "mcp", "neo4j", "pycrdt", "sqlite3", "watchfiles"}
     assert not loaded & {"faiss", "hivenode.node.api.remote", "hivenode.node.mcp"}
+
+
+def test_a_node_writes_no_file_for_a_feature_that_is_off(desk):
+    desk.remember("staging db port is 5433")
+    assert desk.found("port") == ["staging db port is 5433"]
+    desk.cli("stop")
+    written = {path.name for path in desk.path.iterdir()}
+    sources = {
+        "conversations",
+        "conversations.json",
+        "events.jsonl",
+        "folders.json",
+        "passages",
+        "scrubbed.json",
+    }
+    assert "store" in written
+    assert not written & {*sources, "api-listen.json", "connectors.json", "hives", "hives.json", "tools"}
