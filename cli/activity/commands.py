@@ -7,13 +7,12 @@ from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import CallerOptions, LimitOption, ReadOptions
-from hivenode.cli.render import local_time, more, preview
+from hivenode.cli.render import SESSION_CHARS, local_time, more, preview
 from hivenode.cli.terminal import counted, table
 from hivenode.node.schema.activity import Activity, ActivityItem, LogSpan, SessionList, Usage, Used
 from hivenode.node.schema.fields import SHORT_ID
 
 _LISTED_RESULTS = 3
-_SESSION_CHARS = 12
 
 
 def activity(
@@ -44,7 +43,7 @@ def activity(
 
 
 def _lines(item: ActivityItem) -> Iterator[str]:
-    who = " ".join(filter(None, (item.agent, (item.session or "")[:_SESSION_CHARS], item.subagent)))
+    who = " ".join(filter(None, (item.agent, (item.session or "")[:SESSION_CHARS], item.subagent)))
     asked = f'  "{item.text}"' if item.text else ""
     nothing = "" if item.memories or item.error else "  (nothing)"
     yield f"{local_time(item.time)}  {who}  {item.operation}{asked}{nothing}"
@@ -72,7 +71,7 @@ def sessions(run: Invocation, read_options: ReadOptions, limit: LimitOption = 30
         (
             local_time(each.last),
             each.agent,
-            (each.session or "(no session)")[:_SESSION_CHARS],
+            (each.session or "(no session)")[:SESSION_CHARS],
             f"given {each.given}, saved {each.saved}, used {each.used}",
             preview(each.first_prompt or ""),
         )

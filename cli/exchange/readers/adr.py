@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from hivenode.cli.exchange.readers.blocks import Block, blocks
+from hivenode.cli.exchange.readers.blocks import Block, blocks, without_comments
 from hivenode.cli.exchange.readers.findings import Document, Findings, word, words
 from hivenode.cli.exchange.readers.front_matter import Page
 
@@ -23,7 +23,6 @@ _NOT_RECORDS = ("readme", "index", "_index", "toc")
 _TEMPLATE = re.compile(r"(?:[\w-]*adr[-_]?)?[\dx_-]*template(?:-(?:bare|minimal|short|long))*", re.IGNORECASE)
 _FIELDS = ("status", "date", "superseded by", "supersedes")
 _FIELD_LINE = re.compile(rf"[\W_]*({'|'.join(_FIELDS)})(?:[*_ ]*[:|]|(?<=by) |(?<=des) )(.*)", re.I)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _STATUS_HEADING = re.compile(r"[\W\d_]*(?:(?:current|decision|adr) )?status[\W_]*", re.IGNORECASE)
 _UNTICKED = re.compile(r"\[ \][^\[\n]*")
@@ -131,7 +130,7 @@ def _read(place: str, file: Path, page: Page) -> Record:
         if (name := re.sub("[-_]", " ", name)) in _FIELDS and (text := ", ".join(words(value))):
             record.fields[name] = text
     lines_read, status_section = 0, []
-    for at, block in enumerate(_with_status_joined(blocks(_COMMENT.sub("", page.body)))):
+    for at, block in enumerate(_with_status_joined(blocks(without_comments(page.body)))):
         section = (block.title or (block.headings[-1] if block.headings else "")).strip("*_: ").lower()
         is_in_head = lines_read < _HEAD_LINES and len(block.headings) <= 1
         lines_read += block.text.count("\n") + 1

@@ -1,5 +1,6 @@
 """The outline of a Markdown text: its top-level blocks as they were written, each under its headings."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from markdown_it import MarkdownIt
 
 # Only the blocks are wanted. A link's definition is read as a paragraph, so that every line is in a block.
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference"])
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 
 
 class Block(NamedTuple):
@@ -47,3 +50,11 @@ def blocks(text: str) -> list[Block]:
         if title:
             above.append((token.tag, title))
     return found
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
+
+
+def without_code(text: str) -> str:
+    return _CODE.sub("", text)

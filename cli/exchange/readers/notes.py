@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+from hivenode.cli.exchange.readers.blocks import without_code
 from hivenode.cli.exchange.readers.findings import Findings, fields_of, keyword, word, words
 from hivenode.cli.exchange.readers.front_matter import Page
 from hivenode.cli.exchange.readers.parts import PART_CHARS
 from hivenode.cli.exchange.readers.templates import Templates, is_placeholder
 
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 # basic-memory's `- [category] text #tag`, which is neither a checkbox nor a link.
 _OBSERVATION = re.compile(
     r"```.*?(?:```|\Z)|^[ \t]*[-*+] "
@@ -73,7 +73,7 @@ def add_note(
     }
 
     def add(text: str, kind: str, more_tags: list[str]) -> None:
-        prose = _CODE.sub("", text)
+        prose = without_code(text)
         entities = list(dict.fromkeys([title[:100], *map(str.strip, _WIKI_LINK.findall(prose))]))
         own = list(dict.fromkeys([*tags, *more_tags, *_TAG.findall(prose)]))
         findings.add(place, text, kind=kind, tags=own, entities=list(filter(None, entities)), **common)

@@ -12,7 +12,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from hivenode.cli.exchange.readers.blocks import Block, blocks
+from hivenode.cli.exchange.readers.blocks import Block, blocks, without_comments
 from hivenode.cli.exchange.readers.findings import Findings, keyword, listed, word, words
 from hivenode.cli.exchange.readers.folders import RULES_DOTFILES
 from hivenode.cli.exchange.readers.front_matter import Page
@@ -22,7 +22,6 @@ _NAMES = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "ag
 _SCOPES = ("globs", "paths", "applyto")
 _EVERY_FILE = ("*", "**", "**/*", "**/*.*", "*.*")
 _MARKER = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]*(?:\[[ xX]\] )?")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _GENERIC_TITLE = re.compile(
     r"(?:claude|agents?|gemini)(?:\.local)?\.md|(?:(?:claude(?: code)?|agents?|cursor|project|repository) )?"
     r"(?:rules|instructions|guidelines)",
@@ -123,7 +122,7 @@ def _meant(findings: Findings, place: str, outline: list[Block]) -> list[Block]:
     for block, following in zip_longest(outline, outline[1:]):
         if block.type == "html_block" and "<!--" in block.text:
             findings.leave_out(place, "a comment in it is not meant for agents")
-            block = block._replace(text=_COMMENT.sub("", block.text).strip())
+            block = block._replace(text=without_comments(block.text).strip())
         pointers = [item for item in block.items if _INCLUDE.fullmatch(_MARKER.sub("", item, count=1))]
         if pointers:
             others = tuple(item for item in block.items if item not in pointers)

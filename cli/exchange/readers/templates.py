@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from hivenode.cli.exchange.readers.blocks import blocks
+from hivenode.cli.exchange.readers.blocks import blocks, without_code
 from hivenode.cli.exchange.readers.findings import Findings, fields_of, word
 from hivenode.cli.exchange.readers.front_matter import Page, read_page
 
@@ -16,7 +16,6 @@ _SETTINGS = {
     "plugins/templater-obsidian/data.json": "templates_folder",
 }
 _TEMPLATES_FOLDER = re.compile(r"[\W\d_]*templates?\W*", re.IGNORECASE)
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _TEMPLATER = re.compile(r"<%[*_+-]?[^%]{0,500}\btp\.")
 _PLACEHOLDER = re.compile(r"\{\{[^{}\n]{0,100}\}\}|<%[^%]{0,500}%>")
 _UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|^%%.*?(?:%%|\Z)", re.DOTALL | re.MULTILINE)
@@ -50,7 +49,7 @@ class Templates:
         is_named = any(place in (path, f"{path}.md") or place.startswith(f"{path}/") for path in inside)
         folders = file.absolute().relative_to(self._root).parts[:-1]
         looks_it = not self._has_folder and any(map(_TEMPLATES_FOLDER.fullmatch, folders))
-        return "it is a template" if is_named or looks_it or _TEMPLATER.search(_CODE.sub("", text)) else None
+        return "it is a template" if is_named or looks_it or _TEMPLATER.search(without_code(text)) else None
 
     def is_skeleton(self, body: str) -> bool:
         """Whether a body has only headings, empty items, embeds and the lines of the daily template."""
