@@ -257,7 +257,7 @@ class Hives:
         """Make a hive's folder, and open it. The caller holds `changing`."""
         if self._is_closed:
             raise HivenodeError("unavailable", "the node is stopping; try again")
-        if len(self.further) >= limits.HIVES:
+        if not is_local and len(self.further) >= limits.HIVES:
             raise HivenodeError("quota", f"a node can have {limits.HIVES} further hives; leave one first")
         home = self._home.of_hive(None if is_local else hive)
         # A node refuses to start if it finds a further hive and no choices.

@@ -1,7 +1,12 @@
 """Memories that never leave their device."""
 
+import pytest
+
 from hivenode.cli.agents.calls import ToolCall, ToolCalls
+from hivenode.crdt import limits
+from hivenode.crdt.errors import HivenodeError
 from tests.node.hives.people import found_in, sync
+from tests.node.test_stalls import running_node
 
 
 def test_not_even_a_header_leaves(desk, laptop):
@@ -54,3 +59,15 @@ def test_an_export_brings_it_back_as_local(desk, shared, tmp_path):
     desk.cli("export", tmp_path / "all.jsonl", "--all-projects")
     shared.cli("import", tmp_path / "all.jsonl", "--channel", "told")
     assert found_in(shared) == {"this laptop needs the proxy": "local", "the queue is NATS": "first"}
+
+
+async def test_the_limit_on_further_hives_leaves_room_for_it(workshop, monkeypatch):
+    monkeypatch.setattr(limits, "HIVES", 0)
+    async with running_node(workshop) as call:
+        hives = call.node.hives
+        try:
+            with pytest.raises(HivenodeError, match="0 further hives"):
+                await hives.add(bytes(32), "desk", [])
+            assert hives.name_of((await hives.local_hive()).id) == "local"
+        finally:
+            await hives.close()
