@@ -24,8 +24,6 @@ from hivenode.node.schema.tags import comparable_tags
 from hivenode.node.search.documents import label_term, labels_of
 from hivenode.node.search.ranking import Filter
 
-LIVE = frozenset(product(CLAIM_KINDS, LIVE_STATES))
-
 _OUT_OF_TIME = ("expired", "upcoming")
 
 

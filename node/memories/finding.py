@@ -7,7 +7,7 @@ slice.
 import logging
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -28,8 +28,9 @@ from hivenode.node.schema.memories import Results, Search
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.engine import SearchEngine
 from hivenode.node.search.ranking import everything
-from hivenode.node.search.where.matching import match_where
-from hivenode.node.search.where.parsing import parse_where
+
+if TYPE_CHECKING:
+    from hivenode.node.search.where.matching import Matched
 
 log = logging.getLogger(__name__)
 
@@ -111,15 +112,14 @@ async def start_search(request: Search, searched: Searched, most: int | None = N
 
 async def _start(request: Search, searched: Searched, most: int | None) -> SearchRun:
     hive, engine, anchors = searched
-    where, utilities = None, dict[bytes, float]()
-    if request.where is not None:
-        with hive.reading() as reader:
-            where = parse_where(request.where, reader.aliases("entity"), now_ms())
+    matched, utilities = None, dict[bytes, float]()
     if request.sort == "utility":
         at_ms = now_ms() if request.as_of is None else from_iso(request.as_of)
         utilities = await hive.read_in_thread(lambda reader: _utilities(reader, at_ms))
-    await engine.index.caught_up()
-    matched = await match_where(where, hive, engine.index) if where else None
+    if request.where is None:
+        await engine.index.caught_up()
+    else:
+        matched = await _matching(request.where, hive, engine)
     with hive.reading() as reader:
         catalog = engine.index.catalog
         question = read_question(request, now_ms(), partial(_has_any_before, reader, catalog, request))
@@ -138,6 +138,17 @@ async def _start(request: Search, searched: Searched, most: int | None) -> Searc
             anchors=anchors,
             most=most,
         )
+
+
+async def _matching(text: str, hive: ScopedHive, engine: SearchEngine) -> "Matched":
+    # Whoosh's parser and searcher are slow to import, and only a `where` needs them.
+    from hivenode.node.search.where.matching import match_where
+    from hivenode.node.search.where.parsing import parse_where
+
+    with hive.reading() as reader:
+        where = parse_where(text, reader.aliases("entity"), now_ms())
+    await engine.index.caught_up()
+    return await match_where(where, hive, engine.index)
 
 
 async def _finish(searching: SearchRun, searched: Searched) -> Ranked:

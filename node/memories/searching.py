@@ -19,6 +19,7 @@ no operators, and that brings only the results that are close to its best match.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate, chain, islice, product, takewhile
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -48,9 +49,11 @@ from hivenode.node.search.plan import Plan
 from hivenode.node.search.ranking import Match, best_first, best_of_leaders, confidence_factor
 from hivenode.node.search.semantic.fusion import OFFSET
 from hivenode.node.search.semantic.vectors import Vectors
-from hivenode.node.search.where.matching import Matched
 from hivenode.node.text.analyser import flags
 from hivenode.node.text.analysis import every_term
+
+if TYPE_CHECKING:
+    from hivenode.node.search.where.matching import Matched
 
 # The index knows only today's confidence. An as-of search reads this many more candidates than its limit, in
 # case their confidence at that time puts them in another order.
@@ -98,7 +101,7 @@ class SearchRun:
         for_prompt: Callable[[ScopedReader, MemoryView], bool] | None = None,
         without_stale: bool = False,
         question: Question | None = None,
-        matched: Matched | None = None,
+        matched: "Matched | None" = None,
         uses: Mapping[bytes, int] = {},
         utilities: Mapping[bytes, float] = {},
         anchors: AnchorStatuses | None = None,

@@ -3,6 +3,7 @@
 from itertools import islice
 from typing import NamedTuple
 
+from hivenode.crdt.memories.bodies import CLAIM_KINDS
 from hivenode.crdt.views.view import LIVE_STATES, MemoryView
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Projects, is_among
@@ -12,11 +13,10 @@ from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.search.similar import sharing_rare_words
 from hivenode.node.text.analyser import terms
 
-# Tasks are judged by nobody, but a writer is told of a task that is like its own.
-_KINDS = ("fact", "preference", "dead_end", "idea", "decision", "task")
 # A replaced memory is a neighbour too, because whatever restates it is at odds with its replacement.
 _STATES = (*LIVE_STATES, "superseded")
-_SHOWN = frozenset((kind, state) for kind in _KINDS for state in _STATES)
+# Tasks are judged by nobody, but a writer is told of a task that is like its own.
+_SHOWN = frozenset((kind, state) for kind in CLAIM_KINDS for state in _STATES)
 _BY_MEANING, _BY_WORDS = 4, 2
 # Some of the nearest turn out to be notes, refuted or out of scope, so this many are read.
 _READ = 16

@@ -5,7 +5,7 @@ Theory of operation
 
 A search by words reads only the catalog, and Whoosh takes no part in it. The catalog says which documents
 have a term and which of them a caller may see. `bm25.py` scores those documents, and `ranking.py` orders
-them. `index.py` fills the catalog, from Whoosh's segments and from the newest changes.
+them. `index_files.py` fills the catalog from Whoosh's segments, and `indexer.py` from the newest changes.
 
 A *document* is one version of one memory (`documents.py`). Documents are numbered straight across the
 segments, and the last segment is always the open tail, to which new ones are added. For example:

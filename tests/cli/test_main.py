@@ -135,7 +135,7 @@ def test_a_node_starts_without_the_libraries_of_features_that_are_off():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     markdown, model = {"markdown_it", "pyromark", "ruamel"}, {"huggingface_hub", "onnxruntime", "tokenizers"}
     assert not loaded & {*markdown, *model, "mcp", "neo4j", "pycrdt", "sqlite3", "watchfiles"}
-    assert not loaded & {"faiss", "hivenode.node.api.remote", "hivenode.node.mcp"}
+    assert not loaded & {"faiss", "hivenode.node.api.remote", "hivenode.node.mcp", "whoosh.qparser"}
 
 
 def test_a_node_writes_no_file_for_a_feature_that_is_off(desk):

@@ -16,7 +16,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.names.aliases import Aliases
 from hivenode.node import limits
 from hivenode.node.clock import now_ms
-from hivenode.node.memories.criteria import LIVE
+from hivenode.node.graph.neighbourhood import LIVE
 from hivenode.node.memories.finding import find_memories
 from hivenode.node.schema.memories import Search
 from hivenode.node.search import bm25
