@@ -92,6 +92,7 @@ def _ask(home: Home, request: Request[R]) -> R | None:
 
 
 def _ask_node(home: Home, found: Overview) -> tuple[State, str]:
+    from hivenode.cli.setup.upgrades import outdated_clients
     from hivenode.node.schema.health import Status
     from hivenode.node.schema.review import Review
 
@@ -111,12 +112,12 @@ def _ask_node(home: Home, found: Overview) -> tuple[State, str]:
         found.review = len(queue.items) + queue.omitted
     if node.join_requests:
         return "join_request", f"{node.join_requests[0]}."
-    found.warnings = node.warnings
+    found.warnings = node.warnings + [each.message for each in outdated_clients(home)]
     if found.review:
         return "review", "`hivenode review` shows what waits for the owner."
     if not found.agents:
         return "no_agent", _CONNECT
-    if node.warnings:
+    if found.warnings:
         return "warning", "`hivenode doctor` checks this device, and says what to do."
     if node.peers and not found.connected_peers:
         return "no_peer", "no other device is connected. If one should be, `hivenode sync` says why."

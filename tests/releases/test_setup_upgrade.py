@@ -37,7 +37,9 @@ def test_setup_upgrades_and_remove_still_restores(release, new_device, tmp_path)
     assert {each.split("`")[1] for each in advice()} == {
         f"hivenode setup {name}" for name in ("claude", "codex", "cursor", "gemini", "hermes")
     }
+    assert device.cli()["state"] == "warning"
     device.cli("setup")
+    assert device.cli()["state"] == "well"
     assert advice() == [] and device.cli("setup", "--dry-run")["changes"] == []
 
     upgraded = contents(user)
