@@ -5,6 +5,7 @@ the background catches up once there is room, with no restart and no command.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -69,7 +70,8 @@ def desk(disk, unstarted):
 
 def require_clear(code, message):
     assert code == "unavailable", message
-    assert "disk" in message or "space" in message, message
+    # The home's path has the word "disk" too.
+    assert re.search("disk|space", re.sub(r"\S*/\S*", "", message)), message
     assert "delete it" not in message, message
 
 

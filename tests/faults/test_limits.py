@@ -50,6 +50,11 @@ def documented_limits():
     return dict(re.findall(r"^\| (.*?) \| (.*) \|$", "".join(tables), re.MULTILINE))
 
 
+def names(text, limit):
+    """A limit of 32 is not named by "32,000", nor by an id that has those digits."""
+    return re.search(rf"(?<![\w,]){re.escape(limit)}(?!,?\d)", text)
+
+
 def case(row, named):
     """The function goes past a limit. `named` is in the docs' row, and in the refusal."""
 
@@ -257,14 +262,14 @@ def node(shared):
 
 @pytest.mark.parametrize(("row", "named", "go_past"), CASES)
 def test_input_past_a_limit_is_refused_by_name(node, tmp_path, row, named, go_past):
-    assert named.lower() in f"{row} {documented_limits()[row]}".lower()
+    assert names(f"{row} {documented_limits()[row]}".lower(), named.lower())
     try:
         said = go_past(node, tmp_path)
     except Refusal as refusal:
         assert refusal.code in ("too_large", "quota", "invalid")
         said = refusal.message
     assert isinstance(said, str), "it was accepted"
-    assert named in said
+    assert names(said.replace(str(tmp_path), ""), named), said
 
 
 def test_a_huge_name_or_code_costs_little_memory(node):
