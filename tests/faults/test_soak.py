@@ -12,6 +12,7 @@ from hivenode.node.access import tokens
 from hivenode.node.access.scope import Scope
 from hivenode.node.events.journal import MOST_WAITING, EventJournal
 from hivenode.node.text.erased import ErasedStrings
+from tests.faults.checkups import require_agreement
 from tests.faults.soak.gauges import Sample, allowed_growth, excesses, sample
 from tests.faults.soak.traffic import Traffic
 
@@ -23,6 +24,7 @@ def test_the_traffic_is_answered_and_a_file_past_its_bound_is_noticed(desk, new_
     for _ in range(10):
         traffic.next_session()
     assert sample(desk).entries > before.entries
+    require_agreement(*traffic.staying, traffic.visitor)
     desk.home.output_file.write_bytes(bytes(20_000))
     with pytest.raises(AssertionError, match=r"past their bounds.*node\.out"):
         sample(desk)

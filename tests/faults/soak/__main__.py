@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import contextmanager
 
-from tests.faults.checkups import require_sound
+from tests.faults.checkups import require_agreement, require_sound
 from tests.faults.soak.gauges import Sample, allowed_growth, excesses, floors, sample
 from tests.faults.soak.traffic import Traffic
 from tests.harness import throwaway_devices
@@ -53,7 +53,7 @@ def first_error(device):
 
 def require_healthy(devices):
     sync(*(device.start() for device in devices))
-    assert len({device.digests() for device in devices}) == 1
+    require_agreement(*devices)
     for device in devices:
         require_sound(device)
         assert not first_error(device)
