@@ -57,7 +57,8 @@ IMPORTS = {
         journal_entry(3, "link", from_ref=["a", 2], to_ref=["a", 2], kind="supersedes"),
         journal_entry(4, "retract", retracts_ref=["a", 2], source="owner:me"),
         journal_entry(5, "governance", action="propose-election", new_owner_pub="AQID", basis_ts=DATE),
-        journal_entry(6, "governance", action="revoke", device_id="a", cutoff_seq=3),
+        journal_entry(6, "governance", action="revoke", device_id="b", cutoff_seq=3),
+        journal_entry(7, "fact", content="Deploy on Mondays", tags=["a"], source="me"),
     ],
 }
 TRANSCRIPTS = {
@@ -151,6 +152,16 @@ def test_a_database_is_read_or_refused(name, edits):
         check_transcript(file)
     else:
         check_import(file, name)
+
+
+def test_every_sample_is_read_before_it_is_damaged():
+    """A reader that refused its sample outright would pass the tests above, and never be tried."""
+    for name, records in IMPORTS.items():
+        assert read_path(lines_file(records, [], []), name)[1].items, name
+    for client, records in TRANSCRIPTS.items():
+        assert any(each.messages for each in read_transcript(lines_file(records, [], []))), client
+    for name in DATABASES.keys() - {"hermes"}:
+        assert read_path(database_file(DATABASES[name], DATABASES[name]), name)[1].items, name
 
 
 TOOL_CALLS = [
