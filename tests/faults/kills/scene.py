@@ -48,11 +48,15 @@ class Scene:
             time.sleep(0.01)
         return False
 
-    def strike(self):
-        self.victim.kill()
+    def has_landed_inside(self, was_cut_off):
+        """Whether the operation had begun and not finished. A scene that only polls asks the files."""
+        return was_cut_off
 
     def check_files(self):
         """Check what the kill left, before any node can mend it."""
+
+    def restart(self):
+        self.victim.start()
 
     def check(self):
         """Check the promises of this operation, once the victim runs again."""
@@ -69,18 +73,20 @@ class Scene:
         with ThreadPoolExecutor(1) as pool:
             working = pool.submit(self._timed_work)
             wait([working], self.chance.uniform(0, self._work_seconds))
-            self.strike()
+            self.victim.kill()
             self._is_struck = True
         seconds = working.result()
         # An estimate that is too short never lets the operation finish, so each kill inside lengthens it.
         self._work_seconds = seconds or 1.05 * self._work_seconds
+        is_inside = self.has_landed_inside(seconds is None)
         left = scratch_files(self.victim.path)
         self.check_files()
-        self.victim.start()
+        self.restart()
         self.check()
-        require_sound(self.victim)
+        for device in self.devices:
+            require_sound(device)
         eventually(lambda: not left & scratch_files(self.victim.path), 10)
-        return seconds is None
+        return is_inside
 
     def _rehearse(self):
         """Time the operation once, with no kill."""

@@ -2,12 +2,16 @@
 
 import itertools
 import os
+import re
 import shutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from hivenode.crdt.limits import BATCH_BYTES
 from hivenode.node.search.index import TAIL_DOCUMENTS
 from hivenode.node.search.manifest import MANIFEST_FILE
+from hivenode.node.store.tables import DATA_FILE
+from tests.faults.checkups import require_agreement
 from tests.faults.erasing import Eraser
 from tests.faults.kills.scene import Scene, stored_texts
 from tests.harness import eventually, synced
@@ -37,10 +41,11 @@ class Writes(Scene):
 
     def begin_life(self):
         self._shared, self._lines = set(), []
+        self._local = {device: set() for device in self.devices}
 
     def prepare(self):
         self.victim = self.chance.choice(self.devices)
-        self._local, self._batches = set(), []
+        self._batches = []
         verbs = (self._remember, self._remember_many, self._add_task, self._append, self._remember_locally)
         self._plans = [[(self.chance.choice(verbs), next(self._words)) for _ in range(8)] for _ in range(3)]
 
@@ -67,22 +72,33 @@ class Writes(Scene):
 
     def _remember_locally(self, word):
         self.victim.remember(word, local=True)
-        self._local.add(word)
+        self._local[self.victim].add(word)
 
     def _texts(self, device):
         tasks = device.post("task_list", project="shop", limit=1_000)["tasks"]
         return {*stored_texts(device, project="shop"), *(each["text"] for each in tasks)}
 
-    def check(self):
-        stored = self._texts(self.victim)
-        assert self._shared | self._local <= stored
+    def _require_all_written(self, device):
+        stored = self._texts(device)
+        assert self._shared | self._local[device] <= stored
         assert all(batch <= stored or batch.isdisjoint(stored) for batch in self._batches)
-        synced(*self.devices)
+        if self._lines:
+            note = device.post("note_read", name="log")["text"]
+            assert {note.count(line) for line in self._lines} == {1}
+
+    def restart(self):
+        """The peer is frozen at first, so that it cannot give back a write that the victim has lost."""
+        [peer] = (device.pid for device in self.devices if device is not self.victim)
+        os.kill(peer, signal.SIGSTOP)
+        try:
+            self._require_all_written(self.victim.start())
+        finally:
+            os.kill(peer, signal.SIGCONT)
+
+    def check(self):
+        require_agreement(*self.devices)
         for device in self.devices:
-            assert self._shared <= self._texts(device)
-            if self._lines:
-                note = device.post("note_read", name="log")["text"]
-                assert {note.count(line) for line in self._lines} == {1}
+            self._require_all_written(device)
 
 
 class FirstSync(Scene):
@@ -100,10 +116,17 @@ class FirstSync(Scene):
 
     def prepare(self):
         self.victim = self.chance.choice([self._laptop, self._laptop, self.desk])
+        # Much of the time passes before the first commit, so only one kill in five is aimed there.
+        if self.number % 5 != 4:
+            eventually(lambda: self._laptop.status()["memories"])
 
     def work(self):
         # `sync` would also wait for the judging of what has arrived, which takes longer than the sync.
         return self.wait_for(lambda: self._laptop.status()["memories"] == self._count)
+
+    def has_landed_inside(self, was_cut_off):
+        stored = re.findall(rb"fact\d+x", (self._laptop.home.store_folder / DATA_FILE).read_bytes())
+        return 0 < len(set(stored)) < self._count
 
     def check(self):
         eventually(lambda: self._laptop.digests() == self.desk.digests())
@@ -137,8 +160,8 @@ class IndexCommit(Scene):
     def work(self):
         return self.wait_for(lambda: self._manifest.read_bytes() != self._earlier_manifest)
 
-    def strike(self):
-        self.desk.kill()
+    def has_landed_inside(self, was_cut_off):
+        return self._manifest.read_bytes() == self._earlier_manifest
 
     def check(self):
         _require_searchable(self.desk, self._count, self.chance)
@@ -169,11 +192,16 @@ class Erase(Scene):
         transcript = ClaudeTranscript(self.folder / "transcripts", os.urandom(4).hex())
         transcript.user("Which marker?").assistant(f"I think {text}.")
         self.victim.post("sync")
+        # An erase commits the index, which would otherwise have the text only in memory.
+        self._eraser.erase(desk.remember(f"decoy {os.urandom(4).hex()}"))
+        self.victim.post("sync")
         self.victim.post("source_add", path=str(self._vault))
         self.victim.post("conversation_settings", on=True)
         self.victim.post("conversation_import", path=str(transcript.path))
         self.victim.post("event_add", title=text, operation="deploy", outcome="failure")
         assert self.victim.found(text, tag="secret") == [text]
+        places = {file.relative_to(self.victim.path).parts[0] for file in self.victim.holders(self._marker)}
+        assert places >= {"store", "index", "passages", "conversations", "events.jsonl"}
         self._is_signed = self._is_purged = False
 
     def work(self):
@@ -252,8 +280,8 @@ class Move(Scene):
         tasks = {each["text"]: each for each in self._require_all_in_sight()}
         assert tasks["test it"]["parent"] == tasks["ship it"]["id"]
         desk.remember("written afterwards", project="shop")
-        assert all(file.is_relative_to(self._team.path) for file in desk.holders("written afterwards"))
-        assert not any(file.is_relative_to(self._team.path) for file in desk.holders("confidential"))
+        for text, is_for_team in (("written afterwards", True), ("confidential", False)):
+            assert {file.is_relative_to(self._team.path) for file in desk.holders(text)} == {is_for_team}
 
 
 class ReadingSources(Scene):
@@ -268,10 +296,10 @@ class ReadingSources(Scene):
         self._notes = {}
 
     def begin_life(self):
-        self._acknowledged = []
+        self._conversations, self._events = [], []
 
     def prepare(self):
-        self._gone, self._new = [], []
+        self._gone = []
         self._transcripts = {}
         for word in (f"talk{os.urandom(4).hex()}x" for _ in range(3)):
             transcript = ClaudeTranscript(self.folder / "transcripts", word)
@@ -292,8 +320,10 @@ class ReadingSources(Scene):
         self.desk.post("source_add", path=str(self._vault))
         for word, transcript in self._transcripts.items():
             self.desk.post("conversation_import", path=str(transcript.path))
-            self.desk.post("event_add", title=word, operation="deploy", outcome="failure")
-            self._acknowledged.append(word)
+            self._conversations.append(word)
+            title = word.replace("talk", "event")
+            self.desk.post("event_add", title=title, operation="deploy", outcome="failure")
+            self._events.append(title)
         return True
 
     def _is_in_a_file(self, word):
@@ -311,9 +341,9 @@ class ReadingSources(Scene):
                 and all(map(self._is_found, self._notes.values()))
             )
         )
-        assert all(map(self._is_found, self._acknowledged))
+        assert all(map(self._is_found, self._conversations))
         events = desk.post("event_list", all_projects=True, limit=1_000)["events"]
-        assert set(self._acknowledged) <= {each["title"] for each in events}
+        assert set(self._events) <= {each["title"] for each in events}
         for word, transcript in self._transcripts.items():
             desk.post("conversation_import", path=str(transcript.path))
             assert self._is_found(word)
