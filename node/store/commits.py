@@ -142,7 +142,7 @@ class Store:
         shutil.rmtree(folder / _COMPACTING, ignore_errors=True)
         try:
             self._open(map_bytes)
-        except lmdb.Error as error:
+        except (lmdb.Error, OSError) as error:
             raise HivenodeError(
                 "unavailable",
                 f"the store in {folder} does not open ({error}); check the disk, restore a backup, or move "

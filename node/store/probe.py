@@ -20,7 +20,7 @@ def may_be_cut_short(folder: Path) -> bool:
     try:
         with open_environment(folder, 0) as environment:
             needed = (environment.info()["last_pgno"] + 1) * environment.stat()["psize"]
-    except lmdb.Error:
+    except (lmdb.Error, OSError):
         # The store reports this itself.
         return False
     return (folder / DATA_FILE).stat().st_size < needed

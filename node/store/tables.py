@@ -7,9 +7,11 @@ from typing import Any
 import lmdb
 
 from hivenode.crdt.log.storage import Table
+from hivenode.node.home.files import write_private
 from hivenode.node.right_of_way import RightOfWay, Turns
 
 DATA_FILE = "data.mdb"
+_LOCK_FILE, _LOCK_BYTES = "lock.mdb", 8_192
 
 _MOSTLY_APPENDED = frozenset([Table.ENTRIES, Table.CHANGES])
 
@@ -20,19 +22,30 @@ Touched = set[tuple[Table, bytes]]
 def open_environment(folder: Path, map_bytes: int, *, is_copy: bool = False) -> lmdb.Environment:
     """Open or create the LMDB environment in a folder.
 
-    A copy does not flush its commits, because it is flushed once at its end. It also has no lock file: LMDB
-    maps that file into memory, and on a full disk a write to the mapping would kill the process.
+    A copy does not flush its commits, because it is flushed once at its end, and it has no lock file. A full
+    disk raises `OSError` or `lmdb.Error`, and leaves nothing that would stop a later attempt.
     """
     folder.mkdir(mode=0o700, exist_ok=True)
-    return lmdb.open(
-        str(folder),
-        map_size=map_bytes,
-        max_dbs=64,
-        mode=0o600,
-        sync=not is_copy,
-        lock=not is_copy,
-        lib_version=0,
-    )
+    data_file, lock_file = folder / DATA_FILE, folder / _LOCK_FILE
+    if not (is_copy or lock_file.exists()):
+        # LMDB would map a file that has no blocks yet. On a full disk, writing to that kills the process.
+        write_private(lock_file, bytes(_LOCK_BYTES))
+    is_new = not (data_file.exists() and data_file.stat().st_size)
+    try:
+        return lmdb.open(
+            str(folder),
+            map_size=map_bytes,
+            max_dbs=64,
+            mode=0o600,
+            sync=not is_copy,
+            lock=not is_copy,
+            lib_version=0,
+        )
+    except lmdb.Error:
+        # LMDB would refuse a file that has only the first of its two opening pages for ever.
+        if is_new:
+            data_file.unlink(missing_ok=True)
+        raise
 
 
 def open_tables(environment: lmdb.Environment) -> Tables:

@@ -4,6 +4,7 @@ Reads go on. A write either succeeds, or is refused with its cause and changes n
 the background catches up once there is room, with no restart and no command.
 """
 
+import asyncio
 import os
 import re
 import shutil
@@ -14,7 +15,9 @@ from pathlib import Path
 
 import pytest
 
+from hivenode.crdt.errors import HivenodeError
 from hivenode.node.search.index import TAIL_DOCUMENTS
+from hivenode.node.store.commits import Store
 from tests.faults.checkups import require_sound
 from tests.faults.erasing import Eraser
 from tests.faults.leftovers import scratch_files
@@ -201,6 +204,16 @@ def test_a_write_happens_whole_or_is_refused_with_its_cause(desk, disk, tmp_path
         assert has_happened(), name
     require_sound(desk)
     eventually(lambda: not scratch_files(desk.path))
+
+
+def test_a_new_store_that_does_not_fit_is_made_once_there_is_room(disk):
+    for spare_pages in range(6):
+        folder = disk.path / f"store {spare_pages}"
+        disk.fill(spare_pages)
+        with pytest.raises(HivenodeError, match="check the disk"):
+            Store(folder, bytes(32))
+        disk.free()
+        asyncio.run(Store(folder, bytes(32)).close())
 
 
 def test_an_assignment_that_fits_only_one_of_its_copies_is_in_neither(desk, disk):
