@@ -1,8 +1,8 @@
 """The activity log: what callers wrote, asked, were refused and were given on this device.
 
 It is never synced or backed up, and nothing in it is evidence. It names memories by id, so a forget hides
-their text here too. Its only free text is the start of a query, a prompt or an error, from which secrets are
-removed.
+their text here too. Its only free text is the start of a query, a prompt or an error. Secrets are removed
+from that, and from the caller's names.
 
 The records live in memory. New ones are appended to a file about once a second, and the file is rewritten
 when it holds twice as many as are kept. A crash loses at most the last second.
@@ -21,6 +21,7 @@ import msgspec
 
 from hivenode.crdt.views.naming import casefolded
 from hivenode.node import limits
+from hivenode.node.access.clean_names import clean_name, clean_project
 from hivenode.node.access.redaction import Redactor
 from hivenode.node.home.files import open_private, write_private
 
@@ -76,7 +77,11 @@ class ActivityLog:
                     self._keep(_decode(line))
 
     def add(self, record: Record) -> None:
-        """Add a record. It is redacted later, so that a request does not wait for that."""
+        """Add a record. Its texts are redacted later, so that a request does not wait for that."""
+        record.agent, record.project = clean_name(record.agent), clean_project(record.project)
+        record.session, record.subagent = (
+            name and clean_name(name) for name in (record.session, record.subagent)
+        )
         self._keep(record)
         self._unsaved.append(record)
         if record.text or record.error_message:

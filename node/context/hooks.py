@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from hivenode.node.access.clean_names import clean_name
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.anchors.access import CallersCheckout
 from hivenode.node.anchors.code.checkout import Checkouts
@@ -140,7 +141,7 @@ def _history_of(request: Hook, hive: ScopedHive, histories: SessionHistories, se
     history.process, history.has_ended = request.process, request.event == "session-end"
     history.worktree = request.worktree
     if history.is_briefed is None:
-        own = hive.scope.id, request.session, request.subagent
+        own = hive.scope.id, *(name and clean_name(name) for name in (request.session, request.subagent))
         history.restore(
             record
             for record in (hive.activity() if request.session else ())

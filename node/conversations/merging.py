@@ -6,6 +6,7 @@ from collections import Counter
 
 import msgspec
 
+from hivenode.node.access.clean_names import clean_branch, clean_name, clean_project
 from hivenode.node.access.redaction.bulk import cleaned
 from hivenode.node.conversations.records import Header, Message, Record
 from hivenode.node.conversations.transcripts.reading import Reading
@@ -110,6 +111,8 @@ def describe(record: Record, erased: ErasedStrings) -> None:
     header.files = list(dict.fromkeys(edited))[:_MOST_FILES]
     header.left_a_handoff = any(_HANDS_OFF.search(call.text) for call in calls)
     header.keywords = _keywords("\n".join([first, *requests, *replies])[:_CHARS_FOR_KEYWORDS])
+    header.id, header.agent = clean_name(header.id, len(header.id)), clean_name(header.agent)
+    header.project, header.branch = clean_project(header.project), clean_branch(header.branch)
     record.header = msgspec.convert(_without_erased(msgspec.to_builtins(header), erased), Header)
 
 

@@ -5,15 +5,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.presence.beats import PresentSession
+from hivenode.node.access.clean_names import clean_name, clean_project
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import Scope
 from hivenode.node.access.scoped_hive import ScopedHive
 from hivenode.node.handlers import handler
 from hivenode.node.presence.presenter import PresencePresenter
-from hivenode.node.presence.sessions import LocalSession, SessionKey, clean_name
+from hivenode.node.presence.sessions import LocalSession, SessionKey
 from hivenode.node.presence.tracker import PresenceTracker
 from hivenode.node.schema.fields import DEFAULT_AGENT, Caller
 from hivenode.node.schema.hooks import Hook
@@ -56,9 +56,7 @@ def record_call(presence: PresenceTracker, request: object, scope: Scope) -> Non
                 if scope.projects and project not in scope.projects:
                     project = _default_project(scope)
                 with _calling(presence, caller, scope) as session:
-                    session.project = session.project or (
-                        project and clean_name(project, limits.PROJECT_CHARS)
-                    )
+                    session.project = session.project or clean_project(project)
     except Exception:
         log.exception("a session's beat was lost")
 
@@ -110,7 +108,7 @@ def describe_session(request: Here, hive: ScopedHive, presence: PresenceTracker)
     if request.leave:
         end_session(presence, request, scope)
         return None
-    project = request.project and clean_name(request.project, limits.PROJECT_CHARS)
+    project = clean_project(request.project)
     with hive.reading() as reader:
         if project:
             reader.require_writable(project)

@@ -3,12 +3,12 @@
 import posixpath
 import unicodedata
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.presence.beats import Activity, CheckoutState
+from hivenode.node.access.clean_names import clean_branch, clean_name
 from hivenode.node.access.redaction import Redactor
 from hivenode.node.clock import now_ms, steady_ms
 from hivenode.node.schema.fields import DEFAULT_AGENT
@@ -99,20 +99,11 @@ class LocalSession:
         if here.intent is not None:
             self.intent = Redactor().clean(here.intent.strip())[: limits.INTENT_CHARS] or None
         self.worktree, self.project = worktree, project or self.project
-        self.branch = here.branch or self.branch
+        self.branch = clean_branch(here.branch) or self.branch
         self.declared = self.declared if here.files is None else declared
         self.observe(observed)
         self.work_class = class_named(here.work_class) or self.work_class
         self.system = here.system or self.system
-
-
-@lru_cache(maxsize=4 * limits.SESSIONS)
-def clean_name(typed: str, most_chars: int = limits.NAME_CHARS) -> str:
-    """A name as an entry would have it.
-
-    Names are saved, and offers sign them, so they must hold no secret.
-    """
-    return Redactor().clean(typed).strip()[:most_chars] or typed[:1]
 
 
 def class_named(typed: str | None) -> str | None:

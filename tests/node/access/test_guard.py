@@ -4,6 +4,8 @@ import pytest
 
 from hivenode.node.access.redaction import Redactor
 from hivenode.node.memories.volatility import reports_status
+from tests.harness import eventually
+from tests.node.sources.transcripts import ClaudeTranscript
 
 RANDOM = "q7Zr2Lm9Xv4Kp8Tn3Wb6Yc1Hd5Jf0GsAeRuI"
 TOKEN = "ghp" + "_" + RANDOM
@@ -89,8 +91,25 @@ def test_no_field_reaches_the_disk_with_a_secret(desk):
     assert [reply["redacted"] for reply in replies] == [["GitHub token"]] * 6
     assert "Redacted before signing" in desk.run("idea", f"try {TOKEN}").stdout
     assert desk.refused("owner", "admit", "desk", "--name", TOKEN)["code"] == "invalid"
-    files = [path for path in desk.path.rglob("*") if path.is_file()]
-    assert [path for path in files if RANDOM.encode() in path.read_bytes()] == []
+    # Presence and the activity log are saved after a delay, and at a stop.
+    desk.stop()
+    assert desk.holders(RANDOM.lower()) == []
+
+
+def test_no_name_in_a_read_or_a_hook_reaches_the_disk_with_a_secret(desk, tmp_path):
+    names = {name: f"{name} {TOKEN}" for name in ("agent", "session")}
+    names["project"] = f"https://me:{RANDOM}@host/app"
+    transcript = ClaudeTranscript(tmp_path, "one").user("Which port is it?").assistant("It is 5433.")
+    desk.post("conversation_settings", on=True)
+    desk.post("search", query="port", **names)
+    desk.post("hook", event="subagent-start", subagent=TOKEN, **names)
+    desk.post("hook", event="stop", branch=TOKEN, transcript=str(transcript.path), **names)
+    eventually(lambda: desk.post("conversation_list", all_projects=True)["conversations"])
+    desk.stop()
+
+    assert desk.holders(RANDOM.lower()) == []
+    kept = desk.holders("session [redacted]")
+    assert {desk.home.activity_file, desk.home.presence_file} < set(kept)
 
 
 @pytest.mark.parametrize(
