@@ -136,7 +136,7 @@ def contest_a_supersession(home, random):
         return by_hand(AcceptOrReject(accepts=False, no_evaluation=True, key=key, heads=heads, **common))
 
     seed = _seed(home, home.release.proposal(home.view(new)))
-    superseded = by_hand(Supersede(seed=seed, key="supersede", heads=(old,), **common))
+    superseded = by_hand(Supersede(seed=seed, key="make-way", heads=(old,), **common))
     rivals = [reject("rival", old)] if random.choice([True, False]) else []
     reject("again", superseded, *rivals)
 
