@@ -11,6 +11,7 @@ from logging.handlers import RotatingFileHandler
 import msgspec
 
 from hivenode.crdt.errors import HivenodeError
+from hivenode.node.free_memory import share_one_heap
 from hivenode.node.home.environment import (
     VARIABLES,
     given_variables,
@@ -110,6 +111,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     os.umask(0o077)
+    share_one_heap()
     # The store and the index work in threads. With the default interval of 5 ms, they would keep the
     # interpreter from the event loop for long enough to stall every request.
     sys.setswitchinterval(0.001)

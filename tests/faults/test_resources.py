@@ -1,12 +1,16 @@
 """Requests past each limit under a memory cap."""
 
 import json
+import platform
+import re
 import resource
 import sys
+from pathlib import Path
 
 import pytest
 
 from hivenode.node import limits
+from tests.faults.processes import status_of
 
 pytestmark = pytest.mark.fresh_processes
 
@@ -40,3 +44,16 @@ def test_past_a_limit_the_node_refuses_within_300_megabytes(shared, limit):
         (400, "invalid") if limit == "nesting" else (413, "too_large")
     )
     assert shared.remember(f"still serving after {limit}")["state"] == "asserted"
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="is about glibc's allocator")
+def test_no_thread_of_a_node_has_a_heap_of_its_own(shared):
+    """Each would keep a few megabytes for good, so a node would grow whenever another thread found work."""
+    shared.remember("this is committed in one thread")
+    shared.post("note_list")
+    assert status_of(shared.pid)["Threads"] > 2
+
+    # glibc reserves a whole, aligned 64 MiB for such a heap, and locks the part that is not in use yet.
+    spans = re.findall(r"^(\w+)-(\w+) ---p", Path(f"/proc/{shared.pid}/maps").read_text(), re.MULTILINE)
+    locked = [(int(start, 16), int(end, 16)) for start, end in spans]
+    assert [end for start, end in locked if end % (64 << 20) == 0 and end - start > 32 << 20] == []
