@@ -16,7 +16,7 @@ from hivenode.crdt.memories.text import normalise
 from hivenode.node.text.english import IRREGULAR, STOP_WORDS
 
 # Raise this whenever the terms of any text change, and each node rebuilds its index.
-VERSION = 5
+VERSION = 6
 
 _TERM_CHARS = 64
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -41,6 +41,7 @@ _SEPARATOR = re.compile(r"[-_./:'\\]+")
 # The short word that is elided in "l'authentification" or "dell'azienda".
 _ELISION = re.compile(r"(?:[cdjlmnst]|\w{0,5}qu|\w{1,3}ll|un)'(?=\w{2})", re.IGNORECASE)
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)")
+_PLURAL_ACRONYM = re.compile(r"[A-Z]{2,}s")
 _QUANTITY = re.compile(r"([0-9]+)([A-Za-z]{1,3})")
 _SPELLING = re.compile(r"\b[a-z]{4,24}\b")
 _FLAG = re.compile(r"(?<![\w-])-[a-z]\w{0,30}")
@@ -115,7 +116,10 @@ def _word_terms(word: str) -> tuple[str, ...]:
     for part in parts:
         humps = list(quantity.groups()) if (quantity := _QUANTITY.fullmatch(part)) else _HUMP.split(part)
         spellings += [part, *humps] if len(humps) > 1 else humps
-    return tuple(term for spelling in spellings if (term := _term(spelling)))
+    # The stemmer leaves the "s" of many an acronym's plural, such as "PRs" and "GPUs".
+    plurals = filter(_PLURAL_ACRONYM.fullmatch, spellings)
+    singulars = [plural[:-1] for plural in plurals if _term(plural) != _term(plural[:-1])]
+    return tuple(term for spelling in (*spellings, *singulars) if (term := _term(spelling)))
 
 
 def _chunk_terms(chunk: str) -> tuple[str, ...]:

@@ -115,3 +115,10 @@ def test_a_stated_entity_is_found_among_many_memories_that_have_its_words(desk):
     desk.remember("the oldest", entities=["blue service"])
     desk.remember_all([f"service {number} is not blue" for number in range(300)])
     assert [node["name"] for node in desk.post("graph", name="blue service")["neighbours"]] == ["the oldest"]
+
+
+@pytest.mark.parametrize("name", ["PR", "SDK", "GPU", "API"])
+def test_an_acronym_leads_to_the_memories_that_have_its_plural(shared, name):
+    text = shared.remember(f"Only two {name}s are open to guests", project=name)["text"]
+    found = shared.post("graph", name=f"entity:{name}", project=name)["neighbours"]
+    assert text in [node["name"] for node in found]

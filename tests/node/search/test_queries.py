@@ -64,3 +64,10 @@ def test_entity_is_found_by_its_alias_and_reads_change_nothing(node):
     before = node.digests()
     answers = [node.found("bookkeeper", project="aliased") for _ in range(3)]
     assert (answers, node.digests()) == ([["it restarts on Sundays"]] * 3, before)
+
+
+def test_an_acronym_and_its_plural_find_each_other(shared):
+    texts = ["All PRs are squashed", "The GPUs are in rack four", "Each VM is rebuilt"]
+    shared.remember_all(texts, project="acronyms")
+    for query, wanted in (("PR", [0]), ("prs", [0]), ("gpu", [1]), ("VMs", [2]), ("TTL", [])):
+        assert shared.found(query, project="acronyms") == [texts[at] for at in wanted], query
