@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.hives.placements import UNDECIDED
 from hivenode.crdt.views.view import MemoryView
-from hivenode.node.access.moves import Moves
+from hivenode.node.access.moves import NO_MOVES, Moves
 from hivenode.node.access.scope import UNBOUNDED, Scope
 from hivenode.node.context.sources import ContextSource, ContextSources
 from hivenode.node.hive import Hive
@@ -39,7 +39,7 @@ class Target(NamedTuple):
     presence: PresenceTracker
     # For context, the hives that it draws on, if those are not just this one.
     sources: ContextSources | None = None
-    moves: Moves = Moves()
+    moves: Moves = NO_MOVES
 
     @classmethod
     def of(cls, hive: Hive, scope: Scope) -> "Target":

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from hivenode.crdt.tasks.holders import holders, running_offer
 from hivenode.crdt.tasks.view import TaskLookup, task_detail
 from hivenode.crdt.views.view import MemoryView
-from hivenode.node.access.moves import Moves
+from hivenode.node.access.moves import NO_MOVES, Moves
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.access.scope import is_among
 from hivenode.node.access.scoped_hive import ScopedHive
@@ -24,7 +24,7 @@ from hivenode.node.tasks.replies import CallerName, caller_name, parent_of, pres
 
 class TaskSource(NamedTuple):
     hive: ScopedHive
-    moves: Moves = Moves()
+    moves: Moves = NO_MOVES
 
 
 class _Placed(NamedTuple):
