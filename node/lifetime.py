@@ -17,6 +17,7 @@ from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.release import VERSION
 from hivenode.node.access.scope import UNBOUNDED
 from hivenode.node.api.server import Api
+from hivenode.node.free_memory import keep_tidy
 from hivenode.node.hive import prepare_store
 from hivenode.node.hives.running import store_or_stand_in
 from hivenode.node.home.layout import Endpoint, Home
@@ -110,6 +111,7 @@ async def _serve(node: Node, listen: str | None, home_watch: HomeWatch, watching
     jobs = (
         node.shutdown.requested.wait(),
         sharing,
+        keep_tidy(),
         *(part.run() for part in parts),
         *node.hive.background_jobs(),
     )
