@@ -45,7 +45,7 @@ async def keep_tidy() -> None:
     for count in itertools.count(1):
         due = time.process_time() + _WORK_SECONDS
         await asyncio.sleep(_TIDY_SECONDS)
-        while time.process_time() < due:  # noqa: ASYNC110
+        while time.process_time() < due:
             await asyncio.sleep(_TIDY_SECONDS)
         gc.collect(1 if count % _TIDIES_PER_FULL_COLLECTION else 2)
         release_free_memory()

@@ -38,7 +38,7 @@ def move(device):
 def assert_refilled(device, peer):
     eventually(lambda: device.digests() == peer.digests() and not device.status()["refilling"])
     for each in (device, peer):
-        # A founder takes writes at once, and warns until its own sync has ended, which can be after the last entry.
+        # A founder is never "refilling". It warns until its own sync ends, just after the last entry.
         eventually(lambda: each.status()["warnings"] == [])  # noqa: B023
         assert "refuses this device" not in each.home.log_file.read_text()
 
