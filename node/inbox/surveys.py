@@ -18,7 +18,8 @@ from hivenode.node.inbox.watchlist import Watchlist
 
 # A hive is small if it has had at most this many changes.
 SMALL_HIVE_CHANGES = 1_000
-# A request waits this long for a small hive's survey, and for the first survey of a large one.
+# A request waits this long for a small hive's survey. It waits for the first survey of a large one only until
+# that is this old, so that each page does not wait again while the survey goes on.
 _SMALL_SECONDS, _FIRST_SECONDS = 10, 0.3
 # After a large hive's survey, the next waits this many times as long as that one took.
 _REST = 10
@@ -34,7 +35,7 @@ class Survey:
         self.entries: dict[str, Entry] = {}
         self.has_result = False
         self._running: asyncio.Task[None] | None = None
-        self._rests_until = 0.0
+        self._started = self._rests_until = 0.0
 
     async def refresh(self, search: Search, *, is_small: bool) -> None:
         if is_small and self._running:
@@ -42,18 +43,18 @@ class Survey:
             await asyncio.wait([self._running], timeout=_SMALL_SECONDS)
         is_idle = self._running is None or self._running.done()
         if is_idle and (is_small or time.monotonic() >= self._rests_until):
-            self._running = asyncio.create_task(self._run(search))
+            self._running, self._started = asyncio.create_task(self._run(search)), time.monotonic()
         if self._running and (is_small or not self.has_result):
-            await asyncio.wait([self._running], timeout=_SMALL_SECONDS if is_small else _FIRST_SECONDS)
+            seconds = _SMALL_SECONDS if is_small else self._started + _FIRST_SECONDS - time.monotonic()
+            await asyncio.wait([self._running], timeout=max(seconds, 0))
 
     async def _run(self, search: Search) -> None:
-        started = time.monotonic()
         try:
             self.entries = {entry.id: entry for entry in await search()}
             self.has_result = True
         except Exception:
             log.exception("the inbox could not survey a hive, and will try again")
-        self._rests_until = time.monotonic() + _REST * (time.monotonic() - started)
+        self._rests_until = time.monotonic() + _REST * (time.monotonic() - self._started)
 
     def forget(self, settled: list[Entry]) -> None:
         for entry in settled:
