@@ -43,6 +43,8 @@ def context(
             unasked=unasked,
             worktree=worktree_field(),
             branch=worktree_of(Path())[1],
+            # Unlike other reads, a context that merely names no project leaves out the further hives.
+            all_projects=read_options.all_projects and not read_options.is_global,
             **read_options.fields(),
         )
     )

@@ -35,6 +35,8 @@ def test_one_ranking_whichever_hive_has_the_best(node):
     ]
     context = node.post("context", query="redis cache deploy", project="shop", budget=330)
     assert "flushed on deploy" in context["text"] and "diary" not in context["text"]
+    assert "diary" not in node.cli("context", "redis cache")["text"]
+    assert "for the diary" in node.cli("context", "redis cache", "--all-projects")["text"]
     node.post("used", ids=[each["id"] for each in reply["results"]])
     assert all(each["text"] for each in node.post("activity")["items"][0]["memories"])
 
