@@ -47,6 +47,7 @@ def serve(
       hivenode serve
       hivenode serve --listen 192.168.1.5:7421
     """
+    listen = _checked(listen)
     with daemon.reachable(run.home):
         run.home.identity()
         if settings := remote_api.request():
@@ -54,7 +55,7 @@ def serve(
     if take_over:
         daemon.stop(run.home)
     flags = ["--foreground", *(["--json"] if run.as_json else [])]
-    arguments, environment = daemon.node_command(run.home, _checked(listen), *flags)
+    arguments, environment = daemon.node_command(run.home, listen, *flags)
     # The node replaces this process, so that no passphrase in this one's environment reaches it.
     os.execve(arguments[0], arguments, environment)
 

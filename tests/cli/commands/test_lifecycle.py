@@ -101,7 +101,9 @@ def test_serve_runs_in_the_foreground_until_interrupted(desk):
 
 
 def test_listen_address_that_is_taken_or_malformed_is_explained(desk):
-    assert "HOST:PORT" in desk.refused("start", "--listen", "nonsense")["message"]
+    for command in (["start"], ["serve", "--take-over"]):
+        assert "HOST:PORT" in desk.refused(*command, "--listen", "nonsense")["message"]
+        assert desk.home.is_running()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
         assert (
