@@ -219,14 +219,16 @@ class Device:
         eventually((self.home.index_folder / "seal.json").exists)
         self.post("doctor")
 
-    def holders(self, text):
-        """The files that hold a lower-case text, in any case."""
-        found = []
-        # Unlike `rglob`, this passes over a folder that the node deletes meanwhile.
+    def files(self):
+        """Each file of the home with its content. One that the node deletes meanwhile is passed over."""
+        # `rglob` would raise for a folder that is deleted meanwhile.
         for path in (Path(top, name) for top, _, names in os.walk(self.path) for name in names):
             with suppress(FileNotFoundError):
-                found += [path] if text.encode() in path.read_bytes().lower() else []
-        return found
+                yield path, path.read_bytes()
+
+    def holders(self, text):
+        """The files that hold a lower-case text, in any case."""
+        return [path for path, data in self.files() if text.encode() in data.lower()]
 
     def status(self):
         return self.post("status")

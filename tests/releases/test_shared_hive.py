@@ -59,6 +59,6 @@ def test_no_byte_of_anything_else_reaches_them(desk, new_device, new_old_device,
     assert b"keeps prices in cents" in received and b"tidy the prices" in received
     words = ["pangolin", "narwhal", "axolotl", "ocelot", "capybara", "wombat", "quetzal"]
     ids = [bytes.fromhex(hive["id"]) for name, hive in hives_of(desk).items() if name != "team"]
-    kept = b"".join(path.read_bytes() for path in old.path.rglob("*") if path.is_file())
+    kept = b"".join(data for _, data in old.files())
     secrets = [*map(str.encode, words), *ids, *(each.hex().encode() for each in ids)]
     assert [secret for secret in secrets if secret in received or secret in kept] == []

@@ -122,8 +122,8 @@ def test_passphrase_never_reaches_the_node(desk, command):
         eventually(desk.home.endpoint_file.exists)
         desk.cli("owner", "set", "device_cap", "3")
         files = [Path(f"/proc/{desk.pid}/{name}") for name in ("environ", "cmdline")]
-        files += [path for path in desk.path.rglob("*") if path.is_file()]
         assert [path for path in files if PASSPHRASE.encode() in path.read_bytes()] == []
+        assert desk.holders(PASSPHRASE.lower()) == []
         desk.stop()
         starter.wait()
 

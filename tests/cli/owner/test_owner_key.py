@@ -29,7 +29,7 @@ def test_recovery_code_is_the_root_key_and_no_file_holds_a_secret_of_the_owners(
     with pytest.raises(HivenodeError, match="mistake"):
         root_signer(code[:-1] + ("A" if code[-1] != "A" else "B"))
     seed = unseal(desk.home.read(desk.home.owner_key_file, SealedKey), PASSPHRASE)
-    files = b"".join(path.read_bytes() for path in desk.path.rglob("*") if path.is_file())
+    files = b"".join(data for _, data in desk.files())
     for secret in (code.encode(), seed, seed.hex().encode(), b64(seed).encode()):
         assert secret not in files
 

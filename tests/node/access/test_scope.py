@@ -386,9 +386,7 @@ def test_token_survives_a_restart_and_not_a_revoke(desk):
     desk.start()
     [listed] = desk.cli("token", "list")["tokens"]
     assert tool("search")["results"] == [] and "token" not in listed
-    assert not any(
-        tool.token.encode() in path.read_bytes() for path in desk.path.rglob("*") if path.is_file()
-    )
+    assert desk.holders(tool.token.lower()) == []
     desk.cli("token", "revoke", listed["id"][:6])
     assert tool("search") == "unauthorized"
     with pytest.raises(Refusal, match="no token"):

@@ -44,8 +44,3 @@ def hives_of(device):
 def found_in(device, query=None, **fields):
     """Each result's text, with the name of its hive."""
     return {each["text"]: each["hive"] for each in device.post("search", query=query, **fields)["results"]}
-
-
-def holds(device, text):
-    """Whether any file in the device's home has the text."""
-    return any(text.encode() in file.read_bytes() for file in device.path.rglob("*") if file.is_file())

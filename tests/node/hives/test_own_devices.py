@@ -1,7 +1,7 @@
 """A person's other devices come along into a hive, unless they are left out."""
 
 from tests.harness import eventually
-from tests.node.hives.people import create_hive, found_in, hives_of, holds, join_hive, own_hive, sync
+from tests.node.hives.people import create_hive, found_in, hives_of, join_hive, own_hive, sync
 
 
 def test_they_come_along_unless_left_out_and_others_hear_nothing(desk, laptop, new_device):
@@ -67,10 +67,10 @@ def test_a_hive_that_leaves_a_device_out_is_not_told_to_one_that_is_added_later(
     later = join_hive(desk, "first", new_device("later"))
     sync(desk, later)
 
-    assert list(hives_of(later)) == ["first", "team"] and not holds(later, "quokka")
+    assert list(hives_of(later)) == ["first", "team"] and not later.holders("quokka")
     assert later.refused("remember", "mine", "--project", "quokka")["code"] == "unavailable"
     assert "--hive team`" in later.refused("remember", "ours", "--project", "shop")["message"]
     assert "--hive team`" in hives_of(later)["team"]["problem"]
     sync(join_hive(desk, "personal", later), desk, laptop)
     assert [each.remember("mine", project="quokka")["hive"] for each in (desk, later)] == ["personal"] * 2
-    assert later.joined["coming"] == [] and not holds(laptop, "quokka")
+    assert later.joined["coming"] == [] and not laptop.holders("quokka")

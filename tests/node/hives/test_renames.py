@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness import git
-from tests.node.hives.people import create_hive, found_in, hives_of, holds, sync
+from tests.node.hives.people import create_hive, found_in, hives_of, sync
 
 SHOP = "example.invalid/shop"
 
@@ -24,7 +24,7 @@ def test_a_first_remote_is_not_named_in_the_hive_that_had_the_project_before(des
     written = remember(desk, repository, "the hedge needs a trim")
 
     sync(desk, laptop)
-    assert written["hive"] == "personal" and not holds(laptop, "quokka")
+    assert written["hive"] == "personal" and not laptop.holders("quokka")
     old = next(name for name in hives_of(desk)["personal"]["projects"] if name.startswith("git:"))
     desk.cli("hive", "assign", old, "personal", "--move")
     assert len(desk.cli("search", cwd=repository)["results"]) == 2
@@ -54,7 +54,7 @@ def test_after_a_change_of_remote_writes_wait_for_a_choice(desk, laptop, reposit
 
     sync(desk, laptop)
     assert "hivenode hive assign example.invalid/me/quokka NAME" in refused["message"]
-    assert "quokka" not in str(laptop.post("who")) and not holds(laptop, "quokka")
+    assert "quokka" not in str(laptop.post("who")) and not laptop.holders("quokka")
     desk.cli("hive", "assign", ".", "first", cwd=repository)
     assert remember(desk, repository, "the hedge needs a trim")["hive"] == "first"
 

@@ -54,7 +54,7 @@ def test_vectors_belong_to_their_model_and_go_with_their_text(desk, model_folder
     # With no model loaded, as on a node that has since declined it.
     desk.cli("owner", "erase", to_erase["id"], "--yes")
     vector = second[bytes.fromhex(to_erase["id"])][8:]
-    assert not any(vector in path.read_bytes() for path in desk.path.rglob("*") if path.is_file())
+    assert not any(vector in data for _, data in desk.files())
 
 
 def test_large_hive_finds_by_meaning_after_a_kill_and_forgets(desk, model_folder):
