@@ -181,5 +181,6 @@ def test_many_servers_start_one_node_and_keep_stdout_clean(desk):
         server.stdin.flush()
     assert all("result" in json.loads(server.stdout.readline()) for server in servers)
     assert [(server.communicate()[0], server.returncode) for server in servers] == [("", 0)] * 20
-    eventually(desk.home.endpoint_file.exists)
-    assert desk.home.log_file.read_text().count(" serves ") == 2
+    # A node logs that it serves just after it has written its endpoint.
+    eventually(lambda: desk.home.log_file.read_text().count(" serves ") > 1)
+    assert desk.home.endpoint_file.exists() and desk.home.log_file.read_text().count(" serves ") == 2

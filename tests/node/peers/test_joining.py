@@ -73,6 +73,8 @@ def test_any_member_invites_and_the_owner_admits_by_whole_id(desk, laptop, new_d
     joiner = new_device("joiner")
     device = joiner.cli("join", laptop.post("invite")["code"])["device"]
     desk.cli("owner", "admit", device, "--name", "server")
+    # The joiner knows only its inviter, and waits less than a second for that to hear of the admission.
+    laptop.post("sync")
     assert {peer["name"] for peer in joiner.cli("sync")["synced"]} == {"desk", "laptop"}
 
 

@@ -180,7 +180,8 @@ def test_sessions_are_read_exported_and_deleted_for_good(archiving, repository, 
     archiving.cli("conversation", "delete", "login")
     hook(archiving, "session-end", transcript)
     assert archiving.post("conversation_import", path=str(tmp_path / "past"))["skipped"]
-    assert not (sessions(archiving) or archiving.found("SameSite") or archiving.holders("samesite"))
+    # The search comes last, because the activity log saves its query a moment later.
+    assert not (sessions(archiving) or archiving.holders("samesite") or archiving.found("SameSite"))
 
     archiving.post("conversation_import", path=str(tmp_path / "out.jsonl"))
     assert archiving.cli("conversation", "show", "login")["conversations"] == [whole]
