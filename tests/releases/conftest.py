@@ -25,6 +25,13 @@ def release(request, tmp_path_factory):
 
 
 @pytest.fixture
+def only_the_first_release(release):
+    """For a test of how an old node behaves without something that every later release has."""
+    if release.version != "0.1.0":
+        pytest.skip("this is about what 0.1.0 lacks")
+
+
+@pytest.fixture
 def new_old_device(release, tmp_path):
     """Like `new_device`, for devices that run the earlier release."""
     made = []

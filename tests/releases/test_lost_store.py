@@ -5,11 +5,8 @@ import pytest
 from tests.harness import eventually
 from tests.node.peers.test_refill import lose_store
 
-
-@pytest.fixture(autouse=True)
-def only_the_first_release(release):
-    if release.version != "0.1.0":
-        pytest.skip("later releases refill by themselves")
+# Later releases refill by themselves.
+pytestmark = pytest.mark.usefixtures("only_the_first_release")
 
 
 def test_old_peer_refills_todays_device_and_is_itself_refilled_once_upgraded(desk, new_old_device):

@@ -96,6 +96,7 @@ def test_todays_owner_and_old_joiner(release, new_old_device, new_device):
     assert written == KINDS, f"give {VERSION} a chapter in tests/frozen/story.py that writes each new kind"
 
 
+@pytest.mark.usefixtures("only_the_first_release")
 def test_old_node_shows_an_instruction_and_a_branchs_handoff(desk, new_old_device):
     old = desk.admit(new_old_device("laptop"))
     instruction = desk.remember("Reload nginx after a renewal", kind="instruction", project="shop")
@@ -124,6 +125,7 @@ def test_old_node_compiles_the_same_ledger_and_reads_a_bound_task_as_text(desk, 
     assert [len(each.post("proposal_list", drafts=True)["proposals"]) for each in (desk, old)] == [5, 5]
 
 
+@pytest.mark.usefixtures("only_the_first_release")
 def test_a_deciders_ending_of_a_conflict_and_a_cycle_outlasts_the_upgrade(new_old_device):
     desk, laptop = new_old_device("desk"), new_old_device("laptop")
     desk.cli("init", "--name", "desk")
@@ -165,6 +167,7 @@ def test_a_deciders_ending_of_a_conflict_and_a_cycle_outlasts_the_upgrade(new_ol
         reject(desk, later)
 
 
+@pytest.mark.usefixtures("only_the_first_release")
 def test_old_node_holds_what_a_policy_rejects_and_ignores_the_gate(desk, new_old_device):
     old = desk.admit(new_old_device("laptop"))
     desk.cli("owner", "reject", *(desk.post("decide", text=f"use cache {n}")["id"] for n in range(5)))

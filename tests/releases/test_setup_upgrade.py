@@ -5,10 +5,13 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from tests.cli.setup.test_setup import SETTINGS, THEIRS, contents
 from tests.harness import HIVENODE
 
 
+@pytest.mark.usefixtures("only_the_first_release")
 def test_setup_upgrades_and_remove_still_restores(release, new_device, tmp_path):
     user, installation, device = tmp_path / "user", tmp_path / "bin", new_device("desk")
     originals = {**SETTINGS, ".codex/hooks.json": json.dumps({"hooks": {"SubagentStart": [THEIRS]}})}
