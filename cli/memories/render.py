@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import astuple, replace
 
-from hivenode.cli.render import _PREVIEW_CHARS, local_time, more, number, preview
+from hivenode.cli.render import local_time, more, number, preview
 from hivenode.cli.terminal import Highlighted, counted, table
 from hivenode.node.home.layout import FIRST, LOCAL
 from hivenode.node.schema.fields import SHORT_ID
@@ -208,7 +208,7 @@ def explanation(memory: Explained) -> Iterator[str]:
         yield from ("", title) if linked else ()
         for other in linked:
             yield memory_line(other, memory.project)
-            yield from [f"    why: {' '.join(other.why.split())[:_PREVIEW_CHARS]}"] if other.why else ()
+            yield from [f"    why: {preview(other.why)}"] if other.why else ()
     if memory.tool_links:
         yield from ("", "Tools' links:", *table([_link_row(link, memory.id) for link in memory.tool_links]))
     if memory.tool_links_omitted:

@@ -1,4 +1,4 @@
-"""The `support`, `retract` and `outcome` commands, which take a stance on an existing memory."""
+"""The `support`, `retract`, `outcome` and `relate` commands, which take a stance on an existing memory."""
 
 from typing import Annotated, Literal, get_args
 

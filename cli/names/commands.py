@@ -8,6 +8,7 @@ from hivenode.cli.invocation import Invocation
 from hivenode.cli.memories.render import listing
 from hivenode.cli.options import LimitOption, ReadOptions
 from hivenode.cli.project import current_project
+from hivenode.cli.render import more
 from hivenode.cli.terminal import table
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node.schema.memories import Results
@@ -53,7 +54,7 @@ def entity_list(run: Invocation, read_options: ReadOptions, limit: LimitOption =
         if found.entities
         else ["None yet; name one with `remember --entity`."]
     )
-    run.reply(found, lines + ([f"and {found.omitted:,} more"] if found.omitted else []))
+    run.reply(found, lines + more(found.omitted))
 
 
 def entity_show(

@@ -17,6 +17,7 @@ from hivenode.cli.owner.restatements import (
     wants_restatements,
 )
 from hivenode.cli.owner.signing import UnlockedOwner, UnsignedActs
+from hivenode.cli.render import more
 from hivenode.cli.terminal import counted
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.governance.bodies import Approve, Forget, Pin, Reject, Unforget, Unpin
@@ -115,7 +116,7 @@ def forgotten(run: Invocation, passphrase_file: PassphraseFileOption = None) -> 
     """
     found = run.call(UnlockedOwner(run, passphrase_file).proved(ListForgotten()))
     lines = [f"{each.id[:SHORT_ID]}  {each.text}  [{each.project or 'global'}]" for each in found.results]
-    lines += [f"and {found.omitted:,} more"] if found.omitted else []
+    lines += more(found.omitted)
     run.reply(found, lines or ["Nothing is forgotten."])
 
 

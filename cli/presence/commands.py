@@ -15,9 +15,9 @@ from hivenode.node.schema.presence import Here, LiveSession, System, Who
 
 
 def _row(live: LiveSession) -> tuple[str, ...]:
-    read_fields = (live.device_name, live.project or "-", _branch(live))
+    place = (live.device_name, live.project or "-", _branch(live))
     doing = (age(live.age_seconds), live.mutation or "no", (live.task or "-")[:SHORT_ID], live.intent or "")
-    return live.agent, live.session[:SESSION_CHARS], live.work_class or "-", *read_fields, *doing
+    return live.agent, live.session[:SESSION_CHARS], live.work_class or "-", *place, *doing
 
 
 def _branch(live: LiveSession) -> str:
