@@ -42,10 +42,8 @@ class Scoring:
         scores = self._only.narrow(self._catalog, everything(self._catalog, self._population))
         if not ranking_words:
             return scores
-        shares, gains = (
-            self._by_words(ranking_words, operators=False)[1].shares(),
-            np.zeros(self._catalog.size),
-        )
+        shares = self._by_words(self._planned(ranking_words, operators=False)).shares()
+        gains = np.zeros(self._catalog.size)
         gains[shares.numbers] = shares.values
         return Scores(scores.numbers, 0.01 + gains[scores.numbers])
 
@@ -74,15 +72,18 @@ class Scoring:
         keep &= self._is_of_the_time(question, scores.numbers) if question.looks_back else True
         return Scores(scores.numbers[keep], scores.values[keep])
 
-    def _by_words(self, words: str, *, operators: bool) -> tuple[Plan, Bm25]:
+    def _planned(self, words: str, *, operators: bool) -> Plan:
         aliases = self._reader.aliases("entity")
         self.plan = make_plan(words, self._catalog, self._population, aliases, operators=operators)
-        self.bm25 = Bm25(self._catalog, self.plan, self._population)
-        return self.plan, self.bm25
+        return self.plan
+
+    def _by_words(self, plan: Plan) -> Bm25:
+        self.bm25 = Bm25(self._catalog, plan, self._population)
+        return self.bm25
 
     def _of_words(self, words: str, *, operators: bool, most: int = 0) -> Scores:
         catalog, vectors = self._catalog, self._vectors
-        plan, bm25 = self._by_words(words, operators=operators)
+        plan = self._planned(words, operators=operators)
         is_for_model = plan.asked and not plan.phrases
         if not (
             vectors
@@ -90,6 +91,8 @@ class Scoring:
             and vectors.model.can_read(plan.wanted, is_foreign=plan.is_surely_foreign)
         ):
             vectors = None
+        embedding = vectors.model.start_query(plan.wanted) if vectors else None
+        bm25 = self._by_words(plan)
         is_unindexed = plan.phrases and has_only_stop_words(plan.wanted)
         matches = everything(catalog, self._population) if is_unindexed else Scores(*bm25.gains())
         # The filters look only at a document's number, so they can go before its gains are added up.
@@ -102,8 +105,8 @@ class Scoring:
             scores = Scores(scores.numbers[:0], scores.values[:0])
         elif count > len(scores.numbers):
             self.unpruned, self.pruned_count = gains, count - len(scores.numbers)
-        if vectors:
-            self.fusion = fuse(self._reader, catalog, vectors, self._only, plan.wanted, scores)
+        if vectors and embedding:
+            self.fusion = fuse(self._reader, catalog, vectors, self._only, plan.wanted, embedding, scores)
             return self.fusion.scores
         return scores
 

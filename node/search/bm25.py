@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hivenode.node.search.catalog import Catalog, Population
+from hivenode.node.search.greatest import nth_greatest
 from hivenode.node.search.plan import Clause, Plan
 from hivenode.node.search.postings import NO_POSTINGS, run_bounds
 from hivenode.node.search.segments import GREATEST_COUNT, LENGTH_SHIFT, NUMBER_SHIFT
@@ -78,7 +79,7 @@ class Gains(NamedTuple):
         is_alone = counts.take(numbers) == 1
         several = (~is_alone).nonzero()[0]
         sums = Gains(numbers.take(several), values.take(several)).summed()
-        bar = share * np.partition(sums.values, -most)[-most] if len(sums.values) >= most else 0
+        bar = share * nth_greatest(sums.values, most) if len(sums.values) >= most else 0
         high, alone = (sums.values >= bar).nonzero()[0], ((values >= bar) & is_alone).nonzero()[0]
         leaders = Scores(
             np.concatenate([sums.numbers.take(high), numbers.take(alone)]),

@@ -16,6 +16,7 @@ from hivenode.node.schema.fields import STATES, Sort
 from hivenode.node.search.bm25 import Gains, Scores
 from hivenode.node.search.catalog import Catalog, Group, Population
 from hivenode.node.search.documents import HAS_GAPS
+from hivenode.node.search.greatest import nth_greatest
 from hivenode.node.search.plan import Plan
 from hivenode.node.text.analyser import terms
 from hivenode.node.text.english import STOP_WORDS
@@ -143,7 +144,7 @@ def best_first(
     done = 0
     while done < len(numbers):
         wanted = min(max(expected, 4 * done, 1), len(numbers))
-        floor = np.partition(order, -wanted)[-wanted]
+        floor = nth_greatest(order, wanted)
         if sort == "relevance":
             near = (order >= floor * OVERTAKES).nonzero()[0]
         else:

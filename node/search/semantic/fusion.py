@@ -3,6 +3,7 @@
 The share counts more than in proportion, since one shared word is often chance and several are not.
 """
 
+from concurrent.futures import Future
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 from hivenode.node.access.reader import ScopedReader
 from hivenode.node.search.bm25 import Scores
 from hivenode.node.search.catalog import Catalog
+from hivenode.node.search.greatest import greatest
 from hivenode.node.search.ranking import Filter
-from hivenode.node.search.semantic.vectors import Vectors, greatest
+from hivenode.node.search.semantic.vectors import Vectors
 from hivenode.node.search.text_terms import MAY_BE_FOREIGN, beyond_an_english_model
 
 _CANDIDATES = 200
@@ -41,13 +43,26 @@ class Fusion(NamedTuple):
 
 
 def fuse(
-    reader: ScopedReader, catalog: Catalog, vectors: Vectors, only: Filter, text: str, shares: Scores
+    reader: ScopedReader,
+    catalog: Catalog,
+    vectors: Vectors,
+    only: Filter,
+    text: str,
+    embedding: Future[NDArray[np.float32]],
+    shares: Scores,
 ) -> Fusion:
+    """The text's `embedding` is still being made, so the work that does not need it comes first."""
     leading = greatest(shares.values, _CANDIDATES)
     leaders = shares.numbers[leading]
     documents = catalog.rows.take(leaders)
     leaders_rows = vectors.rows_of_changed(documents["memory"], documents["change"])
-    query, centre = vectors.model.embed_query(text), vectors.centre(only.projects)
+    # The share to the power of 1.5. A query can match a large part of the hive, so this is done in place.
+    fused = np.sqrt(shares.values)
+    fused *= shares.values
+    fused *= _WORDS_WEIGHT
+    fused += OFFSET
+
+    centre, query = vectors.centre(only.projects), embedding.result()
     near, near_rows = _nearest(reader, catalog, vectors, only, query - centre)
     measured, firsts = np.unique(np.concatenate([near, leaders[leaders_rows >= 0]]), return_index=True)
     rows = np.concatenate([near_rows, leaders_rows[leaders_rows >= 0]])[firsts]
@@ -61,11 +76,6 @@ def fuse(
     if not is_related.any() and not len(unmeasured) and shares.values[leading[:1]].sum() < _WORDS_ALONE:
         return Fusion(Scores(measured[:0], np.zeros(0)), measured, cosines)
 
-    # The share to the power of 1.5. A query can match a large part of the hive, so this is done in place.
-    fused = np.sqrt(shares.values)
-    fused *= shares.values
-    fused *= _WORDS_WEIGHT
-    fused += OFFSET
     fused[unmeasured] += np.minimum(shares.values[unmeasured], 1) / 2
     places, has_words = _places(shares.numbers, measured)
     fused[places[has_words]] = np.maximum(fused[places[has_words]] + centred[has_words], _LEAST)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -83,6 +84,7 @@ class Model:
             ) from error
         # A query is compared with each of the node's hives, and is embedded once.
         self.embed_query = lru_cache(maxsize=4)(self.embed)
+        self._query_thread = ThreadPoolExecutor(1, "query")
         self.id = hashlib.sha256(weights + tokenizer.read_bytes()).digest()[:8]
 
     def can_read(self, text: str, *, is_foreign: bool) -> bool:
@@ -102,6 +104,10 @@ class Model:
         return (cosines - np.float32(self._unrelated)) * np.float32(
             0.7 / max(self._related - self._unrelated, 0.01)
         )
+
+    def start_query(self, text: str) -> Future[NDArray[np.float32]]:
+        """Run `embed_query` on another core, while the caller scores the query's words."""
+        return self._query_thread.submit(self.embed_query, text)
 
     def embed(self, text: str) -> NDArray[np.float32]:
         """A text's vector, of unit length."""

@@ -24,6 +24,7 @@ from numpy.typing import NDArray
 
 from hivenode.crdt.views.stored import project_code
 from hivenode.node.access.scope import Projects
+from hivenode.node.search.greatest import greatest
 from hivenode.node.search.semantic.id_table import Ids, IdTable, as_array, with_room
 from hivenode.node.search.semantic.matrix import Matrix
 from hivenode.node.search.semantic.model import Model
@@ -263,16 +264,3 @@ def distinct(values: NDArray[np.intp]) -> NDArray[np.intp]:
     """The values in ascending order, once each. `np.unique` is several times slower."""
     values = np.sort(values)
     return np.concatenate([values[:1], values[1:][values[1:] > values[:-1]]])
-
-
-def greatest(values: NDArray[Any], count: int) -> NDArray[np.intp]:
-    """The places of the greatest values, best first. Of equal values, the earlier is the better."""
-    # The `count` greatest of a sample are a floor that few values reach, so few need sorting.
-    sample = values[:: max(int((len(values) / count) ** 0.5), 1)]
-    if len(sample) <= count:
-        return np.argsort(-values, kind="stable")[:count]
-    places = np.flatnonzero(values >= np.partition(sample, -count)[-count])
-    if len(places) > 2 * count:
-        above = values[places]
-        places = places[above >= np.partition(above, -count)[-count]]
-    return places[np.argsort(-values[places], kind="stable")[:count]]

@@ -14,7 +14,7 @@ from hivenode.node.search.semantic import sketch as sketch_module
 from hivenode.node.search.semantic import vectors as vectors_module
 from hivenode.node.search.semantic.id_table import IdTable, as_array
 from hivenode.node.search.semantic.matrix import Matrix
-from hivenode.node.search.semantic.vectors import SKETCHED_FROM, Vectors, greatest
+from hivenode.node.search.semantic.vectors import SKETCHED_FROM, Vectors
 
 # No multiple of what one code of a sketch covers.
 WIDTH = 100
@@ -143,12 +143,6 @@ def test_ids_keep_their_numbers_as_the_table_grows():
         table.extend(as_array(ids[end - 700 : end]))
         assert table.numbers_of(ids).tolist() == [*range(end), *[-1] * (10_000 - end)]
     assert table.numbers_of([b"\xff" * 16]).tolist() == [-1]
-
-
-@pytest.mark.parametrize("size", [0, 5, 200, 201, 900, 50_000])
-def test_greatest_is_the_start_of_a_stable_sort(size):
-    values = np.random.default_rng(size).integers(0, 300, size).astype(np.float64)
-    assert greatest(values, 200).tolist() == np.argsort(-values, kind="stable")[:200].tolist()
 
 
 def test_large_matrix_lies_in_a_nameless_file_that_an_erased_row_leaves(tmp_path, monkeypatch):
