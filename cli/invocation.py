@@ -4,6 +4,7 @@ import functools
 import inspect
 import json
 import os
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
@@ -60,6 +61,11 @@ class Invocation:
             (each for each in homes if each.identity_file.exists() and each.identity().hive == hive),
             self.home.of_hive(hive),
         )
+
+    @property
+    def hive_option(self) -> str:
+        """What a suggested command must end with, to act on the same hive as this one."""
+        return f" --hive {shlex.quote(self.hive)}" if self.hive else ""
 
     def in_hive(self, hive: str | None) -> "Invocation":
         """The same run, for another hive."""

@@ -68,7 +68,7 @@ def label_unheard_device(
     assumed += [f"counts as one of {owner.principal}'s own devices"] if principal is None else []
     hint(
         f"Warning: it {' and '.join(assumed)}. To change that, run "
-        f"`hivenode owner admit {device.device[:12]}` with --name and --principal."
+        f"`hivenode owner admit {device.device[:12]}{owner.run.hive_option}` with --name and --principal."
     )
     return name, principal
 

@@ -1,6 +1,5 @@
 """The `invite` command, which makes a code for a new device and can wait to admit that device."""
 
-import shlex
 from typing import Annotated
 
 import msgspec
@@ -107,7 +106,7 @@ def send_invite(
             "`hivenode start --listen HOST:PORT`, then invite again.",
         )
     if owner is None:
-        command = "hivenode owner admit NAME" + (f" --hive {shlex.quote(run.hive)}" if run.hive else "")
+        command = f"hivenode owner admit NAME{run.hive_option}"
         hint("", f"Then let it in with `{command}`, on the device that has the owner key.")
         return
     joiner = None

@@ -77,7 +77,7 @@ def forget(
         },
         [
             *(
-                f"Forgotten. To undo it: `hivenode owner unforget {each[:SHORT_ID]}`"
+                f"Forgotten. To undo it: `hivenode owner unforget {each[:SHORT_ID]}{run.hive_option}`"
                 for each in (memory, *also)
             ),
             *restatements_left(left, "forget"),
