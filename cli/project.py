@@ -15,9 +15,15 @@ _FOLDERS: dict[str, Path] = {}
 
 
 def current_project(chosen: str | None = None, folder: Path = Path()) -> str | None:
-    if chosen is not None:
+    """The chosen project, or else the folder's. `.` is the folder's too, if the folder has one."""
+    if chosen not in (None, "."):
         return chosen
-    return os.environ.get("HIVENODE_PROJECT") or project_in(folder)
+    return os.environ.get("HIVENODE_PROJECT") or project_in(folder) or chosen
+
+
+def named_project(typed: str | None) -> str | None:
+    """For an option that covers every project unless it is given."""
+    return typed and current_project(typed)
 
 
 def project_in(folder: Path) -> str | None:

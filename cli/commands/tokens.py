@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import required_span
+from hivenode.cli.project import named_project
 from hivenode.cli.render import local_time
 from hivenode.cli.terminal import hint, table
 from hivenode.node import limits
@@ -36,7 +37,11 @@ def token_create(
     seconds = None if expires is None else required_span(expires, "--expires", limits.TOKEN_SECONDS)
     made = run.call(
         TokenCreate(
-            agent=agent, projects=project or [], read_only=read_only, quota=quota, expires_seconds=seconds
+            agent=agent,
+            projects=[named_project(each) or each for each in project or []],
+            read_only=read_only,
+            quota=quota,
+            expires_seconds=seconds,
         )
     )
     run.reply(made, [made.token])

@@ -18,7 +18,7 @@ from hivenode.cli.exchange.exporting import exported, require_writable_file
 from hivenode.cli.exchange.importing import DryRunOption
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.options import DestinationOptions, LimitOption, span_seconds
-from hivenode.cli.project import current_project
+from hivenode.cli.project import current_project, named_project
 from hivenode.cli.render import more, preview
 from hivenode.cli.terminal import counted, is_interactive
 from hivenode.crdt import limits as format_limits
@@ -121,7 +121,9 @@ def capsule_export(
         memories = [Portable(id=name, kind="note", name=name, text=text) for name, text in notes.items()]
     else:
         memories = (
-            [each for each in exported(run, Export(project=project)) if each.project] if project else []
+            [each for each in exported(run, Export(project=named_project(project))) if each.project]
+            if project
+            else []
         )
     memories += exported(run, Export(ids=ids)) if ids else []
     shared = {memory.id: memory for memory in memories if memory.state != "superseded" and not memory.local}

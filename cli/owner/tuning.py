@@ -8,6 +8,7 @@ from typer import Argument, Option
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.owner.passphrase import PassphraseFileOption
 from hivenode.cli.owner.signing import AUTHORITY, UnlockedOwner
+from hivenode.cli.project import named_project
 from hivenode.cli.review.stats import TUNING_RULE, place_of, policy_lines, tune_command
 from hivenode.cli.terminal import confirm, counted, hint, is_interactive, say, table
 from hivenode.crdt.errors import HivenodeError
@@ -43,7 +44,7 @@ def tune(
       hivenode owner tune
       hivenode owner tune --undo 7c41d09a
     """
-    stats = run.call(ReviewStats(project=project))
+    stats = run.call(ReviewStats(project=named_project(project)))
     # A read of one project also covers the global memories, and one without --hive covers every hive.
     covered = [each for each in (stats.policies if undo else stats.reasons) if each.project or not project]
     covered = [each for each in covered if _id_of(each)]

@@ -7,7 +7,7 @@ from typer import Option
 from hivenode.cli.invocation import Invocation
 from hivenode.cli.memories.render import memory_line
 from hivenode.cli.options import LimitOption, ReadOptions
-from hivenode.cli.project import worktree_field
+from hivenode.cli.project import named_project, worktree_field
 from hivenode.cli.render import preview
 from hivenode.cli.review.fixing import finding_lines, settle_each
 from hivenode.cli.review.stats import stats_lines
@@ -53,6 +53,7 @@ def review(
     """
     if stats and rejected:
         raise HivenodeError("invalid", "--stats and --rejected are different reports; give one")
+    project = named_project(project)
     if stats:
         statistics = run.call(ReviewStats(project=project))
         run.reply(statistics, stats_lines(statistics))

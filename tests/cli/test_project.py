@@ -4,6 +4,7 @@ import pytest
 
 from hivenode.cli.project import current_project
 from hivenode.node.repository import remote_name
+from tests.node.hives.people import create_hive
 
 
 def git(folder, *arguments):
@@ -84,3 +85,24 @@ def test_commands_use_the_repository_they_run_in(desk, repository):
     desk.cli("remember", "rule for another", "--project", "another", cwd=repository)
     assert len(desk.cli("search", "rule", cwd=repository)["results"]) == 2
     assert len(desk.cli("search", "rule", "--all-projects", cwd=repository)["results"]) == 3
+
+
+def test_a_dot_is_this_repository_in_every_command(desk, repository, tmp_path):
+    def here(*arguments):
+        return desk.cli(*arguments, "--project", ".", cwd=repository)
+
+    git(repository, "config", "hivenode.project", "app")
+    create_hive(desk, "private", "app")
+    written = here("remember", "the port is 5433", "--channel", "sense")
+    assert (written["project"], written["hive"]) == ("app", "private")
+    assert [each["id"] for each in here("search", "port")["results"]] == [written["id"]]
+    assert here("token", "create", "--agent", "bot")["projects"] == ["app"]
+    assert here("capsule", "export", str(tmp_path / "app.capsule"))["exported"] == 1
+    held = desk.post("decide", text="we move the port", project="app")
+    assert [item["memory"]["id"] for item in here("review")["items"]] == [held["id"]]
+
+    # What 0.1.0 stored under that name can still be read, and given to a project.
+    old = desk.remember("the old port was 5432", project=".")
+    assert desk.cli("search", "old", "--project", ".", cwd=tmp_path)["results"][0]["id"] == old["id"]
+    desk.cli("project", "alias", ".", "shop", cwd=tmp_path)
+    assert desk.found("old", project="shop") == ["the old port was 5432"]
