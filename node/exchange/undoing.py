@@ -53,16 +53,22 @@ async def import_undo(request: ImportUndo, hive: ScopedHive) -> Undone:
     undone = Undone([], [], [])
     for start in range(0, len(suspects), _PER_COMMIT):
         some = suspects[start : start + _PER_COMMIT]
-        await hive.write(request, partial(_undo_each, request, some, undone), len(some))
+        share = await hive.write(request, partial(_undo_each, request, some), len(some))
+        undone.taken_back += share.taken_back
+        undone.restored += share.restored
+        undone.remarks += share.remarks
     return undone
 
 
-def _undo_each(request: ImportUndo, ids: list[bytes], undone: Undone, writer: GuardedWriter) -> None:
+def _undo_each(request: ImportUndo, ids: list[bytes], writer: GuardedWriter) -> Undone:
+    # The store may run this again, so each run fills in a reply of its own.
+    undone = Undone([], [], [])
     undo = _Undo(writer, request, undone)
     for memory in ids:
         view = writer.reader.get(memory)
         if view and writer.reader.is_writable(view.project):
             (undo.note if view.kind == "note" else undo.memory)(view)
+    return undone
 
 
 def _last_claim(stances: list[Claim | Retract]) -> Claim | None:
