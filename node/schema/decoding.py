@@ -10,9 +10,12 @@ from msgspec import inspect
 
 from hivenode.crdt.errors import HivenodeError
 from hivenode.node import limits
+from hivenode.node.schema.fields import NOT_BLANK
 from hivenode.node.schema.operation import Request
 
 _decoder = cache(msgspec.json.Decoder)
+# What msgspec says of a text that has only spaces.
+_BLANK = f"Expected `str` matching regex {NOT_BLANK!r}"
 
 
 def decode_request(shape: type[Request[Any]], body: bytes) -> Request[Any]:
@@ -43,17 +46,18 @@ def _has_too_many_strings(body: bytes) -> bool:
 
 def _explained(shape: type[Request[Any]], problem: str) -> HivenodeError:
     # msgspec's message can quote the caller's text, so only its start and its end are matched.
-    what, path = problem, ""
-    if located := re.fullmatch(r"(.*) - at `\$\.([\w.\[\]]+)`", problem, re.DOTALL):
-        what, path = located.groups()
-    if too_long := re.match(r"Expected `\w+` of length <= (\d+)", what):
-        unit = "items" if "array" in what else "characters"
+    what, in_key, path = problem, "", ""
+    if located := re.fullmatch(r"(.*) - at (`key` in )?`\$\.([\w.\[\]]+)`", problem, re.DOTALL):
+        what, in_key, path = located.groups()
+    place = f"a key of `{path}`" if in_key else f"`{path}`"
+    if too_long := re.match(r"Expected `(\w+)` of length <= (\d+)", what):
+        unit = "characters" if too_long[1] == "str" else "items"
         return HivenodeError(
-            "too_large", f"`{path}` has more than {int(too_long[1]):,} {unit}; split or shorten it"
+            "too_large", f"{place} has more than {int(too_long[2]):,} {unit}; split or shorten it"
         )
-    if re.match(r"Expected `\w+` (of length >= 1$|matching regex)", what):
-        return HivenodeError("invalid", f"`{path}` is empty; give it a value, or leave it out")
-    subject = f"`{path}`: {what[:200]}" if path else what[:200]
+    if re.fullmatch(r"Expected `\w+` of length >= 1", what) or what == _BLANK:
+        return HivenodeError("invalid", f"{place} is empty; give it a value, or leave it out")
+    subject = f"{place}: {what[:200]}" if path else what[:200]
     found = _type_at(inspect.type_info(shape), re.findall(r"[a-z_]+", path))
     if isinstance(found, inspect.LiteralType):
         return HivenodeError("invalid", f"{subject}; use one of {', '.join(map(str, found.values))}")
