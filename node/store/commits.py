@@ -40,7 +40,6 @@ import asyncio
 import logging
 import os
 import shutil
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -61,7 +60,15 @@ from hivenode.node.right_of_way import RIGHT_OF_WAY
 from hivenode.node.store import erased_texts
 from hivenode.node.store.copying import StoreCopy
 from hivenode.node.store.readers import Readers
-from hivenode.node.store.tables import DATA_FILE, Touched, Transaction, open_environment, open_tables
+from hivenode.node.store.tables import (
+    DATA_FILE,
+    Touched,
+    Transaction,
+    ends_early,
+    open_environment,
+    open_tables,
+    read_every_page,
+)
 
 FORMAT = 1
 FIRST_MAP_BYTES = 64 << 20
@@ -154,18 +161,14 @@ class Store:
     def _open(self, map_bytes: int) -> None:
         self._env = open_environment(self._folder, map_bytes)
         self._env.reader_check()
-        needed = (self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"]
-        is_short = (self._folder / DATA_FILE).stat().st_size < needed
+        is_short = ends_early(self._env, self._folder)
         if is_short:
             log.warning("%s ends early. If the node dies now, restore a backup", self._folder / DATA_FILE)
         self._refuse_newer_format()
         self._tables = open_tables(self._env)
         if is_short:
-            # The file may lack only free pages, which is harmless. But reading a missing page that is in use
-            # kills the process, so read every table to make that happen at the start and not in a request.
-            with self._env.begin() as txn:
-                for table in self._tables.values():
-                    deque(txn.cursor(table), maxlen=0)
+            # If a missing page is to kill the process, let it do so at the start and not in a request.
+            read_every_page(self._env, self._tables)
 
     def _refuse_newer_format(self) -> None:
         meta = self._env.open_db(Table.META.encode())

@@ -1,5 +1,6 @@
 """The core's `Storage`, on LMDB."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,19 @@ def open_environment(folder: Path, map_bytes: int, *, is_copy: bool = False) -> 
 
 def open_tables(environment: lmdb.Environment) -> Tables:
     return {table: environment.open_db(table.encode()) for table in Table}
+
+
+def ends_early(environment: lmdb.Environment, folder: Path) -> bool:
+    """Whether the file ends before its last page. That is harmless if only free pages are missing."""
+    needed: int = (environment.info()["last_pgno"] + 1) * environment.stat()["psize"]
+    return (folder / DATA_FILE).stat().st_size < needed
+
+
+def read_every_page(environment: lmdb.Environment, tables: Tables) -> None:
+    """This kills the process if the file lacks a page that is in use."""
+    with environment.begin() as txn:
+        for table in tables.values():
+            deque(txn.cursor(table), maxlen=0)
 
 
 class Transaction:
