@@ -1,7 +1,8 @@
 """One snapshot of the hive, as one caller may see it.
 
 What is outside a token's scope does not exist for that token. Handlers have no other way to read, so this is
-the one place that must get that right: every method that gives out a view or an entry checks the scope.
+the one place that must get that right: every method that gives out a view or an entry checks the scope,
+apart from the two that compare hives.
 Aliases, devices, settings and change numbers belong to no project, and are given whole. The methods that give
 them say what a handler may do with them.
 """
@@ -154,7 +155,10 @@ class ScopedReader:
         return self.each(self._views.memories_under(subject))
 
     def with_the_words_of(self, view: MemoryView) -> list[MemoryView]:
-        """What has the text of a view from another hive, or for a note its name. Some may be hidden."""
+        """What has the text of a view from another hive, or for a note its name. Some may be hidden.
+
+        This and `copy_of` do not check the scope, so they are only for a reader that has no bounds.
+        """
         if view.kind == "note":
             return list(self.look_up(NoteLookup.NAME, casefolded(NoteView.of(view).detail.name)))
         found = map(self._views.get, self._views.memories_under(subject_of(self.hive_id, view.text)))

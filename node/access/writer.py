@@ -182,8 +182,7 @@ def destination(
     """The project that a write goes into. A token with one chosen project need not name it."""
     if request.is_global and request.project:
         raise HivenodeError("invalid", "`global` and `project` contradict each other; give one")
-    own = reader.scope.projects
-    default = default or (own[0] if len(own) == 1 else None)
+    default = default or reader.scope.only_project
     project = None if request.is_global else clean(request.project or "") or default
     reader.require_writable(project)
     return project
