@@ -9,7 +9,6 @@ import { offsetAsked, pager } from "../../shared/paging.js";
 import { empty, notice } from "../../shared/parts.js";
 import { number, sentence } from "../../shared/text.js";
 import { toast } from "../../shared/toast.js";
-import { isRoutine } from "../memories/receipt.js";
 import { card } from "./cards.js";
 import { choose, chosenIds, copyCommand, selectionBar, unchoose, verdictOn, verdictsFor } from "./selection.js";
 import { GROUPS } from "./waiting.js";
@@ -17,6 +16,9 @@ import { GROUPS } from "./waiting.js";
 const PAGE_SIZE = 20;
 /** @type {[string[], string][]} */
 const KEYS = [[["j", "k"], "next, previous"], [["o"], "open"], [["c"], "copy the command"]];
+
+/** The remark on who can read a write comes with each one, once a node has several hives. @param {string} remark */
+const isRoutine = (remark) => /^It (is in the|stays on this device)/.test(remark);
 
 /** @param {Hive.InboxItem} item */
 const keyOf = ({ group, id }) => `${group} ${id}`;

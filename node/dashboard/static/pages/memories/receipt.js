@@ -6,7 +6,7 @@ import { h } from "../../shared/dom.js";
 import { currentAddress, link } from "../../shared/links.js";
 import { memoryRow } from "../../shared/memories.js";
 import { badge, notice } from "../../shared/parts.js";
-import { sentence, spaced } from "../../shared/text.js";
+import { sentence } from "../../shared/text.js";
 import { toast } from "../../shared/toast.js";
 
 /** @typedef {{deed: string, id: string, remarks: string[], similar: {id: string, judged?: string}[]}} Receipt */
@@ -14,9 +14,6 @@ import { toast } from "../../shared/toast.js";
 const SHORT_IDS = /\b([0-9a-f]{10})\b/g;
 /** @type {[Hive.Relate["relation"], string][]} */
 const SETTLEMENTS = [["same", "They say the same"], ["replaces", "Mine corrects it"], ["distinct", "They are separate"]];
-
-/** The remark on who can read a write comes with each one, once a node has several hives. @param {string} remark */
-export const isRoutine = (remark) => /^It (is in the|stays on this device)/.test(remark);
 
 /** @type {Receipt | null} */
 let latest = null;
@@ -26,16 +23,11 @@ addEventListener("hashchange", () => {
 });
 
 /**
- * Shows the result of a write. Someone who is working through the inbox stays there, unless there is more to read.
+ * Shows the result of a write, on the page of its memory.
  * @param {string} deed @param {Hive.Written & {similar?: Hive.Neighbour[]}} reply
  */
-export function report(deed, { id, state, remarks, similar = [] }) {
+export function report(deed, { id, remarks, similar = [] }) {
   const { page, fields } = currentAddress();
-  if (page === "inbox" && !similar.length && remarks.every(isRoutine)) {
-    toast(`${deed}. It is now ${spaced(state)}.`);
-    void redraw();
-    return;
-  }
   latest = { deed, id, remarks, similar: similar.map((other) => ({ id: other.id, judged: other.judged })) };
   if (page === "memory" && fields.id === id) void redraw();
   else location.hash = link("memory", { id });
