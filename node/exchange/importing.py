@@ -244,7 +244,7 @@ def _memory(
             *_names(split_tags(writer.clean(tag) or "" for tag in item.tags))[: limits.TAGS - 1],
             *_names([request.tag]),
         ],
-        "entities": _names(item.entities)[: limits.TAGS],
+        "entities": _names([writer.clean(entity) or "" for entity in item.entities])[: limits.TAGS],
         "key": item.key if is_free else None,
         "volatile": item.volatile,
         "valid_from": item.valid_from,
