@@ -16,6 +16,7 @@ from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.anchors.statuses import AnchorStatuses
 from hivenode.node.clock import now_ms
 from hivenode.node.handlers import handler
+from hivenode.node.memories.bookkeeping import is_bookkeeping
 from hivenode.node.memories.presenter import MemoryPresenter, size_of
 from hivenode.node.notes.replies import broken_links
 from hivenode.node.relations.anchored import one_of_each_group
@@ -150,7 +151,12 @@ def _findings(presenter: MemoryPresenter, survey: _Survey, problems: list[Proble
             break
         if len(views) == len(group[:_GROUP_LISTED]):
             findings.append(finding(presenter, problem, views))
-    broken = list(broken_links(reader, survey.projects))
+    # Double brackets in a shared skill's scripts are code, and no links.
+    broken = [
+        (note, name)
+        for note, name in broken_links(reader, survey.projects)
+        if not is_bookkeeping(reader.require(note))
+    ]
     findings += [broken_link(presenter, note, name) for note, name in broken[: limit - len(findings)]]
     return Findings(findings, len(problems) + len(broken) - len(findings))
 

@@ -76,6 +76,12 @@ def test_search_scope_secrets_and_links(desk):
         desk.post("retract", id=note["id"], channel="sense")
 
 
+def test_brackets_in_a_shared_skills_code_are_no_broken_links(desk):
+    files = {"SKILL.md": "Tidy the tables.", "tidy.py": "df[['name']]\n", "rules.toml": "[[rules]]\n"}
+    desk.post("skill_share", name="tidy", files=[{"path": path, "text": files[path]} for path in files])
+    assert desk.post("audit")["findings"] == []
+
+
 def test_forget_and_erase(desk, laptop):
     note = desk.post("note_write", name="plan", text="the key is quokka\nkeep this\n")
     desk.post("note_write", name="plan", text="the key is quokka wombat\nkeep this\n")
