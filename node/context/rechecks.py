@@ -1,6 +1,7 @@
 """Tells an agent that has just edited some code which memories are about that code."""
 
 from hivenode.crdt.anchors.view import AnchorLookup
+from hivenode.crdt.views.view import LIVE_STATES
 from hivenode.node.anchors.access import CallersCheckout
 from hivenode.node.anchors.code.checkout import Checkouts
 from hivenode.node.anchors.statuses import OUT_OF_DATE, AnchorStatuses
@@ -34,7 +35,9 @@ async def memories_to_recheck(
     paths = await paths_of(CallersCheckout(checkouts, hive, request.worktree), request.edited)
     with hive.reading() as reader:
         views = anchored_in(reader, reader.projects(ReadFields(project=request.project)), paths)
-    views = [view for view in views if not source.has_moved(view.id.hex())]
+    # Support has no dates, so it would bring back a memory that has expired, or start one that is to come.
+    current = (view for view in views if view.state_at(now_ms()) in LIVE_STATES)
+    views = [view for view in current if not source.has_moved(view.id.hex())]
     statuses = AnchorStatuses(checkouts, hive, request.worktree, request.project, _SECONDS)
     await statuses.check(views)
 

@@ -83,6 +83,7 @@ def test_changed_code_marks_and_demotes_but_hides_nothing(shop):
 
 def test_an_agent_that_edits_anchored_lines_is_told_once(shop):
     memory = shop.remember(FACT)
+    expired = shop.remember("Uploads are throttled", files=["src/upload.py"], valid_until="2020-01-01")
 
     def after_edit():
         tool = {"tool_name": "Edit", "tool_input": {"file_path": str(shop.file)}}
@@ -93,6 +94,7 @@ def test_an_agent_that_edits_anchored_lines_is_told_once(shop):
     shop.edit("    time.sleep(1)\n", "")
     told = after_edit()
     assert memory["id"][:10] in told and "`support`" in told
+    assert expired["anchors"] and expired["id"][:10] not in told
     assert after_edit() == ""
 
 
