@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.presence.beats import PresentSession
 from hivenode.node.access.clean_names import clean_name, clean_project
 from hivenode.node.access.reader import ScopedReader
@@ -103,8 +102,7 @@ async def who(request: Who, hive: ScopedHive, presence: PresenceTracker) -> Rost
 def describe_session(request: Here, hive: ScopedHive, presence: PresenceTracker) -> LocalSession | None:
     """Record what a session says of itself. Returns None if it has left."""
     scope = hive.scope
-    if scope.agent and request.agent not in (None, scope.agent):
-        raise HivenodeError("unauthorized", f"this token speaks as {scope.agent}; leave the agent out")
+    scope.require_agent(request.agent)
     if request.leave:
         end_session(presence, request, scope)
         return None
