@@ -19,6 +19,8 @@ def pages(device, limit, **fields):
 def test_pages_reach_every_memory_once_in_one_hive_and_in_two(desk):
     own = [f"crate {n} has a {'red lid' if n % 9 == 0 else 'lid that is red'}" for n in range(1_100)]
     desk.remember_all(own)
+    # The judge suspects some of these of conflicts, which moves them. It must not do so between two pages.
+    desk.post("sync")
     first = desk.post("search", offset=0)
     assert (first["total"], first["omitted"]) == (None, 1_090)
     texts, last = pages(desk, 300)
@@ -34,6 +36,7 @@ def test_pages_reach_every_memory_once_in_one_hive_and_in_two(desk):
     create_hive(desk, "team", "shop")
     theirs = [f"pallet {n} has a red lid" for n in range(30)]
     desk.remember_all(theirs, project="shop")
+    desk.post("sync")
     for sort in ("relevance", "confidence", "recency", "importance", "utility"):
         texts, last = pages(desk, 40, query='"red lid"', sort=sort)
         assert len(texts) == len(set(texts)) == last["total"] == 153

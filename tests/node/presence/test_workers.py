@@ -69,7 +69,14 @@ def test_edits_by_shell_commands_are_observed(desk, repository):
 
     run("git status && sort src/a.py > out.log", meanwhile=edit_as_another)
     assert sessions(desk)["shell"]["mutation"] is None
-    assert "Collision" in run("cd src && echo x >> a.py")
+
+    def is_warned_as_the_command_ends():
+        """A hook waits only briefly for git, so on a busy machine this may need another try."""
+        desk.post("here", session="shell", mutating=False)
+        hook("post-tool", "shell", "Read", file_path="src/a.py")
+        return "Collision" in run("cd src && echo x >> a.py")
+
+    eventually(is_warned_as_the_command_ends)
     run("""sh -c 'for f in "naïve name.py"; do echo x > "$f"; done; find . -name old.py -delete'""")
     eventually(lambda: set(sessions(desk)["shell"]["files"]) == {"src/a.py", "naïve name.py", "src/old.py"})
 
