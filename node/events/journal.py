@@ -64,6 +64,8 @@ class EventJournal:
                     self._append(event)
             except OSError as error:
                 log.warning("an event could not be recorded: %s", error)
+            except Exception:
+                log.exception("an event could not be recorded")
             finally:
                 self._room_to_wait.release()
 

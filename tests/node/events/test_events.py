@@ -90,6 +90,12 @@ def test_the_journal_rotates_once_and_survives_half_a_line(tmp_path, monkeypatch
     assert sorted(tmp_path.iterdir()) == sorted(files)
 
 
+async def test_an_event_that_cannot_be_made_is_logged_and_the_journal_goes_on(tmp_path, caplog):
+    events = journal.EventJournal((tmp_path / "older", tmp_path / "newer"), ErasedStrings)
+    events.add_later(lambda: 1 / 0)
+    assert await events.read(len) == 0 and "ZeroDivisionError" in caplog.text
+
+
 def test_events_are_local_redacted_and_never_recalled_unasked(desk, repository):
     before = desk.digests()
     options = (
