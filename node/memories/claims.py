@@ -74,6 +74,8 @@ def write_claim(
         named_kind = next((own for own in map(shown_kind, earlier) if own in KIND_TAGS), named_kind)
     tags = _tags(writer, request.tags) or without_kind_tags(old.tags if old else ())
     if named_kind in KIND_TAGS:
+        if len(tags) >= limits.TAGS:
+            writer.remark(f"An {named_kind} has at most {limits.TAGS - 1} tags, so the last is left out.")
         tags = sorted({*tags[: limits.TAGS - 1], KIND_TAGS[named_kind]})
     claim = Claim(
         text=text,

@@ -127,3 +127,9 @@ def test_an_instruction_stays_one_when_it_is_repeated_or_its_slot_changes(node):
     assert node.remember("Squash fixup commits")["kind"] == "instruction"
     assert node.remember("Rebase before merging", key="merging")["kind"] == "instruction"
     assert node.remember("Rebase before merging", kind="fact")["kind"] == "fact"
+
+
+def test_an_instruction_with_no_room_for_its_last_tag_says_so(node):
+    written = node.remember("Sign every release", kind="instruction", tags=[f"t{n:02}" for n in range(64)])
+    assert "at most 63 tags" in " ".join(written["remarks"])
+    assert "t62" in node.post("show", id=written["id"])["tags"]
