@@ -101,7 +101,7 @@ def wiki_fix(
       hivenode wiki fix payments
     """
     found = run.call(WikiFix(domain=domain, ids=ids or [], **write_options.fields(), **destination.fields()))
-    run.reply(found, [f"Fixed {counted(len(found.fixed), 'issue')}.", *issue_lines(found)])
+    run.reply(found, [f"Fixed {counted(len(found.fixed), 'issue')}.", *issue_lines(found), *found.remarks])
 
 
 def wiki_dismiss(

@@ -9,6 +9,7 @@ import msgspec
 from hivenode.crdt import limits
 from hivenode.crdt.errors import HivenodeError
 from hivenode.crdt.notes.verbs import append_to_note
+from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.wiki.names import RAW, WikiName, slug_of, wiki_name
 from hivenode.crdt.wiki.pages import (
     RELATED,
@@ -180,8 +181,10 @@ def _mend(writer: GuardedWriter, domain: Domain, issue: WikiIssue) -> None:
             {RELATED: [f"- {link_to(target.note, domain.title(target))}"]},
         )
     elif old := _stored_text(writer, domain, page):
+        # Spellings that differ only in letter case are one issue.
+        wrong = casefolded(issue.target or "")
         mended = with_links(
-            old, lambda written, label: link_to(target.note, label) if written == issue.target else None
+            old, lambda written, label: link_to(target.note, label) if casefolded(written) == wrong else None
         )
         _write(writer, domain, page, mended)
 
@@ -204,6 +207,7 @@ async def wiki_fix(request: WikiFix, hive: ScopedHive) -> WikiIssues:
             _mend(writer, domain, issue)
         reply = report(_afresh(domain), _LISTED_ISSUES)
         reply.fixed = [issue for issue in chosen if issue not in reply.issues]
+        reply.remarks = writer.remarks()
         return reply
 
     return await hive.write(request, write)

@@ -241,6 +241,16 @@ def test_health_has_stable_ids_and_a_dismissal_lasts(desk, laptop):
     assert issues(laptop) == {"broken_link": found["broken_link"]}
 
 
+def test_one_fix_mends_a_misspelt_link_in_every_letter_case(desk):
+    compiled(desk, "It routes.", entities=["API Gateway", "Queue"])
+    desk.post(
+        "note_append", name="wiki/ops/entities/queue", text="- See [[APIGateway]].\n- Or [[apigateway]]."
+    )
+    reply = desk.post("wiki_fix", domain="ops")
+    assert "misspelt_link" in [each["kind"] for each in reply["fixed"]]
+    assert "misspelt_link" not in [each["kind"] for each in reply["issues"]]
+
+
 def test_read_only_and_collective_domains(desk):
     for project in ("shop", "depot", "private"):
         compiled(desk, f"Redis serves the {project}.", domain=project, project=project)
