@@ -22,12 +22,10 @@ from hivenode.node.schema.exchange import BATCH_PREFIX
 from hivenode.node.schema.graph import EdgeKind, GraphEdge, GraphNode
 from hivenode.node.schema.kinds import shown_kind, without_kind_tags
 from hivenode.node.schema.tags import comparable_tags
-from hivenode.node.text.entities import found_names
+from hivenode.node.text.entities import SEARCHED_CHARS, leading_names
 
 KINDS = (*CLAIM_KINDS, "note")
 _NAME_CHARS = 100
-# Names are looked for in this much of a text, and this many are taken.
-_SEARCHED_CHARS, _FOUND_NAMES = 2_000, 12
 # The most links, and the most backlinks, that are followed from one note.
 _LINKS = 200
 
@@ -162,8 +160,8 @@ class Edges:
             page = read_page(name, view.text)
             entities, tags = [page.title] * (name.folder == ENTITIES), page.tags
         else:
-            found = found_names(text := view.text[:_SEARCHED_CHARS])[:_FOUND_NAMES]
-            if links := links_in(text):
+            found = leading_names(view.text)
+            if links := links_in(view.text[:SEARCHED_CHARS]):
                 notes = {name for name in links if self._linked(view, name)}
                 found = [each for each in found if casefolded(each) not in notes]
 

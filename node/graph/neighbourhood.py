@@ -18,7 +18,7 @@ from hivenode.node.graph.summary import summarised
 from hivenode.node.schema.graph import GraphData, GraphEdge, GraphNode
 from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import label_term
-from hivenode.node.search.mentions import candidates, count_by_kind
+from hivenode.node.search.mentions import Candidate, candidates, count_by_kind
 from hivenode.node.search.ranking import Filter
 from hivenode.node.text.entities import mention_of
 
@@ -78,10 +78,10 @@ class Neighbourhood:
 
     def holders(self, node: GraphNode, most: int) -> Iterator[Step]:
         """The memories that have an entity, a tag or a file, best backed first."""
-        ids, self._unread[node.id] = self.candidates(node, _TRIES * most)
-        for memory in ids:
+        found, self._unread[node.id] = self.candidates(node, _TRIES * most)
+        for candidate in found:
             self._unread[node.id] -= 1
-            if step := self.step_to_holder(node, memory):
+            if step := self.step_to_holder(node, candidate):
                 yield step
 
     def _labels_and_names(self, node: GraphNode) -> tuple[list[str], set[str]]:
@@ -89,7 +89,9 @@ class Neighbourhood:
         family = "path" if node.kind == "file" else node.kind
         return [label_term(family, each) for each in names or [node.name]], names
 
-    def candidates(self, node: GraphNode, most: int, kind: str | None = None) -> tuple[Iterator[bytes], int]:
+    def candidates(
+        self, node: GraphNode, most: int, kind: str | None = None
+    ) -> tuple[Iterator[Candidate], int]:
         """The first memories that may have an entity, a tag or a file, and how many there are."""
         shown = frozenset(pair for pair in LIVE if kind in (None, pair[0]))
         among = Filter(projects=self.edges.projects, shown=shown)
@@ -100,17 +102,17 @@ class Neighbourhood:
         among = Filter(projects=self.edges.projects, shown=LIVE)
         return count_by_kind(self._catalog, among, *self._labels_and_names(node))
 
-    def step_to_holder(self, node: GraphNode, memory: bytes) -> Step | None:
+    def step_to_holder(self, node: GraphNode, candidate: Candidate) -> Step | None:
         """The step to one of the `candidates`, if it does have the node.
 
         An entity's include those that mention it in lower case, which would not show that it is a name.
         """
-        view = self.edges.reader.get(memory)
+        view = self.edges.reader.get(candidate.memory)
         if not (view and view.is_live and self.edges.admits(view)):
             return None
         is_mentioned = node.kind == "entity" and bool(self._mention_of(node).search(view.text))
         # Working out a memory's edges is the costly part, and most that only share a name's words end here.
-        if node.kind == "entity" and not (is_mentioned or view.entities or view.kind == "note"):
+        if node.kind == "entity" and not (is_mentioned or candidate.is_certain or view.kind == "note"):
             return None
         edge = next((step.edge for step in self._own_steps(view) if step.node.id == node.id), None)
         if edge or (is_mentioned and not wiki_name_of(view)):
@@ -128,7 +130,8 @@ class Neighbourhood:
         if view.kind != "note":
             return []
         among = Filter(projects=self.edges.projects, shown=frozenset(product(CLAIM_KINDS, LIVE_STATES)))
-        return list(candidates(self._catalog, among, [], [NoteView.of(view).detail.name], most=_LINKING)[0])
+        found, _ = candidates(self._catalog, among, [], [NoteView.of(view).detail.name], most=_LINKING)
+        return [each.memory for each in found]
 
     def find(self, name: str) -> tuple[GraphNode, MemoryView | None]:
         """What a name means: a memory, a note, a stated entity, a tag, a file, or else words in the text."""

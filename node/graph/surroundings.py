@@ -85,13 +85,13 @@ def _page_of_holders(centre: GraphNode, request: Neighbours, parts: Sequence[_Pa
     kinds = sum((part.graph.count_holders(centre) for part in parts), Counter[str]())
     most = request.offset + _READ_FOR_A_PAGE
     candidates = _in_turns(
-        [(at, memory) for memory in part.graph.candidates(centre, most, request.kind)[0]]
+        [(at, each) for each in part.graph.candidates(centre, most, request.kind)[0]]
         for at, part in enumerate(parts)
     )
     neighbours: list[tuple[list[Step], int]] = []
     end = request.offset
-    for at, memory in islice(candidates, request.offset, most):
-        if (step := parts[at].graph.step_to_holder(centre, memory)) and parts[at].keeps(step):
+    for at, candidate in islice(candidates, request.offset, most):
+        if (step := parts[at].graph.step_to_holder(centre, candidate)) and parts[at].keeps(step):
             if len(neighbours) == request.limit:
                 break
             neighbours.append(([step], at))

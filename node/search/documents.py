@@ -26,6 +26,7 @@ from hivenode.node.schema.tags import comparable_tags
 from hivenode.node.search.passages import note_terms
 from hivenode.node.search.text_terms import words_and_extras
 from hivenode.node.text.analyser import terms
+from hivenode.node.text.entities import leading_names
 
 # Kinds that have no confidence, such as decisions, rank as one observation does.
 BASE_WITHOUT_CONFIDENCE = 0.45
@@ -51,7 +52,7 @@ class IndexedDocument(NamedTuple):
 
 
 def label_term(family: str, name: str) -> str:
-    """The term for a tag, entity or key. It begins with a space, so no word of a query can match it."""
+    """The term for a tag, an entity or the like. It begins with a space, so no query's word matches it."""
     return f" {family} {casefolded(name)}"
 
 
@@ -111,6 +112,8 @@ def document(change: int, view: MemoryView) -> IndexedDocument:
     if view.tags or view.entities or view.key or view.kind == "note":
         extras += labels_of(view)
     extras += _where_labels(view)
+    # A name's words do not single it out: "ValueErrors" has those of every "ValueError".
+    extras += [label_term("name", name) for name in leading_names(view.text)]
     if view.gaps:
         extras.append(HAS_GAPS)
     return IndexedDocument(

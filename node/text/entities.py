@@ -12,6 +12,8 @@ from hivenode.crdt.views.naming import casefolded
 from hivenode.crdt.wiki.pages import is_attachment, with_links
 from hivenode.node.text.common_words import NEVER_NAMES, SENTENCE_OPENERS
 
+# The graph looks for names in this much of a text, and takes this many.
+SEARCHED_CHARS, _LEADING_NAMES = 2_000, 12
 _NAME_CHARS, _RUN_WORDS = 60, 4
 _NOT_PROSE = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`|(?<!\S)\S{0,200}?(?:://|@|[/\\]\S{1,200}[/\\])\S*|\]\([^()\s]*\)", re.DOTALL
@@ -26,6 +28,7 @@ _POSSESSIVE = re.compile(r"['\u2019]s$")
 # `Redis-backed` names Redis.
 _ADJECTIVE = re.compile(r"(?<=\w\w)(?:-[a-z]{3,})+$")
 _NOT_A_NAME = re.compile(r"\d.*|[A-Z]+-\d{2,}|[A-Z]\d|[vV]\d[\d.]*|.*_.*|.*\.(?!js$|io$|NET$)[a-zA-Z]{1,5}")
+_CONTRACTION = re.compile(r"(?:n't|'re|'ve|'ll|'d|'m)$")
 _ENDS_SENTENCE = re.compile(r"[.!?:;\n|(\[>\"\u201c\u2014\u2013]|\s-\s")
 _ORDINARY_ENDING = re.compile(
     r".{2,}(?:ing|ly|ed|tions?|sions?|ments?|ness|ity|ities|able|ous|ives?|ances?|ences?|ures?|ful|ize)"
@@ -56,6 +59,14 @@ def found_names(text: str) -> list[str]:
         if 1 < len(name) <= _NAME_CHARS:
             distinct.setdefault(casefolded(name), name)
     return list(distinct.values())
+
+
+def leading_names(text: str) -> list[str]:
+    """The names that the graph shows for a text.
+
+    The index holds them, so raise the number in `index_files._LAYOUT` whenever those of any text change.
+    """
+    return found_names(text[:SEARCHED_CHARS])[:_LEADING_NAMES]
 
 
 def _is_a_term(phrase: str) -> bool:
@@ -100,7 +111,8 @@ def _as_name(word: str) -> str | None:
     name = _ADJECTIVE.sub("", _POSSESSIVE.sub("", word))
     name = name[:-1] if name[-1] == "s" and name[:-1].isupper() and len(name) > 2 else name
     has_capital = name[0].isupper() or (name[1:2].isupper() and name[0].islower())
-    is_common = name.lower().replace("\u2019", "'") in NEVER_NAMES
+    plain = name.lower().replace("\u2019", "'")
+    is_common = plain in NEVER_NAMES or _CONTRACTION.search(plain)
     return (
         name if has_capital and len(name) > 1 and not is_common and not _NOT_A_NAME.fullmatch(name) else None
     )

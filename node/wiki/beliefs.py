@@ -51,8 +51,9 @@ def beliefs_about(
 
     def about(shown: frozenset[tuple[str, str]]) -> Iterator[MemoryView]:
         labels = [label_term("entity", name) for name in names]
-        ids, _ = candidates(catalog, Filter(projects=projects, shown=shown), labels, names, most=_CANDIDATES)
-        for view in filter(None, map(reader.get, ids)):
+        among = Filter(projects=projects, shown=shown)
+        found, _ = candidates(catalog, among, labels, names, most=_CANDIDATES)
+        for view in filter(None, (reader.get(each.memory) for each in found)):
             is_named = not names.isdisjoint(map(casefolded, view.entities)) or mention.search(view.text)
             if is_named and (view.kind, view.state) in shown:
                 yield view

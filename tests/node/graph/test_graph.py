@@ -22,6 +22,7 @@ from hivenode.node.text.entities import found_names
         ),
         ("run `Make All` on README.md, https://Example.com/A and MAX_SIZE for OPS-123", []),
         ("重启Kafka集群", ["Kafka"]),
+        ("They're done. Haven't seen O'Neill. How'd it go? You\u2019ll like it.", ["O'Neill"]),
     ],
 )
 def test_names_are_found_in_text(text, names):
@@ -122,3 +123,31 @@ def test_an_acronym_leads_to_the_memories_that_have_its_plural(shared, name):
     text = shared.remember(f"Only two {name}s are open to guests", project=name)["text"]
     found = shared.post("graph", name=f"entity:{name}", project=name)["neighbours"]
     assert text in [node["name"] for node in found]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Segments are fMP4, built with MingW32 as C++17 under POSIX.1-2008",
+        "The pool has 96 H100s, and the gates use Honeywell CT45s",
+        'Packagers took it "as-is" from Stripe::PaymentIntent.create on OS X',
+        "Die Größe der Warteschlange ist begrenzt",
+    ],
+)
+def test_every_name_that_the_graph_lists_leads_to_its_memory(shared, text):
+    project = text.split()[0]
+    memory = shared.remember(text, project=project)["id"]
+    names = [
+        node["id"] for node in shared.post("graph", project=project)["nodes"] if node["kind"] == "entity"
+    ]
+    assert names
+    for name in names:
+        for operation in ("graph", "neighbours"):
+            found = shared.post(operation, name=name, project=project)["neighbours"]
+            assert [node["id"] for node in found] == [memory], (operation, name)
+
+
+def test_a_name_is_found_among_hundreds_of_newer_memories_that_have_its_stem(desk):
+    memory = desk.remember("Strict mode causes ValueErrors to be raised")["id"]
+    desk.remember_all([f"parser {number} raises ValueError" for number in range(300)])
+    assert memory in [node["id"] for node in desk.post("graph", name="entity:ValueErrors")["neighbours"]]
