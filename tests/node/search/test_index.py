@@ -92,7 +92,7 @@ DAMAGE = {
     "empty contents": lambda folder: next(folder.glob("*.toc")).write_bytes(b""),
     "missing segment": lambda folder: next(folder.glob("*.seg")).unlink(),
     "of an earlier release": lambda folder: (folder / "seal.json").write_text(
-        (folder / "seal.json").read_text().replace(f"{codec.__name__} 1, ", "")
+        (folder / "seal.json").read_text().replace(f"{codec.__name__} ", "")
     ),
     "damaged seal": lambda folder: (folder / "seal.json").write_text("{"),
 }
