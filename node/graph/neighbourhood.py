@@ -77,7 +77,7 @@ class Neighbourhood:
             yield from islice(self.holders(node, most), most)
 
     def holders(self, node: GraphNode, most: int) -> Iterator[Step]:
-        """The memories that have an entity, a tag or a file, best backed first."""
+        """The memories that have an entity, a tag or a file, in the order of its `candidates`."""
         found, self._unread[node.id] = self.candidates(node, _TRIES * most)
         for candidate in found:
             self._unread[node.id] -= 1

@@ -17,7 +17,7 @@ _SIBLINGS_OF_A_LIST = 4
 
 
 def is_series(new: Statement, old: Statement, others: Sequence[Statement]) -> bool:
-    """Whether the two are about different things of one sort. `others` are the rest of the neighbours."""
+    """Whether the two are about different things of one sort. `others` are all neighbours, with `old`."""
     if new.tokens[0] == old.tokens[0] in lexicon.LOGGED_EVENTS and new.negations == old.negations:
         return True
     siblings = _count_siblings(new, old, others)
