@@ -64,9 +64,12 @@ def found_names(text: str) -> list[str]:
 def leading_names(text: str) -> list[str]:
     """The names that the graph shows for a text.
 
-    The index holds them, so raise the number in `index_files._LAYOUT` whenever those of any text change.
+    The index holds them, so raise the number in `index_files._LAYOUT` whenever any text gains one.
     """
-    return found_names(text[:SEARCHED_CHARS])[:_LEADING_NAMES]
+    opening = text[:SEARCHED_CHARS]
+    names = found_names(opening)[:_LEADING_NAMES]
+    ends_inside_a_word = _WORD.match(text, len(opening))
+    return [name for name in names if not opening.endswith(name)] if ends_inside_a_word else names
 
 
 def _is_a_term(phrase: str) -> bool:

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hivenode.node.text.entities import found_names
+from hivenode.node.text.entities import SEARCHED_CHARS, found_names, leading_names
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,18 @@ from hivenode.node.text.entities import found_names
 )
 def test_names_are_found_in_text(text, names):
     assert found_names(text) == names
+
+
+@pytest.mark.parametrize(
+    ("searched", "rest", "names"),
+    [
+        ("we use Redis and Elasticsearc", "h too", ["Redis"]),
+        ("we use Redis and Elasticsearch", " too", ["Redis", "Elasticsearch"]),
+        ("we use Redis and Elasticsearch", "", ["Redis", "Elasticsearch"]),
+    ],
+)
+def test_a_name_that_is_cut_short_in_a_long_text_is_left_out(searched, rest, names):
+    assert leading_names(searched.rjust(SEARCHED_CHARS) + rest) == names
 
 
 def edges(graph):
