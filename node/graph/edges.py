@@ -22,7 +22,7 @@ from hivenode.node.schema.exchange import BATCH_PREFIX
 from hivenode.node.schema.graph import EdgeKind, GraphEdge, GraphNode
 from hivenode.node.schema.kinds import shown_kind, without_kind_tags
 from hivenode.node.schema.tags import comparable_tags
-from hivenode.node.text.entities import SEARCHED_CHARS, leading_names
+from hivenode.node.text.entities import SEARCHED_CHARS, leading_names, plainly_spelled
 
 KINDS = (*CLAIM_KINDS, "note")
 _NAME_CHARS = 100
@@ -162,7 +162,7 @@ class Edges:
         else:
             found = leading_names(view.text)
             if links := links_in(view.text[:SEARCHED_CHARS]):
-                notes = {name for name in links if self._linked(view, name)}
+                notes = {plainly_spelled(name) for name in links if self._linked(view, name)}
                 found = [each for each in found if casefolded(each) not in notes]
 
         def step(kind: EdgeKind, node: GraphNode) -> Step:

@@ -20,7 +20,7 @@ from hivenode.node.search.catalog import Catalog
 from hivenode.node.search.documents import label_term
 from hivenode.node.search.mentions import Candidate, candidates, count_by_kind
 from hivenode.node.search.ranking import Filter
-from hivenode.node.text.entities import mention_of
+from hivenode.node.text.entities import mention_of, plainly_spelled
 
 _NODES = 500
 LIVE = frozenset(product(KINDS, LIVE_STATES))
@@ -146,14 +146,14 @@ class Neighbourhood:
                     return node_of(asked), asked
         if view := next(filter(edges.admits, sorted(views, key=lambda each: each.project is None)), None):
             return node_of(view), view
-        entity = edges.entity(rest.strip())
+        entities = map(edges.entity, dict.fromkeys((rest.strip(), plainly_spelled(rest.strip()))))
         others = [
             label_node("tag", casefolded(rest).removeprefix("#")),
             label_node("file", rest.removeprefix("./")),
         ]
         found = [
             (step.edge.kind == "mentions" and node.kind == "entity" and rest.islower(), at, node, step)
-            for at, node in enumerate((entity, *others))
+            for at, node in enumerate((*entities, *others))
             if kind in ("", node.kind) and (step := next(self.holders(node, _TRIES**3), None))
         ]
         if not found and (page := self._page_titled(rest)):

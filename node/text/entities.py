@@ -6,6 +6,7 @@ finds only links, quoted phrases and foreign names.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from hivenode.crdt.views.naming import casefolded
@@ -23,8 +24,8 @@ _SIGN_OF_NOT_PROSE = re.compile(r"[`/\\@\]]")
 _QUOTED = re.compile(r'(?<!\w)["\u201c\u00ab\u300c]([^\W\d_][\w -]{1,40}\w)["\u201d\u00bb\u300d]')
 # A word of an alphabet that has capitals, such as `Node.js`, `C++`, `O'Neill` or `GPT-4`.
 _LETTERS = "A-Za-z0-9_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0370-\u052f\u1e00-\u1eff"
-_WORD = re.compile(rf"([{_LETTERS}]+(?:[.'\u2019-][{_LETTERS}]+)*(?:\+\+|#(?!\w))?)")
-_POSSESSIVE = re.compile(r"['\u2019]s$")
+_WORD = re.compile(rf"([{_LETTERS}]+(?:[.'-][{_LETTERS}]+)*(?:\+\+|#(?!\w))?)")
+_POSSESSIVE = re.compile(r"'s$")
 # `Redis-backed` names Redis.
 _ADJECTIVE = re.compile(r"(?<=\w\w)(?:-[a-z]{3,})+$")
 _NOT_A_NAME = re.compile(r"\d.*|[A-Z]+-\d{2,}|[A-Z]\d|[vV]\d[\d.]*|.*_.*|.*\.(?!js$|io$|NET$)[a-zA-Z]{1,5}")
@@ -40,7 +41,7 @@ _VERB = re.compile(
 
 
 def found_names(text: str) -> list[str]:
-    """The names in a text, each once, as they are first spelled."""
+    """The names in a text, each once, as first spelled but with whole accents and straight apostrophes."""
     names: list[str] = []
 
     def take_link(target: str, label: str) -> str:
@@ -49,16 +50,21 @@ def found_names(text: str) -> list[str]:
         names.append(label if target.lower().startswith("wiki/") else target.rpartition("/")[2])
         return " , "
 
-    prose = with_links(text, take_link)
+    prose = with_links(plainly_spelled(text), take_link)
     if _SIGN_OF_NOT_PROSE.search(prose):
         prose = _NOT_PROSE.sub(" , ", prose)
     names += [phrase for phrase in _QUOTED.findall(prose) if _is_a_term(phrase)]
     names += _proper_names(prose)
     distinct: dict[str, str] = {}
-    for name in names:
+    for name in map(str.strip, names):
         if 1 < len(name) <= _NAME_CHARS:
             distinct.setdefault(casefolded(name), name)
     return list(distinct.values())
+
+
+def plainly_spelled(text: str) -> str:
+    """Keyboards and file systems differ in how they write an accent or an apostrophe."""
+    return unicodedata.normalize("NFC", text).replace("\u2019", "'")
 
 
 def leading_names(text: str) -> list[str]:
@@ -114,7 +120,7 @@ def _as_name(word: str) -> str | None:
     name = _ADJECTIVE.sub("", _POSSESSIVE.sub("", word))
     name = name[:-1] if name[-1] == "s" and name[:-1].isupper() and len(name) > 2 else name
     has_capital = name[0].isupper() or (name[1:2].isupper() and name[0].islower())
-    plain = name.lower().replace("\u2019", "'")
+    plain = name.lower()
     is_common = plain in NEVER_NAMES or _CONTRACTION.search(plain)
     return (
         name if has_capital and len(name) > 1 and not is_common and not _NOT_A_NAME.fullmatch(name) else None
@@ -146,13 +152,14 @@ def _judged(run: list[str], opens_sentence: bool, is_subject: bool, in_lower_cas
 
 
 def mention_of(*names: str) -> re.Pattern[str]:
-    """A pattern for any of these names as whole words, whatever their hyphens and spacing.
+    """A pattern for any of these names as whole words, whatever their hyphens, spacing and apostrophes.
 
     Letter case counts only for a name that is also a common word, such as Go or IT.
     """
     patterns = []
-    for name in filter(str.strip, names):
-        words = r"[\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", name.strip())))
+    plain = [plainly_spelled(name.strip()) for name in names if name.strip()]
+    for name in dict.fromkeys((*plain, *(unicodedata.normalize("NFD", each) for each in plain))):
+        words = r"[\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", name))).replace("'", "['\u2019]")
         is_also_a_word = name.lower() in SENTENCE_OPENERS and not name.islower()
         patterns.append(words if is_also_a_word else f"(?i:{words}s?)")
     return re.compile(rf"(?<![{_LETTERS}])(?:{'|'.join(patterns) or '(?!)'})(?![{_LETTERS}]|\+\+|#(?!\w))")

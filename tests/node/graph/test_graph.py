@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hivenode.node.text.entities import SEARCHED_CHARS, found_names, leading_names
+from hivenode.node.text.entities import SEARCHED_CHARS, found_names, leading_names, mention_of
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,7 @@ from hivenode.node.text.entities import SEARCHED_CHARS, found_names, leading_nam
         ),
         ("run `Make All` on README.md, https://Example.com/A and MAX_SIZE for OPS-123", []),
         ("重启Kafka集群", ["Kafka"]),
+        ("see [[runbooks/ night shift]]", ["night shift"]),
         ("They're done. Haven't seen O'Neill. How'd it go? You\u2019ll like it.", ["O'Neill"]),
     ],
 )
@@ -163,3 +164,17 @@ def test_a_name_is_found_among_hundreds_of_newer_memories_that_have_its_stem(des
     memory = desk.remember("Strict mode causes ValueErrors to be raised")["id"]
     desk.remember_all([f"parser {number} raises ValueError" for number in range(300)])
     assert memory in [node["id"] for node in desk.post("graph", name="entity:ValueErrors")["neighbours"]]
+
+
+@pytest.mark.parametrize("written", ["O'Brien at Caf\u00e9 Noir", "O\u2019Brien at Cafe\u0301 Noir"])
+def test_a_name_is_the_same_however_its_accent_or_apostrophe_is_typed(desk, written):
+    memory = desk.remember(f"The contract was signed by {written}")["id"]
+    for name in ("O'Brien", "O\u2019Brien", "Caf\u00e9 Noir", "Cafe\u0301 Noir"):
+        assert [node["id"] for node in desk.post("graph", name=name)["neighbours"]] == [memory], name
+        assert mention_of(name).search(written)
+
+
+def test_a_link_with_a_curly_apostrophe_leads_to_its_note_and_is_no_entity(desk):
+    desk.post("note_write", name="team\u2019s rota", text="who is on call")
+    memory = desk.remember("swaps go in [[team\u2019s rota]]")["id"]
+    assert [node["kind"] for node in desk.post("graph", name=memory)["neighbours"]] == ["note"]
