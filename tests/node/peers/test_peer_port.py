@@ -13,7 +13,7 @@ import pytest
 from hivenode.crdt import limits as format_limits
 from hivenode.crdt.log.keys import Signer
 from hivenode.crdt.sync import greeting
-from hivenode.crdt.sync.frames import Entries, Heads, Presented, Refused, Unknown, Welcome
+from hivenode.crdt.sync.frames import Entries, Heads, Presented, Refused, Unknown, Upgrade, Welcome
 from hivenode.crdt.views.authoring import Author, found_hive
 from hivenode.node import limits
 from hivenode.node.clock import now_ms
@@ -121,7 +121,8 @@ def test_later_frames_are_ignored_and_later_entries_ask_for_an_upgrade(desk, lap
     heard = call(
         desk, Signer(laptop.home.identity().seed), b"\xf0from the future", Entries([b"\x02" + bytes(300)])
     )
-    assert type(heard[-1]).__name__ == "Upgrade"
+    # The node sends while it reads, so a frame of the comparison may come after this one.
+    assert heard.count(Upgrade()) == 1
     assert "upgrade hivenode" in desk.home.log_file.read_text()
     assert "broke the protocol" not in desk.home.log_file.read_text()
 
