@@ -23,7 +23,7 @@ from hivenode.node.text import analyser
 
 # Files that were written with any other layout are discarded. Whoosh's list of segments names the codec's
 # module, and the number after it is the version of a segment's file and of the labels in it.
-_LAYOUT = f"{codec.__name__} 2, analyser {analyser.VERSION}, rows {ROW.descr}, {sys.byteorder}"
+_LAYOUT = f"{codec.__name__} 3, analyser {analyser.VERSION}, rows {ROW.descr}, {sys.byteorder}"
 
 log = logging.getLogger(__name__)
 

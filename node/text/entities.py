@@ -101,18 +101,24 @@ def _proper_names(prose: str) -> Iterator[str]:
             is_subject = (
                 bool(_VERB.fullmatch(following) or _POSSESSIVE.search(words[at - 1])) and not is_plural
             )
-            yield from _judged(run, opens_sentence, is_subject, in_lower_case)
+            yield from _judged(run, opens_sentence, is_subject or _begins_another_script(gap), in_lower_case)
             run = []
         if spelled:
             opens_sentence = opens_sentence if run else _opens_sentence(at, gap)
             run.append(spelled)
     if run:
-        yield from _judged(run, opens_sentence, False, in_lower_case)
+        yield from _judged(run, opens_sentence, _begins_another_script(parts[-1]), in_lower_case)
 
 
 def _opens_sentence(at: int, gap: str) -> bool:
     """`gap` is what precedes the word. Any letter in it is of a script without capitals."""
-    return (not at or bool(_ENDS_SENTENCE.search(gap))) and not gap[-1:].isalpha()
+    *ended, begun = _ENDS_SENTENCE.split(gap)
+    return (not at or bool(ended)) and not any(map(str.isalpha, begun))
+
+
+def _begins_another_script(gap: str) -> bool:
+    """Whether the sentence goes on after a word in a script without capitals, such as Japanese or Arabic."""
+    return gap.removeprefix(" ")[:1].isalpha()
 
 
 def _as_name(word: str) -> str | None:
@@ -131,7 +137,7 @@ def _judged(run: list[str], opens_sentence: bool, is_subject: bool, in_lower_cas
     """The name that a run of capitalised words gives, if any.
 
     A sentence's first word has its capital anyway. It counts only if it does not look like a common word and
-    either leads a longer name or is followed by a verb.
+    either leads a longer name or is followed by a verb or by a script without capitals.
     """
     first = run[0].lower()
     is_common = first in SENTENCE_OPENERS or first.removesuffix("s") in SENTENCE_OPENERS
