@@ -117,7 +117,7 @@ def _opens_sentence(at: int, gap: str) -> bool:
 
 
 def _begins_another_script(gap: str) -> bool:
-    """Whether the sentence goes on after a word in a script without capitals, such as Japanese or Arabic."""
+    """Whether `gap`, which follows a word, begins in a script without capitals, such as Japanese."""
     return gap.removeprefix(" ")[:1].isalpha()
 
 
